@@ -1,1 +1,45 @@
-//! The core of failsim.
+//! The core of failsim: the round loop, the strategy traits, the network, faults and the cluster.
+//!
+//! It names no strategy and does no I/O. To add an elector, implement [`Strategy`] and
+//! [`Protocol`] and submit a [`Registration`]. To play runs, parse a [`Document`], check it into a
+//! [`Scenario`], and give seeds to its [`Simulator`].
+
+mod cluster;
+mod command;
+mod distribution;
+mod faults;
+mod ids;
+mod journal;
+mod layout;
+mod network;
+mod outcome;
+mod queue;
+mod random;
+mod round;
+mod runner;
+mod scenario;
+mod scene;
+mod strategy;
+mod time;
+
+pub use cluster::check_watchers;
+pub use command::{Command, Epoch, Nodes, Reply, Status, Uplink, View};
+pub use distribution::Distribution;
+pub use ids::{Client, Id, MAX_MEMBERS, Members, Node, Process, Set, Watcher, majority};
+pub use journal::{Event, Journal};
+pub use layout::{Census, Layout};
+pub use network::{Life, Network};
+pub use outcome::{ClientOutcome, Fate, IdleFault, Outcome};
+pub use random::{Probability, Rng};
+pub use round::{Cast, Simulator, World};
+pub use runner::{Connection, Context};
+pub use scenario::{
+    Document, FORMAT_VERSION, Place, Plan, Problem, ReadPlan, Scenario, ScenarioError, Section,
+    WorldKind, ensure,
+};
+pub use scene::{Report, Scene};
+pub use strategy::{
+    About, Assumption, Detector, Elector, Family, Judge, OptionInfo, Pace, Probes, Promise,
+    Protocol, Registration, Resync, Setup, Standby, Strategy, Target, Verdict, timeout,
+};
+pub use time::Time;

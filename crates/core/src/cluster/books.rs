@@ -1,0 +1,173 @@
+//! The clients' side of the books: what was acknowledged, and what became of it.
+
+use super::history::{History, Position};
+use crate::command::View;
+use crate::ids::{Client, Id};
+use crate::outcome::{ClientOutcome, Fate, Outcome};
+use crate::time::Time;
+
+/// A stretch in which one branch acknowledged one client's writes: after `from`, up to `until`.
+#[derive(Clone, Copy)]
+struct Span {
+    client: Client,
+    branch: usize,
+    from: Time,
+    until: Time,
+}
+
+/// A promotion that deposed every earlier primary.
+#[derive(Clone, Copy)]
+struct Reign {
+    view: View,
+    began: Time,
+    is_real: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Books {
+    spans: Vec<Span>,
+    /// The span that each client is in.
+    open: Vec<Option<usize>>,
+    reigns: Vec<Reign>,
+    real_failovers: u64,
+    false_failovers: u64,
+    unavailable: Time,
+    unavailable_since: Option<Time>,
+    crashed_at: Option<Time>,
+    outage: Option<Time>,
+}
+
+impl Books {
+    pub(super) fn reset(&mut self, clients: usize) {
+        let Books { mut spans, mut open, mut reigns, .. } = std::mem::take(self);
+        spans.clear();
+        reigns.clear();
+        open.clear();
+        open.resize(clients, None);
+        *self = Books { spans, open, reigns, ..Books::default() };
+    }
+
+    /// Notes which branch acknowledges a client's writes from `now` on.
+    pub(super) fn serve(&mut self, client: Client, branch: Option<usize>, now: Time) {
+        if self.open[client].map(|span| self.spans[span].branch) == branch {
+            return;
+        }
+        if let Some(span) = self.open[client].take() {
+            self.spans[span].until = now;
+        }
+        if let Some(branch) = branch {
+            self.open[client] = Some(self.spans.len());
+            self.spans.push(Span { client, branch, from: now, until: Time::NEVER });
+        }
+    }
+
+    /// Settles the availability once every client has been noted.
+    pub(super) fn settle(&mut self, now: Time) {
+        if self.open.iter().all(Option::is_none) {
+            self.unavailable_since.get_or_insert(now);
+            return;
+        }
+        self.unavailable += now - self.unavailable_since.take().unwrap_or(now);
+        self.outage = self.outage.or(self.crashed_at.map(|crashed_at| now - crashed_at));
+    }
+
+    pub(super) fn primary_is_gone(&mut self, now: Time) {
+        self.crashed_at.get_or_insert(now);
+    }
+
+    pub(super) fn promoted(&mut self, view: View, began: Time, is_real: bool) {
+        if self.reigns.last().is_none_or(|reign| reign.view < view) {
+            self.reigns.push(Reign { view, began, is_real });
+        }
+    }
+
+    pub(super) fn failed_over(&mut self, is_real: bool) {
+        self.real_failovers += u64::from(is_real);
+        self.false_failovers += u64::from(!is_real);
+    }
+
+    /// Fills in the outcome. `survivor` is the data of the live primary of the highest epoch.
+    pub(super) fn close(
+        &mut self,
+        end: Time,
+        history: &History,
+        survivor: Option<Position>,
+        outcome: &mut Outcome,
+    ) {
+        self.spans.iter_mut().for_each(|span| span.until = span.until.min(end));
+        outcome.real_failovers = self.real_failovers;
+        outcome.false_failovers = self.false_failovers;
+        outcome.outage = self.outage;
+        outcome.unavailable = self.unavailable + end - self.unavailable_since.unwrap_or(end);
+        outcome.recovered = self.unavailable_since.is_none();
+        outcome.acknowledged_writes =
+            self.spans.iter().map(|span| span.writes_after(span.from, history)).sum();
+        outcome.clients.clear();
+        let clients = (0..self.open.len()).map(Client::from_index);
+        outcome.clients.extend(clients.map(|client| self.experience(client, end, history)));
+        outcome.fate = survivor.map(|survivor| self.fate(survivor, history, &mut outcome.clients));
+    }
+
+    fn experience(&self, client: Client, end: Time, history: &History) -> ClientOutcome {
+        let rate = history.rates[client];
+        let mut outcome = ClientOutcome::default();
+        let mut last_acknowledged = rate.instant(0);
+        for span in self.spans.iter().filter(|span| span.client == client) {
+            let (first, last) = (rate.count(span.from) + 1, rate.count(span.until));
+            if first > last {
+                continue;
+            }
+            let wait = rate.instant(first) - last_acknowledged;
+            let spacing = rate.instant(last.min(first + 1)) - rate.instant(first);
+            outcome.longest_outage = outcome.longest_outage.max(wait).max(spacing);
+            last_acknowledged = rate.instant(last);
+            if history.origin(span.branch).view.epoch > 0 {
+                outcome.first_write_on_new_primary.get_or_insert(rate.instant(first));
+            }
+        }
+        outcome.longest_outage = outcome.longest_outage.max(end - last_acknowledged);
+        outcome
+    }
+
+    fn fate(&self, survivor: Position, history: &History, clients: &mut [ClientOutcome]) -> Fate {
+        // How far into each branch the survivor's data reaches, and how far its line once did.
+        let mut kept = vec![Time::LONG_AGO; history.len()];
+        let mut once_held = kept.clone();
+        for position in history.lineage(survivor) {
+            kept[position.branch] = position.at;
+            for held in history.lineage(history.origin(position.branch).forgotten) {
+                if once_held[held.branch] >= held.at {
+                    break;
+                }
+                once_held[held.branch] = held.at;
+            }
+        }
+        let emptied = history.lineage(survivor).all(|held| held.branch != Position::FIRST.branch);
+        let mut fate = Fate { kept: history.offset(survivor), emptied, ..Fate::default() };
+        clients.iter_mut().for_each(|client| client.lost_writes = Some(0));
+        for span in &self.spans {
+            let view = history.origin(span.branch).view;
+            let successor =
+                self.reigns.get(self.reigns.partition_point(|reign| reign.view <= view));
+            let deposed = successor.map_or(Time::NEVER, |reign| reign.began);
+            let (kept, once_held) = (kept[span.branch], once_held[span.branch]);
+            let lost = span.writes_after(kept, history);
+            let split = span.writes_after(kept.max(deposed), history);
+            let wiped = lost - span.writes_after(kept.max(once_held.min(deposed)), history);
+            let unreplicated = lost - split - wiped;
+            fate.split += split;
+            fate.wiped += wiped;
+            fate.unreplicated += unreplicated;
+            fate.crash_lost += unreplicated * u64::from(successor.is_some_and(|r| r.is_real));
+            *clients[span.client.index()].lost_writes.get_or_insert(0) += lost;
+        }
+        fate
+    }
+}
+
+impl Span {
+    fn writes_after(&self, time: Time, history: &History) -> u64 {
+        let rate = history.rates[self.client];
+        rate.count(self.until) - rate.count(time.clamp(self.from, self.until))
+    }
+}

@@ -1,0 +1,173 @@
+//! The world of real nodes: hosts, replication, clients, and watchers that probe over a network.
+
+mod books;
+mod data;
+mod guard;
+mod history;
+mod prober;
+mod replication;
+mod server;
+mod settings;
+mod stream;
+mod takeover;
+mod writer;
+
+pub use settings::check_watchers;
+
+use crate::command::{Epoch, Nodes};
+use crate::faults::Faults;
+use crate::ids::{Process, Watcher};
+use crate::network::Life;
+use crate::outcome::Outcome;
+use crate::random::Purpose;
+use crate::round::{Cast, World};
+use crate::runner::Runner;
+use crate::scenario::WorldKind;
+use crate::scene::{Report, Scene};
+use crate::strategy::Elector;
+use crate::time::Time;
+use data::Data;
+use prober::Prober;
+use settings::ClusterPlan;
+use takeover::Takeover;
+
+pub(crate) const NAME: &str = "cluster";
+
+inventory::submit!(WorldKind { name: NAME, read: settings::read });
+
+struct Cluster {
+    end: Time,
+    faults: Faults,
+    faults_due: Time,
+    data: Data,
+    /// None if the elector probes and promotes by its own rules.
+    duties: Option<Duties>,
+    /// The processes that have yet to join.
+    absent: Vec<Process>,
+}
+
+/// What every watcher does besides electing.
+struct Duties {
+    prober: Runner<Prober>,
+    takeover: Runner<Takeover>,
+}
+
+impl Cluster {
+    fn new(plan: ClusterPlan, cast: &Cast) -> Cluster {
+        let watchers = cast.setup.watchers;
+        let takeover = Takeover::new(cast.standby.clone(), cast.setup.answer_timeout());
+        let duties = (!cast.elector.leads_takeover()).then(|| Duties {
+            prober: Runner::new(vec![Prober; watchers], Purpose::Prober),
+            takeover: Runner::new(vec![takeover; watchers], Purpose::Takeover),
+        });
+        let healthy = cast.scene.network.clone();
+        Cluster {
+            end: plan.duration,
+            faults: Faults::new(
+                plan.faults.clone(),
+                plan.layout.clone(),
+                healthy,
+                plan.down.clone(),
+            ),
+            faults_due: Time::NEVER,
+            data: Data::new(plan, cast.standby.clone()),
+            duties,
+            absent: Vec::new(),
+        }
+    }
+
+    fn apply_faults(&mut self, now: Time, scene: &mut Scene) {
+        let primary = self.data.primary();
+        let ordered = self.faults.apply(now, primary.primary, scene);
+        self.faults_due = self.faults.due();
+        if self.faults.is_gone(primary.primary.into()) {
+            self.data.books.primary_is_gone(now);
+        }
+        // Whoever adds a process tells it where the primary is.
+        let network = &scene.network;
+        let joined = self.absent.extract_if(.., |process| network.life(*process) != Life::Absent);
+        for process in joined.collect::<Vec<_>>() {
+            match process {
+                Process::Node(node) => self.data.introduce(node),
+                Process::Watcher(watcher) => scene.set_view(watcher, primary),
+                Process::Client(_) => {}
+            }
+        }
+        self.data.settle(now, scene);
+        scene.wake_elector();
+        let Some(duties) = &mut self.duties else {
+            return ordered.into_iter().for_each(|watcher| scene.ordered.insert(watcher));
+        };
+        duties.prober.follow_lives(scene);
+        duties.takeover.follow_lives(scene);
+        for watcher in ordered {
+            scene.begin(watcher);
+            self.take_over(watcher, scene.view(watcher).epoch + 1, scene);
+        }
+    }
+
+    fn take_over(&mut self, winner: Watcher, epoch: Epoch, scene: &mut Scene) {
+        if let Some(duties) = &mut self.duties
+            && scene.network.running_watchers().contains(winner)
+        {
+            duties.takeover.call(winner, None, scene, |takeover, cx| takeover.take_over(epoch, cx));
+        }
+    }
+}
+
+impl World for Cluster {
+    fn start(&mut self, seed: u64, scene: &mut Scene) {
+        self.faults.start(seed, &mut scene.network);
+        self.faults_due = self.faults.due();
+        let processes = scene.network.census().processes();
+        self.absent = processes.filter(|&p| scene.network.life(p) == Life::Absent).collect();
+        self.data.start(seed, scene);
+        if let Some(Duties { prober, takeover }) = &mut self.duties {
+            prober.start(seed, scene);
+            takeover.start(seed, scene);
+        }
+    }
+
+    fn due(&self) -> Time {
+        let duties =
+            self.duties.as_ref().map(|duties| duties.prober.due().min(duties.takeover.due()));
+        self.faults_due.min(self.data.due).min(duties.unwrap_or(Time::NEVER))
+    }
+
+    fn end(&self) -> Time {
+        self.end
+    }
+
+    fn advance(&mut self, scene: &mut Scene) {
+        let now = scene.now();
+        if self.faults_due <= now {
+            self.apply_faults(now, scene);
+        } else if self.data.due <= now {
+            self.data.settle(now, scene);
+        }
+        if let Some(Duties { prober, takeover }) = &mut self.duties {
+            scene.horizon = now;
+            prober.drain(scene, None);
+            takeover.drain(scene, Some(&mut self.data));
+        }
+    }
+
+    fn on_report(&mut self, report: Report, scene: &mut Scene) {
+        match report {
+            Report::Begun(watcher) => self.data.begin_failover(watcher),
+            Report::Won(watcher, epoch) => self.take_over(watcher, epoch, scene),
+            Report::Moved => self.data.settle(scene.now(), scene),
+            Report::Watching(..) => {}
+        }
+    }
+
+    fn nodes(&mut self) -> Option<&mut dyn Nodes> {
+        Some(&mut self.data)
+    }
+
+    fn finish(&mut self, scene: &mut Scene, outcome: &mut Outcome) {
+        self.data.finish(self.end, scene, outcome);
+        outcome.idle_faults.clear();
+        outcome.idle_faults.extend(self.faults.idle());
+    }
+}

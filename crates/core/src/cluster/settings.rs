@@ -1,0 +1,301 @@
+//! The keys of a scenario that describe a cluster of real nodes.
+
+use std::sync::Arc;
+
+use bytesize::ByteSize;
+use serde::Deserialize;
+
+use super::Cluster;
+use super::history::WriteRate;
+use crate::faults::{Fault, FaultSettings, ROLES};
+use crate::ids::{Id, MAX_MEMBERS, Process, Watcher};
+use crate::layout::Layout;
+use crate::round::{Cast, Simulator};
+use crate::scenario::{Plan, Problem, Section, ensure};
+use crate::time::Time;
+
+const MAX_WRITES_PER_SECOND: f64 = 1e7;
+const MAX_DATA_SIZE: ByteSize = ByteSize::pb(1);
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Settings {
+    #[serde(default)]
+    cluster: ClusterSettings,
+    #[serde(default)]
+    write_guard: GuardSettings,
+    clients: Option<Vec<ClientSettings>>,
+    #[serde(default)]
+    faults: Vec<FaultSettings>,
+}
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct ClusterSettings {
+    replicas: usize,
+    watchers: usize,
+    watchers_down: usize,
+    node_hosts: Option<Vec<String>>,
+    watcher_hosts: Option<Vec<String>>,
+    priorities: Option<Vec<u32>>,
+    persistence: Vec<Persistence>,
+    snapshot_interval: Time,
+    log_sync_interval: Time,
+    data_size: ByteSize,
+    write_size: ByteSize,
+    sync_speed: ByteSize,
+}
+
+impl Default for ClusterSettings {
+    fn default() -> Self {
+        ClusterSettings {
+            replicas: 2,
+            watchers: 3,
+            watchers_down: 0,
+            node_hosts: None,
+            watcher_hosts: None,
+            priorities: None,
+            persistence: vec![Persistence::Log],
+            snapshot_interval: Time::secs(60),
+            log_sync_interval: Time::secs(1),
+            data_size: ByteSize::mb(1),
+            write_size: ByteSize::b(100),
+            sync_speed: ByteSize::mb(100),
+        }
+    }
+}
+
+/// What a node finds on its disk after a crash.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Persistence {
+    None,
+    Snapshot,
+    Log,
+}
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct GuardSettings {
+    min_replicas: Vec<usize>,
+    max_lag: Vec<Time>,
+}
+
+impl Default for GuardSettings {
+    fn default() -> Self {
+        GuardSettings { min_replicas: vec![0], max_lag: vec![Time::secs(10)] }
+    }
+}
+
+/// When a client looks for another primary.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum ClientKind {
+    /// All the time.
+    Following,
+    /// When its connection breaks, or its node turns out to be a replica.
+    Reconnecting,
+    /// Only when its node turns out to be a replica.
+    Pinned,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct ClientSettings {
+    pub(super) kind: ClientKind,
+    name: Option<String>,
+    host: Option<String>,
+    writes_per_second: f64,
+    pub(super) timeout: Time,
+    pub(super) refresh: Time,
+}
+
+impl Default for ClientSettings {
+    fn default() -> Self {
+        ClientSettings {
+            kind: ClientKind::Following,
+            name: None,
+            host: None,
+            writes_per_second: 100.0,
+            timeout: Time::secs(1),
+            refresh: Time::millis(100),
+        }
+    }
+}
+
+impl ClientSettings {
+    pub(super) fn rate(&self) -> WriteRate {
+        WriteRate::per_second(self.writes_per_second)
+    }
+
+    /// Checks the settings, and returns the client's name and host.
+    fn place(&self) -> Result<(String, String), Problem> {
+        let rates = 1e-6..=MAX_WRITES_PER_SECOND;
+        let limits = "must be above zero and at most 10 million";
+        ensure(rates.contains(&self.writes_per_second), "writes_per_second", limits)?;
+        ensure(self.timeout > Time::ZERO, "timeout", "must be above zero")?;
+        ensure(self.refresh > Time::ZERO, "refresh", "must be above zero")?;
+        let name = self.name.clone().unwrap_or_else(|| format!("{:?}", self.kind).to_lowercase());
+        check_name(&name).map_err(|problem| problem.under("name"))?;
+        let host = self.host.clone().unwrap_or_else(|| format!("{name}-host"));
+        Ok((name, host_name(&host).map_err(|problem| problem.under("host"))?))
+    }
+}
+
+/// How one node is set up.
+#[derive(Clone, Copy)]
+pub(super) struct NodeSettings {
+    pub(super) priority: u32,
+    pub(super) persistence: Persistence,
+    /// How often its data reaches the disk for certain.
+    pub(super) save_interval: Time,
+    /// How many replicas must be in touch for it to accept writes.
+    pub(super) min_replicas: usize,
+    pub(super) max_lag: Time,
+}
+
+/// The checked settings of a cluster.
+#[derive(Clone)]
+pub(super) struct ClusterPlan {
+    pub(super) duration: Time,
+    pub(super) layout: Arc<Layout>,
+    pub(super) nodes: Vec<NodeSettings>,
+    pub(super) clients: Vec<ClientSettings>,
+    pub(super) faults: Arc<[Fault]>,
+    pub(super) down: Vec<Process>,
+    pub(super) data_size: u64,
+    pub(super) write_size: u64,
+    /// How long a full copy of the data takes.
+    pub(super) copy_time: Time,
+}
+
+impl Plan for ClusterPlan {
+    fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    fn simulator(&self, cast: Cast) -> Box<dyn Simulator> {
+        let cluster = Cluster::new(self.clone(), &cast);
+        cast.play_in(cluster)
+    }
+}
+
+pub(super) fn read(section: Section, duration: Time) -> Result<Box<dyn Plan>, Problem> {
+    let Settings { cluster, write_guard, clients, faults } = section.read()?;
+    let clients = clients.unwrap_or_else(|| vec![ClientSettings::default()]);
+    let down = check_watchers(cluster.watchers, cluster.watchers_down)?;
+    let most = format!("must be less than {MAX_MEMBERS}");
+    ensure(cluster.replicas < MAX_MEMBERS, "cluster.replicas", most)?;
+    ensure(cluster.data_size <= MAX_DATA_SIZE, "cluster.data_size", "must be at most 1PB")?;
+    ensure(cluster.sync_speed.0 > 0, "cluster.sync_speed", "must be above zero")?;
+    let layout = layout(&cluster, &clients)?;
+    let build = |(index, fault): (usize, &FaultSettings)| {
+        fault.build(&layout, duration).map_err(|problem| problem.under(index).under("faults"))
+    };
+    let copy_seconds = cluster.data_size.0 as f64 / cluster.sync_speed.0 as f64;
+    Ok(Box::new(ClusterPlan {
+        duration,
+        nodes: nodes(&cluster, &write_guard)?,
+        clients,
+        faults: faults.iter().enumerate().map(build).collect::<Result<_, _>>()?,
+        layout: Arc::new(layout),
+        down,
+        data_size: cluster.data_size.0,
+        write_size: cluster.write_size.0,
+        copy_time: Time::secs(1).scaled(copy_seconds).min(Time::LIMIT),
+    }))
+}
+
+/// Checks `cluster.watchers` and `cluster.watchers_down`, and returns the dead ones: the last.
+///
+/// # Errors
+/// If there are none, too many, or more dead than there are.
+pub fn check_watchers(watchers: usize, down: usize) -> Result<Vec<Process>, Problem> {
+    let range = format!("must be from 1 to {MAX_MEMBERS}");
+    ensure((1..=MAX_MEMBERS).contains(&watchers), "cluster.watchers", range)?;
+    let most = format!("must be at most cluster.watchers, which is {watchers}");
+    ensure(down <= watchers, "cluster.watchers_down", most)?;
+    Ok((watchers - down..watchers).map(|index| Watcher::from_index(index).into()).collect())
+}
+
+fn nodes(cluster: &ClusterSettings, guard: &GuardSettings) -> Result<Vec<NodeSettings>, Problem> {
+    let count = cluster.replicas + 1;
+    let priorities = cluster.priorities.clone().unwrap_or_else(|| vec![100; count]);
+    check_count(priorities.len(), count, "node", "cluster.priorities")?;
+    let node = |(index, priority)| {
+        let persistence = pick(&cluster.persistence, index, count, "cluster.persistence")?;
+        let min_replicas = pick(&guard.min_replicas, index, count, "write_guard.min_replicas")?;
+        let max_lag = pick(&guard.max_lag, index, count, "write_guard.max_lag")?;
+        let min_replicas = if max_lag == Time::ZERO { 0 } else { min_replicas };
+        let impossible = format!("no write could succeed; the most is {}", cluster.replicas);
+        ensure(min_replicas <= cluster.replicas, "write_guard.min_replicas", impossible)?;
+        let save_interval = match persistence {
+            Persistence::Log => cluster.log_sync_interval,
+            Persistence::None | Persistence::Snapshot => cluster.snapshot_interval,
+        };
+        Ok(NodeSettings { priority, persistence, save_interval, min_replicas, max_lag })
+    };
+    priorities.into_iter().enumerate().map(node).collect()
+}
+
+/// One value stands for every node.
+fn pick<T: Copy>(values: &[T], index: usize, count: usize, key: &str) -> Result<T, Problem> {
+    match values {
+        [shared] => Ok(*shared),
+        _ => check_count(values.len(), count, "node", key).map(|()| values[index]),
+    }
+}
+
+fn check_count(given: usize, count: usize, what: &str, key: &str) -> Result<(), Problem> {
+    ensure(given == count, key, format!("lists {given}; give one per {what}, {count} in all"))
+}
+
+fn layout(cluster: &ClusterSettings, clients: &[ClientSettings]) -> Result<Layout, Problem> {
+    let hosts = |given: &Option<Vec<String>>, count, what: &str| {
+        let Some(given) = given else { return Ok(Layout::numbered_hosts(count)) };
+        let key = format!("cluster.{what}_hosts");
+        check_count(given.len(), count, what, &key)?;
+        given.iter().map(|host| host_name(host).map_err(|p| p.under(&key))).collect()
+    };
+    let range = format!("give from 1 to {MAX_MEMBERS} clients");
+    ensure((1..=MAX_MEMBERS).contains(&clients.len()), "clients", range)?;
+    let place = |(index, client): (usize, &ClientSettings)| {
+        client.place().map_err(|problem| problem.under(index).under("clients"))
+    };
+    let layout = Layout::new(
+        hosts(&cluster.watcher_hosts, cluster.watchers, "watcher")?,
+        hosts(&cluster.node_hosts, cluster.replicas + 1, "node")?,
+        clients.iter().enumerate().map(place).collect::<Result<_, _>>()?,
+    );
+    let mut taken: Vec<_> = layout.hosts().into_iter().map(String::from).collect();
+    for process in layout.census().processes() {
+        let name = layout.name(process).to_lowercase();
+        let key = match process {
+            Process::Client(client) => format!("clients.{}", client.index()),
+            _ => "cluster".into(),
+        };
+        let twice = format!("`{name}` names two things; give each client and host its own `name`");
+        ensure(!taken.contains(&name), &key, twice)?;
+        taken.push(name);
+    }
+    Ok(layout)
+}
+
+fn host_name(name: &str) -> Result<String, Problem> {
+    check_name(name).map(|()| name.to_lowercase())
+}
+
+/// Names head the columns of spreadsheets, so none may look like a formula.
+fn check_name(name: &str) -> Result<(), Problem> {
+    let is_plain = name.starts_with(char::is_alphanumeric)
+        && name.chars().count() <= 64
+        && name.chars().all(|c| c.is_alphanumeric() || "-_.: ".contains(c));
+    let rule = "a name starts with a letter or digit, and has up to 64 of these, spaces or -_.:";
+    ensure(is_plain, "", rule)?;
+    let is_role = ROLES.contains(&name.to_lowercase().as_str());
+    ensure(
+        !is_role,
+        "",
+        format!("`{name}` has a meaning of its own in faults; choose another name"),
+    )
+}

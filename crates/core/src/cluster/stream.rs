@@ -1,0 +1,113 @@
+//! A busy connection, followed without its packets.
+//!
+//! Clients and replication send too much to simulate one packet at a time. Their connections are
+//! looked at only when something has changed, and work out when the kernel would next try.
+
+use crate::network::Path;
+use crate::network::tcp::Retry;
+use crate::time::Time;
+
+/// What a stream does from now until the next change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Flow {
+    /// It carries data, with these delays there and back.
+    Open { there: Time, back: Time },
+    /// It is connected or connecting, and nothing moves.
+    Stalled,
+    /// The peer's host refuses it.
+    Refused,
+    /// It has just been reset or has timed out, and will connect anew.
+    Broken,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Stream {
+    /// How long its owner waits in silence before it connects anew.
+    timeout: Time,
+    /// The peer's count of closings when it connected; none while it is connecting.
+    session: Option<u32>,
+    stalled_since: Option<Time>,
+    /// Since when the kernel has been sending into silence.
+    cut_since: Option<Time>,
+    handshake_ends: Option<Time>,
+    /// When it changes by itself.
+    pub(super) due: Time,
+}
+
+impl Stream {
+    pub(super) fn connecting(timeout: Time) -> Stream {
+        let (session, stalled_since, cut_since, handshake_ends) = Default::default();
+        Stream { timeout, session, stalled_since, cut_since, handshake_ends, due: Time::NEVER }
+    }
+
+    pub(super) fn connected(timeout: Time, session: u32) -> Stream {
+        Stream { session: Some(session), ..Stream::connecting(timeout) }
+    }
+
+    pub(super) fn is_connecting(&self) -> bool {
+        self.session.is_none()
+    }
+
+    /// Follows the stream to `now`. The peer's `session` rises when it closes its connections.
+    pub(super) fn poll(&mut self, now: Time, path: Path, session: u32) -> Flow {
+        self.due = Time::NEVER;
+        let path = self.felt(now, path);
+        match (self.session, path) {
+            (Some(mine), Path::Open { there, back }) if mine == session => {
+                self.stalled_since = None;
+                Flow::Open { there, back }
+            }
+            (Some(mine), Path::Paused) if mine == session => self.stall(now),
+            (Some(_), Path::Silent) => self.stall(now),
+            (Some(_), _) => self.break_off(),
+            (None, Path::Open { there, back }) => {
+                self.due = *self.handshake_ends.get_or_insert(now + there * 2 + back);
+                if self.due > now {
+                    return Flow::Stalled;
+                }
+                *self = Stream::connected(self.timeout, session);
+                Flow::Open { there, back }
+            }
+            (None, other) => {
+                self.handshake_ends = None;
+                if other == Path::Refused { Flow::Refused } else { Flow::Stalled }
+            }
+        }
+    }
+
+    /// The path as the owner feels it: a cut heals only when the kernel next tries.
+    fn felt(&mut self, now: Time, path: Path) -> Path {
+        if path == Path::Silent {
+            self.cut_since.get_or_insert(now);
+        } else if let Some(since) = self.cut_since {
+            let next_try = since + self.next_try(now - since);
+            if next_try > now {
+                self.due = next_try;
+                return Path::Silent;
+            }
+            self.cut_since = None;
+        }
+        path
+    }
+
+    fn next_try(&self, elapsed: Time) -> Time {
+        if self.session.is_some() {
+            return Retry::Data.next_try(elapsed);
+        }
+        let attempt = self.timeout.min(Retry::Handshake.patience());
+        let began = elapsed.floor(attempt);
+        began + Retry::Handshake.next_try(elapsed - began).min(attempt)
+    }
+
+    fn stall(&mut self, now: Time) -> Flow {
+        let owner_quits = *self.stalled_since.get_or_insert(now) + self.timeout;
+        let kernel_quits = self.cut_since.unwrap_or(Time::NEVER) + Retry::Data.patience();
+        self.due = self.due.min(owner_quits).min(kernel_quits);
+        if self.due <= now { self.break_off() } else { Flow::Stalled }
+    }
+
+    fn break_off(&mut self) -> Flow {
+        *self = Stream::connecting(self.timeout);
+        Flow::Broken
+    }
+}

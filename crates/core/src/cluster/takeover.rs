@@ -1,0 +1,143 @@
+//! What a winner does with its right to promote, for every elector that has no rules of its own.
+//!
+//! It asks the nodes for their status, promotes the best replica, and tells everyone. Apart from
+//! that, each watcher polls the nodes once a second, learns of any newer view from them, and
+//! passes its own to those that are behind. That poll is all that ever demotes an old primary.
+
+use std::sync::Arc;
+
+use crate::command::{Command, Epoch, Reply, Status, View};
+use crate::ids::{Node, Process, Set, Watcher};
+use crate::runner::Context;
+use crate::strategy::{Protocol, Standby, Target};
+use crate::time::Time;
+
+const POLL_INTERVAL: Time = Time::secs(1);
+/// How often a step is tried. All tries of both steps fit into `Setup::promotion_timeout`.
+const TRIES: u32 = 4;
+
+#[derive(Clone)]
+pub(super) struct Takeover {
+    standby: Arc<dyn Standby>,
+    answer_timeout: Time,
+    phase: Phase,
+    tries: u32,
+    statuses: Vec<(Node, Status)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    Polling,
+    Surveying(Epoch),
+    Promoting(View),
+}
+
+impl Takeover {
+    pub(super) fn new(standby: Arc<dyn Standby>, answer_timeout: Time) -> Takeover {
+        Takeover { standby, answer_timeout, phase: Phase::Polling, tries: 0, statuses: Vec::new() }
+    }
+
+    pub(super) fn take_over(&mut self, epoch: Epoch, cx: &mut Context<View>) {
+        if epoch > cx.view().epoch {
+            self.statuses.clear();
+            self.enter(Phase::Surveying(epoch), cx);
+        }
+    }
+
+    fn enter(&mut self, phase: Phase, cx: &mut Context<View>) {
+        (self.phase, self.tries) = (phase, 0);
+        self.act(cx);
+    }
+
+    fn act(&mut self, cx: &mut Context<View>) {
+        self.tries += 1;
+        match self.phase {
+            Phase::Polling => {
+                cx.nodes().iter().for_each(|node| cx.ask(node.into(), Command::Adopt(cx.view())));
+                return cx.set_timer(POLL_INTERVAL);
+            }
+            Phase::Surveying(_) => {
+                self.silent(cx).iter().for_each(|node| cx.ask(node.into(), Command::Status));
+            }
+            Phase::Promoting(view) => cx.ask(view.primary.into(), Command::Adopt(view)),
+        }
+        cx.set_timer(self.answer_timeout);
+    }
+
+    /// The replicas that have not answered the survey.
+    fn silent(&self, cx: &Context<View>) -> Set<Node> {
+        let answered = self.statuses.iter().map(|&(node, _)| node).collect();
+        cx.nodes() - Set::only(cx.view().primary) - answered
+    }
+
+    /// The replica to promote, if enough have answered and one of them may be.
+    fn choice(&self, cx: &Context<View>) -> Option<Node> {
+        let eligible = self.statuses.iter().filter(|(_, status)| status.priority > 0);
+        let best = eligible
+            .min_by(|(a, first), (b, second)| self.standby.rank(first, second).then(a.cmp(b)));
+        let has_enough = self.statuses.len() >= self.standby.must_answer(cx.nodes().len());
+        best.filter(|_| has_enough).map(|&(node, _)| node)
+    }
+
+    fn promote_choice(&mut self, epoch: Epoch, cx: &mut Context<View>) -> bool {
+        let Some(primary) = self.choice(cx) else { return false };
+        self.enter(Phase::Promoting(View { epoch, primary }), cx);
+        true
+    }
+
+    /// Takes a view on if it is newer. Any takeover under way is then out of date.
+    fn learn(&mut self, view: View, cx: &mut Context<View>) {
+        if view <= cx.view() {
+            return;
+        }
+        cx.advertise(view);
+        cx.forget(Target::Primary);
+        if self.phase != Phase::Polling {
+            cx.broadcast(cx.peers(), view);
+            self.enter(Phase::Polling, cx);
+        }
+    }
+}
+
+impl Protocol for Takeover {
+    type Message = View;
+
+    fn on_start(&mut self, cx: &mut Context<View>) {
+        let phase = cx.rng().within(POLL_INTERVAL);
+        cx.set_timer(phase);
+    }
+
+    fn on_message(&mut self, _: Watcher, view: View, cx: &mut Context<View>) {
+        self.learn(view, cx);
+    }
+
+    fn on_reply(&mut self, from: Process, reply: Reply, cx: &mut Context<View>) {
+        let (Process::Node(node), Reply::Status(status)) = (from, reply) else { return };
+        self.learn(status.view, cx);
+        if let Phase::Surveying(epoch) = self.phase
+            && self.silent(cx).contains(node)
+        {
+            self.statuses.push((node, status));
+            if self.silent(cx).is_empty() {
+                self.promote_choice(epoch, cx);
+            }
+        }
+    }
+
+    fn on_timer(&mut self, cx: &mut Context<View>) {
+        let phase = self.phase;
+        match phase {
+            Phase::Surveying(epoch) if self.promote_choice(epoch, cx) => {}
+            Phase::Surveying(_) if self.tries == TRIES => {
+                cx.block("no replica that may be promoted answers the winner");
+                self.enter(Phase::Polling, cx);
+            }
+            Phase::Promoting(_) if self.tries == TRIES => {
+                cx.block("the chosen replica does not confirm its promotion");
+                self.enter(Phase::Polling, cx);
+            }
+            Phase::Polling => self.enter(Phase::Polling, cx),
+            _ => self.act(cx),
+        }
+    }
+}

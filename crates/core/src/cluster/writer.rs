@@ -1,0 +1,126 @@
+//! One client: where it writes, and how it finds another primary.
+
+use super::server::Server;
+use super::settings::{ClientKind, ClientSettings};
+use super::stream::{Flow, Stream};
+use crate::command::View;
+use crate::ids::{Client, Id, Process};
+use crate::network::{Life, Path};
+use crate::random::Rng;
+use crate::scene::Scene;
+use crate::time::{Beat, Time};
+
+/// Why a client's writes are not acknowledged, from the least telling reason to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Refusal {
+    ClientDown,
+    Unreachable,
+    TooSlow,
+    Replica,
+    Loading,
+    Guarded,
+}
+
+pub(super) struct Writer {
+    me: Process,
+    kind: ClientKind,
+    timeout: Time,
+    refresh: Beat,
+    pub(super) view: View,
+    stream: Stream,
+    /// Whether it is asking the watchers for the primary.
+    is_searching: bool,
+    /// When it hears of a newer primary that some watcher already names.
+    hears_at: Time,
+    pub(super) refusal: Option<Refusal>,
+}
+
+impl Writer {
+    pub(super) fn settled(id: Client, settings: &ClientSettings, rng: &mut Rng) -> Writer {
+        Writer {
+            me: id.into(),
+            kind: settings.kind,
+            timeout: settings.timeout,
+            refresh: rng.beat(settings.refresh),
+            view: View::default(),
+            stream: Stream::connected(settings.timeout, 0),
+            is_searching: false,
+            hears_at: Time::NEVER,
+            refusal: None,
+        }
+    }
+
+    /// Moves the client on to the present. Returns when it next changes by itself.
+    pub(super) fn update(&mut self, now: Time, servers: &[Server], scene: &Scene) -> Time {
+        let life = scene.network.life(self.me);
+        if life != Life::Running {
+            if !life.is_alive() {
+                self.stream = Stream::connecting(self.timeout);
+                self.is_searching = self.kind != ClientKind::Pinned;
+            }
+            (self.refusal, self.hears_at) = (Some(Refusal::ClientDown), Time::NEVER);
+            return Time::NEVER;
+        }
+        if self.hears_at <= now {
+            self.hears_at = Time::NEVER;
+            if let Some((view, _)) = self.news(scene) {
+                if view.primary != self.view.primary {
+                    self.stream = Stream::connecting(self.timeout);
+                }
+                self.view = view;
+            }
+        }
+        let was_asking = self.is_asking();
+        self.refusal = self.write(now, &servers[self.view.primary.index()], scene).err();
+        if !self.is_asking() {
+            self.hears_at = Time::NEVER;
+        } else if self.hears_at == Time::NEVER
+            && let Some((_, round_trip)) = self.news(scene)
+        {
+            self.hears_at = if was_asking { self.refresh.next(now) } else { now } + round_trip;
+        }
+        self.hears_at.min(self.stream.due)
+    }
+
+    fn is_asking(&self) -> bool {
+        self.kind == ClientKind::Following || self.is_searching
+    }
+
+    fn write(&mut self, now: Time, server: &Server, scene: &Scene) -> Result<(), Refusal> {
+        let path = scene.network.path(self.me, server.id.into());
+        let mut flow = self.stream.poll(now, path, server.client_session);
+        if flow == Flow::Broken {
+            self.is_searching |= self.kind == ClientKind::Reconnecting;
+            flow = self.stream.poll(now, path, server.client_session);
+        }
+        let Flow::Open { there, back } = flow else {
+            // A connection that never opens is as broken as one that was reset.
+            self.is_searching |=
+                self.kind == ClientKind::Reconnecting && self.stream.is_connecting();
+            return Err(Refusal::Unreachable);
+        };
+        if there + back > self.timeout {
+            self.is_searching |= self.kind == ClientKind::Reconnecting;
+            return Err(Refusal::TooSlow);
+        }
+        self.is_searching = !server.is_primary();
+        match server {
+            _ if !server.is_primary() => Err(Refusal::Replica),
+            _ if server.loading.is_some() => Err(Refusal::Loading),
+            _ if server.guard.counted() < server.settings.min_replicas => Err(Refusal::Guarded),
+            _ => Ok(()),
+        }
+    }
+
+    /// The newest view that it could hear of and has not, with the time that asking takes.
+    fn news(&self, scene: &Scene) -> Option<(View, Time)> {
+        let watchers = scene.network.running_watchers().iter();
+        let informed = watchers.filter(|&watcher| scene.view(watcher) > self.view);
+        let answers =
+            informed.filter_map(|watcher| match scene.network.path(self.me, watcher.into()) {
+                Path::Open { there, back } => Some((scene.view(watcher), there + back)),
+                _ => None,
+            });
+        answers.max_by_key(|&(view, round_trip)| (view, std::cmp::Reverse(round_trip)))
+    }
+}

@@ -1,0 +1,79 @@
+//! The few commands through which watchers act on nodes, whatever their elector.
+
+use crate::ids::{Node, Set, Watcher};
+use crate::scene::Scene;
+use crate::time::Time;
+
+/// Numbers the failovers. The first primary reigns in epoch 0.
+pub type Epoch = u64;
+
+/// A belief about who the primary is. Of two views the greater is the newer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct View {
+    /// The epoch in which the primary was promoted.
+    pub epoch: Epoch,
+    /// The primary.
+    pub primary: Node,
+}
+
+/// What a watcher can ask of a node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Command {
+    /// Answer [`Reply::Pong`]. Watchers answer this one too.
+    Ping,
+    /// Answer [`Reply::Status`].
+    Status,
+    /// If this view is newer than the node's, be promoted or follow as it says. Answer
+    /// [`Reply::Status`] either way.
+    Adopt(View),
+    /// Be promoted or follow as this view says, however old it is, and close the connections of
+    /// all other watchers and clients. Answer [`Reply::Done`].
+    Impose(View),
+}
+
+/// What a node answers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reply {
+    /// It is alive.
+    Pong,
+    /// It has done as asked.
+    Done,
+    /// What it knows of itself.
+    Status(Status),
+}
+
+/// What a node knows of itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Status {
+    /// Whom it follows; itself, if it takes itself for the primary.
+    pub view: View,
+    /// The state of its replication link.
+    pub uplink: Uplink,
+    /// How many writes its data reflects.
+    pub offset: u64,
+    /// Lower is preferred for promotion, and 0 is never promoted.
+    pub priority: u32,
+    /// Random, and drawn anew at each start of the process.
+    pub run_id: u32,
+    /// The replicas that are attached to it.
+    pub replicas: Set<Node>,
+}
+
+/// The state of a replica's link to its primary.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Uplink {
+    /// The node is a primary and has none.
+    None,
+    /// Up, as far as the replica can tell.
+    Up,
+    /// Down for this long.
+    Down(Time),
+    /// Not up at any time since the node started or was demoted.
+    NeverUp,
+}
+
+/// The nodes of a run, as watchers meet them.
+pub trait Nodes {
+    /// Carries out a command that has reached a running node.
+    fn serve(&mut self, node: Node, from: Watcher, command: Command, scene: &mut Scene) -> Reply;
+}

@@ -1,0 +1,155 @@
+//! One `[[faults]]` entry of a scenario.
+
+use serde::Deserialize;
+
+use super::selector::{Ends, Group};
+use super::{Action, Damage, Fault};
+use crate::distribution::Distribution;
+use crate::ids::Process;
+use crate::layout::Layout;
+use crate::network::Life;
+use crate::random::Probability;
+use crate::scenario::{Problem, ensure};
+use crate::time::Time;
+
+/// The most faults that one entry may be expected to bring in one run.
+const MAX_EXPECTED: f64 = 1e6;
+/// The most faults of one entry that may be expected to be in force at once.
+const MAX_OVERLAP: f64 = 100.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Kind {
+    Crash,
+    PowerOff,
+    Pause,
+    Partition,
+    Cut,
+    Slow,
+    Lossy,
+    Join,
+    ManualFailover,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct FaultSettings {
+    kind: Kind,
+    #[serde(default)]
+    target: Vec<String>,
+    #[serde(default)]
+    sides: Vec<Vec<String>>,
+    #[serde(default)]
+    from: Vec<String>,
+    #[serde(default)]
+    to: Vec<String>,
+    at: Option<Distribution>,
+    every: Option<Time>,
+    until: Option<Time>,
+    lasts: Option<Distribution>,
+    latency: Option<Distribution>,
+    loss: Option<Probability>,
+}
+
+impl FaultSettings {
+    pub(crate) fn build(&self, layout: &Layout, duration: Time) -> Result<Fault, Problem> {
+        self.check_timing(duration)?;
+        let (slow, lossy) = (self.kind == Kind::Slow, self.kind == Kind::Lossy);
+        ensure(slow || self.latency.is_none(), "latency", "only a `slow` fault has a latency")?;
+        ensure(lossy || self.loss.is_none(), "loss", "only a `lossy` fault has a loss")?;
+        let action = match self.kind {
+            Kind::Crash => Action::Stop(Life::Crashed, self.processes(layout)?),
+            Kind::PowerOff => Action::Stop(Life::Off, self.processes(layout)?),
+            Kind::Pause => Action::Stop(Life::Paused, self.processes(layout)?),
+            Kind::Join => Action::Stop(Life::Absent, self.newcomers(layout)?),
+            Kind::Partition => Action::Damage(Damage::Cut, self.links(layout)?),
+            Kind::Cut => {
+                let remedy = "a `cut` is one-way, so give `from` and `to`, or use a `partition`";
+                ensure(self.sides.is_empty() && self.target.is_empty(), "kind", remedy)?;
+                Action::Damage(Damage::Cut, self.links(layout)?)
+            }
+            Kind::Slow => {
+                let latency = self.latency.ok_or_else(|| Problem::missing("latency"))?;
+                Action::Damage(Damage::Latency(latency), self.links(layout)?)
+            }
+            Kind::Lossy => {
+                let loss = self.loss.ok_or_else(|| Problem::missing("loss"))?;
+                Action::Damage(Damage::Loss(loss), self.links(layout)?)
+            }
+            Kind::ManualFailover => Action::Failover(self.operators(layout)?),
+        };
+        Ok(Fault {
+            action,
+            at: self.at.unwrap_or(Distribution::fixed(Time::ZERO)),
+            every: self.every,
+            until: self.until.unwrap_or(Time::NEVER),
+            lasts: self.lasts,
+        })
+    }
+
+    fn check_timing(&self, duration: Time) -> Result<(), Problem> {
+        let lasts = self.lasts.map(|lasts| lasts.mean());
+        let is_instant = matches!(self.kind, Kind::Join | Kind::ManualFailover);
+        ensure(!is_instant || lasts.is_none(), "lasts", "this kind takes no time; remove `lasts`")?;
+        let permanent = "must be above zero; leave it out for a permanent fault";
+        ensure(lasts != Some(Time::ZERO), "lasts", permanent)?;
+        let Some(every) = self.every else {
+            ensure(self.until.is_none(), "until", "ends a series, so it needs `every`")?;
+            return ensure(self.at.is_some(), "", "say when: `at` a time, or `every` so often");
+        };
+        ensure(self.kind != Kind::Join, "every", "a process joins once; give only `at`")?;
+        ensure(every > Time::ZERO, "every", "must be above zero")?;
+        let expected = duration.min(self.until.unwrap_or(duration)).in_units_of(every);
+        let too_many = format!("brings about {expected:.0} faults a run; the limit is a million");
+        ensure(expected <= MAX_EXPECTED, "every", too_many)?;
+        let overlap = lasts.map_or(expected, |lasts| lasts.in_units_of(every).min(expected));
+        let crowded = format!(
+            "keeps about {overlap:.0} faults in force at once, and the limit is {MAX_OVERLAP}; \
+             make them rarer, or shorter with `lasts`"
+        );
+        ensure(is_instant || overlap <= MAX_OVERLAP, "every", crowded)
+    }
+
+    fn names_links(&self) -> bool {
+        !(self.sides.is_empty() && self.from.is_empty() && self.to.is_empty())
+    }
+
+    fn processes(&self, layout: &Layout) -> Result<Group, Problem> {
+        let remedy = "give one `target`, or a list of them, in place of `sides`, `from` or `to`";
+        ensure(!self.names_links(), "kind", remedy)?;
+        if self.target.is_empty() {
+            return Err(Problem::missing("target"));
+        }
+        let group = Group::read(&self.target, layout).map_err(|p| p.under("target"))?;
+        ensure(!group.has_others(), "target", "`others` can only be one side of some links")?;
+        Ok(group)
+    }
+
+    fn links(&self, layout: &Layout) -> Result<Ends, Problem> {
+        if self.target.is_empty() {
+            return Ends::read(&self.sides, &self.from, &self.to, layout);
+        }
+        ensure(!self.names_links(), "target", "give a `target` or the ends of links, not both")?;
+        self.processes(layout).map(Ends::around)
+    }
+
+    fn newcomers(&self, layout: &Layout) -> Result<Group, Problem> {
+        let group = self.processes(layout)?;
+        ensure(group.is_fixed(), "target", "name the process or host that joins, not a role")?;
+        let has_primary = group.fixed().contains(&Process::Node(crate::Node(0)));
+        ensure(!has_primary, "target", "node-1 is the first primary, so it cannot join later")?;
+        Ok(group)
+    }
+
+    /// The watchers that an operator tries, of which the first running one takes the order.
+    fn operators(&self, layout: &Layout) -> Result<Group, Problem> {
+        if self.target.is_empty() && !self.names_links() {
+            let watchers = layout.census().processes().take(layout.census().watchers);
+            return Group::read(&watchers.map(|w| layout.name(w)).collect::<Vec<_>>(), layout);
+        }
+        let group = self.processes(layout)?;
+        let has_watcher = group.fixed().iter().any(|p| matches!(p, Process::Watcher(_)));
+        ensure(has_watcher, "target", "name the watcher that is told to fail over, or none")?;
+        Ok(group)
+    }
+}

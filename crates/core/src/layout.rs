@@ -1,0 +1,95 @@
+//! Which processes exist, and where they run.
+
+use crate::ids::{Client, Id, Node, Process, Set, Watcher};
+
+/// How many processes of each kind there are. Numbers them all in one row, for tables.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Census {
+    /// The number of watchers.
+    pub watchers: usize,
+    /// The number of nodes, with the primary.
+    pub nodes: usize,
+    /// The number of clients.
+    pub clients: usize,
+}
+
+impl Census {
+    pub(crate) fn len(self) -> usize {
+        self.watchers + self.nodes + self.clients
+    }
+
+    #[inline]
+    pub(crate) fn index(self, process: Process) -> usize {
+        match process {
+            Process::Watcher(watcher) => watcher.index(),
+            Process::Node(node) => self.watchers + node.index(),
+            Process::Client(client) => self.watchers + self.nodes + client.index(),
+        }
+    }
+
+    /// Every process: watchers, then nodes, then clients.
+    pub fn processes(self) -> impl Iterator<Item = Process> + Clone {
+        let watchers = Set::<Watcher>::first(self.watchers).iter().map(Process::from);
+        let nodes = Set::<Node>::first(self.nodes).iter().map(Process::from);
+        watchers.chain(nodes).chain(Set::<Client>::first(self.clients).iter().map(Process::from))
+    }
+}
+
+/// The processes of a scenario, with their names and hosts.
+#[derive(Clone, Debug)]
+pub struct Layout {
+    census: Census,
+    /// The host of each process, in the order of the census.
+    hosts: Vec<String>,
+    client_names: Vec<String>,
+}
+
+impl Layout {
+    /// Takes the host of each watcher and node, and the name and host of each client.
+    pub fn new(watchers: Vec<String>, nodes: Vec<String>, clients: Vec<(String, String)>) -> Self {
+        let census =
+            Census { watchers: watchers.len(), nodes: nodes.len(), clients: clients.len() };
+        let (client_names, client_hosts): (Vec<_>, Vec<_>) = clients.into_iter().unzip();
+        Layout { census, hosts: [watchers, nodes, client_hosts].concat(), client_names }
+    }
+
+    /// `host-1` to `host-COUNT`, where processes run unless they are placed elsewhere.
+    pub fn numbered_hosts(count: usize) -> Vec<String> {
+        (1..=count).map(|number| format!("host-{number}")).collect()
+    }
+
+    /// How many processes there are.
+    pub fn census(&self) -> Census {
+        self.census
+    }
+
+    /// The names of the clients, in order.
+    pub fn client_names(&self) -> &[String] {
+        &self.client_names
+    }
+
+    /// What a scenario calls `process`.
+    pub fn name(&self, process: Process) -> String {
+        match process {
+            Process::Watcher(watcher) => watcher.to_string(),
+            Process::Node(node) => node.to_string(),
+            Process::Client(client) => self.client_names[client].clone(),
+        }
+    }
+
+    /// The host that carries `process`.
+    pub fn host(&self, process: Process) -> &str {
+        &self.hosts[self.census.index(process)]
+    }
+
+    /// Every host, once, in order of first use.
+    pub fn hosts(&self) -> Vec<&str> {
+        let is_first = |&(index, host): &(usize, &String)| !self.hosts[..index].contains(host);
+        self.hosts.iter().enumerate().filter(is_first).map(|(_, host)| host.as_str()).collect()
+    }
+
+    /// The processes that `host` carries.
+    pub fn on_host(&self, host: &str) -> Vec<Process> {
+        self.census.processes().filter(|&process| self.host(process) == host).collect()
+    }
+}

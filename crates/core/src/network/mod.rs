@@ -1,0 +1,216 @@
+//! The state of every process and of every directed link between two of them.
+
+mod settings;
+pub(crate) mod tcp;
+
+pub(crate) use settings::NetworkSettings;
+
+use crate::distribution::Distribution;
+use crate::ids::{Process, Set, Watcher};
+use crate::layout::Census;
+use crate::time::Time;
+use tcp::Retry;
+
+const CERTAIN: u64 = 1 << 32;
+
+/// The state of a process, from the mildest to the gravest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Life {
+    /// At work.
+    #[default]
+    Running,
+    /// Frozen. What is sent to it waits.
+    Paused,
+    /// Dead on a live host, which refuses connections.
+    Crashed,
+    /// Dead and silent.
+    Off,
+    /// Not yet part of the cluster.
+    Absent,
+}
+
+impl Life {
+    /// Whether the process still has its memory.
+    #[inline]
+    pub fn is_alive(self) -> bool {
+        self <= Life::Paused
+    }
+}
+
+/// One direction between two processes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Link {
+    pub(crate) latency: Distribution,
+    /// A packet whose 32 random bits fall below this is lost.
+    pub(crate) loss: u64,
+}
+
+impl Link {
+    pub(crate) fn cut(&mut self) {
+        self.loss = CERTAIN;
+    }
+
+    pub(crate) fn is_cut(&self) -> bool {
+        self.loss >= CERTAIN
+    }
+
+    /// The delay of a packet, or none if it is lost. One draw decides both.
+    #[inline(always)]
+    pub(crate) fn carry(&self, bits: u64) -> Option<Time> {
+        (bits % CERTAIN >= self.loss).then(|| self.latency.sample((bits >> 32) as u32))
+    }
+
+    /// What a busy connection feels: loss turns into the average time spent sending again.
+    fn steady_delay(&self) -> Time {
+        match self.loss {
+            0 => self.latency.mean(),
+            loss => self.latency.mean() + Retry::Data.mean_delay(loss as f64 / CERTAIN as f64),
+        }
+    }
+}
+
+/// What a connection to a process meets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Path {
+    /// The process answers, with these delays there and back.
+    Open { there: Time, back: Time },
+    /// Its host accepts packets, but it does not read them.
+    Paused,
+    /// Its host refuses.
+    Refused,
+    /// Nothing comes back.
+    Silent,
+}
+
+/// The processes and links of a run, as the faults have left them.
+#[derive(Clone, Debug)]
+pub struct Network {
+    census: Census,
+    links: Vec<Link>,
+    /// A datagram whose 32 random bits fall at or above this arrives twice.
+    doubled_from: u64,
+    lives: Vec<Life>,
+    /// How often each process has died.
+    deaths: Vec<u32>,
+    running: Set<Watcher>,
+    changes: u64,
+    has_cuts: bool,
+}
+
+impl Network {
+    fn new(census: Census, links: Vec<Link>, doubled: u64) -> Network {
+        Network {
+            census,
+            has_cuts: links.iter().any(Link::is_cut),
+            links,
+            doubled_from: CERTAIN - doubled,
+            lives: vec![Life::Running; census.len()],
+            deaths: vec![0; census.len()],
+            running: Set::first(census.watchers),
+            changes: 0,
+        }
+    }
+
+    /// How many processes there are.
+    #[inline]
+    pub fn census(&self) -> Census {
+        self.census
+    }
+
+    /// The state of a process.
+    #[inline]
+    pub fn life(&self, process: impl Into<Process>) -> Life {
+        self.lives[self.census.index(process.into())]
+    }
+
+    /// Changes the state of a process.
+    pub fn set_life(&mut self, process: Process, life: Life) {
+        let index = self.census.index(process);
+        let before = std::mem::replace(&mut self.lives[index], life);
+        self.deaths[index] += u32::from(before.is_alive() && !life.is_alive());
+        self.changes += u64::from(before != life);
+        if let Process::Watcher(watcher) = process {
+            self.running.set(watcher, life == Life::Running);
+        }
+    }
+
+    /// The watchers that are at work.
+    #[inline]
+    pub fn running_watchers(&self) -> Set<Watcher> {
+        self.running
+    }
+
+    /// The running watchers that can talk with `watcher` both ways, itself included.
+    #[inline]
+    pub fn watchers_in_touch(&self, watcher: Watcher) -> Set<Watcher> {
+        if !self.has_cuts {
+            return self.running;
+        }
+        self.running
+            .iter()
+            .filter(|&other| !self.is_severed(watcher.into(), other.into()))
+            .collect()
+    }
+
+    pub(crate) fn deaths(&self, process: Process) -> u32 {
+        self.deaths[self.census.index(process)]
+    }
+
+    /// Rises whenever the state of a process changes.
+    #[inline]
+    pub(crate) fn changes(&self) -> u64 {
+        self.changes
+    }
+
+    #[inline(always)]
+    pub(crate) fn link(&self, from: Process, to: Process) -> &Link {
+        &self.links[self.link_index(from, to)]
+    }
+
+    pub(crate) fn change_link(&mut self, from: Process, to: Process, change: impl Fn(&mut Link)) {
+        let index = self.link_index(from, to);
+        change(&mut self.links[index]);
+        self.has_cuts |= self.links[index].is_cut();
+    }
+
+    pub(crate) fn restore_links(&mut self, healthy: &Network) {
+        self.links.copy_from_slice(&healthy.links);
+        self.has_cuts = healthy.has_cuts;
+    }
+
+    #[inline(always)]
+    pub(crate) fn doubles(&self, bits: u64) -> bool {
+        bits % CERTAIN >= self.doubled_from
+    }
+
+    /// A connection needs both directions, since every packet is acknowledged.
+    pub(crate) fn is_severed(&self, a: Process, b: Process) -> bool {
+        self.link(a, b).is_cut() || self.link(b, a).is_cut()
+    }
+
+    pub(crate) fn path(&self, from: Process, to: Process) -> Path {
+        match self.life(to) {
+            _ if self.is_severed(from, to) => Path::Silent,
+            Life::Off | Life::Absent => Path::Silent,
+            Life::Crashed => Path::Refused,
+            Life::Paused => Path::Paused,
+            Life::Running => Path::Open {
+                there: self.link(from, to).steady_delay(),
+                back: self.link(to, from).steady_delay(),
+            },
+        }
+    }
+
+    /// A round trip that is seldom exceeded between a watcher and another watcher or a node.
+    pub(crate) fn round_trip(&self) -> Time {
+        let servers = self.census.watchers + self.census.nodes;
+        let rows = self.links.chunks(self.census.len()).take(servers);
+        let highs = rows.flat_map(|row| &row[..servers]).map(|link| link.latency.high());
+        highs.max().unwrap_or_default().min(Time::LIMIT) * 2
+    }
+
+    #[inline(always)]
+    fn link_index(&self, from: Process, to: Process) -> usize {
+        self.census.index(from) * self.census.len() + self.census.index(to)
+    }
+}

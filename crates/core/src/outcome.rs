@@ -1,0 +1,78 @@
+//! What one run cost.
+
+use crate::time::Time;
+
+/// The books of one run.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Outcome {
+    /// The seed that replays the run.
+    pub seed: u64,
+    /// Completed failovers that began while the primary was dead.
+    pub real_failovers: u64,
+    /// Completed failovers that began while the primary was alive.
+    pub false_failovers: u64,
+    /// From the first permanent crash of a primary until writes resumed, if both happened.
+    pub outage: Option<Time>,
+    /// All time in which no client's writes were acknowledged.
+    pub unavailable: Time,
+    /// Whether writes were being acknowledged again when the run ended.
+    pub recovered: bool,
+    /// If they were not, the rule that stood in the way, where one is known.
+    pub obstacle: Option<&'static str>,
+    /// Writes that clients were told had succeeded.
+    pub acknowledged_writes: u64,
+    /// What became of them, unless the run ended with no live primary to ask.
+    pub fate: Option<Fate>,
+    /// Data held in memory by the primary and its standbys.
+    pub memory_bytes: u64,
+    /// Messages of the elector's protocol that were delivered.
+    pub messages: u64,
+    /// What each client saw.
+    pub clients: Vec<ClientOutcome>,
+    /// Scripted faults that changed nothing.
+    pub idle_faults: Vec<IdleFault>,
+}
+
+/// How the acknowledged writes ended. Kept and lost add up to all of them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Fate {
+    /// On the live primary of the highest epoch.
+    pub kept: u64,
+    /// Lost because the promoted replica did not have them yet.
+    pub unreplicated: u64,
+    /// Lost because a deposed primary acknowledged them.
+    pub split: u64,
+    /// Lost because a restart forgot them.
+    pub wiped: u64,
+    /// The part of `unreplicated` that real failovers lost.
+    pub crash_lost: u64,
+    /// Whether the data from before the run is gone as well.
+    pub emptied: bool,
+}
+
+impl Fate {
+    /// All acknowledged writes that are missing.
+    pub fn lost(&self) -> u64 {
+        self.unreplicated + self.split + self.wiped
+    }
+}
+
+/// One client's share of the books.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ClientOutcome {
+    /// Its acknowledged writes that are missing, unless no live primary is left to ask.
+    pub lost_writes: Option<u64>,
+    /// The longest time between two acknowledgements, cut off at the end of the run.
+    pub longest_outage: Time,
+    /// When a promoted primary first acknowledged one of its writes.
+    pub first_write_on_new_primary: Option<Time>,
+}
+
+/// A scripted fault that had no effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct IdleFault {
+    /// Its place among the scenario's faults, from zero.
+    pub index: usize,
+    /// Why it changed nothing.
+    pub reason: &'static str,
+}

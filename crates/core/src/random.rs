@@ -1,0 +1,94 @@
+//! Seeded random streams. The samplers are ours, so that no library update changes a run.
+
+use rand_xoshiro::rand_core::{Rng as _, SeedableRng};
+use rand_xoshiro::{SplitMix64, Xoshiro256PlusPlus};
+use serde::Deserialize;
+
+use crate::time::{Beat, Time};
+
+/// What a stream is for. Drawing more for one purpose never shifts the draws of another.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Purpose {
+    Elector,
+    Prober,
+    Takeover,
+    Nodes,
+    Clients,
+    /// One stream for each entry of the scenario's faults.
+    Fault(usize),
+}
+
+/// A stream of random numbers that depends only on a seed and a purpose.
+#[derive(Clone, Debug)]
+pub struct Rng(Xoshiro256PlusPlus);
+
+impl Rng {
+    /// The stream of a seed.
+    pub fn new(seed: u64) -> Rng {
+        Rng(Xoshiro256PlusPlus::seed_from_u64(seed))
+    }
+
+    pub(crate) fn stream(seed: u64, purpose: Purpose) -> Rng {
+        let stream = match purpose {
+            Purpose::Elector => 0,
+            Purpose::Prober => 1,
+            Purpose::Takeover => 2,
+            Purpose::Nodes => 3,
+            Purpose::Clients => 4,
+            Purpose::Fault(index) => 256 + index as u64,
+        };
+        // Scrambling first keeps neighbouring seeds from sharing streams.
+        Rng::new(SplitMix64::seed_from_u64(seed).next_u64() ^ stream)
+    }
+
+    /// 64 random bits.
+    #[inline]
+    pub fn bits(&mut self) -> u64 {
+        self.0.next_u64()
+    }
+
+    /// A number from 0 up to, but not including, `bound`.
+    #[inline]
+    pub fn below(&mut self, bound: u64) -> u64 {
+        ((u128::from(self.bits()) * u128::from(bound)) >> 64) as u64
+    }
+
+    /// A time from zero up to, but not including, `length`.
+    #[inline]
+    pub fn within(&mut self, length: Time) -> Time {
+        Time::micros(self.below(length.as_micros().unsigned_abs()) as i64)
+    }
+
+    pub(crate) fn beat(&mut self, period: Time) -> Beat {
+        Beat { period, phase: self.within(period) }
+    }
+}
+
+/// A chance from 0 to 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct Probability(f64);
+
+impl Probability {
+    /// The chance as a fraction.
+    pub fn fraction(self) -> f64 {
+        self.0
+    }
+
+    /// How many of the 2^32 values of a random `u32` fall below this chance.
+    pub fn threshold(self) -> u64 {
+        (self.0 * (1u64 << 32) as f64).ceil() as u64
+    }
+}
+
+impl TryFrom<f64> for Probability {
+    type Error = String;
+
+    fn try_from(fraction: f64) -> Result<Self, String> {
+        if (0.0..=1.0).contains(&fraction) {
+            Ok(Probability(fraction))
+        } else {
+            Err(format!("{fraction} is not a probability; write 0 to 1, such as 0.05 for 5%"))
+        }
+    }
+}

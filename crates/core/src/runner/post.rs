@@ -1,0 +1,115 @@
+//! Packets on their way: datagrams, timers, and what waits for a paused process.
+
+use super::connections::{Connection, Wire};
+use crate::command::{Command, Reply};
+use crate::ids::{Process, Watcher};
+use crate::layout::Census;
+use crate::network::Network;
+use crate::queue::Queue;
+use crate::random::Rng;
+use crate::time::Time;
+
+/// How many datagrams wait for a paused process before its socket overflows.
+const SOCKET_CAPACITY: usize = 1024;
+
+#[derive(Clone)]
+pub(super) struct Packet<M> {
+    pub(super) from: Process,
+    pub(super) to: Process,
+    pub(super) via: Option<Connection>,
+    pub(super) body: Body<M>,
+}
+
+#[derive(Clone)]
+pub(super) enum Body<M> {
+    /// Names its author, since a node may have relayed it.
+    Message(Watcher, M),
+    Timer,
+    Command(Command),
+    Reply(Reply),
+    Subscribe,
+    Publish(M),
+    /// The sender's kernel tries a stalled connection again.
+    Retry,
+    Reset,
+}
+
+pub(super) struct Post<M> {
+    pub(super) queue: Queue<Packet<M>>,
+    pub(super) rng: Rng,
+    /// When each watcher's timer rings. A queued timer for another instant has been replaced.
+    pub(super) alarms: Vec<Time>,
+    pub(super) wires: Vec<Wire<M>>,
+    pub(super) spare_wires: Vec<u16>,
+    /// What has reached each paused process, in the order of the census.
+    pub(super) held: Vec<Vec<Packet<M>>>,
+}
+
+impl<M: Clone> Post<M> {
+    pub(super) fn new() -> Self {
+        let (alarms, wires, spare_wires, held) = Default::default();
+        Post { queue: Queue::new(), rng: Rng::new(0), alarms, wires, spare_wires, held }
+    }
+
+    pub(super) fn reset(&mut self, rng: Rng, census: Census) {
+        self.queue.clear();
+        self.rng = rng;
+        self.alarms.clear();
+        self.alarms.resize(census.watchers, Time::NEVER);
+        self.wires.clear();
+        self.spare_wires.clear();
+        self.held.resize_with(census.watchers + census.nodes, Vec::new);
+        self.held.iter_mut().for_each(Vec::clear);
+    }
+
+    #[inline(always)]
+    pub(super) fn set_alarm(&mut self, watcher: Watcher, at: Time) {
+        self.alarms[watcher] = at;
+        let me = watcher.into();
+        self.queue.push(at, Packet { from: me, to: me, via: None, body: Body::Timer });
+    }
+
+    #[inline(always)]
+    pub(super) fn send(&mut self, packet: Packet<M>, now: Time, network: &Network) {
+        match packet.via {
+            None => self.send_datagram(packet, now, network),
+            Some(connection) => self.send_segment(connection, packet, now, network),
+        }
+    }
+
+    #[inline(always)]
+    fn send_datagram(&mut self, packet: Packet<M>, now: Time, network: &Network) {
+        let bits = self.rng.bits();
+        let Some(delay) = network.link(packet.from, packet.to).carry(bits) else { return };
+        if network.doubles(bits) {
+            self.send_double(packet.clone(), now, network);
+        }
+        self.queue.push(now + delay, packet);
+    }
+
+    #[cold]
+    fn send_double(&mut self, packet: Packet<M>, now: Time, network: &Network) {
+        let delay = network.link(packet.from, packet.to).latency.sample(self.rng.bits() as u32);
+        self.queue.push(now + delay, packet);
+    }
+
+    pub(super) fn hold(&mut self, packet: Packet<M>, census: Census) {
+        let held = &mut self.held[census.index(packet.to)];
+        let is_timer = matches!(packet.body, Body::Timer);
+        if !is_timer && (packet.via.is_some() || held.len() < SOCKET_CAPACITY) {
+            held.push(packet);
+        }
+    }
+
+    /// A process that wakes reads its sockets first, and only then looks at its timer.
+    pub(super) fn release(&mut self, process: Process, now: Time, census: Census) {
+        for packet in self.held[census.index(process)].drain(..) {
+            self.queue.push(now, packet);
+        }
+        if let Process::Watcher(watcher) = process
+            && self.alarms[watcher] < now
+        {
+            self.set_alarm(watcher, now);
+        }
+    }
+}

@@ -1,0 +1,239 @@
+//! A scenario: read from TOML, checked, and ready to be played on any number of threads.
+
+mod document;
+mod problem;
+mod section;
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use toml::{Table, Value};
+
+pub use document::Document;
+pub(crate) use problem::nearest;
+pub use problem::{Place, Problem, ScenarioError, ensure};
+pub use section::Section;
+pub(crate) use section::read_timed;
+
+use crate::layout::Layout;
+use crate::network::{Network, NetworkSettings};
+use crate::round::{Cast, Simulator};
+use crate::scene::Scene;
+use crate::strategy::{Build, Detector, Elector, Factory, Family, Registration, Setup, Standby};
+use crate::time::Time;
+
+/// The version of the scenario format that this release reads.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// The keys that every scenario has. The rest belong to its world.
+const COMMON_KEYS: [&str; 10] = [
+    "format_version",
+    "description",
+    "world",
+    "duration",
+    "round",
+    "seed",
+    "network",
+    "detector",
+    "elector",
+    "standby",
+];
+
+#[derive(Deserialize)]
+#[serde(default)]
+struct Common {
+    description: String,
+    world: String,
+    duration: Time,
+    seed: u64,
+    network: NetworkSettings,
+}
+
+impl Default for Common {
+    fn default() -> Self {
+        Common {
+            description: String::new(),
+            world: crate::cluster::NAME.into(),
+            duration: Time::secs(60),
+            seed: 1,
+            network: NetworkSettings::default(),
+        }
+    }
+}
+
+/// What must be known before anything else can be read.
+#[derive(Deserialize)]
+struct Preamble {
+    format_version: Option<u32>,
+    round: Option<Time>,
+}
+
+/// The checked settings of a [`World`](crate::World).
+pub trait Plan: Send + Sync {
+    /// Its processes.
+    fn layout(&self) -> &Layout;
+
+    /// Makes the world and joins it with its cast.
+    fn simulator(&self, cast: Cast) -> Box<dyn Simulator>;
+
+    /// The unit in which its times are best reported, with that unit's name.
+    fn time_unit(&self) -> (Time, &'static str) {
+        (Time::millis(1), "ms")
+    }
+}
+
+/// Reads a world's keys of a scenario that lasts the given time.
+pub type ReadPlan = fn(Section, Time) -> Result<Box<dyn Plan>, Problem>;
+
+/// A kind of world that a scenario's `world` key can name. Hand one to `inventory::submit!`.
+pub struct WorldKind {
+    /// Its name.
+    pub name: &'static str,
+    /// Reads its keys.
+    pub read: ReadPlan,
+}
+
+inventory::collect!(WorldKind);
+
+/// Everything about a run but its seed.
+pub struct Scenario {
+    /// The built-in name or the file that it came from.
+    pub name: String,
+    /// What it is about, in its author's words.
+    pub description: String,
+    /// How long a run lasts.
+    pub duration: Time,
+    /// The seed of the first run, unless another is asked for.
+    pub seed: u64,
+    strategies: [&'static Registration; 3],
+    setup: Setup,
+    plan: Box<dyn Plan>,
+    network: Network,
+    detector: Factory<dyn Detector>,
+    elector: Factory<dyn Elector>,
+    standby: Arc<dyn Standby>,
+}
+
+impl Scenario {
+    /// Checks a document and finds its strategies in the registry.
+    ///
+    /// # Errors
+    /// The first thing that is wrong, with its place.
+    pub fn new(document: &Document) -> Result<Scenario, ScenarioError> {
+        Scenario::with(document, &[])
+    }
+
+    /// The same, but `given` strategies, which need not be registered, replace the document's.
+    ///
+    /// # Errors
+    /// The first thing that is wrong, with its place.
+    pub fn with(
+        document: &Document,
+        given: &[&'static Registration],
+    ) -> Result<Scenario, ScenarioError> {
+        Scenario::read(document, given).map_err(|problem| document.locate(problem))
+    }
+
+    fn read(document: &Document, given: &[&'static Registration]) -> Result<Scenario, Problem> {
+        let root = &document.root;
+        let Preamble { format_version, round } = Section::new(root, None, &[]).read()?;
+        let is_known = format_version.is_none_or(|version| version == FORMAT_VERSION);
+        let newer = format!("this failsim reads version {FORMAT_VERSION}; install a newer one");
+        ensure(is_known, "format_version", newer)?;
+        ensure(round != Some(Time::ZERO), "round", "must be above zero")?;
+        let Common { description, world, duration, seed, network } =
+            Section::new(root, round, &[]).read()?;
+        ensure(duration > Time::ZERO, "duration", "must be above zero")?;
+        let plan = (find_world(&world)?.read)(Section::new(root, round, &COMMON_KEYS), duration)?;
+        let network = network.build(plan.layout()).map_err(|problem| problem.under("network"))?;
+
+        let census = plan.layout().census();
+        let (watchers, nodes, round_trip) = (census.watchers, census.nodes, network.round_trip());
+        let mut setup = Setup { watchers, nodes, round, round_trip, load_time: Time::ZERO };
+        let [detector, elector, standby] = Family::ALL.map(|family| {
+            let given = given.iter().find(|strategy| strategy.family() == family);
+            let strategy = given.map_or_else(|| chosen(root, family), |given| Ok(*given));
+            strategy.and_then(|strategy| check_needs(strategy, &setup)).map_err(|p| p.under(family))
+        });
+        let strategies = [detector?, elector?, standby?];
+        let [Build::Detector(detector), Build::Elector(elector), Build::Standby(standby)] =
+            strategies.map(|strategy| strategy.build)
+        else {
+            unreachable!("each strategy was chosen from its own family")
+        };
+        let no_options = Table::new().into();
+        let options = |family: Family| {
+            Section::new(root.get(family.key()).unwrap_or(&no_options), round, &["kind"])
+        };
+        let standby = standby(options(Family::Standby), &setup).map_err(|p| p.under("standby"))?;
+        setup.load_time = standby.load_time();
+        Ok(Scenario {
+            detector: detector(options(Family::Detector), &setup)
+                .map_err(|p| p.under("detector"))?,
+            elector: elector(options(Family::Elector), &setup).map_err(|p| p.under("elector"))?,
+            name: document.name().into(),
+            description,
+            duration,
+            seed,
+            strategies,
+            setup,
+            plan,
+            network,
+            standby,
+        })
+    }
+
+    /// The strategy that it uses of one family.
+    pub fn strategy(&self, family: Family) -> &'static Registration {
+        self.strategies[family as usize]
+    }
+
+    /// Its processes.
+    pub fn layout(&self) -> &Layout {
+        self.plan.layout()
+    }
+
+    /// The unit in which its times are reported, with that unit's name.
+    pub fn time_unit(&self) -> (Time, &'static str) {
+        self.plan.time_unit()
+    }
+
+    /// Makes a simulator. Keep it for many runs, since it reuses its memory.
+    pub fn simulator(&self) -> Box<dyn Simulator> {
+        self.plan.simulator(Cast {
+            standby: self.standby.clone(),
+            setup: self.setup,
+            scene: Scene::new(self.network.clone(), (self.detector)()),
+            elector: (self.elector)(),
+        })
+    }
+}
+
+fn find_world(name: &str) -> Result<&'static WorldKind, Problem> {
+    let mut kinds: Vec<_> = inventory::iter::<WorldKind>.into_iter().collect();
+    kinds.sort_by_key(|kind| kind.name);
+    let found = kinds.iter().find(|kind| kind.name.eq_ignore_ascii_case(name));
+    let unknown = || Problem::unknown("world", name, kinds.iter().map(|kind| kind.name));
+    found.copied().ok_or_else(|| unknown().under("world"))
+}
+
+/// The strategy that a scenario names for `family`, or else the default one.
+fn chosen(root: &Value, family: Family) -> Result<&'static Registration, Problem> {
+    let Some(kind) = root.get(family.key()).and_then(|table| table.get("kind")) else {
+        let default = family.strategies().into_iter().find(|strategy| strategy.is_default);
+        return default.ok_or_else(|| Problem::missing("kind"));
+    };
+    let name = Section::new(kind, None, &[]).read::<String>();
+    name.and_then(|name| family.find(name.trim())).map_err(|problem| problem.under("kind"))
+}
+
+fn check_needs(
+    strategy: &'static Registration,
+    setup: &Setup,
+) -> Result<&'static Registration, Problem> {
+    let reason = format!(
+        "`{}` needs real nodes, and this scenario has only roles; choose another of either",
+        strategy.about.name
+    );
+    ensure(setup.nodes > 0 || !strategy.about.needs_real_nodes, "kind", reason).map(|()| strategy)
+}

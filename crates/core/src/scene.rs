@@ -1,0 +1,237 @@
+//! What the parts of a round share.
+
+use crate::command::{Epoch, View};
+use crate::ids::{Process, Set, Watcher};
+use crate::journal::{Event, Journal};
+use crate::network::Network;
+use crate::strategy::{Detector, Pace, Probes, Target, Verdict};
+use crate::time::Time;
+
+/// News from the watchers that the world must act on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Report {
+    /// A watcher has begun a failover.
+    Begun(Watcher),
+    /// A watcher has won an epoch.
+    Won(Watcher, Epoch),
+    /// A watcher wants a process probed, besides the primary.
+    Watching(Watcher, Process),
+    /// A watcher's view or a node's role has changed.
+    Moved,
+}
+
+/// The clock, the network, the detector's verdicts and the watchers' views.
+///
+/// A world and a cluster-wide [`Elector`](crate::Elector) work on it directly. A
+/// [`Protocol`](crate::Protocol) sees only its own share, through a [`Context`](crate::Context).
+pub struct Scene {
+    /// The state of processes and links.
+    pub network: Network,
+    pub(crate) now: Time,
+    /// The next instant at which anything but the elector is due. The elector may run up to it.
+    pub(crate) horizon: Time,
+    pub(crate) elector_due: Time,
+    detector: Box<dyn Detector>,
+    primary: Verdict,
+    /// The verdict on each process, in the order of the census.
+    others: Vec<Verdict>,
+    /// No later than the first change among `others`.
+    others_due: Time,
+    /// Rises whenever a suspicion changes.
+    pub(crate) opinions: u64,
+    views: Vec<View>,
+    pub(crate) watched: Vec<Option<Process>>,
+    /// The watchers that an operator has told to fail over.
+    pub(crate) ordered: Set<Watcher>,
+    pub(crate) reports: Vec<Report>,
+    obstacle: Option<&'static str>,
+    pub(crate) journal: Option<Journal>,
+}
+
+impl Scene {
+    pub(crate) fn new(network: Network, detector: Box<dyn Detector>) -> Scene {
+        let census = network.census();
+        Scene {
+            network,
+            now: Time::ZERO,
+            horizon: Time::ZERO,
+            elector_due: Time::NEVER,
+            detector,
+            primary: Verdict::CALM,
+            others: vec![Verdict::CALM; census.watchers + census.nodes],
+            others_due: Time::NEVER,
+            opinions: 0,
+            views: vec![View::default(); census.watchers],
+            watched: vec![None; census.watchers],
+            ordered: Set::EMPTY,
+            reports: Vec::new(),
+            obstacle: None,
+            journal: None,
+        }
+    }
+
+    pub(crate) fn reset(&mut self) {
+        self.detector.reset();
+        self.others.fill(Verdict::CALM);
+        self.views.fill(View::default());
+        self.watched.fill(None);
+        self.reports.clear();
+        (self.now, self.elector_due, self.others_due) = (Time::ZERO, Time::NEVER, Time::NEVER);
+        (self.primary, self.ordered, self.obstacle) = (Verdict::CALM, Set::EMPTY, None);
+    }
+
+    /// The present instant.
+    #[inline]
+    pub fn now(&self) -> Time {
+        self.now
+    }
+
+    /// The watchers that suspect `target`, whether or not they are running.
+    #[inline]
+    pub fn suspecting(&self, target: Target) -> Set<Watcher> {
+        match target {
+            Target::Primary => self.primary.suspecting,
+            Target::Process(process) => self.others[self.index(process)].suspecting,
+        }
+    }
+
+    /// Tells the detector what probes of `target` have just shown.
+    #[inline(always)]
+    pub fn observe(&mut self, target: Target, probes: &Probes) {
+        let (number, verdict) = match target {
+            Target::Primary => (0, &mut self.primary),
+            Target::Process(process) => {
+                let index = self.index(process);
+                (1 + index, &mut self.others[index])
+            }
+        };
+        let before = verdict.suspecting;
+        *verdict = self.detector.judge(number, self.now, probes);
+        let Verdict { suspecting, due } = *verdict;
+        if target != Target::Primary {
+            self.others_due = self.others_due.min(due);
+        }
+        self.horizon = self.horizon.min(due);
+        if suspecting != before {
+            self.opinions += 1;
+            self.wake_elector();
+            if self.journal.is_some() {
+                self.record_suspicions(target, before, suspecting);
+            }
+        }
+    }
+
+    /// Whom `watcher` takes for the primary, and names to clients.
+    #[inline]
+    pub fn view(&self, watcher: Watcher) -> View {
+        self.views[watcher]
+    }
+
+    /// Changes whom `watcher` takes for the primary.
+    #[inline]
+    pub fn set_view(&mut self, watcher: Watcher, view: View) {
+        self.views[watcher] = view;
+        self.record(|| Event::Advertised { watcher, view });
+        self.wake_elector();
+    }
+
+    /// Reports that `watcher` has begun a failover. Real or false is settled now.
+    #[inline]
+    pub fn begin(&mut self, watcher: Watcher) {
+        self.record(|| Event::Begun { watcher });
+        self.report(Report::Begun(watcher));
+    }
+
+    /// Reports that `watcher` has won the right to promote in `epoch`.
+    #[inline]
+    pub fn win(&mut self, watcher: Watcher, epoch: Epoch) {
+        self.record(|| Event::Won { watcher, epoch });
+        self.report(Report::Won(watcher, epoch));
+    }
+
+    /// Names the rule that keeps `watcher` from failing over. If the run never recovers, the last
+    /// rule named is given as the reason.
+    #[inline]
+    pub fn block(&mut self, watcher: Watcher, rule: &'static str) {
+        self.record(|| Event::Blocked { watcher, rule });
+        self.obstacle = Some(rule);
+    }
+
+    /// The last rule named by [`Scene::block`].
+    pub fn obstacle(&self) -> Option<&'static str> {
+        self.obstacle
+    }
+
+    /// Adds to the journal, if one is being kept.
+    #[inline(always)]
+    pub fn record(&mut self, event: impl FnOnce() -> Event) {
+        if let Some(journal) = &mut self.journal {
+            write(journal, self.now, event);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn report(&mut self, report: Report) {
+        self.reports.push(report);
+        self.horizon = self.now;
+    }
+
+    #[inline]
+    pub(crate) fn wake_elector(&mut self) {
+        (self.elector_due, self.horizon) = (self.now, self.now);
+    }
+
+    pub(crate) fn pace(&self, watcher: Watcher) -> Pace {
+        self.detector.pace(watcher)
+    }
+
+    /// The primary, then every watcher and node.
+    pub(crate) fn targets(&self) -> impl Iterator<Item = Target> + use<> {
+        let processes = self.network.census().processes().take(self.others.len());
+        std::iter::once(Target::Primary).chain(processes.map(Target::Process))
+    }
+
+    #[inline]
+    pub(crate) fn detector_due(&self) -> Time {
+        self.primary.due.min(self.others_due)
+    }
+
+    /// Lets the deadlines that have come turn into suspicions.
+    #[inline(always)]
+    pub(crate) fn pass_deadlines(&mut self) {
+        if self.primary.due <= self.now {
+            self.observe(Target::Primary, &Probes::default());
+        }
+        if self.others_due <= self.now {
+            self.pass_other_deadlines();
+        }
+    }
+
+    fn pass_other_deadlines(&mut self) {
+        for (index, target) in self.targets().skip(1).enumerate() {
+            if self.others[index].due <= self.now {
+                self.observe(target, &Probes::default());
+            }
+        }
+        self.others_due = self.others.iter().fold(Time::NEVER, |due, other| due.min(other.due));
+    }
+
+    #[cold]
+    fn record_suspicions(&mut self, target: Target, before: Set<Watcher>, after: Set<Watcher>) {
+        for watcher in (before | after) - (before & after) {
+            let suspected = after.contains(watcher);
+            self.record(|| Event::Suspicion { watcher, target, suspected });
+        }
+    }
+
+    #[inline]
+    fn index(&self, process: Process) -> usize {
+        self.network.census().index(process)
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn write(journal: &mut Journal, now: Time, event: impl FnOnce() -> Event) {
+    journal.push((now, event()));
+}

@@ -1,0 +1,76 @@
+//! Electors turn suspicions into the right to promote.
+
+use std::fmt::Debug;
+
+use super::Target;
+use crate::command::{Nodes, Reply};
+use crate::ids::{Process, Watcher};
+use crate::runner::{Connection, Context};
+use crate::scene::Scene;
+use crate::time::Time;
+
+/// One watcher's side of an election. Write this to add an elector.
+///
+/// A handler takes one event, changes its own state and acts through the [`Context`]. It reports
+/// two moments, [`Context::begin`] and [`Context::win`]; the shared takeover does the rest.
+#[expect(unused_variables, reason = "the default handlers ignore their events")]
+pub trait Protocol: Clone + Send {
+    /// What its watchers send one another.
+    type Message: Clone + Debug + Send;
+
+    /// Set this if the protocol sends its own probes and promotes by its own rules.
+    const LEADS_TAKEOVER: bool = false;
+
+    /// The run starts. The cluster has settled, so timers should get a random phase.
+    fn on_start(&mut self, cx: &mut Context<Self::Message>) {}
+
+    /// The watcher is back from a crash, as good as new. Copy from `before` what was on disk.
+    fn on_restart(&mut self, before: &Self, cx: &mut Context<Self::Message>) {
+        self.on_start(cx);
+    }
+
+    /// A message has arrived.
+    fn on_message(
+        &mut self,
+        from: Watcher,
+        message: Self::Message,
+        cx: &mut Context<Self::Message>,
+    );
+
+    /// The time given to [`Context::set_timer`] has passed.
+    fn on_timer(&mut self, cx: &mut Context<Self::Message>) {}
+
+    /// The detector has changed its mind. A suspicion of the primary also ends when the watcher
+    /// learns of a new one.
+    fn on_suspicion(&mut self, target: Target, suspected: bool, cx: &mut Context<Self::Message>) {}
+
+    /// A command has been answered.
+    fn on_reply(&mut self, from: Process, reply: Reply, cx: &mut Context<Self::Message>) {}
+
+    /// A connection that this watcher opened was refused or has broken.
+    fn on_reset(&mut self, connection: Connection, cx: &mut Context<Self::Message>) {}
+
+    /// An operator has ordered a failover. Only a protocol that leads the takeover is told.
+    fn on_order(&mut self, cx: &mut Context<Self::Message>) {}
+}
+
+/// The elections of the whole cluster, as the loop calls them. Most electors are a [`Protocol`].
+pub trait Elector: Send {
+    /// Forgets the previous run and starts one. Returns when it next has work.
+    fn start(&mut self, seed: u64, scene: &mut Scene) -> Time;
+
+    /// Reacts to the scene and does the work that is due. Returns when it next has work.
+    ///
+    /// It is also called whenever a suspicion, a view, a process or a link has changed.
+    fn step(&mut self, scene: &mut Scene, nodes: Option<&mut dyn Nodes>) -> Time;
+
+    /// Whether it sends its own probes and promotes by its own rules.
+    fn leads_takeover(&self) -> bool {
+        false
+    }
+
+    /// How many of its messages have been delivered in this run.
+    fn messages(&self) -> u64 {
+        0
+    }
+}

@@ -1,0 +1,136 @@
+//! The three families of strategies, and how one is described and registered.
+
+mod detector;
+mod elector;
+mod registry;
+mod standby;
+
+pub(crate) use detector::Panel;
+pub use detector::{Detector, Judge, Pace, Probes, Target, Verdict};
+pub use elector::{Elector, Protocol};
+pub(crate) use registry::{Build, Factory};
+pub use registry::{Family, OptionInfo, Registration};
+pub use standby::{Resync, Standby};
+
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+
+use crate::scenario::{Problem, ensure};
+use crate::time::Time;
+
+/// What every strategy tells about itself, and how it is made from its table in a scenario.
+pub trait Strategy: Sized + Clone + Send + Sync + 'static {
+    /// Its name, needs, assumptions and promises.
+    const ABOUT: About;
+
+    /// The keys of its table. Their defaults and doc comments appear in `failsim list`.
+    type Options: DeserializeOwned + JsonSchema;
+
+    /// Checks the options and makes the strategy as it is before anything has happened.
+    ///
+    /// # Errors
+    /// Names the option that cannot work.
+    fn new(options: Self::Options, setup: &Setup) -> Result<Self, Problem>;
+}
+
+/// The description of a strategy.
+#[derive(Clone, Copy, Debug)]
+pub struct About {
+    /// What scenarios and flags call it.
+    pub name: &'static str,
+    /// One line on what it does.
+    pub summary: &'static str,
+    /// Whether it cannot work in a scenario that has only roles.
+    pub needs_real_nodes: bool,
+    /// What must be true for its promises to hold.
+    pub assumes: &'static [Assumption],
+    /// What it guarantees.
+    pub promises: &'static [Promise],
+}
+
+impl About {
+    /// A strategy that needs, assumes and promises nothing.
+    pub const fn new(name: &'static str, summary: &'static str) -> About {
+        About { name, summary, needs_real_nodes: false, assumes: &[], promises: &[] }
+    }
+}
+
+/// A condition that a strategy relies on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Assumption {
+    /// No message between live watchers is lost.
+    ReliableLinks,
+    /// Every live watcher answers within the timeouts.
+    BoundedDelay,
+}
+
+/// A guarantee that a strategy gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Promise {
+    /// No two watchers win the same epoch.
+    Agreement,
+    /// A dead primary is replaced once a majority of watchers and a replica can talk.
+    Recovery,
+}
+
+impl std::fmt::Display for Assumption {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Assumption::ReliableLinks => "reliable links",
+            Assumption::BoundedDelay => "bounded delay",
+        })
+    }
+}
+
+impl std::fmt::Display for Promise {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Promise::Agreement => "agreement",
+            Promise::Recovery => "recovery",
+        })
+    }
+}
+
+/// What a strategy may know of a scenario, to check its options and to choose defaults.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Setup {
+    /// The number of watchers, dead ones included.
+    pub watchers: usize,
+    /// The number of nodes; zero if the scenario has only roles.
+    pub nodes: usize,
+    /// The length of a round, if the scenario states one.
+    pub round: Option<Time>,
+    /// A round trip that the healthy network seldom exceeds.
+    pub round_trip: Time,
+    /// How long a promoted standby takes to get ready. Zero while the standby itself is made.
+    pub load_time: Time,
+}
+
+impl Setup {
+    /// A sensible wait for an answer: two round trips, and at least 100 ms.
+    pub fn answer_timeout(&self) -> Time {
+        (self.round_trip * 2).max(Time::millis(100))
+    }
+
+    /// Checks the option `promotion_timeout`, how long a winner has before it is superseded. By
+    /// default that is ten answer timeouts and the standby's load time.
+    ///
+    /// # Errors
+    /// As [`timeout`].
+    pub fn promotion_timeout(&self, given: Option<Time>) -> Result<Time, Problem> {
+        timeout("promotion_timeout", given, self.answer_timeout() * 10 + self.load_time)
+    }
+}
+
+/// The timeout that the option `key` gives, or else its default.
+///
+/// # Errors
+/// If it is under a millisecond, since retrying so fast would keep a run from ever ending.
+pub fn timeout(key: &str, given: Option<Time>, default: Time) -> Result<Time, Problem> {
+    let timeout = given.unwrap_or(default);
+    ensure(timeout >= Time::millis(1), key, "must be at least 1ms")
+        .map(|()| timeout.min(Time::LIMIT))
+}

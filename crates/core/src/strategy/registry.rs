@@ -1,0 +1,186 @@
+//! The list of every strategy that is linked into the program.
+
+use std::fmt;
+use std::sync::Arc;
+
+use schemars::{JsonSchema, Schema};
+use serde_json::Value;
+
+use super::{About, Detector, Elector, Judge, Panel, Protocol, Setup, Standby, Strategy};
+use crate::runner::Runner;
+use crate::scenario::{Problem, Section};
+
+/// A kind of strategy. A scenario has one of each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Family {
+    /// Turns probes into suspicions.
+    Detector,
+    /// Turns suspicions into the right to promote.
+    Elector,
+    /// Keeps the replicas.
+    Standby,
+}
+
+impl Family {
+    /// Every family.
+    pub const ALL: [Family; 3] = [Family::Detector, Family::Elector, Family::Standby];
+
+    /// The name of its table in a scenario.
+    pub fn key(self) -> &'static str {
+        match self {
+            Family::Detector => "detector",
+            Family::Elector => "elector",
+            Family::Standby => "standby",
+        }
+    }
+
+    /// Its strategies, by name.
+    pub fn strategies(self) -> Vec<&'static Registration> {
+        let all = inventory::iter::<Registration>.into_iter();
+        let mut found: Vec<_> = all.filter(|entry| entry.family() == self).collect();
+        found.sort_by_key(|entry| entry.about.name);
+        found
+    }
+
+    /// Its strategy of this name.
+    ///
+    /// # Errors
+    /// If there is none, or if two crates claim the name.
+    pub fn find(self, name: &str) -> Result<&'static Registration, Problem> {
+        let all = self.strategies();
+        let mut matches = all.iter().filter(|entry| entry.about.name.eq_ignore_ascii_case(name));
+        match (matches.next(), matches.next()) {
+            (Some(entry), None) => Ok(entry),
+            (Some(_), Some(_)) => {
+                Err(Problem::new(format!("two crates register the {self} `{name}`; rename one")))
+            }
+            _ => Err(Problem::unknown(self.key(), name, all.iter().map(|entry| entry.about.name))),
+        }
+    }
+}
+
+impl fmt::Display for Family {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.key())
+    }
+}
+
+/// Makes a strategy's state, once for each thread.
+pub(crate) type Factory<T> = Box<dyn Fn() -> Box<T> + Send + Sync>;
+type Builder<T> = fn(Section, &Setup) -> Result<T, Problem>;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Build {
+    Detector(Builder<Factory<dyn Detector>>),
+    Elector(Builder<Factory<dyn Elector>>),
+    Standby(Builder<Arc<dyn Standby>>),
+}
+
+/// A strategy's entry in the registry. Hand one to `inventory::submit!`.
+pub struct Registration {
+    /// Its description.
+    pub about: About,
+    /// Whether a scenario that names no strategy of its family gets this one.
+    pub is_default: bool,
+    schema: fn() -> Schema,
+    pub(crate) build: Build,
+}
+
+inventory::collect!(Registration);
+
+/// One key of a strategy's table.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OptionInfo {
+    /// The key.
+    pub name: String,
+    /// Its default; none if that follows from the scenario, as `doc` then explains.
+    pub default: Option<String>,
+    /// What it does.
+    pub doc: String,
+}
+
+impl Registration {
+    /// Registers a detector that is written for one watcher and one target.
+    pub const fn judge<J: Judge + Strategy>() -> Self {
+        Self::new::<J>(Build::Detector(|options, setup| {
+            let judges = for_each_watcher::<J>(options, setup)?;
+            let targets = 1 + setup.watchers + setup.nodes;
+            Ok(Box::new(move || Box::new(Panel::new(judges.clone(), targets))))
+        }))
+    }
+
+    /// Registers a detector that is written for the whole cluster.
+    pub const fn detector<D: Detector + Strategy>() -> Self {
+        Self::new::<D>(Build::Detector(|options, setup| {
+            let detector = D::new(options.read()?, setup)?;
+            Ok(Box::new(move || Box::new(detector.clone())))
+        }))
+    }
+
+    /// Registers an elector that is written for one watcher.
+    pub const fn protocol<P: Protocol + Strategy>() -> Self {
+        Self::new::<P>(Build::Elector(|options, setup| {
+            let watchers = for_each_watcher::<P>(options, setup)?;
+            Ok(Box::new(move || Box::new(Runner::elector(watchers.clone()))))
+        }))
+    }
+
+    /// Registers an elector that is written for the whole cluster.
+    pub const fn elector<E: Elector + Strategy>() -> Self {
+        Self::new::<E>(Build::Elector(|options, setup| {
+            let elector = E::new(options.read()?, setup)?;
+            Ok(Box::new(move || Box::new(elector.clone())))
+        }))
+    }
+
+    /// Registers a standby.
+    pub const fn standby<S: Standby + Strategy>() -> Self {
+        Self::new::<S>(Build::Standby(|options, setup| {
+            Ok(Arc::new(S::new(options.read()?, setup)?))
+        }))
+    }
+
+    /// Makes this the strategy that a scenario gets if it names none of its family.
+    #[must_use]
+    pub const fn by_default(self) -> Self {
+        Registration { is_default: true, ..self }
+    }
+
+    const fn new<S: Strategy>(build: Build) -> Self {
+        Registration { about: S::ABOUT, is_default: false, schema: schema::<S::Options>, build }
+    }
+
+    /// The family that it belongs to.
+    pub fn family(&self) -> Family {
+        match self.build {
+            Build::Detector(_) => Family::Detector,
+            Build::Elector(_) => Family::Elector,
+            Build::Standby(_) => Family::Standby,
+        }
+    }
+
+    /// The keys of its table, in the order of their declaration.
+    pub fn options(&self) -> Vec<OptionInfo> {
+        let schema = (self.schema)();
+        let properties = schema.get("properties").and_then(Value::as_object);
+        let describe = |(name, property): (&String, &Value)| OptionInfo {
+            name: name.clone(),
+            default: match &property["default"] {
+                Value::Null => None,
+                Value::String(text) => Some(text.clone()),
+                other => Some(other.to_string()),
+            },
+            doc: property["description"].as_str().unwrap_or_default().replace('\n', " "),
+        };
+        properties.into_iter().flatten().map(describe).collect()
+    }
+}
+
+fn schema<T: JsonSchema>() -> Schema {
+    schemars::schema_for!(T)
+}
+
+fn for_each_watcher<S: Strategy>(options: Section, setup: &Setup) -> Result<Vec<S>, Problem> {
+    let make = |watcher| S::new(options.for_watcher(watcher, setup.watchers).read()?, setup);
+    (0..setup.watchers).map(make).collect()
+}
