@@ -1,0 +1,134 @@
+//! The flags that every command with a scenario shares.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use failsim_core::{Document, Family, Problem, Scenario};
+
+use crate::{Error, output};
+
+const MAX_FILE_BYTES: u64 = 16 << 20;
+const MAX_THREADS: u64 = 1024;
+
+/// Names a scenario and the changes to make to it.
+#[derive(clap::Args)]
+pub(crate) struct ScenarioArgs {
+    /// A built-in name (see `failsim list`), a TOML file, or - for standard input
+    #[arg(default_value = "textbook")]
+    scenario: PathBuf,
+    #[command(flatten)]
+    changes: Changes,
+}
+
+/// Changes to a scenario.
+#[derive(clap::Args)]
+pub(crate) struct Changes {
+    /// Use this detector
+    #[arg(long, value_name = "KIND")]
+    detector: Option<String>,
+    /// Use this elector
+    #[arg(long, value_name = "KIND")]
+    elector: Option<String>,
+    /// Use this standby
+    #[arg(long, value_name = "KIND")]
+    standby: Option<String>,
+    /// Change any key of the scenario, such as detector.down_after=5s or faults.0.at=10s
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    settings: Vec<String>,
+}
+
+impl ScenarioArgs {
+    pub(crate) fn document(&self) -> Result<Document, Error> {
+        let mut document = open(&self.scenario)?;
+        self.changes.apply(&mut document)?;
+        Ok(document)
+    }
+
+    pub(crate) fn scenario(&self) -> Result<Scenario, Error> {
+        Ok(Scenario::new(&self.document()?)?)
+    }
+}
+
+impl Changes {
+    pub(crate) fn apply(&self, document: &mut Document) -> Result<(), Error> {
+        for (family, kind) in Family::ALL.iter().zip([&self.detector, &self.elector, &self.standby])
+        {
+            if let Some(kind) = kind {
+                document.set(&format!("{family}.kind"), kind, &format!("--{family} {kind}"))?;
+            }
+        }
+        for setting in &self.settings {
+            let flag = format!("--set {setting}");
+            let unsplit = || Error::Input(format!("{flag} has no value; write --set KEY=VALUE"));
+            let (key, value) = setting.split_once('=').ok_or_else(unsplit)?;
+            document.set(key, value, &flag)?;
+        }
+        document.notes().iter().for_each(|note| output::note(note));
+        Ok(())
+    }
+}
+
+fn open(path: &Path) -> Result<Document, Error> {
+    let name = path.display().to_string();
+    if let Some(builtin) = failsim_scenarios::find(&name) {
+        if path.is_file() {
+            output::note(&format!("using the built-in `{name}`; write ./{name} for the file"));
+        }
+        return Ok(builtin.document());
+    }
+    if !path.exists() && path.extension().is_none() && path.components().count() == 1 && name != "-"
+    {
+        let names = failsim_scenarios::all().map(|builtin| builtin.name);
+        return Err(Error::Input(Problem::unknown("scenario", &name, names).to_string()));
+    }
+    let text = read_text(path)?;
+    if text.trim().is_empty() {
+        return Err(Error::Input(format!("{name} is empty; start from `failsim list crash`")));
+    }
+    Ok(Document::parse(&name, &text)?)
+}
+
+/// The text of a file, or of standard input for `-`.
+pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
+    let name = path.display();
+    let source: io::Result<Box<dyn Read>> = match path.to_str() {
+        Some("-") => Ok(Box::new(io::stdin())),
+        _ => File::open(path).map(|file| Box::new(file) as _),
+    };
+    let mut bytes = Vec::new();
+    source
+        .and_then(|source| source.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| Error::Input(format!("cannot read {name}: {error}")))?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(Error::Input(format!("{name} is larger than the limit of 16 MiB")));
+    }
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+/// Which seeds to play, and on how many threads.
+#[derive(clap::Args)]
+pub(crate) struct SeedArgs {
+    /// The first seed; further runs count up from it [default: the scenario's]
+    #[arg(long, value_name = "N")]
+    pub(crate) seed: Option<u64>,
+    /// How many threads to use; the results do not depend on it [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=MAX_THREADS))]
+    threads: Option<u64>,
+}
+
+impl SeedArgs {
+    pub(crate) fn threads(&self) -> NonZeroUsize {
+        let given = self.threads.and_then(|threads| NonZeroUsize::new(threads as usize));
+        given.or_else(|| std::thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN)
+    }
+}
+
+/// Reads a number of runs, which people also write as `10_000`, `10,000` or `1e4`.
+pub(crate) fn runs(text: &str) -> Result<u64, String> {
+    match text.replace(['_', ','], "").parse::<f64>() {
+        Ok(runs) if (1.0..=1e12).contains(&runs) && runs.fract() == 0.0 => Ok(runs as u64),
+        _ => Err("expected a whole number from 1 to 1e12".into()),
+    }
+}

@@ -1,0 +1,89 @@
+//! The command line of failsim, as a library.
+//!
+//! A program that calls [`main`] is failsim with every strategy that the program links.
+
+mod commands;
+mod error;
+mod input;
+mod output;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+pub use error::Error;
+
+/// A deterministic failover simulator: what do your settings cost in outage, needless failovers
+/// and acknowledged writes lost?
+#[derive(Parser)]
+#[command(name = "failsim", version, max_term_width = 100)]
+#[command(after_help = "Example:\n  failsim run crash --elector paxos --runs 1000")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+/// One of failsim's commands, with its arguments.
+#[derive(Subcommand)]
+#[non_exhaustive]
+pub enum Command {
+    /// Play a scenario, once or over many seeds
+    Run(commands::run::Args),
+    /// Print the failover lesson's tables
+    Tables(commands::tables::Args),
+    /// List the strategies with their options, and the built-in scenarios
+    List(commands::list::Args),
+}
+
+/// How a command that ran to its end came out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// Exit status 0.
+    Fine,
+    /// A property or a limit was broken: exit status 1.
+    Broken,
+}
+
+impl Command {
+    /// Runs the command. Results go to `out`, progress and notes to standard error.
+    ///
+    /// # Errors
+    /// On bad input, or if `out` cannot be written.
+    pub fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+        match self {
+            Command::Run(args) => args.execute(out),
+            Command::Tables(args) => args.execute(out),
+            Command::List(args) => args.execute(out),
+        }
+    }
+
+    /// Runs the command on standard output, reports any error, and gives the exit status.
+    pub fn exit_code(self) -> ExitCode {
+        let mut out = std::io::stdout().lock();
+        match self.execute(&mut out).and_then(|verdict| Ok(out.flush().map(|()| verdict)?)) {
+            Ok(Verdict::Fine) => ExitCode::SUCCESS,
+            Ok(Verdict::Broken) => ExitCode::FAILURE,
+            Err(error) if error.is_closed_pipe() => ExitCode::SUCCESS,
+            Err(error) => {
+                output::tell(&error.render());
+                ExitCode::from(2)
+            }
+        }
+    }
+}
+
+/// Runs the command that the program's arguments name.
+pub fn main() -> ExitCode {
+    Cli::parse().command.exit_code()
+}
+
+/// What a command line, without the program's name, writes to standard output.
+///
+/// # Errors
+/// On bad input.
+pub fn capture<'a>(arguments: impl IntoIterator<Item = &'a str>) -> Result<String, Error> {
+    let mut out = Vec::new();
+    Cli::try_parse_from(["failsim"].into_iter().chain(arguments))?.command.execute(&mut out)?;
+    Ok(String::from_utf8_lossy(&out).into_owned())
+}

@@ -1,0 +1,5 @@
+//! The `failsim` binary.
+
+fn main() -> std::process::ExitCode {
+    failsim::main()
+}

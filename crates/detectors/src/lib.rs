@@ -1,0 +1,5 @@
+//! Failure detectors. Each judges one pair of watcher and target.
+
+mod missed_probes;
+mod silence;
+mod timeout;

@@ -1,0 +1,46 @@
+//! The judge behind every detector that only measures how long a silence has lasted.
+
+use std::marker::PhantomData;
+
+use failsim_core::{Judge, Pace, Problem, Time, ensure};
+
+/// Probing faster would make a run cost more than any result is worth.
+pub(crate) const SHORTEST_INTERVAL: Time = Time::millis(1);
+
+/// Suspects a target once its oldest unanswered probe has reached an age, which the options `O`
+/// give. Any answer clears the suspicion.
+#[derive(Clone)]
+pub(crate) struct Silence<O> {
+    pace: Pace,
+    deadline: Time,
+    options: PhantomData<O>,
+}
+
+impl<O> Silence<O> {
+    pub(crate) fn lasting(patience: Time, interval: Time) -> Result<Self, Problem> {
+        ensure(interval >= SHORTEST_INTERVAL, "probe_interval", "must be at least 1ms")?;
+        Ok(Silence {
+            pace: Pace { interval, patience },
+            deadline: Time::NEVER,
+            options: PhantomData,
+        })
+    }
+}
+
+impl<O: Clone + Send> Judge for Silence<O> {
+    fn pace(&self) -> Pace {
+        self.pace
+    }
+
+    fn on_probe(&mut self, now: Time) {
+        self.deadline = self.deadline.min(now + self.pace.patience);
+    }
+
+    fn on_answer(&mut self, _: Time) {
+        self.deadline = Time::NEVER;
+    }
+
+    fn deadline(&self) -> Time {
+        self.deadline
+    }
+}

@@ -1,0 +1,123 @@
+//! The idealised majority: an election that needs no messages and never splits.
+//!
+//! A failover begins the moment a majority of all watchers, dead ones counted, suspect the same
+//! primary and can reach one another. A fixed time later one of them has won. No real protocol can
+//! know so much so soon, which makes this the yardstick for the others.
+
+use failsim_core::{
+    About, Elector, Epoch, Nodes, Problem, Promise, Registration, Scene, Set, Setup, Strategy,
+    Target, Time, View, Watcher, majority,
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+inventory::submit!(Registration::elector::<Majority>().by_default());
+
+#[derive(Clone)]
+struct Majority {
+    needed: usize,
+    election_time: Time,
+    promotion_timeout: Time,
+    epoch: Epoch,
+    attempt: Option<Attempt>,
+}
+
+#[derive(Clone, Copy)]
+struct Attempt {
+    leader: Watcher,
+    /// The view that the leader means to replace.
+    against: View,
+    has_won: bool,
+    /// When it wins, and after that when it is superseded.
+    due: Time,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+struct Options {
+    /// The time from the majority's suspicion until one watcher may promote.
+    election_time: Time,
+    /// How long the winner has to promote before another is elected. By default twenty round
+    /// trips, at least 1s, plus the standby's load time.
+    promotion_timeout: Option<Time>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options { election_time: Time::millis(100), promotion_timeout: None }
+    }
+}
+
+impl Strategy for Majority {
+    const ABOUT: About = About {
+        promises: &[Promise::Agreement, Promise::Recovery],
+        ..About::new(
+            "majority",
+            "Counts suspicions at once, with no messages: an ideal to compare with",
+        )
+    };
+    type Options = Options;
+
+    fn new(options: Options, setup: &Setup) -> Result<Self, Problem> {
+        let promotion_timeout = setup.promotion_timeout(options.promotion_timeout)?;
+        let (needed, election_time) = (majority(setup.watchers), options.election_time);
+        Ok(Majority { needed, election_time, promotion_timeout, epoch: 0, attempt: None })
+    }
+}
+
+impl Elector for Majority {
+    fn start(&mut self, _: u64, _: &mut Scene) -> Time {
+        (self.epoch, self.attempt) = (0, None);
+        Time::NEVER
+    }
+
+    fn step(&mut self, scene: &mut Scene, _: Option<&mut dyn Nodes>) -> Time {
+        let now = scene.now();
+        let is_over = |attempt: &mut Attempt| {
+            scene.view(attempt.leader) != attempt.against || attempt.has_won && attempt.due <= now
+        };
+        self.attempt.take_if(is_over);
+        if self.attempt.is_none() {
+            let Some(leader) = self.find_leader(scene) else { return Time::NEVER };
+            let (against, due) = (scene.view(leader), now + self.election_time);
+            self.attempt = Some(Attempt { leader, against, has_won: false, due });
+            scene.begin(leader);
+        }
+        let Some(attempt) = &mut self.attempt else { return Time::NEVER };
+        if attempt.due <= now {
+            self.epoch = self.epoch.max(attempt.against.epoch) + 1;
+            (attempt.has_won, attempt.due) = (true, now + self.promotion_timeout);
+            scene.win(attempt.leader, self.epoch);
+        }
+        attempt.due
+    }
+}
+
+impl Majority {
+    /// The first watcher that is in touch with a majority who share its view and its suspicion.
+    fn find_leader(&self, scene: &mut Scene) -> Option<Watcher> {
+        let running = scene.network.running_watchers();
+        let suspecting = scene.suspecting(Target::Primary) & running;
+        if suspecting.len() < self.needed {
+            if suspecting == running {
+                scene
+                    .block(running.iter().next()?, "fewer than a majority of watchers are running");
+            }
+            return None;
+        }
+        let leader = suspecting.iter().find(|&leader| {
+            let (in_touch, view) = (scene.network.watchers_in_touch(leader), scene.view(leader));
+            let is_current = in_touch.iter().all(|other| scene.view(other) <= view);
+            let alike: Set<_> =
+                in_touch.iter().filter(|&other| scene.view(other) == view).collect();
+            is_current && (alike & suspecting).len() >= self.needed
+        });
+        if leader.is_none() {
+            scene.block(suspecting.iter().next()?, "no majority of watchers can reach one another");
+        }
+        leader
+    }
+}
+
+#[cfg(test)]
+failsim_conformance::suite!("majority");

@@ -1,0 +1,140 @@
+//! A page of headings, paragraphs and tables, laid out for a terminal or as Markdown.
+
+use crate::Table;
+
+/// The widest that a line gets on a terminal.
+pub(crate) const WIDTH: u16 = 100;
+
+/// How a page is laid out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Markup {
+    /// Plain text.
+    Text,
+    /// Markdown with pipe tables.
+    Markdown,
+}
+
+#[derive(Clone, Debug)]
+enum Block {
+    Heading(String),
+    Paragraph(String),
+    Item(String),
+    Code(Vec<String>),
+    Table(Table),
+}
+
+/// Text for people, in blocks. Whatever it is given stays text in either markup.
+#[derive(Clone, Debug, Default)]
+pub struct Page(Vec<Block>);
+
+impl Page {
+    /// Adds a heading.
+    pub fn heading(&mut self, text: impl Into<String>) {
+        self.0.push(Block::Heading(text.into()));
+    }
+
+    /// Adds a paragraph.
+    pub fn paragraph(&mut self, text: impl Into<String>) {
+        self.0.push(Block::Paragraph(text.into()));
+    }
+
+    /// Adds an item of a list.
+    pub fn item(&mut self, text: impl Into<String>) {
+        self.0.push(Block::Item(text.into()));
+    }
+
+    /// Adds lines that are to be copied as they are.
+    pub fn code(&mut self, lines: Vec<String>) {
+        self.0.push(Block::Code(lines));
+    }
+
+    /// Adds a table.
+    pub fn table(&mut self, table: Table) {
+        self.0.push(Block::Table(table));
+    }
+
+    /// The whole page, ending in a line break.
+    pub fn render(&self, markup: Markup) -> String {
+        let mut page = String::new();
+        let mut previous = None;
+        for block in &self.0 {
+            let is_close = match (previous, block) {
+                (None, _) | (Some(&Block::Item(_)), Block::Item(_)) => true,
+                (Some(Block::Item(_) | Block::Code(_)), Block::Code(_) | Block::Item(_))
+                | (Some(Block::Heading(_)), Block::Paragraph(_) | Block::Item(_)) => {
+                    markup == Markup::Text
+                }
+                _ => false,
+            };
+            page += if is_close { "" } else { "\n" };
+            page += &block.render(markup);
+            page.push('\n');
+            previous = Some(block);
+        }
+        page
+    }
+}
+
+impl Block {
+    fn render(&self, markup: Markup) -> String {
+        let fill = |text: &str, first, rest| {
+            let options = textwrap::Options::new(WIDTH.into())
+                .word_splitter(textwrap::WordSplitter::NoHyphenation)
+                .word_separator(textwrap::WordSeparator::AsciiSpace);
+            textwrap::fill(&printable(text), options.initial_indent(first).subsequent_indent(rest))
+        };
+        match (self, markup) {
+            (Block::Heading(text) | Block::Paragraph(text), Markup::Text) => fill(text, "", ""),
+            (Block::Item(text), Markup::Text) => fill(text, "- ", "  "),
+            (Block::Heading(text), Markup::Markdown) => format!("## {}", escape(text, markup)),
+            (Block::Paragraph(text), Markup::Markdown) => escape(text, markup),
+            (Block::Item(text), Markup::Markdown) => format!("- {}", escape(text, markup)),
+            (Block::Code(lines), _) => {
+                let indented = lines.iter().map(|line| format!("      {}", printable(line)));
+                indented.collect::<Vec<_>>().join("\n")
+            }
+            (Block::Table(table), _) => table.render(markup),
+        }
+    }
+}
+
+/// The text on one line, with nothing in it that a terminal would obey.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+pub(crate) fn escape(text: &str, markup: Markup) -> String {
+    let text = printable(text);
+    if markup == Markup::Text {
+        return text;
+    }
+    let characters: Vec<_> = text.chars().collect();
+    let is_within_word = |index: usize| {
+        let sides = [index.checked_sub(1), Some(index + 1)];
+        sides.iter().all(|side| {
+            side.and_then(|side| characters.get(side)).is_some_and(|c| c.is_alphanumeric())
+        })
+    };
+    let escaped = characters.iter().enumerate().flat_map(|(index, &character)| {
+        let is_markup =
+            "\\`*[]<>|#~&$".contains(character) || character == '_' && !is_within_word(index);
+        is_markup.then_some('\\').into_iter().chain([character])
+    });
+    escaped.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_users_text_stays_text() {
+        let mut page = Page::default();
+        page.paragraph("<b>_a_ [b](c) | lost_writes\n\u{1b}[31m");
+        assert_eq!(
+            page.render(Markup::Markdown),
+            "\\<b\\>\\_a\\_ \\[b\\](c) \\| lost_writes  \\[31m\n"
+        );
+        assert!(!page.render(Markup::Text).contains('\u{1b}'));
+    }
+}

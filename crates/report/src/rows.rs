@@ -1,0 +1,31 @@
+//! CSV with a row for each run.
+//!
+//! No cell needs quoting: values are numbers, and the core allows only plain names for clients.
+
+use failsim_core::Outcome;
+use failsim_study::{Metric, Unit};
+
+/// The first line.
+pub fn csv_header(metrics: &[Metric]) -> String {
+    let names: Vec<_> = metrics.iter().map(|metric| metric.name.as_str()).collect();
+    format!("seed,{},recovered\n", names.join(","))
+}
+
+/// Appends the line of one run. A cell is empty where the thing never happened.
+pub fn write_csv_row(text: &mut String, metrics: &[Metric], outcome: &Outcome) {
+    let mut digits = itoa::Buffer::new();
+    text.push_str(digits.format(outcome.seed));
+    for metric in metrics {
+        text.push(',');
+        let step = match metric.unit {
+            Unit::Count => 1,
+            Unit::Time { step, .. } => step.as_micros().unsigned_abs(),
+        };
+        match metric.of(outcome) {
+            Some(value) if value % step == 0 => text.push_str(digits.format(value / step)),
+            Some(value) => text.push_str(&metric.unit.scale(value as f64).to_string()),
+            None => {}
+        }
+    }
+    text.push_str(if outcome.recovered { ",1\n" } else { ",0\n" });
+}

@@ -1,0 +1,81 @@
+//! A table of text.
+
+use std::io;
+
+use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, LineStyle, presets};
+use serde_json::Value;
+
+use crate::page::{Markup, WIDTH, escape};
+
+/// Rows under a header. Columns of figures align to the right.
+#[derive(Clone, Debug, Default)]
+pub struct Table {
+    /// The name of each column.
+    pub header: Vec<String>,
+    /// The cells, row by row.
+    pub rows: Vec<Vec<String>>,
+}
+
+impl Table {
+    /// A table with these columns and no rows.
+    pub fn new<S: ToString>(header: impl IntoIterator<Item = S>) -> Table {
+        Table {
+            header: header.into_iter().map(|name| name.to_string()).collect(),
+            rows: Vec::new(),
+        }
+    }
+
+    /// Adds a row.
+    pub fn row<S: ToString>(&mut self, cells: impl IntoIterator<Item = S>) {
+        self.rows.push(cells.into_iter().map(|cell| cell.to_string()).collect());
+    }
+
+    /// Writes the header and the rows as CSV.
+    ///
+    /// # Errors
+    /// If `out` cannot be written.
+    pub fn write_csv(&self, out: &mut dyn io::Write) -> io::Result<()> {
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        [&self.header]
+            .into_iter()
+            .chain(&self.rows)
+            .try_for_each(|row| writer.write_record(row))?;
+        out.write_all(&writer.into_inner().map_err(|error| error.into_error())?)
+    }
+
+    /// An object for each row. Cells that are numbers become numbers.
+    pub fn to_json(&self) -> Value {
+        let cell =
+            |text: &String| text.parse().map_or_else(|_| text.as_str().into(), Value::Number);
+        let row = |row: &Vec<String>| {
+            self.header.iter().cloned().zip(row.iter().map(cell)).collect::<Value>()
+        };
+        self.rows.iter().map(row).collect()
+    }
+
+    pub(crate) fn render(&self, markup: Markup) -> String {
+        let escaped =
+            |cells: &[String]| cells.iter().map(|cell| escape(cell, markup)).collect::<Vec<_>>();
+        let mut table = comfy_table::Table::new();
+        table.set_header(escaped(&self.header)).add_rows(self.rows.iter().map(|row| escaped(row)));
+        match markup {
+            Markup::Markdown => table.load_style(presets::ASCII_MARKDOWN),
+            Markup::Text => table
+                .load_style(presets::NOTHING.header_separator(LineStyle::none().fill('-')))
+                .set_content_arrangement(ContentArrangement::Dynamic)
+                .set_width(WIDTH),
+        };
+        for (index, column) in table.column_iter_mut().enumerate() {
+            let mut cells = self.rows.iter().filter_map(|row| row.get(index));
+            let is_figure = |cell: &String| {
+                cell.len() < 24
+                    && cell.starts_with(|c: char| c.is_ascii_digit() || "-+<>".contains(c))
+            };
+            if cells.clone().any(is_figure) && cells.all(|cell| is_figure(cell) || cell.len() < 8) {
+                column.set_cell_alignment(CellAlignment::Right);
+                column.set_constraint(ColumnConstraint::ContentWidth);
+            }
+        }
+        table.trim_fmt()
+    }
+}

@@ -1,0 +1,43 @@
+//! The built-in scenarios. Using this crate also links every strategy that they name.
+
+use failsim_core::Document;
+use failsim_strategies as _;
+
+/// A scenario that ships with failsim.
+#[derive(Clone, Copy, Debug)]
+pub struct Builtin {
+    /// What the command line calls it.
+    pub name: &'static str,
+    /// Its scenario file.
+    pub text: &'static str,
+}
+
+macro_rules! builtins {
+    ($($name:literal,)*) => {
+        &[$(Builtin { name: $name, text: include_str!(concat!("../builtin/", $name, ".toml")) },)*]
+    };
+}
+
+/// The scenarios that suit every strategy.
+pub const GENERAL: &[Builtin] =
+    builtins!["textbook", "crash", "pause", "partition", "one-way", "restart", "flaky",];
+
+/// The failover lesson.
+pub const TEXTBOOK: &Builtin = &GENERAL[0];
+
+/// Every built-in scenario.
+pub fn all() -> impl Iterator<Item = &'static Builtin> {
+    GENERAL.iter()
+}
+
+/// The built-in scenario of this name.
+pub fn find(name: &str) -> Option<&'static Builtin> {
+    all().find(|builtin| builtin.name.eq_ignore_ascii_case(name))
+}
+
+impl Builtin {
+    /// Its document, ready to be changed and checked.
+    pub fn document(&self) -> Document {
+        Document::parse(self.name, self.text).expect("a test parses every built-in scenario")
+    }
+}

@@ -1,0 +1,4 @@
+//! Standbys: the ways of keeping replicas.
+
+mod cold;
+mod hot;

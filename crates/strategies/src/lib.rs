@@ -1,0 +1,11 @@
+//! Links every strategy that ships with failsim.
+//!
+//! A crate that no source names is not linked, and its registrations vanish without an error.
+//! Name this crate, and all of these come with it.
+
+use failsim_detectors as _;
+use failsim_elector_bully as _;
+use failsim_elector_majority as _;
+use failsim_elector_paxos as _;
+use failsim_standbys as _;
+use failsim_textbook as _;

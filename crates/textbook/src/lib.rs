@@ -1,0 +1,12 @@
+//! The world of the failover lesson: roles in place of nodes, and time in whole rounds.
+//!
+//! It reproduces the lesson's program figure for figure, with the rules that no real cluster
+//! follows. It shares the loop and every strategy with the cluster of real nodes.
+
+mod books;
+mod generator;
+mod schedule;
+mod settings;
+mod world;
+
+inventory::submit!(failsim_core::WorldKind { name: "textbook", read: settings::read });

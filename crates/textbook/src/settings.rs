@@ -1,0 +1,113 @@
+//! The keys of a scenario whose world is `textbook`.
+
+use failsim_core::{
+    Cast, Layout, Plan, Probability, Problem, Process, Section, Simulator, Time, check_watchers,
+    ensure,
+};
+use serde::Deserialize;
+
+use crate::world::Roles;
+
+/// The schedule of faults takes memory for every round.
+const MAX_ROUNDS: usize = 10_000_000;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Settings {
+    cluster: Cluster,
+    workload: Workload,
+    textbook: Textbook,
+}
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Cluster {
+    watchers: usize,
+    watchers_down: usize,
+}
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Workload {
+    writes_per_round: u32,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Textbook {
+    crash_at: Option<Time>,
+    demotion_delay: Time,
+    pause_probability: Probability,
+    blind_probability: Probability,
+}
+
+impl Default for Cluster {
+    fn default() -> Self {
+        Cluster { watchers: 3, watchers_down: 0 }
+    }
+}
+
+impl Default for Workload {
+    fn default() -> Self {
+        Workload { writes_per_round: 40 }
+    }
+}
+
+/// The checked settings. Rounds count from 1.
+#[derive(Clone)]
+pub(crate) struct Lesson {
+    layout: Layout,
+    pub(crate) round: Time,
+    pub(crate) rounds: usize,
+    pub(crate) voters: usize,
+    pub(crate) down: Vec<Process>,
+    pub(crate) writes_per_round: u64,
+    /// Past the last round if there is no crash.
+    pub(crate) crash_at: usize,
+    pub(crate) demotion_delay: usize,
+    pub(crate) pause_threshold: u64,
+    pub(crate) blind_threshold: u64,
+}
+
+pub(crate) fn read(section: Section, duration: Time) -> Result<Box<dyn Plan>, Problem> {
+    let no_round = || Problem::new("this world counts rounds; add a line like round = \"1s\"");
+    let round = section.round().ok_or_else(|| no_round().under("world"))?;
+    let whole_rounds = |time: Time, key| {
+        ensure(time.floor(round) == time, key, "must be a whole number of rounds")?;
+        Ok::<_, Problem>((time.as_micros() / round.as_micros()) as usize)
+    };
+    let Settings { cluster, workload, textbook } = section.read()?;
+    let down = check_watchers(cluster.watchers, cluster.watchers_down)?;
+    let rounds = whole_rounds(duration, "duration")?;
+    ensure(rounds <= MAX_ROUNDS, "duration", "must be at most 10 million rounds")?;
+    let crash_at =
+        whole_rounds(textbook.crash_at.unwrap_or(duration + round), "textbook.crash_at")?;
+    ensure(crash_at > 0, "textbook.crash_at", "must be at least 1, the first round")?;
+    Ok(Box::new(Lesson {
+        layout: Layout::new(Layout::numbered_hosts(cluster.watchers), Vec::new(), Vec::new()),
+        round,
+        rounds,
+        voters: cluster.watchers - down.len(),
+        down,
+        writes_per_round: workload.writes_per_round.into(),
+        crash_at: crash_at.min(rounds + 1),
+        demotion_delay: whole_rounds(textbook.demotion_delay, "textbook.demotion_delay")?,
+        pause_threshold: textbook.pause_probability.threshold(),
+        blind_threshold: textbook.blind_probability.threshold(),
+    }))
+}
+
+impl Plan for Lesson {
+    fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    fn simulator(&self, cast: Cast) -> Box<dyn Simulator> {
+        let roles = Roles::new(self.clone(), cast.standby.clone());
+        cast.play_in(roles)
+    }
+
+    fn time_unit(&self) -> (Time, &'static str) {
+        (self.round, "rounds")
+    }
+}

@@ -1,0 +1,146 @@
+//! Plays the lesson's roles: who cannot see the primary, and when a failover freezes everything.
+
+use std::sync::Arc;
+
+use failsim_core::{
+    Epoch, Life, Outcome, Probes, Report, Scene, Set, Standby, Target, Time, View, Watcher, World,
+};
+
+use crate::books::Books;
+use crate::schedule::Schedule;
+use crate::settings::Lesson;
+
+pub(crate) struct Roles {
+    lesson: Lesson,
+    standby: Arc<dyn Standby>,
+    load_time: Time,
+    voters: Set<Watcher>,
+    schedule: Schedule,
+    books: Books,
+    /// The next round with work.
+    due: usize,
+    /// The crash stays with the role of primary until a failover begun after it completes.
+    crash_at: usize,
+    /// A pause that was in force at a promotion does not affect the new primary.
+    pause_is_over: bool,
+    /// The watchers whose probes are going unanswered.
+    silent: Set<Watcher>,
+    failover: Option<Failover>,
+}
+
+#[derive(Clone, Copy)]
+struct Failover {
+    is_real: bool,
+    won: Option<Epoch>,
+}
+
+impl Roles {
+    pub(crate) fn new(lesson: Lesson, standby: Arc<dyn Standby>) -> Roles {
+        Roles {
+            load_time: standby.load_time(),
+            standby,
+            voters: Set::first(lesson.voters),
+            schedule: Schedule::new(lesson.rounds),
+            books: Books::new(),
+            due: 0,
+            crash_at: 0,
+            pause_is_over: false,
+            silent: Set::EMPTY,
+            failover: None,
+            lesson,
+        }
+    }
+
+    /// Applies a round's faults, and tells the detector whose probes fare differently.
+    #[inline]
+    fn probe(&mut self, round: usize, scene: &mut Scene) {
+        self.schedule.pass(round);
+        self.due = self.schedule.next();
+        self.pause_is_over &= self.schedule.is_paused();
+        let is_down = (round >= self.crash_at) | (self.schedule.is_paused() & !self.pause_is_over);
+        self.books.accept_after(round - 1, !is_down);
+        let silent = if is_down { self.voters } else { self.schedule.blind() };
+        let before = std::mem::replace(&mut self.silent, silent);
+        let probes =
+            Probes { sent: silent - before, answered: before - silent, ..Probes::default() };
+        scene.observe(Target::Primary, &probes);
+    }
+
+    fn promote(&mut self, round: usize, is_real: bool, epoch: Epoch, scene: &mut Scene) {
+        self.books.promote(round, is_real, &self.lesson, &*self.standby);
+        self.books.accept_after(round, false);
+        if is_real {
+            self.crash_at = usize::MAX;
+        }
+        self.schedule.pass(round);
+        self.pause_is_over = self.schedule.is_paused();
+        (self.failover, self.silent, self.due) = (None, Set::EMPTY, round + 1);
+        scene.observe(Target::Primary, &Probes { forgotten: self.voters, ..Probes::default() });
+        for watcher in self.voters {
+            scene.set_view(watcher, View { epoch, ..View::default() });
+        }
+    }
+
+    /// The round that contains `time`. Round `n` is played at its last instant.
+    fn round_of(&self, time: Time) -> usize {
+        time.as_micros().unsigned_abs().div_ceil(self.lesson.round.as_micros().unsigned_abs())
+            as usize
+    }
+}
+
+impl World for Roles {
+    fn start(&mut self, seed: u64, scene: &mut Scene) {
+        self.lesson.down.iter().for_each(|&dead| scene.network.set_life(dead, Life::Crashed));
+        self.schedule.draw(seed, &self.lesson);
+        (self.books, self.failover, self.silent) = (Books::new(), None, Set::EMPTY);
+        (self.due, self.crash_at) = (self.schedule.next(), self.lesson.crash_at);
+        self.pause_is_over = false;
+    }
+
+    #[inline]
+    fn due(&self) -> Time {
+        Time::micros(self.lesson.round.as_micros() * self.due as i64)
+    }
+
+    #[inline]
+    fn end(&self) -> Time {
+        Time::micros(self.lesson.round.as_micros() * self.lesson.rounds as i64)
+    }
+
+    #[inline]
+    fn advance(&mut self, scene: &mut Scene) {
+        match self.failover {
+            Some(Failover { is_real, won: Some(epoch) }) => {
+                self.promote(self.due, is_real, epoch, scene)
+            }
+            _ => self.probe(self.due, scene),
+        }
+    }
+
+    fn on_report(&mut self, report: Report, scene: &mut Scene) {
+        let never = self.lesson.rounds + 1;
+        match (report, self.failover) {
+            // No write is accepted and no probe counts until the promotion.
+            (Report::Begun(_), None) => {
+                let round = (scene.now().as_micros() / self.lesson.round.as_micros()) as usize;
+                self.books.accept_after(round, false);
+                self.failover = Some(Failover { is_real: round >= self.crash_at, won: None });
+                self.due = never;
+            }
+            (Report::Won(_, epoch), Some(Failover { is_real, won: None })) => {
+                self.failover = Some(Failover { is_real, won: Some(epoch) });
+                self.due = self.round_of(scene.now() + self.load_time).min(never);
+            }
+            (Report::Watching(watcher, process), _) if !scene.network.life(process).is_alive() => {
+                let unanswered = Probes { sent: Set::only(watcher), ..Probes::default() };
+                scene.observe(Target::Process(process), &unanswered);
+            }
+            _ => {}
+        }
+    }
+
+    fn finish(&mut self, scene: &mut Scene, outcome: &mut Outcome) {
+        self.books.close(&self.lesson, &*self.standby, outcome);
+        outcome.obstacle = scene.obstacle().filter(|_| !outcome.recovered);
+    }
+}
