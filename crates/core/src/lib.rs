@@ -32,7 +32,7 @@ pub use network::{Life, Network};
 pub use outcome::{ClientOutcome, Fate, IdleFault, Outcome};
 pub use random::{Probability, Rng};
 pub use round::{Cast, Simulator, World};
-pub use runner::{Connection, Context};
+pub use runner::{Connection, Context, Effects, Sandbox};
 pub use scenario::{
     Document, FORMAT_VERSION, Place, Plan, Problem, ReadPlan, Scenario, ScenarioError, Section,
     WorldKind, ensure,

@@ -30,7 +30,7 @@ inventory::submit!(Registration::protocol::<Paxos>());
 /// The range of the back-off doubles with each failure in a row, this many times at most.
 const MAX_DOUBLINGS: u32 = 3;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 enum Message {
     Prepare { ballot: Ballot, against: View },
     Promise { ballot: Ballot, accepted: Option<Proposal>, agrees: bool },

@@ -59,7 +59,11 @@ impl Roles {
         self.pause_is_over &= self.schedule.is_paused();
         let is_down = (round >= self.crash_at) | (self.schedule.is_paused() & !self.pause_is_over);
         self.books.accept_after(round - 1, !is_down);
-        let silent = if is_down { self.voters } else { self.schedule.blind() };
+        self.silence(if is_down { self.voters } else { self.schedule.blind() }, scene);
+    }
+
+    #[inline]
+    fn silence(&mut self, silent: Set<Watcher>, scene: &mut Scene) {
         let before = std::mem::replace(&mut self.silent, silent);
         let probes =
             Probes { sent: silent - before, answered: before - silent, ..Probes::default() };
@@ -120,12 +124,16 @@ impl World for Roles {
     fn on_report(&mut self, report: Report, scene: &mut Scene) {
         let never = self.lesson.rounds + 1;
         match (report, self.failover) {
-            // No write is accepted and no probe counts until the promotion.
+            // The role of primary is vacant until the promotion: it takes no write and answers no
+            // probe. An election that stumbles therefore goes on until someone wins.
             (Report::Begun(_), None) => {
                 let round = (scene.now().as_micros() / self.lesson.round.as_micros()) as usize;
                 self.books.accept_after(round, false);
                 self.failover = Some(Failover { is_real: round >= self.crash_at, won: None });
                 self.due = never;
+                if self.silent != self.voters {
+                    self.silence(self.voters, scene);
+                }
             }
             (Report::Won(_, epoch), Some(Failover { is_real, won: None })) => {
                 self.failover = Some(Failover { is_real, won: Some(epoch) });

@@ -111,6 +111,12 @@ impl Network {
         }
     }
 
+    /// A network that loses nothing and takes no time.
+    pub(crate) fn instant(census: Census) -> Network {
+        let link = Link { latency: Distribution::fixed(Time::ZERO), loss: 0 };
+        Network::new(census, vec![link; census.len() * census.len()], 0)
+    }
+
     /// How many processes there are.
     #[inline]
     pub fn census(&self) -> Census {

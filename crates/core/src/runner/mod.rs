@@ -6,9 +6,11 @@
 mod connections;
 mod context;
 mod post;
+mod sandbox;
 
 pub use connections::Connection;
 pub use context::Context;
+pub use sandbox::{Effects, Sandbox};
 
 use crate::command::{Command, Nodes, Reply};
 use crate::ids::{Process, Set, Watcher};

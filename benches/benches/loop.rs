@@ -1,0 +1,38 @@
+//! The round loop under each elector, and how its cost scales.
+
+use criterion::{Criterion, criterion_main};
+use failsim_core::{Family, Scenario};
+
+/// Times one run after another of a built-in scenario. Skips a combination that is refused.
+fn time(criterion: &mut Criterion, name: &str, builtin: &str, settings: &[(&str, &str)]) {
+    let mut document = failsim_scenarios::find(builtin).expect("it is built in").document();
+    settings.iter().for_each(|(key, value)| document.set(key, value, key).expect("the key exists"));
+    let Ok(scenario) = Scenario::new(&document) else { return };
+    let (mut simulator, mut seeds) = (scenario.simulator(), 0..);
+    criterion.bench_function(name, |bencher| {
+        bencher.iter(|| simulator.run(seeds.next().unwrap_or_default()).unavailable);
+    });
+}
+
+fn benches() {
+    let criterion = &mut Criterion::default().configure_from_args();
+    for elector in Family::Elector.strategies().iter().map(|elector| elector.about.name) {
+        for builtin in ["textbook", "crash", "flaky"] {
+            time(criterion, &format!("{builtin}/{elector}"), builtin, &[("elector", elector)]);
+        }
+        let crowd = [("elector", elector), ("cluster.watchers", "51")];
+        time(criterion, &format!("crash-51-watchers/{elector}"), "crash", &crowd);
+    }
+    for rate in ["10", "1000000"] {
+        time(
+            criterion,
+            &format!("write-rate/{rate}"),
+            "crash",
+            &[("clients.0.writes_per_second", rate)],
+        );
+    }
+    criterion
+        .bench_function("heartbeat-5", |b| b.iter(|| failsim_benches::on_failsim::play(100, 1)));
+}
+
+criterion_main!(benches);

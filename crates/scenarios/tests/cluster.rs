@@ -1,0 +1,201 @@
+//! The cluster of real nodes against figures that can be worked out by hand.
+
+use failsim_core::{Document, Event, Fate, Outcome, Scenario, Time};
+use failsim_scenarios as _;
+
+/// One write a millisecond, no latency, and a failover 1.0 to 1.01 s after the primary falls silent.
+const BASE: &str = "
+    duration = '20s'
+    network.latency = 0
+    detector = { down_after = '1s', probe_interval = '10ms' }
+    elector.election_time = 0
+    standby.full_sync_delay = 0
+    clients = [{ kind = 'following', writes_per_second = 1000, refresh = '1ms' }]
+";
+const CRASH: &str = "{ kind = 'crash', target = 'primary', at = '5s' }";
+const CUT_OFF: &str = "{ kind = 'partition', target = 'host-1', at = '5s', lasts = '6s' }";
+const BESIDE_PRIMARY: (&str, &str) =
+    ("clients.1", "{ kind = 'pinned', host = 'host-1', writes_per_second = 1000 }");
+
+fn scenario(faults: &[&str], settings: &[(&str, &str)]) -> Scenario {
+    let text = format!("{BASE}\nfaults = [{}]", faults.join(","));
+    let mut document = Document::parse("test", &text).unwrap();
+    settings.iter().for_each(|(key, value)| document.set(key, value, key).unwrap());
+    Scenario::new(&document).unwrap()
+}
+
+fn runs(faults: &[&str], settings: &[(&str, &str)]) -> Vec<(Outcome, Fate)> {
+    let mut simulator = scenario(faults, settings).simulator();
+    let outcomes = (0..200).map(|seed| simulator.run(seed).clone());
+    outcomes.map(|outcome| (outcome.clone(), outcome.fate.unwrap_or_default())).collect()
+}
+
+fn millis(time: Time) -> i64 {
+    time.as_micros() / 1000
+}
+
+#[test]
+fn a_crash_costs_the_detection_time_and_the_lag() {
+    for (outcome, fate) in runs(&[CRASH], &[("standby.lag", "70ms")]) {
+        assert!((1000..=1011).contains(&millis(outcome.outage.unwrap())));
+        assert_eq!(outcome.outage, Some(outcome.unavailable));
+        assert_eq!((outcome.real_failovers, fate.lost(), fate.crash_lost), (1, 70, 70));
+    }
+}
+
+#[test]
+fn losses_scale_with_the_write_rate_and_nothing_else_does() {
+    let at_rate =
+        |rate| runs(&[CRASH], &[("standby.lag", "1s"), ("clients.0.writes_per_second", rate)]);
+    for ((slow, few), (fast, many)) in at_rate("10").into_iter().zip(at_rate("1e6")) {
+        assert_eq!((few.lost(), many.lost(), slow.outage), (10, 1_000_000, fast.outage));
+    }
+}
+
+#[test]
+fn a_cold_standby_adds_its_load_time_and_loses_half_an_interval_on_average() {
+    let cold = ("standby", "{ kind = 'cold', snapshot_interval = '4s', load_time = '3s' }");
+    let runs = runs(&[CRASH], &[cold]);
+    for (outcome, fate) in &runs {
+        assert!((4000..=4011).contains(&millis(outcome.outage.unwrap())) && fate.lost() <= 4000);
+    }
+    // Four standard errors of a uniform loss over 200 runs are 327 writes.
+    assert!((runs.iter().map(|(_, fate)| fate.lost()).sum::<u64>() / 200).abs_diff(2000) < 327);
+}
+
+#[test]
+fn a_deposed_primary_acknowledges_until_it_is_demoted() {
+    let mut simulator = scenario(&[CUT_OFF], &[BESIDE_PRIMARY]).simulator();
+    for seed in 0..50 {
+        let (outcome, journal) = simulator.trace(seed);
+        let when =
+            |is_it: fn(&Event) -> bool| millis(journal.iter().find(|(_, e)| is_it(e)).unwrap().0);
+        let promoted = when(|event| matches!(event, Event::Promoted { .. }));
+        let demoted = when(|event| matches!(event, Event::Demoted { .. }));
+        let fate = outcome.fate.unwrap();
+        assert!((11_000..=12_000).contains(&demoted));
+        assert!((fate.split as i64 - (demoted - promoted)).abs() <= 1);
+        assert!((fate.unreplicated as i64 - (promoted - 5_000)).abs() <= 1);
+        assert_eq!(outcome.clients[1].lost_writes, Some(fate.lost()));
+        assert_eq!((outcome.false_failovers, fate.crash_lost, outcome.outage), (1, 0, None));
+    }
+}
+
+#[test]
+fn the_write_guard_stops_a_lone_primary_within_a_second_before_and_two_after_its_lag() {
+    let guard = ("write_guard", "{ min_replicas = 1, max_lag = '2s' }");
+    let lost: Vec<_> =
+        runs(&[CUT_OFF], &[BESIDE_PRIMARY, guard]).iter().map(|(_, f)| f.lost()).collect();
+    let (least, most) = (*lost.iter().min().unwrap(), *lost.iter().max().unwrap());
+    assert!((1000..1500).contains(&least) && (3500..=4000).contains(&most), "{least} to {most}");
+}
+
+#[test]
+fn a_quick_restart_keeps_what_the_disk_had_and_the_replicas_copy_that() {
+    let losses = |kind: &str, persistence| {
+        let restart =
+            format!("{{ kind = '{kind}', target = 'node-1', at = '5s', lasts = '300ms' }}");
+        let disk = [("cluster.persistence", persistence), ("cluster.snapshot_interval", "2s")];
+        // The later crash shows that the replicas have followed the restarted primary.
+        let runs = runs(&[&restart, "{ kind = 'crash', target = 'node-1', at = '10s' }"], &disk);
+        assert!(runs.iter().all(|(_, fate)| fate.lost() == fate.wiped));
+        assert!(runs.iter().all(|(_, fate)| fate.emptied == (persistence == "none")));
+        runs.iter().map(|(_, fate)| fate.wiped).max().unwrap()
+    };
+    assert_eq!(losses("crash", "none"), 5000);
+    assert!((1900..=2000).contains(&losses("crash", "snapshot")));
+    assert_eq!(losses("crash", "log"), 0);
+    assert!((950..=1000).contains(&losses("power-off", "log")));
+}
+
+#[test]
+fn a_replica_resumes_within_its_backlog_and_needs_a_full_copy_beyond_it() {
+    // The only replica misses 200 kB, and the guard refuses writes until it is back.
+    let away = "{ kind = 'crash', target = 'node-2', at = '5s', lasts = '2s' }";
+    let stale = [
+        ("cluster.replicas", "1"),
+        ("cluster.persistence", "snapshot"),
+        ("cluster.snapshot_interval", "0"),
+        ("cluster.data_size", "300MB"),
+        ("standby.lag", "2s"),
+        ("write_guard.min_replicas", "1"),
+    ];
+    for (backlog, unavailable) in [("201kB", 2000), ("199kB", 5000)] {
+        let settings = [&stale[..], &[("standby.backlog", backlog)]].concat();
+        assert_eq!(millis(runs(&[away], &settings)[0].0.unavailable), unavailable);
+    }
+}
+
+#[test]
+fn priority_beats_freshness_and_zero_is_never_promoted() {
+    let behind = "{ kind = 'partition', sides = [['node-1'], ['node-3']], at = '3s' }";
+    for (priorities, lost) in [("[9, 9, 9]", 0), ("[9, 9, 1]", 2000), ("[9, 0, 9]", 2000)] {
+        assert_eq!(runs(&[behind, CRASH], &[("cluster.priorities", priorities)])[0].1.lost(), lost);
+    }
+    let (outcome, _) = &runs(&[CRASH], &[("cluster.priorities", "[9, 0, 0]")])[0];
+    assert_eq!((outcome.recovered, outcome.fate, outcome.outage), (false, None, None));
+}
+
+#[test]
+fn each_kind_of_client_moves_at_its_own_time() {
+    let clients = ("clients", "[{ kind = 'reconnecting', timeout = '4s' }, { kind = 'pinned' }]");
+    for (kind, moves_at) in [("crash", 6_000..6_200), ("power-off", 9_000..9_020)] {
+        let fault = format!("{{ kind = '{kind}', target = 'node-1', at = '5s' }}");
+        for (outcome, _) in runs(&[&fault], &[clients]) {
+            assert!(
+                moves_at.contains(&millis(outcome.clients[0].first_write_on_new_primary.unwrap()))
+            );
+            assert_eq!(outcome.clients[1].first_write_on_new_primary, None);
+            assert!((15_000..=15_010).contains(&millis(outcome.clients[1].longest_outage)));
+        }
+    }
+}
+
+#[test]
+fn a_connection_resumes_at_its_next_retransmission() {
+    // Tries come 0.2, 0.6, 1.4 and 3.0 s after the cut.
+    let cut = "{ kind = 'cut', from = 'node-1', to = 'following', at = '5s', lasts = '1500ms' }";
+    assert_eq!(runs(&[cut], &[("clients.0.timeout", "1min")])[0].0.unavailable, Time::secs(3));
+}
+
+#[test]
+fn probes_are_lost_as_often_as_the_link_says() {
+    // A probe or its answer is lost with chance 0.36, and two in a row start a suspicion.
+    let settings = [
+        ("network.loss", "0.2"),
+        ("cluster.watchers_down", "1"),
+        ("cluster.priorities", "[1, 0, 0]"),
+        ("detector.down_after", "15ms"),
+        ("duration", "200s"),
+    ];
+    let journal = scenario(&[], &settings).simulator().trace(1).1;
+    let suspicions =
+        journal.iter().filter(|(_, e)| matches!(e, Event::Suspicion { suspected: true, .. }));
+    // The first watcher shares the primary's host, so only the second one's 20,000 probes count.
+    let expected = 20_000.0 * 0.64 * 0.36 * 0.36;
+    assert!((suspicions.count() as f64 / expected - 1.0).abs() < 0.08);
+}
+
+#[test]
+fn faults_at_a_rate_come_at_that_rate() {
+    let series =
+        "{ kind = 'pause', target = 'node-3', every = '100ms', lasts = '1ms', at = '10s' }";
+    let mut simulator = scenario(&[series], &[]).simulator();
+    let journals = (0..50).flat_map(|seed| simulator.trace(seed).1);
+    let count = journals.filter(|(_, event)| matches!(event, Event::FaultBegan { .. })).count();
+    assert!(count.abs_diff(5000) < 283, "{count} is over four standard deviations from 5,000");
+}
+
+#[test]
+fn says_which_faults_had_no_effect() {
+    let faults = [
+        "{ kind = 'crash', target = 'node-3', at = '1s' }",
+        "{ kind = 'pause', target = 'node-3', at = '2s', lasts = '1s' }",
+        "{ kind = 'cut', from = 'node-1', to = 'node-3', at = '2s' }",
+        "{ kind = 'lossy', target = 'host-2', loss = 0, at = '2s' }",
+        "{ kind = 'crash', target = 'node-2', at = '21s' }",
+    ];
+    let idle: Vec<_> =
+        runs(&faults, &[])[0].0.idle_faults.iter().map(|fault| fault.index).collect();
+    assert_eq!(idle, [1, 2, 3, 4]);
+}

@@ -1,0 +1,105 @@
+//! What must hold for every scenario and every strategy.
+
+use failsim_core::{Document, Event, Family, Scenario};
+use failsim_scenarios::GENERAL;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+
+fn names(family: Family) -> Vec<&'static str> {
+    family.strategies().iter().map(|strategy| strategy.about.name).collect()
+}
+
+#[test]
+fn every_builtin_is_valid_and_described() {
+    for builtin in failsim_scenarios::all() {
+        assert!(!Scenario::new(&builtin.document()).unwrap().description.is_empty());
+    }
+}
+
+#[test]
+fn every_elector_and_standby_meets_the_very_same_faults() {
+    for builtin in &GENERAL[1..] {
+        let mut schedules = Vec::new();
+        for (elector, standby) in
+            names(Family::Elector).iter().zip(names(Family::Standby).iter().cycle())
+        {
+            let mut document = builtin.document();
+            document.set("elector", elector, "").unwrap();
+            document.set("standby", standby, "").unwrap();
+            let mut journal = Scenario::new(&document).unwrap().simulator().trace(5).1;
+            journal
+                .retain(|(_, e)| matches!(e, Event::FaultBegan { .. } | Event::FaultEnded { .. }));
+            schedules.push(journal);
+        }
+        assert!(!schedules[0].is_empty() && schedules.iter().all(|other| *other == schedules[0]));
+    }
+}
+
+fn fault() -> impl Strategy<Value = String> {
+    let kind = select(vec![
+        "kind = 'crash'",
+        "kind = 'power-off'",
+        "kind = 'pause'",
+        "kind = 'partition'",
+        "kind = 'slow', latency = '0..2s'",
+        "kind = 'lossy', loss = 0.6",
+    ]);
+    let target = select(vec!["primary", "primary-host", "any-node", "any-watcher", "any-host"]);
+    let when = select(vec![
+        "at = 0",
+        "at = '0..40s'",
+        "at = '9s', lasts = '1us..30s'",
+        "every = '6s', lasts = '1ms..9s'",
+    ]);
+    prop_oneof![
+        8 => (kind, target, when).prop_map(|(kind, target, when)| format!("{{ {kind}, target = '{target}', {when} }}")),
+        1 => Just("{ kind = 'cut', from = 'any-host', to = 'any-host', every = '5s', lasts = '8s' }".into()),
+        1 => Just("{ kind = 'manual-failover', every = '15s' }".into()),
+        1 => Just("{ kind = 'join', target = 'host-2', at = '0..30s' }".into()),
+    ]
+}
+
+prop_compose! {
+    fn scenario_text()(
+        strategies in Family::ALL.map(|family| select(names(family))),
+        (replicas, watchers) in (1..5, 1..6),
+        persistence in select(vec!["none", "snapshot", "log"]),
+        latency in select(vec!["0", "1ms", "0..80ms", "lognormal(1ms, 300ms)"]),
+        (loss, guard) in (select(vec![0.0, 0.05]), 0..2),
+        rate in select(vec![0.3, 100.0, 1e7]),
+        faults in prop::collection::vec(fault(), 0..6),
+    ) -> String {
+        let [detector, elector, standby] = strategies;
+        format!(
+            "duration = '50s'\ndetector = '{detector}'\nelector = '{elector}'\nstandby = '{standby}'
+             cluster = {{ replicas = {replicas}, watchers = {watchers}, persistence = '{persistence}', snapshot_interval = '7s' }}
+             network = {{ latency = '{latency}', loss = {loss}, duplication = {loss} }}
+             write_guard = {{ min_replicas = {guard}, max_lag = '2s' }}
+             clients = [{{ writes_per_second = {rate} }}, {{ kind = 'pinned', host = 'host-1' }}, {{ kind = 'reconnecting' }}]
+             faults = [{}]",
+            faults.join(", ")
+        )
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    /// Kept writes are counted from the survivor's history, and lost ones from the clients' side.
+    #[test]
+    fn the_books_balance(text in scenario_text(), seed: u64) {
+        let scenario = Scenario::new(&Document::parse("random", &text).unwrap()).unwrap();
+        let mut simulator = scenario.simulator();
+        simulator.run(!seed);
+        let outcome = simulator.run(seed).clone();
+        prop_assert_eq!(&outcome, &scenario.simulator().trace(seed).0);
+        prop_assert!(outcome.unavailable <= scenario.duration);
+        prop_assert_eq!(outcome.recovered, outcome.obstacle.is_none());
+        if let Some(fate) = outcome.fate {
+            prop_assert_eq!(fate.kept + fate.lost(), outcome.acknowledged_writes);
+            let by_client = outcome.clients.iter().filter_map(|client| client.lost_writes);
+            prop_assert_eq!(by_client.sum::<u64>(), fate.lost());
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Development tasks. Every failsim command runs here too, with the same strategies.
+
+#![expect(clippy::print_stderr, reason = "this is a program, not a library")]
+
+mod new_elector;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use xshell::{Shell, cmd};
+
+/// Development tasks of failsim, and all of its commands.
+#[derive(Parser)]
+#[command(name = "cargo xtask", bin_name = "cargo xtask")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Failsim(failsim::Command),
+    #[command(flatten)]
+    Task(Task),
+}
+
+#[derive(Subcommand)]
+enum Task {
+    /// Compare the tables and the strategy matrix with their snapshots
+    Snapshots {
+        /// Step through the differences with cargo-insta
+        #[arg(long)]
+        review: bool,
+        /// Take the differences as they are, to be read with `git diff`
+        #[arg(long, conflicts_with = "review")]
+        accept: bool,
+    },
+    /// Run the criterion benchmarks
+    Bench {
+        /// Passed on to criterion, such as a filter or --quick
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
+    /// Race failsim against simcore on heartbeat-5
+    Peers,
+    /// Make and link a crate with a working elector
+    NewElector {
+        /// Its name: lower-case letters, digits and hyphens
+        name: String,
+    },
+    /// Run every check that CI runs
+    Ci,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error(transparent)]
+    Shell(#[from] xshell::Error),
+    #[error(transparent)]
+    Manifest(#[from] toml_edit::TomlError),
+    #[error("{0}")]
+    Input(String),
+}
+
+fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Failsim(command) => return command.exit_code(),
+        Command::Task(task) => task.run(),
+    };
+    let Err(error) = result else { return ExitCode::SUCCESS };
+    eprintln!("error: {error}");
+    ExitCode::from(if matches!(error, Error::Input(_)) { 2 } else { 1 })
+}
+
+impl Task {
+    fn run(self) -> Result<(), Error> {
+        let sh = &Shell::new()?;
+        sh.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
+        match self {
+            Task::Snapshots { review: true, .. } => {
+                if cmd!(sh, "cargo insta --version").quiet().ignore_stderr().read().is_err() {
+                    cmd!(sh, "cargo install cargo-insta --locked --root target/tools").run()?;
+                }
+                let installed = sh.current_dir().join("target/tools/bin/cargo-insta");
+                let insta = if installed.exists() {
+                    cmd!(sh, "{installed} insta")
+                } else {
+                    cmd!(sh, "cargo insta")
+                };
+                run_on_terminal(insta.args(["test", "--review", "--package", "xtask"]))?;
+            }
+            Task::Snapshots { accept, .. } => snapshots(sh, if accept { "always" } else { "no" })?,
+            Task::Bench { arguments } => {
+                cmd!(sh, "cargo bench --package failsim-benches -- {arguments...}").run()?;
+            }
+            Task::Peers => {
+                cmd!(sh, "cargo run --quiet --release --package failsim-benches").run()?
+            }
+            Task::NewElector { name } => new_elector::create(sh, &name)?,
+            Task::Ci => {
+                cmd!(sh, "cargo fmt --all --check").run()?;
+                cmd!(sh, "cargo check --workspace --all-targets --locked").run()?;
+                cmd!(sh, "cargo clippy --workspace --all-targets -- --deny warnings").run()?;
+                cmd!(sh, "cargo doc --workspace --no-deps --lib")
+                    .env("RUSTDOCFLAGS", "--deny warnings")
+                    .run()?;
+                cmd!(sh, "cargo test --workspace").run()?;
+                // Optimised builds must give the same bytes, and must not lose a registration.
+                cmd!(sh, "cargo test --release --package xtask --test snapshots").run()?;
+                new_elector::rehearse(sh)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Runs the snapshot tests. `update` is insta's word for what becomes of a difference.
+fn snapshots(sh: &Shell, update: &str) -> Result<(), Error> {
+    Ok(cmd!(sh, "cargo test --quiet --package xtask --test snapshots")
+        .env("INSTA_UPDATE", update)
+        .run()?)
+}
+
+/// Unlike xshell's own way, this leaves the command its standard input.
+fn run_on_terminal(command: xshell::Cmd) -> Result<(), Error> {
+    let shown = command.to_string();
+    match std::process::Command::from(command).status() {
+        Ok(status) if status.success() => Ok(()),
+        _ => Err(Error::Input(format!("`{shown}` failed"))),
+    }
+}
