@@ -1,0 +1,190 @@
+//! Why files are refused.
+
+use std::io;
+
+use crate::deployment::{MAX_FILES, MAX_MEMBERS};
+use crate::line::Line;
+use crate::loader::{MAX_DEPTH, MAX_DIRECTIVES, MAX_INCLUDES, MAX_MEBIBYTES, MAX_WILDCARD_LEVELS};
+
+/// Why a set of files describes no deployment. Each message gives the cause and the remedy.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// One line is at fault.
+    #[error("{line}: {cause}")]
+    Line {
+        /// The line, without secrets.
+        line: Line,
+        /// What is wrong with it.
+        cause: Cause,
+    },
+    /// A file as a whole is at fault.
+    #[error("{file}: {cause}")]
+    File {
+        /// The file's path.
+        file: String,
+        /// What is wrong with it.
+        cause: Cause,
+    },
+    /// The files monitor these masters, and none was chosen.
+    #[error("the files monitor several masters ({}); choose one with --master NAME", .0.join(", "))]
+    SeveralMasters(Vec<String>),
+    /// No file monitors the chosen master.
+    #[error("no file monitors `{name}`; give --master one of: {}", .known.join(", "))]
+    NoSuchMaster {
+        /// The name that was asked for.
+        name: String,
+        /// The names that exist.
+        known: Vec<String>,
+    },
+    /// The deployment has more members than a scenario can hold.
+    #[error(
+        "the files imply more than {MAX_MEMBERS} {0}, the most that a scenario holds; \
+         check the quorum, remove stale known-* lines, and give one master's files only"
+    )]
+    TooMany(&'static str),
+    /// More files were given than any deployment has.
+    #[error("more than {MAX_FILES} files were given; give one file per Sentinel and data node")]
+    TooManyFiles,
+}
+
+/// What is wrong with a line or a file.
+#[derive(Debug, thiserror::Error)]
+pub enum Cause {
+    /// The operating system could not read the file.
+    #[error("cannot be read: {0}; check the path and its permissions")]
+    Unreadable(io::Error),
+    /// The size limit was passed.
+    #[error("is over {MAX_MEBIBYTES} MiB with its includes; check that it is a config file")]
+    TooLarge,
+    /// The limit on settings was passed.
+    #[error("has over {MAX_DIRECTIVES} settings with its includes; check that it is a config file")]
+    TooLong,
+    /// The file holds zero bytes.
+    #[error("holds zero bytes, so it is binary or UTF-16; give a config file saved as UTF-8")]
+    Binary,
+    /// The file holds only comments and blank lines.
+    #[error("holds no settings; check the path, or leave the file out to use the defaults")]
+    Empty,
+    /// The file holds no Redis directive.
+    #[error(
+        "is not a Redis file: no line is a Redis directive; give a sentinel.conf or redis.conf"
+    )]
+    NotRedis,
+    /// The file belongs to a program that writes `key=value`.
+    #[error(
+        "is not a Redis file: it has key=value lines, where Redis has `directive value`; \
+         give a Redis sentinel.conf or redis.conf"
+    )]
+    KeyValue,
+    /// The file is a Kubernetes manifest, with config files under these keys.
+    #[error(
+        "is a Kubernetes manifest such as a ConfigMap, not a config file; \
+         extract {} and give each as a file",
+        if .0.is_empty() { "the config blocks".to_owned() } else { .0.join(", ") }
+    )]
+    Manifest(Vec<String>),
+    /// The file is a Compose file.
+    #[error(
+        "is a Compose file, not a config file; flags such as --replicaof win over redis.conf, \
+         so write each server's flags, without dashes, at the end of a copy of its config file"
+    )]
+    Compose,
+    /// The file is a reply printed by `redis-cli`.
+    #[error(
+        "is redis-cli output, not a config file; run CONFIG REWRITE or SENTINEL FLUSHCONFIG \
+         to save the running values, and give the file that it writes"
+    )]
+    Reply,
+    /// A Sentinel file declares no master.
+    #[error(
+        "has no `sentinel monitor` line, so there is no master or quorum to simulate; if a \
+         start-up script adds it, give the running Sentinel's file, or add \
+         `sentinel monitor <name> <host> <port> <quorum>`"
+    )]
+    NoMonitor,
+    /// A value that the simulation needs is this template variable.
+    #[error(
+        "`{0}` is a template variable, and Redis expands nothing; \
+         give the rendered file, or write the value in"
+    )]
+    Template(String),
+    /// A line is a template's condition, loop or insertion.
+    #[error("this is a template statement, and Redis expands nothing; give the rendered file")]
+    TemplateStatement,
+    /// A comment follows a value.
+    #[error(
+        "`#` starts a comment only at the start of a line, so the server sees extra arguments \
+         and will not start; move the comment to a line of its own"
+    )]
+    TrailingComment,
+    /// A quote is left open, or text follows a closing one.
+    #[error(
+        "unbalanced quotes, or text straight after a closing quote; put the whole value in \
+         double quotes, with a backslash before any double quote inside it"
+    )]
+    Quotes,
+    /// A carriage return stands where a line feed should.
+    #[error("a lone carriage return does not end a line; save the file with LF or CRLF endings")]
+    LoneCarriageReturn,
+    /// A Unicode space or an invisible character stands between words.
+    #[error(
+        "holds a no-break space or an invisible character, which the server takes as part of a \
+         word; retype the line with plain spaces"
+    )]
+    OddSpace,
+    /// The directive has too few or too many arguments for this form.
+    #[error("wrong number of arguments; write `{0}`")]
+    Arguments(String),
+    /// A value is not of the form that is described.
+    #[error("the server refuses this value; write {0}")]
+    Value(String),
+    /// The line names a master other than these.
+    #[error(
+        "no monitor line declares this master (names are case-sensitive), so Sentinel will not \
+         start; use one of: {}", .0.join(", ")
+    )]
+    UnknownMaster(Vec<String>),
+    /// The line repeats what may be said only once.
+    #[error("repeats {0}, so the server will not start; remove one of the two")]
+    Duplicate(Box<Line>),
+    /// A data node's directive is written as a Sentinel option.
+    #[error("this is a data node's setting; move it to redis.conf, without the word `sentinel`")]
+    DataSetting,
+    /// The file is for the Sentinel of Redis 2.6.
+    #[error(
+        "this file is for the Sentinel of Redis 2.6, a different protocol; \
+         remove the line to read it as a current Sentinel's"
+    )]
+    OldProtocol,
+    /// The file is for Redis Cluster.
+    #[error(
+        "Redis Cluster fails over by a different protocol, which is not simulated; \
+         give the files of a Sentinel deployment"
+    )]
+    Cluster,
+    /// An included file does not exist.
+    #[error("the included file is missing; copy it next to this file")]
+    MissingInclude,
+    /// An include names a folder, a device or a pipe.
+    #[error("this names a folder, a device or a pipe; include regular files only")]
+    IrregularInclude,
+    /// A file includes itself.
+    #[error("this closes a cycle of includes; remove it")]
+    IncludeCycle,
+    /// A limit on includes was passed.
+    #[error(
+        "over the limit of {MAX_INCLUDES} includes, nested {MAX_DEPTH} deep, with wildcards in \
+         {MAX_WILDCARD_LEVELS} parts of a path; merge the files"
+    )]
+    TooManyIncludes,
+}
+
+impl Cause {
+    pub(crate) fn at(self, line: &Line) -> Error {
+        Error::Line { line: line.clone(), cause: self }
+    }
+
+    pub(crate) fn in_file(self, file: &str) -> Error {
+        Error::File { file: file.to_owned(), cause: self }
+    }
+}

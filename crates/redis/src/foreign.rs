@@ -1,0 +1,44 @@
+//! Names the files that are mistaken for Redis config files. None of their lines is quoted.
+
+use crate::error::Cause;
+use crate::template;
+use crate::vocabulary::Form;
+
+/// Why `text` is not a config file, if it is not.
+pub(crate) fn diagnose(text: &str) -> Option<Cause> {
+    let lines = || text.lines().map(str::trim).filter(|l| !l.is_empty() && !l.starts_with('#'));
+    let any_starts = |prefix| lines().any(|line| line.starts_with(prefix));
+
+    if !text.contains('\n') && text.trim().contains('\r') {
+        Some(Cause::LoneCarriageReturn)
+    } else if any_starts("apiVersion:") || any_starts("kind:") {
+        Some(Cause::Manifest(lines().filter_map(config_key).collect()))
+    } else if any_starts("services:") || any_starts("image:") {
+        Some(Cause::Compose)
+    } else if lines().next().is_none() {
+        Some(Cause::Empty)
+    } else if lines().any(is_directive) {
+        None
+    } else if any_starts("1) ") {
+        Some(Cause::Reply)
+    } else if lines().any(|line| line.contains('=')) {
+        Some(Cause::KeyValue)
+    } else {
+        Some(Cause::NotRedis)
+    }
+}
+
+/// The key of a YAML line such as `sentinel.conf: |-`.
+fn config_key(line: &str) -> Option<String> {
+    let (key, _) = line.split_once(':')?;
+    let is_plain = key.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+    (is_plain && key.ends_with(".conf")).then(|| key.to_owned())
+}
+
+fn is_directive(line: &str) -> bool {
+    let mut words = line.split_whitespace();
+    let name = words.next().unwrap_or_default().trim_matches(['"', '\'']).to_ascii_lowercase();
+    let is_known = name == "sentinel" || Form::of(&name).is_some();
+    (is_known && words.next() != Some("="))
+        || template::placeholder_length(line.as_bytes()).is_some()
+}

@@ -1,0 +1,186 @@
+//! Reads a file, and the files that it includes, into one list of directives.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use crate::directive::Directive;
+use crate::error::{Cause, Error};
+use crate::line::{Line, Note, Severity, printable_path};
+use crate::{foreign, template};
+
+// Each limit covers one file together with everything that it includes.
+pub(crate) const MAX_MEBIBYTES: u64 = 4;
+pub(crate) const MAX_DIRECTIVES: usize = 20_000;
+pub(crate) const MAX_INCLUDES: usize = 256;
+pub(crate) const MAX_DEPTH: usize = 16;
+pub(crate) const MAX_WILDCARD_LEVELS: usize = 2;
+
+/// One process's configuration, with includes read in place.
+#[derive(Default)]
+pub(crate) struct Config {
+    pub(crate) file: String,
+    pub(crate) directives: Vec<Directive>,
+    pub(crate) notes: Vec<Note>,
+    /// The canonical path of every included file.
+    pub(crate) included: Vec<PathBuf>,
+}
+
+pub(crate) fn load(path: &Path) -> Result<Config, Error> {
+    let config = Config { file: printable_path(path), ..Config::default() };
+    let mut loader = Loader { config, ..Loader::default() };
+    loader.read(path)?;
+    Ok(loader.config)
+}
+
+/// The path that identifies a file. A pipe has no canonical one.
+pub(crate) fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+#[derive(Default)]
+struct Loader {
+    config: Config,
+    /// The server's working directory, which `dir` changes.
+    directory: PathBuf,
+    /// The files being read, outermost first.
+    open: Vec<PathBuf>,
+    bytes: u64,
+    lines: usize,
+    includes: usize,
+}
+
+impl Loader {
+    fn read(&mut self, path: &Path) -> Result<(), Error> {
+        let file = printable_path(path);
+        let text = self.text(path, &file).map_err(|cause| cause.in_file(&file))?;
+        let lines = (1..).zip(text.split('\n').map(str::trim_ascii));
+        let lines = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
+        self.lines += lines.clone().count();
+        if self.lines > MAX_DIRECTIVES {
+            return Err(Cause::TooLong.in_file(&self.config.file));
+        }
+        // An included fragment may well be empty, or hold only a module's settings.
+        if let Some(cause) = self.open.is_empty().then(|| foreign::diagnose(&text)).flatten() {
+            return Err(cause.in_file(&file));
+        }
+
+        self.open.push(identity(path));
+        for (number, line) in lines {
+            let parsed = Directive::parse(line, &file, number, &mut self.config.notes)?;
+            let Some(directive) = parsed else { continue };
+            match directive.form.name {
+                "include" => self.include(&directive.arguments[0], path, &directive.line)?,
+                "dir" => self.directory.push(&directive.arguments[0]),
+                _ => self.config.directives.push(directive),
+            }
+        }
+        self.open.pop();
+        Ok(())
+    }
+
+    fn text(&mut self, path: &Path, file: &str) -> Result<String, Cause> {
+        let limit = MAX_MEBIBYTES << 20;
+        let mut bytes = Vec::new();
+        File::open(path)
+            .and_then(|source| source.take(limit + 1).read_to_end(&mut bytes))
+            .map_err(Cause::Unreadable)?;
+        self.bytes += bytes.len() as u64;
+        if self.bytes > limit {
+            return Err(Cause::TooLarge);
+        }
+        let (text, encoding, _) = encoding_rs::UTF_8.decode(&bytes);
+        if text.contains('\0') {
+            return Err(Cause::Binary);
+        }
+        if encoding_rs::Encoding::for_bom(&bytes).is_some() {
+            let message = format!(
+                "{file}:1: starts with a {} byte order mark, so the server would refuse it; \
+                 save it as UTF-8 without one",
+                encoding.name()
+            );
+            self.config.notes.push(Note { severity: Severity::Warning, line: None, message });
+        }
+        Ok(text.into_owned())
+    }
+
+    fn include(&mut self, target: &str, from: &Path, line: &Line) -> Result<(), Error> {
+        let paths = self.locate(target, from, line)?;
+        self.includes += paths.len().max(1);
+        if self.includes > MAX_INCLUDES || self.open.len() > MAX_DEPTH {
+            return Err(Cause::TooManyIncludes.at(line));
+        }
+        for path in paths {
+            // Opening a pipe would wait for a writer.
+            if !path.is_file() {
+                return Err(Cause::IrregularInclude.at(line));
+            }
+            if self.open.contains(&identity(&path)) {
+                return Err(Cause::IncludeCycle.at(line));
+            }
+            self.config.included.push(identity(&path));
+            self.read(&path)?;
+        }
+        Ok(())
+    }
+
+    /// Looks where the server would, and then next to the including file, which may be a copy.
+    fn locate(&mut self, target: &str, from: &Path, line: &Line) -> Result<Vec<PathBuf>, Error> {
+        let parts: Vec<_> = target.split('/').collect();
+        if parts.iter().filter(|part| has_wildcard(part)).count() > MAX_WILDCARD_LEVELS {
+            return Err(Cause::TooManyIncludes.at(line));
+        }
+        let found = expand(&self.directory, target);
+        if !found.is_empty() {
+            return Ok(found);
+        }
+
+        let folder = from.parent().unwrap_or(Path::new(""));
+        let mut tails = vec![target.to_owned()];
+        if Path::new(target).has_root() {
+            // A bare `*.conf` would take in the files of the other processes.
+            let shortest = if has_wildcard(target) { 2 } else { 1 };
+            let tail = |length: usize| parts[parts.len().saturating_sub(length)..].join("/");
+            tails = (shortest..=2).rev().map(tail).collect();
+        }
+        for tail in tails {
+            let found = expand(folder, &tail);
+            // `/etc/redis/redis.conf` is not the local `redis.conf` that includes it.
+            let is_namesake = tail != target && found.iter().any(|f| identity(f) == identity(from));
+            if !found.is_empty() && !is_namesake {
+                let copy = printable_path(&folder.join(tail));
+                let message = format!("not found where the server would look; read {copy} instead");
+                self.config.notes.push(Note::info(line, message));
+                return Ok(found);
+            }
+        }
+
+        self.config.notes.push(match template::variable(target) {
+            Some(_) => Note::warning(line, "the path is a template, so its settings were not read"),
+            None if has_wildcard(target) => Note::info(line, "matches no file here"),
+            None => return Err(Cause::MissingInclude.at(line)),
+        });
+        Ok(Vec::new())
+    }
+}
+
+fn has_wildcard(target: &str) -> bool {
+    target.contains(['*', '?', '['])
+}
+
+/// The existing paths that `target` names from `folder`, in sorted order, as `glob(3)` finds them.
+fn expand(folder: &Path, target: &str) -> Vec<PathBuf> {
+    if !has_wildcard(target) {
+        return Some(folder.join(target)).filter(|path| path.exists()).into_iter().collect();
+    }
+    // To the server `**` is no more than `*`, and neither matches a leading dot.
+    let mut characters: Vec<_> = target.chars().collect();
+    characters.dedup_by(|a, b| (*a, *b) == ('*', '*'));
+    let folder = glob::Pattern::escape(&folder.to_string_lossy());
+    let pattern = Path::new(&folder).join(String::from_iter(characters));
+    let is_hidden = |path: &Path| {
+        path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    };
+    let matches = glob::glob(&pattern.to_string_lossy()).into_iter().flatten().flatten();
+    matches.filter(|path| is_hidden(&pattern) || !is_hidden(path)).take(MAX_INCLUDES + 1).collect()
+}

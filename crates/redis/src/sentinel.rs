@@ -1,0 +1,71 @@
+//! One Sentinel's effective settings for one master.
+
+use std::time::Duration;
+
+use crate::line::Line;
+use crate::renames::Renames;
+use crate::secret::Credentials;
+use crate::setting::{Address, Setting};
+
+/// One Sentinel, which is one watcher of the scenario.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Sentinel {
+    /// Its file. Without one it is assumed to have the first file's settings, or the defaults.
+    pub file: Option<String>,
+    /// Its address, if its own file or a peer's shows it.
+    pub address: Option<Address>,
+    /// The number of its host, from 1.
+    pub host: usize,
+    /// The `known-sentinel` lines with which other Sentinels list it.
+    pub listed_at: Vec<Line>,
+    /// `sentinel myid`.
+    pub id: Option<Setting<String>>,
+    /// The primary's address on its `sentinel monitor` line.
+    pub primary: Option<Setting<Address>>,
+    /// `sentinel config-epoch`: the epoch in which that address became the primary's.
+    pub config_epoch: Setting<u64>,
+    /// How many Sentinels must suspect the primary.
+    pub quorum: Setting<u32>,
+    /// `sentinel down-after-milliseconds`.
+    pub down_after: Setting<Duration>,
+    /// `sentinel failover-timeout`.
+    pub failover_timeout: Setting<Duration>,
+    /// `sentinel parallel-syncs`.
+    pub parallel_syncs: Setting<u32>,
+    /// `sentinel master-reboot-down-after-period`; zero is off.
+    pub reboot_down_after: Setting<Duration>,
+    pub(crate) credentials: Credentials,
+    pub(crate) renames: Renames,
+}
+
+impl Sentinel {
+    /// The defaults of Redis 7, with the quorum of the stock sentinel.conf.
+    pub(crate) fn stock() -> Self {
+        Self {
+            file: None,
+            address: None,
+            host: 1,
+            listed_at: Vec::new(),
+            id: None,
+            primary: None,
+            config_epoch: Setting::stock(0),
+            quorum: Setting::stock(2),
+            down_after: Setting::stock(Duration::from_secs(30)),
+            failover_timeout: Setting::stock(Duration::from_secs(180)),
+            parallel_syncs: Setting::stock(1),
+            reboot_down_after: Setting::stock(Duration::ZERO),
+            credentials: Credentials::default(),
+            renames: Renames::default(),
+        }
+    }
+
+    /// Another Sentinel with the same settings, whose file was not given.
+    pub(crate) fn lookalike(&self) -> Self {
+        Self { file: None, address: None, listed_at: Vec::new(), id: None, ..self.clone() }
+    }
+
+    /// Whether the two carry one `myid`, which makes each take the other's messages for its own.
+    pub(crate) fn has_id_of(&self, other: &Self) -> bool {
+        self.id.as_ref().zip(other.id.as_ref()).is_some_and(|(a, b)| a.value == b.value)
+    }
+}

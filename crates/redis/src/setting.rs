@@ -1,0 +1,68 @@
+//! Values that remember where they came from.
+
+use std::fmt;
+use std::net::IpAddr;
+
+use crate::line::{Line, Note, printable};
+
+/// An effective value and the line that set it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Setting<T> {
+    /// The value as the server reads it.
+    pub value: T,
+    /// The line that set it, or `None` for the default.
+    pub line: Option<Line>,
+}
+
+impl<T: PartialEq> Setting<T> {
+    pub(crate) fn stock(value: T) -> Self {
+        Self { value, line: None }
+    }
+
+    pub(crate) fn at(value: T, line: &Line) -> Self {
+        Self { value, line: Some(line.clone()) }
+    }
+
+    /// The last line wins, which deserves a note when it contradicts an earlier one.
+    pub(crate) fn set(&mut self, value: T, line: &Line, notes: &mut Vec<Note>) {
+        if let Some(earlier) = self.line.as_ref().filter(|_| self.value != value) {
+            notes.push(Note::info(line, format!("set twice; this line overrides {earlier}")));
+        }
+        *self = Self::at(value, line);
+    }
+}
+
+/// Where a process listens. Host names are compared as text and never looked up.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Address {
+    /// An IP address in its usual form, or a host name in lower case.
+    pub host: String,
+    /// The TCP port, or 0 where the file gives no usable one.
+    pub port: u16,
+}
+
+impl Address {
+    pub(crate) fn new(host: &str, port: u16) -> Self {
+        // A pasted URL carries its password before the `@`.
+        let host = host.rsplit('@').next().unwrap_or_default();
+        let host = match host.parse::<IpAddr>() {
+            Ok(ip) => ip.to_string(),
+            Err(_) => printable(&host.to_lowercase()),
+        };
+        Self { host, port }
+    }
+
+    /// Whether the address means "this machine", and so identifies none.
+    pub(crate) fn is_local(&self) -> bool {
+        match self.host.parse::<IpAddr>() {
+            Ok(ip) => ip.is_loopback() || ip.is_unspecified(),
+            Err(_) => ["localhost", "*", "::*", ""].contains(&self.host.as_str()),
+        }
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.host, self.port)
+    }
+}

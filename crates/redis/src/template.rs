@@ -1,0 +1,21 @@
+//! Recognises the placeholders of template engines and shells, which Redis does not expand.
+
+const BRACKETS: [(&str, &str); 6] =
+    [("{{", "}}"), ("{%", "%}"), ("<%", "%>"), ("${", "}"), ("%{", "}"), ("$(", ")")];
+
+/// Keeps the search for a closing bracket from making a long line quadratic.
+const MAX_PLACEHOLDER: usize = 200;
+
+/// The length of the bracketed placeholder, which may hold spaces, at the start of `text`.
+pub(crate) fn placeholder_length(text: &[u8]) -> Option<usize> {
+    let (open, close) = BRACKETS.iter().find(|(open, _)| text.starts_with(open.as_bytes()))?;
+    let mut inside = text[open.len()..].windows(close.len()).take(MAX_PLACEHOLDER);
+    Some(open.len() + inside.position(|window| window == close.as_bytes())? + close.len())
+}
+
+/// The name of the first variable in `word`: `$X`, `${X:-5}`, `{{ x }}`, `{X}`, `%x%`, `<%= x %>`.
+pub(crate) fn variable(word: &str) -> Option<&str> {
+    let start = word.find(['$', '{', '<']).or_else(|| word.strip_suffix('%')?.find('%'))?;
+    let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '.';
+    word[start..].split(|c| !is_name(c)).find(|name| !name.is_empty())
+}
