@@ -49,7 +49,7 @@ impl Directive {
             Cause::Arguments(format!("{} {}", form.name, form.arguments))
         } else if name.strip_prefix("sentinel ").and_then(Form::of).is_some() {
             let text = format!("sentinel {}", quote(&name["sentinel ".len()..], &[], false));
-            return Err(Cause::DataSetting.at(&Line { text, ..line }));
+            return Err(Cause::NotAnOption.at(&Line { text, ..line }));
         } else {
             notes.extend(unknown(&name, &line));
             return Ok(None);

@@ -147,9 +147,15 @@ pub enum Cause {
     /// The line repeats what may be said only once.
     #[error("repeats {0}, so the server will not start; remove one of the two")]
     Duplicate(Box<Line>),
-    /// A data node's directive is written as a Sentinel option.
-    #[error("this is a data node's setting; move it to redis.conf, without the word `sentinel`")]
-    DataSetting,
+    /// A plain directive is written as a Sentinel option.
+    #[error(
+        "this is no Sentinel option, so Sentinel will not start; drop the word `sentinel`, and \
+         move the line to redis.conf if it is meant for the data nodes"
+    )]
+    NotAnOption,
+    /// A data node's file holds a Sentinel option.
+    #[error("a data node will not start with a `sentinel` line; move it to sentinel.conf")]
+    OptionOnDataNode,
     /// The file is for the Sentinel of Redis 2.6.
     #[error(
         "this file is for the Sentinel of Redis 2.6, a different protocol; \

@@ -9,7 +9,7 @@ pub(crate) fn diagnose(text: &str) -> Option<Cause> {
     let lines = || text.lines().map(str::trim).filter(|l| !l.is_empty() && !l.starts_with('#'));
     let any_starts = |prefix| lines().any(|line| line.starts_with(prefix));
 
-    if !text.contains('\n') && text.trim().contains('\r') {
+    if !text.trim().contains('\n') && text.trim().contains('\r') {
         Some(Cause::LoneCarriageReturn)
     } else if any_starts("apiVersion:") || any_starts("kind:") {
         Some(Cause::Manifest(lines().filter_map(config_key).collect()))

@@ -52,10 +52,9 @@ fn is_safe(form: Form, index: usize, word: &str) -> bool {
 
 /// Rules out a comment, a URL's password, and a second directive that has run into the line.
 fn is_lone_value(word: &str) -> bool {
-    let is_placeholder = template::placeholder_length(word.as_bytes()) == Some(word.len());
     let lower = word.to_ascii_lowercase();
     !word.contains(['#', '@', '"', '\''])
-        && (is_placeholder || !word.contains(char::is_whitespace))
+        && (template::is_placeholder(word) || !word.contains(char::is_whitespace))
         && !["requirepass", "masterauth", "primaryauth", "-pass"].iter().any(|s| lower.contains(s))
 }
 

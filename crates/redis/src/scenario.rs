@@ -86,7 +86,10 @@ impl Deployment {
             let is_longest =
                 |n: &&Node| n.snapshot_interval(WRITES_PER_SECOND.into()) == Some(longest);
             let node = self.nodes_with(Persistence::Snapshot).find(is_longest);
-            let rules = Entry::new("", &node.and_then(|node| node.save.line.clone()), false).source;
+            let rules = match node.and_then(|node| node.save.line.as_ref()) {
+                Some(line) => format!("the save rules that end with {line}"),
+                None => "default".to_owned(),
+            };
             let source = format!("{rules}, at an assumed {WRITES_PER_SECOND} writes/s");
             out.key("snapshot_interval", time(longest), &source);
         }

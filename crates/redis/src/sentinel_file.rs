@@ -56,7 +56,11 @@ pub(crate) fn read(
         }
     }
     if monitors.is_empty() {
-        return Err(Cause::NoMonitor.in_file(&config.file));
+        let is_replica = config.directives.iter().any(|d| d.form.name == "replicaof");
+        return Err(match config.directives.iter().find(|d| d.is_sentinel_option()) {
+            Some(option) if is_replica => Cause::OptionOnDataNode.at(&option.line),
+            _ => Cause::NoMonitor.in_file(&config.file),
+        });
     }
 
     for directive in &config.directives {

@@ -13,6 +13,12 @@ pub(crate) fn placeholder_length(text: &[u8]) -> Option<usize> {
     Some(open.len() + inside.position(|window| window == close.as_bytes())? + close.len())
 }
 
+/// Whether `word` is one placeholder and nothing else.
+pub(crate) fn is_placeholder(word: &str) -> bool {
+    placeholder_length(word.as_bytes()) == Some(word.len())
+        || variable(word).is_some_and(|name| word.strip_prefix('$') == Some(name))
+}
+
 /// The name of the first variable in `word`: `$X`, `${X:-5}`, `{{ x }}`, `{X}`, `%x%`, `<%= x %>`.
 pub(crate) fn variable(word: &str) -> Option<&str> {
     let start = word.find(['$', '{', '<']).or_else(|| word.strip_suffix('%')?.find('%'))?;

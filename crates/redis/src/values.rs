@@ -13,7 +13,9 @@ const INT_MAX: u32 = i32::MAX as u32;
 impl Directive {
     /// Refuses `word` as a template variable if it is one, and otherwise for not being `expected`.
     pub(crate) fn refuse(&self, word: &str, expected: &str) -> Error {
-        match template::variable(word) {
+        // In a word that the line hides, what follows a `$` could be the end of a password.
+        let is_safe = self.line.text.contains(word) || template::is_placeholder(word);
+        match template::variable(word).filter(|_| is_safe) {
             Some(name) => Cause::Template(name.to_owned()),
             None => Cause::Value(expected.to_owned()),
         }
