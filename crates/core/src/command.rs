@@ -27,7 +27,7 @@ pub enum Command {
     /// [`Reply::Status`] either way.
     Adopt(View),
     /// Be promoted or follow as this view says, however old it is, and close the connections of
-    /// all other watchers and clients. Answer [`Reply::Done`].
+    /// all other watchers and clients. There is no answer.
     Impose(View),
 }
 
@@ -36,7 +36,7 @@ pub enum Command {
 pub enum Reply {
     /// It is alive.
     Pong,
-    /// It has done as asked.
+    /// It has passed a published message on.
     Done,
     /// What it knows of itself.
     Status(Status),

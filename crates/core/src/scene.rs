@@ -1,6 +1,6 @@
 //! What the parts of a round share.
 
-use crate::command::{Epoch, View};
+use crate::command::{Epoch, Status, View};
 use crate::ids::{Process, Set, Watcher};
 use crate::journal::{Event, Journal};
 use crate::network::Network;
@@ -43,6 +43,8 @@ pub struct Scene {
     pub(crate) watched: Vec<Option<Process>>,
     /// The watchers that an operator has told to fail over.
     pub(crate) ordered: Set<Watcher>,
+    /// What each node said of itself just before the run.
+    pub(crate) settled_statuses: Vec<Status>,
     pub(crate) reports: Vec<Report>,
     obstacle: Option<&'static str>,
     pub(crate) journal: Option<Journal>,
@@ -64,6 +66,7 @@ impl Scene {
             views: vec![View::default(); census.watchers],
             watched: vec![None; census.watchers],
             ordered: Set::EMPTY,
+            settled_statuses: Vec::new(),
             reports: Vec::new(),
             obstacle: None,
             journal: None,

@@ -7,5 +7,6 @@ use failsim_detectors as _;
 use failsim_elector_bully as _;
 use failsim_elector_majority as _;
 use failsim_elector_paxos as _;
+use failsim_elector_sentinel as _;
 use failsim_standbys as _;
 use failsim_textbook as _;

@@ -53,7 +53,7 @@ impl Data {
         }
     }
 
-    pub(super) fn start(&mut self, seed: u64, scene: &Scene) {
+    pub(super) fn start(&mut self, seed: u64, scene: &mut Scene) {
         self.rng = Rng::stream(seed, Purpose::Nodes);
         let timeout = self.standby.resync().link_timeout;
         self.servers.clear();
@@ -76,6 +76,8 @@ impl Data {
         self.books.reset(self.writers.len());
         (self.real_attempts, self.settled_at) = (Set::EMPTY, Time::ZERO);
         self.settle(Time::ZERO, scene);
+        scene.settled_statuses.clear();
+        scene.settled_statuses.extend(self.servers.iter().map(|s| self.status(s.id, Time::ZERO)));
     }
 
     /// The node in the primary's role with the newest view, dead or alive.
@@ -272,7 +274,6 @@ impl Nodes for Data {
             Command::Impose(view) => {
                 self.change_role(node, from, view, scene);
                 self.servers[node].client_session += 1;
-                return Reply::Done;
             }
         }
         Reply::Status(self.status(node, scene.now()))

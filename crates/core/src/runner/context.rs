@@ -4,8 +4,8 @@ use std::fmt::Debug;
 
 use super::Connection;
 use super::post::{Body, Packet, Post};
-use crate::command::{Command, Epoch, View};
-use crate::ids::{Node, Process, Set, Watcher};
+use crate::command::{Command, Epoch, Status, View};
+use crate::ids::{Id, Node, Process, Set, Watcher};
 use crate::journal::Event;
 use crate::network::Life;
 use crate::random::Rng;
@@ -153,6 +153,11 @@ impl<M: Clone + Debug> Context<'_, M> {
         let (network, census) = (&self.scene.network, self.scene.network.census());
         let servers = census.processes().take(census.watchers + census.nodes);
         servers.filter(|&process| network.life(process) != Life::Absent)
+    }
+
+    /// What `node` said of itself just before the run. For use at its start.
+    pub fn settled_status(&self, node: Node) -> Option<Status> {
+        self.scene.settled_statuses.get(node.index()).copied()
     }
 
     /// The timing that this watcher's detector asks for.

@@ -184,10 +184,11 @@ impl<P: Protocol> Runner<P> {
             (Body::Command(Command::Ping), ..) => Reply::Pong,
             (Body::Command(command), Process::Watcher(watcher), Process::Node(node), _) => {
                 let Some(nodes) = nodes else { return };
+                let reply = nodes.serve(node, watcher, command, scene);
                 if let Command::Impose(_) = command {
-                    self.post.break_all(to, via, now, &scene.network);
+                    return self.post.break_all(to, via, now, &scene.network);
                 }
-                nodes.serve(node, watcher, command, scene)
+                reply
             }
             (Body::Subscribe, _, Process::Node(_), Some(connection)) => {
                 return self.post.subscribe(connection);

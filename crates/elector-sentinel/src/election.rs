@@ -1,0 +1,123 @@
+//! Agreeing that the primary is down, and voting for a leader.
+
+use failsim_core::{Epoch, Node, Time, Watcher, majority};
+
+use crate::link::Link;
+use crate::timers::{ASK_PERIOD, MAX_DESYNC};
+use crate::{Context, Message, Sentinel};
+
+/// What one Sentinel has heard from another.
+#[derive(Clone)]
+pub(crate) struct Peer {
+    pub(crate) link: Link,
+    says_down: bool,
+    vote: Option<(Watcher, Epoch)>,
+    replied_at: Time,
+}
+
+impl Peer {
+    pub(crate) fn new(link: Link, replied_at: Time) -> Peer {
+        Peer { link, says_down: false, vote: None, replied_at }
+    }
+
+    /// `sentinelReceiveIsMasterDownReply`.
+    pub(crate) fn hear(&mut self, is_down: bool, vote: Option<(Watcher, Epoch)>, now: Time) {
+        self.link.on_answer();
+        (self.says_down, self.vote, self.replied_at) = (is_down, vote.or(self.vote), now);
+    }
+}
+
+impl Sentinel {
+    fn known(&self) -> impl Iterator<Item = &Peer> + Clone {
+        self.known_peers.iter().map(|peer| &self.peers[peer])
+    }
+
+    /// `sentinelCheckObjectivelyDown`.
+    pub(crate) fn check_odown(&mut self, cx: &mut Context) {
+        let (is_down, down_at) = (self.monitored().is_down, self.monitored().down_at);
+        let agreeing = || 1 + self.known().filter(|peer| peer.says_down).count();
+        let is_odown = is_down && agreeing() >= self.options.quorum();
+        if is_odown != std::mem::replace(&mut self.is_odown, is_odown) {
+            cx.log(if is_odown { "+odown" } else { "-odown" });
+        }
+        if is_down && !is_odown && down_at == cx.now() {
+            cx.block("quorum: too few Sentinels agree that the primary is down");
+        }
+    }
+
+    /// `sentinelAskMasterStateToOtherSentinels`.
+    pub(crate) fn ask_peers(&mut self, is_forced: bool, cx: &mut Context) {
+        let (primary, epoch, wants_vote) = (self.primary, self.epoch, self.failover.is_some());
+        let is_down = self.monitored().is_down;
+        for peer in self.known_peers {
+            let peer = &mut self.peers[peer];
+            let age = cx.now() - peer.replied_at;
+            if age > ASK_PERIOD * 5 {
+                (peer.says_down, peer.vote) = (false, None);
+            }
+            if is_down && peer.link.is_up() && (is_forced || age >= ASK_PERIOD) {
+                peer.link.send(Message::IsDown { primary, epoch, wants_vote }, cx);
+            }
+        }
+    }
+
+    /// The answer to `IS-MASTER-DOWN-BY-ADDR`. In TILT it denies everything, yet still votes.
+    pub(crate) fn answer(
+        &mut self,
+        asker: Watcher,
+        primary: Node,
+        election: Option<Epoch>,
+        cx: &mut Context,
+    ) -> Message {
+        let is_mine = primary == self.primary;
+        let is_down = is_mine && self.monitored().is_down && self.tilt_since.is_none();
+        let vote = election.filter(|_| is_mine).and_then(|epoch| self.vote_for(asker, epoch, cx));
+        Message::Verdict { is_down, vote }
+    }
+
+    /// `sentinelVoteLeader`: the first to ask in an epoch gets the vote, whatever its data.
+    fn vote_for(
+        &mut self,
+        candidate: Watcher,
+        epoch: Epoch,
+        cx: &mut Context,
+    ) -> Option<(Watcher, Epoch)> {
+        self.epoch = self.epoch.max(epoch);
+        if self.vote_epoch < epoch && self.epoch == epoch {
+            (self.vote, self.vote_epoch) = (Some(candidate), epoch);
+            if candidate != cx.me() {
+                cx.log("+vote-for-leader");
+                self.bar_from_standing(cx);
+            }
+        }
+        Some((self.vote?, self.vote_epoch))
+    }
+
+    /// The random delay separates later attempts. It does nothing for the first.
+    pub(crate) fn bar_from_standing(&mut self, cx: &mut Context) {
+        self.attempted_at = cx.now() + cx.rng().within(MAX_DESYNC);
+    }
+
+    /// Dead peers count, and a low quorum is no way round the majority.
+    fn votes_needed(&self) -> usize {
+        majority(self.known_peers.len() + 1).max(self.options.quorum())
+    }
+
+    /// `sentinelGetLeader`. A candidate votes on the tick on which it stands, so for itself,
+    /// unless it was ordered to stand and another has asked first.
+    pub(crate) fn is_elected(&mut self, epoch: Epoch, cx: &mut Context) -> bool {
+        let own = self.vote_for(cx.me(), epoch, cx) == Some((cx.me(), epoch));
+        let for_me = Some((cx.me(), self.epoch));
+        usize::from(own) + self.known().filter(|peer| peer.vote == for_me).count()
+            >= self.votes_needed()
+    }
+
+    /// Why a candidate has not been elected.
+    pub(crate) fn election_obstacle(&self) -> &'static str {
+        if 1 + self.known().filter(|peer| peer.vote.is_some()).count() < self.votes_needed() {
+            "majority: a leader needs votes from most Sentinels ever known, dead ones included"
+        } else {
+            "split vote: nobody won, and all wait twice failover-timeout"
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! One attempt at a failover, a step on each tick: `sentinelFailoverStateMachine`.
+
+use failsim_core::{Epoch, Node, Status, Time, Uplink, View};
+
+use crate::instance::Repointing;
+use crate::timers::{ELECTION_TIMEOUT, REPOINT_TIMEOUT};
+use crate::{Context, Sentinel};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Failover {
+    epoch: Epoch,
+    step: Step,
+    step_began: Time,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Step {
+    Electing { is_ordered: bool },
+    Selecting,
+    Promoting(Node),
+    Confirming(Node),
+    Repointing(Node),
+    Finished(Node),
+}
+
+impl Sentinel {
+    /// `sentinelStartFailoverIfNeeded`.
+    pub(crate) fn stand_if_due(&mut self, cx: &mut Context) {
+        let may_stand = cx.now() - self.attempted_at >= self.options.failover_timeout * 2;
+        if self.is_odown && self.failover.is_none() && may_stand {
+            self.start_failover(false, cx);
+            self.ask_peers(true, cx);
+        }
+    }
+
+    pub(crate) fn start_failover(&mut self, is_ordered: bool, cx: &mut Context) {
+        self.epoch += 1;
+        let step = Step::Electing { is_ordered };
+        self.failover = Some(Failover { epoch: self.epoch, step, step_began: cx.now() });
+        self.bar_from_standing(cx);
+        cx.log("+try-failover");
+        cx.begin();
+    }
+
+    fn enter(&mut self, step: Step, now: Time) {
+        self.failover =
+            self.failover.map(|failover| Failover { step, step_began: now, ..failover });
+    }
+
+    fn abort(&mut self, event: &'static str, rule: &'static str, cx: &mut Context) {
+        self.failover = None;
+        cx.log(event);
+        cx.block(rule);
+    }
+
+    pub(crate) fn advance_failover(&mut self, cx: &mut Context) {
+        let Some(Failover { epoch, step, step_began }) = self.failover else { return };
+        let (now, timeout) = (cx.now(), self.options.failover_timeout);
+        let is_overdue = now - step_began > timeout;
+        match step {
+            Step::Electing { is_ordered } => {
+                if self.is_elected(epoch, cx) || is_ordered {
+                    cx.win(epoch);
+                    // Everyone who voted is barred now, so this is the obstacle if the leader dies.
+                    cx.block(
+                        "the leader did not finish, and its voters wait twice failover-timeout",
+                    );
+                    self.enter(Step::Selecting, now);
+                } else if now - self.attempted_at > timeout.min(ELECTION_TIMEOUT) {
+                    self.abort("-failover-abort-not-elected", self.election_obstacle(), cx);
+                }
+            }
+            Step::Selecting => match self.select_replica(cx) {
+                Ok(replica) => self.enter(Step::Promoting(replica), now),
+                Err(rule) => self.abort("-failover-abort-no-good-slave", rule, cx),
+            },
+            Step::Promoting(primary) if self.nodes[primary].link.is_up() => {
+                self.order(primary, View { epoch, primary }, cx);
+                cx.block(self.promotion_obstacle());
+                self.enter(Step::Confirming(primary), now);
+            }
+            Step::Promoting(_) | Step::Confirming(_) if is_overdue => {
+                self.abort("-failover-abort-slave-timeout", self.promotion_obstacle(), cx);
+            }
+            Step::Repointing(primary) => self.repoint(View { epoch, primary }, is_overdue, cx),
+            Step::Promoting(_) | Step::Confirming(_) | Step::Finished(_) => {}
+        }
+    }
+
+    fn promotion_obstacle(&self) -> &'static str {
+        if self.options.reconfiguration_fails {
+            "the replica rejects the promotion: a command in it is renamed or forbidden"
+        } else {
+            "the chosen replica does not confirm its promotion"
+        }
+    }
+
+    /// `sentinelFailoverReconfNextSlave` and `sentinelFailoverDetectEnd`.
+    fn repoint(&mut self, view: View, is_overdue: bool, cx: &mut Context) {
+        let now = cx.now();
+        let mut others = self.replicas();
+        others.remove(view.primary);
+        let is_busy = |state| matches!(state, Repointing::Asked(_) | Repointing::Syncing);
+        let mut busy = others.iter().filter(|&id| is_busy(self.nodes[id].repointing)).count();
+        let can_finish = !self.nodes[view.primary].is_down;
+        for id in others {
+            let has_slot = busy < self.options.parallel_syncs as usize;
+            let node = &mut self.nodes[id];
+            match node.repointing {
+                // Sentinel looks at this timeout only while it has a free slot.
+                Repointing::Asked(at) if has_slot && now - at > REPOINT_TIMEOUT => {
+                    node.repointing = Repointing::Done;
+                }
+                Repointing::NotAsked
+                    if node.link.is_up() && (has_slot || is_overdue && can_finish) =>
+                {
+                    node.repointing = Repointing::Asked(now);
+                    self.order(id, view, cx);
+                    busy += 1;
+                }
+                _ => {}
+            }
+        }
+        let is_settled =
+            |id: Node| self.nodes[id].repointing == Repointing::Done || self.nodes[id].is_down;
+        if can_finish && (is_overdue || others.iter().all(is_settled)) {
+            self.enter(Step::Finished(view.primary), now);
+        }
+    }
+
+    /// Follows the failover's progress in a replica's INFO. Returns whether this is the chosen one.
+    pub(crate) fn observe_failover(&mut self, id: Node, status: Status, cx: &mut Context) -> bool {
+        let Some(Failover { epoch, step, .. }) = self.failover else { return false };
+        let source = status.view.primary;
+        match step {
+            Step::Confirming(primary) if primary == id && source == id => {
+                cx.log("+promoted-slave");
+                cx.advertise(View { epoch, primary });
+                self.enter(Step::Repointing(primary), cx.now());
+                self.nodes.iter_mut().for_each(|node| node.link.greet_soon());
+                self.peers.iter_mut().for_each(|peer| peer.link.greet_soon());
+            }
+            Step::Repointing(primary) if primary == source => {
+                let state = &mut self.nodes[id].repointing;
+                if matches!(state, Repointing::Asked(_) | Repointing::Syncing) {
+                    *state = if status.uplink == Uplink::Up {
+                        Repointing::Done
+                    } else {
+                        Repointing::Syncing
+                    };
+                }
+            }
+            _ => {}
+        }
+        matches!(step, Step::Promoting(chosen) | Step::Confirming(chosen) | Step::Repointing(chosen) if chosen == id)
+    }
+
+    /// The leader switches last of all Sentinels, at the end of a tick.
+    pub(crate) fn switch_if_finished(&mut self, cx: &mut Context) {
+        if let Some(Failover { step: Step::Finished(primary), .. }) = self.failover {
+            self.switch_to(primary, cx);
+        }
+    }
+}

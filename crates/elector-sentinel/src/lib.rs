@@ -1,0 +1,215 @@
+//! Redis and Valkey Sentinel, after `src/sentinel.c`. Comments name the functions that they follow.
+//!
+//! Each Sentinel works alone, on a tick of 52 to 100 ms. It pings the primary, and marks it
+//! subjectively down (SDOWN) when its detector suspects it. It then asks its peers, and if a quorum
+//! agrees, the primary is objectively down (ODOWN). It raises the epoch and asks for votes; each
+//! peer gives its vote to the first that asks. With the votes of a majority of all the Sentinels
+//! that it knows, it picks a replica from what it last heard of them, promotes it, waits to see
+//! the new role, spreads the news in its hellos, and repoints the other replicas.
+//!
+//! `docs/sentinel.md` lists where this model departs from the source.
+
+mod election;
+mod failover;
+mod instance;
+mod link;
+mod monitor;
+mod options;
+mod selection;
+mod timers;
+
+use failsim_core::{
+    Connection, Epoch, Id, Node, Process, Protocol, Registration, Reply, Set, Time, View, Watcher,
+};
+
+use election::Peer;
+use failover::Failover;
+use instance::Instance;
+use link::{Link, Phases};
+use options::Options;
+use timers::{TILT_PERIOD, TILT_TRIGGER};
+
+inventory::submit!(Registration::protocol::<Sentinel>());
+
+type Context<'a> = failsim_core::Context<'a, Message>;
+
+#[derive(Clone, Copy, Debug)]
+enum Message {
+    Hello {
+        epoch: Epoch,
+        view: View,
+        shared_id: bool,
+    },
+    HelloReceived,
+    /// `SENTINEL IS-MASTER-DOWN-BY-ADDR`.
+    IsDown {
+        primary: Node,
+        epoch: Epoch,
+        wants_vote: bool,
+    },
+    Verdict {
+        is_down: bool,
+        vote: Option<(Watcher, Epoch)>,
+    },
+}
+
+#[derive(Clone)]
+struct Sentinel {
+    options: Options,
+    /// The detector's patience, from which several other limits follow.
+    down_after: Time,
+
+    // These are in its config file, and survive a crash.
+    epoch: Epoch,
+    vote_epoch: Epoch,
+    known_nodes: Set<Node>,
+    known_peers: Set<Watcher>,
+
+    /// The node that it monitors. A leader names the new one to clients before it switches.
+    primary: Node,
+    nodes: Vec<Instance>,
+    peers: Vec<Peer>,
+    is_odown: bool,
+    vote: Option<Watcher>,
+    /// When it last stood, or voted for another. It may stand again two failover timeouts later.
+    attempted_at: Time,
+    failover: Option<Failover>,
+    last_tick: Time,
+    tilt_since: Option<Time>,
+}
+
+impl Protocol for Sentinel {
+    type Message = Message;
+    const LEADS_TAKEOVER: bool = true;
+
+    fn on_start(&mut self, cx: &mut Context) {
+        self.boot(cx);
+        let phases = Phases::draw(self.ping_period(), cx);
+        for member in cx.members().collect::<Vec<_>>() {
+            match member {
+                Process::Node(node) => {
+                    self.known_nodes.insert(node);
+                    self.nodes[node] = Instance::settled(node, phases, cx);
+                }
+                Process::Watcher(peer) if peer != cx.me() && !self.options.shared_id => {
+                    self.known_peers.insert(peer);
+                    self.peers[peer] = Peer::new(Link::settled(member, phases, cx), Time::LONG_AGO);
+                }
+                _ => {}
+            }
+        }
+        let tick = timers::tick(cx.rng());
+        let first = cx.rng().within(tick);
+        cx.set_timer(first);
+    }
+
+    fn on_restart(&mut self, before: &Self, cx: &mut Context) {
+        self.boot(cx);
+        (self.epoch, self.vote_epoch) = (before.epoch.max(cx.view().epoch), before.vote_epoch);
+        self.known_peers = before.known_peers;
+        for node in before.known_nodes | Set::only(self.primary) {
+            self.add_node(node, cx);
+        }
+        self.on_timer(cx);
+    }
+
+    /// `sentinelTimer` and `sentinelHandleRedisInstance`.
+    fn on_timer(&mut self, cx: &mut Context) {
+        self.check_tilt(cx);
+        self.tend_node(self.primary, cx);
+        if self.tilt_since.is_none() {
+            self.check_odown(cx);
+            self.stand_if_due(cx);
+            self.advance_failover(cx);
+            self.ask_peers(false, cx);
+        }
+        for replica in self.replicas() {
+            self.tend_node(replica, cx);
+        }
+        for peer in self.known_peers {
+            self.tend_peer(peer, cx);
+        }
+        self.switch_if_finished(cx);
+        let tick = timers::tick(cx.rng());
+        cx.set_timer(tick);
+    }
+
+    fn on_message(&mut self, from: Watcher, message: Message, cx: &mut Context) {
+        let Some(connection) = cx.arrived_on() else { return };
+        match message {
+            Message::Hello { epoch, view, shared_id } => {
+                let now = cx.now();
+                if !self.nodes.iter_mut().any(|node| node.link.hears_on(connection, now)) {
+                    cx.send_on(connection, Message::HelloReceived);
+                }
+                if from != cx.me() && !(shared_id && self.options.shared_id) {
+                    self.hear_hello(from, epoch, view, cx);
+                }
+            }
+            Message::HelloReceived => self.peers[from].link.on_reply(Reply::Done, cx.now()),
+            Message::IsDown { primary, epoch, wants_vote } => {
+                let verdict = self.answer(from, primary, wants_vote.then_some(epoch), cx);
+                cx.send_on(connection, verdict);
+            }
+            Message::Verdict { is_down, vote } => self.peers[from].hear(is_down, vote, cx.now()),
+        }
+    }
+
+    fn on_reply(&mut self, from: Process, reply: Reply, cx: &mut Context) {
+        match from {
+            Process::Node(node) => self.hear_node(node, reply, cx),
+            Process::Watcher(peer) => self.peers[peer].link.on_reply(reply, cx.now()),
+            Process::Client(_) => {}
+        }
+    }
+
+    fn on_reset(&mut self, connection: Connection, _: &mut Context) {
+        let nodes = self.nodes.iter_mut().map(|node| &mut node.link);
+        let links = nodes.chain(self.peers.iter_mut().map(|peer| &mut peer.link));
+        links.for_each(|link| link.on_reset(connection));
+    }
+
+    /// `SENTINEL FAILOVER`: no ODOWN and no votes, and the primary is not told.
+    fn on_order(&mut self, cx: &mut Context) {
+        match self.select_replica(cx) {
+            _ if self.failover.is_some() => cx.log("-INPROG"),
+            Err(rule) => cx.block(rule),
+            Ok(_) => self.start_failover(true, cx),
+        }
+    }
+}
+
+impl Sentinel {
+    /// A process that has just started, and knows nobody.
+    fn boot(&mut self, cx: &mut Context) {
+        let now = cx.now();
+        (self.down_after, self.primary, self.last_tick) =
+            (cx.pace().patience, cx.view().primary, now);
+        self.nodes = cx.nodes().iter().map(|node| Instance::new(node, now)).collect();
+        self.peers =
+            cx.watchers().iter().map(|peer| Peer::new(Link::new(peer.into(), now), now)).collect();
+    }
+
+    fn replicas(&self) -> Set<Node> {
+        self.known_nodes - Set::only(self.primary)
+    }
+
+    fn monitored(&self) -> &Instance {
+        &self.nodes[self.primary.index()]
+    }
+
+    /// `sentinelCheckTiltCondition`: after a stall it distrusts its timers, and decides nothing.
+    fn check_tilt(&mut self, cx: &mut Context) {
+        let now = cx.now();
+        if now - std::mem::replace(&mut self.last_tick, now) > TILT_TRIGGER {
+            self.tilt_since = Some(now);
+            cx.log("+tilt");
+            cx.block("TILT: a Sentinel that stalls for over 2 s decides nothing for 30 s");
+        } else if self.tilt_since.take_if(|since| now - *since >= TILT_PERIOD).is_some() {
+            cx.log("-tilt");
+        }
+    }
+}
+
+#[cfg(test)]
+failsim_conformance::suite!("sentinel");

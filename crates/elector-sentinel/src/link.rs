@@ -1,0 +1,214 @@
+//! The connections to one node or peer, and the pings and hellos on them: `instanceLink`.
+
+use failsim_core::{Command, Connection, Process, Reply, Target, Time};
+
+use crate::timers::{self, HELLO_PERIOD, INFO_PERIOD, MIN_LINK_AGE, PING_PERIOD};
+use crate::{Context, Message};
+
+/// Periodic commands stop while this many are unanswered.
+const MAX_PENDING: u32 = 100;
+
+/// When a settled Sentinel last did each periodic thing. Its links were opened together, and so
+/// keep in step.
+#[derive(Clone, Copy)]
+pub(crate) struct Phases {
+    ping: Time,
+    hello: Time,
+    pub(crate) info: Time,
+}
+
+impl Phases {
+    pub(crate) fn draw(ping_period: Time, cx: &mut Context) -> Phases {
+        let [ping, hello, info] = [ping_period, HELLO_PERIOD, INFO_PERIOD].map(|period| {
+            // A period ends only on a tick, so it lasts half a tick longer on average.
+            let cycle = period + timers::tick(cx.rng()) / 2;
+            Time::ZERO - cx.rng().within(cycle)
+        });
+        Phases { ping, hello, info }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Socket {
+    connection: Connection,
+    opened_at: Time,
+}
+
+#[derive(Clone)]
+pub(crate) struct Link {
+    peer: Process,
+    commands: Option<Socket>,
+    /// The subscription to hellos, which only nodes have.
+    hellos: Option<Socket>,
+    reconnected_at: Time,
+    pending: u32,
+    /// When the oldest unanswered ping was sent.
+    unanswered_since: Option<Time>,
+    pinged_at: Time,
+    pub(crate) answered_at: Time,
+    /// When its last hello was acknowledged.
+    greeted_at: Time,
+    heard_at: Time,
+}
+
+impl Link {
+    /// A new link counts as unanswered from the start.
+    pub(crate) fn new(peer: Process, now: Time) -> Link {
+        Link {
+            peer,
+            commands: None,
+            hellos: None,
+            reconnected_at: Time::LONG_AGO,
+            pending: 0,
+            unanswered_since: Some(now),
+            pinged_at: Time::LONG_AGO,
+            answered_at: now,
+            greeted_at: now,
+            heard_at: Time::LONG_AGO,
+        }
+    }
+
+    pub(crate) fn settled(peer: Process, phases: Phases, cx: &mut Context) -> Link {
+        let mut link = Link::new(peer, phases.ping);
+        let mut open = |subscribed| Socket {
+            connection: cx.settled_connection(peer, subscribed),
+            opened_at: Time::LONG_AGO,
+        };
+        (link.commands, link.hellos) = (Some(open(false)), link.is_to_node().then(|| open(true)));
+        (link.unanswered_since, link.pinged_at) = (None, phases.ping);
+        (link.greeted_at, link.heard_at) = (phases.hello, phases.hello);
+        link
+    }
+
+    /// `sentinelResetMaster` keeps the primary's link. So the limit of one reconnection a second,
+    /// spent on the old primary, delays the first ping of the new one.
+    pub(crate) fn inherit_timers(&mut self, old: &Link) {
+        (self.reconnected_at, self.greeted_at) = (old.reconnected_at, old.greeted_at);
+    }
+
+    fn is_to_node(&self) -> bool {
+        matches!(self.peer, Process::Node(_))
+    }
+
+    /// True from the moment it starts to connect, as in Sentinel.
+    pub(crate) fn is_up(&self) -> bool {
+        self.commands.is_some() && (self.hellos.is_some() || !self.is_to_node())
+    }
+
+    pub(crate) fn has_room(&self) -> bool {
+        self.is_up() && self.pending < MAX_PENDING
+    }
+
+    /// `sentinelReconnectInstance`.
+    #[inline]
+    pub(crate) fn reconnect(&mut self, cx: &mut Context) {
+        let opened_at = cx.now();
+        if self.is_up() || opened_at - self.reconnected_at < PING_PERIOD {
+            return;
+        }
+        self.reconnected_at = opened_at;
+        if self.commands.is_none() {
+            self.commands = Some(Socket { connection: cx.connect(self.peer), opened_at });
+            self.pending = 0;
+            self.ping(cx);
+        }
+        if self.hellos.is_none() && self.is_to_node() {
+            let connection = cx.connect(self.peer);
+            self.hellos = Some(Socket { connection, opened_at });
+            cx.subscribe(connection);
+        }
+    }
+
+    /// `sentinelSendPeriodicCommands`, but for INFO.
+    #[inline]
+    pub(crate) fn ping_and_greet(&mut self, ping_period: Time, hello: Message, cx: &mut Context) {
+        let now = cx.now();
+        if now - self.answered_at > ping_period && now - self.pinged_at > ping_period / 2 {
+            self.ping(cx);
+        }
+        if now - self.greeted_at > HELLO_PERIOD {
+            self.send(hello, cx);
+        }
+    }
+
+    fn ping(&mut self, cx: &mut Context) {
+        self.ask(Command::Ping, cx);
+        self.pinged_at = cx.now();
+        self.unanswered_since.get_or_insert(cx.now());
+        if self.is_to_node() {
+            cx.probed(Target::Process(self.peer));
+        }
+    }
+
+    pub(crate) fn ask(&mut self, command: Command, cx: &mut Context) {
+        let Some(Socket { connection, .. }) = self.commands else { return };
+        self.pending += u32::from(!matches!(command, Command::Impose(_)));
+        cx.ask_on(connection, command);
+    }
+
+    /// Sends to a peer, or publishes on a node.
+    pub(crate) fn send(&mut self, message: Message, cx: &mut Context) {
+        let Some(Socket { connection, .. }) = self.commands else { return };
+        self.pending += 1;
+        if self.is_to_node() {
+            cx.publish(connection, message)
+        } else {
+            cx.send_on(connection, message)
+        }
+    }
+
+    /// `sentinelForceHelloUpdateForMaster`.
+    pub(crate) fn greet_soon(&mut self) {
+        self.greeted_at = Time::LONG_AGO;
+    }
+
+    pub(crate) fn on_answer(&mut self) {
+        self.pending = self.pending.saturating_sub(1);
+    }
+
+    pub(crate) fn on_reply(&mut self, reply: Reply, now: Time) {
+        self.on_answer();
+        match reply {
+            Reply::Pong => (self.answered_at, self.unanswered_since) = (now, None),
+            Reply::Done => self.greeted_at = now,
+            Reply::Status(_) => {}
+        }
+    }
+
+    /// Whether `connection` is this link's subscription, which then counts as active.
+    pub(crate) fn hears_on(&mut self, connection: Connection, now: Time) -> bool {
+        let is_mine = self.hellos.is_some_and(|socket| socket.connection == connection);
+        if is_mine {
+            self.heard_at = now;
+        }
+        is_mine
+    }
+
+    pub(crate) fn on_reset(&mut self, connection: Connection) {
+        self.commands.take_if(|socket| socket.connection == connection);
+        self.hellos.take_if(|socket| socket.connection == connection);
+    }
+
+    /// The first half of `sentinelCheckSubjectivelyDown`.
+    #[inline]
+    pub(crate) fn drop_if_stuck(&mut self, down_after: Time, cx: &mut Context) {
+        let now = cx.now();
+        let is_old = |socket: &mut Socket| now - socket.opened_at > MIN_LINK_AGE;
+        let waited = |since: Time| now - since.max(self.answered_at) > down_after / 2;
+        if self.unanswered_since.is_some_and(waited) {
+            close(self.commands.take_if(is_old), cx);
+        }
+        if now - self.heard_at > HELLO_PERIOD * 3 {
+            close(self.hellos.take_if(is_old), cx);
+        }
+    }
+
+    pub(crate) fn close(&mut self, cx: &mut Context) {
+        close(self.commands.take(), cx);
+        close(self.hellos.take(), cx);
+    }
+}
+
+fn close(socket: Option<Socket>, cx: &mut Context) {
+    socket.into_iter().for_each(|socket| cx.close(socket.connection));
+}

@@ -1,0 +1,163 @@
+//! The routine: pings, INFO and hellos, SDOWN, and putting stray nodes right.
+
+use failsim_core::{Command, Epoch, Node, Reply, Status, Target, Time, View, Watcher};
+
+use crate::election::Peer;
+use crate::instance::Instance;
+use crate::link::Link;
+use crate::timers::{HELLO_PERIOD, INFO_PERIOD, PING_PERIOD, URGENT_INFO_PERIOD};
+use crate::{Context, Message, Sentinel};
+
+impl Sentinel {
+    pub(crate) fn ping_period(&self) -> Time {
+        self.down_after.min(PING_PERIOD)
+    }
+
+    fn hello(&self, cx: &Context) -> Message {
+        Message::Hello { epoch: self.epoch, view: cx.view(), shared_id: self.options.shared_id }
+    }
+
+    /// Starts to monitor a node as if for the first time. Its silence counts from now.
+    pub(crate) fn add_node(&mut self, node: Node, cx: &mut Context) {
+        self.known_nodes.insert(node);
+        self.nodes[node].link.close(cx);
+        self.nodes[node] = Instance::new(node, cx.now());
+        cx.forget(Target::Process(node.into()));
+        cx.probed(Target::Process(node.into()));
+    }
+
+    pub(crate) fn tend_node(&mut self, id: Node, cx: &mut Context) {
+        let (ping_period, hello) = (self.ping_period(), self.hello(cx));
+        let (is_primary, is_needed) =
+            (id == self.primary, self.is_odown || self.failover.is_some());
+        let node = &mut self.nodes[id];
+        node.link.reconnect(cx);
+        if node.link.has_room() {
+            let is_urgent = !is_primary && (is_needed || node.unlinked_for() != Time::ZERO);
+            if cx.now() - node.status_at > if is_urgent { URGENT_INFO_PERIOD } else { INFO_PERIOD }
+            {
+                node.link.ask(Command::Status, cx);
+            }
+            node.link.ping_and_greet(ping_period, hello, cx);
+        }
+        if self.tilt_since.is_none() {
+            node.link.drop_if_stuck(self.down_after, cx);
+            self.check_sdown(id, cx);
+        }
+    }
+
+    pub(crate) fn tend_peer(&mut self, peer: Watcher, cx: &mut Context) {
+        let (ping_period, hello) = (self.ping_period(), self.hello(cx));
+        let link = &mut self.peers[peer].link;
+        link.reconnect(cx);
+        if link.has_room() {
+            link.ping_and_greet(ping_period, hello, cx);
+        }
+        if self.tilt_since.is_none() {
+            link.drop_if_stuck(self.down_after, cx);
+        }
+    }
+
+    /// The second half of `sentinelCheckSubjectivelyDown`.
+    fn check_sdown(&mut self, id: Node, cx: &mut Context) {
+        let (now, is_primary, node) = (cx.now(), id == self.primary, &mut self.nodes[id]);
+        let has_stepped_down = is_primary
+            && node.claims_replica()
+            && now - node.role_changed_at > self.down_after + INFO_PERIOD * 2;
+        let boots_slowly =
+            node.rebooted_at.is_some_and(|at| now - at > self.options.reboot_down_after);
+        let is_down = cx.suspects(Target::Process(id.into())) || has_stepped_down || boots_slowly;
+        if is_down != node.is_down {
+            (node.is_down, node.down_at) = (is_down, if is_down { now } else { node.down_at });
+            if is_primary {
+                cx.log(if is_down { "+sdown" } else { "-sdown" });
+            }
+        }
+    }
+
+    pub(crate) fn hear_node(&mut self, id: Node, reply: Reply, cx: &mut Context) {
+        self.nodes[id].link.on_reply(reply, cx.now());
+        match reply {
+            Reply::Pong => {
+                self.nodes[id].rebooted_at = None;
+                cx.answered(Target::Process(id.into()));
+            }
+            Reply::Status(status) => self.hear_status(id, status, cx),
+            Reply::Done => {}
+        }
+    }
+
+    /// `sentinelRefreshInstanceInfo`.
+    fn hear_status(&mut self, id: Node, status: Status, cx: &mut Context) {
+        let has_restarted = self.nodes[id].refresh(status, cx.now());
+        if id == self.primary {
+            if has_restarted && self.options.reboot_down_after > Time::ZERO {
+                self.nodes[id].rebooted_at = Some(cx.now());
+            }
+            for replica in status.replicas - self.known_nodes {
+                self.add_node(replica, cx);
+            }
+        } else if self.tilt_since.is_none() && !self.observe_failover(id, status, cx) {
+            self.correct(id, cx);
+        }
+    }
+
+    /// Makes a listed replica follow the primary, once it has been astray long enough for any
+    /// newer configuration to have arrived. Nothing else ever demotes an old primary.
+    fn correct(&mut self, id: Node, cx: &mut Context) {
+        let (now, node, primary) = (cx.now(), &self.nodes[id], self.monitored());
+        let (since, wait, step) = match node.source() {
+            Some(source) if source == id => {
+                (node.role_changed_at, HELLO_PERIOD * 4, "+convert-to-slave")
+            }
+            Some(source) if source != self.primary => {
+                (node.source_changed_at, self.options.failover_timeout, "+fix-slave-config")
+            }
+            _ => return,
+        };
+        let primary_looks_sane = !primary.claims_replica()
+            && !primary.is_down
+            && now - primary.status_at < INFO_PERIOD * 2;
+        if primary_looks_sane && now - since.max(node.down_at) > wait {
+            cx.log(step);
+            self.order(id, View { primary: self.primary, ..cx.view() }, cx);
+        }
+    }
+
+    /// `sentinelSendSlaveOf`. It is one transaction, and Sentinel ignores the reply.
+    pub(crate) fn order(&mut self, node: Node, view: View, cx: &mut Context) {
+        if !self.options.reconfiguration_fails {
+            self.nodes[node].link.ask(Command::Impose(view), cx);
+        }
+    }
+
+    /// `sentinelProcessHelloMessage`. A newer configuration is adopted without any vote.
+    pub(crate) fn hear_hello(&mut self, from: Watcher, epoch: Epoch, view: View, cx: &mut Context) {
+        if !self.known_peers.contains(from) {
+            self.known_peers.insert(from);
+            self.peers[from] = Peer::new(Link::new(from.into(), cx.now()), cx.now());
+        }
+        self.epoch = self.epoch.max(epoch);
+        if view.epoch > cx.view().epoch {
+            cx.advertise(view);
+            if view.primary != self.primary {
+                self.switch_to(view.primary, cx);
+            }
+        }
+    }
+
+    /// `sentinelResetMasterAndChangeAddress`. All that is known about the nodes is dropped, and
+    /// the old primary is listed as a replica. The peers' verdicts on it are kept.
+    pub(crate) fn switch_to(&mut self, primary: Node, cx: &mut Context) {
+        cx.log("+switch-master");
+        let old = self.monitored().clone();
+        self.known_nodes.insert(primary);
+        for node in self.known_nodes {
+            self.add_node(node, cx);
+        }
+        self.nodes[primary].link.inherit_timers(&old.link);
+        self.nodes[primary].status_at = old.status_at;
+        (self.primary, self.is_odown, self.vote, self.failover) = (primary, false, None, None);
+        self.attempted_at = Time::LONG_AGO;
+    }
+}
