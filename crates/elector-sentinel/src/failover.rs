@@ -103,7 +103,9 @@ impl Sentinel {
         let is_busy = |state| matches!(state, Repointing::Asked(_) | Repointing::Syncing);
         let mut busy = others.iter().filter(|&id| is_busy(self.nodes[id].repointing)).count();
         let can_finish = !self.nodes[view.primary].is_down;
-        for id in others {
+        let mut queue: Vec<Node> = others.iter().collect();
+        queue.sort_by_key(|&id| self.nodes[id].rank);
+        for id in queue {
             let has_slot = busy < self.options.parallel_syncs as usize;
             let node = &mut self.nodes[id];
             match node.repointing {
@@ -137,7 +139,10 @@ impl Sentinel {
                 cx.log("+promoted-slave");
                 cx.advertise(View { epoch, primary });
                 self.enter(Step::Repointing(primary), cx.now());
-                self.nodes.iter_mut().for_each(|node| node.link.greet_soon());
+                for node in &mut self.nodes {
+                    node.link.greet_soon();
+                    node.rank = cx.rng().bits();
+                }
                 self.peers.iter_mut().for_each(|peer| peer.link.greet_soon());
             }
             Step::Repointing(primary) if primary == source => {

@@ -30,6 +30,9 @@ pub(crate) struct Instance {
     /// When it was seen to have restarted, until it answers a ping.
     pub(crate) rebooted_at: Option<Time>,
     pub(crate) repointing: Repointing,
+    /// Its place in Sentinel's hash table, which each process seeds at random. If an unreachable
+    /// replica comes first, it holds up the repointing of the others.
+    pub(crate) rank: u64,
 }
 
 impl Instance {
@@ -45,6 +48,7 @@ impl Instance {
             down_at: Time::LONG_AGO,
             rebooted_at: None,
             repointing: Repointing::NotAsked,
+            rank: 0,
         }
     }
 

@@ -127,6 +127,15 @@ fn a_replica_resumes_within_its_backlog_and_needs_a_full_copy_beyond_it() {
 }
 
 #[test]
+fn a_paused_replica_keeps_what_fits_in_its_socket() {
+    let pause = "{ kind = 'pause', target = 'node-2', at = '3s', lasts = '5s' }";
+    for (write_size, lost) in [("64B", 0), ("128B", 2000 - 1024)] {
+        let settings = [("cluster.replicas", "1"), ("cluster.write_size", write_size)];
+        assert_eq!(runs(&[pause, CRASH], &settings)[0].1.lost(), lost);
+    }
+}
+
+#[test]
 fn priority_beats_freshness_and_zero_is_never_promoted() {
     let behind = "{ kind = 'partition', sides = [['node-1'], ['node-3']], at = '3s' }";
     for (priorities, lost) in [("[9, 9, 9]", 0), ("[9, 9, 1]", 2000), ("[9, 0, 9]", 2000)] {

@@ -139,21 +139,19 @@ impl Data {
     }
 
     fn replicate(&mut self, now: Time, scene: &Scene) {
-        let ClusterPlan { write_size, copy_time, .. } = self.plan;
+        let ClusterPlan { write_size, copy_time, buffer_time, .. } = self.plan;
         let (network, history, resync) = (&scene.network, &self.history, self.standby.resync());
-        let rules = Rules { now, network, history, resync, write_size, copy_time };
+        let rules = Rules { now, network, history, resync, write_size, copy_time, buffer_time };
         let sessions = |servers: &[Server]| servers.iter().map(|s| s.follower.session).sum::<u32>();
         // One link's change can break or free another further down a chain.
         loop {
             let before = sessions(&self.servers);
             for index in 0..self.servers.len() {
                 let source = self.servers[index].view.primary.index();
-                match self.servers.get_disjoint_mut([index, source]) {
-                    Ok([replica, source]) if replica.life == Life::Running => {
-                        replication::follow(replica, source, &rules);
-                        self.due = self.due.min(replica.follower.due);
-                    }
-                    _ => self.servers[index].follower.delay = None,
+                // A primary is its own source, and has no link.
+                if let Ok([replica, source]) = self.servers.get_disjoint_mut([index, source]) {
+                    replication::follow(replica, source, &rules);
+                    self.due = self.due.min(replica.follower.due);
                 }
             }
             if sessions(&self.servers) == before {

@@ -6,7 +6,7 @@
 use super::server::Server;
 use super::stream::{Flow, Stream};
 use crate::ids::{Id, Node};
-use crate::network::Network;
+use crate::network::{Life, Network};
 use crate::time::Time;
 
 /// The primary's end of one replica's link. Across a cut it outlives the replica's end.
@@ -43,7 +43,7 @@ impl Guard {
             .retain_mut(|seat| seat.stays(primary, &servers[seat.replica.index()], now, network));
         for replica in servers.iter().filter(|server| server.view.primary == primary.id) {
             let is_seated = self.seats.iter().any(|seat| seat.replica == replica.id);
-            if replica.follower.delay.is_some() && !is_seated {
+            if replica.follower.delay.is_some() && replica.life == Life::Running && !is_seated {
                 self.seats.push(Seat {
                     replica: replica.id,
                     stream: Stream::connected(timeout, replica.follower.session),

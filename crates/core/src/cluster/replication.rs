@@ -4,7 +4,7 @@ use super::history::{History, Position};
 use super::server::{Feed, Server};
 use super::stream::{Flow, Stream};
 use crate::command::Uplink;
-use crate::network::{Life, Network};
+use crate::network::{Life, Network, Path};
 use crate::strategy::Resync;
 use crate::time::Time;
 
@@ -29,6 +29,7 @@ pub(super) struct Follower {
     pub(super) session: u32,
     /// The delay of the link while data moves on it.
     pub(super) delay: Option<Time>,
+    buffer_fills_at: Option<Time>,
     pub(super) due: Time,
 }
 
@@ -40,12 +41,14 @@ pub(super) struct Rules<'a> {
     pub(super) resync: Resync,
     pub(super) write_size: u64,
     pub(super) copy_time: Time,
+    pub(super) buffer_time: Time,
 }
 
 impl Follower {
     pub(super) fn settled(timeout: Time) -> Follower {
         let (phase, stream, due) = (Phase::Online, Stream::connected(timeout, 0), Time::NEVER);
-        Follower { phase, stream, timeout, down_since: None, session: 0, delay: None, due }
+        let (down_since, session, delay, buffer_fills_at) = Default::default();
+        Follower { phase, stream, timeout, down_since, session, delay, buffer_fills_at, due }
     }
 
     pub(super) fn is_online(&self) -> bool {
@@ -74,6 +77,14 @@ impl Follower {
         (self.session, self.delay, self.due) = (self.session + 1, None, Time::NEVER);
     }
 
+    /// The kernel of a paused replica goes on receiving until its buffer is full, and the replica
+    /// applies all of that when it wakes.
+    fn buffer(&mut self, is_receiving: bool, rules: &Rules) {
+        let fills_at = *self.buffer_fills_at.get_or_insert(rules.now + rules.buffer_time);
+        self.delay = self.delay.filter(|_| is_receiving && rules.now < fills_at);
+        self.due = if self.delay.is_some() { fills_at } else { Time::NEVER };
+    }
+
     /// Drops the link and all memory of it.
     pub(super) fn forget(&mut self) {
         self.repoint(Time::ZERO);
@@ -81,10 +92,15 @@ impl Follower {
     }
 }
 
-/// Moves a running replica's link on to the present.
+/// Moves a replica's link on to the present.
 pub(super) fn follow(replica: &mut Server, source: &Server, rules: &Rules) {
     let now = rules.now;
     let path = rules.network.path(replica.id.into(), source.id.into());
+    if replica.life != Life::Running {
+        let is_receiving = replica.life == Life::Paused && matches!(path, Path::Open { .. });
+        return replica.follower.buffer(is_receiving, rules);
+    }
+    replica.follower.buffer_fills_at = None;
     let is_serving = source.life.is_alive()
         && if source.is_primary() { source.loading.is_none() } else { source.follower.is_online() };
     let link = &mut replica.follower;

@@ -15,6 +15,8 @@ use crate::scenario::{Plan, Problem, Section, ensure};
 use crate::time::Time;
 
 const MAX_WRITES_PER_SECOND: f64 = 1e7;
+/// What Linux gives a socket at first: the default of `tcp_rmem`.
+const RECEIVE_BUFFER: ByteSize = ByteSize::kib(128);
 const MAX_DATA_SIZE: ByteSize = ByteSize::pb(1);
 
 #[derive(Deserialize)]
@@ -167,6 +169,8 @@ pub(super) struct ClusterPlan {
     pub(super) write_size: u64,
     /// How long a full copy of the data takes.
     pub(super) copy_time: Time,
+    /// How long the clients' writes take to fill a socket's buffer.
+    pub(super) buffer_time: Time,
 }
 
 impl Plan for ClusterPlan {
@@ -193,7 +197,10 @@ pub(super) fn read(section: Section, duration: Time) -> Result<Box<dyn Plan>, Pr
         fault.build(&layout, duration).map_err(|problem| problem.under(index).under("faults"))
     };
     let copy_seconds = cluster.data_size.0 as f64 / cluster.sync_speed.0 as f64;
+    let writes_per_second: f64 = clients.iter().map(|client| client.writes_per_second).sum();
+    let buffer_seconds = RECEIVE_BUFFER.0 as f64 / cluster.write_size.0 as f64 / writes_per_second;
     Ok(Box::new(ClusterPlan {
+        buffer_time: Time::secs(1).scaled(buffer_seconds).min(Time::LIMIT),
         duration,
         nodes: nodes(&cluster, &write_guard)?,
         clients,
