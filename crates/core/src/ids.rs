@@ -123,6 +123,11 @@ impl<T: Id> Set<T> {
         Set::from_bits(1 << member.index())
     }
 
+    #[inline]
+    pub(crate) fn only_if(member: T, present: bool) -> Self {
+        Set::from_bits(u64::from(present) << member.index())
+    }
+
     /// The number of members.
     #[inline]
     pub fn len(self) -> usize {
@@ -156,7 +161,7 @@ impl<T: Id> Set<T> {
     /// Adds `member` or takes it out.
     #[inline]
     pub fn set(&mut self, member: T, present: bool) {
-        self.0 = self.0 & !(1 << member.index()) | u64::from(present) << member.index();
+        *self = (*self - Set::only(member)) | Set::only_if(member, present);
     }
 
     /// The members in rising order.

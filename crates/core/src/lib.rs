@@ -39,7 +39,7 @@ pub use scenario::{
 };
 pub use scene::{Report, Scene};
 pub use strategy::{
-    About, Assumption, Detector, Elector, Family, Judge, OptionInfo, Pace, Probes, Promise,
+    About, Assumption, Detector, Elector, Family, Judge, OptionInfo, Pace, Probe, Probes, Promise,
     Protocol, Registration, Resync, Setup, Standby, Strategy, Target, Verdict, timeout,
 };
 pub use time::Time;

@@ -18,7 +18,7 @@ struct Slot<T> {
     at: Time,
     /// The next slot of its bucket, or of the free list.
     next: u32,
-    event: Option<T>,
+    event: T,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -36,6 +36,8 @@ pub(crate) struct Queue<T> {
     words: [u64; 64],
     /// One bit for each word in use.
     summary: u64,
+    /// The first bucket in use, or a number past the last.
+    earliest: usize,
     later: BinaryHeap<Reverse<(Time, u64, u32)>>,
     arrivals: u64,
 }
@@ -49,6 +51,7 @@ impl<T> Queue<T> {
             buckets: Box::new([Bucket::default(); BUCKETS]),
             words: [0; 64],
             summary: 0,
+            earliest: BUCKETS,
             later: BinaryHeap::new(),
             arrivals: 0,
         }
@@ -58,18 +61,20 @@ impl<T> Queue<T> {
         self.slots.clear();
         self.later.clear();
         (self.free, self.window, self.words, self.summary) = (END, 0, [0; 64], 0);
+        self.earliest = BUCKETS;
     }
 
     /// Adds an event, which must not precede the last one taken.
     #[inline(always)]
     pub(crate) fn push(&mut self, at: Time, event: T) {
-        if self.free == END {
-            self.grow();
+        let mut index = self.free;
+        if let Some(slot) = self.slots.get_mut(index as usize) {
+            self.free = slot.next;
+            *slot = Slot { at, next: END, event };
+        } else {
+            index = self.slots.len() as u32;
+            self.slots.push(Slot { at, next: END, event });
         }
-        let index = self.free;
-        let slot = &mut self.slots[index as usize];
-        self.free = slot.next;
-        *slot = Slot { at, next: END, event: Some(event) };
         if at.as_micros() >> WINDOW_BITS == self.window {
             self.hang(at, index);
         } else {
@@ -83,19 +88,19 @@ impl<T> Queue<T> {
         if self.summary == 0 {
             return self.later.peek().map_or(Time::NEVER, |Reverse((at, ..))| *at);
         }
-        self.slots[self.buckets[self.first_bucket()].first as usize].at
+        self.slots[self.buckets[self.earliest % BUCKETS].first as usize].at
     }
 
-    /// Takes the earliest event, if it is due before `limit`.
+    /// Takes the earliest event, if it is due before `limit`. It is lent, to spare a copy.
     #[inline(always)]
-    pub(crate) fn pop_before(&mut self, limit: Time) -> Option<(Time, T)> {
+    pub(crate) fn pop_before(&mut self, limit: Time) -> Option<(Time, &T)> {
         if self.summary == 0 {
             if self.due() >= limit {
                 return None;
             }
             self.open_next_window();
         }
-        let bucket = self.first_bucket();
+        let bucket = self.earliest % BUCKETS;
         let index = self.buckets[bucket].first;
         let slot = &mut self.slots[index as usize];
         if slot.at >= limit {
@@ -107,13 +112,10 @@ impl<T> Queue<T> {
         let word = &mut self.words[bucket / 64];
         *word &= !(u64::from(next == END) << (bucket % 64));
         self.summary &= !(u64::from(*word == 0) << (bucket / 64));
-        Some((slot.at, slot.event.take()?))
-    }
-
-    #[inline(always)]
-    fn first_bucket(&self) -> usize {
-        let word = self.summary.trailing_zeros() as usize % 64;
-        word * 64 + self.words[word].trailing_zeros() as usize % 64
+        // Finding the next one now lets the search overlap with the caller's work on this one.
+        let word = self.summary.trailing_zeros() as usize;
+        self.earliest = word * 64 + self.words[word % 64].trailing_zeros() as usize;
+        Some((slot.at, &slot.event))
     }
 
     #[inline(always)]
@@ -122,6 +124,7 @@ impl<T> Queue<T> {
         let (word, bit) = (&mut self.words[bucket / 64], 1 << (bucket % 64));
         if *word & bit == 0 {
             *word |= bit;
+            self.earliest = self.earliest.min(bucket);
             self.summary |= 1 << (bucket / 64);
             self.buckets[bucket] = Bucket { first: index, last: index };
         } else {
@@ -161,12 +164,6 @@ impl<T> Queue<T> {
             self.hang(at, index);
         }
     }
-
-    #[cold]
-    fn grow(&mut self) {
-        self.free = self.slots.len() as u32;
-        self.slots.push(Slot { at: Time::NEVER, next: END, event: None });
-    }
 }
 
 #[cfg(test)]
@@ -190,7 +187,10 @@ mod tests {
                 } else {
                     let is_due = model.first().is_some_and(|&(at, _)| at < now + scale);
                     let expected = is_due.then(|| model.remove(0));
-                    assert_eq!(queue.pop_before(now + scale), expected);
+                    assert_eq!(
+                        queue.pop_before(now + scale).map(|(at, &event)| (at, event)),
+                        expected
+                    );
                     now = expected.map_or(now, |(at, _)| at);
                 }
                 assert_eq!(queue.due(), model.first().map_or(Time::NEVER, |&(at, _)| at));

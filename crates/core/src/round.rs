@@ -71,7 +71,7 @@ struct Engine<W> {
 impl<W: World> Simulator for Engine<W> {
     fn run(&mut self, seed: u64) -> &Outcome {
         let Engine { world, scene, elector, outcome } = self;
-        scene.reset();
+        scene.reset(elector.threshold());
         world.start(seed, scene);
         scene.elector_due = elector.start(seed, scene);
         loop {
@@ -90,10 +90,11 @@ impl<W: World> Simulator for Engine<W> {
             }
             scene.now = now;
             if world_due == now {
+                scene.horizon = scene.elector_due.min(scene.detector_due()).min(world.end());
                 world.advance(scene);
             }
             scene.pass_deadlines();
-            if scene.elector_due <= now {
+            if scene.elector_due <= scene.now {
                 scene.elector_due = Time::NEVER;
                 scene.horizon = world.due().min(scene.detector_due()).min(world.end());
                 let due = elector.step(scene, world.nodes());

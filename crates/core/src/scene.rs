@@ -28,7 +28,7 @@ pub struct Scene {
     /// The state of processes and links.
     pub network: Network,
     pub(crate) now: Time,
-    /// The next instant at which anything but the elector is due. The elector may run up to it.
+    /// The next instant at which another part is due. The part in hand may run up to it.
     pub(crate) horizon: Time,
     pub(crate) elector_due: Time,
     detector: Box<dyn Detector>,
@@ -73,8 +73,9 @@ impl Scene {
         }
     }
 
-    pub(crate) fn reset(&mut self) {
-        self.detector.reset();
+    pub(crate) fn reset(&mut self, threshold: usize) {
+        // A journal shows every suspicion, even those that change nothing.
+        self.detector.reset(if self.journal.is_some() { 1 } else { threshold });
         self.others.fill(Verdict::CALM);
         self.views.fill(View::default());
         self.watched.fill(None);
@@ -89,25 +90,21 @@ impl Scene {
         self.now
     }
 
-    /// The watchers that suspect `target`, whether or not they are running.
+    /// The watchers that suspect `target`, whether or not they are running. If they are fewer than
+    /// the elector's threshold, they may be left out.
     #[inline]
     pub fn suspecting(&self, target: Target) -> Set<Watcher> {
-        match target {
-            Target::Primary => self.primary.suspecting,
-            Target::Process(process) => self.others[self.index(process)].suspecting,
+        match self.number(target) {
+            0 => self.primary.suspecting,
+            number => self.others[number - 1].suspecting,
         }
     }
 
     /// Tells the detector what probes of `target` have just shown.
     #[inline(always)]
-    pub fn observe(&mut self, target: Target, probes: &Probes) {
-        let (number, verdict) = match target {
-            Target::Primary => (0, &mut self.primary),
-            Target::Process(process) => {
-                let index = self.index(process);
-                (1 + index, &mut self.others[index])
-            }
-        };
+    pub fn observe(&mut self, target: Target, probes: Probes) {
+        let number = self.number(target);
+        let verdict = if number == 0 { &mut self.primary } else { &mut self.others[number - 1] };
         let before = verdict.suspecting;
         *verdict = self.detector.judge(number, self.now, probes);
         let Verdict { suspecting, due } = *verdict;
@@ -124,17 +121,37 @@ impl Scene {
         }
     }
 
+    /// Makes the detectors of some watchers start afresh on `target`.
+    #[inline]
+    pub fn forget(&mut self, target: Target, watchers: Set<Watcher>) {
+        self.detector.forget(self.number(target), watchers);
+        self.observe(target, Probes::default());
+    }
+
+    /// Moves the clock on to `time`, unless something else is due by then. This lets a world do
+    /// several rounds of its own work in one call.
+    #[inline]
+    pub fn run_on_to(&mut self, time: Time) -> bool {
+        let is_free = time < self.horizon;
+        if is_free {
+            self.now = time;
+        }
+        is_free
+    }
+
     /// Whom `watcher` takes for the primary, and names to clients.
     #[inline]
     pub fn view(&self, watcher: Watcher) -> View {
         self.views[watcher]
     }
 
-    /// Changes whom `watcher` takes for the primary.
+    /// Changes whom some watchers take for the primary.
     #[inline]
-    pub fn set_view(&mut self, watcher: Watcher, view: View) {
-        self.views[watcher] = view;
-        self.record(|| Event::Advertised { watcher, view });
+    pub fn set_view(&mut self, watchers: Set<Watcher>, view: View) {
+        for watcher in watchers {
+            self.views[watcher] = view;
+            self.record(|| Event::Advertised { watcher, view });
+        }
         self.wake_elector();
     }
 
@@ -203,7 +220,7 @@ impl Scene {
     #[inline(always)]
     pub(crate) fn pass_deadlines(&mut self) {
         if self.primary.due <= self.now {
-            self.observe(Target::Primary, &Probes::default());
+            self.observe(Target::Primary, Probes::default());
         }
         if self.others_due <= self.now {
             self.pass_other_deadlines();
@@ -213,7 +230,7 @@ impl Scene {
     fn pass_other_deadlines(&mut self) {
         for (index, target) in self.targets().skip(1).enumerate() {
             if self.others[index].due <= self.now {
-                self.observe(target, &Probes::default());
+                self.observe(target, Probes::default());
             }
         }
         self.others_due = self.others.iter().fold(Time::NEVER, |due, other| due.min(other.due));
@@ -228,8 +245,11 @@ impl Scene {
     }
 
     #[inline]
-    fn index(&self, process: Process) -> usize {
-        self.network.census().index(process)
+    fn number(&self, target: Target) -> usize {
+        match target {
+            Target::Primary => 0,
+            Target::Process(process) => 1 + self.network.census().index(process),
+        }
     }
 }
 

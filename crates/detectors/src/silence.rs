@@ -1,8 +1,9 @@
 //! The judge behind every detector that only measures how long a silence has lasted.
 
+use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 
-use failsim_core::{Judge, Pace, Problem, Time, ensure};
+use failsim_core::{Judge, Pace, Probe, Problem, Time, ensure};
 
 /// Probing faster would make a run cost more than any result is worth.
 pub(crate) const SHORTEST_INTERVAL: Time = Time::millis(1);
@@ -32,12 +33,9 @@ impl<O: Clone + Send> Judge for Silence<O> {
         self.pace
     }
 
-    fn on_probe(&mut self, now: Time) {
-        self.deadline = self.deadline.min(now + self.pace.patience);
-    }
-
-    fn on_answer(&mut self, _: Time) {
-        self.deadline = Time::NEVER;
+    fn on_probe(&mut self, probe: Probe, now: Time) {
+        let if_unanswered = self.deadline.min(now + self.pace.patience);
+        self.deadline = select_unpredictable(probe == Probe::Sent, if_unanswered, Time::NEVER);
     }
 
     fn deadline(&self) -> Time {

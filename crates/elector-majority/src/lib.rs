@@ -4,6 +4,8 @@
 //! primary and can reach one another. A fixed time later one of them has won. No real protocol can
 //! know so much so soon, which makes this the yardstick for the others.
 
+use std::cmp::Ordering;
+
 use failsim_core::{
     About, Elector, Epoch, Nodes, Problem, Promise, Registration, Scene, Set, Setup, Strategy,
     Target, Time, View, Watcher, majority,
@@ -20,6 +22,8 @@ struct Majority {
     promotion_timeout: Time,
     epoch: Epoch,
     attempt: Option<Attempt>,
+    /// The watchers that were running at the last look.
+    running: Set<Watcher>,
 }
 
 #[derive(Clone, Copy)]
@@ -61,14 +65,25 @@ impl Strategy for Majority {
     fn new(options: Options, setup: &Setup) -> Result<Self, Problem> {
         let promotion_timeout = setup.promotion_timeout(options.promotion_timeout)?;
         let (needed, election_time) = (majority(setup.watchers), options.election_time);
-        Ok(Majority { needed, election_time, promotion_timeout, epoch: 0, attempt: None })
+        Ok(Majority {
+            needed,
+            election_time,
+            promotion_timeout,
+            epoch: 0,
+            attempt: None,
+            running: Set::EMPTY,
+        })
     }
 }
 
 impl Elector for Majority {
-    fn start(&mut self, _: u64, _: &mut Scene) -> Time {
-        (self.epoch, self.attempt) = (0, None);
-        Time::NEVER
+    fn start(&mut self, _: u64, scene: &mut Scene) -> Time {
+        (self.epoch, self.attempt, self.running) = (0, None, Set::EMPTY);
+        self.step(scene, None)
+    }
+
+    fn threshold(&self) -> usize {
+        self.needed
     }
 
     fn step(&mut self, scene: &mut Scene, _: Option<&mut dyn Nodes>) -> Time {
@@ -95,22 +110,25 @@ impl Elector for Majority {
 
 impl Majority {
     /// The first watcher that is in touch with a majority who share its view and its suspicion.
-    fn find_leader(&self, scene: &mut Scene) -> Option<Watcher> {
+    fn find_leader(&mut self, scene: &mut Scene) -> Option<Watcher> {
         let running = scene.network.running_watchers();
         let suspecting = scene.suspecting(Target::Primary) & running;
-        if suspecting.len() < self.needed {
-            if suspecting == running {
-                scene
-                    .block(running.iter().next()?, "fewer than a majority of watchers are running");
-            }
+        if running != std::mem::replace(&mut self.running, running) && running.len() < self.needed {
+            scene.block(running.iter().next()?, "fewer than a majority of watchers are running");
+        }
+        if suspecting.is_empty() || suspecting.len() < self.needed {
             return None;
         }
         let leader = suspecting.iter().find(|&leader| {
-            let (in_touch, view) = (scene.network.watchers_in_touch(leader), scene.view(leader));
-            let is_current = in_touch.iter().all(|other| scene.view(other) <= view);
-            let alike: Set<_> =
-                in_touch.iter().filter(|&other| scene.view(other) == view).collect();
-            is_current && (alike & suspecting).len() >= self.needed
+            let (mut backers, view) = (scene.network.watchers_in_touch(leader), scene.view(leader));
+            for other in backers {
+                match scene.view(other).cmp(&view) {
+                    Ordering::Less => backers.remove(other),
+                    Ordering::Equal => {}
+                    Ordering::Greater => return false,
+                }
+            }
+            (backers & suspecting).len() >= self.needed
         });
         if leader.is_none() {
             scene.block(suspecting.iter().next()?, "no majority of watchers can reach one another");

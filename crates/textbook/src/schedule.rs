@@ -1,95 +1,118 @@
 //! The lesson's faults: pauses of the primary, and spells in which one watcher cannot see it.
 
+use std::hint::select_unpredictable;
+
 use failsim_core::{MAX_MEMBERS, Set, Watcher};
 
 use crate::generator::Generator;
 use crate::settings::Lesson;
 
 /// A pause lasts 2 to 7 rounds, and a blind spell 3 to 6: the shortest, and how many lengths.
-const PAUSE: (usize, u32) = (2, 6);
-const BLIND_SPELL: (usize, u32) = (3, 4);
+const PAUSE: (usize, u64) = (2, 6);
+const BLIND_SPELL: (usize, u64) = (3, 4);
 const PAUSED: u64 = 1 << MAX_MEMBERS;
 
 /// The faults of one run, as the rounds in which something starts or stops.
 pub(crate) struct Schedule {
+    generator: Generator,
     /// For each round, a bit for each watcher that goes blind or sees again, and [`PAUSED`].
     flips: Vec<u64>,
-    /// A bit for each round whose flips are still to be passed.
-    pending: Vec<u64>,
+    /// A bit for each round that has flips.
+    marks: Vec<u64>,
+    /// Those rounds in order, each with all that is in force from then on.
+    changes: Vec<(usize, u64)>,
+    passed: usize,
     in_force: u64,
-    next: usize,
 }
 
 impl Schedule {
     pub(crate) fn new(rounds: usize) -> Schedule {
         let words = (rounds + 1) / 64 + 1;
-        Schedule { flips: vec![0; words * 64], pending: vec![0; words], in_force: 0, next: 0 }
+        let (generator, flips, marks) =
+            (Generator::new(rounds), vec![0; words * 64], vec![0; words]);
+        Schedule { generator, flips, marks, changes: Vec::new(), passed: 0, in_force: 0 }
     }
 
     /// The lesson draws the primary's schedule and then each watcher's from one stream, so those
     /// of dead watchers, which come last, need not be drawn.
     pub(crate) fn draw(&mut self, seed: u64, lesson: &Lesson) {
-        self.flips.fill(0);
-        self.pending.fill(0);
-        let mut generator = Generator::new(seed as u32);
-        generator.aim(lesson.pause_threshold);
-        self.draw_spells(&mut generator, PAUSED, PAUSE, lesson.rounds);
-        generator.aim(lesson.blind_threshold);
+        self.generator.seed(seed as u32);
+        self.draw_spells(PAUSED, lesson.pause_threshold, PAUSE, lesson.rounds);
         for watcher in 0..lesson.voters {
-            self.draw_spells(&mut generator, 1 << watcher, BLIND_SPELL, lesson.rounds);
+            self.draw_spells(1 << watcher, lesson.blind_threshold, BLIND_SPELL, lesson.rounds);
         }
         // The crash is a change as well, and a mark past the end stops every search.
-        self.flip(lesson.crash_at, 0);
-        self.flip(lesson.rounds + 1, 0);
-        self.in_force = 0;
-        self.next = self.first_pending(0);
+        for round in [lesson.crash_at, lesson.rounds + 1] {
+            self.marks[round / 64] |= 1 << (round % 64);
+        }
+        self.list_changes();
     }
 
+    /// Every calm round takes one draw. If that is below the threshold a spell starts, and the
+    /// next draw gives its length.
     fn draw_spells(
         &mut self,
-        generator: &mut Generator,
         who: u64,
-        lengths: (usize, u32),
+        threshold: u64,
+        (shortest, lengths): (usize, u64),
         rounds: usize,
     ) {
-        let mut round = 1;
-        while let Some(calm) = generator.misses_before_hit(rounds + 1 - round) {
-            let start = round + calm;
-            round = (start + lengths.0 + generator.below(lengths.1)).min(rounds + 1);
-            self.flip(start, who);
-            self.flip(round, who);
+        let (mut round, mut used) = (1, 0);
+        for (index, next_draw) in self.generator.draws_below(threshold) {
+            if index < used {
+                continue;
+            }
+            let start = round + index - used;
+            if start > rounds {
+                break;
+            }
+            let length = shortest + ((u64::from(next_draw) * lengths) >> 32) as usize;
+            (round, used) = ((start + length).min(rounds + 1), index + 2);
+            for edge in [start, round] {
+                self.flips[edge] ^= who;
+                self.marks[edge / 64] |= 1 << (edge % 64);
+            }
         }
+        self.generator.consume(used + rounds + 1 - round);
     }
 
-    #[inline]
-    fn flip(&mut self, round: usize, who: u64) {
-        self.flips[round] ^= who;
-        self.pending[round / 64] |= 1 << (round % 64);
+    /// Leaves the flips and marks clear for the next run.
+    fn list_changes(&mut self) {
+        (self.passed, self.in_force) = (0, 0);
+        self.changes.clear();
+        let mut in_force = 0;
+        for (word, (marks, flips)) in
+            self.marks.iter_mut().zip(self.flips.as_chunks_mut::<64>().0).enumerate()
+        {
+            self.changes.extend((0..marks.count_ones()).map(|_| {
+                let bit = marks.trailing_zeros() as usize % 64;
+                *marks &= *marks - 1;
+                in_force ^= std::mem::take(&mut flips[bit]);
+                (word * 64 + bit, in_force)
+            }));
+        }
     }
 
     /// The next round in which something changes; past the end if nothing does.
     #[inline]
     pub(crate) fn next(&self) -> usize {
-        self.next
+        self.changes[self.passed].0
+    }
+
+    /// Passes the next change if it falls in `round`, before which there must be none.
+    #[inline]
+    pub(crate) fn enter(&mut self, round: usize) {
+        let (next, in_force) = self.changes[self.passed];
+        self.in_force = select_unpredictable(next == round, in_force, self.in_force);
+        self.passed += usize::from(next == round);
     }
 
     /// Passes every change up to and including `round`, which must not be past the end.
     #[inline]
     pub(crate) fn pass(&mut self, round: usize) {
-        while self.next <= round {
-            self.in_force ^= self.flips[self.next];
-            let word = self.next / 64;
-            self.pending[word] &= self.pending[word] - 1;
-            self.next = self.first_pending(word);
+        while self.next() <= round {
+            self.enter(self.next());
         }
-    }
-
-    #[inline]
-    fn first_pending(&self, mut word: usize) -> usize {
-        while self.pending[word] == 0 {
-            word += 1;
-        }
-        word * 64 + self.pending[word].trailing_zeros() as usize
     }
 
     #[inline]

@@ -54,7 +54,7 @@ impl Roles {
     /// Applies a round's faults, and tells the detector whose probes fare differently.
     #[inline]
     fn probe(&mut self, round: usize, scene: &mut Scene) {
-        self.schedule.pass(round);
+        self.schedule.enter(round);
         self.due = self.schedule.next();
         self.pause_is_over &= self.schedule.is_paused();
         let is_down = (round >= self.crash_at) | (self.schedule.is_paused() & !self.pause_is_over);
@@ -65,9 +65,7 @@ impl Roles {
     #[inline]
     fn silence(&mut self, silent: Set<Watcher>, scene: &mut Scene) {
         let before = std::mem::replace(&mut self.silent, silent);
-        let probes =
-            Probes { sent: silent - before, answered: before - silent, ..Probes::default() };
-        scene.observe(Target::Primary, &probes);
+        scene.observe(Target::Primary, Probes { sent: silent - before, answered: before - silent });
     }
 
     fn promote(&mut self, round: usize, is_real: bool, epoch: Epoch, scene: &mut Scene) {
@@ -79,10 +77,8 @@ impl Roles {
         self.schedule.pass(round);
         self.pause_is_over = self.schedule.is_paused();
         (self.failover, self.silent, self.due) = (None, Set::EMPTY, round + 1);
-        scene.observe(Target::Primary, &Probes { forgotten: self.voters, ..Probes::default() });
-        for watcher in self.voters {
-            scene.set_view(watcher, View { epoch, ..View::default() });
-        }
+        scene.forget(Target::Primary, self.voters);
+        scene.set_view(self.voters, View { epoch, ..View::default() });
     }
 
     /// The round that contains `time`. Round `n` is played at its last instant.
@@ -117,7 +113,12 @@ impl World for Roles {
             Some(Failover { is_real, won: Some(epoch) }) => {
                 self.promote(self.due, is_real, epoch, scene)
             }
-            _ => self.probe(self.due, scene),
+            _ => loop {
+                self.probe(self.due, scene);
+                if !scene.run_on_to(self.due()) {
+                    break;
+                }
+            },
         }
     }
 
@@ -141,7 +142,7 @@ impl World for Roles {
             }
             (Report::Watching(watcher, process), _) if !scene.network.life(process).is_alive() => {
                 let unanswered = Probes { sent: Set::only(watcher), ..Probes::default() };
-                scene.observe(Target::Process(process), &unanswered);
+                scene.observe(Target::Process(process), unanswered);
             }
             _ => {}
         }

@@ -16,7 +16,7 @@ pub use settings::check_watchers;
 
 use crate::command::{Epoch, Nodes};
 use crate::faults::Faults;
-use crate::ids::{Process, Watcher};
+use crate::ids::{Process, Set, Watcher};
 use crate::network::Life;
 use crate::outcome::Outcome;
 use crate::random::Purpose;
@@ -89,7 +89,7 @@ impl Cluster {
         for process in joined.collect::<Vec<_>>() {
             match process {
                 Process::Node(node) => self.data.introduce(node),
-                Process::Watcher(watcher) => scene.set_view(watcher, primary),
+                Process::Watcher(watcher) => scene.set_view(Set::only(watcher), primary),
                 Process::Client(_) => {}
             }
         }

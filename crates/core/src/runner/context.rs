@@ -167,22 +167,22 @@ impl<M: Clone + Debug> Context<'_, M> {
 
     /// Tells the detector that `target` is being probed.
     pub fn probed(&mut self, target: Target) {
-        self.scene.observe(target, &Probes { sent: Set::only(self.me), ..Probes::default() });
+        self.scene.observe(target, Probes { sent: Set::only(self.me), ..Probes::default() });
     }
 
     /// Tells the detector that `target` has answered.
     pub fn answered(&mut self, target: Target) {
-        self.scene.observe(target, &Probes { answered: Set::only(self.me), ..Probes::default() });
+        self.scene.observe(target, Probes { answered: Set::only(self.me), ..Probes::default() });
     }
 
     /// Makes the detector start afresh on `target`.
     pub fn forget(&mut self, target: Target) {
-        self.scene.observe(target, &Probes { forgotten: Set::only(self.me), ..Probes::default() });
+        self.scene.forget(target, Set::only(self.me));
     }
 
     /// Changes whom this watcher takes for the primary, and names to clients.
     pub fn advertise(&mut self, view: View) {
-        self.scene.set_view(self.me, view);
+        self.scene.set_view(Set::only(self.me), view);
         self.scene.report(Report::Moved);
     }
 

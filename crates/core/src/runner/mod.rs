@@ -127,13 +127,14 @@ impl<P: Protocol> Runner<P> {
             self.post.queue.pop_before(scene.horizon.max(scene.now + INSTANT))
         {
             scene.now = at;
-            match packet {
+            match *packet {
                 Packet {
                     to: Process::Watcher(to),
                     via,
-                    body: Body::Message(from, message),
+                    body: Body::Message(from, ref message),
                     ..
                 } if scene.network.running_watchers().contains(to) => {
+                    let message = message.clone();
                     if via.is_none_or(|connection| self.post.reaches(connection, to.into())) {
                         self.messages += 1;
                         self.call(to, via, scene, |state, cx| state.on_message(from, message, cx));
@@ -145,7 +146,10 @@ impl<P: Protocol> Runner<P> {
                         self.call(to, None, scene, P::on_timer);
                     }
                 }
-                packet => self.deliver(packet, scene, &mut nodes),
+                _ => {
+                    let packet = packet.clone();
+                    self.deliver(packet, scene, &mut nodes);
+                }
             }
         }
     }

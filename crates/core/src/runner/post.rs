@@ -20,6 +20,8 @@ pub(super) struct Packet<M> {
     pub(super) body: Body<M>,
 }
 
+// A tag of its own is quicker to match than one hidden in a field.
+#[repr(u8)]
 #[derive(Clone)]
 pub(super) enum Body<M> {
     /// Names its author, since a node may have relayed it.

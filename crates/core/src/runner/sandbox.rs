@@ -51,14 +51,14 @@ impl<M: Clone + Debug> Sandbox<M> {
     /// Runs `handler` as the watcher `me`. Every call draws the same random numbers.
     pub fn call(&mut self, me: Watcher, handler: impl FnOnce(&mut Context<M>)) -> Effects<M> {
         let Sandbox { scene, post, suspects_primary, view } = self;
-        scene.reset();
-        scene.set_view(me, *view);
+        scene.reset(1);
+        scene.set_view(Set::only(me), *view);
         let sent = if *suspects_primary { Set::only(me) } else { Set::EMPTY };
-        scene.observe(Target::Primary, &Probes { sent, ..Probes::default() });
+        scene.observe(Target::Primary, Probes { sent, ..Probes::default() });
         post.reset(Rng::new(0), scene.network.census());
         handler(&mut Context { me, via: None, scene, post });
-        let packets = std::iter::from_fn(|| post.queue.pop_before(Time::NEVER));
-        let sent = packets.filter_map(|(_, packet)| match (packet.to, packet.body) {
+        let packets = std::iter::from_fn(|| Some(post.queue.pop_before(Time::NEVER)?.1.clone()));
+        let sent = packets.filter_map(|packet| match (packet.to, packet.body) {
             (Process::Watcher(to), Body::Message(_, message)) => Some((to, message)),
             _ => None,
         });
@@ -77,13 +77,15 @@ impl<M: Clone + Debug> Sandbox<M> {
 struct Obedient;
 
 impl Detector for Obedient {
-    fn reset(&mut self) {}
+    fn reset(&mut self, _: usize) {}
+
+    fn forget(&mut self, _: usize, _: Set<Watcher>) {}
 
     fn pace(&self, _: Watcher) -> Pace {
         Pace { interval: Time::secs(1), patience: Time::secs(1) }
     }
 
-    fn judge(&mut self, _: usize, _: Time, probes: &Probes) -> Verdict {
+    fn judge(&mut self, _: usize, _: Time, probes: Probes) -> Verdict {
         Verdict { suspecting: probes.sent, due: Time::NEVER }
     }
 }

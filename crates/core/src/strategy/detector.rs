@@ -1,5 +1,7 @@
 //! Detectors turn probes into suspicions.
 
+use std::hint::select_unpredictable;
+
 use crate::ids::{Id, Process, Set, Watcher};
 use crate::time::Time;
 
@@ -21,6 +23,15 @@ pub struct Pace {
     pub patience: Time,
 }
 
+/// What has just become of a probe.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Probe {
+    /// It has gone out.
+    Sent,
+    /// It has been answered.
+    Answered,
+}
+
 /// One watcher's judgement of one target. Write this to add a detector.
 ///
 /// A scenario without real nodes reports only the first probe of a silence and the answer that
@@ -29,21 +40,16 @@ pub trait Judge: Clone + Send {
     /// The timing that this judge asks for.
     fn pace(&self) -> Pace;
 
-    /// A probe has gone out.
-    fn on_probe(&mut self, now: Time);
-
-    /// A probe has been answered.
-    fn on_answer(&mut self, now: Time);
+    /// A probe has gone out, or has been answered.
+    fn on_probe(&mut self, probe: Probe, now: Time);
 
     /// From when the target is suspected unless it answers first, or [`Time::NEVER`].
     fn deadline(&self) -> Time;
 }
 
-/// What the watchers of one target have seen at one instant, applied in the order of the fields.
+/// What the watchers of one target have seen at one instant. None is in both sets.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Probes {
-    /// Those that start afresh, as after a change of target.
-    pub forgotten: Set<Watcher>,
     /// Those that sent a probe.
     pub sent: Set<Watcher>,
     /// Those that got an answer.
@@ -64,44 +70,66 @@ impl Verdict {
 }
 
 /// The judgement of the whole cluster, as the loop calls it. Most detectors are a [`Judge`].
+///
+/// Targets are numbered, and the primary is number 0.
 pub trait Detector: Send {
-    /// Forgets the previous run.
-    fn reset(&mut self);
+    /// Forgets the previous run. In the next, nobody acts on fewer than `threshold` suspicions of
+    /// one target, so a verdict may stay calm until that many are possible.
+    fn reset(&mut self, threshold: usize);
 
     /// The timing that one watcher asks for.
     fn pace(&self, watcher: Watcher) -> Pace;
 
-    /// Takes in the news about the target with this number, and gives the verdict on it.
-    fn judge(&mut self, target: usize, now: Time, probes: &Probes) -> Verdict;
+    /// Makes some watchers start afresh on a target.
+    fn forget(&mut self, target: usize, watchers: Set<Watcher>);
+
+    /// Takes in the news about a target, and gives the verdict on it.
+    fn judge(&mut self, target: usize, now: Time, probes: Probes) -> Verdict;
 }
 
 /// Makes a [`Detector`] of one [`Judge`] for each pair of watcher and target.
 pub(crate) struct Panel<J> {
     fresh: Vec<J>,
     cases: Vec<Case<J>>,
+    threshold: usize,
 }
 
 struct Case<J> {
     judges: Vec<J>,
-    suspecting: Set<Watcher>,
-    /// Those with a deadline still ahead. Only they need to be asked again.
-    waiting: Set<Watcher>,
-    is_touched: bool,
+    /// Those that have a deadline, passed or not, and how many they are.
+    doubting: Set<Watcher>,
+    doubters: usize,
+}
+
+impl<J: Judge> Case<J> {
+    #[inline]
+    fn update(&mut self, watchers: Set<Watcher>, change: impl Fn(&mut J, Watcher)) {
+        let (judges, before) = (&mut self.judges[..], self.doubting);
+        let (mut doubting, mut doubters) = (before - watchers, self.doubters);
+        for watcher in watchers {
+            let judge = &mut judges[watcher.index()];
+            change(judge, watcher);
+            let doubts = judge.deadline() < Time::NEVER;
+            doubters = doubters + usize::from(doubts) - usize::from(before.contains(watcher));
+            doubting = doubting | Set::only_if(watcher, doubts);
+        }
+        (self.doubting, self.doubters) = (doubting, doubters);
+    }
 }
 
 impl<J: Judge> Panel<J> {
     pub(crate) fn new(fresh: Vec<J>, targets: usize) -> Self {
-        let (suspecting, waiting) = (Set::EMPTY, Set::EMPTY);
-        let case = |_| Case { judges: fresh.clone(), suspecting, waiting, is_touched: false };
-        Panel { cases: (0..targets).map(case).collect(), fresh }
+        let case = |_| Case { judges: fresh.clone(), doubting: Set::EMPTY, doubters: 0 };
+        Panel { cases: (0..targets).map(case).collect(), fresh, threshold: 1 }
     }
 }
 
 impl<J: Judge> Detector for Panel<J> {
-    fn reset(&mut self) {
-        for case in self.cases.iter_mut().filter(|case| case.is_touched) {
+    fn reset(&mut self, threshold: usize) {
+        self.threshold = threshold;
+        for case in &mut self.cases {
             case.judges.clone_from_slice(&self.fresh);
-            (case.suspecting, case.waiting, case.is_touched) = (Set::EMPTY, Set::EMPTY, false);
+            (case.doubting, case.doubters) = (Set::EMPTY, 0);
         }
     }
 
@@ -109,29 +137,26 @@ impl<J: Judge> Detector for Panel<J> {
         self.fresh[watcher].pace()
     }
 
-    fn judge(&mut self, target: usize, now: Time, probes: &Probes) -> Verdict {
+    fn forget(&mut self, target: usize, watchers: Set<Watcher>) {
+        self.cases[target]
+            .update(watchers, |judge, watcher| judge.clone_from(&self.fresh[watcher]));
+    }
+
+    fn judge(&mut self, target: usize, now: Time, probes: Probes) -> Verdict {
         let case = &mut self.cases[target];
-        let touched = probes.forgotten | probes.sent | probes.answered;
-        let (mut suspecting, mut waiting) = (case.suspecting, case.waiting);
-        let mut due = Time::NEVER;
-        for watcher in touched | waiting {
-            let judge = &mut case.judges[watcher.index()];
-            if probes.forgotten.contains(watcher) {
-                judge.clone_from(&self.fresh[watcher]);
+        case.update(probes.sent | probes.answered, |judge, watcher| {
+            let probe = if probes.sent.contains(watcher) { Probe::Sent } else { Probe::Answered };
+            judge.on_probe(probe, now);
+        });
+        let mut verdict = Verdict::CALM;
+        if case.doubters >= self.threshold {
+            for watcher in case.doubting {
+                let deadline = case.judges[watcher].deadline();
+                verdict.suspecting = verdict.suspecting | Set::only_if(watcher, deadline <= now);
+                let ahead = select_unpredictable(deadline > now, deadline, Time::NEVER);
+                verdict.due = verdict.due.min(ahead);
             }
-            if probes.sent.contains(watcher) {
-                judge.on_probe(now);
-            }
-            if probes.answered.contains(watcher) {
-                judge.on_answer(now);
-            }
-            let deadline = judge.deadline();
-            let ahead = if deadline > now { deadline } else { Time::NEVER };
-            suspecting.set(watcher, deadline <= now);
-            waiting.set(watcher, ahead < Time::NEVER);
-            due = due.min(ahead);
         }
-        (case.suspecting, case.waiting, case.is_touched) = (suspecting, waiting, true);
-        Verdict { suspecting, due }
+        verdict
     }
 }

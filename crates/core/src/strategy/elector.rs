@@ -64,6 +64,12 @@ pub trait Elector: Send {
     /// It is also called whenever a suspicion, a view, a process or a link has changed.
     fn step(&mut self, scene: &mut Scene, nodes: Option<&mut dyn Nodes>) -> Time;
 
+    /// The fewest suspicions of one target that it ever acts on. The loop skips the instants at
+    /// which fewer come and go.
+    fn threshold(&self) -> usize {
+        1
+    }
+
     /// Whether it sends its own probes and promotes by its own rules.
     fn leads_takeover(&self) -> bool {
         false

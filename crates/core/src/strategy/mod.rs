@@ -6,7 +6,7 @@ mod registry;
 mod standby;
 
 pub(crate) use detector::Panel;
-pub use detector::{Detector, Judge, Pace, Probes, Target, Verdict};
+pub use detector::{Detector, Judge, Pace, Probe, Probes, Target, Verdict};
 pub use elector::{Elector, Protocol};
 pub(crate) use registry::{Build, Factory};
 pub use registry::{Family, OptionInfo, Registration};
