@@ -13,7 +13,7 @@ const TIMEOUT: Time = Time::secs(1);
 
 static HEARTBEAT: Registration = Registration::protocol::<Heartbeat>();
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 enum Message {
     Ping,
     Pong,

@@ -31,8 +31,8 @@ fn tables() {
 }
 
 #[test]
-fn registry() {
-    assert_snapshot("registry", &failsim::capture(["list"]).unwrap());
+fn audit() {
+    assert_snapshot("audit", &failsim::capture(["audit", "--runs", "40"]).unwrap());
 }
 
 fn line(scenario: &str, pairing: &str, cells: impl Iterator<Item = String>) -> String {
@@ -81,4 +81,19 @@ fn matrix() {
             scope.spawn(move || assert_snapshot(&format!("matrix@{elector}"), &matrix_of(elector)));
         }
     });
+}
+
+/// The reference page is a snapshot too, though one that lives among the docs.
+#[test]
+fn reference_page() {
+    let listed = failsim::capture(["list", "--format", "markdown"]).unwrap();
+    let page = format!(
+        "# Strategies\n\nThis page is the output of `failsim list --format markdown`.\n\n{listed}"
+    );
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/strategies.md");
+    if std::env::var("INSTA_UPDATE").is_ok_and(|update| update == "always") {
+        std::fs::write(path, &page).unwrap();
+    }
+    let is_current = std::fs::read_to_string(path).unwrap().lines().eq(page.lines());
+    assert!(is_current, "docs/strategies.md is stale; run `cargo xtask snapshots --accept`");
 }

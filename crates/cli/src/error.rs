@@ -13,6 +13,9 @@ pub enum Error {
     /// The scenario cannot be played.
     #[error(transparent)]
     Scenario(#[from] ScenarioError),
+    /// A config file cannot be read.
+    #[error(transparent)]
+    Config(#[from] failsim_redis::Error),
     /// The arguments do not parse.
     #[error(transparent)]
     Arguments(#[from] clap::Error),

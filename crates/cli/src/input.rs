@@ -5,7 +5,8 @@ use std::io::{self, Read};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use failsim_core::{Document, Family, Problem, Scenario};
+use failsim_core::{Document, Family, Override, Problem, Scenario};
+use failsim_redis::Deployment;
 
 use crate::{Error, output};
 
@@ -35,8 +36,8 @@ pub(crate) struct Changes {
     #[arg(long, value_name = "KIND")]
     standby: Option<String>,
     /// Change any key of the scenario, such as detector.down_after=5s or faults.0.at=10s
-    #[arg(long = "set", value_name = "KEY=VALUE")]
-    settings: Vec<String>,
+    #[arg(long = "set", value_name = "KEY=VALUE", value_parser = setting)]
+    settings: Vec<Override>,
 }
 
 impl ScenarioArgs {
@@ -59,14 +60,36 @@ impl Changes {
                 document.set(&format!("{family}.kind"), kind, &format!("--{family} {kind}"))?;
             }
         }
-        for setting in &self.settings {
-            let flag = format!("--set {setting}");
-            let unsplit = || Error::Input(format!("{flag} has no value; write --set KEY=VALUE"));
-            let (key, value) = setting.split_once('=').ok_or_else(unsplit)?;
-            document.set(key, value, &flag)?;
+        for Override { key, value, flag } in &self.settings {
+            document.set(key, value, flag)?;
         }
         document.notes().iter().for_each(|note| output::note(note));
         Ok(())
+    }
+}
+
+pub(crate) fn setting(text: &str) -> Result<Override, String> {
+    let (key, value) = text.split_once('=').ok_or("it has no value; write KEY=VALUE")?;
+    Ok(Override { key: key.into(), value: value.into(), flag: format!("--set {text}") })
+}
+
+/// Names Redis or Valkey config files.
+#[derive(clap::Args)]
+pub(crate) struct ConfigArgs {
+    /// sentinel.conf, redis.conf or valkey.conf files, under any names and in any order
+    #[arg(value_name = "FILE")]
+    pub(crate) files: Vec<PathBuf>,
+    /// Which master to take, if the Sentinels monitor several
+    #[arg(long, value_name = "NAME", requires = "files")]
+    master: Option<String>,
+}
+
+impl ConfigArgs {
+    pub(crate) fn deployment(&self) -> Result<Deployment, Error> {
+        if self.files.is_empty() {
+            return Ok(Deployment::stock());
+        }
+        Ok(Deployment::read(&self.files, self.master.as_deref())?)
     }
 }
 

@@ -18,7 +18,9 @@ pub use error::Error;
 /// and acknowledged writes lost?
 #[derive(Parser)]
 #[command(name = "failsim", version, max_term_width = 100)]
-#[command(after_help = "Example:\n  failsim run crash --elector paxos --runs 1000")]
+#[command(
+    after_help = "Examples:\n  failsim audit sentinel.conf redis.conf\n  failsim run crash --elector paxos --runs 1000"
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -28,6 +30,10 @@ struct Cli {
 #[derive(Subcommand)]
 #[non_exhaustive]
 pub enum Command {
+    /// Predict what each fault costs under your Redis or Valkey Sentinel config files
+    Audit(commands::audit::Args),
+    /// Turn those config files into a scenario file
+    Import(commands::import::Args),
     /// Play a scenario, once or over many seeds
     Run(commands::run::Args),
     /// Print the failover lesson's tables
@@ -52,6 +58,8 @@ impl Command {
     /// On bad input, or if `out` cannot be written.
     pub fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
         match self {
+            Command::Audit(args) => args.execute(out),
+            Command::Import(args) => args.execute(out),
             Command::Run(args) => args.execute(out),
             Command::Tables(args) => args.execute(out),
             Command::List(args) => args.execute(out),

@@ -76,6 +76,12 @@ impl Distribution {
         }
     }
 
+    /// A length that no sample exceeds.
+    pub fn longest(&self) -> Time {
+        // The tails are sampled from the low end of the bits, and uniform lengths from the high.
+        self.sample(0).max(self.sample(u32::MAX))
+    }
+
     /// Reads `5ms`, `1ms..9ms`, `exponential(5ms)` or `lognormal(5ms, 80ms)`.
     ///
     /// # Errors

@@ -34,8 +34,8 @@ pub use random::{Probability, Rng};
 pub use round::{Cast, Simulator, World};
 pub use runner::{Connection, Context, Effects, Sandbox};
 pub use scenario::{
-    Document, FORMAT_VERSION, Place, Plan, Problem, ReadPlan, Scenario, ScenarioError, Section,
-    WorldKind, ensure,
+    Document, FORMAT_VERSION, Override, Place, Plan, Problem, ReadPlan, Scenario, ScenarioError,
+    Section, WorldKind, ensure,
 };
 pub use scene::{Report, Scene};
 pub use strategy::{

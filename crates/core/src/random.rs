@@ -14,6 +14,7 @@ pub(crate) enum Purpose {
     Takeover,
     Nodes,
     Clients,
+    Rest,
     /// One stream for each entry of the scenario's faults.
     Fault(usize),
 }
@@ -35,6 +36,7 @@ impl Rng {
             Purpose::Takeover => 2,
             Purpose::Nodes => 3,
             Purpose::Clients => 4,
+            Purpose::Rest => 5,
             Purpose::Fault(index) => 256 + index as u64,
         };
         // Scrambling first keeps neighbouring seeds from sharing streams.

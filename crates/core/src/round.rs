@@ -20,8 +20,8 @@ pub trait World: Send {
     /// The last instant of the run.
     fn end(&self) -> Time;
 
-    /// Applies the faults and does the work that is due.
-    fn advance(&mut self, scene: &mut Scene);
+    /// Applies the faults and does the work that is due. It may ask whether `elector` is at rest.
+    fn advance(&mut self, scene: &mut Scene, elector: &dyn Elector);
 
     /// Acts on news from the watchers.
     fn on_report(&mut self, report: Report, scene: &mut Scene);
@@ -29,6 +29,11 @@ pub trait World: Send {
     /// The nodes that answer commands, if it has real ones.
     fn nodes(&mut self) -> Option<&mut dyn Nodes> {
         None
+    }
+
+    /// Whether it looks at suspicions itself, and so needs those below the elector's threshold.
+    fn reads_suspicions(&self) -> bool {
+        false
     }
 
     /// Closes the books.
@@ -71,7 +76,7 @@ struct Engine<W> {
 impl<W: World> Simulator for Engine<W> {
     fn run(&mut self, seed: u64) -> &Outcome {
         let Engine { world, scene, elector, outcome } = self;
-        scene.reset(elector.threshold());
+        scene.reset(if world.reads_suspicions() { 1 } else { elector.threshold() });
         world.start(seed, scene);
         scene.elector_due = elector.start(seed, scene);
         loop {
@@ -91,7 +96,7 @@ impl<W: World> Simulator for Engine<W> {
             scene.now = now;
             if world_due == now {
                 scene.horizon = scene.elector_due.min(scene.detector_due()).min(world.end());
-                world.advance(scene);
+                world.advance(scene, &**elector);
             }
             scene.pass_deadlines();
             if scene.elector_due <= scene.now {
@@ -101,7 +106,6 @@ impl<W: World> Simulator for Engine<W> {
                 scene.elector_due = scene.elector_due.min(due);
             }
         }
-        scene.now = world.end();
         (outcome.seed, outcome.messages) = (seed, elector.messages());
         world.finish(scene, outcome);
         outcome

@@ -27,7 +27,12 @@ pub enum Report {
 pub struct Scene {
     /// The state of processes and links.
     pub network: Network,
+    /// The watchers' clock, which stands still while the cluster is at rest.
     pub(crate) now: Time,
+    /// How far the calendar is ahead of that clock.
+    pub(crate) skipped: Time,
+    /// Whether a fault ends so soon that it matters where each retry timer stands.
+    pub(crate) heals_soon: bool,
     /// The next instant at which another part is due. The part in hand may run up to it.
     pub(crate) horizon: Time,
     pub(crate) elector_due: Time,
@@ -56,6 +61,8 @@ impl Scene {
         Scene {
             network,
             now: Time::ZERO,
+            skipped: Time::ZERO,
+            heals_soon: false,
             horizon: Time::ZERO,
             elector_due: Time::NEVER,
             detector,
@@ -80,6 +87,7 @@ impl Scene {
         self.views.fill(View::default());
         self.watched.fill(None);
         self.reports.clear();
+        self.skipped = Time::ZERO;
         (self.now, self.elector_due, self.others_due) = (Time::ZERO, Time::NEVER, Time::NEVER);
         (self.primary, self.ordered, self.obstacle) = (Verdict::CALM, Set::EMPTY, None);
     }
@@ -186,7 +194,7 @@ impl Scene {
     #[inline(always)]
     pub fn record(&mut self, event: impl FnOnce() -> Event) {
         if let Some(journal) = &mut self.journal {
-            write(journal, self.now, event);
+            write(journal, self.now + self.skipped, event);
         }
     }
 
@@ -203,6 +211,16 @@ impl Scene {
 
     pub(crate) fn pace(&self, watcher: Watcher) -> Pace {
         self.detector.pace(watcher)
+    }
+
+    /// The time since the start of the run, with all that has been skipped.
+    pub(crate) fn calendar(&self) -> Time {
+        self.now + self.skipped
+    }
+
+    /// Whether some unanswered probe may yet become a suspicion.
+    pub(crate) fn has_open_doubts(&self) -> bool {
+        self.others.iter().chain([&self.primary]).any(|verdict| verdict.due < Time::NEVER)
     }
 
     /// The primary, then every watcher and node.

@@ -23,7 +23,7 @@ use serde::Deserialize;
 
 inventory::submit!(Registration::protocol::<Bully>());
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 enum Message {
     Election,
     Answer,
@@ -131,6 +131,10 @@ impl Protocol for Bully {
                 cx.watch(Some(from.into()));
             }
         }
+    }
+
+    fn at_rest(&self, _: Time) -> Option<Time> {
+        (self.phase == Phase::Idle).then_some(Time::ZERO)
     }
 
     fn on_timer(&mut self, cx: &mut Context<Message>) {

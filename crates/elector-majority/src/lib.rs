@@ -82,6 +82,10 @@ impl Elector for Majority {
         self.step(scene, None)
     }
 
+    fn at_rest(&self, _: &Scene) -> Option<Time> {
+        self.attempt.is_none().then_some(Time::ZERO)
+    }
+
     fn threshold(&self) -> usize {
         self.needed
     }

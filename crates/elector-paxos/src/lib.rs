@@ -160,6 +160,10 @@ impl Protocol for Paxos {
         }
     }
 
+    fn at_rest(&self, _: Time) -> Option<Time> {
+        (self.phase == Phase::Idle).then_some(Time::ZERO)
+    }
+
     fn on_timer(&mut self, cx: &mut Context<Message>) {
         if !cx.suspects(Target::Primary) {
             self.phase = Phase::Idle;

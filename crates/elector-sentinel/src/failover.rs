@@ -26,11 +26,14 @@ enum Step {
 impl Sentinel {
     /// `sentinelStartFailoverIfNeeded`.
     pub(crate) fn stand_if_due(&mut self, cx: &mut Context) {
-        let may_stand = cx.now() - self.attempted_at >= self.options.failover_timeout * 2;
-        if self.is_odown && self.failover.is_none() && may_stand {
+        if self.is_odown && self.failover.is_none() && self.may_stand(cx.now()) {
             self.start_failover(false, cx);
             self.ask_peers(true, cx);
         }
+    }
+
+    pub(crate) fn may_stand(&self, now: Time) -> bool {
+        now - self.attempted_at >= self.options.failover_timeout * 2
     }
 
     pub(crate) fn start_failover(&mut self, is_ordered: bool, cx: &mut Context) {

@@ -27,13 +27,13 @@ use failover::Failover;
 use instance::Instance;
 use link::{Link, Phases};
 use options::Options;
-use timers::{TILT_PERIOD, TILT_TRIGGER};
+use timers::{LONGEST_CYCLE, TILT_PERIOD, TILT_TRIGGER};
 
 inventory::submit!(Registration::protocol::<Sentinel>());
 
 type Context<'a> = failsim_core::Context<'a, Message>;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Message {
     Hello {
         epoch: Epoch,
@@ -167,6 +167,19 @@ impl Protocol for Sentinel {
         let nodes = self.nodes.iter_mut().map(|node| &mut node.link);
         let links = nodes.chain(self.peers.iter_mut().map(|peer| &mut peer.link));
         links.for_each(|link| link.on_reset(connection));
+    }
+
+    fn at_rest(&self, now: Time) -> Option<Time> {
+        let is_in_place = |id: Node| {
+            let node = &self.nodes[id];
+            let follows = node.source() == Some(self.primary) && node.rebooted_at.is_none();
+            if node.is_down { id != self.primary } else { follows && node.link.has_aged(now) }
+        };
+        let is_idle = self.failover.is_none() && self.tilt_since.is_none() && self.may_stand(now);
+        let peers_have_aged =
+            self.known_peers.iter().all(|peer| self.peers[peer].link.has_aged(now));
+        (is_idle && peers_have_aged && self.known_nodes.iter().all(is_in_place))
+            .then_some(LONGEST_CYCLE)
     }
 
     /// `SENTINEL FAILOVER`: no ODOWN and no votes, and the primary is not told.

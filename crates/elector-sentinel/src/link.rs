@@ -95,17 +95,26 @@ impl Link {
         self.commands.is_some() && (self.hellos.is_some() || !self.is_to_node())
     }
 
+    /// Whether more time would change nothing: it is old enough to be dropped, or gets no answers.
+    pub(crate) fn has_aged(&self, now: Time) -> bool {
+        now - self.reconnected_at > MIN_LINK_AGE || now - self.answered_at > PING_PERIOD * 5
+    }
+
     pub(crate) fn has_room(&self) -> bool {
         self.is_up() && self.pending < MAX_PENDING
     }
 
     /// `sentinelReconnectInstance`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn reconnect(&mut self, cx: &mut Context) {
-        let opened_at = cx.now();
-        if self.is_up() || opened_at - self.reconnected_at < PING_PERIOD {
-            return;
+        if !self.is_up() && cx.now() - self.reconnected_at >= PING_PERIOD {
+            self.connect(cx);
         }
+    }
+
+    #[cold]
+    fn connect(&mut self, cx: &mut Context) {
+        let opened_at = cx.now();
         self.reconnected_at = opened_at;
         if self.commands.is_none() {
             self.commands = Some(Socket { connection: cx.connect(self.peer), opened_at });

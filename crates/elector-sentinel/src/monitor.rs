@@ -78,6 +78,7 @@ impl Sentinel {
     pub(crate) fn hear_node(&mut self, id: Node, reply: Reply, cx: &mut Context) {
         self.nodes[id].link.on_reply(reply, cx.now());
         match reply {
+            _ if self.options.locked_out => {}
             Reply::Pong => {
                 self.nodes[id].rebooted_at = None;
                 cx.answered(Target::Process(id.into()));

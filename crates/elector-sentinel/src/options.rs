@@ -22,6 +22,8 @@ pub(crate) struct Options {
     pub(crate) reboot_down_after: Time,
     /// Whether the nodes reject Sentinel's orders, as when `CONFIG` is renamed or forbidden.
     pub(crate) reconfiguration_fails: bool,
+    /// Whether this Sentinel lacks the nodes' password, and so gets only errors from them.
+    pub(crate) locked_out: bool,
     /// Whether this Sentinel has a copied `myid`. Those that do ignore one another.
     pub(crate) shared_id: bool,
 }
@@ -34,6 +36,7 @@ impl Default for Options {
             parallel_syncs: 1,
             reboot_down_after: Time::ZERO,
             reconfiguration_fails: false,
+            locked_out: false,
             shared_id: false,
         }
     }

@@ -26,6 +26,7 @@ impl Sentinel {
         });
         ranked.min().map(|(.., id)| id).ok_or_else(|| {
             match judged.filter_map(|(status, _)| status.err()).max() {
+                _ if self.options.locked_out => "no good replica: Sentinel lacks the nodes' password",
                 Some(Flaw::UnlinkedTooLong) => {
                     "no good replica: its link was down over 10 times down-after before the primary was"
                 }
@@ -42,6 +43,7 @@ impl Sentinel {
             false => (Time::ZERO, INFO_PERIOD * 3),
         };
         let is_in_touch = !replica.is_down
+            && !self.options.locked_out
             && replica.link.is_up()
             && now - replica.link.answered_at <= PING_PERIOD * 5
             && now - replica.status_at <= info_limit;

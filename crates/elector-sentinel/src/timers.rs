@@ -6,6 +6,8 @@ pub(crate) const PING_PERIOD: Time = Time::secs(1);
 pub(crate) const INFO_PERIOD: Time = Time::secs(10);
 /// For replicas, while they may be needed soon.
 pub(crate) const URGENT_INFO_PERIOD: Time = Time::secs(1);
+/// The INFO period, and the tick that ends it.
+pub(crate) const LONGEST_CYCLE: Time = Time::millis(10_100);
 pub(crate) const HELLO_PERIOD: Time = Time::secs(2);
 pub(crate) const ASK_PERIOD: Time = Time::secs(1);
 /// A link younger than this is never dropped for being stuck.

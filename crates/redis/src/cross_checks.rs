@@ -39,6 +39,14 @@ impl Deployment {
         conflicts
     }
 
+    /// The first Sentinel with the value of `option` that most of the files have.
+    pub fn most_usual(&self, option: &str) -> Option<&Sentinel> {
+        let (_, read) = SHARED_OPTIONS.into_iter().find(|(name, _)| *name == option)?;
+        let alike =
+            |one| self.given_sentinels().filter(|other| read(other).0 == read(one).0).count();
+        self.given_sentinels().min_by_key(|one| std::cmp::Reverse(alike(one)))
+    }
+
     fn given_sentinels(&self) -> impl Iterator<Item = &Sentinel> + Clone {
         self.sentinels.iter().filter(|sentinel| sentinel.file.is_some())
     }
@@ -70,8 +78,7 @@ impl Deployment {
 
     fn different_setting(&self, (option, read): SentinelOption) -> Option<Conflict> {
         let values = distinct(self.given_sentinels().map(|sentinel| read(sentinel).0));
-        let count = |value: u128| self.given_sentinels().filter(|s| read(s).0 == value).count();
-        let usual = values.iter().copied().rev().max_by_key(|&value| count(value))?;
+        let usual = read(self.most_usual(option)?).0;
         let text = match option {
             "quorum" => self.monitor_line(usual)?,
             _ => format!("sentinel {option} {} {usual}", self.master),

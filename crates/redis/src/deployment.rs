@@ -104,6 +104,41 @@ impl Deployment {
         self.sentinels.iter().filter(|other| other.has_id_of(sentinel)).count() > 1
     }
 
+    /// Whether the files show that the primary refuses `sentinel` for want of its password.
+    pub fn is_locked_out(&self, sentinel: &Sentinel) -> bool {
+        let demand = self.nodes[0].required_password.as_ref();
+        self.sentinels.iter().any(|any| any.file.is_some())
+            && demand.is_some_and(|demand| sentinel.credentials.fail(demand))
+    }
+
+    /// Whether any other node would accept `node` as a replica. One whose file was not given is
+    /// taken to be set up right.
+    pub fn can_follow(&self, node: &Node) -> bool {
+        let mut others = self.nodes.iter().filter(|other| !std::ptr::eq(*other, node)).peekable();
+        let accepts = |other: &Node| {
+            other.required_password.as_ref().is_none_or(|demand| !node.credentials.fail(demand))
+        };
+        node.file.is_none() || others.peek().is_none() || others.any(accepts)
+    }
+
+    /// Drops the last Sentinels, or adds some like the first, each on a host with no other.
+    pub fn resize_sentinels(&mut self, count: usize) {
+        self.sentinels.truncate(count.max(1));
+        while self.sentinels.len() < count {
+            let host = free_host(self.sentinels.iter().map(|sentinel| sentinel.host));
+            self.sentinels.push(Sentinel { host, ..self.sentinels[0].lookalike() });
+        }
+    }
+
+    /// Drops the last replicas, or adds some like the last node, each on a host with no other.
+    pub fn resize_replicas(&mut self, count: usize) {
+        self.nodes.truncate(count + 1);
+        while let Some(last) = self.nodes.last().filter(|_| self.nodes.len() <= count) {
+            let host = free_host(self.nodes.iter().map(|node| node.host));
+            self.nodes.push(Node { host, file: None, address: None, ..last.clone() });
+        }
+    }
+
     pub(crate) fn nodes_with(&self, persistence: Persistence) -> impl Iterator<Item = &Node> {
         self.nodes.iter().filter(move |node| node.persistence().value == persistence)
     }
@@ -168,6 +203,10 @@ impl Deployment {
             unlisted("replicas", format!("{} replicas", nodes - 1));
         }
     }
+}
+
+fn free_host(taken: impl Iterator<Item = usize> + Clone) -> usize {
+    (1..).find(|&host| taken.clone().all(|other| other != host)).unwrap_or_default()
 }
 
 /// Loads the files, leaving out any that a shell wildcard has named twice over.

@@ -80,6 +80,13 @@ impl Deployment {
             source(self.unknown.peers, "known-sentinel lines and the files' own Sentinels");
         out.key("watchers", self.sentinels.len() as i64, watchers);
         out.list("priorities", self.per_node(|node| node.priority.clone()));
+        if !self.nodes.iter().all(|node| self.can_follow(node)) {
+            let entry = |node| Entry {
+                value: self.can_follow(node).into(),
+                source: "masterauth; see above".into(),
+            };
+            out.list("can_follow", self.nodes.iter().map(entry).collect());
+        }
         out.each("persistence", self.per_node(Node::persistence));
 
         if let Some(longest) = self.snapshot_interval(WRITES_PER_SECOND.into()) {
@@ -123,6 +130,7 @@ impl Deployment {
             }
         };
         flag("reconfiguration_fails", Self::reconfiguration_fails, "rename-command; see above");
+        flag("locked_out", Self::is_locked_out, "sentinel auth-pass; see above");
         flag("shared_id", Self::shares_id, "sentinel myid; see above");
     }
 

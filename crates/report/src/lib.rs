@@ -6,7 +6,7 @@ mod rows;
 mod run;
 mod table;
 
-pub use number::{rounded, share};
+pub use number::{duration, rounded, share};
 pub use page::{Markup, Page, printable};
 pub use rows::{csv_header, write_csv_row};
 pub use run::{idle_fault_notes, run_json, run_page};

@@ -12,6 +12,19 @@ pub fn rounded(value: f64) -> String {
     if decimals == 0 { text } else { text.trim_end_matches('0').trim_end_matches('.').into() }
 }
 
+/// Milliseconds in the unit that suits them, to three significant digits.
+pub fn duration(millis: f64) -> String {
+    let trimmed = |value: f64, decimals: i32| {
+        rounded((value * 10f64.powi(decimals)).round() / 10f64.powi(decimals))
+    };
+    match millis {
+        ..999.5 => format!("{} ms", trimmed(millis, 0)),
+        ..10_000.0 => format!("{} s", trimmed(millis / 1000.0, 2)),
+        ..100_000.0 => format!("{} s", trimmed(millis / 1000.0, 1)),
+        _ => format!("{} s", trimmed(millis / 1000.0, 0)),
+    }
+}
+
 /// A percentage that reads 0% or 100% only when that is exactly so.
 pub fn share(part: u64, whole: u64) -> String {
     let percent = 100.0 * part as f64 / whole as f64;

@@ -22,12 +22,28 @@ macro_rules! builtins {
 pub const GENERAL: &[Builtin] =
     builtins!["textbook", "crash", "pause", "partition", "one-way", "restart", "flaky",];
 
+/// Scenarios after public reports of what went wrong with Sentinel.
+pub const INCIDENTS: &[Builtin] = builtins![
+    "split-brain",
+    "planned-failover",
+    "fast-restart",
+    "stale-primary",
+    "two-hosts",
+    "dead-sentinels",
+    "split-vote",
+    "late-sentinels",
+    "tilt",
+    "slow-script",
+    "hung-client",
+    "guarded-promotion",
+];
+
 /// The failover lesson.
 pub const TEXTBOOK: &Builtin = &GENERAL[0];
 
 /// Every built-in scenario.
 pub fn all() -> impl Iterator<Item = &'static Builtin> {
-    GENERAL.iter()
+    GENERAL.iter().chain(INCIDENTS)
 }
 
 /// The built-in scenario of this name.

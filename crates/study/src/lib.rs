@@ -6,4 +6,4 @@ mod workers;
 
 pub use metric::{Metric, Unit};
 pub use summary::{Statistics, Summary};
-pub use workers::{Seeds, in_order};
+pub use workers::{Seeds, each, in_order};

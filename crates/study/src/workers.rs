@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::panic::resume_unwind;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
@@ -28,6 +29,28 @@ impl Seeds {
     fn part(self, offsets: &Range<u64>) -> Seeds {
         Seeds { first: self.first.wrapping_add(offsets.start), count: offsets.end - offsets.start }
     }
+}
+
+/// Does `work` on each job, on several threads, and returns the results in the order of the jobs.
+pub fn each<J: Sync, T: Send>(
+    jobs: &[J],
+    threads: NonZeroUsize,
+    work: impl Fn(&J) -> T + Sync,
+) -> Vec<T> {
+    let next = AtomicUsize::new(0);
+    let worker = || {
+        let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        claimed.map_while(|index| Some((index, work(jobs.get(index)?)))).collect::<Vec<_>>()
+    };
+    let results: BTreeMap<_, _> = std::thread::scope(|scope| {
+        let workers: Vec<_> =
+            (0..threads.get().min(jobs.len())).map(|_| scope.spawn(worker)).collect();
+        workers
+            .into_iter()
+            .flat_map(|worker| worker.join().unwrap_or_else(|panic| resume_unwind(panic)))
+            .collect()
+    });
+    results.into_values().collect()
 }
 
 /// Cuts `seeds` into batches, and has each thread's own worker turn a batch into a result.

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use failsim_core::{
-    Epoch, Life, Outcome, Probes, Report, Scene, Set, Standby, Target, Time, View, Watcher, World,
+    Elector, Epoch, Life, Outcome, Probes, Report, Scene, Set, Standby, Target, Time, View,
+    Watcher, World,
 };
 
 use crate::books::Books;
@@ -108,7 +109,7 @@ impl World for Roles {
     }
 
     #[inline]
-    fn advance(&mut self, scene: &mut Scene) {
+    fn advance(&mut self, scene: &mut Scene, _: &dyn Elector) {
         match self.failover {
             Some(Failover { is_real, won: Some(epoch) }) => {
                 self.promote(self.due, is_real, epoch, scene)

@@ -1,5 +1,7 @@
 //! A module for each command.
 
+pub(crate) mod audit;
+pub(crate) mod import;
 pub(crate) mod list;
 pub(crate) mod run;
 pub(crate) mod tables;

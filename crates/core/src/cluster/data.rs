@@ -198,7 +198,7 @@ impl Data {
     }
 
     fn change_role(&mut self, node: Node, from: Watcher, view: View, scene: &mut Scene) {
-        let now = scene.now();
+        let now = scene.calendar();
         self.catch_up(now);
         let server = &mut self.servers[node];
         let was_primary = server.is_primary();
@@ -274,6 +274,6 @@ impl Nodes for Data {
                 self.servers[node].client_session += 1;
             }
         }
-        Reply::Status(self.status(node, scene.now()))
+        Reply::Status(self.status(node, scene.calendar()))
     }
 }

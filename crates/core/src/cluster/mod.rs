@@ -6,6 +6,7 @@ mod guard;
 mod history;
 mod prober;
 mod replication;
+mod rest;
 mod server;
 mod settings;
 mod stream;
@@ -28,6 +29,7 @@ use crate::strategy::Elector;
 use crate::time::Time;
 use data::Data;
 use prober::Prober;
+use rest::Rest;
 use settings::ClusterPlan;
 use takeover::Takeover;
 
@@ -44,6 +46,9 @@ struct Cluster {
     duties: Option<Duties>,
     /// The processes that have yet to join.
     absent: Vec<Process>,
+    rest: Rest,
+    /// A copy of the scene's, to give times by the watchers' clock.
+    skipped: Time,
 }
 
 /// What every watcher does besides electing.
@@ -73,6 +78,8 @@ impl Cluster {
             data: Data::new(plan, cast.standby.clone()),
             duties,
             absent: Vec::new(),
+            rest: Rest::new(0, &cast.scene),
+            skipped: Time::ZERO,
         }
     }
 
@@ -106,6 +113,19 @@ impl Cluster {
         }
     }
 
+    /// When faults, nodes or clients next change by themselves, by the calendar.
+    fn next_change(&self) -> Time {
+        self.faults_due.min(self.data.due)
+    }
+
+    fn period_at_rest(&self, scene: &Scene, elector: &dyn Elector) -> Option<Time> {
+        let period = elector.at_rest(scene)?;
+        let Some(duties) = &self.duties else { return Some(period) };
+        let probes = scene.network.running_watchers().iter().map(|w| scene.pace(w).interval);
+        // A probe or poll may need a second round to bring an answer.
+        Some(probes.fold(duties.takeover.at_rest(scene)?, Time::max).max(period) * 2)
+    }
+
     fn take_over(&mut self, winner: Watcher, epoch: Epoch, scene: &mut Scene) {
         if let Some(duties) = &mut self.duties
             && scene.network.running_watchers().contains(winner)
@@ -122,6 +142,7 @@ impl World for Cluster {
         let processes = scene.network.census().processes();
         self.absent = processes.filter(|&p| scene.network.life(p) == Life::Absent).collect();
         self.data.start(seed, scene);
+        (self.rest, self.skipped) = (Rest::new(seed, scene), Time::ZERO);
         if let Some(Duties { prober, takeover }) = &mut self.duties {
             prober.start(seed, scene);
             takeover.start(seed, scene);
@@ -131,38 +152,51 @@ impl World for Cluster {
     fn due(&self) -> Time {
         let duties =
             self.duties.as_ref().map(|duties| duties.prober.due().min(duties.takeover.due()));
-        self.faults_due.min(self.data.due).min(duties.unwrap_or(Time::NEVER))
+        (self.next_change() - self.skipped).min(self.rest.due).min(duties.unwrap_or(Time::NEVER))
     }
 
     fn end(&self) -> Time {
-        self.end
+        self.end - self.skipped
     }
 
-    fn advance(&mut self, scene: &mut Scene) {
-        let now = scene.now();
-        if self.faults_due <= now {
-            self.apply_faults(now, scene);
-        } else if self.data.due <= now {
-            self.data.settle(now, scene);
+    fn advance(&mut self, scene: &mut Scene, elector: &dyn Elector) {
+        let today = scene.calendar();
+        if self.next_change() <= today {
+            self.rest.disturb(scene.now);
+            if self.faults_due <= today {
+                self.apply_faults(today, scene);
+            } else {
+                self.data.settle(today, scene);
+            }
+        } else if self.rest.due <= scene.now {
+            scene.heals_soon = self.faults.next_end() - today < rest::PHASE_MEMORY;
+            let gap = self.next_change().min(self.end) - today;
+            self.rest.look(gap, self.period_at_rest(scene, elector), scene);
+            self.skipped = scene.skipped;
         }
         if let Some(Duties { prober, takeover }) = &mut self.duties {
-            scene.horizon = now;
+            scene.horizon = scene.now;
             prober.drain(scene, None);
             takeover.drain(scene, Some(&mut self.data));
         }
     }
 
     fn on_report(&mut self, report: Report, scene: &mut Scene) {
+        self.rest.disturb(scene.now);
         match report {
             Report::Begun(watcher) => self.data.begin_failover(watcher),
             Report::Won(watcher, epoch) => self.take_over(watcher, epoch, scene),
-            Report::Moved => self.data.settle(scene.now(), scene),
+            Report::Moved => self.data.settle(scene.calendar(), scene),
             Report::Watching(..) => {}
         }
     }
 
     fn nodes(&mut self) -> Option<&mut dyn Nodes> {
         Some(&mut self.data)
+    }
+
+    fn reads_suspicions(&self) -> bool {
+        true
     }
 
     fn finish(&mut self, scene: &mut Scene, outcome: &mut Outcome) {

@@ -101,7 +101,8 @@ pub(super) fn follow(replica: &mut Server, source: &Server, rules: &Rules) {
         return replica.follower.buffer(is_receiving, rules);
     }
     replica.follower.buffer_fills_at = None;
-    let is_serving = source.life.is_alive()
+    let is_serving = replica.settings.can_follow
+        && source.life.is_alive()
         && if source.is_primary() { source.loading.is_none() } else { source.follower.is_online() };
     let link = &mut replica.follower;
     (link.delay, link.due) = (None, Time::NEVER);

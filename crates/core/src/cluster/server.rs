@@ -78,7 +78,13 @@ impl Server {
         rng: &mut Rng,
     ) -> Server {
         let clocks = Clocks::draw(rng, settings.save_interval);
-        let held = Position { at: Time::LONG_AGO, ..Position::FIRST };
+        let is_primary = id == View::default().primary;
+        let (mut held, mut follower) =
+            (Position { at: Time::LONG_AGO, ..Position::FIRST }, Follower::settled(timeout));
+        if !is_primary && !settings.can_follow {
+            held = Position::EMPTY;
+            follower.forget();
+        }
         Server {
             id,
             settings,
@@ -86,13 +92,13 @@ impl Server {
             life: Life::Running,
             run_id: rng.bits() as u32,
             view: View::default(),
-            held: if id == View::default().primary { Position::FIRST } else { held },
+            held: if is_primary { Position::FIRST } else { held },
             feed: Feed::None,
             disk: held,
             forgotten: Position::EMPTY,
             knows_history: true,
             loading: None,
-            follower: Follower::settled(timeout),
+            follower,
             guard: Guard::default(),
             client_session: 0,
             replica_session: 0,

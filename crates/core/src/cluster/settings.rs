@@ -40,6 +40,7 @@ struct ClusterSettings {
     node_hosts: Option<Vec<String>>,
     watcher_hosts: Option<Vec<String>>,
     priorities: Option<Vec<u32>>,
+    can_follow: Vec<bool>,
     persistence: Vec<Persistence>,
     snapshot_interval: Time,
     log_sync_interval: Time,
@@ -57,6 +58,7 @@ impl Default for ClusterSettings {
             node_hosts: None,
             watcher_hosts: None,
             priorities: None,
+            can_follow: vec![true],
             persistence: vec![Persistence::Log],
             snapshot_interval: Time::secs(60),
             log_sync_interval: Time::secs(1),
@@ -148,6 +150,8 @@ impl ClientSettings {
 #[derive(Clone, Copy)]
 pub(super) struct NodeSettings {
     pub(super) priority: u32,
+    /// False if every primary turns it away, as for a missing password.
+    pub(super) can_follow: bool,
     pub(super) persistence: Persistence,
     /// How often its data reaches the disk for certain.
     pub(super) save_interval: Time,
@@ -234,13 +238,12 @@ fn nodes(cluster: &ClusterSettings, guard: &GuardSettings) -> Result<Vec<NodeSet
         let min_replicas = pick(&guard.min_replicas, index, count, "write_guard.min_replicas")?;
         let max_lag = pick(&guard.max_lag, index, count, "write_guard.max_lag")?;
         let min_replicas = if max_lag == Time::ZERO { 0 } else { min_replicas };
-        let impossible = format!("no write could succeed; the most is {}", cluster.replicas);
-        ensure(min_replicas <= cluster.replicas, "write_guard.min_replicas", impossible)?;
+        let can_follow = pick(&cluster.can_follow, index, count, "cluster.can_follow")?;
         let save_interval = match persistence {
             Persistence::Log => cluster.log_sync_interval,
             Persistence::None | Persistence::Snapshot => cluster.snapshot_interval,
         };
-        Ok(NodeSettings { priority, persistence, save_interval, min_replicas, max_lag })
+        Ok(NodeSettings { priority, can_follow, persistence, save_interval, min_replicas, max_lag })
     };
     priorities.into_iter().enumerate().map(node).collect()
 }

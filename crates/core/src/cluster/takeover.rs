@@ -107,6 +107,10 @@ impl Protocol for Takeover {
         cx.set_timer(phase);
     }
 
+    fn at_rest(&self, _: Time) -> Option<Time> {
+        (self.phase == Phase::Polling).then_some(POLL_INTERVAL)
+    }
+
     fn on_message(&mut self, _: Watcher, view: View, cx: &mut Context<View>) {
         self.learn(view, cx);
     }

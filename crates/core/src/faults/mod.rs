@@ -119,7 +119,11 @@ impl Faults {
 
     pub(crate) fn due(&self) -> Time {
         let start = self.upcoming.peek().map_or(Time::NEVER, |Reverse((at, _))| *at);
-        self.active.iter().fold(start, |due, active| due.min(active.ends))
+        start.min(self.next_end())
+    }
+
+    pub(crate) fn next_end(&self) -> Time {
+        self.active.iter().fold(Time::NEVER, |due, active| due.min(active.ends))
     }
 
     /// Ends and begins what is due. Returns the watchers that are told to fail over.

@@ -215,6 +215,19 @@ impl Network {
         highs.max().unwrap_or_default().min(Time::LIMIT) * 2
     }
 
+    /// A round trip that no answer exceeds, on links that are not cut. Loss makes it unbounded.
+    pub(crate) fn sure_round_trip(&self) -> Time {
+        let uncut = self.links.iter().filter(|link| !link.is_cut());
+        let longest =
+            uncut.map(|link| if link.loss > 0 { Time::NEVER } else { link.latency.longest() });
+        longest.max().unwrap_or_default() * 2
+    }
+
+    /// Whether every process is running and no link is cut.
+    pub(crate) fn is_whole(&self) -> bool {
+        !self.has_cuts && self.lives.iter().all(|&life| life == Life::Running)
+    }
+
     #[inline(always)]
     fn link_index(&self, from: Process, to: Process) -> usize {
         self.census.index(from) * self.census.len() + self.census.index(to)

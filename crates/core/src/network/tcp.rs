@@ -10,7 +10,7 @@ const LONGEST_TIMEOUT: Time = Time::secs(120);
 pub(crate) enum Retry {
     /// The request to connect: a second apart at first, then doubling.
     Handshake,
-    /// Data on an open connection: doubling from the start.
+    /// Data on an open connection: a tail loss probe, and then doubling from the same wait.
     Data,
 }
 
@@ -19,7 +19,7 @@ impl Retry {
     pub(crate) fn waits(self) -> impl Iterator<Item = Time> {
         let (first, steady, tries) = match self {
             Retry::Handshake => (Time::secs(1), 4, 11),
-            Retry::Data => (FIRST_TIMEOUT, 0, 16),
+            Retry::Data => (FIRST_TIMEOUT, 1, 17),
         };
         (0..tries).map(move |tried: u32| {
             (first * (1 << tried.saturating_sub(steady))).min(LONGEST_TIMEOUT)
@@ -54,7 +54,7 @@ mod tests {
     /// The figures are those of `tcp_retries2` and `tcp_syn_retries` in Linux's `ip-sysctl` page.
     #[test]
     fn gives_up_when_linux_does() {
-        assert_eq!(Retry::Data.patience(), Time::millis(924_600));
+        assert_eq!(Retry::Data.patience() - FIRST_TIMEOUT, Time::millis(924_600));
         assert_eq!(Retry::Handshake.patience(), Time::secs(131));
         assert_eq!(Retry::Handshake.next_try(Time::secs(36)), Time::secs(67));
     }

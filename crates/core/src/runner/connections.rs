@@ -4,7 +4,7 @@ use super::post::{Body, Packet, Post};
 use crate::ids::{Process, Watcher};
 use crate::layout::Census;
 use crate::network::tcp::Retry;
-use crate::network::{Life, Network};
+use crate::network::{Life, Network, Path};
 use crate::time::Time;
 
 /// A connection that a watcher has opened. It is never mistaken for a later one.
@@ -19,7 +19,6 @@ pub(super) struct Wire<M> {
     owner: Watcher,
     peer: Process,
     state: State,
-    is_subscribed: bool,
     /// From the owner, and back to it.
     lanes: [Lane<M>; 2],
 }
@@ -75,7 +74,7 @@ impl<M: Clone> Post<M> {
 
     fn add_wire(&mut self, owner: Watcher, peer: Process, state: State) -> Connection {
         let lanes = [Lane::NEW, Lane::NEW];
-        let mut wire = Wire { generation: 0, owner, peer, state, is_subscribed: false, lanes };
+        let mut wire = Wire { generation: 0, owner, peer, state, lanes };
         let Some(index) = self.spare_wires.pop().map(usize::from) else {
             self.wires.push(wire);
             return Connection { index: self.wires.len() as u16 - 1, generation: 0 };
@@ -139,21 +138,17 @@ impl<M: Clone> Post<M> {
         }
     }
 
-    pub(super) fn subscribe(&mut self, connection: Connection) {
-        if let Some(wire) = self.wire(connection) {
-            wire.is_subscribed = true;
-        }
-    }
-
-    /// Passes a published message from `node` to every subscriber, its author included.
-    pub(super) fn relay(&mut self, node: Process, body: &Body<M>, now: Time, network: &Network) {
-        for index in 0..self.wires.len() {
-            let wire = &self.wires[index];
-            if wire.is_subscribed && wire.peer == node && wire.state == State::Established {
-                let (to, via) = (wire.owner.into(), Some(wire.handle(index)));
-                self.send(Packet { from: node, to, via, body: body.clone() }, now, network);
-            }
-        }
+    /// Whether a stalled connection will get through: at its next try, or once a fault `heals`.
+    pub(super) fn is_about_to_reconnect(&self, heals: bool, network: &Network) -> bool {
+        self.wires.iter().any(|wire| {
+            wire.state != State::Closed
+                && wire.lanes.iter().any(|lane| lane.failures > 0)
+                && match network.path(wire.owner.into(), wire.peer) {
+                    Path::Open { .. } | Path::Paused => true,
+                    Path::Silent => heals,
+                    Path::Refused => false,
+                }
+        })
     }
 
     pub(super) fn send_segment(
@@ -185,6 +180,7 @@ impl<M: Clone> Post<M> {
         network: &Network,
     ) {
         if let Some(arrival) = self.attempt(connection, from, to, now, network) {
+            self.reconnected_at = now;
             let lane = self.wires[usize::from(connection.index)].lane(from);
             lane.waiting.drain(..).for_each(|packet| self.queue.push(arrival, packet));
         }

@@ -197,7 +197,7 @@ impl<M: Clone + Debug> Context<'_, M> {
 }
 
 /// Connections. What is sent on one arrives once and in order, or the connection is reset.
-impl<M: Clone + Debug> Context<'_, M> {
+impl<M: Clone + Debug + PartialEq> Context<'_, M> {
     /// Starts to connect. Whatever is sent meanwhile waits for the handshake.
     pub fn connect(&mut self, peer: Process) -> Connection {
         self.post.open(self.me, peer, self.scene.now, &self.scene.network)
@@ -240,7 +240,7 @@ impl<M: Clone + Debug> Context<'_, M> {
     }
 
     /// Has the node at the other end pass a message to its subscribers, and answer
-    /// [`Reply::Done`](crate::Reply::Done).
+    /// [`Reply::Done`](crate::Reply::Done). A subscriber other than its author is spared a repeat.
     pub fn publish(&mut self, connection: Connection, message: M) {
         self.send_body(connection, Body::Publish(message));
     }

@@ -7,6 +7,7 @@ mod connections;
 mod context;
 mod post;
 mod sandbox;
+mod subscriptions;
 
 pub use connections::Connection;
 pub use context::Context;
@@ -197,8 +198,8 @@ impl<P: Protocol> Runner<P> {
             (Body::Subscribe, _, Process::Node(_), Some(connection)) => {
                 return self.post.subscribe(connection);
             }
-            (Body::Publish(message), Process::Watcher(author), Process::Node(_), _) => {
-                self.post.relay(to, &Body::Message(author, message), now, &scene.network);
+            (Body::Publish(message), Process::Watcher(author), Process::Node(node), _) => {
+                self.post.relay(node, author, &message, now, &scene.network);
                 Reply::Done
             }
             _ => return,
@@ -237,6 +238,20 @@ impl<P: Protocol> Elector for Runner<P> {
         }
         self.drain(scene, nodes);
         self.due()
+    }
+
+    fn at_rest(&self, scene: &Scene) -> Option<Time> {
+        let mut period = Time::ZERO;
+        for watcher in Set::<Watcher>::first(self.watchers.len()) {
+            match scene.network.life(watcher) {
+                Life::Running => period = period.max(self.watchers[watcher].at_rest(scene.now)?),
+                Life::Paused => return None,
+                _ => {}
+            }
+        }
+        let has_caught_up = scene.now - self.post.reconnected_at > period;
+        (has_caught_up && !self.post.is_about_to_reconnect(scene.heals_soon, &scene.network))
+            .then_some(period)
     }
 
     fn leads_takeover(&self) -> bool {

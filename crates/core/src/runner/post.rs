@@ -1,6 +1,7 @@
 //! Packets on their way: datagrams, timers, and what waits for a paused process.
 
 use super::connections::{Connection, Wire};
+use super::subscriptions::Subscriber;
 use crate::command::{Command, Reply};
 use crate::ids::{Process, Watcher};
 use crate::layout::Census;
@@ -43,14 +44,27 @@ pub(super) struct Post<M> {
     pub(super) alarms: Vec<Time>,
     pub(super) wires: Vec<Wire<M>>,
     pub(super) spare_wires: Vec<u16>,
+    /// The subscriptions to each node.
+    pub(super) subscribers: Vec<Vec<Subscriber<M>>>,
+    /// When a connection last came up, or got through after a stall.
+    pub(super) reconnected_at: Time,
     /// What has reached each paused process, in the order of the census.
     pub(super) held: Vec<Vec<Packet<M>>>,
 }
 
 impl<M: Clone> Post<M> {
     pub(super) fn new() -> Self {
-        let (alarms, wires, spare_wires, held) = Default::default();
-        Post { queue: Queue::new(), rng: Rng::new(0), alarms, wires, spare_wires, held }
+        let (alarms, wires, spare_wires, subscribers, reconnected_at, held) = Default::default();
+        Post {
+            queue: Queue::new(),
+            rng: Rng::new(0),
+            alarms,
+            wires,
+            spare_wires,
+            subscribers,
+            reconnected_at,
+            held,
+        }
     }
 
     pub(super) fn reset(&mut self, rng: Rng, census: Census) {
@@ -60,6 +74,9 @@ impl<M: Clone> Post<M> {
         self.alarms.resize(census.watchers, Time::NEVER);
         self.wires.clear();
         self.spare_wires.clear();
+        self.subscribers.resize_with(census.nodes, Vec::new);
+        self.subscribers.iter_mut().for_each(Vec::clear);
+        self.reconnected_at = Time::LONG_AGO;
         self.held.resize_with(census.watchers + census.nodes, Vec::new);
         self.held.iter_mut().for_each(Vec::clear);
     }

@@ -20,6 +20,24 @@ pub struct Document {
     notes: Vec<String>,
 }
 
+/// Two documents are equal if they say the same, wherever it came from.
+impl PartialEq for Document {
+    fn eq(&self, other: &Document) -> bool {
+        self.root == other.root
+    }
+}
+
+/// The arguments of [`Document::set`], kept for later.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Override {
+    /// A dotted key.
+    pub key: String,
+    /// Its new value.
+    pub value: String,
+    /// What errors blame.
+    pub flag: String,
+}
+
 impl Document {
     /// Parses `text`. Errors call it `name`.
     ///

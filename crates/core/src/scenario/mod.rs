@@ -9,7 +9,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use toml::{Table, Value};
 
-pub use document::Document;
+pub use document::{Document, Override};
 pub(crate) use problem::nearest;
 pub use problem::{Place, Problem, ScenarioError, ensure};
 pub use section::Section;

@@ -16,7 +16,7 @@ use crate::time::Time;
 #[expect(unused_variables, reason = "the default handlers ignore their events")]
 pub trait Protocol: Clone + Send {
     /// What its watchers send one another.
-    type Message: Clone + Debug + Send;
+    type Message: Clone + Debug + PartialEq + Send;
 
     /// Set this if the protocol sends its own probes and promotes by its own rules.
     const LEADS_TAKEOVER: bool = false;
@@ -44,6 +44,12 @@ pub trait Protocol: Clone + Send {
     /// learns of a new one.
     fn on_suspicion(&mut self, target: Target, suspected: bool, cx: &mut Context<Self::Message>) {}
 
+    /// Lets a run skip quiet time. If the watcher is only repeating a routine, and no timer of
+    /// its would end differently for more time having passed, return the routine's longest period.
+    fn at_rest(&self, now: Time) -> Option<Time> {
+        None
+    }
+
     /// A command has been answered.
     fn on_reply(&mut self, from: Process, reply: Reply, cx: &mut Context<Self::Message>) {}
 
@@ -68,6 +74,11 @@ pub trait Elector: Send {
     /// which fewer come and go.
     fn threshold(&self) -> usize {
         1
+    }
+
+    /// [`Protocol::at_rest`] for all watchers together.
+    fn at_rest(&self, _scene: &Scene) -> Option<Time> {
+        None
     }
 
     /// Whether it sends its own probes and promotes by its own rules.

@@ -1,0 +1,135 @@
+//! What no config file says.
+
+use bytesize::ByteSize;
+use failsim_core::{Override, Time};
+use failsim_redis::Deployment;
+
+use crate::subject::Subject;
+
+/// The facts that an audit has to assume. Each has a flag of the same name.
+#[derive(Clone, Debug)]
+pub struct Assumptions {
+    /// How fast the application writes.
+    pub writes_per_second: f64,
+    /// The kind of client that the application is.
+    pub client: String,
+    /// The one-way latency between hosts, as a scenario writes it.
+    pub latency: String,
+    /// How long a killed server takes to come back.
+    pub restart_time: Time,
+    /// The size of the data, which sets the time of a full copy.
+    pub data_size: ByteSize,
+    /// How many Sentinels there are, in place of what the files say.
+    pub sentinels: Option<usize>,
+    /// How many of them are dead but still known.
+    pub sentinels_down: usize,
+    /// How many replicas there are, in place of what the files say.
+    pub replicas: Option<usize>,
+    /// The number of each Sentinel's host, in place of what the files say. The primary's is 1.
+    pub sentinel_hosts: Vec<usize>,
+    /// Changes to any key of the imported scenario.
+    pub settings: Vec<Override>,
+}
+
+impl Default for Assumptions {
+    fn default() -> Self {
+        Assumptions {
+            writes_per_second: 1000.0,
+            client: "reconnecting".into(),
+            latency: "250us".into(),
+            restart_time: Time::secs(2),
+            data_size: ByteSize::mb(100),
+            sentinels: None,
+            sentinels_down: 0,
+            replicas: None,
+            sentinel_hosts: Vec::new(),
+            settings: Vec::new(),
+        }
+    }
+}
+
+/// One assumption as it is shown.
+pub(crate) struct Assumed {
+    pub(crate) what: &'static str,
+    pub(crate) value: String,
+    pub(crate) flag: &'static str,
+}
+
+impl Assumptions {
+    pub(crate) fn reshape(&self, deployment: &mut Deployment) {
+        let placed = Some(self.sentinel_hosts.len()).filter(|&count| count > 0);
+        self.sentinels.or(placed).into_iter().for_each(|count| deployment.resize_sentinels(count));
+        self.replicas.into_iter().for_each(|count| deployment.resize_replicas(count));
+        for (sentinel, &host) in deployment.sentinels.iter_mut().zip(&self.sentinel_hosts) {
+            sentinel.host = host;
+        }
+    }
+
+    pub(crate) fn overrides(&self, deployment: &Deployment) -> Vec<Override> {
+        let rate = self.writes_per_second;
+        // At a rate that fires no `save` rule, no snapshot is ever taken.
+        let saves = deployment.snapshot_interval(rate).map_or(Time::LIMIT, |interval| {
+            Time::secs(1).scaled(interval.as_secs_f64()).min(Time::LIMIT)
+        });
+        let flags = [
+            ("clients.0.writes_per_second", rate.to_string(), "--writes-per-second"),
+            ("cluster.snapshot_interval", saves.to_string(), "--writes-per-second"),
+            ("clients.0.kind", self.client.clone(), "--client"),
+            ("network.latency", self.latency.clone(), "--latency"),
+            ("cluster.data_size", self.data_size.0.to_string(), "--data-size"),
+            ("cluster.watchers_down", self.sentinels_down.to_string(), "--sentinels-down"),
+        ];
+        let flags =
+            flags.map(|(key, value, flag)| Override { key: key.into(), value, flag: flag.into() });
+        [&flags[..], &self.settings].concat()
+    }
+
+    pub(crate) fn describe(&self, subject: &Subject) -> Vec<Assumed> {
+        let Deployment { unknown, sentinels, nodes, .. } = &subject.deployment;
+        let assumed = |what, value: String, flag| Assumed { what, value, flag };
+        let client = match subject.text("clients.0.kind").as_str() {
+            "following" => "moves as soon as a Sentinel names a new primary",
+            "pinned" => "moves only when refused as a replica",
+            _ => "asks Sentinel only when its connection breaks",
+        };
+        let listed =
+            |hosts: Vec<usize>| hosts.iter().map(usize::to_string).collect::<Vec<_>>().join(",");
+        let node_hosts = listed(nodes.iter().map(|node| node.host).collect());
+        let placement = match subject.text("cluster.watcher_hosts") {
+            hosts if hosts.is_empty() => format!("Sentinel k on host k, nodes on {node_hosts}"),
+            hosts => format!(
+                "Sentinels on hosts {}, nodes on {node_hosts}",
+                hosts.replace("host-", "").replace(' ', "")
+            ),
+        };
+        let size =
+            subject.document.get("cluster.data_size").unwrap_or(self.data_size).display().si();
+        let (peers, dead) = (subject.watchers(), subject.number("cluster.watchers_down"));
+        let mut all = vec![
+            assumed(
+                "write rate",
+                format!("{} a second", subject.write_rate()),
+                "--writes-per-second",
+            ),
+            assumed("client", client.into(), "--client"),
+            assumed("placement", placement, "--sentinel-hosts"),
+            assumed("latency", format!("{} one way", subject.text("network.latency")), "--latency"),
+            assumed("restart time", subject.restart_time.to_string(), "--restart-time"),
+            assumed("data size", size.to_string(), "--data-size"),
+        ];
+        if unknown.peers || self.sentinels.is_some() {
+            all.push(assumed("Sentinels", peers.to_string(), "--sentinels"));
+        }
+        if !unknown.peers && sentinels.iter().any(|sentinel| sentinel.file.is_none()) || dead > 0 {
+            all.push(assumed(
+                "dead Sentinels",
+                format!("{dead} of the {peers} known"),
+                "--sentinels-down",
+            ));
+        }
+        if unknown.replicas || self.replicas.is_some() {
+            all.push(assumed("replicas", subject.replicas().to_string(), "--replicas"));
+        }
+        all
+    }
+}

@@ -1,0 +1,31 @@
+//! `failsim import`.
+
+use std::io::Write;
+
+use failsim_core::{Document, Scenario};
+use failsim_redis::Severity;
+
+use crate::input::ConfigArgs;
+use crate::{Error, Verdict, output};
+
+/// The arguments of `failsim import`.
+#[derive(clap::Args)]
+#[command(mut_arg("files", |files| files.required(true)))]
+#[command(after_help = "Example:\n  failsim import sentinel.conf redis.conf > mine.toml")]
+pub struct Args {
+    #[command(flatten)]
+    config: ConfigArgs,
+}
+
+impl Args {
+    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+        let deployment = self.config.deployment()?;
+        let text = deployment.scenario();
+        Scenario::new(&Document::parse("the imported scenario", &text)?)?;
+        // The file holds every note, but whoever redirects it must still see the warnings.
+        let warnings = deployment.notes.iter().filter(|note| note.severity == Severity::Warning);
+        warnings.for_each(|warning| output::tell(&format!("warning: {warning}")));
+        out.write_all(text.as_bytes())?;
+        Ok(Verdict::Fine)
+    }
+}

@@ -1,0 +1,62 @@
+//! Skipping ahead while the cluster is at rest, so that a run's cost follows its faults.
+//!
+//! The watchers' clock stands still while the calendar moves on to just before the next change.
+//! None of their timers or messages needs adjusting. Nodes, clients and faults go by the calendar,
+//! and have no periodic work to skip.
+
+use crate::random::{Purpose, Rng};
+use crate::scene::Scene;
+use crate::time::Time;
+
+/// How often a cluster that is not at rest is looked at again.
+const LOOK_INTERVAL: Time = Time::millis(730);
+
+/// When a silent peer returns, contact resumes by a timetable that began with the silence. Only
+/// after this long is that taken to have drifted into chance.
+pub(super) const PHASE_MEMORY: Time = Time::secs(3600);
+
+pub(super) struct Rest {
+    rng: Rng,
+    disturbed_at: Time,
+    seen_opinions: u64,
+    /// When to look next, by the watchers' clock.
+    pub(super) due: Time,
+}
+
+impl Rest {
+    /// A run opens on a cluster that has long been at rest.
+    pub(super) fn new(seed: u64, scene: &Scene) -> Rest {
+        let (rng, seen_opinions) = (Rng::stream(seed, Purpose::Rest), scene.opinions);
+        // Whatever is dead from the start has yet to be noticed.
+        let disturbed_at = if scene.network.is_whole() { Time::LONG_AGO } else { Time::ZERO };
+        Rest { rng, disturbed_at, seen_opinions, due: Time::ZERO }
+    }
+
+    pub(super) fn disturb(&mut self, now: Time) {
+        (self.disturbed_at, self.due) = (now, now + LOOK_INTERVAL);
+    }
+
+    /// Skips most of the `gap` until the next change, if the watchers are at rest. `period` is
+    /// then the longest cycle of any of them: after that long, each has seen all there is to see.
+    pub(super) fn look(&mut self, gap: Time, period: Option<Time>, scene: &mut Scene) {
+        let now = scene.now;
+        self.due = now + LOOK_INTERVAL;
+        if std::mem::replace(&mut self.seen_opinions, scene.opinions) != scene.opinions {
+            self.disturbed_at = now;
+        }
+        let Some(period) = period.filter(|&period| now - self.disturbed_at > period) else {
+            return;
+        };
+        if scene.has_open_doubts() {
+            return;
+        }
+        self.due = Time::NEVER;
+        // Chance must not be able to raise a suspicion in the time that is left out.
+        let patience =
+            scene.network.running_watchers().iter().map(|w| scene.pace(w).patience).min();
+        if scene.network.sure_round_trip() < patience.unwrap_or(Time::NEVER).min(period) {
+            // Playing a random part of a cycle leaves every timer at a random phase.
+            scene.skipped += (gap - self.rng.within(period)).max(Time::ZERO);
+        }
+    }
+}

@@ -1,0 +1,251 @@
+//! Each incident shows what its public report describes, and stops once its cause is removed.
+
+use std::ops::Range;
+
+use failsim_core::{Event, Fate, Journal, Outcome, Scenario, Time};
+
+/// Every client of these scenarios writes 100 times a second.
+const RATE: f64 = 100.0;
+
+struct Run {
+    outcome: Outcome,
+    fate: Fate,
+    journal: Journal,
+}
+
+fn runs(name: &str, settings: &[(&str, &str)]) -> Vec<Run> {
+    let mut document = failsim_scenarios::find(name).unwrap().document();
+    settings.iter().for_each(|(key, value)| document.set(key, value, key).unwrap());
+    let mut simulator = Scenario::new(&document).unwrap().simulator();
+    let traces = (1..=40).map(|seed| simulator.trace(seed));
+    traces
+        .map(|(outcome, journal)| Run { fate: outcome.fate.unwrap_or_default(), outcome, journal })
+        .collect()
+}
+
+fn seconds(time: Time) -> f64 {
+    time.in_units_of(Time::secs(1))
+}
+
+impl Run {
+    fn times(&self, is_it: impl Fn(&Event) -> bool) -> Vec<f64> {
+        self.journal.iter().filter(|(_, event)| is_it(event)).map(|(at, _)| seconds(*at)).collect()
+    }
+
+    fn steps(&self, step: &str) -> Vec<f64> {
+        self.times(|event| matches!(event, Event::Step { name, .. } if *name == step))
+    }
+
+    fn promoted(&self) -> Vec<f64> {
+        self.times(|event| matches!(event, Event::Promoted { .. }))
+    }
+
+    fn demoted(&self) -> f64 {
+        self.times(|event| matches!(event, Event::Demoted { .. }))[0]
+    }
+
+    fn outage(&self) -> f64 {
+        self.outcome.outage.map_or(f64::INFINITY, seconds)
+    }
+
+    /// How many seconds' worth of a client's writes were lost.
+    fn lost(&self, client: usize) -> f64 {
+        self.outcome.clients[client].lost_writes.unwrap() as f64 / RATE
+    }
+
+    fn is_blocked_by(&self, rule: &str) -> bool {
+        self.outcome.obstacle.is_some_and(|obstacle| obstacle.starts_with(rule))
+    }
+}
+
+#[track_caller]
+fn within(value: f64, range: Range<f64>) {
+    assert!(range.contains(&value), "{value} is not in {range:?}");
+}
+
+/// The runs in which the first election succeeded. A split vote is an incident of its own.
+fn unsplit(runs: Vec<Run>) -> Vec<Run> {
+    let clean: Vec<_> = runs
+        .into_iter()
+        .filter(|run| run.steps("-failover-abort-not-elected").is_empty())
+        .collect();
+    assert!(clean.len() > 30);
+    clean
+}
+
+#[test]
+fn split_brain() {
+    for run in unsplit(runs("split-brain", &[])) {
+        assert_eq!(run.promoted().len(), 1);
+        within(run.demoted() - 35.0, 10.0..21.0);
+        within(run.lost(1) - (run.demoted() - 5.0), -0.02..0.02);
+    }
+    // The replica on the primary's side satisfies a guard of one for the whole partition.
+    unsplit(runs("split-brain", &[("write_guard.min_replicas", "1")]))
+        .iter()
+        .for_each(|run| within(run.lost(1), 30.0..51.0));
+    unsplit(runs("split-brain", &[("write_guard.min_replicas", "2")]))
+        .iter()
+        .for_each(|run| within(run.lost(1), 9.0..12.0));
+}
+
+#[test]
+fn planned_failover() {
+    for run in runs("planned-failover", &[]) {
+        within(run.demoted() - run.promoted()[0], 10.0..11.5);
+        within(run.lost(1) - (run.demoted() - run.promoted()[0]), -0.02..0.02);
+        within(run.lost(0), 0.0..1.3);
+    }
+    for run in runs("planned-failover", &[("write_guard.min_replicas", "1")]) {
+        assert!(run.fate.lost() <= 2);
+        // The refusals last until the old primary is its replica, perhaps after a full copy.
+        within(seconds(run.outcome.unavailable), 10.0..18.0);
+    }
+}
+
+#[test]
+fn fast_restart() {
+    for settings in [&[][..], &[("elector.reboot_down_after", "3s")]] {
+        for run in runs("fast-restart", settings) {
+            assert!(run.promoted().is_empty() && run.fate.emptied && run.fate.wiped == 500);
+            within(seconds(run.outcome.unavailable), 14.0..15.1);
+        }
+    }
+    for run in unsplit(runs("fast-restart", &[("detector.down_after", "5s")])) {
+        assert!(!run.fate.emptied && run.fate.lost() <= 1);
+    }
+}
+
+#[test]
+fn stale_primary() {
+    for run in unsplit(runs("stale-primary", &[])) {
+        let (aborted, promoted) = (run.steps("-failover-abort-no-good-slave")[0], run.promoted());
+        within(promoted[1] - aborted, 359.0..362.0);
+        // All that the second primary acknowledged, from when the client found it until it died.
+        let found = seconds(run.outcome.clients[0].first_write_on_new_primary.unwrap());
+        within(run.lost(0) - (60.0 - found), -0.03..0.03);
+    }
+}
+
+#[test]
+fn two_hosts() {
+    for run in runs("two-hosts", &[]) {
+        let (tries, aborts) =
+            (run.steps("+try-failover"), run.steps("-failover-abort-not-elected"));
+        within(run.steps("+odown")[0] - 5.0, 5.0..6.2);
+        within(aborts[0] - tries[0], 10.0..11.1);
+        tries.windows(2).for_each(|pair| within(pair[1] - pair[0], 30.0..31.1));
+        assert!(tries.len() == 4 && run.is_blocked_by("majority"));
+    }
+    let killed = runs("two-hosts", &[("faults.0.kind", "crash"), ("faults.0.target", "node-1")]);
+    assert!(killed.iter().all(|run| run.outcome.recovered));
+}
+
+#[test]
+fn dead_sentinels() {
+    for run in runs("dead-sentinels", &[]) {
+        assert!(run.outcome.real_failovers == 1 && run.is_blocked_by("majority"));
+    }
+    // A replacement that survives has never known the first dead Sentinel, so it can be elected.
+    let spared = runs("dead-sentinels", &[("faults.2", ""), ("duration", "10min")]);
+    assert!(spared.iter().all(|run| run.outcome.recovered));
+    let stable_ids = [("faults.0.lasts", "20s"), ("faults.3.lasts", "20s"), ("faults.1.at", "1h")];
+    assert!(runs("dead-sentinels", &stable_ids).iter().all(|run| run.outcome.recovered));
+}
+
+#[test]
+fn split_vote() {
+    let slow = |settings| {
+        let outages: Vec<_> = runs("split-vote", settings).iter().map(Run::outage).collect();
+        assert!(outages.iter().all(|&outage| (5.0..7.0).contains(&outage) || outage > 35.0));
+        let second_round = outages.iter().filter(|&&outage| (35.0..38.0).contains(&outage)).count();
+        let slow = outages.iter().filter(|&&outage| outage > 35.0).count();
+        assert!(second_round * 2 >= slow);
+        slow
+    };
+    let reported = slow(&[]);
+    assert!((4..36).contains(&reported), "{reported} of 40 runs were slow");
+    assert!(slow(&[("network.latency", "1ms")]) < reported);
+    assert!(slow(&[("cluster.watchers", "3"), ("elector.quorum", "2")]) < reported);
+}
+
+#[test]
+fn late_sentinels() {
+    for run in runs("late-sentinels", &[]) {
+        let aborts = run.steps("-failover-abort-no-good-slave");
+        assert!(run.promoted().is_empty() && aborts.len() >= 5);
+        within(
+            run.steps("+try-failover").windows(2).map(|pair| pair[1] - pair[0]).fold(0.0, f64::max),
+            4.0..5.1,
+        );
+    }
+    assert!(
+        runs("late-sentinels", &[("faults.0.lasts", "8s")]).iter().all(|run| run.outcome.recovered)
+    );
+}
+
+#[test]
+fn tilt() {
+    unsplit(runs("tilt", &[])).iter().for_each(|run| within(run.outage(), 30.0..32.5));
+    unsplit(runs("tilt", &[("faults.0.lasts", "1800ms")]))
+        .iter()
+        .for_each(|run| within(run.outage(), 5.0..6.6));
+    let stall = |at| {
+        format!(
+            "{{ kind = 'pause', target = ['watcher-2', 'watcher-3'], at = '{at}s', lasts = '3s' }}"
+        )
+    };
+    let stalls = [27, 52, 77, 102].map(stall);
+    let settings: Vec<_> = ["faults.2", "faults.3", "faults.4", "faults.5"]
+        .into_iter()
+        .zip(stalls.iter().map(String::as_str))
+        .collect();
+    assert!(
+        runs("tilt", &settings)
+            .iter()
+            .all(|run| run.steps("+odown").is_empty() && run.is_blocked_by("TILT"))
+    );
+}
+
+#[test]
+fn slow_script() {
+    let failed_over = |lasts| {
+        let runs = runs("slow-script", &[("faults.0.lasts", lasts)]);
+        runs.into_iter().filter(|run| !run.steps("+try-failover").is_empty()).collect::<Vec<_>>()
+    };
+    assert!(failed_over("4900ms").is_empty());
+    assert!((5..35).contains(&failed_over("5800ms").len()));
+    let always = failed_over("6500ms");
+    assert_eq!(always.len(), 40);
+    unsplit(always).iter().for_each(|run| within(run.lost(1), 10.0..11.5));
+}
+
+#[test]
+fn hung_client() {
+    let waited = |run: &Run, client: usize| seconds(run.outcome.clients[client].longest_outage);
+    for run in unsplit(runs("hung-client", &[])) {
+        within(waited(&run, 0), 5.0..7.5);
+        within(waited(&run, 1), 180.0..180.1);
+    }
+    unsplit(runs("hung-client", &[("faults.0.kind", "crash")]))
+        .iter()
+        .for_each(|run| within(waited(run, 1), 5.0..6.6));
+}
+
+#[test]
+fn guarded_promotion() {
+    let after_promotion = |run: &Run| 5.0 + run.outage() - run.promoted()[0];
+    unsplit(runs("guarded-promotion", &[]))
+        .iter()
+        .for_each(|run| within(after_promotion(run), 0.0..1.3));
+    // The preferred replica is behind the other, which then needs 5 s of delay and 20 s of copying.
+    let behind = [
+        ("cluster.priorities", "[1, 1, 2]"),
+        ("network.links", "{ from = 'node-1', to = 'node-2', latency = '30ms' }"),
+    ];
+    unsplit(runs("guarded-promotion", &behind))
+        .iter()
+        .for_each(|run| within(after_promotion(run), 24.0..27.5));
+    let alone = unsplit(runs("guarded-promotion", &[("cluster.replicas", "1")]));
+    assert!(alone.iter().all(|run| run.is_blocked_by("the write guard")));
+}

@@ -1,0 +1,68 @@
+//! Skipping quiet time must not change what runs cost.
+
+use failsim_core::{Document, Outcome, Scenario, Time};
+use failsim_scenarios as _;
+
+const RUNS: u64 = 400;
+
+/// Faults at fixed times are the hard case: only the skip can give the timers a random phase.
+const TEXT: &str = "
+    duration = '5min'
+    detector.down_after = '2s'
+    clients = [{ kind = 'following' }, { kind = 'reconnecting', host = 'host-1' }]
+    faults = [
+        { kind = 'pause', target = 'primary', at = '20s', lasts = '2400ms' },
+        { kind = 'partition', target = 'primary-host', at = '80s', lasts = '2500ms' },
+        { kind = 'partition', target = 'primary-host', at = '140s', lasts = '50s' },
+        { kind = 'crash', target = 'primary', at = '270s' },
+    ]
+";
+
+fn outcomes(elector: &str, loss: &str, first_seed: u64) -> Vec<Outcome> {
+    let mut document = Document::parse("test", TEXT).unwrap();
+    for (key, value) in [("elector", elector), ("network.loss", loss), ("network.latency", "100us")]
+    {
+        document.set(key, value, key).unwrap();
+    }
+    let mut simulator = Scenario::new(&document).unwrap().simulator();
+    (first_seed..first_seed + RUNS).map(|seed| simulator.run(seed).clone()).collect()
+}
+
+/// The Kolmogorov-Smirnov distance between two samples of one size.
+fn distance(a: &[i64], b: &[i64]) -> f64 {
+    let below = |sample: &[i64], limit| sample.iter().filter(|&&value| value <= limit).count();
+    let gaps = a.iter().chain(b).map(|&limit| below(a, limit).abs_diff(below(b, limit)));
+    gaps.max().unwrap() as f64 / a.len() as f64
+}
+
+#[test]
+fn the_distributions_stay_the_same() {
+    let figures: [fn(&Outcome) -> i64; 4] = [
+        |run| run.false_failovers as i64,
+        |run| run.outage.unwrap_or(Time::NEVER).as_micros(),
+        |run| run.unavailable.as_micros(),
+        |run| run.fate.map_or(-1, |fate| fate.lost() as i64),
+    ];
+    // Two samples of one distribution are further apart than this once in a thousand times.
+    let limit = 1.95 * (2.0 / RUNS as f64).sqrt();
+    for elector in ["sentinel", "paxos", "bully"] {
+        // Any loss at all, however small, turns skipping off.
+        let (skipped, played) = (outcomes(elector, "0", 0), outcomes(elector, "1e-12", RUNS));
+        for (index, figure) in figures.iter().enumerate() {
+            let [a, b] =
+                [&skipped, &played].map(|runs| runs.iter().map(figure).collect::<Vec<_>>());
+            assert!(distance(&a, &b) < limit, "{elector}, figure {index}: {}", distance(&a, &b));
+        }
+    }
+}
+
+#[test]
+fn quiet_time_is_skipped_unless_chance_could_matter() {
+    let messages = |network: &str| {
+        let text = format!("duration = '1h'\nelector = 'sentinel'\nnetwork = {{ {network} }}");
+        Scenario::new(&Document::parse("test", &text).unwrap()).unwrap().simulator().run(1).messages
+    };
+    assert!(messages("latency = '1ms..9ms'") < 1_000);
+    assert!(messages("loss = 0.001") > 20_000);
+    assert!(messages("latency = 'lognormal(1ms, 100ms)'") > 20_000);
+}
