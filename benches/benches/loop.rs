@@ -31,6 +31,26 @@ fn benches() {
             &[("clients.0.writes_per_second", rate)],
         );
     }
+    time(criterion, "1000-faults/year", "year", &[]);
+    let month = [
+        ("duration", "1month"),
+        ("faults.0.every", "55min"),
+        ("faults.1.every", "7h"),
+        ("faults.2.every", "7h"),
+    ];
+    time(criterion, "1000-faults/month", "year", &month);
+    for (name, sentinels, down_after) in
+        [("stock", 3, "30s"), ("5s", 3, "5s"), ("17-sentinels", 17, "30s")]
+    {
+        let line = format!(
+            "audit --sentinels {sentinels} --set elector.quorum={} --set detector.down_after={down_after}",
+            sentinels / 2 + 1
+        );
+        let mut group = criterion.benchmark_group("audit");
+        group
+            .sample_size(10)
+            .bench_function(name, |b| b.iter(|| failsim::capture(line.split(' '))));
+    }
     criterion
         .bench_function("heartbeat-5", |b| b.iter(|| failsim_benches::on_failsim::play(100, 1)));
 }

@@ -48,9 +48,9 @@ fn means(builtin: &Builtin, elector: &str, family: Family, kind: &str) -> Option
     document.set("elector", elector, "").unwrap();
     document.set(family.key(), kind, "").unwrap();
     let scenario = Scenario::new(&document).ok()?;
-    let (mut simulator, mut summary) =
-        (scenario.simulator(), Summary::new(&Metric::all(&scenario)));
-    (1..=SEEDS).for_each(|seed| summary.add(simulator.run(seed)));
+    let metrics = Metric::all(&scenario);
+    let (mut simulator, mut summary) = (scenario.simulator(), Summary::new(&metrics));
+    (1..=SEEDS).for_each(|seed| summary.add(&metrics, simulator.run(seed)));
     let means =
         COLUMNS.iter().map(|(_, name)| summary.of(name).map_or("-".into(), |s| rounded(s.mean)));
     Some(line(builtin.name, kind, means.chain([summary.never_recovered.to_string()])))

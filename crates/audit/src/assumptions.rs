@@ -60,6 +60,11 @@ impl Assumptions {
         let placed = Some(self.sentinel_hosts.len()).filter(|&count| count > 0);
         self.sentinels.or(placed).into_iter().for_each(|count| deployment.resize_sentinels(count));
         self.replicas.into_iter().for_each(|count| deployment.resize_replicas(count));
+        // These count what the files leave open, which the flags have now settled.
+        let is_resized = self.sentinels.or(placed).or(self.replicas).is_some();
+        deployment.notes.retain(|note| {
+            !is_resized || note.line.is_some() || !note.message.contains(char::is_numeric)
+        });
         for (sentinel, &host) in deployment.sentinels.iter_mut().zip(&self.sentinel_hosts) {
             sentinel.host = host;
         }
@@ -117,7 +122,7 @@ impl Assumptions {
             assumed("restart time", subject.restart_time.to_string(), "--restart-time"),
             assumed("data size", size.to_string(), "--data-size"),
         ];
-        if unknown.peers || self.sentinels.is_some() {
+        if unknown.peers || self.sentinels.is_some() || !self.sentinel_hosts.is_empty() {
             all.push(assumed("Sentinels", peers.to_string(), "--sentinels"));
         }
         if !unknown.peers && sentinels.iter().any(|sentinel| sentinel.file.is_none()) || dead > 0 {

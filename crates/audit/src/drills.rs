@@ -85,14 +85,19 @@ pub(crate) fn standard(subject: &Subject) -> Vec<Drill> {
 /// A stall beyond the standard ones, to show the price of a shorter down-after.
 pub(crate) fn stall_of_seven_seconds() -> Drill {
     let action = Action::Stall(Time::secs(7));
-    Drill { name: "a 7 s stall", description: String::new(), action, at: Time::secs(3) }
+    Drill { name: "7s-stall", description: String::new(), action, at: Time::secs(3) }
 }
 
-fn shown(time: Time) -> String {
+pub(crate) fn shown(time: Time) -> String {
     failsim_report::duration(time.in_units_of(Time::millis(1)))
 }
 
 impl Drill {
+    /// Its length, if it is a stall.
+    pub(crate) fn stall(&self) -> Option<Time> {
+        if let Action::Stall(lasts) = self.action { Some(lasts) } else { None }
+    }
+
     /// The scenario in which this fault strikes `subject`.
     pub(crate) fn staged_on(&self, subject: &Subject) -> Result<Document, ScenarioError> {
         let mut document = subject.document.clone();
@@ -160,7 +165,7 @@ pub(crate) struct Cost {
     pub(crate) never_recovered: u64,
     pub(crate) emptied: u64,
     /// The rule that blocked most of the runs that never recovered.
-    pub(crate) obstacle: Option<&'static str>,
+    pub(crate) obstacle: Option<String>,
     /// The application's longest wait for an acknowledgement, in ms, in the runs that recovered.
     pub(crate) outage: Option<Statistics>,
     pub(crate) lost_writes: Option<Statistics>,
@@ -185,9 +190,9 @@ fn cost(scenario: &Scenario, seeds: Seeds) -> Cost {
     let (mut recovered, mut all) = (Summary::new(&metrics), Summary::new(&[]));
     for seed in seeds.iter() {
         let outcome = simulator.run(seed);
-        all.add(outcome);
+        all.add(&[], outcome);
         if outcome.recovered {
-            recovered.add(outcome);
+            recovered.add(&metrics, outcome);
         } else if all.runs == HOPELESS && recovered.runs == 0 {
             break;
         }
@@ -198,7 +203,11 @@ fn cost(scenario: &Scenario, seeds: Seeds) -> Cost {
         failed_over,
         never_recovered,
         emptied,
-        obstacle: all.obstacles.iter().max_by_key(|(_, count)| **count).map(|(rule, _)| *rule),
+        obstacle: all
+            .obstacles
+            .iter()
+            .max_by_key(|(_, count)| **count)
+            .map(|(rule, _)| rule.to_string()),
         outage: recovered.of("application.longest_outage"),
         lost_writes: recovered.of("lost_writes"),
     }

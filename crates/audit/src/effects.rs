@@ -5,7 +5,7 @@ use std::fmt;
 use failsim_report::{duration, rounded};
 use failsim_study::Statistics;
 
-use crate::drills::Cost;
+use crate::drills::{Cost, Drill, shown};
 
 /// A kind of harm, from the least to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,23 +47,33 @@ impl Harm {
         Harm::NeverRecovers,
     ];
 
+    /// The figure, unless the runs that never recover, or lose everything, reach down to its rank.
     pub(crate) fn of(self, cost: &Cost) -> Option<f64> {
-        let share = |count: u64| Some(count as f64 / cost.runs as f64);
-        let (median, p99) = (|s: Statistics| s.median, |s: Statistics| s.p99);
+        let share = |count: u64| count as f64 / cost.runs as f64;
+        let below =
+            |beyond: u64, rank: f64| self.statistics(cost).filter(|_| share(beyond) <= 1.0 - rank);
         match self {
-            Harm::Failover => share(cost.failed_over),
-            Harm::WorstOutage => cost.outage.map(p99),
-            Harm::Outage => cost.outage.map(median),
-            Harm::WorstLoss => cost.lost_writes.map(p99),
-            Harm::Loss => cost.lost_writes.map(median),
-            Harm::Emptied => share(cost.emptied),
-            Harm::NeverRecovers => share(cost.never_recovered),
+            Harm::Failover => Some(share(cost.failed_over)),
+            Harm::WorstOutage => below(cost.never_recovered, 0.99).map(|all| all.p99),
+            Harm::Outage => below(cost.never_recovered, 0.5).map(|all| all.median),
+            Harm::WorstLoss => below(cost.emptied, 0.99).map(|all| all.p99),
+            Harm::Loss => below(cost.emptied, 0.5).map(|all| all.median),
+            Harm::Emptied => Some(share(cost.emptied)),
+            Harm::NeverRecovers => Some(share(cost.never_recovered)),
+        }
+    }
+
+    fn statistics(self, cost: &Cost) -> Option<Statistics> {
+        match self {
+            Harm::WorstOutage | Harm::Outage => cost.outage,
+            Harm::WorstLoss | Harm::Loss => cost.lost_writes,
+            Harm::Failover | Harm::Emptied | Harm::NeverRecovers => None,
         }
     }
 }
 
 pub(crate) struct Effect {
-    pub(crate) fault: &'static str,
+    pub(crate) fault: Drill,
     pub(crate) harm: Harm,
     pub(crate) before: f64,
     pub(crate) after: f64,
@@ -80,14 +90,15 @@ impl Effect {
 }
 
 /// The differences between two costs of one fault.
-pub(crate) fn between(
-    fault: &'static str,
-    before: &Cost,
-    after: &Cost,
-    write_rate: f64,
-) -> Vec<Effect> {
+pub(crate) fn between(fault: &Drill, before: &Cost, after: &Cost, write_rate: f64) -> Vec<Effect> {
     let runs = before.runs.min(after.runs) as f64;
     let differing = Harm::ALL.into_iter().filter_map(|harm| {
+        // A quantile can leap between two peaks by chance, so the means must differ as well.
+        if let (Some(a), Some(b)) = (harm.statistics(before), harm.statistics(after))
+            && (a.mean - b.mean).abs() <= 3.0 * a.error.hypot(b.error)
+        {
+            return None;
+        }
         let (before, after) = (harm.of(before)?, harm.of(after)?);
         let (least, most) = (before.min(after), before.max(after));
         let is_clear = match harm {
@@ -102,7 +113,7 @@ pub(crate) fn between(
             Harm::WorstOutage => most > least * 2.0 + 2000.0,
             Harm::WorstLoss => most > least * 2.0 + write_rate * 2.0,
         };
-        is_clear.then_some(Effect { fault, harm, before, after })
+        is_clear.then_some(Effect { fault: fault.clone(), harm, before, after })
     });
     let mut effects: Vec<_> = differing.collect();
     let has = |harm| effects.iter().any(|effect: &Effect| effect.harm == harm);
@@ -111,7 +122,7 @@ pub(crate) fn between(
         (Harm::WorstOutage, has(Harm::Outage)),
         (Harm::Loss, has(Harm::Emptied)),
         (Harm::WorstLoss, has(Harm::Loss) || has(Harm::Emptied)),
-        (Harm::Failover, !fault.contains("stall")),
+        (Harm::Failover, fault.stall().is_none()),
     ];
     effects.retain(|effect| !told.contains(&(effect.harm, true)));
     effects
@@ -119,7 +130,7 @@ pub(crate) fn between(
 
 impl fmt::Display for Effect {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let percent: fn(f64) -> String = |share| format!("{}%", rounded(100.0 * share));
+        let percent: fn(f64) -> String = failsim_report::percent;
         let (what, show) = match self.harm {
             Harm::Failover => ("needless failovers", percent),
             Harm::WorstOutage => ("p99 outage", duration as _),
@@ -129,6 +140,10 @@ impl fmt::Display for Effect {
             Harm::Emptied => ("all data lost", percent),
             Harm::NeverRecovers => ("never recovers", percent),
         };
-        write!(f, "{what} {} to {} ({})", show(self.before), show(self.after), self.fault)
+        let fault = self
+            .fault
+            .stall()
+            .map_or(self.fault.name.into(), |lasts| format!("{} stall", shown(lasts)));
+        write!(f, "{what} {} to {} ({fault})", show(self.before), show(self.after))
     }
 }

@@ -36,7 +36,7 @@ impl Audit {
             let figures = Harm::ALL
                 .map(|harm| harm.of(cost).map(|value| value.to_string()).unwrap_or_default());
             let cells = [drill.name.into(), cost.runs.to_string()].into_iter().chain(figures);
-            table.row(cells.chain([cost.obstacle.unwrap_or_default().into()]));
+            table.row(cells.chain([cost.obstacle.clone().unwrap_or_default()]));
         }
         table
     }
@@ -46,12 +46,12 @@ fn fault((drill, cost): &(Drill, Cost)) -> Value {
     let mut fault =
         json!({ "name": drill.name, "description": drill.description, "runs": cost.runs });
     Harm::ALL.into_iter().for_each(|harm| fault[harm.key()] = harm.of(cost).into());
-    fault["blocked_by"] = cost.obstacle.into();
+    fault["blocked_by"] = cost.obstacle.clone().into();
     fault
 }
 
 fn finding(Finding { proposal, gains, prices }: &Finding) -> Value {
-    let effect = |e: &Effect| json!({ "fault": e.fault, "figure": e.harm.key(), "before": e.before, "after": e.after });
+    let effect = |e: &Effect| json!({ "fault": e.fault.name, "figure": e.harm.key(), "before": e.before, "after": e.after });
     json!({
         "title": proposal.title,
         "evidence": proposal.evidence,

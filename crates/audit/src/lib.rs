@@ -93,7 +93,7 @@ impl Audit {
         let mut comparisons = Vec::new();
         for Proposal { before, after, extra_fault, .. } in &proposals {
             let before = before.as_ref().unwrap_or(&subject);
-            let pair = |drill: &Drill| Ok((drill.name, job(before, drill)?, job(after, drill)?));
+            let pair = |drill: &Drill| Ok((drill.clone(), job(before, drill)?, job(after, drill)?));
             let pairs = standard.iter().chain(extra_fault).map(pair);
             comparisons.push(pairs.collect::<Result<Vec<_>, ScenarioError>>()?);
         }
@@ -105,13 +105,15 @@ impl Audit {
 
         let write_rate = subject.write_rate();
         let judged = proposals.into_iter().zip(comparisons).filter_map(|(proposal, pairs)| {
-            let compare = |&(fault, before, after): &(_, usize, usize)| {
-                effects::between(fault, &costs[before], &costs[after], write_rate)
+            let compare = |(fault, before, after): &(Drill, usize, usize)| {
+                effects::between(fault, &costs[*before], &costs[*after], write_rate)
             };
             Finding::judge(proposal, pairs.iter().flat_map(compare).collect())
         });
         let mut findings: Vec<_> = judged.collect();
-        findings.sort_by_key(|finding| std::cmp::Reverse(finding.weight()));
+        findings.sort_by_key(|finding| {
+            std::cmp::Reverse((finding.proposal.is_misread, finding.weight()))
+        });
         let faults =
             standard.into_iter().zip(baseline).map(|(drill, job)| (drill, costs[job].clone()));
         Ok(Audit {
@@ -133,7 +135,11 @@ impl Finding {
         let is_worthwhile = gains.first().is_some_and(|gain| {
             prices.first().is_none_or(|price| !price.harm.is_grave() || gain.harm > price.harm)
         });
-        (is_worthwhile || proposal.is_conflict).then_some(Finding { proposal, gains, prices })
+        (is_worthwhile || proposal.is_conflict || proposal.is_misread).then_some(Finding {
+            proposal,
+            gains,
+            prices,
+        })
     }
 
     fn weight(&self) -> Option<impl Ord + use<>> {

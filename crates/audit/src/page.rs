@@ -4,7 +4,7 @@ use failsim_redis::{Note, Severity};
 use failsim_report::{Page, Table, duration, rounded, share};
 
 use crate::drills::Cost;
-use crate::effects::Effect;
+use crate::effects::{Effect, Harm};
 use crate::{Audit, Finding, Limits};
 
 /// How many gains, and how many prices, a finding shows.
@@ -55,14 +55,16 @@ impl Audit {
             values.dedup();
             values.join(" or ")
         };
-        format!(
-            "Audit of {master}: Sentinels {}, quorum {}, replicas {}, down-after {}, failover-timeout {}",
-            subject.watchers(),
-            distinct("elector.quorum"),
-            subject.replicas(),
-            distinct("detector.down_after"),
-            distinct("elector.failover_timeout"),
-        )
+        let facts = [
+            ("Sentinels", "cluster.watchers"),
+            ("quorum", "elector.quorum"),
+            ("replicas", "cluster.replicas"),
+            ("down-after", "detector.down_after"),
+            ("failover-timeout", "elector.failover_timeout"),
+        ];
+        let known = facts.iter().filter(|(_, key)| !subject.text(key).is_empty());
+        let facts: Vec<_> = known.map(|(name, key)| format!("{name} {}", distinct(key))).collect();
+        format!("Audit of {master}: {}", facts.join(", "))
     }
 
     /// A row for each fault.
@@ -80,7 +82,7 @@ impl Audit {
     fn write_obstacles(&self, page: &mut Page) {
         let mut rules: Vec<(&str, Vec<String>)> = Vec::new();
         for (drill, cost) in &self.faults {
-            let Some(rule) = cost.obstacle else { continue };
+            let Some(rule) = cost.obstacle.as_deref() else { continue };
             let fault = match cost.never_recovered {
                 all if all == cost.runs => drill.name.into(),
                 some => format!("{} ({} of runs)", drill.name, share(some, cost.runs)),
@@ -91,24 +93,21 @@ impl Audit {
             }
         }
         for (rule, faults) in rules {
-            page.item(format!("Never recovers from {}. Blocked by {rule}.", faults.join(", ")));
+            page.item(format!(
+                "Never recovers from {}. The rule that blocks it: {rule}.",
+                faults.join(", ")
+            ));
         }
     }
 }
 
 /// Outage and loss at the median and p99. Runs that never recover or lose all rank last.
 fn figures(cost: &Cost) -> [String; 4] {
-    let cell = |value: Option<String>, worst: u64, word: &str, percent: u64| match value {
-        _ if worst * 100 > cost.runs * (100 - percent) => word.into(),
-        value => value.unwrap_or("-".into()),
+    let outage = |harm: Harm| harm.of(cost).map_or("never".into(), duration);
+    let lost = |harm: Harm| {
+        harm.of(cost).map_or(if cost.emptied > 0 { "all" } else { "-" }.into(), rounded)
     };
-    let Cost { outage, lost_writes: lost, never_recovered, emptied, .. } = *cost;
-    [
-        cell(outage.map(|outage| duration(outage.median)), never_recovered, "never", 50),
-        cell(outage.map(|outage| duration(outage.p99)), never_recovered, "never", 99),
-        cell(lost.map(|lost| rounded(lost.median)), emptied, "all", 50),
-        cell(lost.map(|lost| rounded(lost.p99)), emptied, "all", 99),
-    ]
+    [outage(Harm::Outage), outage(Harm::WorstOutage), lost(Harm::Loss), lost(Harm::WorstLoss)]
 }
 
 fn labelled(note: &Note) -> String {

@@ -1,7 +1,7 @@
 //! Changes that might help. Whether one does is decided by playing it, not here.
 
 use failsim_core::{ScenarioError, Time, majority};
-use failsim_redis::{Conflict, ConflictKind, Deployment};
+use failsim_redis::{Conflict, ConflictKind, Deployment, Note, Severity};
 
 use crate::drills::{self, Drill};
 use crate::subject::Subject;
@@ -17,6 +17,8 @@ pub(crate) struct Proposal {
     /// The lines of the user's files that it concerns.
     pub(crate) evidence: Vec<String>,
     pub(crate) is_conflict: bool,
+    /// Whether it mends a line that the server reads otherwise than it seems to say.
+    pub(crate) is_misread: bool,
     /// What to compare with, if not the audit's own subject.
     pub(crate) before: Option<Subject>,
     pub(crate) after: Subject,
@@ -30,6 +32,7 @@ pub(crate) fn all(subject: &Subject) -> Result<Vec<Proposal>, ScenarioError> {
     let advice = [
         quorum,
         sentinels,
+        replicas,
         priorities,
         parallel_syncs,
         guard,
@@ -43,21 +46,23 @@ pub(crate) fn all(subject: &Subject) -> Result<Vec<Proposal>, ScenarioError> {
 
 fn advice(title: impl Into<String>, lines: Vec<String>, after: Subject) -> Proposal {
     let (title, evidence) = (title.into(), Vec::new());
-    Proposal { title, lines, evidence, is_conflict: false, before: None, after, extra_fault: None }
+    Proposal {
+        title,
+        lines,
+        evidence,
+        is_conflict: false,
+        is_misread: false,
+        before: None,
+        after,
+        extra_fault: None,
+    }
 }
 
-fn sentinel_line(subject: &Subject, option: &str, value: impl std::fmt::Display) -> String {
-    format!("sentinel.conf: sentinel {option} {} {value}", subject.deployment.master)
-}
-
-fn monitor_line(subject: &Subject, quorum: usize) -> String {
-    let primary = subject.deployment.primary.as_ref();
-    let address = primary.map_or("<host> <port>".into(), |primary| primary.value.to_string());
-    sentinel_line(subject, "monitor", format!("{address} {quorum}"))
-}
-
-fn millis(time: Time) -> i64 {
-    time.as_micros() / 1000
+/// Advice to change keys that each have a config line.
+fn set(subject: &Subject, title: impl Into<String>, settings: &[(&str, String)]) -> Proposed {
+    let lines =
+        settings.iter().filter_map(|(key, value)| subject.deployment.config_line(key, value));
+    Ok(Some(advice(title, lines.collect(), subject.with(settings)?)))
 }
 
 fn cure(conflict: Conflict, subject: &Subject) -> Proposed {
@@ -97,6 +102,7 @@ fn cure(conflict: Conflict, subject: &Subject) -> Proposed {
         lines,
         evidence,
         is_conflict: true,
+        is_misread: false,
         before,
         after,
         extra_fault: None,
@@ -131,8 +137,7 @@ fn quorum(subject: &Subject) -> Proposed {
             format!("A quorum of {quorum} lets only {spare} of {voters} Sentinels be lost.")
         }
     };
-    let after = subject.with(&[("elector.quorum", majority(voters).to_string())])?;
-    Ok(Some(advice(title, vec![monitor_line(subject, majority(voters))], after)))
+    set(subject, title, &[("elector.quorum", majority(voters).to_string())])
 }
 
 fn sentinels(subject: &Subject) -> Proposed {
@@ -154,12 +159,37 @@ fn sentinels(subject: &Subject) -> Proposed {
         ("cluster.watcher_hosts", String::new()),
         ("elector.quorum", majority(count).to_string()),
     ];
-    let title = format!(
-        "Losing one Sentinel or one host leaves no majority of the {voters} known. Run {count} Sentinels, each on a host of its own."
+    let alive = voters - dead;
+    let title = match alive >= majority(voters) {
+        false => format!("Only {alive} of the {voters} known Sentinels run, which is no majority."),
+        true if beside_primary > 1 => format!(
+            "{beside_primary} of {voters} Sentinels share the primary's host, and the rest are no majority."
+        ),
+        true => format!("With one Sentinel lost, the rest are no majority of the {voters} known."),
+    };
+    let mut lines = Vec::new();
+    lines.extend(
+        (beside_primary > 1)
+            .then(|| "move all but one Sentinel off that host, each to a host of its own".into()),
     );
-    let mut lines = vec![monitor_line(subject, majority(count))];
+    lines.extend(
+        (count > alive).then(|| format!("start {} more, each on a host of its own", count - alive)),
+    );
+    lines.extend(subject.deployment.config_line("elector.quorum", &majority(count).to_string()));
     lines.extend((dead > 0).then(|| format!("on each Sentinel: SENTINEL RESET {master}")));
     Ok(Some(advice(title, lines, subject.reshaped(spread, &settings)?)))
+}
+
+fn replicas(subject: &Subject) -> Proposed {
+    if subject.replicas() > 0 {
+        return Ok(None);
+    }
+    let primary = subject.deployment.primary.as_ref();
+    let address = primary.map_or("<host> <port>".into(), |primary| primary.value.to_string());
+    let after =
+        subject.reshaped(|all| all.resize_replicas(1), &[("cluster.replicas", "1".into())])?;
+    let lines = vec![format!("a new node's redis.conf: replicaof {address}")];
+    Ok(Some(advice("There is no replica to promote.", lines, after)))
 }
 
 fn priorities(subject: &Subject) -> Proposed {
@@ -179,30 +209,31 @@ fn parallel_syncs(subject: &Subject) -> Proposed {
     }
     let title =
         "With parallel-syncs 0, replicas are repointed only when failover-timeout runs out.";
-    let after = subject.with(&[("elector.parallel_syncs", "1".into())])?;
-    Ok(Some(advice(title, vec![sentinel_line(subject, "parallel-syncs", 1)], after)))
+    set(subject, title, &[("elector.parallel_syncs", "1".into())])
 }
 
 fn guard(subject: &Subject) -> Proposed {
     let is_on = subject.time("write_guard.max_lag") > Time::ZERO;
     let needed = subject.number("write_guard.min_replicas") * usize::from(is_on);
-    let line = |count| format!("redis.conf: min-replicas-to-write {count}");
     let replicas = subject.replicas();
     if needed > 0 && needed >= replicas {
         let fewer = replicas.saturating_sub(1);
         let title = format!(
             "The write guard needs {needed} of {replicas} replicas, so writes are refused while any node is away."
         );
-        let after = subject.with(&[("write_guard.min_replicas", fewer.to_string())])?;
-        return Ok(Some(advice(title, vec![line(fewer)], after)));
+        return set(subject, title, &[("write_guard.min_replicas", fewer.to_string())]);
     }
     let is_everywhere = needed > 0 && !subject.numbers("write_guard.min_replicas").contains(&0);
     if is_everywhere || replicas < 2 {
         return Ok(None);
     }
-    let after = subject.with(&[("write_guard", "{ min_replicas = 1, max_lag = '10s' }".into())])?;
+
     let title = "A primary that has lost its replicas goes on acknowledging writes that will be thrown away.";
-    Ok(Some(advice(title, vec![line(1), "redis.conf: min-replicas-max-lag 10".into()], after)))
+    set(
+        subject,
+        title,
+        &[("write_guard.min_replicas", "1".into()), ("write_guard.max_lag", "10s".into())],
+    )
 }
 
 fn log(subject: &Subject) -> Proposed {
@@ -232,21 +263,30 @@ fn restart_delay(subject: &Subject) -> Proposed {
 }
 
 fn down_after(subject: &Subject) -> Proposed {
-    let title = match subject.down_after() {
+    let Deployment { sentinels, notes, .. } = &subject.deployment;
+    let sets_it = |note: &&Note| {
+        note.line.is_some() && sentinels.iter().any(|s| s.down_after.line == note.line)
+    };
+    let warnings = notes.iter().filter(|note| note.severity == Severity::Warning).filter(sets_it);
+    let evidence: Vec<_> =
+        warnings.filter_map(|note| Some(note.line.as_ref()?.to_string())).collect();
+    let present = subject.down_after();
+    let is_misread = !evidence.is_empty() && present < Time::secs(1);
+    let title = match present {
+        _ if is_misread => format!(
+            "Sentinel reads only the leading digits of down-after-milliseconds, so it is {present}."
+        ),
         long if long >= USUAL_DOWN_AFTER * 2 => {
-            "Most of the outage is the wait for down-after-milliseconds."
+            "Most of the outage is the wait for down-after-milliseconds.".into()
         }
         short if short <= USUAL_DOWN_AFTER / 2 => {
-            "So short a down-after-milliseconds turns brief stalls into failovers."
+            "So short a down-after-milliseconds turns brief stalls into failovers.".into()
         }
         _ => return Ok(None),
     };
-    let lines = vec![sentinel_line(subject, "down-after-milliseconds", millis(USUAL_DOWN_AFTER))];
-    let after = subject.with(&[("detector.down_after", USUAL_DOWN_AFTER.to_string())])?;
-    Ok(Some(Proposal {
-        extra_fault: Some(drills::stall_of_seven_seconds()),
-        ..advice(title, lines, after)
-    }))
+    let proposal = set(subject, title, &[("detector.down_after", USUAL_DOWN_AFTER.to_string())])?;
+    let extra_fault = Some(drills::stall_of_seven_seconds());
+    Ok(proposal.map(|proposal| Proposal { extra_fault, evidence, is_misread, ..proposal }))
 }
 
 fn failover_timeout(subject: &Subject) -> Proposed {
@@ -255,8 +295,5 @@ fn failover_timeout(subject: &Subject) -> Proposed {
     }
     let title =
         "After a split vote or an aborted attempt, every Sentinel waits twice failover-timeout.";
-    let lines = vec![sentinel_line(subject, "failover-timeout", millis(USUAL_FAILOVER_TIMEOUT))];
-    let after =
-        subject.with(&[("elector.failover_timeout", USUAL_FAILOVER_TIMEOUT.to_string())])?;
-    Ok(Some(advice(title, lines, after)))
+    set(subject, title, &[("elector.failover_timeout", USUAL_FAILOVER_TIMEOUT.to_string())])
 }

@@ -5,6 +5,7 @@ use std::io;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use failsim_core::{Place, ScenarioError};
 use failsim_report::printable;
+use failsim_study::GridError;
 
 /// Why a command could not run. Each of these gives exit status 2.
 #[derive(Debug, thiserror::Error)]
@@ -25,6 +26,15 @@ pub enum Error {
     /// The results cannot be written.
     #[error("cannot write the results: {0}")]
     Output(#[from] io::Error),
+}
+
+impl From<GridError> for Error {
+    fn from(error: GridError) -> Error {
+        match error {
+            GridError::Scenario(error) => Error::Scenario(error),
+            other => Error::Input(other.to_string()),
+        }
+    }
 }
 
 impl Error {

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use failsim_core::{Document, Family, Override, Problem, Scenario};
+use failsim_core::{Document, Family, Override, Problem, Time};
 use failsim_redis::Deployment;
 
 use crate::{Error, output};
@@ -45,10 +45,6 @@ impl ScenarioArgs {
         let mut document = open(&self.scenario)?;
         self.changes.apply(&mut document)?;
         Ok(document)
-    }
-
-    pub(crate) fn scenario(&self) -> Result<Scenario, Error> {
-        Ok(Scenario::new(&self.document()?)?)
     }
 }
 
@@ -93,7 +89,7 @@ impl ConfigArgs {
     }
 }
 
-fn open(path: &Path) -> Result<Document, Error> {
+pub(crate) fn open(path: &Path) -> Result<Document, Error> {
     let name = path.display().to_string();
     if let Some(builtin) = failsim_scenarios::find(&name) {
         if path.is_file() {
@@ -105,6 +101,12 @@ fn open(path: &Path) -> Result<Document, Error> {
     {
         let names = failsim_scenarios::all().map(|builtin| builtin.name);
         return Err(Error::Input(Problem::unknown("scenario", &name, names).to_string()));
+    }
+    // An error would quote a line of it, and that line could hold a password.
+    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("conf")) {
+        return Err(Error::Input(format!(
+            "{name} is no scenario; use `failsim audit` or `failsim import` on config files"
+        )));
     }
     let text = read_text(path)?;
     if text.trim().is_empty() {
@@ -146,6 +148,10 @@ impl SeedArgs {
         let given = self.threads.and_then(|threads| NonZeroUsize::new(threads as usize));
         given.or_else(|| std::thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN)
     }
+}
+
+pub(crate) fn time(text: &str) -> Result<Time, String> {
+    Time::parse(text, None)
 }
 
 /// Reads a number of runs, which people also write as `10_000`, `10,000` or `1e4`.

@@ -6,6 +6,8 @@ mod commands;
 mod error;
 mod input;
 mod output;
+mod results;
+mod shard;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -36,6 +38,12 @@ pub enum Command {
     Import(commands::import::Args),
     /// Play a scenario, once or over many seeds
     Run(commands::run::Args),
+    /// Compare settings on the same faults, with confidence intervals
+    Sweep(commands::sweep::Args),
+    /// Search for the settings that cost least in a year
+    Tune(commands::tune::Args),
+    /// Join the shards of a run or sweep
+    Merge(commands::merge::Args),
     /// Print the failover lesson's tables
     Tables(commands::tables::Args),
     /// List the strategies with their options, and the built-in scenarios
@@ -51,6 +59,16 @@ pub enum Verdict {
     Broken,
 }
 
+impl Verdict {
+    /// A reader that stops early must not turn a broken limit into a pass.
+    fn after(written: std::io::Result<()>, holds: bool) -> Result<Verdict, Error> {
+        match written.map_err(Error::from) {
+            Err(error) if !error.is_closed_pipe() => Err(error),
+            _ => Ok(if holds { Verdict::Fine } else { Verdict::Broken }),
+        }
+    }
+}
+
 impl Command {
     /// Runs the command. Results go to `out`, progress and notes to standard error.
     ///
@@ -61,6 +79,9 @@ impl Command {
             Command::Audit(args) => args.execute(out),
             Command::Import(args) => args.execute(out),
             Command::Run(args) => args.execute(out),
+            Command::Sweep(args) => args.execute(out),
+            Command::Tune(args) => args.execute(out),
+            Command::Merge(args) => args.execute(out),
             Command::Tables(args) => args.execute(out),
             Command::List(args) => args.execute(out),
         }

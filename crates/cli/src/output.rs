@@ -2,11 +2,23 @@
 
 use std::io::{self, Write};
 
+use failsim_redis::{Deployment, Severity};
 use failsim_report::{Markup, printable};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// The formats of a command whose result is a page.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    clap::ValueEnum,
+    serde::Serialize,
+    serde::Deserialize,
+)]
+#[serde(rename_all = "lowercase")]
 pub(crate) enum Format {
     #[default]
     Table,
@@ -34,9 +46,22 @@ pub(crate) fn note(text: &str) {
     tell(&format!("note: {}", printable(text)));
 }
 
+pub(crate) fn warn_of(deployment: &Deployment) {
+    let warnings = deployment.notes.iter().filter(|note| note.severity == Severity::Warning);
+    warnings.for_each(|warning| tell(&format!("warning: {warning}")));
+}
+
 /// A bar on standard error, drawn only on a terminal, that clears itself when dropped.
 pub(crate) fn progress(runs: u64) -> ProgressBar {
     let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} runs, {eta} left");
     let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
     ProgressBar::new(runs).with_style(style).with_finish(ProgressFinish::AndClear)
+}
+
+/// Moves a bar whenever it is told how many of how many runs are done.
+pub(crate) fn show_on(bar: &ProgressBar) -> impl Fn(u64, u64) + Sync {
+    |done, all| {
+        bar.set_length(all);
+        bar.set_position(done);
+    }
 }

@@ -51,6 +51,8 @@ pub struct Status {
     pub uplink: Uplink,
     /// How many writes its data reflects.
     pub offset: u64,
+    /// False if it has restarted from a log and not synced since. Redis then reports no offset.
+    pub knows_history: bool,
     /// Lower is preferred for promotion, and 0 is never promoted.
     pub priority: u32,
     /// Random, and drawn anew at each start of the process.

@@ -33,6 +33,8 @@ pub struct Scene {
     pub(crate) skipped: Time,
     /// Whether a fault ends so soon that it matters where each retry timer stands.
     pub(crate) heals_soon: bool,
+    /// Whether the elector has yet to be told of a long skip.
+    pub(crate) has_rested: bool,
     /// The next instant at which another part is due. The part in hand may run up to it.
     pub(crate) horizon: Time,
     pub(crate) elector_due: Time,
@@ -63,6 +65,7 @@ impl Scene {
             now: Time::ZERO,
             skipped: Time::ZERO,
             heals_soon: false,
+            has_rested: false,
             horizon: Time::ZERO,
             elector_due: Time::NEVER,
             detector,
@@ -87,7 +90,7 @@ impl Scene {
         self.views.fill(View::default());
         self.watched.fill(None);
         self.reports.clear();
-        self.skipped = Time::ZERO;
+        (self.skipped, self.has_rested) = (Time::ZERO, false);
         (self.now, self.elector_due, self.others_due) = (Time::ZERO, Time::NEVER, Time::NEVER);
         (self.primary, self.ordered, self.obstacle) = (Verdict::CALM, Set::EMPTY, None);
     }

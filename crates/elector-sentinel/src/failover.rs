@@ -3,6 +3,7 @@
 use failsim_core::{Epoch, Node, Status, Time, Uplink, View};
 
 use crate::instance::Repointing;
+use crate::link::Link;
 use crate::timers::{ELECTION_TIMEOUT, REPOINT_TIMEOUT};
 use crate::{Context, Sentinel};
 
@@ -142,11 +143,8 @@ impl Sentinel {
                 cx.log("+promoted-slave");
                 cx.advertise(View { epoch, primary });
                 self.enter(Step::Repointing(primary), cx.now());
-                for node in &mut self.nodes {
-                    node.link.greet_soon();
-                    node.rank = cx.rng().bits();
-                }
-                self.peers.iter_mut().for_each(|peer| peer.link.greet_soon());
+                self.nodes.iter_mut().for_each(|node| node.rank = cx.rng().bits());
+                self.links().for_each(Link::greet_soon);
             }
             Step::Repointing(primary) if primary == source => {
                 let state = &mut self.nodes[id].repointing;

@@ -5,6 +5,8 @@ use failsim_core::{Node, Status, Time, Uplink};
 use crate::Context;
 use crate::link::{Link, Phases};
 
+const DEFAULT_PRIORITY: u32 = 100;
+
 /// How far a replica has got in following the promoted one.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Repointing {
@@ -21,6 +23,9 @@ pub(crate) struct Instance {
     /// Its last answer to INFO, and when that came.
     pub(crate) status: Option<Status>,
     pub(crate) status_at: Time,
+    /// Only a replica's INFO has these, so a former primary ranks by the defaults.
+    pub(crate) priority: u32,
+    pub(crate) offset: u64,
     pub(crate) role_changed_at: Time,
     /// When it was first seen to follow the node that it follows now.
     pub(crate) source_changed_at: Time,
@@ -42,6 +47,8 @@ impl Instance {
             link: Link::new(id.into(), now),
             status: None,
             status_at: Time::LONG_AGO,
+            priority: DEFAULT_PRIORITY,
+            offset: 0,
             role_changed_at: now,
             source_changed_at: now,
             is_down: false,
@@ -53,12 +60,11 @@ impl Instance {
     }
 
     pub(crate) fn settled(id: Node, phases: Phases, cx: &mut Context) -> Instance {
-        Instance {
-            link: Link::settled(id.into(), phases, cx),
-            status: cx.settled_status(id),
-            status_at: phases.info,
-            ..Instance::new(id, Time::LONG_AGO)
+        let mut node = Instance::new(id, Time::LONG_AGO);
+        if let Some(status) = cx.settled_status(id) {
+            node.refresh(status, Time::LONG_AGO);
         }
+        Instance { link: Link::settled(id.into(), phases, cx), status_at: phases.info, ..node }
     }
 
     /// Whom it last said that it follows; itself, if it claims to be a primary.
@@ -84,6 +90,10 @@ impl Instance {
         let (source, claimed_replica) = (self.source(), self.claims_replica());
         let before = self.status.replace(status);
         self.status_at = now;
+        if self.claims_replica() {
+            (self.priority, self.offset) =
+                (status.priority, status.offset * u64::from(status.knows_history));
+        }
         if source != self.source() {
             self.source_changed_at = now;
         }

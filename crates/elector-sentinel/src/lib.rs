@@ -164,9 +164,7 @@ impl Protocol for Sentinel {
     }
 
     fn on_reset(&mut self, connection: Connection, _: &mut Context) {
-        let nodes = self.nodes.iter_mut().map(|node| &mut node.link);
-        let links = nodes.chain(self.peers.iter_mut().map(|peer| &mut peer.link));
-        links.for_each(|link| link.on_reset(connection));
+        self.links().for_each(|link| link.on_reset(connection));
     }
 
     fn at_rest(&self, now: Time) -> Option<Time> {
@@ -180,6 +178,11 @@ impl Protocol for Sentinel {
             self.known_peers.iter().all(|peer| self.peers[peer].link.has_aged(now));
         (is_idle && peers_have_aged && self.known_nodes.iter().all(is_in_place))
             .then_some(LONGEST_CYCLE)
+    }
+
+    fn on_rested(&mut self, cx: &mut Context) {
+        let phases = Phases::draw(self.ping_period(), cx);
+        self.links().for_each(|link| link.drift_to(phases));
     }
 
     /// `SENTINEL FAILOVER`: no ODOWN and no votes, and the primary is not told.
@@ -201,6 +204,11 @@ impl Sentinel {
         self.nodes = cx.nodes().iter().map(|node| Instance::new(node, now)).collect();
         self.peers =
             cx.watchers().iter().map(|peer| Peer::new(Link::new(peer.into(), now), now)).collect();
+    }
+
+    fn links(&mut self) -> impl Iterator<Item = &mut Link> {
+        let nodes = self.nodes.iter_mut().map(|node| &mut node.link);
+        nodes.chain(self.peers.iter_mut().map(|peer| &mut peer.link))
     }
 
     fn replicas(&self) -> Set<Node> {

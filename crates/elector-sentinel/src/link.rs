@@ -22,7 +22,7 @@ impl Phases {
         let [ping, hello, info] = [ping_period, HELLO_PERIOD, INFO_PERIOD].map(|period| {
             // A period ends only on a tick, so it lasts half a tick longer on average.
             let cycle = period + timers::tick(cx.rng()) / 2;
-            Time::ZERO - cx.rng().within(cycle)
+            cx.now() - cx.rng().within(cycle)
         });
         Phases { ping, hello, info }
     }
@@ -78,6 +78,13 @@ impl Link {
         (link.unanswered_since, link.pinged_at) = (None, phases.ping);
         (link.greeted_at, link.heard_at) = (phases.hello, phases.hello);
         link
+    }
+
+    pub(crate) fn drift_to(&mut self, phases: Phases) {
+        if self.is_up() && self.pending == 0 {
+            (self.pinged_at, self.answered_at, self.greeted_at) =
+                (phases.ping, phases.ping, phases.hello);
+        }
     }
 
     /// `sentinelResetMaster` keeps the primary's link. So the limit of one reconnection a second,

@@ -22,7 +22,8 @@ impl Sentinel {
     pub(crate) fn select_replica(&self, cx: &Context) -> Result<Node, &'static str> {
         let judged = self.replicas().iter().map(|id| (self.judge(&self.nodes[id], cx.now()), id));
         let ranked = judged.clone().filter_map(|(status, id)| {
-            status.ok().map(|status| (status.priority, Reverse(status.offset), status.run_id, id))
+            let node = &self.nodes[id];
+            status.ok().map(|status| (node.priority, Reverse(node.offset), status.run_id, id))
         });
         ranked.min().map(|(.., id)| id).ok_or_else(|| {
             match judged.filter_map(|(status, _)| status.err()).max() {
@@ -49,7 +50,7 @@ impl Sentinel {
             && now - replica.status_at <= info_limit;
         match replica.status.filter(|_| is_in_touch) {
             None => Err(Flaw::OutOfTouch),
-            Some(status) if status.priority == 0 => Err(Flaw::PriorityZero),
+            Some(_) if replica.priority == 0 => Err(Flaw::PriorityZero),
             Some(_) if replica.unlinked_for() > down_for + self.down_after * 10 => {
                 Err(Flaw::UnlinkedTooLong)
             }

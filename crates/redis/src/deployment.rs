@@ -170,7 +170,11 @@ impl Deployment {
     }
 
     fn note_assumptions(&mut self, monitors: &[Monitor], node_files: &[NodeFile]) {
+        let lacks_password = self.nodes.iter().any(|node| !self.can_follow(node));
         let mut note = |message: String| self.notes.push(Note::general(message));
+        if lacks_password && node_files.len() < self.nodes.len() {
+            note("the nodes with no file here are assumed to have masterauth; if they share a file that lacks it, they hold no data".into());
+        }
         let (sentinels, nodes) = (self.sentinels.len(), self.nodes.len());
         match monitors.first().map(|first| &first.sentinel.file) {
             Some(Some(file)) if monitors.len() < sentinels => note(format!(

@@ -9,6 +9,7 @@
 //! Nothing here prints, runs a script or looks up a host. A [`Line`] is rebuilt from the words
 //! that an allow-list names, so no note, error or `Debug` output holds a password.
 
+mod config_line;
 mod conflict;
 mod cross_checks;
 mod deployment;

@@ -25,6 +25,11 @@ pub fn duration(millis: f64) -> String {
     }
 }
 
+/// A fraction as a percentage.
+pub fn percent(fraction: f64) -> String {
+    format!("{}%", rounded(100.0 * fraction))
+}
+
 /// A percentage that reads 0% or 100% only when that is exactly so.
 pub fn share(part: u64, whole: u64) -> String {
     let percent = 100.0 * part as f64 / whole as f64;

@@ -3,11 +3,11 @@
 //! No cell needs quoting: values are numbers, and the core allows only plain names for clients.
 
 use failsim_core::Outcome;
-use failsim_study::{Metric, Unit};
+use failsim_study::Metric;
 
 /// The first line.
 pub fn csv_header(metrics: &[Metric]) -> String {
-    let names: Vec<_> = metrics.iter().map(|metric| metric.name.as_str()).collect();
+    let names: Vec<_> = metrics.iter().map(|metric| metric.column.name.as_str()).collect();
     format!("seed,{},recovered\n", names.join(","))
 }
 
@@ -17,13 +17,10 @@ pub fn write_csv_row(text: &mut String, metrics: &[Metric], outcome: &Outcome) {
     text.push_str(digits.format(outcome.seed));
     for metric in metrics {
         text.push(',');
-        let step = match metric.unit {
-            Unit::Count => 1,
-            Unit::Time { step, .. } => step.as_micros().unsigned_abs(),
-        };
+        let (unit, step) = (&metric.column.unit, metric.column.unit.step());
         match metric.of(outcome) {
             Some(value) if value % step == 0 => text.push_str(digits.format(value / step)),
-            Some(value) => text.push_str(&metric.unit.scale(value as f64).to_string()),
+            Some(value) => text.push_str(&unit.scale(value as f64).to_string()),
             None => {}
         }
     }

@@ -22,6 +22,8 @@ macro_rules! builtins {
 pub const GENERAL: &[Builtin] =
     builtins!["textbook", "crash", "pause", "partition", "one-way", "restart", "flaky",];
 
+const LONG: &[Builtin] = builtins!["year",];
+
 /// Scenarios after public reports of what went wrong with Sentinel.
 pub const INCIDENTS: &[Builtin] = builtins![
     "split-brain",
@@ -43,7 +45,7 @@ pub const TEXTBOOK: &Builtin = &GENERAL[0];
 
 /// Every built-in scenario.
 pub fn all() -> impl Iterator<Item = &'static Builtin> {
-    GENERAL.iter().chain(INCIDENTS)
+    GENERAL.iter().chain(LONG).chain(INCIDENTS)
 }
 
 /// The built-in scenario of this name.

@@ -208,3 +208,43 @@ fn says_which_faults_had_no_effect() {
         runs(&faults, &[])[0].0.idle_faults.iter().map(|fault| fault.index).collect();
     assert_eq!(idle, [1, 2, 3, 4]);
 }
+
+#[test]
+fn a_full_copy_is_on_disk_and_waits_for_a_stalled_source() {
+    let settings = [
+        ("cluster.replicas", "1"),
+        ("cluster.persistence", "snapshot"),
+        ("cluster.snapshot_interval", "1year"),
+        ("cluster.data_size", "200MB"),
+    ];
+    let join = "{ kind = 'join', target = 'node-2', at = '1s' }";
+    let stall = "{ kind = 'pause', target = 'node-1', at = '2s', lasts = '500ms' }";
+    let both_die = [CRASH, "{ kind = 'crash', target = 'node-2', at = '5s', lasts = '100ms' }"];
+    // The copy takes 2 s and is held up for 0.5 s. What follows it, from 3.5 s on, is not on disk.
+    assert_eq!(runs(&[&[join, stall], &both_die[..]].concat(), &settings)[0].1.lost(), 1500);
+}
+
+#[test]
+fn the_write_guard_ages_while_the_primary_is_paused() {
+    let pause = "{ kind = 'pause', target = 'node-1', at = '5s', lasts = '5s' }";
+    let guard = ("write_guard", "{ min_replicas = 1, max_lag = '2s' }");
+    assert!(
+        runs(&[CUT_OFF, pause], &[BESIDE_PRIMARY, guard]).iter().all(|(_, fate)| fate.lost() == 0)
+    );
+}
+
+#[test]
+fn a_primary_drops_a_replica_that_is_paused_for_too_long() {
+    let pause = "{ kind = 'pause', target = 'node-2', at = '1s', lasts = '9s' }";
+    let unavailable = |timeout| {
+        let settings = [
+            ("cluster.replicas", "1"),
+            ("write_guard", "{ min_replicas = 1, max_lag = '4s' }"),
+            ("cluster.data_size", "500MB"),
+            ("standby.backlog", "1kB"),
+            ("standby.link_timeout", timeout),
+        ];
+        millis(runs(&[pause], &settings)[0].0.unavailable)
+    };
+    assert!((4000..=5000).contains(&(unavailable("8s") - unavailable("10s"))));
+}

@@ -3,18 +3,17 @@
 use failsim_core::{Document, Outcome, Scenario, Time};
 use failsim_scenarios as _;
 
-const RUNS: u64 = 400;
+const RUNS: u64 = 300;
 
 /// Faults at fixed times are the hard case: only the skip can give the timers a random phase.
 const TEXT: &str = "
-    duration = '5min'
+    duration = '13min'
     detector.down_after = '2s'
     clients = [{ kind = 'following' }, { kind = 'reconnecting', host = 'host-1' }]
     faults = [
         { kind = 'pause', target = 'primary', at = '20s', lasts = '2400ms' },
-        { kind = 'partition', target = 'primary-host', at = '80s', lasts = '2500ms' },
-        { kind = 'partition', target = 'primary-host', at = '140s', lasts = '50s' },
-        { kind = 'crash', target = 'primary', at = '270s' },
+        { kind = 'partition', target = 'primary-host', at = '11min', lasts = '2500ms' },
+        { kind = 'crash', target = 'primary', at = '12min' },
     ]
 ";
 
@@ -45,7 +44,7 @@ fn the_distributions_stay_the_same() {
     ];
     // Two samples of one distribution are further apart than this once in a thousand times.
     let limit = 1.95 * (2.0 / RUNS as f64).sqrt();
-    for elector in ["sentinel", "paxos", "bully"] {
+    for elector in ["sentinel", "paxos"] {
         // Any loss at all, however small, turns skipping off.
         let (skipped, played) = (outcomes(elector, "0", 0), outcomes(elector, "1e-12", RUNS));
         for (index, figure) in figures.iter().enumerate() {

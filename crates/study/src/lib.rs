@@ -1,9 +1,19 @@
-//! Many runs of a scenario: playing them on all cores, and summing them up.
+//! Many runs of a scenario: playing them on all cores, summing them up, and comparing settings.
 
+mod axis;
+mod interval;
 mod metric;
 mod summary;
+mod sweep;
+mod tally;
+mod title;
 mod workers;
 
-pub use metric::{Metric, Unit};
-pub use summary::{Statistics, Summary};
+pub use axis::{Axis, GridError, Setting, grid};
+pub use interval::{CONFIDENCE, Interval, Moments};
+pub use metric::{Column, Metric, Unit};
+pub use summary::Summary;
+pub use sweep::{Cell, Comparison, Difference, Sweep};
+pub use tally::{Statistics, Tally};
+pub use title::Title;
 pub use workers::{Seeds, each, in_order};

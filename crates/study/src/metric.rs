@@ -1,27 +1,57 @@
 //! The figures that are reported of a run.
 
-use failsim_core::{ClientOutcome, Fate, Outcome, Scenario, Time};
+use std::fmt;
+
+use failsim_core::{ClientOutcome, Fate, Outcome, Problem, Scenario, Time};
+use serde::{Deserialize, Serialize};
 
 /// How the whole numbers of a metric are to be read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Unit {
     /// As they are.
     Count,
+    /// As 1 for yes and 0 for no, so that their mean is a share of runs.
+    Share,
     /// As microseconds, to be shown in multiples of `step`.
     Time {
-        /// One unit.
-        step: Time,
+        /// The microseconds in one unit.
+        step: u64,
         /// Its name.
-        name: &'static str,
+        name: String,
     },
 }
 
 impl Unit {
-    /// A value in this unit.
-    pub fn scale(self, value: f64) -> f64 {
+    /// How many of the whole numbers make one unit.
+    pub fn step(&self) -> u64 {
         match self {
-            Unit::Count => value,
-            Unit::Time { step, .. } => value / step.as_micros() as f64,
+            Unit::Count | Unit::Share => 1,
+            Unit::Time { step, .. } => *step,
+        }
+    }
+
+    /// A value in this unit.
+    pub fn scale(&self, value: f64) -> f64 {
+        value / self.step() as f64
+    }
+}
+
+/// What a metric is called, and how it is read.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Column {
+    /// Its name.
+    pub name: String,
+    /// Its unit.
+    pub unit: Unit,
+}
+
+/// The name, and the unit if it has one.
+impl fmt::Display for Column {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.unit {
+            Unit::Count | Unit::Share => f.write_str(&self.name),
+            Unit::Time { name: unit, .. } => write!(f, "{} ({unit})", self.name),
         }
     }
 }
@@ -38,10 +68,8 @@ enum Source {
 /// One column of the results.
 #[derive(Clone, Debug)]
 pub struct Metric {
-    /// The column's name.
-    pub name: String,
-    /// Its unit.
-    pub unit: Unit,
+    /// Its name and unit.
+    pub column: Column,
     source: Source,
 }
 
@@ -75,21 +103,36 @@ impl Metric {
     /// Every metric of a scenario: those of the run, then those of each client.
     pub fn all(scenario: &Scenario) -> Vec<Metric> {
         let (step, name) = scenario.time_unit();
-        let unit = |is_time| if is_time { Unit::Time { step, name } } else { Unit::Count };
+        let unit = |is_time| {
+            if is_time { Unit::Time { step: micros(step), name: name.into() } } else { Unit::Count }
+        };
         let of_run = OF_RUN.map(|(name, is_time, read)| Metric {
-            name: name.into(),
-            unit: unit(is_time),
+            column: Column { name: name.into(), unit: unit(is_time) },
             source: Source::Run(read),
         });
         let clients = scenario.layout().client_names().iter().enumerate();
         let of_clients = clients.flat_map(|(index, client)| {
             OF_CLIENT.map(|(name, is_time, read)| Metric {
-                name: format!("{client}.{name}"),
-                unit: unit(is_time),
+                column: Column { name: format!("{client}.{name}"), unit: unit(is_time) },
                 source: Source::Client(index, read),
             })
         });
         of_run.into_iter().chain(of_clients).collect()
+    }
+
+    /// The metric of this name: one of [`Metric::all`], or `never_recovered`.
+    ///
+    /// # Errors
+    /// If there is none.
+    pub fn named(scenario: &Scenario, name: &str) -> Result<Metric, Problem> {
+        let mut all = Metric::all(scenario);
+        all.push(Metric {
+            column: Column { name: "never_recovered".into(), unit: Unit::Share },
+            source: Source::Run(|run| Some((!run.recovered).into())),
+        });
+        let found =
+            all.iter().find(|metric| metric.column.name.eq_ignore_ascii_case(name)).cloned();
+        found.ok_or_else(|| Problem::unknown("metric", name, all.iter().map(|m| &m.column.name)))
     }
 
     /// Its value in a run, unless the thing never happened.

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 const BATCH_TIME: Duration = Duration::from_millis(20);
 
 /// Consecutive seeds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Seeds {
     /// The first.
     pub first: u64,
@@ -24,6 +24,13 @@ impl Seeds {
     /// Each of them.
     pub fn iter(self) -> impl Iterator<Item = u64> {
         (0..self.count).map(move |offset| self.first.wrapping_add(offset))
+    }
+
+    /// The share with this `index`, from zero, of so many `shares` of nearly equal size.
+    #[must_use]
+    pub fn share(self, index: u64, shares: u64) -> Seeds {
+        let cut = |index| (u128::from(self.count) * u128::from(index) / u128::from(shares)) as u64;
+        self.part(&(cut(index)..cut(index + 1)))
     }
 
     fn part(self, offsets: &Range<u64>) -> Seeds {

@@ -47,7 +47,7 @@ struct AssumptionArgs {
     #[arg(long, value_name = "TIME", default_value_t = Assumptions::default().latency)]
     latency: String,
     /// How long a killed server takes to come back
-    #[arg(long, value_name = "TIME", default_value_t = Assumptions::default().restart_time, value_parser = time)]
+    #[arg(long, value_name = "TIME", default_value_t = Assumptions::default().restart_time, value_parser = input::time)]
     restart_time: Time,
     /// The size of the data, which a full resync copies at 100 MB/s
     #[arg(long, value_name = "SIZE", default_value = "100MB")]
@@ -58,7 +58,7 @@ struct AssumptionArgs {
     /// How many of those are dead
     #[arg(long, value_name = "N", default_value_t = 0)]
     sentinels_down: usize,
-    /// Each Sentinel's host, such as 1,1,2; the primary is on 1, and replica k on k + 1
+    /// The host of every Sentinel, such as 1,1,2 for three; the primary is on 1, and replica k on k + 1
     #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = count(1))]
     sentinel_hosts: Vec<usize>,
     /// How many replicas there are [default: from the files, or 2]
@@ -72,7 +72,7 @@ struct AssumptionArgs {
 #[derive(clap::Args)]
 struct LimitArgs {
     /// The longest outage that a fault's p99 may have
-    #[arg(long, value_name = "TIME", value_parser = time)]
+    #[arg(long, value_name = "TIME", value_parser = input::time)]
     max_outage: Option<Time>,
     /// The most acknowledged writes that a fault's p99 may lose
     #[arg(long, value_name = "N")]
@@ -80,10 +80,6 @@ struct LimitArgs {
     /// The faults that the limits apply to [default: all]
     #[arg(long, value_name = "FAULT,...", value_delimiter = ',', value_parser = FAULT_NAMES)]
     faults: Vec<String>,
-}
-
-fn time(text: &str) -> Result<Time, String> {
-    Time::parse(text, None)
 }
 
 fn count(least: u64) -> RangedU64ValueParser<usize> {
@@ -116,28 +112,15 @@ impl Args {
             runs: self.runs,
             threads: self.seeds.threads(),
         };
-        let progress = output::progress(0);
-        let audit = Audit::run(
-            self.config.deployment()?,
-            &self.assumptions.into(),
-            effort,
-            &|done, all| {
-                progress.set_length(all);
-                progress.set_position(done);
-            },
-        )?;
+        let (deployment, progress) = (self.config.deployment()?, output::progress(0));
+        let audit =
+            Audit::run(deployment, &self.assumptions.into(), effort, &output::show_on(&progress))?;
         drop(progress);
-        let verdict =
-            if audit.breaches(&limits).is_empty() { Verdict::Fine } else { Verdict::Broken };
         let written = match self.format {
             Format::Json => output::write_json(out, &audit.json(&limits)),
             Format::Csv => audit.figures().write_csv(out),
             format => write!(out, "{}", audit.page(&limits).render(format.markup())),
         };
-        // A reader that stops early must not turn a broken limit into a pass.
-        match written.map_err(Error::from) {
-            Err(error) if !error.is_closed_pipe() => Err(error),
-            _ => Ok(verdict),
-        }
+        Verdict::after(written, audit.breaches(&limits).is_empty())
     }
 }

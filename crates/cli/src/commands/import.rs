@@ -3,7 +3,6 @@
 use std::io::Write;
 
 use failsim_core::{Document, Scenario};
-use failsim_redis::Severity;
 
 use crate::input::ConfigArgs;
 use crate::{Error, Verdict, output};
@@ -23,8 +22,7 @@ impl Args {
         let text = deployment.scenario();
         Scenario::new(&Document::parse("the imported scenario", &text)?)?;
         // The file holds every note, but whoever redirects it must still see the warnings.
-        let warnings = deployment.notes.iter().filter(|note| note.severity == Severity::Warning);
-        warnings.for_each(|warning| output::tell(&format!("warning: {warning}")));
+        output::warn_of(&deployment);
         out.write_all(text.as_bytes())?;
         Ok(Verdict::Fine)
     }

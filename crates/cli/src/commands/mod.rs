@@ -3,5 +3,8 @@
 pub(crate) mod audit;
 pub(crate) mod import;
 pub(crate) mod list;
+pub(crate) mod merge;
 pub(crate) mod run;
+pub(crate) mod sweep;
 pub(crate) mod tables;
+pub(crate) mod tune;

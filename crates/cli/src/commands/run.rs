@@ -2,11 +2,14 @@
 
 use std::io::{self, Write};
 
-use failsim_report::{csv_header, idle_fault_notes, run_json, run_page, write_csv_row};
-use failsim_study::{Metric, Seeds, Summary, in_order};
+use failsim_core::Scenario;
+use failsim_report::{csv_header, write_csv_row};
+use failsim_study::{Metric, Seeds, Summary, Title, in_order};
 
 use crate::input::{self, ScenarioArgs, SeedArgs};
 use crate::output::{self, Format};
+use crate::results::{Destination, Totals};
+use crate::shard::Study;
 use crate::{Error, Verdict};
 
 /// The arguments of `failsim run`.
@@ -25,24 +28,39 @@ pub struct Args {
     /// csv gives a row for each run; the others sum the runs up
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
+    #[command(flatten)]
+    destination: Destination,
 }
 
 impl Args {
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
-        let scenario = self.scenario.scenario()?;
+        let document = self.scenario.document()?;
+        let scenario = Scenario::new(&document)?;
         let seeds = Seeds { first: self.seeds.seed.unwrap_or(scenario.seed), count: self.runs };
-        let (metrics, wants_rows) = (&Metric::all(&scenario), self.format == Format::Csv);
-        let summed: &[Metric] = if wants_rows { &[] } else { metrics };
-        if wants_rows {
-            out.write_all(csv_header(metrics).as_bytes())?;
-        }
+        let metrics = Metric::all(&scenario);
+        let header = if self.format == Format::Csv { csv_header(&metrics) } else { String::new() };
+        let study =
+            Study::new(Title::new(&scenario, seeds), self.format, header, document.to_toml());
+        self.destination
+            .deliver(study, out, |seeds, out| self.play(&scenario, &metrics, seeds, out))
+    }
+
+    fn play(
+        &self,
+        scenario: &Scenario,
+        metrics: &[Metric],
+        seeds: Seeds,
+        out: &mut dyn Write,
+    ) -> io::Result<Totals> {
+        let wants_rows = self.format == Format::Csv;
+        let summed = if wants_rows { &[] } else { metrics };
         let worker = || {
             let mut simulator = scenario.simulator();
             move |batch: Seeds| {
                 let (mut summary, mut rows) = (Summary::new(summed), String::new());
                 for seed in batch.iter() {
                     let outcome = simulator.run(seed);
-                    summary.add(outcome);
+                    summary.add(summed, outcome);
                     if wants_rows {
                         write_csv_row(&mut rows, metrics, outcome);
                     }
@@ -56,15 +74,6 @@ impl Args {
             progress.inc(runs);
             if wants_rows { progress.suspend(|| out.write_all(rows.as_bytes())) } else { Ok(()) }
         })?;
-        drop(progress);
-        idle_fault_notes(&summary).iter().for_each(|note| output::note(note));
-        match self.format {
-            Format::Csv => {}
-            Format::Json => output::write_json(out, &run_json(&scenario, seeds, &summary))?,
-            format => {
-                write!(out, "{}", run_page(&scenario, seeds, &summary).render(format.markup()))?
-            }
-        }
-        Ok(Verdict::Fine)
+        Ok(if wants_rows { Totals::Rows(summary) } else { Totals::Run(summary) })
     }
 }

@@ -87,8 +87,11 @@ impl Data {
         newest.or_else(|| self.servers.iter().map(|server| server.view).max()).unwrap_or_default()
     }
 
-    pub(super) fn begin_failover(&mut self, watcher: Watcher) {
-        let is_real = !self.servers[self.primary().primary].life.is_alive();
+    /// A node that was promoted, but that no watcher names, is no primary to anyone.
+    pub(super) fn begin_failover(&mut self, watcher: Watcher, scene: &Scene) {
+        let watchers = Set::<Watcher>::first(scene.network.census().watchers);
+        let named = watchers.iter().map(|watcher| scene.view(watcher)).max().unwrap_or_default();
+        let is_real = !self.servers[named.primary].life.is_alive();
         self.real_attempts.set(watcher, is_real);
     }
 
@@ -165,10 +168,7 @@ impl Data {
         let timeout = self.standby.resync().link_timeout;
         for index in 0..self.servers.len() {
             let server = &mut self.servers[index];
-            if server.settings.min_replicas > 0
-                && server.is_primary()
-                && server.life == Life::Running
-            {
+            if server.settings.min_replicas > 0 && server.is_primary() && server.life.is_alive() {
                 let mut guard = std::mem::take(&mut server.guard);
                 let servers = &self.servers;
                 let due = guard.recount(&servers[index], servers, timeout, now, &scene.network);
@@ -226,6 +226,7 @@ impl Data {
             view: server.view,
             uplink: if server.is_primary() { Uplink::None } else { server.follower.uplink(now) },
             offset: self.history.offset(server.held_at(now, &*self.standby)),
+            knows_history: server.knows_history,
             priority: server.settings.priority,
             run_id: server.run_id,
             replicas: replicas.collect::<Set<_>>() - Set::only(node),
@@ -255,6 +256,7 @@ impl Data {
             Refusal::ClientDown => "no client is running",
             _ if survivor.is_some_and(is_left_behind) => "no client has moved to the new primary",
             Refusal::TooSlow => "the primary's answers take longer than the clients' timeout",
+            _ if scene.network.running_watchers().is_empty() => "no watcher is running",
             Refusal::Unreachable | Refusal::Replica => scene
                 .obstacle()
                 .unwrap_or("no client can reach a primary, and no failover completed"),

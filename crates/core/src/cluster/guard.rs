@@ -30,7 +30,7 @@ impl Guard {
         self.seats.iter().filter(|seat| seat.is_counted).count()
     }
 
-    /// Moves the count of a running primary on to the present. Returns when it next changes.
+    /// Moves the count of a live primary on to the present. Returns when it next changes.
     pub(super) fn recount(
         &mut self,
         primary: &Server,

@@ -4,6 +4,7 @@ mod books;
 mod data;
 mod guard;
 mod history;
+mod placement;
 mod prober;
 mod replication;
 mod rest;
@@ -29,7 +30,7 @@ use crate::strategy::Elector;
 use crate::time::Time;
 use data::Data;
 use prober::Prober;
-use rest::Rest;
+use rest::{Gap, Rest};
 use settings::ClusterPlan;
 use takeover::Takeover;
 
@@ -38,6 +39,8 @@ pub(crate) const NAME: &str = "cluster";
 inventory::submit!(WorldKind { name: NAME, read: settings::read });
 
 struct Cluster {
+    duration: Time,
+    aftermath: Time,
     end: Time,
     faults: Faults,
     faults_due: Time,
@@ -67,6 +70,8 @@ impl Cluster {
         });
         let healthy = cast.scene.network.clone();
         Cluster {
+            duration: plan.duration,
+            aftermath: plan.aftermath,
             end: plan.duration,
             faults: Faults::new(
                 plan.faults.clone(),
@@ -87,6 +92,9 @@ impl Cluster {
         let primary = self.data.primary();
         let ordered = self.faults.apply(now, primary.primary, scene);
         self.faults_due = self.faults.due();
+        if self.faults_due == Time::NEVER {
+            self.end = self.end.min(now + self.aftermath);
+        }
         if self.faults.is_gone(primary.primary.into()) {
             self.data.books.primary_is_gone(now);
         }
@@ -138,7 +146,7 @@ impl Cluster {
 impl World for Cluster {
     fn start(&mut self, seed: u64, scene: &mut Scene) {
         self.faults.start(seed, &mut scene.network);
-        self.faults_due = self.faults.due();
+        (self.faults_due, self.end) = (self.faults.due(), self.duration);
         let processes = scene.network.census().processes();
         self.absent = processes.filter(|&p| scene.network.life(p) == Life::Absent).collect();
         self.data.start(seed, scene);
@@ -170,7 +178,10 @@ impl World for Cluster {
             }
         } else if self.rest.due <= scene.now {
             scene.heals_soon = self.faults.next_end() - today < rest::PHASE_MEMORY;
-            let gap = self.next_change().min(self.end) - today;
+            let gap = match self.next_change() {
+                change if change <= self.end => Gap::ToChange(change - today),
+                _ => Gap::ToEnd(self.end - today),
+            };
             self.rest.look(gap, self.period_at_rest(scene, elector), scene);
             self.skipped = scene.skipped;
         }
@@ -184,7 +195,7 @@ impl World for Cluster {
     fn on_report(&mut self, report: Report, scene: &mut Scene) {
         self.rest.disturb(scene.now);
         match report {
-            Report::Begun(watcher) => self.data.begin_failover(watcher),
+            Report::Begun(watcher) => self.data.begin_failover(watcher, scene),
             Report::Won(watcher, epoch) => self.take_over(watcher, epoch, scene),
             Report::Moved => self.data.settle(scene.calendar(), scene),
             Report::Watching(..) => {}

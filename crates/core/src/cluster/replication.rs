@@ -15,6 +15,8 @@ enum Phase {
     Connecting,
     /// A full copy is due to be complete at this time.
     Copying(Time),
+    /// A full copy has stalled, with this much to go.
+    Held(Time),
     Online,
 }
 
@@ -29,7 +31,7 @@ pub(super) struct Follower {
     pub(super) session: u32,
     /// The delay of the link while data moves on it.
     pub(super) delay: Option<Time>,
-    buffer_fills_at: Option<Time>,
+    paused_at: Option<Time>,
     pub(super) due: Time,
 }
 
@@ -47,8 +49,8 @@ pub(super) struct Rules<'a> {
 impl Follower {
     pub(super) fn settled(timeout: Time) -> Follower {
         let (phase, stream, due) = (Phase::Online, Stream::connected(timeout, 0), Time::NEVER);
-        let (down_since, session, delay, buffer_fills_at) = Default::default();
-        Follower { phase, stream, timeout, down_since, session, delay, buffer_fills_at, due }
+        let (down_since, session, delay, paused_at) = Default::default();
+        Follower { phase, stream, timeout, down_since, session, delay, paused_at, due }
     }
 
     pub(super) fn is_online(&self) -> bool {
@@ -57,7 +59,7 @@ impl Follower {
 
     /// Whether the node that it follows lists it as a replica.
     pub(super) fn is_attached(&self) -> bool {
-        matches!(self.phase, Phase::Online | Phase::Copying(_))
+        matches!(self.phase, Phase::Online | Phase::Copying(_) | Phase::Held(_))
     }
 
     pub(super) fn uplink(&self, now: Time) -> Uplink {
@@ -80,9 +82,16 @@ impl Follower {
     /// The kernel of a paused replica goes on receiving until its buffer is full, and the replica
     /// applies all of that when it wakes.
     fn buffer(&mut self, is_receiving: bool, rules: &Rules) {
-        let fills_at = *self.buffer_fills_at.get_or_insert(rules.now + rules.buffer_time);
+        let fills_at = *self.paused_at.get_or_insert(rules.now) + rules.buffer_time;
+        self.hold_copy(rules.now);
         self.delay = self.delay.filter(|_| is_receiving && rules.now < fills_at);
         self.due = if self.delay.is_some() { fills_at } else { Time::NEVER };
+    }
+
+    fn hold_copy(&mut self, now: Time) {
+        if let Phase::Copying(done) = self.phase {
+            self.phase = Phase::Held(done - now);
+        }
     }
 
     /// Drops the link and all memory of it.
@@ -100,7 +109,10 @@ pub(super) fn follow(replica: &mut Server, source: &Server, rules: &Rules) {
         let is_receiving = replica.life == Life::Paused && matches!(path, Path::Open { .. });
         return replica.follower.buffer(is_receiving, rules);
     }
-    replica.follower.buffer_fills_at = None;
+    if replica.follower.paused_at.take().is_some_and(|at| now - at > replica.follower.timeout) {
+        // The primary gave up on it meanwhile.
+        replica.follower.repoint(now);
+    }
     let is_serving = replica.settings.can_follow
         && source.life.is_alive()
         && if source.is_primary() { source.loading.is_none() } else { source.follower.is_online() };
@@ -121,7 +133,7 @@ pub(super) fn follow(replica: &mut Server, source: &Server, rules: &Rules) {
             link.repoint(now);
             follow(replica, source, rules);
         }
-        (Flow::Stalled, _) => {}
+        (Flow::Stalled, _) => link.hold_copy(now),
         (Flow::Refused, _) => link.phase = Phase::Waiting,
         (Flow::Open { .. }, Phase::Connecting) if !is_serving => link.phase = Phase::Waiting,
         (Flow::Open { back, .. }, Phase::Connecting) if can_resume(replica, source, rules) => {
@@ -139,9 +151,11 @@ fn can_resume(replica: &Server, source: &Server, rules: &Rules) -> bool {
 /// Carries a full copy, or the stream of writes once that is done.
 fn stream(replica: &mut Server, source: &Server, delay: Time, rules: &Rules) {
     let link = &mut replica.follower;
-    if link.phase == Phase::Connecting {
-        link.phase = Phase::Copying(copy_starts(source, rules) + rules.copy_time + delay);
-    }
+    link.phase = match link.phase {
+        Phase::Connecting => Phase::Copying(copy_starts(source, rules) + rules.copy_time + delay),
+        Phase::Held(left) => Phase::Copying(rules.now + left),
+        other => other,
+    };
     match link.phase {
         Phase::Copying(done) if done > rules.now => link.due = done,
         Phase::Copying(_) => go_online(replica, source, true, delay, rules),
@@ -160,11 +174,12 @@ fn copy_starts(source: &Server, rules: &Rules) -> Time {
 }
 
 fn go_online(replica: &mut Server, source: &Server, is_full: bool, delay: Time, rules: &Rules) {
-    let branch = source.held.branch;
+    let (branch, began) = (source.held.branch, rules.history.origin(source.held.branch).began);
     let position = match source.feed {
         _ if branch == replica.held.branch && !is_full => replica.held,
+        Feed::Own if is_full => Position { branch, at: (rules.now - delay).max(began) },
         // The feed carries it from here to where its standby should be.
-        Feed::Own => Position { branch, at: rules.history.origin(branch).began },
+        Feed::Own => Position { branch, at: began },
         Feed::None | Feed::Copied { .. } => source.held,
     };
     replica.copy(position, is_full);

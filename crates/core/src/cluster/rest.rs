@@ -11,9 +11,19 @@ use crate::time::Time;
 /// How often a cluster that is not at rest is looked at again.
 const LOOK_INTERVAL: Time = Time::millis(730);
 
+/// A fault leaves timers in step, and they take this long to drift apart again. A shorter wait for
+/// the next change is played in full.
+const DRIFT_TIME: Time = Time::secs(600);
 /// When a silent peer returns, contact resumes by a timetable that began with the silence. Only
 /// after this long is that taken to have drifted into chance.
 pub(super) const PHASE_MEMORY: Time = Time::secs(3600);
+
+/// The time until something next happens.
+#[derive(Clone, Copy)]
+pub(super) enum Gap {
+    ToChange(Time),
+    ToEnd(Time),
+}
 
 pub(super) struct Rest {
     rng: Rng,
@@ -38,7 +48,7 @@ impl Rest {
 
     /// Skips most of the `gap` until the next change, if the watchers are at rest. `period` is
     /// then the longest cycle of any of them: after that long, each has seen all there is to see.
-    pub(super) fn look(&mut self, gap: Time, period: Option<Time>, scene: &mut Scene) {
+    pub(super) fn look(&mut self, gap: Gap, period: Option<Time>, scene: &mut Scene) {
         let now = scene.now;
         self.due = now + LOOK_INTERVAL;
         if std::mem::replace(&mut self.seen_opinions, scene.opinions) != scene.opinions {
@@ -55,8 +65,22 @@ impl Rest {
         let patience =
             scene.network.running_watchers().iter().map(|w| scene.pace(w).patience).min();
         if scene.network.sure_round_trip() < patience.unwrap_or(Time::NEVER).min(period) {
-            // Playing a random part of a cycle leaves every timer at a random phase.
-            scene.skipped += (gap - self.rng.within(period)).max(Time::ZERO);
+            self.skip(gap, period, scene);
+        }
+    }
+
+    fn skip(&mut self, gap: Gap, period: Time, scene: &mut Scene) {
+        match gap {
+            Gap::ToChange(gap) if self.disturbed_at > Time::LONG_AGO => {
+                if gap > DRIFT_TIME.max(period) {
+                    // The change must not find the cycle where the last one left it.
+                    scene.skipped += gap - self.rng.within(period);
+                    scene.has_rested = true;
+                    scene.wake_elector();
+                }
+            }
+            // Before the first change every phase is random already, and after the last none matters.
+            Gap::ToChange(gap) | Gap::ToEnd(gap) => scene.skipped += gap,
         }
     }
 }

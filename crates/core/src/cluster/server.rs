@@ -83,6 +83,8 @@ impl Server {
             (Position { at: Time::LONG_AGO, ..Position::FIRST }, Follower::settled(timeout));
         if !is_primary && !settings.can_follow {
             held = Position::EMPTY;
+        }
+        if is_primary || !settings.can_follow {
             follower.forget();
         }
         Server {

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use bytesize::ByteSize;
 use serde::Deserialize;
 
-use super::Cluster;
 use super::history::WriteRate;
-use crate::faults::{Fault, FaultSettings, ROLES};
+use super::{Cluster, placement};
+use crate::faults::{Fault, FaultSettings};
 use crate::ids::{Id, MAX_MEMBERS, Process, Watcher};
 use crate::layout::Layout;
 use crate::round::{Cast, Simulator};
@@ -26,6 +26,7 @@ struct Settings {
     cluster: ClusterSettings,
     #[serde(default)]
     write_guard: GuardSettings,
+    aftermath: Option<Time>,
     clients: Option<Vec<ClientSettings>>,
     #[serde(default)]
     faults: Vec<FaultSettings>,
@@ -33,12 +34,12 @@ struct Settings {
 
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct ClusterSettings {
-    replicas: usize,
-    watchers: usize,
+pub(super) struct ClusterSettings {
+    pub(super) replicas: usize,
+    pub(super) watchers: usize,
     watchers_down: usize,
-    node_hosts: Option<Vec<String>>,
-    watcher_hosts: Option<Vec<String>>,
+    pub(super) node_hosts: Option<Vec<String>>,
+    pub(super) watcher_hosts: Option<Vec<String>>,
     priorities: Option<Vec<u32>>,
     can_follow: Vec<bool>,
     persistence: Vec<Persistence>,
@@ -107,8 +108,8 @@ pub(super) enum ClientKind {
 #[serde(default, deny_unknown_fields)]
 pub(super) struct ClientSettings {
     pub(super) kind: ClientKind,
-    name: Option<String>,
-    host: Option<String>,
+    pub(super) name: Option<String>,
+    pub(super) host: Option<String>,
     writes_per_second: f64,
     pub(super) timeout: Time,
     pub(super) refresh: Time,
@@ -132,17 +133,12 @@ impl ClientSettings {
         WriteRate::per_second(self.writes_per_second)
     }
 
-    /// Checks the settings, and returns the client's name and host.
-    fn place(&self) -> Result<(String, String), Problem> {
+    pub(super) fn check(&self) -> Result<(), Problem> {
         let rates = 1e-6..=MAX_WRITES_PER_SECOND;
         let limits = "must be above zero and at most 10 million";
         ensure(rates.contains(&self.writes_per_second), "writes_per_second", limits)?;
         ensure(self.timeout > Time::ZERO, "timeout", "must be above zero")?;
-        ensure(self.refresh > Time::ZERO, "refresh", "must be above zero")?;
-        let name = self.name.clone().unwrap_or_else(|| format!("{:?}", self.kind).to_lowercase());
-        check_name(&name).map_err(|problem| problem.under("name"))?;
-        let host = self.host.clone().unwrap_or_else(|| format!("{name}-host"));
-        Ok((name, host_name(&host).map_err(|problem| problem.under("host"))?))
+        ensure(self.refresh > Time::ZERO, "refresh", "must be above zero")
     }
 }
 
@@ -164,6 +160,8 @@ pub(super) struct NodeSettings {
 #[derive(Clone)]
 pub(super) struct ClusterPlan {
     pub(super) duration: Time,
+    /// How long a run goes on once no fault is left to begin or end.
+    pub(super) aftermath: Time,
     pub(super) layout: Arc<Layout>,
     pub(super) nodes: Vec<NodeSettings>,
     pub(super) clients: Vec<ClientSettings>,
@@ -189,14 +187,14 @@ impl Plan for ClusterPlan {
 }
 
 pub(super) fn read(section: Section, duration: Time) -> Result<Box<dyn Plan>, Problem> {
-    let Settings { cluster, write_guard, clients, faults } = section.read()?;
+    let Settings { cluster, write_guard, aftermath, clients, faults } = section.read()?;
     let clients = clients.unwrap_or_else(|| vec![ClientSettings::default()]);
     let down = check_watchers(cluster.watchers, cluster.watchers_down)?;
     let most = format!("must be less than {MAX_MEMBERS}");
     ensure(cluster.replicas < MAX_MEMBERS, "cluster.replicas", most)?;
     ensure(cluster.data_size <= MAX_DATA_SIZE, "cluster.data_size", "must be at most 1PB")?;
     ensure(cluster.sync_speed.0 > 0, "cluster.sync_speed", "must be above zero")?;
-    let layout = layout(&cluster, &clients)?;
+    let layout = placement::layout(&cluster, &clients)?;
     let build = |(index, fault): (usize, &FaultSettings)| {
         fault.build(&layout, duration).map_err(|problem| problem.under(index).under("faults"))
     };
@@ -206,6 +204,7 @@ pub(super) fn read(section: Section, duration: Time) -> Result<Box<dyn Plan>, Pr
     Ok(Box::new(ClusterPlan {
         buffer_time: Time::secs(1).scaled(buffer_seconds).min(Time::LIMIT),
         duration,
+        aftermath: aftermath.unwrap_or(duration),
         nodes: nodes(&cluster, &write_guard)?,
         clients,
         faults: faults.iter().enumerate().map(build).collect::<Result<_, _>>()?,
@@ -256,56 +255,11 @@ fn pick<T: Copy>(values: &[T], index: usize, count: usize, key: &str) -> Result<
     }
 }
 
-fn check_count(given: usize, count: usize, what: &str, key: &str) -> Result<(), Problem> {
+pub(super) fn check_count(
+    given: usize,
+    count: usize,
+    what: &str,
+    key: &str,
+) -> Result<(), Problem> {
     ensure(given == count, key, format!("lists {given}; give one per {what}, {count} in all"))
-}
-
-fn layout(cluster: &ClusterSettings, clients: &[ClientSettings]) -> Result<Layout, Problem> {
-    let hosts = |given: &Option<Vec<String>>, count, what: &str| {
-        let Some(given) = given else { return Ok(Layout::numbered_hosts(count)) };
-        let key = format!("cluster.{what}_hosts");
-        check_count(given.len(), count, what, &key)?;
-        given.iter().map(|host| host_name(host).map_err(|p| p.under(&key))).collect()
-    };
-    let range = format!("give from 1 to {MAX_MEMBERS} clients");
-    ensure((1..=MAX_MEMBERS).contains(&clients.len()), "clients", range)?;
-    let place = |(index, client): (usize, &ClientSettings)| {
-        client.place().map_err(|problem| problem.under(index).under("clients"))
-    };
-    let layout = Layout::new(
-        hosts(&cluster.watcher_hosts, cluster.watchers, "watcher")?,
-        hosts(&cluster.node_hosts, cluster.replicas + 1, "node")?,
-        clients.iter().enumerate().map(place).collect::<Result<_, _>>()?,
-    );
-    let mut taken: Vec<_> = layout.hosts().into_iter().map(String::from).collect();
-    for process in layout.census().processes() {
-        let name = layout.name(process).to_lowercase();
-        let key = match process {
-            Process::Client(client) => format!("clients.{}", client.index()),
-            _ => "cluster".into(),
-        };
-        let twice = format!("`{name}` names two things; give each client and host its own `name`");
-        ensure(!taken.contains(&name), &key, twice)?;
-        taken.push(name);
-    }
-    Ok(layout)
-}
-
-fn host_name(name: &str) -> Result<String, Problem> {
-    check_name(name).map(|()| name.to_lowercase())
-}
-
-/// Names head the columns of spreadsheets, so none may look like a formula.
-fn check_name(name: &str) -> Result<(), Problem> {
-    let is_plain = name.starts_with(char::is_alphanumeric)
-        && name.chars().count() <= 64
-        && name.chars().all(|c| c.is_alphanumeric() || "-_.: ".contains(c));
-    let rule = "a name starts with a letter or digit, and has up to 64 of these, spaces or -_.:";
-    ensure(is_plain, "", rule)?;
-    let is_role = ROLES.contains(&name.to_lowercase().as_str());
-    ensure(
-        !is_role,
-        "",
-        format!("`{name}` has a meaning of its own in faults; choose another name"),
-    )
 }

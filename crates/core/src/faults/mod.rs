@@ -31,7 +31,8 @@ pub(crate) struct Fault {
     /// The mean gap of a Poisson series, which runs from `at` to `until`.
     every: Option<Time>,
     until: Time,
-    lasts: Option<Distribution>,
+    /// One of these is drawn. With none, the fault is permanent.
+    lasts: Vec<Distribution>,
 }
 
 #[derive(Clone, Debug)]
@@ -177,7 +178,8 @@ impl Faults {
         network: &mut Network,
     ) -> Option<Watcher> {
         let (fault, rng) = (&self.entries[index], &mut self.streams[index]);
-        let lasts = fault.lasts.map(|lasts| lasts.sample(rng.bits() as u32).max(Time::micros(1)));
+        let lasts = fault.lasts.get(rng.below(fault.lasts.len() as u64) as usize);
+        let lasts = lasts.map(|lasts| lasts.sample(rng.bits() as u32).max(Time::micros(1)));
         let ends = lasts.map_or(Time::NEVER, |lasts| now + lasts);
         let moment = &mut Moment { layout: &self.layout, primary, rng };
         match &fault.action {

@@ -46,7 +46,8 @@ pub(crate) struct FaultSettings {
     at: Option<Distribution>,
     every: Option<Time>,
     until: Option<Time>,
-    lasts: Option<Distribution>,
+    #[serde(default)]
+    lasts: Vec<Distribution>,
     latency: Option<Distribution>,
     loss: Option<Probability>,
 }
@@ -83,12 +84,13 @@ impl FaultSettings {
             at: self.at.unwrap_or(Distribution::fixed(Time::ZERO)),
             every: self.every,
             until: self.until.unwrap_or(Time::NEVER),
-            lasts: self.lasts,
+            lasts: self.lasts.clone(),
         })
     }
 
     fn check_timing(&self, duration: Time) -> Result<(), Problem> {
-        let lasts = self.lasts.map(|lasts| lasts.mean());
+        let share = |lasts: &Distribution| lasts.mean().scaled(1.0 / self.lasts.len() as f64);
+        let lasts = self.lasts.iter().map(share).reduce(|sum, share| sum + share);
         let is_instant = matches!(self.kind, Kind::Join | Kind::ManualFailover);
         ensure(!is_instant || lasts.is_none(), "lasts", "this kind takes no time; remove `lasts`")?;
         let permanent = "must be above zero; leave it out for a permanent fault";
@@ -99,6 +101,8 @@ impl FaultSettings {
         };
         ensure(self.kind != Kind::Join, "every", "a process joins once; give only `at`")?;
         ensure(every > Time::ZERO, "every", "must be above zero")?;
+        let starts = self.at.map_or(Time::ZERO, |at| at.mean());
+        ensure(self.until.is_none_or(|until| until > starts), "until", "must be later than `at`")?;
         let expected = duration.min(self.until.unwrap_or(duration)).in_units_of(every);
         let too_many = format!("brings about {expected:.0} faults a run; the limit is a million");
         ensure(expected <= MAX_EXPECTED, "every", too_many)?;

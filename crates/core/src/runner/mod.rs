@@ -233,6 +233,11 @@ impl<P: Protocol> Elector for Runner<P> {
             self.follow_lives(scene);
             self.tell_suspicions(scene);
         }
+        if std::mem::take(&mut scene.has_rested) {
+            for watcher in scene.network.running_watchers() {
+                self.call(watcher, None, scene, P::on_rested);
+            }
+        }
         for watcher in std::mem::take(&mut scene.ordered) {
             self.call(watcher, None, scene, P::on_order);
         }

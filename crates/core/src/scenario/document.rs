@@ -66,6 +66,11 @@ impl Document {
         &self.name
     }
 
+    /// What it says, as TOML without comments.
+    pub fn to_toml(&self) -> String {
+        self.root.as_table().map(Table::to_string).unwrap_or_default()
+    }
+
     /// What the changes so far have dropped.
     pub fn notes(&self) -> &[String] {
         &self.notes
@@ -141,7 +146,7 @@ impl Document {
     }
 
     /// Traces a problem to the flag or the line that caused it.
-    pub(super) fn locate(&self, problem: Problem) -> ScenarioError {
+    pub fn locate(&self, problem: Problem) -> ScenarioError {
         let Problem { key, message, hint, blames_key } = problem;
         let overlaps = |set: &[String]| key.starts_with(set) || set.starts_with(&key);
         let flag = self.overrides.iter().rev().find(|(set, _)| !key.is_empty() && overlaps(set));

@@ -131,7 +131,32 @@ impl Scenario {
         document: &Document,
         given: &[&'static Registration],
     ) -> Result<Scenario, ScenarioError> {
-        Scenario::read(document, given).map_err(|problem| document.locate(problem))
+        Scenario::read(document, given).map_err(|mut problem| {
+            if let Some(table) = Scenario::home_of_stray_key(document, &problem, given) {
+                problem.hint = Some(format!("it belongs in [{table}]"));
+            }
+            document.locate(problem)
+        })
+    }
+
+    /// The table in which a key that is unknown where it stands would be known.
+    fn home_of_stray_key(
+        document: &Document,
+        problem: &Problem,
+        given: &[&'static Registration],
+    ) -> Option<&'static str> {
+        let name = problem.key.last().filter(|_| problem.blames_key)?;
+        ["detector", "elector", "standby", "cluster", "network", "write_guard"].into_iter().find(
+            |table| {
+                let mut moved = document.clone();
+                let is_moved = moved.set(&problem.key.join("."), "", "").is_ok()
+                    && moved.set(&format!("{table}.{name}"), "{}", "").is_ok();
+                // No key takes a table, so a complaint about the value shows that the key is known.
+                let is_known =
+                    |other: Problem| !other.blames_key && other.key == [table, name.as_str()];
+                is_moved && Scenario::read(&moved, given).err().is_some_and(is_known)
+            },
+        )
     }
 
     fn read(document: &Document, given: &[&'static Registration]) -> Result<Scenario, Problem> {
@@ -232,7 +257,7 @@ fn check_needs(
     setup: &Setup,
 ) -> Result<&'static Registration, Problem> {
     let reason = format!(
-        "`{}` needs real nodes, and this scenario has only roles; choose another of either",
+        "`{}` needs real nodes, and this scenario has only roles; try a scenario such as `crash`",
         strategy.about.name
     );
     ensure(setup.nodes > 0 || !strategy.about.needs_real_nodes, "kind", reason).map(|()| strategy)

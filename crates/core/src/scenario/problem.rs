@@ -7,6 +7,17 @@ use serde::de::{Expected, Unexpected};
 
 /// The most choices that a hint lists.
 const MAX_LISTED: usize = 16;
+/// What people call things elsewhere, and what scenarios call them.
+const SYNONYMS: [(&str, &str); 8] = [
+    ("master", "primary"),
+    ("leader", "primary"),
+    ("replica", "node-2"),
+    ("nodes", "replicas"),
+    ("sentinels", "watchers"),
+    ("type", "kind"),
+    ("duration", "lasts"),
+    ("kill", "crash"),
+];
 
 /// Something wrong with the value at one key of a scenario.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -71,9 +82,11 @@ pub(crate) fn nearest<'a>(
     choices: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {
     let name: String = name.to_lowercase().chars().take(100).collect();
+    let synonym = SYNONYMS.iter().find(|(word, _)| *word == name).map(|(_, ours)| *ours);
+    let name = synonym.map_or(name, String::from);
     let scored = choices.into_iter().map(|choice| (strsim::jaro_winkler(&name, choice), choice));
     let best = scored.reduce(|best, next| if next.0 > best.0 { next } else { best });
-    best.filter(|&(score, _)| score > 0.6).map(|(_, choice)| choice)
+    best.filter(|&(score, _)| score > 0.75).map(|(_, choice)| choice)
 }
 
 impl serde::de::Error for Problem {

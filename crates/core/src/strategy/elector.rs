@@ -50,6 +50,9 @@ pub trait Protocol: Clone + Send {
         None
     }
 
+    /// A long quiet time has been skipped. Timers that would have drifted should get a random phase.
+    fn on_rested(&mut self, cx: &mut Context<Self::Message>) {}
+
     /// A command has been answered.
     fn on_reply(&mut self, from: Process, reply: Reply, cx: &mut Context<Self::Message>) {}
 

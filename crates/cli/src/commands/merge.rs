@@ -1,0 +1,83 @@
+//! `failsim merge`.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::PathBuf;
+
+use crate::output::Format;
+use crate::results::{Totals, to_file_or};
+use crate::shard::{Part, Shard};
+use crate::{Error, Verdict};
+
+/// How many missing shards an error lists.
+const MAX_LISTED: usize = 20;
+
+/// The arguments of `failsim merge`.
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  failsim run flaky --runs 100000 --shard 1/2 --output 1.shard
+  failsim run flaky --runs 100000 --shard 2/2 --output 2.shard
+  failsim merge 1.shard 2.shard")]
+pub struct Args {
+    /// Every shard of one study, in any order
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// [default: the one that the shards were made with]
+    #[arg(long, value_enum, ignore_case = true)]
+    format: Option<Format>,
+    /// Write to this file, which appears only once it is complete
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+impl Args {
+    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+        let (first, mut totals) = Shard::open(&self.files[0])?;
+        let (study, parts) = (first.study.clone(), first.part.of);
+        let mut shards = BTreeMap::from([(first.part.number, first)]);
+        for path in &self.files[1..] {
+            let (shard, more) = Shard::open(path)?;
+            let (Part { number, of }, name) = (shard.part, path.display());
+            if let Some(what) =
+                study.difference(&shard.study).or((of != parts).then_some("number of shards"))
+            {
+                let other = self.files[0].display();
+                return Err(Error::Input(format!(
+                    "{name} is of another study than {other}: the {what} differs"
+                )));
+            }
+            if let Some(twin) = shards.insert(number, shard) {
+                return Err(Error::Input(format!(
+                    "{} and {name} are both shard {number}/{of}; give each once",
+                    twin.path.display()
+                )));
+            }
+            totals.merge(more);
+        }
+        let missing = (1..=parts).filter(|number| !shards.contains_key(number)).take(MAX_LISTED);
+        let missing: Vec<_> = missing.map(|number| format!("{number}/{parts}")).collect();
+        if !missing.is_empty() {
+            let count = parts - shards.len() as u64;
+            return Err(Error::Input(format!(
+                "{count} of {parts} shards are missing; run again with --shard {}",
+                missing.join(", ")
+            )));
+        }
+        let format = self.format.unwrap_or(study.format);
+        if !matches!(totals, Totals::Sweep(_))
+            && (format == Format::Csv) != (study.format == Format::Csv)
+        {
+            return Err(Error::Input(
+                "shards of a run hold either rows or totals; make them again with this --format"
+                    .into(),
+            ));
+        }
+        to_file_or(self.output.as_deref(), out, |out| {
+            if let Totals::Rows(_) = totals {
+                out.write_all(study.csv_header.as_bytes())?;
+                shards.values().try_for_each(|shard| shard.copy_rows(out))?;
+            }
+            Ok(totals.write(&study.title, format, out)?)
+        })
+    }
+}

@@ -1,0 +1,164 @@
+//! `failsim tune`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use failsim_core::{Document, Time};
+use failsim_redis::Deployment;
+use failsim_study::{Axis, Seeds};
+use failsim_tune::{Hazard, Hazards, Limits, Request, Tuning, read_lengths};
+
+use crate::input::{self, Changes, SeedArgs};
+use crate::output::{self, Format};
+use crate::{Error, Verdict};
+
+/// The arguments of `failsim tune`.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  failsim tune sentinel.conf redis.conf --max-outage 5min --max-false-failovers 6
+  failsim tune mine.toml --stalls-csv pauses.csv --stalls-per-year 300")]
+pub struct Args {
+    /// A built-in scenario, a .toml file, or Redis or Valkey config files [default: stock Sentinel]
+    #[arg(value_name = "SCENARIO|FILE")]
+    sources: Vec<PathBuf>,
+    /// Which master to take, if the Sentinels monitor several
+    #[arg(long, value_name = "NAME")]
+    master: Option<String>,
+    #[command(flatten)]
+    changes: Changes,
+    /// Search these values, as in `sweep`, in place of the usual ones
+    #[arg(long = "vary", value_name = "KEY=VALUES")]
+    axes: Vec<Axis>,
+    /// How many seeds to play of each kind of fault in each setting
+    #[arg(long, value_name = "N", default_value = "100", value_parser = input::runs)]
+    runs: u64,
+    #[command(flatten)]
+    seeds: SeedArgs,
+    /// csv gives a row for every setting tried
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: Format,
+    #[command(flatten, next_help_heading = "How often the primary fails")]
+    hazards: HazardArgs,
+    #[command(
+        flatten,
+        next_help_heading = "Limits for an average year, which bring a recommendation"
+    )]
+    limits: LimitArgs,
+}
+
+#[derive(clap::Args)]
+struct HazardArgs {
+    /// How often it is killed
+    #[arg(long, value_name = "N", default_value_t = 4.0, value_parser = amount)]
+    crashes_per_year: f64,
+    /// How long it then takes to restart
+    #[arg(long, value_name = "DISTRIBUTION", default_value = "30s..90s")]
+    crash_lengths: String,
+    /// How often it freezes
+    #[arg(long, value_name = "N", default_value_t = 50.0, value_parser = amount)]
+    stalls_per_year: f64,
+    /// For how long
+    #[arg(long, value_name = "DISTRIBUTION", default_value = "lognormal(1s, 20s)")]
+    stall_lengths: String,
+    /// Observed stall lengths, one to a row, in place of that distribution
+    #[arg(long, value_name = "FILE", conflicts_with = "stall_lengths")]
+    stalls_csv: Option<PathBuf>,
+    /// How often its host is cut off; half of the time, the clients are on its side
+    #[arg(long, value_name = "N", default_value_t = 4.0, value_parser = amount)]
+    partitions_per_year: f64,
+    /// For how long
+    #[arg(long, value_name = "DISTRIBUTION", default_value = "lognormal(20s, 2min)")]
+    partition_lengths: String,
+}
+
+#[derive(clap::Args)]
+struct LimitArgs {
+    /// The most time in which no write is acknowledged
+    #[arg(long, value_name = "TIME", value_parser = input::time)]
+    max_outage: Option<Time>,
+    /// The most failovers of a live primary
+    #[arg(long, value_name = "N", value_parser = amount)]
+    max_false_failovers: Option<f64>,
+    /// The most acknowledged writes lost
+    #[arg(long, value_name = "N", value_parser = amount)]
+    max_lost_writes: Option<f64>,
+}
+
+fn amount(text: &str) -> Result<f64, String> {
+    let amount = text.parse().ok().filter(|amount| (0.0..=1e18).contains(amount));
+    amount.ok_or("expected a number, zero or more".into())
+}
+
+impl HazardArgs {
+    fn read(self) -> Result<Hazards, Error> {
+        let hazard = |per_year, lengths: String, flag: &str| Hazard {
+            per_year,
+            description: lengths.clone(),
+            lengths: vec![lengths],
+            flag: flag.into(),
+        };
+        let mut stalls = hazard(self.stalls_per_year, self.stall_lengths, "--stall-lengths");
+        if let Some(path) = &self.stalls_csv {
+            let refusal = |error| Error::Input(format!("{}:{error}", path.display()));
+            let lengths = read_lengths(&input::read_text(path)?).map_err(refusal)?;
+            stalls.description = format!("one of the {} in {}", lengths.len(), path.display());
+            (stalls.lengths, stalls.flag) =
+                (lengths.iter().map(Time::to_string).collect(), "--stalls-csv".into());
+        }
+        Ok(Hazards {
+            crashes: hazard(self.crashes_per_year, self.crash_lengths, "--crash-lengths"),
+            stalls,
+            partitions: hazard(
+                self.partitions_per_year,
+                self.partition_lengths,
+                "--partition-lengths",
+            ),
+        })
+    }
+}
+
+fn is_scenario(source: &Path) -> bool {
+    let is_toml =
+        source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+    let is_a_name = source.extension().is_none() && !source.exists();
+    is_toml || is_a_name
+}
+
+impl Args {
+    fn subject(&self) -> Result<(Document, Option<Deployment>), Error> {
+        let deployment = match &self.sources[..] {
+            [source] if is_scenario(source) => return Ok((input::open(source)?, None)),
+            [] => Deployment::stock(),
+            files => Deployment::read(files, self.master.as_deref())?,
+        };
+        output::warn_of(&deployment);
+        let mut document = Document::parse(&deployment.master, &deployment.scenario())?;
+        // As in an audit, the application is taken to be of the kind that loses more.
+        document.set("clients.0.kind", "reconnecting", "the assumed client")?;
+        Ok((document, Some(deployment)))
+    }
+
+    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+        let (mut document, deployment) = self.subject()?;
+        self.changes.apply(&mut document)?;
+        let LimitArgs { max_outage, max_false_failovers, max_lost_writes } = self.limits;
+        let request = Request {
+            document,
+            deployment,
+            axes: self.axes,
+            hazards: self.hazards.read()?,
+            limits: Limits { max_outage, max_false_failovers, max_lost_writes },
+            seeds: Seeds { first: self.seeds.seed.unwrap_or(1), count: self.runs },
+            threads: self.seeds.threads(),
+        };
+        let progress = output::progress(0);
+        let tuning = Tuning::run(request, &output::show_on(&progress))?;
+        drop(progress);
+        let written = match self.format {
+            Format::Json => output::write_json(out, &tuning.json()),
+            Format::Csv => tuning.rows().write_csv(out),
+            format => write!(out, "{}", tuning.page().render(format.markup())),
+        };
+        Verdict::after(written, tuning.meets_limits())
+    }
+}

@@ -1,0 +1,121 @@
+use crate::{failsim, json, output, rows};
+
+const SWEEP: &str =
+    "sweep pause --vary elector=bully,paxos --vary detector.down_after=1s..2s --runs 50";
+
+/// The bytes of each shard of a command line.
+fn shards(line: &str, parts: usize) -> Vec<Vec<u8>> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("shard");
+    let shard = |part| {
+        output(&format!("{line} --shard {part}/{parts} --output {}", path.display()), &[]);
+        std::fs::read(&path).unwrap()
+    };
+    (1..=parts).map(shard).collect()
+}
+
+fn merge(shards: &[&[u8]]) -> crate::Ran {
+    let files: Vec<_> = ["a", "b", "c"].into_iter().zip(shards.iter().copied()).collect();
+    let names: Vec<_> = files.iter().map(|(name, _)| *name).collect();
+    failsim(&format!("merge {}", names.join(" ")), &files)
+}
+
+#[test]
+fn merged_shards_are_the_unsharded_result() {
+    for command in
+        [SWEEP, "run flaky --runs 20", "run textbook --runs 2 --set cluster.watchers_down=2"]
+    {
+        for format in ["table", "csv", "json"] {
+            let line = format!("{command} --format {format}");
+            let parts = shards(&line, 3);
+            assert_eq!(
+                merge(&[&parts[2], &parts[0], &parts[1]]).out,
+                output(&format!("{line} --threads 1"), &[]),
+                "{line}"
+            );
+        }
+    }
+}
+
+#[test]
+fn merge_refuses_what_does_not_make_one_whole_study() {
+    let line = "run crash --runs 10 --format csv";
+    let (good, other) = (shards(line, 2), shards(&format!("{line} --set standby.lag=1s"), 2));
+    let altered =
+        String::from_utf8(good[1].clone()).unwrap().replace("\n6,1,", "\n6,2,").into_bytes();
+    let cut = &good[1][..good[1].len() - 1];
+    let cases: [(&[&[u8]], &str); 7] = [
+        (&[&good[0]], "--shard 2/2"),
+        (&[&good[0], &good[0]], "both shard 1/2"),
+        (&[&good[0], cut], "truncated"),
+        (&[&good[0], b""], "truncated"),
+        (&[&good[0], &altered], "damaged"),
+        (&[&good[0], &other[1]], "another study"),
+        (&[b"seed,outage\n"], "not a shard"),
+    ];
+    for (files, cause) in cases {
+        let ran = merge(files);
+        assert!(
+            ran.status == 2 && ran.out.is_empty() && ran.err.contains(cause),
+            "{cause}: {}",
+            ran.err
+        );
+    }
+}
+
+/// Whatever else changes, shards that users have stored must still merge.
+#[test]
+fn shards_of_format_1_open() {
+    let run = merge(&[include_bytes!("stored/run-1.shard")]).out;
+    assert!(run.contains("\"worst\": 1880.0"), "{run}");
+    let sweep = merge(&[include_bytes!("stored/sweep-1.shard")]).out;
+    assert!(sweep.contains("\n4,false_failovers,1,4.0,"), "{sweep}");
+}
+
+#[test]
+fn a_sweep_pairs_its_runs() {
+    let of = |misses| rows(&format!("run textbook --set detector.misses={misses} --runs 200"));
+    let count = |row: &std::collections::BTreeMap<String, String>| {
+        row["false_failovers"].parse::<f64>().unwrap()
+    };
+    let differences: Vec<_> = of(3).iter().zip(&of(2)).map(|(a, b)| count(a) - count(b)).collect();
+    let mean = differences.iter().sum::<f64>() / 200.0;
+    let error =
+        (differences.iter().map(|d| (d - mean).powi(2)).sum::<f64>() / 199.0 / 200.0).sqrt();
+    let swept = json("sweep textbook --vary detector.misses=2..3 --runs 200", &[]);
+    let figures = &swept["settings"][1]["metrics"]["false_failovers"];
+    // Student's 97.5th percentile for 199 degrees of freedom is 1.972.
+    assert!((figures["difference_high"].as_f64().unwrap() - (mean + 1.972 * error)).abs() < 1e-3);
+    assert_eq!(figures["within_noise"], false);
+    let unseen = &swept["settings"][1]["metrics"]["never_recovered"];
+    assert!((unseen["mean_high"].as_f64().unwrap() - 0.0183).abs() < 1e-4);
+}
+
+/// With stalls alone, all of 4 s, a down-after above that never fails over and waits them out.
+#[test]
+fn tune_recommends_what_meets_the_limits_or_says_that_nothing_does() {
+    let files: [(&str, &[u8]); 2] = [
+        (
+            "s.conf",
+            b"sentinel monitor shop 192.0.2.1 6379 2\nsentinel down-after-milliseconds shop 1000\n",
+        ),
+        ("stalls.csv", b"stall_ms\n4000\n"),
+    ];
+    let line = "tune s.conf --runs 5 --crashes-per-year 0 --partitions-per-year 0 --stalls-csv stalls.csv \
+                --stalls-per-year 10 --max-false-failovers 0.5";
+    let tuned = json(line, &files);
+    assert_eq!(
+        tuned["settings"][0]["per_year"]["false_failovers"]["value"].as_f64().map(f64::floor),
+        Some(10.0)
+    );
+    assert_eq!(
+        tuned["advice"]["lines"],
+        serde_json::json!(["sentinel.conf: sentinel down-after-milliseconds shop 5000"])
+    );
+    assert_eq!(
+        tuned["advice"]["per_year_on_fresh_seeds"]["outage_s"]["value"].as_f64().map(f64::round),
+        Some(40.0)
+    );
+    let impossible = failsim(&format!("{line} --max-outage 5s"), &files);
+    assert!(impossible.status == 1 && impossible.out.contains("No setting meets the limits"));
+}

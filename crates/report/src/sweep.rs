@@ -1,0 +1,145 @@
+//! The results of `failsim sweep`.
+
+use failsim_study::{CONFIDENCE, Cell, Column, Comparison, Interval, Title, Unit};
+use serde_json::{Map, Value, json};
+
+use crate::{Page, Table, percent, rounded, share, title};
+
+/// A table for each metric, with a row for each setting.
+pub fn sweep_page(title: &Title, comparison: &Comparison) -> Page {
+    let (mut page, runs) = (title::page(title, &comparison.keys), title.seeds.count);
+    let mut unseen = Vec::new();
+    for (index, column) in comparison.columns.iter().enumerate() {
+        let cells = comparison.cells(index);
+        let counts = cells.clone().map(|cell| cell.statistics(&column.unit));
+        if counts.clone().all(|all| all.is_none_or(|all| all.worst == 0.0 && all.runs == runs)) {
+            unseen.push(column.name.as_str());
+            continue;
+        }
+        let is_partial = counts.clone().any(|all| all.is_none_or(|all| all.runs < runs));
+        let mut header = vec!["mean", "95% interval", "p99", "worst", "against the baseline"];
+        header.extend(is_partial.then_some("runs"));
+        let mut table = Table::new(comparison.keys.iter().map(String::as_str).chain(header));
+        for (setting, (label, cell)) in comparison.labels.iter().zip(cells).enumerate() {
+            let against = if setting == comparison.baseline {
+                "baseline".into()
+            } else {
+                against(cell, column)
+            };
+            let with_value = cell.statistics(&column.unit).map_or(0, |all| all.runs);
+            let tail = [against].into_iter().chain(is_partial.then(|| share(with_value, runs)));
+            table.row(label.iter().cloned().chain(figures(cell, column)).chain(tail));
+        }
+        page.heading(column.to_string());
+        page.table(table);
+    }
+    if !unseen.is_empty() {
+        let bound = percent(Interval::of_share(0, runs).high);
+        page.paragraph(format!(
+            "Seen in no run of any setting, so in under {bound} with 95% confidence: {}.",
+            unseen.join(", ")
+        ));
+    }
+    page
+}
+
+fn shown(column: &Column) -> fn(f64) -> String {
+    if column.unit == Unit::Share { percent } else { rounded }
+}
+
+fn figures(cell: &Cell, column: &Column) -> [String; 4] {
+    let Some(all) = cell.statistics(&column.unit) else { return ["-"; 4].map(String::from) };
+    let (mean, show) = (cell.mean(&column.unit), shown(column));
+    let tail = |value| if column.unit == Unit::Share { "-".into() } else { rounded(value) };
+    let [mean, bounds] = match all.runs {
+        _ if all.worst == 0.0 => {
+            ["unseen".into(), format!("<{} of runs", percent(cell.nonzero().high))]
+        }
+        1 => [show(mean.value), "-".into()],
+        _ => [show(mean.value), format!("{} to {}", show(mean.low), show(mean.high))],
+    };
+    [mean, bounds, tail(all.p99), tail(all.worst)]
+}
+
+fn against(cell: &Cell, column: &Column) -> String {
+    let Some(difference) = cell.difference(&column.unit) else { return "-".into() };
+    let (Interval { value, high, .. }, show) = (difference.mean, shown(column));
+    match (difference.is_none, difference.is_clear) {
+        (true, _) => "the same in every run".into(),
+        _ if high.is_infinite() => "too few runs".into(),
+        (_, is_clear) => {
+            let (sign, verdict) =
+                (if value < 0.0 { '-' } else { '+' }, if is_clear { "" } else { ", within noise" });
+            format!("{sign}{} ± {}{verdict}", show(value.abs()), show(high - value))
+        }
+    }
+}
+
+const FIELDS: [&str; 14] = [
+    "runs",
+    "mean",
+    "mean_low",
+    "mean_high",
+    "median",
+    "p99",
+    "worst",
+    "nonzero_share",
+    "nonzero_share_low",
+    "nonzero_share_high",
+    "difference",
+    "difference_low",
+    "difference_high",
+    "within_noise",
+];
+
+/// The values of [`FIELDS`].
+fn fields(cell: &Cell, unit: &Unit) -> Vec<Value> {
+    let (all, difference) = (cell.statistics(unit), cell.difference(unit));
+    let three = |figures: Option<[f64; 3]>| {
+        figures.map_or([const { Value::Null }; 3], |f| f.map(Value::from))
+    };
+    let bounds = |interval: Interval| [interval.value, interval.low, interval.high];
+    let groups = [
+        all.map(|_| bounds(cell.mean(unit))),
+        all.map(|all| [all.median, all.p99, all.worst]),
+        all.map(|_| bounds(cell.nonzero())),
+        difference.map(|difference| bounds(difference.mean)),
+    ];
+    let runs = all.map_or(0, |all| all.runs).into();
+    let is_noise = difference.map(|difference| !difference.is_clear).into();
+    [runs].into_iter().chain(groups.into_iter().flat_map(three)).chain([is_noise]).collect()
+}
+
+/// A row of unrounded figures for each metric and setting.
+pub fn sweep_rows(comparison: &Comparison) -> Table {
+    let mut table =
+        Table::new(comparison.keys.iter().map(String::as_str).chain(["metric"]).chain(FIELDS));
+    for (index, column) in comparison.columns.iter().enumerate() {
+        for (label, cell) in comparison.labels.iter().zip(comparison.cells(index)) {
+            let text =
+                |value: Value| if value.is_null() { String::new() } else { value.to_string() };
+            let figures = fields(cell, &column.unit).into_iter().map(text);
+            table.row(label.iter().cloned().chain([column.name.clone()]).chain(figures));
+        }
+    }
+    table
+}
+
+/// The same for programs.
+pub fn sweep_json(title: &Title, comparison: &Comparison) -> Value {
+    let values = |label: &Vec<String>| {
+        comparison.keys.iter().cloned().zip(label.iter().cloned()).collect::<Value>()
+    };
+    let mut settings: Vec<_> =
+        comparison.labels.iter().map(|label| json!({ "values": values(label) })).collect();
+    for (index, column) in comparison.columns.iter().enumerate() {
+        for (setting, cell) in settings.iter_mut().zip(comparison.cells(index)) {
+            let figures = FIELDS.map(String::from).into_iter().zip(fields(cell, &column.unit));
+            setting["metrics"][&column.name] = figures.collect::<Map<_, _>>().into();
+        }
+    }
+    title::json(
+        title,
+        json!({ "confidence": CONFIDENCE, "baseline": comparison.baseline, "settings": settings }),
+    )
+}

@@ -1,0 +1,124 @@
+//! The values of one metric over any number of runs, in bounded memory.
+//!
+//! Everything is counted in integers, so the order in which runs are added makes no difference.
+
+use hdrhistogram::Histogram;
+use serde::{Deserialize, Serialize};
+
+use crate::{Moments, Unit};
+
+const SIGNIFICANT_DIGITS: u8 = 3;
+
+/// The values that one metric has taken.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tally {
+    #[serde(with = "counts")]
+    histogram: Histogram<u64>,
+    /// Their sums.
+    pub moments: Moments,
+    least: u64,
+    worst: u64,
+    /// Divides every value so far. Whole rounds thus come back exact from their buckets.
+    divisor: u64,
+}
+
+/// One metric over the runs in which it has a value, in its unit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Statistics {
+    /// How many runs have a value.
+    pub runs: u64,
+    /// Their exact mean.
+    pub mean: f64,
+    /// The standard error of that mean.
+    pub error: f64,
+    /// Their median, within 0.1%.
+    pub median: f64,
+    /// Their 99th percentile, within 0.1%.
+    pub p99: f64,
+    /// Their exact maximum.
+    pub worst: f64,
+}
+
+fn empty_histogram() -> Histogram<u64> {
+    Histogram::new(SIGNIFICANT_DIGITS).expect("three digits are supported")
+}
+
+impl Default for Tally {
+    fn default() -> Tally {
+        Tally {
+            histogram: empty_histogram(),
+            moments: Moments::default(),
+            least: u64::MAX,
+            worst: 0,
+            divisor: 0,
+        }
+    }
+}
+
+impl Tally {
+    #[inline]
+    pub(crate) fn add(&mut self, value: u64) {
+        if self.histogram.record(value).is_err() {
+            self.histogram.saturating_record(value);
+        }
+        self.moments.add(value.into());
+        (self.least, self.worst) = (self.least.min(value), self.worst.max(value));
+        if self.divisor != 1 && self.divisor != value {
+            self.divisor = greatest_common_divisor(value, self.divisor);
+        }
+    }
+
+    pub(crate) fn merge(&mut self, other: &Tally) {
+        self.histogram.add(&other.histogram).expect("histograms grow as needed");
+        self.moments.merge(&other.moments);
+        (self.least, self.worst) = (self.least.min(other.least), self.worst.max(other.worst));
+        self.divisor = greatest_common_divisor(self.divisor, other.divisor);
+    }
+
+    /// Its statistics, unless it has no values.
+    pub fn statistics(&self, unit: &Unit) -> Option<Statistics> {
+        (self.moments.count() > 0).then(|| Statistics {
+            runs: self.moments.count(),
+            mean: unit.scale(self.moments.mean()),
+            error: unit.scale(self.moments.error()),
+            median: unit.scale(self.quantile(0.5) as f64),
+            p99: unit.scale(self.quantile(0.99) as f64),
+            worst: unit.scale(self.worst as f64),
+        })
+    }
+
+    fn quantile(&self, share: f64) -> u64 {
+        let middle = self.histogram.median_equivalent(self.histogram.value_at_quantile(share));
+        let divisor = self.divisor.max(1);
+        ((middle + divisor / 2) / divisor * divisor).max(self.least).min(self.worst)
+    }
+}
+
+pub(crate) fn greatest_common_divisor(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
+}
+
+/// Stores a histogram as a value and a count for each bucket in use.
+mod counts {
+    use hdrhistogram::Histogram;
+    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+
+    pub(super) fn serialize<S: Serializer>(
+        histogram: &Histogram<u64>,
+        out: S,
+    ) -> Result<S::Ok, S::Error> {
+        out.collect_seq(
+            histogram.iter_recorded().map(|step| (step.value_iterated_to(), step.count_at_value())),
+        )
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(
+        input: D,
+    ) -> Result<Histogram<u64>, D::Error> {
+        let mut histogram = super::empty_histogram();
+        for (value, count) in Vec::<(u64, u64)>::deserialize(input)? {
+            histogram.record_n(value, count).map_err(D::Error::custom)?;
+        }
+        Ok(histogram)
+    }
+}

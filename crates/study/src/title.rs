@@ -1,0 +1,34 @@
+//! What a result is the result of.
+
+use failsim_core::{Family, Scenario};
+use serde::{Deserialize, Serialize};
+
+use crate::Seeds;
+
+/// The head of a result. It can be stored with the figures, and read without the scenario.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Title {
+    /// The scenario's built-in name or file.
+    pub scenario: String,
+    /// Its description.
+    pub description: String,
+    /// The name of its strategy in each of [`Family::ALL`].
+    pub strategies: [String; 3],
+    /// The unit of its times.
+    pub time_unit: String,
+    /// The seeds of the whole study.
+    pub seeds: Seeds,
+}
+
+impl Title {
+    /// The title of these runs of `scenario`.
+    pub fn new(scenario: &Scenario, seeds: Seeds) -> Title {
+        Title {
+            scenario: scenario.name.clone(),
+            description: scenario.description.clone(),
+            strategies: Family::ALL.map(|family| scenario.strategy(family).about.name.into()),
+            time_unit: scenario.time_unit().1.into(),
+            seeds,
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! Reads observed lengths of stalls from a CSV file.
+
+use failsim_core::Time;
+
+const MAX_LENGTHS: usize = 100_000;
+/// Words that mark the right column among several.
+const TELLING_WORDS: [&str; 5] = ["stall", "length", "duration", "pause", "latency"];
+const UNITS: [(&str, &[&str]); 3] = [
+    ("us", &["us", "usec", "micros", "microseconds"]),
+    ("ms", &["ms", "msec", "millis", "milliseconds"]),
+    ("s", &["s", "sec", "secs", "seconds"]),
+];
+
+/// Why a file of lengths cannot be read.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{line}: {message}")]
+pub struct LengthsError {
+    /// The line at fault, from 1.
+    pub line: usize,
+    /// The cause and the remedy.
+    pub message: String,
+}
+
+/// The lengths in a file with one column, or in the column whose header says that it holds them.
+/// Bare numbers take their unit from that header, as in `stall_ms`.
+///
+/// # Errors
+/// If the column or its unit is unclear, or a cell is no time.
+pub fn read_lengths(text: &str) -> Result<Vec<Time>, LengthsError> {
+    let lines = || {
+        (1..)
+            .zip(text.lines().flat_map(|line| line.split('\r')))
+            .filter(|(_, line)| has_content(line))
+    };
+    let refusal = |line, message: &str| LengthsError { line, message: message.into() };
+    let (first_number, first) =
+        lines().next().ok_or(refusal(1, "there are no lengths; give one to a row"))?;
+    let has_header =
+        !first.trim_start_matches(['"', ' ']).starts_with(|c: char| c.is_ascii_digit() || c == '.');
+    // Without a header there is one column, so a comma can only be part of a number.
+    let separator = *b"\t;,"
+        .iter()
+        .find(|&&byte| has_header && first.contains(char::from(byte)))
+        .unwrap_or(&b'\t');
+    let header = if has_header { cells(first, separator) } else { vec![String::new()] };
+    let (column, unit) =
+        choose_column(&header).map_err(|message| refusal(first_number, message))?;
+
+    let mut lengths = Vec::new();
+    for (line, row) in lines().skip(has_header.into()) {
+        let row = cells(row, separator);
+        if row.iter().skip(header.len()).any(|cell| !cell.is_empty()) {
+            return Err(refusal(
+                line,
+                "this row has more cells than the first; remove any title above the header",
+            ));
+        }
+        let Some(cell) = row.get(column).filter(|cell| !cell.is_empty()) else { continue };
+        lengths.push(length(cell, unit).map_err(|message| refusal(line, &message))?);
+        if lengths.len() > MAX_LENGTHS {
+            return Err(refusal(
+                line,
+                "there are over 100,000 lengths; give a random sample of them",
+            ));
+        }
+    }
+    if lengths.iter().all(|&length| length == Time::ZERO) {
+        return Err(refusal(first_number, "there are no lengths above zero; give one to a row"));
+    }
+    // The order of the rows should not change which is drawn.
+    lengths.sort();
+    Ok(lengths)
+}
+
+fn has_content(line: &str) -> bool {
+    !line.trim_start().starts_with('#') && line.contains(char::is_alphanumeric)
+}
+
+fn cells(line: &str, separator: u8) -> Vec<String> {
+    let mut reader = csv::ReaderBuilder::new();
+    reader.has_headers(false).delimiter(separator).trim(csv::Trim::All).buffer_capacity(256);
+    reader
+        .from_reader(line.as_bytes())
+        .deserialize()
+        .next()
+        .and_then(Result::ok)
+        .unwrap_or_default()
+}
+
+fn choose_column(header: &[String]) -> Result<(usize, Option<&'static str>), &'static str> {
+    let names: Vec<_> = header.iter().map(|name| name.to_lowercase()).collect();
+    let unit = |index: usize| {
+        let word =
+            names[index].rsplit(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty())?;
+        UNITS.iter().find(|(_, spellings)| spellings.contains(&word)).map(|(unit, _)| *unit)
+    };
+    let is_named = |index: usize| !names[index].is_empty() || names.len() == 1;
+    let is_telling = |index: usize| TELLING_WORDS.iter().any(|word| names[index].contains(word));
+    let tests: [&dyn Fn(usize) -> bool; 4] =
+        [&is_named, &is_telling, &|index| is_telling(index) && unit(index).is_some(), &|index| {
+            unit(index).is_some()
+        }];
+    let only = tests.iter().find_map(|test| {
+        match (0..names.len()).filter(|&index| test(index)).collect::<Vec<_>>()[..] {
+            [index] => Some((index, unit(index))),
+            _ => None,
+        }
+    });
+    only.ok_or(
+        "it is unclear which column holds the lengths; call that one alone `stall_ms` or `stall_s`",
+    )
+}
+
+fn length(cell: &str, unit: Option<&str>) -> Result<Time, String> {
+    // Three digits after a comma could be thousands or decimals. Any other number is decimals.
+    let cell = match cell.split_once(',') {
+        Some((whole, rest))
+            if whole != "0" && rest.chars().take_while(char::is_ascii_digit).count() == 3 =>
+        {
+            return Err(format!(
+                "`{cell}` is ambiguous; write it with a point for decimals and nothing for thousands"
+            ));
+        }
+        _ => cell.replacen(',', ".", 1),
+    };
+    match (cell.parse::<f64>(), unit) {
+        // A bare number counts in its unit as it would in rounds, which also rounds off nanoseconds.
+        (Ok(_), Some(unit)) => Time::parse(&cell, Time::parse(&format!("1{unit}"), None).ok()),
+        (Ok(_), None) => {
+            Err(format!("`{cell}` has no unit; add a header such as `stall_ms`, or write {cell}ms"))
+        }
+        _ => Time::parse(&cell, None),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_files_as_people_save_them() {
+        for text in [
+            "250ms\n1.5s\n",
+            "stall_ms\r\n1500\r\n\r\n250",
+            "when,\"Duration (s)\",host\n10:00,0.25,a\n,,\n10:05,1.5,\"b,c\"\n",
+            "stall_id;STALL_SECONDS\n1;0,25\n2;1,5\n",
+            "# from the GC log\nat\tpause\n1\t250 ms\n2\t1500ms\n",
+        ] {
+            assert_eq!(
+                read_lengths(text),
+                Ok(vec![Time::millis(250), Time::millis(1500)]),
+                "{text}"
+            );
+        }
+    }
+
+    #[test]
+    fn names_the_line_of_anything_unclear() {
+        for (text, line) in [
+            ("", 1),
+            ("1s\n250\n", 2),
+            ("a,b\n1,2\n", 1),
+            ("ms\n1,500\n", 2),
+            ("ms\n\n-4\n", 3),
+            ("Stalls\nid,ms\n1,5\n", 2),
+        ] {
+            assert_eq!(read_lengths(text).unwrap_err().line, line, "{text}");
+        }
+    }
+}

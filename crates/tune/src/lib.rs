@@ -1,0 +1,142 @@
+//! Searches for the settings that cost least in a year, given how often things go wrong.
+
+mod front;
+mod hazards;
+mod lengths;
+mod report;
+mod space;
+
+use std::num::NonZeroUsize;
+
+use failsim_core::{Document, Time};
+use failsim_redis::Deployment;
+use failsim_study::{Axis, GridError, Seeds};
+
+pub use hazards::{Hazard, Hazards};
+pub use lengths::{LengthsError, read_lengths};
+
+use hazards::YearlyCost;
+use space::Candidate;
+
+/// How many of the most promising settings get a second look before the answer is "none".
+const MAX_CONFIRMED: usize = 3;
+/// How many times more runs that second look has.
+const CONFIRMING_RUNS: u64 = 5;
+
+/// What to search, and for what.
+pub struct Request {
+    /// The present settings. Its own faults and duration are not used.
+    pub document: Document,
+    /// The config files that it came from, if any. The advice is then in their terms.
+    pub deployment: Option<Deployment>,
+    /// The values to try. With none, the usual ones are.
+    pub axes: Vec<Axis>,
+    /// How often things go wrong.
+    pub hazards: Hazards,
+    /// What a year may cost.
+    pub limits: Limits,
+    /// The seeds for each kind of fault.
+    pub seeds: Seeds,
+    /// How many threads to use. The results do not depend on it.
+    pub threads: NonZeroUsize,
+}
+
+/// What an average year may cost.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Limits {
+    /// Time in which no write is acknowledged.
+    pub max_outage: Option<Time>,
+    /// Failovers of a live primary.
+    pub max_false_failovers: Option<f64>,
+    /// Acknowledged writes lost.
+    pub max_lost_writes: Option<f64>,
+}
+
+impl Limits {
+    /// In the order and the units of a [`YearlyCost`].
+    fn each(&self) -> [Option<f64>; 3] {
+        let outage = self.max_outage.map(|limit| limit.in_units_of(Time::secs(1)));
+        [outage, self.max_false_failovers, self.max_lost_writes]
+    }
+
+    /// The largest share of any limit that a cost takes, or none if there are no limits.
+    fn strain(&self, cost: &YearlyCost) -> Option<f64> {
+        let shares = self.each().into_iter().zip(cost.means()).filter_map(|(limit, mean)| {
+            // Against a limit of zero, less is still nearer.
+            limit.map(|limit| if limit > 0.0 { mean / limit } else { mean + f64::from(mean > 0.0) })
+        });
+        shares.reduce(f64::max)
+    }
+}
+
+/// The result of a search.
+pub struct Tuning {
+    request: Request,
+    /// Every setting tried, the present one first.
+    tried: Vec<(Candidate, YearlyCost)>,
+    /// Those on the Pareto front, by outage.
+    front: Vec<usize>,
+    advice: Option<Advice>,
+}
+
+/// The setting that meets the limits with most room to spare, or else comes nearest.
+struct Advice {
+    choice: usize,
+    /// Its cost on seeds that played no part in choosing it.
+    confirmed: YearlyCost,
+    meets_limits: bool,
+}
+
+impl Tuning {
+    /// Plays every setting. `on_progress` is told now and then how many of how many runs are done.
+    ///
+    /// # Errors
+    /// If the grid is too large, or makes an invalid scenario.
+    pub fn run(
+        request: Request,
+        on_progress: &(dyn Fn(u64, u64) + Sync),
+    ) -> Result<Tuning, GridError> {
+        let candidates = space::candidates(&request)?;
+        let play = |candidates: &[&Candidate], seeds| {
+            let documents: Vec<_> =
+                candidates.iter().map(|candidate| &candidate.document).collect();
+            request.hazards.yearly_costs(&documents, seeds, request.threads, on_progress)
+        };
+        let costs = play(&candidates.iter().collect::<Vec<_>>(), request.seeds)?;
+        let means: Vec<_> = costs.iter().map(YearlyCost::means).collect();
+        let front = front::find(&means);
+
+        // The search flatters its winner, so the verdict is that of fresh seeds.
+        let strain = |cost: &YearlyCost| request.limits.strain(cost).unwrap_or_default();
+        let mut ranked: Vec<_> = front
+            .iter()
+            .copied()
+            .filter(|&index| request.limits.strain(&costs[index]).is_some())
+            .collect();
+        ranked.sort_by(|&a, &b| strain(&costs[a]).total_cmp(&strain(&costs[b])));
+        ranked.truncate(MAX_CONFIRMED);
+        let fresh = Seeds {
+            first: request
+                .seeds
+                .first
+                .wrapping_add(request.seeds.count * hazards::MOST_RUNS_PER_SEED),
+            count: request.seeds.count * CONFIRMING_RUNS,
+        };
+        let confirmed =
+            play(&ranked.iter().map(|&index| &candidates[index]).collect::<Vec<_>>(), fresh)?;
+        let mut second_looks = ranked.into_iter().zip(confirmed);
+        let nearest = second_looks.clone().min_by(|a, b| strain(&a.1).total_cmp(&strain(&b.1)));
+        let advice = second_looks.find(|(_, cost)| strain(cost) <= 1.0).or(nearest);
+        let advice = advice.map(|(choice, confirmed)| Advice {
+            choice,
+            meets_limits: strain(&confirmed) <= 1.0,
+            confirmed,
+        });
+        Ok(Tuning { request, tried: candidates.into_iter().zip(costs).collect(), front, advice })
+    }
+
+    /// False if there are limits, and no setting was confirmed to meet them.
+    pub fn meets_limits(&self) -> bool {
+        self.advice.as_ref().is_none_or(|advice| advice.meets_limits)
+    }
+}

@@ -1,0 +1,165 @@
+//! A search's result, for people and for programs.
+
+use failsim_report::{JSON_VERSION, Page, Table, rounded};
+use failsim_study::Interval;
+use serde_json::{Value, json};
+
+use crate::hazards::YearlyCost;
+use crate::space::Candidate;
+use crate::{Advice, Hazards, Tuning};
+
+const COSTS: [&str; 3] = ["outage_s", "false_failovers", "lost_writes"];
+
+impl Tuning {
+    /// The front, the present settings, and any advice.
+    pub fn page(&self) -> Page {
+        let mut page = Page::default();
+        page.heading(format!(
+            "{}: the cost of an average year under {} settings",
+            self.request.document.name(),
+            self.tried.len()
+        ));
+        page.paragraph("No other setting tried is better in one cost without being worse in another. Each figure has its 95% interval.");
+        let mut table = Table::new(["outage (s)", "false failovers", "lost writes", "changes"]);
+        let mut shown = self.front.clone();
+        if !shown.contains(&0) {
+            let outage = |index: usize| self.tried[index].1.means()[0];
+            shown.insert(shown.partition_point(|&index| outage(index) <= outage(0)), 0);
+        }
+        for index in shown {
+            let (candidate, cost) = &self.tried[index];
+            let changes = match index {
+                0 if self.front.contains(&0) => "none: the present settings".into(),
+                0 => "none: the present settings, which others beat".into(),
+                _ => brief(candidate),
+            };
+            table.row(cost.0.map(with_error).into_iter().chain([changes]));
+        }
+        page.table(table);
+        self.write_advice(&mut page);
+        page.heading("Assumed");
+        page.paragraph(self.assumptions());
+        page
+    }
+
+    fn write_advice(&self, page: &mut Page) {
+        let Some(Advice { choice, confirmed, meets_limits }) = &self.advice else {
+            return page.paragraph("For a recommendation, give --max-outage, --max-false-failovers or --max-lost-writes.");
+        };
+        page.heading(if *meets_limits {
+            "Recommended"
+        } else {
+            "No setting meets the limits. The nearest"
+        });
+        let names = ["s of outage", "false failovers", "lost writes"];
+        let figures = confirmed.0.into_iter().zip(names).zip(self.request.limits.each()).map(
+            |((figure, name), limit)| {
+                let verdict = match limit {
+                    Some(limit) if figure.value > limit => {
+                        format!(" (over the limit of {})", rounded(limit))
+                    }
+                    Some(limit) if figure.high > limit => {
+                        format!(" (within noise of the limit of {})", rounded(limit))
+                    }
+                    _ => String::new(),
+                };
+                format!("{} {name}{verdict}", with_error(figure))
+            },
+        );
+        page.paragraph(format!(
+            "On fresh seeds, a year costs {}.",
+            figures.collect::<Vec<_>>().join(", ")
+        ));
+        match self.lines(*choice) {
+            lines if lines.is_empty() => page.paragraph("These are the present settings."),
+            lines => page.code(lines),
+        }
+    }
+
+    fn lines(&self, choice: usize) -> Vec<String> {
+        let line = |(key, value): &(String, String)| {
+            let in_config =
+                self.request.deployment.as_ref().and_then(|files| files.config_line(key, value));
+            let is_literal =
+                value.parse::<f64>().is_ok() || value.starts_with(['\'', '"', '[', '{']);
+            in_config.unwrap_or_else(|| {
+                if is_literal { format!("{key} = {value}") } else { format!("{key} = {value:?}") }
+            })
+        };
+        self.tried[choice].0.changes.iter().map(line).collect()
+    }
+
+    fn assumptions(&self) -> String {
+        let Hazards { crashes, stalls, partitions } = &self.request.hazards;
+        let hazards = [("crashes", crashes), ("stalls", stalls), ("partitions", partitions)].map(
+            |(name, hazard)| {
+                format!(
+                    "{} {name} a year (--{name}-per-year) lasting {} ({})",
+                    hazard.per_year, hazard.description, hazard.flag
+                )
+            },
+        );
+        let document = &self.request.document;
+        let kind = document.get("clients.0.kind").unwrap_or("following".to_owned());
+        let rate = document.get("clients.0.writes_per_second").unwrap_or(100.0);
+        format!(
+            "{}; a {kind} client (--set clients.0.kind) that writes {rate} times a second (--set clients.0.writes_per_second).",
+            hazards.join("; ")
+        )
+    }
+
+    /// A row of unrounded figures for every setting tried, the present one first.
+    pub fn rows(&self) -> Table {
+        let figures =
+            COSTS.iter().flat_map(|name| ["", "_low", "_high"].map(|end| format!("{name}{end}")));
+        let mut table =
+            Table::new(["changes".into(), "on_front".into()].into_iter().chain(figures));
+        for (index, (candidate, cost)) in self.tried.iter().enumerate() {
+            let changes: Vec<_> =
+                candidate.changes.iter().map(|(key, value)| format!("{key}={value}")).collect();
+            let figures = cost.0.iter().flat_map(|figure| [figure.value, figure.low, figure.high]);
+            let head = [changes.join(" "), self.front.contains(&index).to_string()];
+            table.row(head.into_iter().chain(figures.map(|figure| figure.to_string())));
+        }
+        table
+    }
+
+    /// Everything, for programs. The first setting is the present one.
+    pub fn json(&self) -> Value {
+        let cost = |cost: &YearlyCost| {
+            COSTS.into_iter().zip(cost.0.map(|figure| json!(figure))).collect::<Value>()
+        };
+        let changes = |index: usize| self.tried[index].0.changes.iter().cloned().collect::<Value>();
+        let setting = |index| json!({ "changes": changes(index), "on_front": self.front.contains(&index), "per_year": cost(&self.tried[index].1) });
+        let advice = self.advice.as_ref().map(|advice| {
+            json!({
+                "meets_limits": advice.meets_limits,
+                "changes": changes(advice.choice),
+                "lines": self.lines(advice.choice),
+                "per_year_on_fresh_seeds": cost(&advice.confirmed),
+            })
+        });
+        json!({
+            "format_version": JSON_VERSION,
+            "assumptions": self.assumptions(),
+            "advice": advice,
+            "settings": (0..self.tried.len()).map(setting).collect::<Value>(),
+        })
+    }
+}
+
+/// The changes by the last parts of their keys.
+fn brief(candidate: &Candidate) -> String {
+    let change = |(key, value): &(String, String)| {
+        format!("{}={value}", key.trim_end_matches(".kind").rsplit('.').next().unwrap_or(key))
+    };
+    candidate.changes.iter().map(change).collect::<Vec<_>>().join(" ")
+}
+
+fn with_error(figure: Interval) -> String {
+    match figure {
+        Interval { value: 0.0, high: 0.0, .. } => "unseen".into(),
+        Interval { value: 0.0, high, .. } => format!("<{}", rounded(high)),
+        Interval { value, high, .. } => format!("{} ± {}", rounded(value), rounded(high - value)),
+    }
+}

@@ -1,0 +1,116 @@
+//! The settings to try.
+
+use failsim_core::{Document, Family, Problem, Scenario, Time};
+use failsim_study::{Axis, GridError, grid};
+
+use crate::Request;
+
+/// One setting: the present one, with some keys changed.
+pub(crate) struct Candidate {
+    pub(crate) changes: Vec<(String, String)>,
+    pub(crate) document: Document,
+}
+
+/// The present setting, then every other in order of how much it changes.
+pub(crate) fn candidates(request: &Request) -> Result<Vec<Candidate>, GridError> {
+    let base = &request.document;
+    let scenario = Scenario::new(base)?;
+    if scenario.layout().census().nodes == 0 {
+        return Err(base
+            .locate(Problem::new("tune needs real nodes; use `failsim sweep` here").under("world"))
+            .into());
+    }
+    let axes =
+        if request.axes.is_empty() { usual_axes(request, &scenario) } else { request.axes.clone() };
+    let mut all = vec![Candidate { changes: Vec::new(), document: base.clone() }];
+    for setting in grid(base, &axes)? {
+        Scenario::new(&setting.document)?;
+        let values = axes.iter().map(|axis| axis.key.clone()).zip(setting.values);
+        let changes: Vec<_> = values
+            .flat_map(spelt_out)
+            .filter(|(key, value)| !is_present(base, key, value))
+            .collect();
+        if all.iter().all(|other| other.changes != changes) {
+            all.push(Candidate { changes, document: setting.document });
+        }
+    }
+    all.sort_by_key(|candidate| candidate.changes.len());
+    Ok(all)
+}
+
+const GUARDS: [(&str, &str); 3] = [("0", ""), ("1", "2s"), ("1", "10s")];
+
+/// The guard is one axis, since its lag means nothing while it is off, but it is two keys.
+fn guard((replicas, lag): (&str, &str)) -> String {
+    let lag = if lag.is_empty() { String::new() } else { format!(", max_lag = '{lag}'") };
+    format!("{{ min_replicas = {replicas}{lag} }}")
+}
+
+fn spelt_out((key, value): (String, String)) -> Vec<(String, String)> {
+    let Some((replicas, lag)) =
+        GUARDS.into_iter().find(|&known| key == "write_guard" && guard(known) == value)
+    else {
+        return vec![(key, value)];
+    };
+    let keys = [("write_guard.min_replicas", replicas), ("write_guard.max_lag", lag)];
+    keys.into_iter()
+        .filter(|(_, value)| !value.is_empty())
+        .map(|(key, value)| (key.into(), value.into()))
+        .collect()
+}
+
+fn is_present(base: &Document, key: &str, value: &str) -> bool {
+    let default = match key {
+        "write_guard.min_replicas" => Some("0".to_owned()),
+        "write_guard.max_lag" => Some("10s".into()),
+        _ => Family::ALL
+            .iter()
+            .find(|family| key.trim_end_matches(".kind") == family.key())
+            .and_then(|&family| Some(Scenario::new(base).ok()?.strategy(family).about.name.into())),
+    };
+    let as_time = |text: &str| Time::parse(text, None).ok();
+    let present = base.get::<String>(key).or(default);
+    present.is_some_and(|present| {
+        present == value || as_time(value).is_some() && as_time(&present) == as_time(value)
+    })
+}
+
+fn usual_axes(request: &Request, scenario: &Scenario) -> Vec<Axis> {
+    let base = &request.document;
+    let axis = |key: &str, usual: &[&str]| {
+        // A key that the strategy lacks has no value, not even a default.
+        let present = base.get::<Vec<String>>(key)?;
+        let mut values: Vec<_> = usual.iter().map(|&value| value.to_owned()).collect();
+        values.extend(
+            present
+                .into_iter()
+                .take(1)
+                .filter(|_| !usual.iter().any(|value| is_present(base, key, value))),
+        );
+        Some(Axis { key: key.into(), values })
+    };
+    let mut axes = vec![
+        axis("detector.down_after", &["1s", "2s", "3s", "5s", "10s", "20s", "30s"]),
+        axis("detector.misses", &["1", "2", "3", "5", "10", "20", "30"]),
+        axis("elector.failover_timeout", &["30s"]),
+        axis("standby.full_sync_delay", &["0s"]),
+        axis("standby.snapshot_interval", &["5s"]),
+    ];
+    if scenario.strategy(Family::Elector).about.name != "sentinel" {
+        // Sentinel is a product that one runs or not. The ideal majority is no choice at all.
+        let own = scenario.strategy(Family::Elector).about;
+        let is_choice = |about: &failsim_core::About| {
+            about.name == own.name || !["sentinel", "majority"].contains(&about.name)
+        };
+        let electors =
+            Family::Elector.strategies().into_iter().map(|elector| elector.about).filter(is_choice);
+        axes.push(Some(Axis {
+            key: "elector.kind".into(),
+            values: electors.map(|about| about.name.into()).collect(),
+        }));
+    }
+    if scenario.layout().census().nodes > 1 {
+        axes.push(Some(Axis { key: "write_guard".into(), values: GUARDS.map(guard).into() }));
+    }
+    axes.into_iter().flatten().collect()
+}
