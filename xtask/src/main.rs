@@ -21,7 +21,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     #[command(flatten)]
-    Failsim(failsim::Command),
+    Failsim(Box<failsim::Command>),
     #[command(flatten)]
     Task(Task),
 }

@@ -70,5 +70,20 @@ pub(crate) fn rehearse(sh: &Shell) -> Result<(), Error> {
     cmd!(sh, "cargo test --package failsim-elector-rehearsed").run()?;
     cmd!(sh, "cargo run --package xtask -- list rehearsed").run()?;
     sh.read_file("xtask/tests/snapshots/matrix@rehearsed.snap")?;
+    rehearse_outside(sh)
+}
+
+/// Builds the same elector as a program of its own, which must get the whole command line.
+fn rehearse_outside(sh: &Shell) -> Result<(), Error> {
+    let fill =
+        |template: &str| template.replace("NAME", "outsider").replace("FAILSIM", "../workspace");
+    let manifest = fill(include_str!("../templates/outside.toml.in"));
+    let main =
+        fill(include_str!("../templates/lib.rs.in")) + include_str!("../templates/main.rs.in");
+    sh.write_file("../outside/Cargo.toml", manifest)?;
+    sh.write_file("../outside/src/main.rs", main)?;
+    sh.copy_file("Cargo.lock", "../outside")?;
+    let _inside = sh.push_dir("../outside");
+    cmd!(sh, "cargo run -- check --elector outsider --runs 500").run()?;
     Ok(())
 }

@@ -42,6 +42,8 @@ pub enum Command {
     Sweep(commands::sweep::Args),
     /// Search for the settings that cost least in a year
     Tune(commands::tune::Args),
+    /// Search random faults for a broken property, and shrink what is found
+    Check(commands::check::Args),
     /// Join the shards of a run or sweep
     Merge(commands::merge::Args),
     /// Print the failover lesson's tables
@@ -81,6 +83,7 @@ impl Command {
             Command::Run(args) => args.execute(out),
             Command::Sweep(args) => args.execute(out),
             Command::Tune(args) => args.execute(out),
+            Command::Check(args) => args.execute(out),
             Command::Merge(args) => args.execute(out),
             Command::Tables(args) => args.execute(out),
             Command::List(args) => args.execute(out),

@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 
+use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use failsim_redis::{Deployment, Severity};
 use failsim_report::{Markup, printable};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -31,6 +33,12 @@ impl Format {
     pub(crate) fn markup(self) -> Markup {
         if self == Format::Markdown { Markup::Markdown } else { Markup::Text }
     }
+}
+
+/// Reads the format of a result that has no rows.
+pub(crate) fn page_formats() -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(["table", "markdown", "json"])
+        .try_map(|name| Format::from_str(&name, true))
 }
 
 pub(crate) fn write_json(out: &mut dyn Write, value: &serde_json::Value) -> io::Result<()> {

@@ -108,7 +108,12 @@ pub(crate) fn to_file_or(
     if path.metadata().is_ok_and(|found| !found.is_file()) {
         return Err(refusal(&"it is not an ordinary file; name one, or leave --output out"));
     }
-    let mut file = BufWriter::new(AtomicWriteFile::open(path).map_err(|error| refusal(&error))?);
+    // A link is followed, as a shell's redirection would follow it.
+    let target = path.canonicalize().unwrap_or_else(|_| path.into());
+    if target.is_symlink() {
+        return Err(refusal(&"it is a link to nothing"));
+    }
+    let mut file = BufWriter::new(AtomicWriteFile::open(target).map_err(|error| refusal(&error))?);
     write(&mut file)?;
     file.into_inner()
         .map_err(|error| error.into_error())?

@@ -5,15 +5,18 @@
 //! failsim_conformance::suite!("my-elector");
 //! ```
 
-use std::collections::BTreeMap;
+mod bugs;
+mod exhaustive;
 
-use failsim_core::{
-    Assumption, Document, Event, Family, Journal, Promise, Registration, Scenario, Time,
-};
+use failsim_check::{Check, FaultKind, Findings, Property, small_cluster};
+use failsim_core::{Document, Event, Family, Promise, Registration, Scenario, Time};
 use failsim_detectors as _;
 use failsim_standbys as _;
 
-/// Defines a test for each function of this crate, for the elector of this name.
+pub use bugs::{Bug, assert_caught};
+pub use exhaustive::{Bounds, is_safe_within};
+
+/// Defines a test for each check of the suite, for the elector of this name.
 #[macro_export]
 macro_rules! suite {
     ($elector:literal) => {
@@ -38,6 +41,7 @@ macro_rules! suite {
 }
 
 const SEEDS: std::ops::Range<u64> = 0..40;
+const QUICK_SCHEDULES: u64 = 500;
 const CRASH: &str = "{ kind = 'crash', target = 'primary', at = '5s' }";
 
 /// The scenario in `text`, with these keys changed.
@@ -127,7 +131,11 @@ pub fn supersedes_a_winner_that_dies(elector: &str) {
 
 /// A run depends on its seed alone: not on the runs before it, nor on being traced.
 pub fn replays_a_seed_exactly(elector: &str) {
-    let scenario = stormy(elector);
+    let series = |kind| {
+        format!("{{ kind = '{kind}', target = 'any-host', every = '9s', lasts = '1s..9s' }}")
+    };
+    let faults = ["crash", "pause", "partition"].map(series);
+    let scenario = cluster(elector, &faults.each_ref().map(String::as_str), &[("duration", "90s")]);
     let mut used = scenario.simulator();
     for seed in SEEDS.take(5) {
         let untraced = used.run(seed).clone();
@@ -137,50 +145,31 @@ pub fn replays_a_seed_exactly(elector: &str) {
     }
 }
 
-/// Random faults of every kind that the elector's assumptions allow, and then calm.
-fn stormy(elector: &str) -> Scenario {
-    let series =
-        |kind, rest| format!("{{ kind = '{kind}', every = '15s', until = '90s', {rest} }}");
-    let mut faults = vec![series("crash", "target = 'primary', lasts = '2s..15s'")];
-    let assumes = registration(elector).about.assumes;
-    if assumes.is_empty() {
-        faults.push(series("crash", "target = 'any-watcher', lasts = '1ms..5s'"));
-        faults.push(series("partition", "target = 'any-host', lasts = '1s..8s'"));
-    }
-    if !assumes.contains(&Assumption::ReliableLinks) {
-        faults.push(series("lossy", "target = 'any-host', loss = 0.5, lasts = '10s'"));
-    }
-    if !assumes.contains(&Assumption::BoundedDelay) {
-        faults.push(series("pause", "target = 'any-watcher', lasts = '1ms..5s'"));
-        faults.push(series("slow", "target = 'any-host', latency = '1ms..1s', lasts = '10s'"));
-    }
-    cluster(elector, &faults.iter().map(String::as_str).collect::<Vec<_>>(), &[])
-}
-
-/// Its promises hold and the books balance, in runs that do fail over.
+/// A quick `failsim check`: its promises hold under every fault that its assumptions allow.
 pub fn keeps_its_promises_under_random_faults(elector: &str) {
-    let promises = registration(elector).about.promises;
-    let (mut simulator, mut failovers) = (stormy(elector).simulator(), 0);
-    for seed in SEEDS {
-        let (outcome, journal) = simulator.trace(seed);
-        failovers += outcome.real_failovers;
-        if promises.contains(&Promise::Agreement) {
-            assert_one_winner_per_epoch(&journal, seed);
-        }
-        assert!(outcome.recovered || !promises.contains(&Promise::Recovery), "seed {seed}");
-        if let Some(fate) = outcome.fate {
-            assert_eq!(fate.kept + fate.lost(), outcome.acknowledged_writes, "seed {seed}");
-        }
-    }
-    assert!(failovers > 0, "no run failed over, so nothing was tested");
+    assert_holds(elector, &[]);
 }
 
-fn assert_one_winner_per_epoch(journal: &Journal, seed: u64) {
-    let mut winners = BTreeMap::new();
-    for (_, event) in journal {
-        if let Event::Won { watcher, epoch } = event {
-            let first = *winners.entry(epoch).or_insert(watcher);
-            assert_eq!(first, watcher, "seed {seed}: epoch {epoch} has two winners");
-        }
+/// The same with these keys changed.
+pub fn assert_holds(elector: &str, settings: &[(&str, &str)]) {
+    let about = registration(elector).about;
+    let is_promised = |property: &Property| {
+        about.promises.iter().any(|promise| match promise {
+            Promise::Agreement | Promise::SoleRight => *property == Property::Agreement,
+            Promise::Recovery => *property == Property::Recovery,
+            _ => false,
+        })
+    };
+    let is_allowed =
+        |kind: &FaultKind| !about.assumes.iter().any(|&assumption| kind.breaks(assumption));
+    let mut check = Check::new(small_cluster());
+    for (key, value) in [("elector", elector)].iter().chain(settings) {
+        check.document.set(key, value, key).unwrap_or_else(|error| panic!("{error}"));
     }
+    check.properties = Property::ALL.into_iter().filter(is_promised).collect();
+    check.kinds = FaultKind::ALL.into_iter().filter(is_allowed).collect();
+    check.seeds.count = QUICK_SCHEDULES;
+    let findings =
+        check.search(|_| {}).and_then(Findings::shrink).unwrap_or_else(|error| panic!("{error}"));
+    assert!(findings.holds(), "{:#}", findings.json("(not saved)"));
 }

@@ -23,6 +23,8 @@ pub enum Command {
     Ping,
     /// Answer [`Reply::Status`].
     Status,
+    /// Take no more writes and no orders from epochs before this one. Answer [`Reply::Status`].
+    Seal(Epoch),
     /// If this view is newer than the node's, be promoted or follow as it says. Answer
     /// [`Reply::Status`] either way.
     Adopt(View),
@@ -49,6 +51,10 @@ pub struct Status {
     pub view: View,
     /// The state of its replication link.
     pub uplink: Uplink,
+    /// The epoch at which it is sealed, or 0.
+    pub seal: Epoch,
+    /// The epoch of the primary whose history it holds.
+    pub data_epoch: Epoch,
     /// How many writes its data reflects.
     pub offset: u64,
     /// False if it has restarted from a log and not synced since. Redis then reports no offset.

@@ -29,6 +29,10 @@ pub enum Event {
     Begun { watcher: Watcher },
     /// A watcher won the right to promote in an epoch.
     Won { watcher: Watcher, epoch: Epoch },
+    /// A watcher gave that right up.
+    Resigned { watcher: Watcher },
+    /// A watcher died.
+    Died { watcher: Watcher },
     /// A node became the primary of an epoch.
     Promoted { view: View },
     /// A primary became a replica.

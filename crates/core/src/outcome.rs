@@ -17,7 +17,12 @@ pub struct Outcome {
     pub unavailable: Time,
     /// Whether writes were being acknowledged again when the run ended.
     pub recovered: bool,
-    /// If they were not, the rule that stood in the way, where one is known.
+    /// Whether enough was running at the end for that: a majority of watchers, a client, a node
+    /// that may be primary, and the replicas that it needs.
+    pub could_recover: bool,
+    /// All time in which two nodes would have acknowledged a write.
+    pub two_primaries: Time,
+    /// If writes were not being acknowledged, the rule that stood in the way, where one is known.
     pub obstacle: Option<&'static str>,
     /// Writes that clients were told had succeeded.
     pub acknowledged_writes: u64,
@@ -64,6 +69,8 @@ pub struct ClientOutcome {
     pub lost_writes: Option<u64>,
     /// The longest time between two acknowledgements, cut off at the end of the run.
     pub longest_outage: Time,
+    /// The mean time from sending a write to its acknowledgement, if any was acknowledged.
+    pub write_latency: Option<Time>,
     /// When a promoted primary first acknowledged one of its writes.
     pub first_write_on_new_primary: Option<Time>,
 }

@@ -64,6 +64,9 @@ pub trait Simulator: Send {
 
     /// Plays the same run, and also returns what happened in it.
     fn trace(&mut self, seed: u64) -> (Outcome, Journal);
+
+    /// The same without the elector's messages, which are most of a trace and of its cost.
+    fn milestones(&mut self, seed: u64) -> (Outcome, Journal);
 }
 
 struct Engine<W> {
@@ -112,6 +115,13 @@ impl<W: World> Simulator for Engine<W> {
     }
 
     fn trace(&mut self, seed: u64) -> (Outcome, Journal) {
+        self.scene.records_messages = true;
+        let traced = self.milestones(seed);
+        self.scene.records_messages = false;
+        traced
+    }
+
+    fn milestones(&mut self, seed: u64) -> (Outcome, Journal) {
         self.scene.journal = Some(Journal::new());
         let outcome = self.run(seed).clone();
         (outcome, self.scene.journal.take().unwrap_or_default())

@@ -47,6 +47,8 @@ pub struct Scene {
     /// Rises whenever a suspicion changes.
     pub(crate) opinions: u64,
     views: Vec<View>,
+    /// The highest epoch at which each watcher has seen a node sealed.
+    pub(crate) seals: Vec<Epoch>,
     pub(crate) watched: Vec<Option<Process>>,
     /// The watchers that an operator has told to fail over.
     pub(crate) ordered: Set<Watcher>,
@@ -55,6 +57,7 @@ pub struct Scene {
     pub(crate) reports: Vec<Report>,
     obstacle: Option<&'static str>,
     pub(crate) journal: Option<Journal>,
+    pub(crate) records_messages: bool,
 }
 
 impl Scene {
@@ -74,12 +77,14 @@ impl Scene {
             others_due: Time::NEVER,
             opinions: 0,
             views: vec![View::default(); census.watchers],
+            seals: vec![0; census.watchers],
             watched: vec![None; census.watchers],
             ordered: Set::EMPTY,
             settled_statuses: Vec::new(),
             reports: Vec::new(),
             obstacle: None,
             journal: None,
+            records_messages: false,
         }
     }
 

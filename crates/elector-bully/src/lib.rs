@@ -64,7 +64,7 @@ struct Options {
 impl Strategy for Bully {
     const ABOUT: About = About {
         assumes: &[Assumption::ReliableLinks, Assumption::BoundedDelay],
-        promises: &[Promise::Agreement, Promise::Recovery],
+        promises: &[Promise::SoleRight, Promise::Recovery],
         ..About::new("bully", "The highest live watcher takes charge; silence counts as death")
     };
     type Options = Options;
@@ -137,6 +137,10 @@ impl Protocol for Bully {
         (self.phase == Phase::Idle).then_some(Time::ZERO)
     }
 
+    fn recovery_bound(&self) -> Time {
+        (self.answer_timeout + self.coordinator_timeout + self.promotion_timeout) * 4
+    }
+
     fn on_timer(&mut self, cx: &mut Context<Message>) {
         match self.phase {
             Phase::AwaitingAnswer => self.take_charge(cx),
@@ -151,6 +155,7 @@ impl Bully {
         if above(cx).is_empty() {
             return self.take_charge(cx);
         }
+        self.rest(cx);
         self.phase = Phase::AwaitingAnswer;
         cx.broadcast(above(cx), Message::Election);
         cx.set_timer(self.answer_timeout);
@@ -171,6 +176,9 @@ impl Bully {
     }
 
     fn rest(&mut self, cx: &mut Context<Message>) {
+        if self.phase == Phase::Promoting {
+            cx.resign();
+        }
         self.phase = Phase::Idle;
         cx.cancel_timer();
     }

@@ -86,6 +86,10 @@ impl Elector for Majority {
         self.attempt.is_none().then_some(Time::ZERO)
     }
 
+    fn recovery_bound(&self) -> Time {
+        (self.election_time + self.promotion_timeout) * 4
+    }
+
     fn threshold(&self) -> usize {
         self.needed
     }

@@ -1,19 +1,23 @@
-use failsim_conformance::scenario;
-use failsim_core::{Effects, Event, Sandbox};
+use failsim_conformance::{Bounds, Bug, assert_caught, is_safe_within, scenario};
+use failsim_core::{Effects, Event, Sandbox, Strategy};
 
 use super::*;
 
 failsim_conformance::suite!("paxos");
 
+mod multi {
+    failsim_conformance::suite!("multi-paxos");
+}
+
 const ME: Watcher = Watcher(0);
 
 /// The first of five watchers, driven by hand.
-struct Alone(Paxos, Sandbox<Message>);
+struct Alone(Paxos<false>, Sandbox<Message>);
 
 impl Alone {
     fn new() -> Alone {
         let sandbox = Sandbox::new(5);
-        Alone(Paxos::new(Options::default(), &sandbox.setup()).unwrap(), sandbox)
+        Alone(Paxos::new(Default::default(), &sandbox.setup()).unwrap(), sandbox)
     }
 
     fn hear(&mut self, from: u8, message: Message) -> Effects<Message> {
@@ -31,9 +35,10 @@ impl Alone {
     }
 }
 
-fn proposal(round: u32, proposer: u8) -> Proposal {
+fn proposal(round: u64, proposer: u8) -> Proposal {
     Proposal {
-        ballot: Ballot { epoch: 1, round, proposer: Watcher(proposer) },
+        epoch: 1,
+        ballot: Ballot { round, proposer: Watcher(proposer) },
         winner: Watcher(proposer),
     }
 }
@@ -47,11 +52,11 @@ fn adopts_the_highest_accepted_winner() {
     let mut alone = Alone::new();
     alone.hear(4, prepare(proposal(7, 4)));
     let ballot = alone.propose();
-    let promise = |accepted| Message::Promise { ballot, accepted, agrees: true };
+    let promise = |accepted| Message::Promise { ballot, accepted };
     alone.hear(1, promise(Some(proposal(2, 1))));
     alone.hear(2, promise(Some(proposal(5, 3))));
     let sent = alone.hear(3, promise(None)).sent;
-    assert_eq!(sent[0].1, Message::Accept(Proposal { ballot, winner: Watcher(3) }));
+    assert_eq!(sent[0].1, Message::Accept(Proposal { epoch: 1, ballot, winner: Watcher(3) }));
 }
 
 #[test]
@@ -59,7 +64,7 @@ fn a_doubled_message_is_one_voice() {
     let mut alone = Alone::new();
     let ballot = alone.propose();
     for from in [1, 1, 2, 2] {
-        let promise = Message::Promise { ballot, accepted: None, agrees: true };
+        let promise = Message::Promise { ballot, accepted: None };
         assert_eq!(alone.hear(from, promise).sent, []);
         assert_eq!(alone.hear(from, Message::Accepted(proposal(1, 0))).won, None);
     }
@@ -73,12 +78,14 @@ fn promises_acceptances_and_ballots_survive_a_crash() {
     alone.hear(2, Message::Accept(proposal(3, 2)));
     alone.hear(3, prepare(proposal(4, 3)));
     alone.restart();
-    assert!(alone.propose() > first);
-    let refusal = Message::Refuse { promised: proposal(4, 3).ballot };
+    let refusal =
+        Message::Refuse { ballot: proposal(4, 1).ballot, promised: proposal(4, 3).ballot };
     assert_eq!(alone.hear(1, Message::Accept(proposal(4, 1))).sent, [(Watcher(1), refusal)]);
     let (ballot, accepted) = (proposal(5, 1).ballot, Some(proposal(3, 2)));
-    let promise = Message::Promise { ballot, accepted, agrees: true };
+    let promise = Message::Promise { ballot, accepted };
     assert_eq!(alone.hear(1, prepare(proposal(5, 1))).sent, [(Watcher(1), promise)]);
+    alone.restart();
+    assert!(alone.propose() > first);
 }
 
 #[test]
@@ -102,4 +109,110 @@ fn backing_off_ends_duels() {
     };
     let (patient, hasty) = (total_outage(&[]), total_outage(&[("elector.backoff", "1ms")]));
     assert!(patient < Time::secs(25) && hasty > patient * 2, "{patient} against {hasty}");
+}
+
+/// Three failovers in a row among three watchers, 20 ms apart.
+#[test]
+fn a_stable_leader_saves_the_prepare_phase() {
+    let cost = |elector| {
+        let crash =
+            |at| format!("{{ kind = 'crash', target = 'primary', at = '{at}s', lasts = '8s' }}");
+        let text = format!(
+            "network.latency = '20ms'\nelector = '{elector}'\nfaults = [{}]",
+            [5, 20, 35].map(crash).join(",")
+        );
+        let mut simulator = scenario(&text, &[]).simulator();
+        let runs: Vec<_> = (0..200).map(|seed| simulator.trace(seed)).collect();
+        assert!(runs.iter().all(|(outcome, _)| outcome.real_failovers == 3));
+        let is_prepare = |event: &Event| matches!(event, Event::Sent { message, .. } if message.starts_with("Prepare"));
+        let prepares = runs
+            .iter()
+            .flat_map(|(_, journal)| journal)
+            .filter(|(_, event)| is_prepare(event))
+            .count();
+        let messages: u64 = runs.iter().map(|(outcome, _)| outcome.messages).sum();
+        (
+            prepares,
+            messages,
+            runs.iter().fold(Time::ZERO, |sum, (outcome, _)| sum + outcome.unavailable) / 600,
+        )
+    };
+    let (single, multi) = (cost("paxos"), cost("multi-paxos"));
+    assert!(
+        single.0 >= 3 * 600 && multi.0 == 0 && multi.1 < single.1 && multi.2 < single.2,
+        "{single:?}, {multi:?}"
+    );
+}
+
+/// Two watchers propose, while the third may restart. Only the winner learns of a proposal.
+#[test]
+fn a_model_checker_finds_no_second_winner_unless_the_quorum_is_too_small() {
+    let setup = Sandbox::<Message>::new(3).setup();
+    let to_winner = |to, message: &Message| !matches!(message, Message::Accepted(proposal) if proposal.winner != to);
+    let duel = Bounds { timeouts: [0; 3], suspicions: [1, 1, 0], restarts: [0, 0, 1] };
+    let mut paxos = Paxos::<false>::new(Default::default(), &setup).unwrap();
+    assert!(is_safe_within(paxos.clone(), duel, to_winner));
+    QuorumTooSmall::after_start(&mut paxos);
+    assert!(!is_safe_within(paxos, duel, to_winner));
+    // The leader goes straight to Accept, while a follower runs out of patience and prepares.
+    let challenge = Bounds { timeouts: [0, 1, 0], ..duel };
+    assert!(is_safe_within(
+        Paxos::<true>::new(Default::default(), &setup).unwrap(),
+        challenge,
+        to_winner
+    ));
+}
+
+struct IgnoresAccepted;
+
+impl Bug<Paxos<false>> for IgnoresAccepted {
+    fn misread(message: &mut Message) {
+        if let Message::Promise { accepted, .. } = message {
+            *accepted = None;
+        }
+    }
+}
+
+struct ForgetsItsPromise;
+
+impl Bug<Paxos<false>> for ForgetsItsPromise {
+    fn after_restart(paxos: &mut Paxos<false>) {
+        paxos.acceptor.promised = Ballot::default();
+    }
+}
+
+struct ForgetsWhatItAccepted;
+
+impl Bug<Paxos<false>> for ForgetsWhatItAccepted {
+    fn after_restart(paxos: &mut Paxos<false>) {
+        paxos.acceptor.accepted = None;
+    }
+}
+
+struct QuorumTooSmall;
+
+impl Bug<Paxos<false>> for QuorumTooSmall {
+    fn after_start(paxos: &mut Paxos<false>) {
+        paxos.quorum -= 1;
+    }
+}
+
+#[test]
+fn check_catches_an_ignored_accepted_value() {
+    assert_caught::<Paxos<false>, IgnoresAccepted>();
+}
+
+#[test]
+fn check_catches_a_forgotten_promise() {
+    assert_caught::<Paxos<false>, ForgetsItsPromise>();
+}
+
+#[test]
+fn check_catches_a_forgotten_acceptance() {
+    assert_caught::<Paxos<false>, ForgetsWhatItAccepted>();
+}
+
+#[test]
+fn check_catches_a_quorum_one_too_small() {
+    assert_caught::<Paxos<false>, QuorumTooSmall>();
 }

@@ -105,11 +105,18 @@ impl Sentinel {
 
     /// `sentinelGetLeader`. A candidate votes on the tick on which it stands, so for itself,
     /// unless it was ordered to stand and another has asked first.
+    ///
+    /// Peers' votes count in its present epoch, and its own in the one in which it stood. If a hello
+    /// has raised the epoch in between, it can lead without a majority in either. Only a majority
+    /// of one epoch is reported as a win.
     pub(crate) fn is_elected(&mut self, epoch: Epoch, cx: &mut Context) -> bool {
         let own = self.vote_for(cx.me(), epoch, cx) == Some((cx.me(), epoch));
         let for_me = Some((cx.me(), self.epoch));
-        usize::from(own) + self.known().filter(|peer| peer.vote == for_me).count()
-            >= self.votes_needed()
+        let peers = self.known().filter(|peer| peer.vote == for_me).count();
+        if peers + usize::from(own && epoch == self.epoch) >= self.votes_needed() {
+            cx.win(self.epoch);
+        }
+        peers + usize::from(own) >= self.votes_needed()
     }
 
     /// Why a candidate has not been elected.

@@ -64,7 +64,7 @@ impl Sentinel {
         match step {
             Step::Electing { is_ordered } => {
                 if self.is_elected(epoch, cx) || is_ordered {
-                    cx.win(epoch);
+                    cx.log("+elected-leader");
                     // Everyone who voted is barred now, so this is the obstacle if the leader dies.
                     cx.block(
                         "the leader did not finish, and its voters wait twice failover-timeout",
@@ -109,6 +109,9 @@ impl Sentinel {
         let can_finish = !self.nodes[view.primary].is_down;
         let mut queue: Vec<Node> = others.iter().collect();
         queue.sort_by_key(|&id| self.nodes[id].rank);
+        if !can_finish {
+            cx.block("the promoted replica is down, and the leader waits for it with no timeout");
+        }
         for id in queue {
             let has_slot = busy < self.options.parallel_syncs as usize;
             let node = &mut self.nodes[id];

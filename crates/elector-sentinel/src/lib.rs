@@ -27,7 +27,7 @@ use failover::Failover;
 use instance::Instance;
 use link::{Link, Phases};
 use options::Options;
-use timers::{LONGEST_CYCLE, TILT_PERIOD, TILT_TRIGGER};
+use timers::{INFO_PERIOD, LONGEST_CYCLE, MAX_DESYNC, TILT_PERIOD, TILT_TRIGGER};
 
 inventory::submit!(Registration::protocol::<Sentinel>());
 
@@ -178,6 +178,11 @@ impl Protocol for Sentinel {
             self.known_peers.iter().all(|peer| self.peers[peer].link.has_aged(now));
         (is_idle && peers_have_aged && self.known_nodes.iter().all(is_in_place))
             .then_some(LONGEST_CYCLE)
+    }
+
+    /// TILT, finding a wrong primary out, and several elections, since votes can split.
+    fn recovery_bound(&self) -> Time {
+        TILT_PERIOD + INFO_PERIOD * 4 + (self.options.failover_timeout * 2 + MAX_DESYNC) * 8
     }
 
     fn on_rested(&mut self, cx: &mut Context) {

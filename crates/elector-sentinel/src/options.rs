@@ -51,7 +51,7 @@ impl Options {
 impl Strategy for Sentinel {
     const ABOUT: About = About {
         needs_real_nodes: true,
-        promises: &[Promise::Agreement, Promise::Recovery],
+        promises: &[Promise::Agreement],
         ..About::new("sentinel", "Redis and Valkey Sentinel, with their own timers and rules")
     };
     type Options = Options;

@@ -24,7 +24,7 @@ pub const GENERAL: &[Builtin] =
 
 const LONG: &[Builtin] = builtins!["year",];
 
-/// Scenarios after public reports of what went wrong with Sentinel.
+/// Scenarios after public reports of what went wrong with Sentinel, and then with Raft.
 pub const INCIDENTS: &[Builtin] = builtins![
     "split-brain",
     "planned-failover",
@@ -38,6 +38,8 @@ pub const INCIDENTS: &[Builtin] = builtins![
     "slow-script",
     "hung-client",
     "guarded-promotion",
+    "stranded-writes",
+    "partial-partition",
 ];
 
 /// The failover lesson.

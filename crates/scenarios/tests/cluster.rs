@@ -248,3 +248,40 @@ fn a_primary_drops_a_replica_that_is_paused_for_too_long() {
     };
     assert!((4000..=5000).contains(&(unavailable("8s") - unavailable("10s"))));
 }
+
+#[test]
+fn a_write_quorum_trades_latency_and_availability_for_every_write() {
+    let play = |standby, faults: &[&str]| {
+        runs(faults, &[("standby", standby), ("network.latency", "5ms"), BESIDE_PRIMARY]).remove(0)
+    };
+    let latency = |standby| play(standby, &[]).0.clients[0].write_latency;
+    assert_eq!([latency("hot"), latency("quorum")], [10, 20].map(|ms| Some(Time::millis(ms))));
+    let ((hot, hot_fate), (quorum, quorum_fate)) =
+        (play("hot", &[CUT_OFF]), play("quorum", &[CUT_OFF]));
+    assert!(hot_fate.lost() > 6000 && hot.two_primaries > Time::secs(4));
+    assert_eq!(
+        (quorum.false_failovers, quorum_fate.lost(), quorum.two_primaries),
+        (1, 0, Time::ZERO)
+    );
+    let replicas_die = ["{ kind = 'crash', target = ['node-2', 'node-3'], at = '5s' }"];
+    assert_eq!(
+        [play("hot", &replicas_die).0.recovered, play("quorum", &replicas_die).0.recovered],
+        [true, false]
+    );
+}
+
+#[test]
+fn a_client_returns_from_a_primary_that_only_a_dead_watcher_named() {
+    let faults = [
+        "{ kind = 'partition', sides = [['watcher-1'], ['watcher-2', 'watcher-3', 'node-1', 'node-3']], at = 0 }",
+        "{ kind = 'partition', sides = [['node-2'], ['watcher-2', 'watcher-3']], at = 0 }",
+        "{ kind = 'manual-failover', target = 'watcher-1', at = '1s' }",
+        "{ kind = 'crash', target = 'host-2', at = '5s' }",
+        "{ kind = 'crash', target = 'watcher-1', at = '5s' }",
+    ];
+    assert!(
+        runs(&faults, &[])
+            .iter()
+            .all(|(outcome, _)| outcome.false_failovers == 1 && outcome.recovered)
+    );
+}

@@ -249,3 +249,37 @@ fn guarded_promotion() {
     let alone = unsplit(runs("guarded-promotion", &[("cluster.replicas", "1")]));
     assert!(alone.iter().all(|run| run.is_blocked_by("the write guard")));
 }
+
+#[test]
+fn stranded_writes() {
+    for elector in ["raft", "paxos", "majority"] {
+        for run in runs("stranded-writes", &[("elector", elector)]) {
+            assert_eq!(run.promoted().len(), 1);
+            within(run.lost(0), 43.0..44.2);
+        }
+    }
+    for run in runs("stranded-writes", &[("detector.down_after", "50s")]) {
+        assert!(
+            !run.steps("leader").is_empty() && run.promoted().is_empty() && run.fate.lost() == 0
+        );
+    }
+}
+
+#[test]
+fn partial_partition() {
+    let plain = runs("partial-partition", &[]);
+    let count = |step| plain.iter().map(|run| run.steps(step).len()).sum::<usize>();
+    // The unrest ends by luck, once the member that reaches both others is elected.
+    assert!(count("new term") > 40 * 3 && count("leader") > 40 * 3 / 2);
+    assert!(
+        plain
+            .iter()
+            .all(|run| run.outcome.false_failovers == run.steps("lease expired").len() as u64)
+    );
+    assert!(count("lease expired") > 0);
+    for run in
+        runs("partial-partition", &[("elector.pre_vote", "true"), ("elector.check_quorum", "true")])
+    {
+        assert!(run.steps("new term").is_empty() && run.promoted().is_empty());
+    }
+}

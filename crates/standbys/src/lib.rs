@@ -2,3 +2,4 @@
 
 mod cold;
 mod hot;
+mod quorum;

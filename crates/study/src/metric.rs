@@ -78,11 +78,12 @@ fn micros(time: Time) -> u64 {
 }
 
 /// Name, whether it is a time, and how to read it.
-const OF_RUN: [(&str, bool, RunReader); 12] = [
+const OF_RUN: [(&str, bool, RunReader); 13] = [
     ("real_failovers", false, |run| Some(run.real_failovers)),
     ("false_failovers", false, |run| Some(run.false_failovers)),
     ("outage", true, |run| run.outage.map(micros)),
     ("unavailable", true, |run| Some(micros(run.unavailable))),
+    ("two_primaries", true, |run| Some(micros(run.two_primaries))),
     ("lost_writes", false, |run| run.fate.as_ref().map(Fate::lost)),
     ("unreplicated_writes", false, |run| run.fate.map(|fate| fate.unreplicated)),
     ("split_writes", false, |run| run.fate.map(|fate| fate.split)),
@@ -93,9 +94,10 @@ const OF_RUN: [(&str, bool, RunReader); 12] = [
     ("messages", false, |run| Some(run.messages)),
 ];
 
-const OF_CLIENT: [(&str, bool, ClientReader); 3] = [
+const OF_CLIENT: [(&str, bool, ClientReader); 4] = [
     ("lost_writes", false, |client| client.lost_writes),
     ("longest_outage", true, |client| Some(micros(client.longest_outage))),
+    ("write_latency", true, |client| client.write_latency.map(micros)),
     ("first_write_on_new_primary", true, |client| client.first_write_on_new_primary.map(micros)),
 ];
 

@@ -19,7 +19,7 @@ const AFTERMATH: Time = Time::secs(150);
 pub struct Hazard {
     /// How often it happens.
     pub per_year: f64,
-    /// Distributions of its length, of which one is drawn each time.
+    /// A distribution of its length, or observed lengths in rising order.
     pub lengths: Vec<String>,
     /// Those lengths in a few words.
     pub description: String,
@@ -52,6 +52,7 @@ impl YearlyCost {
 struct Stratum<'a> {
     hazard: &'a Hazard,
     kind: &'static str,
+    lengths: &'a [String],
     share: f64,
     has_clients_beside: bool,
     runs_per_seed: u64,
@@ -73,7 +74,7 @@ impl Stratum<'_> {
         let loading = base.get("standby.load_time").unwrap_or_default();
         let fault = format!("[{{ kind = '{}', target = {target:?}, at = '{at}' }}]", self.kind);
         document.set("faults", &fault, "tune's faults")?;
-        document.set("faults.0.lasts", &format!("{:?}", self.hazard.lengths), &self.hazard.flag)?;
+        document.set("faults.0.lasts", &format!("{:?}", self.lengths), &self.hazard.flag)?;
         document.set("duration", &Time::LIMIT.to_string(), "tune's faults")?;
         document.set(
             "aftermath",
@@ -86,20 +87,27 @@ impl Stratum<'_> {
 
 impl Hazards {
     fn strata(&self) -> Vec<Stratum<'_>> {
-        let stratum = |hazard, kind, share, has_clients_beside, runs_per_seed| Stratum {
-            hazard,
-            kind,
-            share,
-            has_clients_beside,
-            runs_per_seed,
-        };
-        let all = [
-            stratum(&self.crashes, "crash", 1.0, false, 1),
-            stratum(&self.stalls, "pause", 1.0, false, MOST_RUNS_PER_SEED),
-            stratum(&self.partitions, "partition", 0.5, false, 1),
-            stratum(&self.partitions, "partition", 0.5, true, 1),
+        let ways = [
+            (&self.crashes, "crash", 1.0, false, 1),
+            (&self.stalls, "pause", 1.0, false, MOST_RUNS_PER_SEED),
+            (&self.partitions, "partition", 0.5, false, 1),
+            (&self.partitions, "partition", 0.5, true, 1),
         ];
-        all.into_iter().filter(|stratum| stratum.hazard.per_year > 0.0).collect()
+        // Observed lengths are grouped by size, or a rare long one might never be drawn.
+        let size = |length: &String| {
+            Time::parse(length, None).map(|time| (time.as_micros() / 100_000).checked_ilog(3)).ok()
+        };
+        let mut strata = Vec::new();
+        for (hazard, kind, share, has_clients_beside, runs) in
+            ways.into_iter().filter(|way| way.0.per_year > 0.0)
+        {
+            strata.extend(hazard.lengths.chunk_by(|a, b| size(a) == size(b)).map(|lengths| {
+                let share = share * lengths.len() as f64 / hazard.lengths.len() as f64;
+                let runs_per_seed = if lengths.len() == hazard.lengths.len() { runs } else { 1 };
+                Stratum { hazard, kind, lengths, share, has_clients_beside, runs_per_seed }
+            }));
+        }
+        strata
     }
 
     pub(crate) fn yearly_costs(

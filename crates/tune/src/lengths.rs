@@ -5,6 +5,7 @@ use failsim_core::Time;
 const MAX_LENGTHS: usize = 100_000;
 /// Words that mark the right column among several.
 const TELLING_WORDS: [&str; 5] = ["stall", "length", "duration", "pause", "latency"];
+const SUMMARY_WORDS: [&str; 5] = ["total", "sum", "average", "mean", "count"];
 const UNITS: [(&str, &[&str]); 3] = [
     ("us", &["us", "usec", "micros", "microseconds"]),
     ("ms", &["ms", "msec", "millis", "milliseconds"]),
@@ -27,33 +28,34 @@ pub struct LengthsError {
 /// # Errors
 /// If the column or its unit is unclear, or a cell is no time.
 pub fn read_lengths(text: &str) -> Result<Vec<Time>, LengthsError> {
-    let lines = || {
-        (1..)
-            .zip(text.lines().flat_map(|line| line.split('\r')))
-            .filter(|(_, line)| has_content(line))
-    };
     let refusal = |line, message: &str| LengthsError { line, message: message.into() };
-    let (first_number, first) =
-        lines().next().ok_or(refusal(1, "there are no lengths; give one to a row"))?;
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let first = text.lines().find(|line| has_content(line)).unwrap_or_default();
     let has_header =
         !first.trim_start_matches(['"', ' ']).starts_with(|c: char| c.is_ascii_digit() || c == '.');
     // Without a header there is one column, so a comma can only be part of a number.
-    let separator = *b"\t;,"
-        .iter()
-        .find(|&&byte| has_header && first.contains(char::from(byte)))
-        .unwrap_or(&b'\t');
-    let header = if has_header { cells(first, separator) } else { vec![String::new()] };
+    let separator = b"\t;,".iter().find(|&&byte| has_header && first.contains(char::from(byte)));
+    let mut rows = rows(&text, *separator.unwrap_or(&b'\t')).into_iter().peekable();
+    let first_number = rows.peek().ok_or(refusal(1, "there are no lengths; give one to a row"))?.0;
+    let header = rows.next_if(|_| has_header).map_or(vec![String::new()], |(_, header)| header);
     let (column, unit) =
         choose_column(&header).map_err(|message| refusal(first_number, message))?;
 
     let mut lengths = Vec::new();
-    for (line, row) in lines().skip(has_header.into()) {
-        let row = cells(row, separator);
-        if row.iter().skip(header.len()).any(|cell| !cell.is_empty()) {
+    for (line, row) in rows {
+        let is_header = lengths.is_empty()
+            && row
+                .iter()
+                .any(|cell| TELLING_WORDS.iter().any(|word| cell.to_lowercase().starts_with(word)));
+        if row.iter().skip(header.len()).any(|cell| !cell.is_empty()) || is_header && row.len() == 1
+        {
             return Err(refusal(
                 line,
-                "this row has more cells than the first; remove any title above the header",
+                "this row does not fit the first; remove any title above the header",
             ));
+        }
+        if row.iter().any(|cell| SUMMARY_WORDS.contains(&cell.to_lowercase().as_str())) {
+            return Err(refusal(line, "this row sums others up; remove it"));
         }
         let Some(cell) = row.get(column).filter(|cell| !cell.is_empty()) else { continue };
         lengths.push(length(cell, unit).map_err(|message| refusal(line, &message))?);
@@ -73,22 +75,31 @@ pub fn read_lengths(text: &str) -> Result<Vec<Time>, LengthsError> {
 }
 
 fn has_content(line: &str) -> bool {
-    !line.trim_start().starts_with('#') && line.contains(char::is_alphanumeric)
+    !line.trim_start().starts_with("# ") && line.contains(char::is_alphanumeric)
 }
 
-fn cells(line: &str, separator: u8) -> Vec<String> {
-    let mut reader = csv::ReaderBuilder::new();
-    reader.has_headers(false).delimiter(separator).trim(csv::Trim::All).buffer_capacity(256);
-    reader
-        .from_reader(line.as_bytes())
-        .deserialize()
-        .next()
-        .and_then(Result::ok)
-        .unwrap_or_default()
+/// The cells of each row that is neither blank nor a comment, with the line on which it ends.
+fn rows(text: &str, separator: u8) -> Vec<(usize, Vec<String>)> {
+    let mut builder = csv::ReaderBuilder::new();
+    builder.has_headers(false).flexible(true).delimiter(separator).trim(csv::Trim::All);
+    let (mut reader, mut record) = (builder.from_reader(text.as_bytes()), csv::StringRecord::new());
+    let mut rows = Vec::new();
+    while reader.read_record(&mut record).unwrap_or(false) {
+        let end = reader.position();
+        let line = end.line() as usize - usize::from(text[..end.byte() as usize].ends_with('\n'));
+        rows.extend(
+            has_content(record.as_slice())
+                .then(|| (line, record.iter().map(String::from).collect())),
+        );
+    }
+    rows
 }
 
 fn choose_column(header: &[String]) -> Result<(usize, Option<&'static str>), &'static str> {
     let names: Vec<_> = header.iter().map(|name| name.to_lowercase()).collect();
+    if names.iter().any(|name| ["count", "frequency"].contains(&name.as_str())) {
+        return Err("this looks like a histogram; give a row for each stall, and no count");
+    }
     let unit = |index: usize| {
         let word =
             names[index].rsplit(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty())?;
@@ -141,6 +152,7 @@ mod tests {
     fn reads_files_as_people_save_them() {
         for text in [
             "250ms\n1.5s\n",
+            "host,stall_ms\n\"a\nb\",250\nc,1500\n",
             "stall_ms\r\n1500\r\n\r\n250",
             "when,\"Duration (s)\",host\n10:00,0.25,a\n,,\n10:05,1.5,\"b,c\"\n",
             "stall_id;STALL_SECONDS\n1;0,25\n2;1,5\n",
@@ -158,6 +170,9 @@ mod tests {
     fn names_the_line_of_anything_unclear() {
         for (text, line) in [
             ("", 1),
+            ("id,ms\n1,5\nTotal,5\n", 3),
+            ("ms\n#DIV/0!\n", 2),
+            ("ms,count\n5,9\n", 1),
             ("1s\n250\n", 2),
             ("a,b\n1,2\n", 1),
             ("ms\n1,500\n", 2),

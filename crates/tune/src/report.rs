@@ -51,7 +51,7 @@ impl Tuning {
         } else {
             "No setting meets the limits. The nearest"
         });
-        let names = ["s of outage", "false failovers", "lost writes"];
+        let names = ["outage (s)", "false failovers", "lost writes"];
         let figures = confirmed.0.into_iter().zip(names).zip(self.request.limits.each()).map(
             |((figure, name), limit)| {
                 let verdict = match limit {
@@ -63,12 +63,12 @@ impl Tuning {
                     }
                     _ => String::new(),
                 };
-                format!("{} {name}{verdict}", with_error(figure))
+                format!("{name}: {}{verdict}", with_error(figure))
             },
         );
         page.paragraph(format!(
-            "On fresh seeds, a year costs {}.",
-            figures.collect::<Vec<_>>().join(", ")
+            "A year on fresh seeds has {}.",
+            figures.collect::<Vec<_>>().join("; ")
         ));
         match self.lines(*choice) {
             lines if lines.is_empty() => page.paragraph("These are the present settings."),
@@ -112,13 +112,17 @@ impl Tuning {
     pub fn rows(&self) -> Table {
         let figures =
             COSTS.iter().flat_map(|name| ["", "_low", "_high"].map(|end| format!("{name}{end}")));
-        let mut table =
-            Table::new(["changes".into(), "on_front".into()].into_iter().chain(figures));
+        let mut table = Table::new(
+            ["changes", "on_front", "advice"].map(String::from).into_iter().chain(figures),
+        );
         for (index, (candidate, cost)) in self.tried.iter().enumerate() {
             let changes: Vec<_> =
                 candidate.changes.iter().map(|(key, value)| format!("{key}={value}")).collect();
             let figures = cost.0.iter().flat_map(|figure| [figure.value, figure.low, figure.high]);
-            let head = [changes.join(" "), self.front.contains(&index).to_string()];
+            let advice = self.advice.as_ref().filter(|advice| advice.choice == index);
+            let advice = advice
+                .map_or("", |advice| if advice.meets_limits { "recommended" } else { "nearest" });
+            let head = [changes.join(" "), self.front.contains(&index).to_string(), advice.into()];
             table.row(head.into_iter().chain(figures.map(|figure| figure.to_string())));
         }
         table
@@ -158,7 +162,9 @@ fn brief(candidate: &Candidate) -> String {
 
 fn with_error(figure: Interval) -> String {
     match figure {
-        Interval { value: 0.0, high: 0.0, .. } => "unseen".into(),
+        Interval { value: 0.0, high: 0.0, .. } => "none seen".into(),
+        // Runs that are too few, or that happen to agree, say nothing of the error.
+        Interval { value, high, .. } if high == value || high.is_infinite() => rounded(value),
         Interval { value: 0.0, high, .. } => format!("<{}", rounded(high)),
         Interval { value, high, .. } => format!("{} ± {}", rounded(value), rounded(high - value)),
     }

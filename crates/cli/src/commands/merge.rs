@@ -32,6 +32,12 @@ pub struct Args {
 
 impl Args {
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+        let target = self.output.as_ref().and_then(|path| path.canonicalize().ok());
+        if target.is_some() && self.files.iter().any(|shard| shard.canonicalize().ok() == target) {
+            return Err(Error::Input(
+                "--output names one of the shards; choose another file".into(),
+            ));
+        }
         let (first, mut totals) = Shard::open(&self.files[0])?;
         let (study, parts) = (first.study.clone(), first.part.of);
         let mut shards = BTreeMap::from([(first.part.number, first)]);

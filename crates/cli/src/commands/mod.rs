@@ -1,6 +1,7 @@
 //! A module for each command.
 
 pub(crate) mod audit;
+pub(crate) mod check;
 pub(crate) mod import;
 pub(crate) mod list;
 pub(crate) mod merge;

@@ -1,6 +1,7 @@
 //! The binary, as users call it.
 
 mod audit;
+mod check;
 mod run;
 mod studies;
 

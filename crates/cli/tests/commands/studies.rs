@@ -91,6 +91,15 @@ fn a_sweep_pairs_its_runs() {
     assert!((unseen["mean_high"].as_f64().unwrap() - 0.0183).abs() < 1e-4);
 }
 
+#[test]
+fn tune_counts_a_rare_long_stall_at_its_true_weight() {
+    let stalls = format!("{}20s\n", "100ms\n".repeat(999));
+    let line = "tune --runs 2 --vary elector.quorum=2 --crashes-per-year 0 --partitions-per-year 0 --stalls-csv s.csv --stalls-per-year 1000";
+    let outage = &json(line, &[("s.csv", stalls.as_bytes())])["settings"][0]["per_year"]["outage_s"]
+        ["value"];
+    assert_eq!(outage.as_f64().map(f64::round), Some(120.0));
+}
+
 /// With stalls alone, all of 4 s, a down-after above that never fails over and waits them out.
 #[test]
 fn tune_recommends_what_meets_the_limits_or_says_that_nothing_does() {

@@ -13,6 +13,7 @@ struct Span {
     branch: usize,
     from: Time,
     until: Time,
+    latency: Time,
 }
 
 /// A promotion that deposed every earlier primary.
@@ -33,6 +34,8 @@ pub(super) struct Books {
     false_failovers: u64,
     unavailable: Time,
     unavailable_since: Option<Time>,
+    two_primaries: Time,
+    two_primaries_since: Option<Time>,
     crashed_at: Option<Time>,
     outage: Option<Time>,
 }
@@ -47,22 +50,26 @@ impl Books {
         *self = Books { spans, open, reigns, ..Books::default() };
     }
 
-    /// Notes which branch acknowledges a client's writes from `now` on.
-    pub(super) fn serve(&mut self, client: Client, branch: Option<usize>, now: Time) {
-        if self.open[client].map(|span| self.spans[span].branch) == branch {
+    /// Notes which branch acknowledges a client's writes from `now` on, and how fast.
+    pub(super) fn serve(&mut self, client: Client, service: Option<(usize, Time)>, now: Time) {
+        if self.open[client].map(|span| (self.spans[span].branch, self.spans[span].latency))
+            == service
+        {
             return;
         }
         if let Some(span) = self.open[client].take() {
             self.spans[span].until = now;
         }
-        if let Some(branch) = branch {
+        if let Some((branch, latency)) = service {
             self.open[client] = Some(self.spans.len());
-            self.spans.push(Span { client, branch, from: now, until: Time::NEVER });
+            self.spans.push(Span { client, branch, from: now, until: Time::NEVER, latency });
         }
     }
 
     /// Settles the availability once every client has been noted.
-    pub(super) fn settle(&mut self, now: Time) {
+    pub(super) fn settle(&mut self, writable_nodes: usize, now: Time) {
+        self.two_primaries += now - self.two_primaries_since.unwrap_or(now);
+        self.two_primaries_since = (writable_nodes > 1).then_some(now);
         if self.open.iter().all(Option::is_none) {
             self.unavailable_since.get_or_insert(now);
             return;
@@ -99,6 +106,7 @@ impl Books {
         outcome.false_failovers = self.false_failovers;
         outcome.outage = self.outage;
         outcome.unavailable = self.unavailable + end - self.unavailable_since.unwrap_or(end);
+        outcome.two_primaries = self.two_primaries + end - self.two_primaries_since.unwrap_or(end);
         outcome.recovered = self.unavailable_since.is_none();
         outcome.acknowledged_writes =
             self.spans.iter().map(|span| span.writes_after(span.from, history)).sum();
@@ -111,6 +119,7 @@ impl Books {
     fn experience(&self, client: Client, end: Time, history: &History) -> ClientOutcome {
         let rate = history.rates[client];
         let mut outcome = ClientOutcome::default();
+        let (mut writes, mut waited) = (0.0, 0.0);
         let mut last_acknowledged = rate.instant(0);
         for span in self.spans.iter().filter(|span| span.client == client) {
             let (first, last) = (rate.count(span.from) + 1, rate.count(span.until));
@@ -121,6 +130,9 @@ impl Books {
             let spacing = rate.instant(last.min(first + 1)) - rate.instant(first);
             outcome.longest_outage = outcome.longest_outage.max(wait).max(spacing);
             last_acknowledged = rate.instant(last);
+            writes += (last + 1 - first) as f64;
+            waited += (last + 1 - first) as f64 * span.latency.as_micros() as f64;
+            outcome.write_latency = Some(Time::micros(1).scaled(waited / writes));
             if history.origin(span.branch).view.epoch > 0 {
                 outcome.first_write_on_new_primary.get_or_insert(rate.instant(first));
             }

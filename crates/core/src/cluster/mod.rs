@@ -6,6 +6,7 @@ mod guard;
 mod history;
 mod placement;
 mod prober;
+mod quorum;
 mod replication;
 mod rest;
 mod server;
@@ -145,6 +146,7 @@ impl Cluster {
 
 impl World for Cluster {
     fn start(&mut self, seed: u64, scene: &mut Scene) {
+        scene.seals.fill(0);
         self.faults.start(seed, &mut scene.network);
         (self.faults_due, self.end) = (self.faults.due(), self.duration);
         let processes = scene.network.census().processes();

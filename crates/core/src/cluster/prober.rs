@@ -36,7 +36,9 @@ impl Protocol for Prober {
 
     fn on_reply(&mut self, from: Process, _: Reply, cx: &mut Context<Infallible>) {
         for (target, _) in targets(cx).filter(|&(_, process)| process == from) {
-            cx.answered(target);
+            if target != Target::Primary || !cx.is_fenced() {
+                cx.answered(target);
+            }
         }
     }
 

@@ -113,11 +113,17 @@ pub(super) fn follow(replica: &mut Server, source: &Server, rules: &Rules) {
         // The primary gave up on it meanwhile.
         replica.follower.repoint(now);
     }
-    let is_serving = replica.settings.can_follow
+    let is_fenced = source.view.epoch < replica.seal;
+    let is_serving = !is_fenced
+        && replica.settings.can_follow
         && source.life.is_alive()
         && if source.is_primary() { source.loading.is_none() } else { source.follower.is_online() };
     let link = &mut replica.follower;
     (link.delay, link.due) = (None, Time::NEVER);
+    if is_fenced && link.phase != Phase::Waiting {
+        link.repoint(now);
+        link.phase = Phase::Waiting;
+    }
     if link.phase == Phase::Waiting {
         let next_try = if is_serving { replica.clocks.chores.next(now) } else { Time::NEVER };
         if next_try > now {

@@ -4,7 +4,8 @@ use super::guard::Guard;
 use super::history::{History, Origin, Position};
 use super::replication::Follower;
 use super::settings::{NodeSettings, Persistence};
-use crate::command::View;
+use super::writer::Refusal;
+use crate::command::{Epoch, View};
 use crate::ids::Node;
 use crate::network::Life;
 use crate::random::Rng;
@@ -52,6 +53,10 @@ pub(super) struct Server {
     pub(super) run_id: u32,
     /// Its role, which survives a crash.
     pub(super) view: View,
+    /// It takes nothing from earlier epochs. This survives a crash too.
+    pub(super) seal: Epoch,
+    /// As a primary, how long it waits for its write quorum; none while it has none.
+    pub(super) quorum_wait: Option<Time>,
     pub(super) held: Position,
     pub(super) feed: Feed,
     disk: Position,
@@ -94,6 +99,8 @@ impl Server {
             life: Life::Running,
             run_id: rng.bits() as u32,
             view: View::default(),
+            seal: 0,
+            quorum_wait: Some(Time::ZERO),
             held: if is_primary { Position::FIRST } else { held },
             feed: Feed::None,
             disk: held,
@@ -109,6 +116,19 @@ impl Server {
 
     pub(super) fn is_primary(&self) -> bool {
         self.view.primary == self.id
+    }
+
+    /// Why it would not acknowledge a write that reached it, if it would not.
+    pub(super) fn refusal(&self) -> Option<Refusal> {
+        match self {
+            _ if !self.is_primary() => Some(Refusal::Replica),
+            _ if self.loading.is_some() => Some(Refusal::Loading),
+            _ if self.quorum_wait.is_none() || self.seal > self.view.epoch => {
+                Some(Refusal::NoQuorum)
+            }
+            _ if self.guard.counted() < self.settings.min_replicas => Some(Refusal::Guarded),
+            _ => None,
+        }
     }
 
     /// What a replica of this node is fed, over a link with this delay.

@@ -56,27 +56,37 @@ impl Takeover {
                 cx.nodes().iter().for_each(|node| cx.ask(node.into(), Command::Adopt(cx.view())));
                 return cx.set_timer(POLL_INTERVAL);
             }
-            Phase::Surveying(_) => {
-                self.silent(cx).iter().for_each(|node| cx.ask(node.into(), Command::Status));
+            Phase::Surveying(epoch) => {
+                let command = if self.seals() { Command::Seal(epoch) } else { Command::Status };
+                self.silent(cx).iter().for_each(|node| cx.ask(node.into(), command));
             }
             Phase::Promoting(view) => cx.ask(view.primary.into(), Command::Adopt(view)),
         }
         cx.set_timer(self.answer_timeout);
     }
 
-    /// The replicas that have not answered the survey.
-    fn silent(&self, cx: &Context<View>) -> Set<Node> {
-        let answered = self.statuses.iter().map(|&(node, _)| node).collect();
-        cx.nodes() - Set::only(cx.view().primary) - answered
+    fn seals(&self) -> bool {
+        self.standby.write_quorum().is_some()
     }
 
-    /// The replica to promote, if enough have answered and one of them may be.
+    /// The nodes that have not answered the survey. The primary counts only if it is to be sealed.
+    fn silent(&self, cx: &Context<View>) -> Set<Node> {
+        let answered = self.statuses.iter().map(|&(node, _)| node).collect();
+        cx.nodes() - answered - Set::only_if(cx.view().primary, !self.seals())
+    }
+
+    /// The node to promote, if enough have answered and one of them may be.
     fn choice(&self, cx: &Context<View>) -> Option<Node> {
+        let rank = |a: &&(Node, Status), b: &&(Node, Status)| self.standby.rank(&a.1, &b.1);
         let eligible = self.statuses.iter().filter(|(_, status)| status.priority > 0);
         let best = eligible
-            .min_by(|(a, first), (b, second)| self.standby.rank(first, second).then(a.cmp(b)));
-        let has_enough = self.statuses.len() >= self.standby.must_answer(cx.nodes().len());
-        best.filter(|_| has_enough).map(|&(node, _)| node)
+            .min_by(|a, b| rank(a, b).then((a.1.priority, a.0).cmp(&(b.1.priority, b.0))))?;
+        // Any write quorum shares a node with those sealed, so the best of them has every write.
+        let is_safe = self.standby.write_quorum().is_none_or(|copies| {
+            self.statuses.len() + copies > cx.nodes().len()
+                && self.statuses.iter().all(|other| rank(&best, &other).is_le())
+        });
+        is_safe.then_some(best.0)
     }
 
     fn promote_choice(&mut self, epoch: Epoch, cx: &mut Context<View>) -> bool {
@@ -118,8 +128,11 @@ impl Protocol for Takeover {
     fn on_reply(&mut self, from: Process, reply: Reply, cx: &mut Context<View>) {
         let (Process::Node(node), Reply::Status(status)) = (from, reply) else { return };
         self.learn(status.view, cx);
+        // If a takeover stops after sealing, someone must suspect the primary and finish it.
+        cx.note_seal(status.seal);
         if let Phase::Surveying(epoch) = self.phase
             && self.silent(cx).contains(node)
+            && (status.seal == epoch || !self.seals())
         {
             self.statuses.push((node, status));
             if self.silent(cx).is_empty() {
@@ -133,7 +146,7 @@ impl Protocol for Takeover {
         match phase {
             Phase::Surveying(epoch) if self.promote_choice(epoch, cx) => {}
             Phase::Surveying(_) if self.tries == TRIES => {
-                cx.block("no replica that may be promoted answers the winner");
+                cx.block("too few replicas that may be promoted answer the winner");
                 self.enter(Phase::Polling, cx);
             }
             Phase::Promoting(_) if self.tries == TRIES => {

@@ -18,6 +18,7 @@ pub(super) enum Refusal {
     TooSlow,
     Replica,
     Loading,
+    NoQuorum,
     Guarded,
 }
 
@@ -32,7 +33,8 @@ pub(super) struct Writer {
     is_searching: bool,
     /// When it hears of a newer primary that some watcher already names.
     hears_at: Time,
-    pub(super) refusal: Option<Refusal>,
+    /// How long its writes take to be acknowledged, or why they are not.
+    pub(super) service: Result<Time, Refusal>,
 }
 
 impl Writer {
@@ -46,7 +48,7 @@ impl Writer {
             stream: Stream::connected(settings.timeout, 0),
             is_searching: false,
             hears_at: Time::NEVER,
-            refusal: None,
+            service: Ok(Time::ZERO),
         }
     }
 
@@ -58,7 +60,7 @@ impl Writer {
                 self.stream = Stream::connecting(self.timeout);
                 self.is_searching = self.kind != ClientKind::Pinned;
             }
-            (self.refusal, self.hears_at) = (Some(Refusal::ClientDown), Time::NEVER);
+            (self.service, self.hears_at) = (Err(Refusal::ClientDown), Time::NEVER);
             return Time::NEVER;
         }
         if self.hears_at <= now {
@@ -71,7 +73,7 @@ impl Writer {
             }
         }
         let was_asking = self.is_asking();
-        self.refusal = self.write(now, &servers[self.view.primary.index()], scene).err();
+        self.service = self.write(now, &servers[self.view.primary.index()], scene);
         if !self.is_asking() {
             self.hears_at = Time::NEVER;
         } else if self.hears_at == Time::NEVER
@@ -86,7 +88,7 @@ impl Writer {
         self.kind == ClientKind::Following || self.is_searching
     }
 
-    fn write(&mut self, now: Time, server: &Server, scene: &Scene) -> Result<(), Refusal> {
+    fn write(&mut self, now: Time, server: &Server, scene: &Scene) -> Result<Time, Refusal> {
         let path = scene.network.path(self.me, server.id.into());
         let mut flow = self.stream.poll(now, path, server.client_session);
         if flow == Flow::Broken {
@@ -104,23 +106,28 @@ impl Writer {
             return Err(Refusal::TooSlow);
         }
         self.is_searching = !server.is_primary();
-        match server {
-            _ if !server.is_primary() => Err(Refusal::Replica),
-            _ if server.loading.is_some() => Err(Refusal::Loading),
-            _ if server.guard.counted() < server.settings.min_replicas => Err(Refusal::Guarded),
-            _ => Ok(()),
-        }
+        let latency = there + back + server.quorum_wait.unwrap_or_default();
+        server
+            .refusal()
+            .or((latency > self.timeout).then_some(Refusal::TooSlow))
+            .map_or(Ok(latency), Err)
     }
 
-    /// The newest view that it could hear of and has not, with the time that asking takes.
+    /// The newest view that it could hear of, with the time that asking takes, if that is news.
+    /// A client that is getting nowhere also takes an older view than its own, if no watcher in
+    /// reach has a newer.
     fn news(&self, scene: &Scene) -> Option<(View, Time)> {
+        let is_lost = matches!(self.service, Err(Refusal::Replica | Refusal::Unreachable));
+        let is_news = |view: View| view > self.view || is_lost && view < self.view;
         let watchers = scene.network.running_watchers().iter();
-        let informed = watchers.filter(|&watcher| scene.view(watcher) > self.view);
+        watchers.clone().find(|&watcher| is_news(scene.view(watcher)))?;
         let answers =
-            informed.filter_map(|watcher| match scene.network.path(self.me, watcher.into()) {
+            watchers.filter_map(|watcher| match scene.network.path(self.me, watcher.into()) {
                 Path::Open { there, back } => Some((scene.view(watcher), there + back)),
                 _ => None,
             });
-        answers.max_by_key(|&(view, round_trip)| (view, std::cmp::Reverse(round_trip)))
+        answers
+            .max_by_key(|&(view, round_trip)| (view, std::cmp::Reverse(round_trip)))
+            .filter(|&(view, _)| is_news(view))
     }
 }

@@ -108,6 +108,12 @@ impl<M: Clone + Debug> Context<'_, M> {
         self.scene.win(self.me, epoch);
     }
 
+    /// Reports that this watcher no longer claims that right. Only an elector without epochs must.
+    pub fn resign(&mut self) {
+        let watcher = self.me;
+        self.scene.record(|| Event::Resigned { watcher });
+    }
+
     /// Names the rule that keeps this watcher from failing over.
     pub fn block(&mut self, rule: &'static str) {
         self.scene.block(self.me, rule);
@@ -122,7 +128,7 @@ impl<M: Clone + Debug> Context<'_, M> {
     #[inline(always)]
     fn send_message(&mut self, to: Watcher, via: Option<Connection>, message: M) {
         let from = self.me;
-        if self.scene.journal.is_some() {
+        if self.scene.records_messages {
             record_message(self.scene, from, to, message.clone());
         }
         self.dispatch(to.into(), via, Body::Message(from, message));
@@ -189,6 +195,15 @@ impl<M: Clone + Debug> Context<'_, M> {
     /// Sends a command as a datagram.
     pub fn ask(&mut self, to: Process, command: Command) {
         self.dispatch(to, None, Body::Command(command));
+    }
+
+    /// Whether the watcher's primary counts as failed, however well it answers.
+    pub(crate) fn is_fenced(&self) -> bool {
+        self.scene.seals[self.me] > self.view().epoch
+    }
+
+    pub(crate) fn note_seal(&mut self, epoch: Epoch) {
+        self.scene.seals[self.me] = self.scene.seals[self.me].max(epoch);
     }
 
     pub(crate) fn watched(&self) -> Option<Process> {

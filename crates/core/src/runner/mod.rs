@@ -15,6 +15,7 @@ pub use sandbox::{Effects, Sandbox};
 
 use crate::command::{Command, Nodes, Reply};
 use crate::ids::{Process, Set, Watcher};
+use crate::journal::Event;
 use crate::network::Life;
 use crate::random::{Purpose, Rng};
 use crate::scene::Scene;
@@ -85,6 +86,9 @@ impl<P: Protocol> Runner<P> {
             self.post.held[index].clear();
             self.post.break_all(process, None, scene.now, &scene.network);
             if let Process::Watcher(watcher) = process {
+                if matches!(self.purpose, Purpose::Elector) {
+                    scene.record(|| Event::Died { watcher });
+                }
                 self.post.close_all(watcher, census);
                 self.post.alarms[watcher] = Time::NEVER;
             }
@@ -257,6 +261,10 @@ impl<P: Protocol> Elector for Runner<P> {
         let has_caught_up = scene.now - self.post.reconnected_at > period;
         (has_caught_up && !self.post.is_about_to_reconnect(scene.heals_soon, &scene.network))
             .then_some(period)
+    }
+
+    fn recovery_bound(&self) -> Time {
+        self.fresh.iter().map(P::recovery_bound).max().unwrap_or_default()
     }
 
     fn leads_takeover(&self) -> bool {

@@ -76,14 +76,21 @@ impl Document {
         &self.notes
     }
 
+    /// Whether the file or an override gives this dotted `key` a value.
+    pub fn states(&self, key: &str) -> bool {
+        self.stated(key).is_some()
+    }
+
+    fn stated(&self, key: &str) -> Option<&Value> {
+        key.split('.').try_fold(&self.root, |value, part| match part.parse::<usize>() {
+            Ok(index) => value.get(index),
+            Err(_) => value.get(part),
+        })
+    }
+
     /// The value at a dotted `key`, or the default if it is a strategy's option; none if it has
     /// neither, or is no `T`.
     pub fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
-        let stated =
-            key.split('.').try_fold(&self.root, |value, part| match part.parse::<usize>() {
-                Ok(index) => value.get(index),
-                Err(_) => value.get(part),
-            });
         let default = || {
             let (table, name) = key.split_once('.')?;
             let family = Family::ALL.into_iter().find(|family| family.key() == table)?;
@@ -92,7 +99,7 @@ impl Document {
         };
         let round =
             self.root.get("round").and_then(|round| Section::new(round, None, &[]).read().ok());
-        Section::new(&stated.cloned().or_else(default)?, round, &[]).read().ok()
+        Section::new(&self.stated(key).cloned().or_else(default)?, round, &[]).read().ok()
     }
 
     /// Gives a dotted `key` a new `value`, or its default if that is empty. Errors blame `flag`.

@@ -15,6 +15,7 @@ pub use problem::{Place, Problem, ScenarioError, ensure};
 pub use section::Section;
 pub(crate) use section::read_timed;
 
+use crate::ids::Set;
 use crate::layout::Layout;
 use crate::network::{Network, NetworkSettings};
 use crate::round::{Cast, Simulator};
@@ -221,6 +222,20 @@ impl Scenario {
     /// The unit in which its times are reported, with that unit's name.
     pub fn time_unit(&self) -> (Time, &'static str) {
         self.plan.time_unit()
+    }
+
+    /// How long its slowest detector usually takes to suspect a silent target.
+    pub fn detection_time(&self) -> Time {
+        let (detector, watchers) = ((self.detector)(), Set::first(self.setup.watchers).iter());
+        let paces = watchers.map(|watcher| detector.pace(watcher));
+        paces.map(|pace| pace.interval + pace.patience).max().unwrap_or_default()
+    }
+
+    /// How long its strategies may take to replace a dead primary once the faults are over: to
+    /// suspect it, to elect, and to load.
+    pub fn recovery_bound(&self) -> Time {
+        // A watcher may first have to learn of a newer primary, which is dead as well.
+        self.detection_time() * 2 + (self.elector)().recovery_bound() + self.setup.load_time
     }
 
     /// Makes a simulator. Keep it for many runs, since it reuses its memory.

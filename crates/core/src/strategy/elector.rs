@@ -9,6 +9,8 @@ use crate::runner::{Connection, Context};
 use crate::scene::Scene;
 use crate::time::Time;
 
+const DEFAULT_RECOVERY_BOUND: Time = Time::secs(30);
+
 /// One watcher's side of an election. Write this to add an elector.
 ///
 /// A handler takes one event, changes its own state and acts through the [`Context`]. It reports
@@ -50,6 +52,11 @@ pub trait Protocol: Clone + Send {
         None
     }
 
+    /// How long it may take to win once the faults are over and a majority suspects the primary.
+    fn recovery_bound(&self) -> Time {
+        DEFAULT_RECOVERY_BOUND
+    }
+
     /// A long quiet time has been skipped. Timers that would have drifted should get a random phase.
     fn on_rested(&mut self, cx: &mut Context<Self::Message>) {}
 
@@ -82,6 +89,11 @@ pub trait Elector: Send {
     /// [`Protocol::at_rest`] for all watchers together.
     fn at_rest(&self, _scene: &Scene) -> Option<Time> {
         None
+    }
+
+    /// [`Protocol::recovery_bound`] for all watchers together.
+    fn recovery_bound(&self) -> Time {
+        DEFAULT_RECOVERY_BOUND
     }
 
     /// Whether it sends its own probes and promotes by its own rules.

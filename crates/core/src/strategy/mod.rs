@@ -63,6 +63,10 @@ pub enum Assumption {
     ReliableLinks,
     /// Every live watcher answers within the timeouts.
     BoundedDelay,
+    /// Every node keeps a log on disk.
+    LogPersistence,
+    /// The shared takeover promotes, and never twice in one epoch.
+    UniqueEpochs,
 }
 
 /// A guarantee that a strategy gives.
@@ -71,6 +75,11 @@ pub enum Assumption {
 pub enum Promise {
     /// No two watchers win the same epoch.
     Agreement,
+    /// Agreement for an elector without epochs: no two live watchers hold the right to promote at
+    /// once. One holds it from a win until it resigns.
+    SoleRight,
+    /// No acknowledged write is lost.
+    NoLoss,
     /// A dead primary is replaced once a majority of watchers and a replica can talk.
     Recovery,
 }
@@ -80,6 +89,8 @@ impl std::fmt::Display for Assumption {
         f.write_str(match self {
             Assumption::ReliableLinks => "reliable links",
             Assumption::BoundedDelay => "bounded delay",
+            Assumption::LogPersistence => "log persistence",
+            Assumption::UniqueEpochs => "unique rising epochs",
         })
     }
 }
@@ -88,6 +99,8 @@ impl std::fmt::Display for Promise {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(match self {
             Promise::Agreement => "agreement",
+            Promise::SoleRight => "one winner at a time",
+            Promise::NoLoss => "no lost writes",
             Promise::Recovery => "recovery",
         })
     }

@@ -25,9 +25,13 @@ pub trait Standby: Send + Sync {
         Resync::default()
     }
 
-    /// How many of the cluster's `nodes` must report their status before one is promoted.
-    fn must_answer(&self, nodes: usize) -> usize {
-        nodes.min(1)
+    /// How many nodes, the primary among them, must have a write on disk before it is acknowledged.
+    ///
+    /// With `Some(w)`, a takeover first seals all but `w - 1` nodes against older epochs, and
+    /// promotes only one that ranks with the best of them. With `None`, the primary acknowledges
+    /// alone, nothing is sealed, and any replica that answers will do.
+    fn write_quorum(&self) -> Option<usize> {
+        None
     }
 
     /// Orders candidates for promotion, the best first: by priority, then by freshness.

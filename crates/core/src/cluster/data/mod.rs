@@ -3,21 +3,23 @@
 //! Nothing here happens periodically. Whenever anything changes, every part is moved on to the
 //! present and says when it will next change by itself.
 
+mod commands;
+mod ending;
+
 use std::sync::Arc;
 
 use super::books::Books;
 use super::history::{History, Position};
+use super::quorum;
 use super::replication::{self, Rules};
 use super::server::Server;
-use super::settings::ClusterPlan;
-use super::writer::{Refusal, Writer};
-use crate::command::{Command, Nodes, Reply, Status, Uplink, View};
+use super::settings::{ClusterPlan, Persistence};
+use super::writer::Writer;
+use crate::command::View;
 use crate::ids::{Client, Id, Node, Set, Watcher};
-use crate::journal::Event;
 use crate::network::Life;
-use crate::outcome::Outcome;
 use crate::random::{Purpose, Rng};
-use crate::scene::{Report, Scene};
+use crate::scene::Scene;
 use crate::strategy::Standby;
 use crate::time::Time;
 
@@ -36,7 +38,11 @@ pub(super) struct Data {
 }
 
 impl Data {
-    pub(super) fn new(plan: ClusterPlan, standby: Arc<dyn Standby>) -> Data {
+    pub(super) fn new(mut plan: ClusterPlan, standby: Arc<dyn Standby>) -> Data {
+        // A copy counts towards a quorum only once it is on disk.
+        let logs = plan.nodes.iter_mut().filter(|node| node.persistence == Persistence::Log);
+        logs.filter(|_| standby.write_quorum().is_some())
+            .for_each(|node| node.save_interval = Time::ZERO);
         let (servers, writers, history, books, real_attempts, settled_at, due) = Default::default();
         let rng = Rng::new(0);
         Data {
@@ -162,6 +168,9 @@ impl Data {
             }
         }
         replication::connect_feeds(&mut self.servers);
+        if let Some(copies) = self.standby.write_quorum() {
+            quorum::wait_for(copies, &mut self.servers);
+        }
     }
 
     fn guard_writes(&mut self, now: Time, scene: &Scene) {
@@ -183,99 +192,19 @@ impl Data {
             let branch = self.servers[writer.view.primary].held.branch;
             self.books.serve(
                 Client::from_index(index),
-                writer.refusal.is_none().then_some(branch),
+                writer.service.ok().map(|latency| (branch, latency)),
                 now,
             );
         }
-        self.books.settle(now);
+        let writable =
+            self.servers.iter().filter(|s| s.life == Life::Running && s.refusal().is_none());
+        self.books.settle(writable.count(), now);
         for server in self.servers.iter().filter(|s| s.is_primary() && s.life.is_alive()) {
             let served = Set::<Client>::first(self.writers.len()).iter().filter(|&client| {
                 let writer = &self.writers[client];
-                writer.refusal.is_none() && writer.view.primary == server.id
+                writer.service.is_ok() && writer.view.primary == server.id
             });
             self.history.serve(Position { at: now, ..server.held }, served.collect());
         }
-    }
-
-    fn change_role(&mut self, node: Node, from: Watcher, view: View, scene: &mut Scene) {
-        let now = scene.calendar();
-        self.catch_up(now);
-        let server = &mut self.servers[node];
-        let was_primary = server.is_primary();
-        if view.primary != node {
-            server.follow(view, now);
-            if was_primary {
-                scene.record(|| Event::Demoted { node });
-            }
-        } else if server.view != view {
-            let is_real = self.real_attempts.contains(from);
-            let load_time = if was_primary { Time::ZERO } else { self.standby.load_time() };
-            server.promote(view, now, &mut self.history);
-            server.loading = Some((now + load_time, is_real));
-            self.books.promoted(view, now, is_real);
-            scene.record(|| Event::Promoted { view });
-        }
-        scene.report(Report::Moved);
-    }
-
-    fn status(&self, node: Node, now: Time) -> Status {
-        let server = &self.servers[node];
-        let follows = |other: &&Server| other.view.primary == node && other.follower.is_attached();
-        let replicas = self.servers.iter().filter(follows).map(|replica| replica.id);
-        Status {
-            view: server.view,
-            uplink: if server.is_primary() { Uplink::None } else { server.follower.uplink(now) },
-            offset: self.history.offset(server.held_at(now, &*self.standby)),
-            knows_history: server.knows_history,
-            priority: server.settings.priority,
-            run_id: server.run_id,
-            replicas: replicas.collect::<Set<_>>() - Set::only(node),
-        }
-    }
-
-    pub(super) fn finish(&mut self, end: Time, scene: &Scene, outcome: &mut Outcome) {
-        self.catch_up(end);
-        let live =
-            self.servers.iter().filter(|server| server.is_primary() && server.life.is_alive());
-        let survivor = live.max_by_key(|server| server.view);
-        self.books.close(end, &self.history, survivor.map(|server| server.held), outcome);
-        let copies = if self.standby.in_memory() { self.servers.len() } else { 1 };
-        outcome.memory_bytes = self.plan.data_size * copies as u64;
-        outcome.obstacle = self.obstacle(survivor, scene);
-    }
-
-    fn obstacle(&self, survivor: Option<&Server>, scene: &Scene) -> Option<&'static str> {
-        let refusals = self.writers.iter().map(|writer| writer.refusal);
-        let refusal = refusals.collect::<Option<Vec<_>>>()?.into_iter().max()?;
-        let is_left_behind = |survivor: &Server| {
-            survivor.life == Life::Running && self.writers.iter().all(|w| w.view < survivor.view)
-        };
-        Some(match refusal {
-            Refusal::Guarded => "the write guard: the primary has too few replicas in touch",
-            Refusal::Loading => "the promoted standby is still loading",
-            Refusal::ClientDown => "no client is running",
-            _ if survivor.is_some_and(is_left_behind) => "no client has moved to the new primary",
-            Refusal::TooSlow => "the primary's answers take longer than the clients' timeout",
-            _ if scene.network.running_watchers().is_empty() => "no watcher is running",
-            Refusal::Unreachable | Refusal::Replica => scene
-                .obstacle()
-                .unwrap_or("no client can reach a primary, and no failover completed"),
-        })
-    }
-}
-
-impl Nodes for Data {
-    fn serve(&mut self, node: Node, from: Watcher, command: Command, scene: &mut Scene) -> Reply {
-        match command {
-            Command::Ping => return Reply::Pong,
-            Command::Status => {}
-            Command::Adopt(view) if view <= self.servers[node].view => {}
-            Command::Adopt(view) => self.change_role(node, from, view, scene),
-            Command::Impose(view) => {
-                self.change_role(node, from, view, scene);
-                self.servers[node].client_session += 1;
-            }
-        }
-        Reply::Status(self.status(node, scene.calendar()))
     }
 }

@@ -1,0 +1,95 @@
+//! `failsim check`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use failsim_check::{Check, Counterexample, DEFAULT_SCHEDULES, FaultKind, Property, small_cluster};
+use failsim_study::Seeds;
+
+use crate::input::{self, Changes, SeedArgs};
+use crate::output::{self, Format};
+use crate::results::to_file_or;
+use crate::{Error, Verdict};
+
+/// The arguments of `failsim check`.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  failsim check --elector raft
+  failsim check --elector bully --faults crash
+  failsim check --elector paxos --property no-loss")]
+pub struct Args {
+    /// The cluster, whose own faults are not used [default: a small one with short timers]
+    scenario: Option<PathBuf>,
+    #[command(flatten)]
+    changes: Changes,
+    /// agreement, one-primary, no-loss, recovery [default: the first, the last, and any promised]
+    #[arg(long = "property", value_name = "NAME,...", value_delimiter = ',')]
+    properties: Vec<Property>,
+    /// crash, restart, power-off, pause, partition, cut, slow, lossy, manual-failover [default: all]
+    #[arg(long = "faults", value_name = "KIND,...", value_delimiter = ',')]
+    kinds: Vec<FaultKind>,
+    /// How many schedules to try
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_SCHEDULES, value_parser = input::runs)]
+    runs: u64,
+    #[command(flatten)]
+    seeds: SeedArgs,
+    /// Judge one run of the scenario, with its own faults and seed
+    #[arg(long, requires = "scenario", conflicts_with_all = ["kinds", "runs", "seed", "output", "format"])]
+    replay: bool,
+    /// Where to save a counterexample [default: a new file named after it]
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// How to show the result
+    #[arg(long, default_value = "table", ignore_case = true, value_parser = output::page_formats())]
+    format: Format,
+}
+
+impl Args {
+    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+        let mut document =
+            self.scenario.as_deref().map_or_else(|| Ok(small_cluster()), input::open)?;
+        self.changes.apply(&mut document)?;
+        let check = Check {
+            is_free: self.scenario.is_none(),
+            properties: self.properties,
+            kinds: self.kinds,
+            seeds: Seeds { first: self.seeds.seed.unwrap_or(1), count: self.runs },
+            threads: self.seeds.threads(),
+            ..Check::new(document)
+        };
+        if self.replay {
+            let breach = check.replay()?;
+            let broken =
+                breach.as_ref().map(|b| format!("Broken: {}. {}.", b.property.name(), b.detail));
+            return Verdict::after(
+                writeln!(out, "{}", broken.as_deref().unwrap_or("Held.")),
+                breach.is_none(),
+            );
+        }
+        let progress = output::progress(self.runs);
+        let findings = check.search(|played| progress.inc(played))?.shrink()?;
+        drop(progress);
+        let saved = findings.counterexample.as_ref().map(|example| save(example, self.output));
+        let file = saved.transpose()?.unwrap_or_default();
+        let written = match self.format {
+            Format::Json => output::write_json(out, &findings.json(&file)),
+            format => write!(out, "{}", findings.page(&file).render(format.markup())),
+        };
+        Verdict::after(written, findings.holds())
+    }
+}
+
+/// Returns the file's name. Unless it was named, it replaces no file that says anything else.
+fn save(example: &Counterexample, path: Option<PathBuf>) -> Result<String, Error> {
+    let text = example.document.to_toml();
+    let stem = format!("broken-{}", example.breach.property.name());
+    let names = [format!("{stem}.toml")]
+        .into_iter()
+        .chain((2..).map(|number| format!("{stem}-{number}.toml")));
+    let is_free = |path: &PathBuf| {
+        !path.exists() || std::fs::read_to_string(path).is_ok_and(|old| old == text)
+    };
+    let path = path.or_else(|| names.map(PathBuf::from).find(is_free)).unwrap_or_default();
+    to_file_or(Some(&path), &mut std::io::sink(), |file| Ok(file.write_all(text.as_bytes())?))?;
+    Ok(path.display().to_string())
+}

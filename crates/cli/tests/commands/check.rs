@@ -1,0 +1,52 @@
+use serde_json::Value;
+
+use crate::{failsim, output};
+
+/// What a check that must fail reports, and the scenario that it saved.
+fn broken(flags: &str) -> (Value, Vec<u8>) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("found.toml");
+    let ran = failsim(&format!("check {flags} --format json --output {}", path.display()), &[]);
+    assert_eq!(ran.status, 1, "{}", ran.err);
+    let mut report: Value = serde_json::from_str(&ran.out).unwrap();
+    (report["counterexample"].take(), std::fs::read(path).unwrap())
+}
+
+#[test]
+fn bullys_double_winner_shrinks_to_two_faults_that_replay() {
+    let (found, scenario) = broken("--elector bully");
+    assert_eq!(found["property"], "agreement");
+    assert!(
+        found["faults"].as_u64().unwrap() <= 2 && found["broken_assumptions"][0].is_string(),
+        "{found}"
+    );
+    let replay =
+        |flags| failsim(&format!("check s.toml --replay{flags}"), &[("s.toml", &scenario)]);
+    assert!(replay("").status == 1 && replay("").out.contains(found["detail"].as_str().unwrap()));
+    assert_eq!(replay(" --elector paxos --property agreement").status, 0);
+    assert_eq!(broken("--elector bully --threads 3").1, scenario);
+    output("check --elector bully --faults crash --runs 500", &[]);
+}
+
+#[test]
+fn only_a_write_quorum_keeps_every_write() {
+    assert_eq!(broken("--elector raft --property no-loss").0["faults"], 1);
+    assert_eq!(broken("--elector paxos --property one-primary").0["faults"], 1);
+    assert!(output("check --elector paxos --standby quorum --runs 1000", &[]).contains("no-loss"));
+    let (found, _) = broken("--standby quorum --set cluster.persistence=none");
+    assert_eq!(found["broken_assumptions"][0], "log persistence");
+}
+
+#[test]
+fn raft_without_random_timeouts_breaks_recovery() {
+    let flags = "--elector raft --faults crash --property recovery --set elector.election_timeout_max=300ms \
+                 --set network.latency=1ms";
+    assert_eq!(broken(flags).0["property"], "recovery");
+}
+
+#[test]
+fn a_search_without_a_failover_proves_nothing() {
+    let ran =
+        failsim("check --runs 20 --set cluster.watchers=3 --set cluster.watchers_down=2", &[]);
+    assert!(ran.status == 1 && ran.out.contains("No verdict"));
+}

@@ -1,0 +1,205 @@
+//! Raft (Ongaro and Ousterhout, 2014), with pre-vote and check-quorum as options.
+//!
+//! Time is cut into terms, each with at most one leader. A follower that hears no leader for a
+//! random timeout starts a term and asks for votes. Each watcher votes once a term, and only for a
+//! log at least as fresh as its own, so a new leader has every committed entry.
+//!
+//! The log holds promotion decisions, not client writes. Followers tell the leader whether they
+//! suspect the primary. With a majority that does, it appends a decision, and wins that decision's
+//! epoch once a majority has it.
+//!
+//! Only the latest decision matters, so the log is always compacted to its last entry, and every
+//! heartbeat carries that.
+
+mod election;
+mod leader;
+mod options;
+
+use failsim_core::{Epoch, Protocol, Registration, Set, Target, Time, View, Watcher};
+
+use leader::Leader;
+use options::Rules;
+
+inventory::submit!(Registration::protocol::<Raft>());
+
+type Context<'a> = failsim_core::Context<'a, Message>;
+type Term = u64;
+
+/// The last entry of a log. The greater of two is the fresher.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Entry {
+    term: Term,
+    index: u64,
+    /// The epoch of the latest decision up to here.
+    epoch: Epoch,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Message {
+    RequestVote {
+        term: Term,
+        last: Entry,
+        is_trial: bool,
+    },
+    Vote {
+        term: Term,
+        is_trial: bool,
+    },
+    Append {
+        term: Term,
+        last: Entry,
+    },
+    /// Also names the view whose primary its sender suspects.
+    Appended {
+        term: Term,
+        last: Entry,
+        suspects: Option<View>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Role {
+    /// With its leader, if it has heard of one in this term.
+    Follower(Option<Watcher>),
+    /// A trial is a pre-vote, for the next term.
+    Candidate {
+        votes: Set<Watcher>,
+        is_trial: bool,
+    },
+    Leader(Leader),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Raft {
+    rules: Rules,
+    // These three survive a crash.
+    term: Term,
+    vote: Option<Watcher>,
+    last: Entry,
+
+    role: Role,
+    heard_leader_at: Time,
+    /// When its log last grew, which is when it last saw the lease renewed.
+    appended_at: Time,
+}
+
+impl Protocol for Raft {
+    type Message = Message;
+
+    /// The first leader leads term 0, in which nobody can be elected.
+    fn on_start(&mut self, cx: &mut Context) {
+        if self.rules.first_leader == Some(cx.me()) {
+            self.role = Role::Leader(Leader::new(cx.now()));
+            let phase = cx.rng().within(self.rules.heartbeat);
+            return cx.set_timer(phase);
+        }
+        self.follow(self.rules.first_leader, cx);
+    }
+
+    fn on_restart(&mut self, before: &Self, cx: &mut Context) {
+        (self.term, self.vote, self.last, self.appended_at) =
+            (before.term, before.vote, before.last, cx.now());
+        self.follow(None, cx);
+    }
+
+    fn on_timer(&mut self, cx: &mut Context) {
+        match self.role {
+            Role::Leader(_) => self.beat(cx),
+            _ => self.stand(self.rules.pre_vote, cx),
+        }
+    }
+
+    fn on_suspicion(&mut self, _: Target, _: bool, cx: &mut Context) {
+        match self.role {
+            Role::Follower(Some(leader)) => self.acknowledge(leader, cx),
+            _ => self.decide_if_agreed(cx),
+        }
+    }
+
+    fn on_message(&mut self, from: Watcher, message: Message, cx: &mut Context) {
+        match message {
+            Message::RequestVote { term, last, is_trial } => {
+                self.answer(from, term, last, is_trial, cx)
+            }
+            Message::Vote { term, is_trial } => self.count_vote(from, term, is_trial, cx),
+            Message::Append { term, last } => {
+                self.notice(term, cx);
+                if term == self.term {
+                    self.follow(Some(from), cx);
+                    if last > self.last {
+                        (self.last, self.appended_at) = (last, cx.now());
+                    }
+                }
+                self.acknowledge(from, cx);
+            }
+            Message::Appended { term, last, suspects } => {
+                self.notice(term, cx);
+                if term == self.term {
+                    self.hear_follower(from, last, suspects, cx);
+                }
+            }
+        }
+    }
+
+    fn at_rest(&self, _: Time) -> Option<Time> {
+        let is_steady = match self.role {
+            Role::Follower(leader) => leader.is_some(),
+            Role::Candidate { .. } => false,
+            Role::Leader(leader) => leader.is_idle(),
+        };
+        is_steady.then_some(self.rules.election_timeout + self.rules.election_spread)
+    }
+
+    /// Votes can split, and a stale candidate can spoil a term.
+    fn recovery_bound(&self) -> Time {
+        (self.rules.election_timeout + self.rules.election_spread) * 20
+            + self.rules.promotion_timeout * 4
+    }
+}
+
+impl Raft {
+    fn under(rules: Rules) -> Raft {
+        let (term, vote, last, appended_at) = Default::default();
+        Raft {
+            rules,
+            term,
+            vote,
+            last,
+            role: Role::Follower(None),
+            heard_leader_at: Time::LONG_AGO,
+            appended_at,
+        }
+    }
+
+    fn follow(&mut self, leader: Option<Watcher>, cx: &mut Context) {
+        self.role = Role::Follower(leader);
+        if leader.is_some() {
+            self.heard_leader_at = cx.now();
+        }
+        self.restart_timeout(cx);
+    }
+
+    fn restart_timeout(&self, cx: &mut Context) {
+        let spread = cx.rng().within(self.rules.election_spread);
+        cx.set_timer(self.rules.election_timeout + spread);
+    }
+
+    /// A later term ends any role. The timeout runs on, or a stale candidate could keep everyone
+    /// else from ever standing.
+    fn notice(&mut self, term: Term, cx: &mut Context) {
+        if term > self.term {
+            (self.term, self.vote) = (term, None);
+            if let Role::Leader(_) = std::mem::replace(&mut self.role, Role::Follower(None)) {
+                self.restart_timeout(cx);
+            }
+        }
+    }
+
+    fn acknowledge(&self, leader: Watcher, cx: &mut Context) {
+        let suspects = cx.suspects(Target::Primary).then(|| cx.view());
+        cx.send(leader, Message::Appended { term: self.term, last: self.last, suspects });
+    }
+}
+
+#[cfg(test)]
+mod tests;
