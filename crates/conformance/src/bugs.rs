@@ -80,5 +80,4 @@ pub fn assert_caught<P: Protocol + Strategy, B: Bug<P>>() {
         Check { given, properties: vec![Property::Agreement], ..Check::new(small_cluster()) };
     let found = check.search(|_| {}).unwrap_or_else(|error| panic!("{error}"));
     assert!(!found.holds(), "{} schedules did not show the bug", found.schedules);
-    eprintln!("CAUGHT {} {}", std::any::type_name::<B>(), found.schedules);
 }

@@ -41,8 +41,8 @@ enum Action<M> {
     Restart,
 }
 
-/// Says whether a message to this receiver is ever delivered.
-type Filter<P> = fn(Watcher, &<P as Protocol>::Message) -> bool;
+/// Says whether a message can still matter to this receiver in this state.
+type Filter<P> = fn(Watcher, &P, &<P as Protocol>::Message) -> bool;
 
 struct Cluster<P: Protocol>(P, Bounds, Filter<P>);
 
@@ -112,7 +112,7 @@ impl<P: Protocol<Message: Ord + 'static> + PartialEq> Model for Cluster<P> {
                 state.call(me, |watcher, cx| watcher.on_restart(&before.watchers[me], cx));
             }
         }
-        state.sent.retain(|(to, _, message)| self.2(*to, message));
+        state.sent.retain(|(to, _, message)| self.2(*to, &state.watchers[*to], message));
         (state != *before).then_some(state)
     }
 
@@ -128,17 +128,16 @@ impl<P: Protocol<Message: Ord + 'static> + PartialEq> Model for Cluster<P> {
 
 /// Whether no behaviour within the bounds gives one epoch two winners, though some have a winner.
 ///
-/// Messages that cannot lead to a win multiply the states, and `is_delivered` may leave them out.
-pub fn is_safe_within<P>(watcher: P, bounds: Bounds, is_delivered: Filter<P>) -> bool
+/// Stale messages multiply the states, so those that `matters` rejects are lost for good.
+pub fn is_safe_within<P>(watcher: P, bounds: Bounds, matters: Filter<P>) -> bool
 where
     P: Protocol<Message: Ord + Hash + Sync + 'static> + Debug + PartialEq + Hash + Sync + 'static,
 {
-    let explored = Cluster(watcher, bounds, is_delivered)
+    let explored = Cluster(watcher, bounds, matters)
         .checker()
         .finish_when(HasDiscoveries::AnyFailures)
         .spawn_dfs()
         .join();
-    eprintln!("STATES {}", explored.unique_state_count());
     explored.discovery("one winner per epoch").is_none()
         && explored.discovery("someone wins").is_some()
 }

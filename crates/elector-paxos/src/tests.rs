@@ -145,21 +145,33 @@ fn a_stable_leader_saves_the_prepare_phase() {
 }
 
 /// Two watchers propose, while the third may restart. Only the winner learns of a proposal.
+/// Leaves out refusals, what would only draw one, and answers that nobody waits for.
+fn matters<const MULTI: bool>(to: Watcher, paxos: &Paxos<MULTI>, message: &Message) -> bool {
+    match *message {
+        Message::Prepare { ballot, .. } | Message::Accept(Proposal { ballot, .. }) => {
+            ballot >= paxos.acceptor.promised
+        }
+        Message::Promise { .. } => matches!(paxos.phase, Phase::Preparing { .. }),
+        Message::Accepted(proposal) => proposal.winner == to && proposal.epoch > paxos.decided,
+        Message::Refuse { .. } => false,
+        Message::Suspicion(_) => paxos.leadership.is_some(),
+    }
+}
+
 #[test]
 fn a_model_checker_finds_no_second_winner_unless_the_quorum_is_too_small() {
     let setup = Sandbox::<Message>::new(3).setup();
-    let to_winner = |to, message: &Message| !matches!(message, Message::Accepted(proposal) if proposal.winner != to);
-    let duel = Bounds { timeouts: [0; 3], suspicions: [1, 1, 0], restarts: [0, 0, 1] };
+    let duel = Bounds { timeouts: [0; 3], suspicions: [1, 1, 0], restarts: [1; 3] };
     let mut paxos = Paxos::<false>::new(Default::default(), &setup).unwrap();
-    assert!(is_safe_within(paxos.clone(), duel, to_winner));
+    assert!(is_safe_within(paxos.clone(), duel, matters));
     QuorumTooSmall::after_start(&mut paxos);
-    assert!(!is_safe_within(paxos, duel, to_winner));
+    assert!(!is_safe_within(paxos, duel, matters));
     // The leader goes straight to Accept, while a follower runs out of patience and prepares.
     let challenge = Bounds { timeouts: [0, 1, 0], ..duel };
     assert!(is_safe_within(
         Paxos::<true>::new(Default::default(), &setup).unwrap(),
         challenge,
-        to_winner
+        matters
     ));
 }
 

@@ -96,17 +96,26 @@ fn keeps_its_promises_with_both_options() {
     );
 }
 
-/// The first watcher leads at first. Two others stand, or one does while the third restarts.
+/// Leaves out messages of past terms, and answers that nobody waits for.
+fn matters(_: Watcher, raft: &Raft, message: &Message) -> bool {
+    match *message {
+        Message::RequestVote { term, .. } | Message::Append { term, .. } => term >= raft.term,
+        Message::Vote { term, .. } => {
+            term == raft.term && matches!(raft.role, Role::Candidate { .. })
+        }
+        Message::Appended { term, .. } => term == raft.term && matches!(raft.role, Role::Leader(_)),
+    }
+}
+
+/// The first watcher leads. Both others stand, or one does while the leader sends a heartbeat.
 #[test]
 fn a_model_checker_finds_no_second_winner_unless_the_quorum_is_too_small() {
     let mut raft = Raft::new(Default::default(), &Sandbox::<Message>::new(3).setup()).unwrap();
-    let duel = Bounds { timeouts: [0, 1, 1], suspicions: [0; 3], restarts: [1, 0, 0] };
-    let takeover = Bounds { timeouts: [1, 1, 0], suspicions: [0; 3], restarts: [0, 0, 1] };
-    assert!(
-        [duel, takeover].iter().all(|&bounds| is_safe_within(raft.clone(), bounds, |_, _| true))
-    );
+    let duel = Bounds { timeouts: [0, 1, 1], suspicions: [0; 3], restarts: [1; 3] };
+    let takeover = Bounds { timeouts: [1, 1, 0], suspicions: [0; 3], restarts: [1; 3] };
+    assert!([duel, takeover].iter().all(|&bounds| is_safe_within(raft.clone(), bounds, matters)));
     QuorumTooSmall::after_start(&mut raft);
-    assert!(!is_safe_within(raft, duel, |_, _| true));
+    assert!(!is_safe_within(raft, duel, matters));
 }
 
 struct ForgetsItsVote;
