@@ -178,7 +178,7 @@ mod tests {
     fn phi_follows_the_logistic_curve() {
         for (y, expected) in [
             (-5.0, 0.0),
-            (0.0, 0.3010),
+            (0.0, std::f64::consts::LOG10_2),
             (2.0, 1.6428),
             (4.0, 4.7367),
             (6.0, 10.7826),

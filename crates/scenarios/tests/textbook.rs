@@ -69,3 +69,10 @@ fn outage_is_misses_plus_election_beyond_the_lessons_limits() {
         assert_eq!(simulator.run(1).outage, Some(Time::secs(rounds)));
     }
 }
+
+/// The lesson's run has 1,080 split writes, at 40 a round.
+#[test]
+fn counts_the_rounds_in_which_a_deposed_primary_wrote() {
+    let scenario = scenario([]);
+    assert_eq!(scenario.simulator().run(scenario.seed).two_primaries, Time::secs(27));
+}

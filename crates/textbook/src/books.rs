@@ -73,6 +73,7 @@ impl Books {
         outcome.false_failovers = self.false_failovers;
         outcome.outage = self.recovered_at.map(outage);
         outcome.unavailable = lesson.round * (lesson.rounds - self.accepted) as i64;
+        outcome.two_primaries = lesson.round * self.split as i64;
         outcome.recovered = self.recovered_at.is_some() || lesson.crash_at > lesson.rounds;
         outcome.acknowledged_writes = accepted + split;
         let kept = accepted.saturating_sub(unreplicated);

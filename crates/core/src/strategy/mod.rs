@@ -90,7 +90,7 @@ impl std::fmt::Display for Assumption {
             Assumption::ReliableLinks => "reliable links",
             Assumption::BoundedDelay => "bounded delay",
             Assumption::LogPersistence => "log persistence",
-            Assumption::UniqueEpochs => "unique rising epochs",
+            Assumption::UniqueEpochs => "unique rising epochs that the shared takeover seals",
         })
     }
 }
