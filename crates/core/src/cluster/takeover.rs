@@ -23,6 +23,8 @@ pub(super) struct Takeover {
     phase: Phase,
     tries: u32,
     statuses: Vec<(Node, Status)>,
+    /// The latest promotion that it ordered. This survives a crash, as the order itself may.
+    ordered: View,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,14 +36,21 @@ enum Phase {
 
 impl Takeover {
     pub(super) fn new(standby: Arc<dyn Standby>, answer_timeout: Time) -> Takeover {
-        Takeover { standby, answer_timeout, phase: Phase::Polling, tries: 0, statuses: Vec::new() }
+        let (tries, statuses, ordered) = Default::default();
+        Takeover { standby, answer_timeout, phase: Phase::Polling, tries, statuses, ordered }
     }
 
     pub(super) fn take_over(&mut self, epoch: Epoch, cx: &mut Context<View>) {
-        if epoch > cx.view().epoch {
-            self.statuses.clear();
-            self.enter(Phase::Surveying(epoch), cx);
+        if epoch <= cx.view().epoch {
+            return;
         }
+        // A watcher may win one epoch again. A seal cannot tell two primaries of one epoch apart,
+        // so it must then keep to its first choice.
+        if self.seals() && epoch == self.ordered.epoch {
+            return self.enter(Phase::Promoting(self.ordered), cx);
+        }
+        self.statuses.clear();
+        self.enter(Phase::Surveying(epoch), cx);
     }
 
     fn enter(&mut self, phase: Phase, cx: &mut Context<View>) {
@@ -91,7 +100,8 @@ impl Takeover {
 
     fn promote_choice(&mut self, epoch: Epoch, cx: &mut Context<View>) -> bool {
         let Some(primary) = self.choice(cx) else { return false };
-        self.enter(Phase::Promoting(View { epoch, primary }), cx);
+        self.ordered = View { epoch, primary };
+        self.enter(Phase::Promoting(self.ordered), cx);
         true
     }
 
@@ -115,6 +125,11 @@ impl Protocol for Takeover {
     fn on_start(&mut self, cx: &mut Context<View>) {
         let phase = cx.rng().within(POLL_INTERVAL);
         cx.set_timer(phase);
+    }
+
+    fn on_restart(&mut self, before: &Self, cx: &mut Context<View>) {
+        self.ordered = before.ordered;
+        self.on_start(cx);
     }
 
     fn at_rest(&self, _: Time) -> Option<Time> {
