@@ -9,6 +9,9 @@
 //! A watcher holds an election when it recovers, when it suspects the coordinator, and when it
 //! suspects the primary. The coordinator fails over on its own suspicion alone.
 //!
+//! For one answer timeout after `Coordinator`, a watcher answers `Election` but holds none of its
+//! own. Otherwise each straggler would set off more, and from about 15 watchers that never ends.
+//!
 //! Silence counts as death, so a partition or a slow link makes two coordinators.
 //!
 //! The original has no epochs. Since nodes need them to order promotions, `Coordinator` carries
@@ -45,6 +48,8 @@ struct Bully {
     promotion_timeout: Time,
     phase: Phase,
     claimed: Epoch,
+    /// Until then, an `Election` may be a straggler of the one that has just ended.
+    stragglers_until: Time,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -82,6 +87,7 @@ impl Strategy for Bully {
             promotion_timeout: setup.promotion_timeout(options.promotion_timeout)?,
             phase: Phase::Idle,
             claimed: 0,
+            stragglers_until: Time::ZERO,
         })
     }
 }
@@ -111,6 +117,7 @@ impl Protocol for Bully {
             Message::Election => {
                 cx.send(from, Message::Answer);
                 match self.phase {
+                    Phase::Idle if cx.now() < self.stragglers_until => {}
                     Phase::Idle => self.stand(cx),
                     Phase::Promoting => {
                         cx.send(from, Message::Coordinator { claimed: self.claimed })
@@ -125,6 +132,7 @@ impl Protocol for Bully {
             Message::Answer => {}
             Message::Coordinator { claimed } => {
                 self.claimed = self.claimed.max(claimed);
+                self.stragglers_until = cx.now() + self.answer_timeout;
                 self.rest(cx);
                 // It has just proved to be alive, so any suspicion of it starts afresh.
                 cx.watch(None);
@@ -133,8 +141,8 @@ impl Protocol for Bully {
         }
     }
 
-    fn at_rest(&self, _: Time) -> Option<Time> {
-        (self.phase == Phase::Idle).then_some(Time::ZERO)
+    fn at_rest(&self, now: Time) -> Option<Time> {
+        (self.phase == Phase::Idle && now >= self.stragglers_until).then_some(Time::ZERO)
     }
 
     fn recovery_bound(&self) -> Time {

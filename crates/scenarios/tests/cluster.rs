@@ -285,3 +285,16 @@ fn a_client_returns_from_a_primary_that_only_a_dead_watcher_named() {
             .all(|(outcome, _)| outcome.false_failovers == 1 && outcome.recovered)
     );
 }
+
+/// Even if each of 51 watchers stands and each request draws a broadcast, the cost is cubic.
+#[test]
+fn no_elector_drowns_a_large_cluster_in_messages() {
+    for elector in failsim_core::Family::Elector.strategies() {
+        let mut document = failsim_scenarios::find("crash").unwrap().document();
+        for (key, value) in [("elector", elector.about.name), ("cluster.watchers", "51")] {
+            document.set(key, value, key).unwrap();
+        }
+        let outcome = Scenario::new(&document).unwrap().simulator().run(1).clone();
+        assert!(outcome.recovered && outcome.messages < 4 * 51u64.pow(3), "{outcome:?}");
+    }
+}
