@@ -56,6 +56,29 @@ pub(crate) struct Assumed {
 }
 
 impl Assumptions {
+    /// The words of a command line that give these in place of the defaults.
+    pub fn flags(&self) -> Vec<String> {
+        let values = |of: &Assumptions| {
+            let count = |count: Option<usize>| count.map(|n| n.to_string()).unwrap_or_default();
+            [
+                ("--writes-per-second", of.writes_per_second.to_string()),
+                ("--client", of.client.clone()),
+                ("--latency", of.latency.clone()),
+                ("--restart-time", of.restart_time.to_string()),
+                ("--data-size", of.data_size.0.to_string()),
+                ("--sentinels", count(of.sentinels)),
+                ("--sentinels-down", of.sentinels_down.to_string()),
+                ("--sentinel-hosts", listed(&of.sentinel_hosts)),
+                ("--replicas", count(of.replicas)),
+            ]
+        };
+        let defaults = values(&Assumptions::default());
+        let changed = values(self).into_iter().filter(|flag| !defaults.contains(flag));
+        let settings = self.settings.iter().filter(|setting| crate::heeds(setting));
+        let settings = settings.map(|s| ("--set", format!("{}={}", s.key, s.value)));
+        changed.chain(settings).flat_map(|(flag, value)| [flag.into(), value]).collect()
+    }
+
     pub(crate) fn reshape(&self, deployment: &mut Deployment) {
         let placed = Some(self.sentinel_hosts.len()).filter(|&count| count > 0);
         self.sentinels.or(placed).into_iter().for_each(|count| deployment.resize_sentinels(count));
@@ -97,9 +120,7 @@ impl Assumptions {
             "pinned" => "moves only when refused as a replica",
             _ => "asks Sentinel only when its connection breaks",
         };
-        let listed =
-            |hosts: Vec<usize>| hosts.iter().map(usize::to_string).collect::<Vec<_>>().join(",");
-        let node_hosts = listed(nodes.iter().map(|node| node.host).collect());
+        let node_hosts = listed(&nodes.iter().map(|node| node.host).collect::<Vec<_>>());
         let placement = match subject.text("cluster.watcher_hosts") {
             hosts if hosts.is_empty() => format!("Sentinel k on host k, nodes on {node_hosts}"),
             hosts => format!(
@@ -137,4 +158,8 @@ impl Assumptions {
         }
         all
     }
+}
+
+fn listed(hosts: &[usize]) -> String {
+    hosts.iter().map(usize::to_string).collect::<Vec<_>>().join(",")
 }

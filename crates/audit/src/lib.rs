@@ -11,7 +11,7 @@ mod subject;
 
 use std::num::NonZeroUsize;
 
-use failsim_core::ScenarioError;
+use failsim_core::{Document, Override, Problem, ScenarioError};
 use failsim_redis::Deployment;
 use failsim_strategies as _;
 use failsim_study::Seeds;
@@ -124,6 +124,32 @@ impl Audit {
             findings,
         })
     }
+}
+
+/// The scenario in which one of [`FAULT_NAMES`] strikes the deployment, as an audit plays it.
+///
+/// # Errors
+/// If an assumption makes no valid scenario, or the fault cannot strike it.
+pub fn stage(
+    deployment: Deployment,
+    assumptions: &Assumptions,
+    fault: &str,
+) -> Result<Document, ScenarioError> {
+    let subject = Subject::new(deployment, assumptions)?;
+    let standard = drills::standard(&subject);
+    let unknown = || Problem::unknown("fault", fault, standard.iter().map(|known| known.name));
+    let found = standard.iter().find(|known| known.name == fault);
+    let found = found.ok_or_else(|| subject.document.locate(unknown()))?;
+    let mut document = found.staged_on(&subject)?;
+    let description = format!("{}, {fault}: {}", subject.name(), found.description);
+    document.set("description", &serde_json::Value::from(description).to_string(), "--fault")?;
+    Ok(document)
+}
+
+/// Whether a change outlasts the staging of a fault, which sets the faults and the run's length.
+pub fn heeds(setting: &Override) -> bool {
+    let key = setting.key.trim().to_lowercase();
+    !key.starts_with("faults") && key != "duration"
 }
 
 impl Finding {

@@ -44,11 +44,7 @@ impl Audit {
 
     fn headline(&self) -> String {
         let subject = &self.subject;
-        let master = if subject.deployment.primary.is_some() {
-            &subject.deployment.master
-        } else {
-            "stock Sentinel"
-        };
+
         let distinct = |key| {
             let mut values: Vec<_> = subject.text(key).split(", ").map(String::from).collect();
             values.sort();
@@ -64,7 +60,7 @@ impl Audit {
         ];
         let known = facts.iter().filter(|(_, key)| !subject.text(key).is_empty());
         let facts: Vec<_> = known.map(|(name, key)| format!("{name} {}", distinct(key))).collect();
-        format!("Audit of {master}: {}", facts.join(", "))
+        format!("Audit of {}: {}", subject.name(), facts.join(", "))
     }
 
     /// A row for each fault.

@@ -61,6 +61,10 @@ impl Subject {
         )
     }
 
+    pub(crate) fn name(&self) -> &str {
+        if self.deployment.primary.is_some() { &self.deployment.master } else { "stock Sentinel" }
+    }
+
     /// The values of a key that may have one for each process.
     pub(crate) fn numbers(&self, key: &str) -> Vec<usize> {
         self.document.get(key).unwrap_or_default()

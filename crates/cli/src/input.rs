@@ -37,7 +37,7 @@ pub(crate) struct Changes {
     standby: Option<String>,
     /// Change any key of the scenario, such as detector.down_after=5s or faults.0.at=10s
     #[arg(long = "set", value_name = "KEY=VALUE", value_parser = setting)]
-    settings: Vec<Override>,
+    pub(crate) settings: Vec<Override>,
 }
 
 impl ScenarioArgs {

@@ -8,6 +8,7 @@ mod input;
 mod output;
 mod results;
 mod shard;
+mod subject;
 
 use std::io::Write;
 use std::process::ExitCode;

@@ -22,7 +22,9 @@ mod scene;
 mod strategy;
 mod time;
 
-pub use cluster::check_watchers;
+pub use cluster::{
+    ClientKind, ClientSettings, ClusterPlan, NodeSettings, Persistence, Script, check_watchers,
+};
 pub use command::{Command, Epoch, Nodes, Reply, Status, Uplink, View};
 pub use distribution::Distribution;
 pub use ids::{Client, Id, MAX_MEMBERS, Members, Node, Process, Set, Watcher, majority};

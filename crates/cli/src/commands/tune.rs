@@ -1,7 +1,7 @@
 //! `failsim tune`.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use failsim_core::{Document, Time};
 use failsim_redis::Deployment;
@@ -10,6 +10,7 @@ use failsim_tune::{Hazard, Hazards, Limits, Request, Tuning, read_lengths};
 
 use crate::input::{self, Changes, SeedArgs};
 use crate::output::{self, Format};
+use crate::subject::{Source, Sources};
 use crate::{Error, Verdict};
 
 /// The arguments of `failsim tune`.
@@ -18,12 +19,8 @@ use crate::{Error, Verdict};
   failsim tune sentinel.conf redis.conf --max-outage 5min --max-false-failovers 6
   failsim tune mine.toml --stalls-csv pauses.csv --stalls-per-year 300")]
 pub struct Args {
-    /// A built-in scenario, a .toml file, or Redis or Valkey config files [default: stock Sentinel]
-    #[arg(value_name = "SCENARIO|FILE")]
-    sources: Vec<PathBuf>,
-    /// Which master to take, if the Sentinels monitor several
-    #[arg(long, value_name = "NAME")]
-    master: Option<String>,
+    #[command(flatten)]
+    sources: Sources,
     #[command(flatten)]
     changes: Changes,
     /// Search these values, as in `sweep`, in place of the usual ones
@@ -117,21 +114,12 @@ impl HazardArgs {
     }
 }
 
-fn is_scenario(source: &Path) -> bool {
-    let is_toml =
-        source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
-    let is_a_name = source.extension().is_none() && !source.exists();
-    is_toml || is_a_name
-}
-
 impl Args {
     fn subject(&self) -> Result<(Document, Option<Deployment>), Error> {
-        let deployment = match &self.sources[..] {
-            [source] if is_scenario(source) => return Ok((input::open(source)?, None)),
-            [] => Deployment::stock(),
-            files => Deployment::read(files, self.master.as_deref())?,
+        let deployment = match self.sources.open()? {
+            Source::Scenario(document) => return Ok((document, None)),
+            Source::Configs(deployment) => deployment,
         };
-        output::warn_of(&deployment);
         let mut document = Document::parse(&deployment.master, &deployment.scenario())?;
         // As in an audit, the application is taken to be of the kind that loses more.
         document.set("clients.0.kind", "reconnecting", "the assumed client")?;

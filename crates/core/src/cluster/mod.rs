@@ -9,13 +9,17 @@ mod prober;
 mod quorum;
 mod replication;
 mod rest;
+mod script;
 mod server;
 mod settings;
 mod stream;
 mod takeover;
 mod writer;
 
-pub use settings::check_watchers;
+pub use script::Script;
+pub use settings::{
+    ClientKind, ClientSettings, ClusterPlan, NodeSettings, Persistence, check_watchers,
+};
 
 use crate::command::{Epoch, Nodes};
 use crate::faults::Faults;
@@ -32,7 +36,6 @@ use crate::time::Time;
 use data::Data;
 use prober::Prober;
 use rest::{Gap, Rest};
-use settings::ClusterPlan;
 use takeover::Takeover;
 
 pub(crate) const NAME: &str = "cluster";
@@ -69,17 +72,11 @@ impl Cluster {
             prober: Runner::new(vec![Prober; watchers], Purpose::Prober),
             takeover: Runner::new(vec![takeover; watchers], Purpose::Takeover),
         });
-        let healthy = cast.scene.network.clone();
         Cluster {
             duration: plan.duration,
             aftermath: plan.aftermath,
             end: plan.duration,
-            faults: Faults::new(
-                plan.faults.clone(),
-                plan.layout.clone(),
-                healthy,
-                plan.down.clone(),
-            ),
+            faults: plan.faults_on(cast.scene.network.clone()),
             faults_due: Time::NEVER,
             data: Data::new(plan, cast.standby.clone()),
             duties,

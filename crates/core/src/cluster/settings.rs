@@ -7,9 +7,10 @@ use serde::Deserialize;
 
 use super::history::WriteRate;
 use super::{Cluster, placement};
-use crate::faults::{Fault, FaultSettings};
+use crate::faults::{Fault, FaultSettings, Faults};
 use crate::ids::{Id, MAX_MEMBERS, Process, Watcher};
 use crate::layout::Layout;
+use crate::network::Network;
 use crate::round::{Cast, Simulator};
 use crate::scenario::{Plan, Problem, Section, ensure};
 use crate::time::Time;
@@ -73,9 +74,12 @@ impl Default for ClusterSettings {
 /// What a node finds on its disk after a crash.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Persistence {
+pub enum Persistence {
+    /// Nothing.
     None,
+    /// Its last snapshot.
     Snapshot,
+    /// A log of its writes.
     Log,
 }
 
@@ -95,7 +99,7 @@ impl Default for GuardSettings {
 /// When a client looks for another primary.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum ClientKind {
+pub enum ClientKind {
     /// All the time.
     Following,
     /// When its connection breaks, or its node turns out to be a replica.
@@ -104,15 +108,22 @@ pub(super) enum ClientKind {
     Pinned,
 }
 
+/// How one client is set up.
 #[derive(Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct ClientSettings {
-    pub(super) kind: ClientKind,
+pub struct ClientSettings {
+    /// When it asks the watchers for the primary.
+    pub kind: ClientKind,
+    /// Names its metrics. By default its kind.
     pub(super) name: Option<String>,
+    /// Where it runs. By default on a host of its own.
     pub(super) host: Option<String>,
-    writes_per_second: f64,
-    pub(super) timeout: Time,
-    pub(super) refresh: Time,
+    /// How often it writes. A write that fails is not tried again.
+    pub writes_per_second: f64,
+    /// How long it waits in silence before it connects anew.
+    pub timeout: Time,
+    /// The time between its questions to the watchers.
+    pub refresh: Time,
 }
 
 impl Default for ClientSettings {
@@ -144,38 +155,55 @@ impl ClientSettings {
 
 /// How one node is set up.
 #[derive(Clone, Copy)]
-pub(super) struct NodeSettings {
-    pub(super) priority: u32,
+pub struct NodeSettings {
+    /// Lower is preferred for promotion, and 0 is never promoted.
+    pub priority: u32,
     /// False if every primary turns it away, as for a missing password.
-    pub(super) can_follow: bool,
-    pub(super) persistence: Persistence,
+    pub can_follow: bool,
+    /// What a restart keeps.
+    pub persistence: Persistence,
     /// How often its data reaches the disk for certain.
-    pub(super) save_interval: Time,
+    pub save_interval: Time,
     /// How many replicas must be in touch for it to accept writes.
-    pub(super) min_replicas: usize,
-    pub(super) max_lag: Time,
+    pub min_replicas: usize,
+    /// How lately a replica must have been heard from to be in touch.
+    pub max_lag: Time,
 }
 
 /// The checked settings of a cluster.
 #[derive(Clone)]
-pub(super) struct ClusterPlan {
+pub struct ClusterPlan {
     pub(super) duration: Time,
     /// How long a run goes on once no fault is left to begin or end.
-    pub(super) aftermath: Time,
+    pub aftermath: Time,
     pub(super) layout: Arc<Layout>,
-    pub(super) nodes: Vec<NodeSettings>,
-    pub(super) clients: Vec<ClientSettings>,
+    /// Each node.
+    pub nodes: Vec<NodeSettings>,
+    /// Each client.
+    pub clients: Vec<ClientSettings>,
     pub(super) faults: Arc<[Fault]>,
     pub(super) down: Vec<Process>,
-    pub(super) data_size: u64,
-    pub(super) write_size: u64,
+    /// The bytes of data on a node.
+    pub data_size: u64,
+    /// The bytes of one write.
+    pub write_size: u64,
     /// How long a full copy of the data takes.
     pub(super) copy_time: Time,
     /// How long the clients' writes take to fill a socket's buffer.
     pub(super) buffer_time: Time,
 }
 
+impl ClusterPlan {
+    pub(super) fn faults_on(&self, healthy: Network) -> Faults {
+        Faults::new(self.faults.clone(), self.layout.clone(), healthy, self.down.clone())
+    }
+}
+
 impl Plan for ClusterPlan {
+    fn cluster(&self) -> Option<&ClusterPlan> {
+        Some(self)
+    }
+
     fn layout(&self) -> &Layout {
         &self.layout
     }

@@ -15,6 +15,7 @@ pub use problem::{Place, Problem, ScenarioError, ensure};
 pub use section::Section;
 pub(crate) use section::read_timed;
 
+use crate::cluster::{ClusterPlan, Script};
 use crate::ids::Set;
 use crate::layout::Layout;
 use crate::network::{Network, NetworkSettings};
@@ -76,6 +77,11 @@ pub trait Plan: Send + Sync {
 
     /// Makes the world and joins it with its cast.
     fn simulator(&self, cast: Cast) -> Box<dyn Simulator>;
+
+    /// Its settings, if it is a cluster of real nodes.
+    fn cluster(&self) -> Option<&ClusterPlan> {
+        None
+    }
 
     /// The unit in which its times are best reported, with that unit's name.
     fn time_unit(&self) -> (Time, &'static str) {
@@ -219,6 +225,16 @@ impl Scenario {
         self.plan.layout()
     }
 
+    /// Its nodes and clients, unless it has only roles.
+    pub fn cluster(&self) -> Option<&ClusterPlan> {
+        self.plan.cluster()
+    }
+
+    /// The faults of the run of `seed`, unless it has only roles.
+    pub fn script(&self, seed: u64) -> Option<Script> {
+        Some(Script::new(self.cluster()?, self.scene(), seed))
+    }
+
     /// The unit in which its times are reported, with that unit's name.
     pub fn time_unit(&self) -> (Time, &'static str) {
         self.plan.time_unit()
@@ -243,9 +259,13 @@ impl Scenario {
         self.plan.simulator(Cast {
             standby: self.standby.clone(),
             setup: self.setup,
-            scene: Scene::new(self.network.clone(), (self.detector)()),
+            scene: self.scene(),
             elector: (self.elector)(),
         })
+    }
+
+    fn scene(&self) -> Scene {
+        Scene::new(self.network.clone(), (self.detector)())
     }
 }
 

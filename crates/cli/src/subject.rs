@@ -1,0 +1,141 @@
+//! What a command plays: a scenario, or config files under one of the audit's faults.
+
+use std::path::{Path, PathBuf};
+
+use bytesize::ByteSize;
+use clap::builder::RangedU64ValueParser;
+use failsim_audit::{Assumptions, FAULT_NAMES};
+use failsim_core::{Document, MAX_MEMBERS, Override, Time};
+use failsim_redis::Deployment;
+
+use crate::input::{self, Changes};
+use crate::{Error, output};
+
+/// Names a scenario or config files.
+#[derive(clap::Args)]
+pub(crate) struct Sources {
+    /// A built-in scenario, a .toml file, - for standard input, or Redis or Valkey config files
+    /// [default: stock Sentinel]
+    #[arg(value_name = "SCENARIO|FILE")]
+    sources: Vec<PathBuf>,
+    /// Which master to take, if the Sentinels monitor several
+    #[arg(long, value_name = "NAME")]
+    master: Option<String>,
+}
+
+pub(crate) enum Source {
+    Scenario(Document),
+    Configs(Deployment),
+}
+
+impl Sources {
+    pub(crate) fn open(&self) -> Result<Source, Error> {
+        let deployment = match &self.sources[..] {
+            [source] if is_scenario(source) => return input::open(source).map(Source::Scenario),
+            [] => Deployment::stock(),
+            files => Deployment::read(files, self.master.as_deref())?,
+        };
+        output::warn_of(&deployment);
+        Ok(Source::Configs(deployment))
+    }
+}
+
+fn is_scenario(source: &Path) -> bool {
+    let is_toml =
+        source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+    let is_a_name = source.extension().is_none() && !source.exists();
+    is_toml || is_a_name
+}
+
+/// Names a scenario with its own faults, or config files and a fault to strike them.
+#[derive(clap::Args)]
+pub(crate) struct SubjectArgs {
+    #[command(flatten)]
+    sources: Sources,
+    #[command(flatten)]
+    changes: Changes,
+    /// Which of the audit's faults strikes [default: kill]
+    #[arg(long, value_name = "NAME", value_parser = FAULT_NAMES, help_heading = FOR_CONFIGS)]
+    fault: Option<String>,
+    #[command(flatten, next_help_heading = FOR_CONFIGS)]
+    assumptions: AssumptionArgs,
+}
+
+const FOR_CONFIGS: &str = "For config files, as in `audit`";
+
+impl SubjectArgs {
+    pub(crate) fn document(self) -> Result<Document, Error> {
+        let SubjectArgs { sources, mut changes, fault, assumptions } = self;
+        let mut document = match sources.open()? {
+            Source::Configs(deployment) => {
+                // The rest change the fault itself, and so must wait until it is staged.
+                let settings = changes.settings.extract_if(.., |s| failsim_audit::heeds(s));
+                let assumptions = assumptions.with(settings.collect());
+                failsim_audit::stage(deployment, &assumptions, fault.as_deref().unwrap_or("kill"))?
+            }
+            Source::Scenario(document) => {
+                let flags = assumptions.with(Vec::new()).flags();
+                if let Some(flag) = fault.map(|_| "--fault").or(flags.first().map(String::as_str)) {
+                    let remedy = "change a scenario with --set";
+                    return Err(Error::Input(format!("{flag} is for config files; {remedy}")));
+                }
+                document
+            }
+        };
+        changes.apply(&mut document)?;
+        Ok(document)
+    }
+}
+
+/// What no config file says.
+#[derive(clap::Args)]
+pub(crate) struct AssumptionArgs {
+    /// How fast the application writes
+    #[arg(long, value_name = "RATE", default_value_t = Assumptions::default().writes_per_second)]
+    writes_per_second: f64,
+    /// When the application asks Sentinel for the primary: all the time, or when its connection breaks
+    #[arg(long, default_value_t = Assumptions::default().client, value_parser = ["following", "reconnecting"])]
+    client: String,
+    /// One-way latency between hosts, such as 2ms or 10ms..40ms
+    #[arg(long, value_name = "TIME", default_value_t = Assumptions::default().latency)]
+    latency: String,
+    /// How long a killed server takes to come back
+    #[arg(long, value_name = "TIME", default_value_t = Assumptions::default().restart_time, value_parser = input::time)]
+    restart_time: Time,
+    /// The size of the data, which a full resync copies at 100 MB/s
+    #[arg(long, value_name = "SIZE", default_value = "100MB")]
+    data_size: ByteSize,
+    /// How many Sentinels are known to one another [default: from the files, or 3]
+    #[arg(long, value_name = "N", value_parser = count(1))]
+    sentinels: Option<usize>,
+    /// How many of those are dead
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    sentinels_down: usize,
+    /// The host of every Sentinel, such as 1,1,2 for three; the primary is on 1, and replica k on k + 1
+    #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = count(1))]
+    sentinel_hosts: Vec<usize>,
+    /// How many replicas there are [default: from the files, or 2]
+    #[arg(long, value_name = "N", value_parser = count(0))]
+    replicas: Option<usize>,
+}
+
+fn count(least: u64) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(least..=MAX_MEMBERS as u64)
+}
+
+impl AssumptionArgs {
+    pub(crate) fn with(self, settings: Vec<Override>) -> Assumptions {
+        Assumptions {
+            writes_per_second: self.writes_per_second,
+            client: self.client,
+            latency: self.latency,
+            restart_time: self.restart_time,
+            data_size: self.data_size,
+            sentinels: self.sentinels,
+            sentinels_down: self.sentinels_down,
+            replicas: self.replicas,
+            sentinel_hosts: self.sentinel_hosts,
+            settings,
+        }
+    }
+}
