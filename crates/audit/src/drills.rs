@@ -1,10 +1,11 @@
 //! The standard faults, and playing them.
 
+use std::cmp::Reverse;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytesize::ByteSize;
-use failsim_core::{Document, Scenario, ScenarioError, Time};
+use failsim_core::{Document, Outcome, Scenario, ScenarioError, Time};
 use failsim_study::{Metric, Seeds, Statistics, Summary};
 
 use crate::subject::Subject;
@@ -169,6 +170,30 @@ pub(crate) struct Cost {
     /// The application's longest wait for an acknowledgement, in ms, in the runs that recovered.
     pub(crate) outage: Option<Statistics>,
     pub(crate) lost_writes: Option<Statistics>,
+    pub(crate) worst: Badness,
+}
+
+/// Orders runs by the harm that they did. Of equals, the first is the worst.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Badness {
+    never_recovers: bool,
+    emptied: bool,
+    lost_writes: u64,
+    outage: Time,
+    pub(crate) seed: Reverse<u64>,
+}
+
+impl Badness {
+    fn of(outcome: &Outcome) -> Badness {
+        let fate = outcome.fate.unwrap_or_default();
+        Badness {
+            never_recovers: !outcome.recovered,
+            emptied: fate.emptied,
+            lost_writes: fate.lost(),
+            outage: outcome.clients[0].longest_outage,
+            seed: Reverse(outcome.seed),
+        }
+    }
 }
 
 pub(crate) fn play(
@@ -188,8 +213,10 @@ pub(crate) fn play(
 fn cost(scenario: &Scenario, seeds: Seeds) -> Cost {
     let (mut simulator, metrics) = (scenario.simulator(), Metric::all(scenario));
     let (mut recovered, mut all) = (Summary::new(&metrics), Summary::new(&[]));
+    let mut worst = Badness::default();
     for seed in seeds.iter() {
         let outcome = simulator.run(seed);
+        worst = worst.max(Badness::of(outcome));
         all.add(&[], outcome);
         if outcome.recovered {
             recovered.add(&metrics, outcome);
@@ -210,5 +237,6 @@ fn cost(scenario: &Scenario, seeds: Seeds) -> Cost {
             .map(|(rule, _)| rule.to_string()),
         outage: recovered.of("application.longest_outage"),
         lost_writes: recovered.of("lost_writes"),
+        worst,
     }
 }

@@ -46,6 +46,7 @@ fn fault((drill, cost): &(Drill, Cost)) -> Value {
     let mut fault =
         json!({ "name": drill.name, "description": drill.description, "runs": cost.runs });
     Harm::ALL.into_iter().for_each(|harm| fault[harm.key()] = harm.of(cost).into());
+    fault["worst_seed"] = cost.worst.seed.0.into();
     fault["blocked_by"] = cost.obstacle.clone().into();
     fault
 }

@@ -7,6 +7,7 @@ mod json;
 mod limits;
 mod page;
 mod proposals;
+mod sheet;
 mod subject;
 
 use std::num::NonZeroUsize;
@@ -123,6 +124,19 @@ impl Audit {
             seeds,
             findings,
         })
+    }
+
+    /// The fault and the seed of the worst run, among the faults that the limits apply to.
+    pub fn worst_run(&self, limits: &Limits) -> (&'static str, u64) {
+        let (fault, cost) = self.worst_fault(limits);
+        (fault.name, cost.worst.seed.0)
+    }
+
+    fn worst_fault(&self, limits: &Limits) -> &(Drill, Cost) {
+        let is_limited = |fault: &Drill| limits.faults.iter().any(|name| name == fault.name);
+        let worst =
+            self.faults.iter().rev().max_by_key(|(fault, cost)| (is_limited(fault), cost.worst));
+        worst.unwrap_or(&self.faults[0])
     }
 }
 

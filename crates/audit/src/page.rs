@@ -98,7 +98,7 @@ impl Audit {
 }
 
 /// Outage and loss at the median and p99. Runs that never recover or lose all rank last.
-fn figures(cost: &Cost) -> [String; 4] {
+pub(crate) fn figures(cost: &Cost) -> [String; 4] {
     let outage = |harm: Harm| harm.of(cost).map_or("never".into(), duration);
     let lost = |harm: Harm| {
         harm.of(cost).map_or(if cost.emptied > 0 { "all" } else { "-" }.into(), rounded)

@@ -47,7 +47,7 @@ pub struct Check {
 /// What a search found.
 pub struct Findings {
     check: Check,
-    strategies: [&'static Registration; 3],
+    scenario: Scenario,
     /// How many schedules were played, up to the first that broke something.
     pub schedules: u64,
     /// How many of them had an election and a failover.
@@ -131,15 +131,7 @@ impl Check {
             },
         );
         let found = stopped.err().transpose()?;
-        let strategies = Family::ALL.map(|family| scenario.strategy(family));
-        Ok(Findings {
-            found,
-            counterexample: None,
-            check: self,
-            strategies,
-            schedules,
-            failed_over,
-        })
+        Ok(Findings { found, counterexample: None, check: self, scenario, schedules, failed_over })
     }
 
     /// Plays the document with its own faults and seed, and says what breaks.

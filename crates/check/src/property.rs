@@ -42,6 +42,16 @@ impl Property {
         ["agreement", "one-primary", "no-loss", "recovery"][self as usize]
     }
 
+    /// The promises by which a strategy vouches for it.
+    pub fn promises(self) -> &'static [Promise] {
+        match self {
+            Property::Agreement => &[Promise::Agreement, Promise::SoleRight],
+            Property::NoLoss => &[Promise::NoLoss],
+            Property::Recovery => &[Promise::Recovery],
+            Property::OnePrimary => &[],
+        }
+    }
+
     fn judge(
         self,
         scenario: &Scenario,

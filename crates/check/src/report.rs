@@ -1,11 +1,11 @@
 //! What a search found, for people and for programs.
 
-use failsim_core::{Assumption, Event, Family, Journal, Promise, Time};
-use failsim_report::{JSON_VERSION, Page, share};
+use failsim_core::{Assumption, Event, Family, Journal, Promise, Scenario, Time};
+use failsim_report::{JSON_VERSION, Page, Sheet, command_line, share};
 use serde_json::{Value, json};
 
 use crate::case::{Case, Fault, FaultKind, Victim};
-use crate::{Breach, Counterexample, Findings, Property};
+use crate::{Breach, Counterexample, Findings};
 
 /// How many of the wins and promotions before the breach a story tells.
 const EVENTS_TOLD: usize = 6;
@@ -55,16 +55,11 @@ impl Findings {
         &self,
         example: &Counterexample,
     ) -> Option<(&'static str, Vec<Assumption>)> {
-        let promises: &[Promise] = match example.breach.property {
-            Property::Agreement => &[Promise::Agreement, Promise::SoleRight],
-            Property::NoLoss => &[Promise::NoLoss],
-            Property::Recovery => &[Promise::Recovery],
-            Property::OnePrimary => &[],
-        };
-        let mut abouts = self.strategies.iter().map(|strategy| strategy.about);
+        let promises = example.breach.property.promises();
+        let mut abouts = self.scenario.strategies().iter().map(|strategy| strategy.about);
         let about =
             abouts.find(|about| about.promises.iter().any(|promise| promises.contains(promise)))?;
-        let elector = self.strategies[Family::Elector as usize].about;
+        let elector = self.scenario.strategy(Family::Elector).about;
         let persistence: Vec<String> =
             example.document.get("cluster.persistence").unwrap_or_default();
         let is_broken = |assumption: &Assumption| match assumption {
@@ -72,9 +67,8 @@ impl Findings {
             Assumption::LogPersistence => {
                 persistence.iter().any(|kind| !kind.eq_ignore_ascii_case("log"))
             }
-            // An elector that needs real nodes promotes by its own rules.
             Assumption::UniqueEpochs => {
-                !elector.promises.contains(&Promise::Agreement) || elector.needs_real_nodes
+                !elector.promises.contains(&Promise::Agreement) || self.scenario.leads_takeover()
             }
             Assumption::ReliableLinks => {
                 example.document.get("network.loss").is_some_and(|loss: f64| loss > 0.0)
@@ -100,8 +94,9 @@ impl Findings {
     /// The result for people. A counterexample has been saved as `file`.
     pub fn page(&self, file: &str) -> Page {
         let mut page = Page::default();
-        let strategies =
-            listed(self.strategies.iter().map(|s| format!("{} {}", s.family(), s.about.name)));
+        let strategies = listed(
+            self.scenario.strategies().iter().map(|s| format!("{} {}", s.family(), s.about.name)),
+        );
         let Some(example) = &self.counterexample else {
             let properties = listed(self.check.properties.iter().map(|property| property.name()));
             page.heading(match self.failed_over {
@@ -123,17 +118,30 @@ impl Findings {
             strategies.join(", "), self.schedules, case.faults.len(), case.watchers, case.replicas
         ));
         page.code(story.clone());
-        page.paragraph(format!("{} To replay it:", self.blame(example)));
-        page.code(vec![format!(
-            "failsim check {file} --replay --property {}",
-            breach.property.name()
-        )]);
+        page.paragraph(format!("{} To replay it, and to see why:", self.blame(example)));
+        page.code(vec![
+            command_line(["check", file, "--replay", "--property", breach.property.name()]),
+            command_line(["explain", file]),
+        ]);
         page
+    }
+
+    /// The same as a web page.
+    pub fn sheet(&self, file: &str) -> Sheet {
+        let (page, Scenario { name, description, .. }) = (self.page(file), &self.scenario);
+        let [verdict, _] = page.clone().take_head();
+        let mut sheet = Sheet::new("check", name, description, page);
+        sheet.conclusion = [verdict]
+            .into_iter()
+            .chain(self.counterexample.as_ref().map(|e| self.blame(e)))
+            .collect();
+        sheet
     }
 
     /// The same for programs.
     pub fn json(&self, file: &str) -> Value {
-        let [detector, elector, standby] = self.strategies.map(|strategy| strategy.about.name);
+        let [detector, elector, standby, reconciler] =
+            Family::ALL.map(|family| self.scenario.strategy(family).about.name);
         let counterexample = self.counterexample.as_ref().map(|example| {
             json!({
                 "property": example.breach.property.name(),
@@ -142,6 +150,7 @@ impl Findings {
                 "story": listed(example.story.iter().map(|line| line.trim())),
                 "broken_assumptions": self.broken_assumptions(example).map(|(_, broken)| listed(broken.iter())),
                 "file": file,
+                "explain": command_line(["explain", file]),
             })
         });
         json!({
@@ -149,6 +158,7 @@ impl Findings {
             "detector": detector,
             "elector": elector,
             "standby": standby,
+            "reconciler": reconciler,
             "properties": listed(self.check.properties.iter().map(|property| property.name())),
             "faults": listed(self.check.kinds.iter().map(|kind| kind.name())),
             "schedules": self.schedules,

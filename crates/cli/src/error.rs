@@ -17,6 +17,9 @@ pub enum Error {
     /// A config file cannot be read.
     #[error(transparent)]
     Config(#[from] failsim_redis::Error),
+    /// A run cannot be told as asked.
+    #[error(transparent)]
+    Explain(#[from] failsim_explain::Error),
     /// The arguments do not parse.
     #[error(transparent)]
     Arguments(#[from] clap::Error),

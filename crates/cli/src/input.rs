@@ -24,7 +24,7 @@ pub(crate) struct ScenarioArgs {
 }
 
 /// Changes to a scenario.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(crate) struct Changes {
     /// Use this detector
     #[arg(long, value_name = "KIND")]
@@ -35,6 +35,9 @@ pub(crate) struct Changes {
     /// Use this standby
     #[arg(long, value_name = "KIND")]
     standby: Option<String>,
+    /// Use this reconciler
+    #[arg(long, value_name = "KIND")]
+    reconciler: Option<String>,
     /// Change any key of the scenario, such as detector.down_after=5s or faults.0.at=10s
     #[arg(long = "set", value_name = "KEY=VALUE", value_parser = setting)]
     pub(crate) settings: Vec<Override>,
@@ -50,8 +53,8 @@ impl ScenarioArgs {
 
 impl Changes {
     pub(crate) fn apply(&self, document: &mut Document) -> Result<(), Error> {
-        for (family, kind) in Family::ALL.iter().zip([&self.detector, &self.elector, &self.standby])
-        {
+        let kinds = [&self.detector, &self.elector, &self.standby, &self.reconciler];
+        for (family, kind) in Family::ALL.iter().zip(kinds) {
             if let Some(kind) = kind {
                 document.set(&format!("{family}.kind"), kind, &format!("--{family} {kind}"))?;
             }
@@ -81,12 +84,25 @@ pub(crate) struct ConfigArgs {
 }
 
 impl ConfigArgs {
+    /// The words that name the same on another command line.
+    pub(crate) fn words(&self) -> Vec<String> {
+        let master = self.master.iter().map(|name| format!("--master={name}"));
+        self.files.iter().map(|file| as_argument(file)).chain(master).collect()
+    }
+
     pub(crate) fn deployment(&self) -> Result<Deployment, Error> {
         if self.files.is_empty() {
             return Ok(Deployment::stock());
         }
         Ok(Deployment::read(&self.files, self.master.as_deref())?)
     }
+}
+
+/// A file's name in a form that no command takes for a flag or a built-in scenario.
+pub(crate) fn as_argument(file: &Path) -> String {
+    let name = file.display().to_string();
+    let is_ambiguous = name.starts_with('-') || failsim_scenarios::find(&name).is_some();
+    if is_ambiguous { format!("./{name}") } else { name }
 }
 
 pub(crate) fn open(path: &Path) -> Result<Document, Error> {

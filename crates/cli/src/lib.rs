@@ -4,6 +4,7 @@
 
 mod commands;
 mod error;
+mod file;
 mod input;
 mod output;
 mod results;
@@ -39,6 +40,8 @@ pub enum Command {
     Import(commands::import::Args),
     /// Play a scenario, once or over many seeds
     Run(commands::run::Args),
+    /// Tell what happened in one run, and why
+    Explain(commands::explain::Args),
     /// Compare settings on the same faults, with confidence intervals
     Sweep(commands::sweep::Args),
     /// Search for the settings that cost least in a year
@@ -82,6 +85,7 @@ impl Command {
             Command::Audit(args) => args.execute(out),
             Command::Import(args) => args.execute(out),
             Command::Run(args) => args.execute(out),
+            Command::Explain(args) => args.execute(out),
             Command::Sweep(args) => args.execute(out),
             Command::Tune(args) => args.execute(out),
             Command::Check(args) => args.execute(out),

@@ -1,13 +1,16 @@
 //! The results of a run or sweep, and where they go: to the screen, a file, or a shard.
 
-use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, Write};
+use std::path::PathBuf;
 
-use atomic_write_file::AtomicWriteFile;
-use failsim_report::{idle_fault_notes, run_json, run_page, sweep_json, sweep_page, sweep_rows};
+use failsim_report::{
+    Sheet, idle_fault_notes, run_json, run_page, run_sheet, sweep_json, sweep_page, sweep_rows,
+    sweep_sheet,
+};
 use failsim_study::{Comparison, Seeds, Summary, Title};
 use serde::{Deserialize, Serialize};
 
+use crate::file::{HtmlArgs, to_file_or};
 use crate::output::{self, Format};
 use crate::shard::{self, Part, Study};
 use crate::{Error, Verdict};
@@ -31,6 +34,13 @@ impl Totals {
             (Totals::Sweep(all), Totals::Sweep(more)) => all.merge(&more),
             // Shards are merged only if they are of one study.
             _ => {}
+        }
+    }
+
+    pub(crate) fn sheet(&self, title: &Title) -> Sheet {
+        match self {
+            Totals::Run(summary) | Totals::Rows(summary) => run_sheet(title, summary),
+            Totals::Sweep(comparison) => sweep_sheet(title, comparison),
         }
     }
 
@@ -69,55 +79,32 @@ pub(crate) struct Destination {
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Play only the Ith of N shares of the seeds, counting from 1, for `failsim merge` to join
-    #[arg(long, value_name = "I/N", requires = "output")]
+    #[arg(long, value_name = "I/N", requires = "output", conflicts_with = "html")]
     shard: Option<Part>,
+    #[command(flatten)]
+    pub(crate) html: HtmlArgs,
 }
 
 impl Destination {
-    /// Has `play` play its share of the seeds, writing any rows as they come.
+    /// Has `play` play its share of the seeds, writing any rows as they come. `adorn` may add to a
+    /// web page.
     pub(crate) fn deliver(
         &self,
         study: Study,
         out: &mut dyn Write,
         play: impl FnOnce(Seeds, &mut dyn Write) -> io::Result<Totals>,
+        adorn: impl FnOnce(Sheet) -> Result<Sheet, Error>,
     ) -> Result<Verdict, Error> {
+        let (seeds, html) = (study.title.seeds, self.html.open()?);
         to_file_or(self.output.as_deref(), out, |out| {
-            let seeds = study.title.seeds;
-            match self.shard {
-                Some(part) => shard::write(out, study, part, |rows| play(part.of(seeds), rows))?,
-                None => {
-                    out.write_all(study.csv_header.as_bytes())?;
-                    play(seeds, out)?.write(&study.title, study.format, out)?;
-                }
+            if let Some(part) = self.shard {
+                return Ok(shard::write(out, study, part, |rows| play(part.of(seeds), rows))?);
             }
-            Ok(())
-        })
+            out.write_all(study.csv_header.as_bytes())?;
+            let totals = play(seeds, out)?;
+            html.write(|| adorn(totals.sheet(&study.title)))?;
+            Ok(totals.write(&study.title, study.format, out)?)
+        })?;
+        Ok(Verdict::Fine)
     }
-}
-
-/// Opens the file before the work starts, so that a bad path costs no time.
-pub(crate) fn to_file_or(
-    path: Option<&Path>,
-    out: &mut dyn Write,
-    write: impl FnOnce(&mut dyn Write) -> Result<(), Error>,
-) -> Result<Verdict, Error> {
-    let Some(path) = path else { return write(out).map(|()| Verdict::Fine) };
-    let refusal = |why: &dyn std::fmt::Display| {
-        Error::Input(format!("cannot write {}: {why}", path.display()))
-    };
-    if path.metadata().is_ok_and(|found| !found.is_file()) {
-        return Err(refusal(&"it is not an ordinary file; name one, or leave --output out"));
-    }
-    // A link is followed, as a shell's redirection would follow it.
-    let target = path.canonicalize().unwrap_or_else(|_| path.into());
-    if target.is_symlink() {
-        return Err(refusal(&"it is a link to nothing"));
-    }
-    let mut file = BufWriter::new(AtomicWriteFile::open(target).map_err(|error| refusal(&error))?);
-    write(&mut file)?;
-    file.into_inner()
-        .map_err(|error| error.into_error())?
-        .commit()
-        .map_err(|error| refusal(&error))?;
-    Ok(Verdict::Fine)
 }

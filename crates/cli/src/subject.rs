@@ -44,7 +44,9 @@ fn is_scenario(source: &Path) -> bool {
     let is_toml =
         source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
     let is_a_name = source.extension().is_none() && !source.exists();
-    is_toml || is_a_name
+    // No line of a config file is valid TOML. A pipe could be read only once.
+    let has_keys = |text: String| Document::parse("", &text).is_ok_and(|d| !d.to_toml().is_empty());
+    is_toml || is_a_name || source.is_file() && input::read_text(source).is_ok_and(has_keys)
 }
 
 /// Names a scenario with its own faults, or config files and a fault to strike them.
@@ -64,18 +66,21 @@ pub(crate) struct SubjectArgs {
 const FOR_CONFIGS: &str = "For config files, as in `audit`";
 
 impl SubjectArgs {
-    pub(crate) fn document(self) -> Result<Document, Error> {
-        let SubjectArgs { sources, mut changes, fault, assumptions } = self;
+    pub(crate) fn document(&self) -> Result<Document, Error> {
+        let SubjectArgs { sources, changes, fault, assumptions } = self;
+        let mut changes = changes.clone();
         let mut document = match sources.open()? {
             Source::Configs(deployment) => {
                 // The rest change the fault itself, and so must wait until it is staged.
                 let settings = changes.settings.extract_if(.., |s| failsim_audit::heeds(s));
-                let assumptions = assumptions.with(settings.collect());
+                let assumptions = assumptions.clone().with(settings.collect());
                 failsim_audit::stage(deployment, &assumptions, fault.as_deref().unwrap_or("kill"))?
             }
             Source::Scenario(document) => {
-                let flags = assumptions.with(Vec::new()).flags();
-                if let Some(flag) = fault.map(|_| "--fault").or(flags.first().map(String::as_str)) {
+                let flags = assumptions.clone().with(Vec::new()).flags();
+                if let Some(flag) =
+                    fault.as_ref().map(|_| "--fault").or(flags.first().map(String::as_str))
+                {
                     let remedy = "change a scenario with --set";
                     return Err(Error::Input(format!("{flag} is for config files; {remedy}")));
                 }
@@ -88,7 +93,7 @@ impl SubjectArgs {
 }
 
 /// What no config file says.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(crate) struct AssumptionArgs {
     /// How fast the application writes
     #[arg(long, value_name = "RATE", default_value_t = Assumptions::default().writes_per_second)]

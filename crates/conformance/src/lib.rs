@@ -9,8 +9,9 @@ mod bugs;
 mod exhaustive;
 
 use failsim_check::{Check, FaultKind, Findings, Property, small_cluster};
-use failsim_core::{Document, Event, Family, Promise, Registration, Scenario, Time};
+use failsim_core::{Document, Event, Family, Registration, Scenario, Time};
 use failsim_detectors as _;
+use failsim_reconcilers as _;
 use failsim_standbys as _;
 
 pub use bugs::{Bug, assert_caught};
@@ -154,11 +155,7 @@ pub fn keeps_its_promises_under_random_faults(elector: &str) {
 pub fn assert_holds(elector: &str, settings: &[(&str, &str)]) {
     let about = registration(elector).about;
     let is_promised = |property: &Property| {
-        about.promises.iter().any(|promise| match promise {
-            Promise::Agreement | Promise::SoleRight => *property == Property::Agreement,
-            Promise::Recovery => *property == Property::Recovery,
-            _ => false,
-        })
+        property.promises().iter().any(|promise| about.promises.contains(promise))
     };
     let is_allowed =
         |kind: &FaultKind| !about.assumes.iter().any(|&assumption| kind.breaks(assumption));

@@ -1,12 +1,56 @@
-//! The record of one run, kept only on request. Traces and property checks read it.
+//! What happens in a run, told only on request. Traces and property checks hang on this seam.
+
+use std::any::Any;
+use std::fmt::Debug;
 
 use crate::command::{Epoch, View};
-use crate::ids::{Node, Watcher};
+use crate::faults::Harm;
+use crate::ids::{Client, Node, Process, Watcher};
+use crate::network::Life;
+use crate::outcome::{Loss, Reconciled};
 use crate::strategy::Target;
 use crate::time::Time;
 
+/// Is told what happens in a run, in order. It cannot change the run.
+pub trait Observer: Any + Send {
+    /// Something has happened.
+    fn see(&mut self, at: Time, event: Event);
+
+    /// A message has been sent. Returns a tag by which its receipt is told, or 0 if it need not be.
+    fn sent(&mut self, at: Time, message: Message) -> u32;
+
+    /// The message with this tag has been read. That happens at most once.
+    fn received(&mut self, _at: Time, _tag: u32) {}
+}
+
+/// A message between two processes.
+#[derive(Clone, Copy)]
+pub struct Message<'a> {
+    /// Its sender.
+    pub from: Process,
+    /// Its receiver, if it arrives.
+    pub to: Process,
+    /// What it says.
+    pub content: &'a dyn Debug,
+    /// Whether such messages flow in a healthy cluster too, as heartbeats do.
+    pub is_routine: bool,
+}
+
 /// Everything that happened in a run, in order.
 pub type Journal = Vec<(Time, Event)>;
+
+impl Observer for Journal {
+    fn see(&mut self, at: Time, event: Event) {
+        self.push((at, event));
+    }
+
+    fn sent(&mut self, at: Time, Message { from, to, content, is_routine }: Message) -> u32 {
+        if let (Process::Watcher(from), Process::Watcher(to), false) = (from, to, is_routine) {
+            self.see(at, Event::Sent { from, to, message: format!("{content:?}") });
+        }
+        0
+    }
+}
 
 /// Something that happened.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,14 +63,18 @@ pub enum Event {
     FaultEnded { index: usize },
     /// A watcher began, or ceased, to suspect a target.
     Suspicion { watcher: Watcher, target: Target, suspected: bool },
-    /// A watcher sent a message of its elector's protocol to another.
+    /// A watcher sent another a message that is not routine. Only a [`Journal`] tells it this way.
     Sent { from: Watcher, to: Watcher, message: String },
     /// A watcher passed a step that its elector has a name for.
     Step { watcher: Watcher, name: &'static str },
     /// A rule kept a watcher from failing over.
     Blocked { watcher: Watcher, rule: &'static str },
+    /// An operator told a watcher to fail over.
+    Ordered { watcher: Watcher },
     /// A watcher began a failover.
     Begun { watcher: Watcher },
+    /// A watcher gave its vote.
+    Voted { watcher: Watcher, candidate: Watcher },
     /// A watcher won the right to promote in an epoch.
     Won { watcher: Watcher, epoch: Epoch },
     /// A watcher gave that right up.
@@ -39,4 +87,30 @@ pub enum Event {
     Demoted { node: Node },
     /// A watcher began to tell clients of another primary.
     Advertised { watcher: Watcher, view: View },
+
+    // The rest are told in a full trace alone.
+    /// Some directed links began, or ceased, to suffer.
+    Links { harm: Harm, links: Vec<(Process, Process)>, began: bool },
+    /// A process stopped, or went on.
+    Became { process: Process, life: Life },
+    /// Something befell a primary that is only a role, in words that follow "the primary".
+    Role { words: &'static str },
+    /// A node began to accept writes.
+    Writable { node: Node },
+    /// A node stopped accepting writes, or has a new rule against it while it is a running primary.
+    Unwritable { node: Node, rule: Option<&'static str> },
+    /// A replica's link came up, after a full copy or not.
+    Synced { node: Node, source: Node, is_full: bool },
+    /// A client turned to another node.
+    Moved { client: Client, node: Node },
+    /// A node began to acknowledge a client's writes.
+    Served { client: Client, node: Node },
+    /// A client's writes began to fail, or to fail for another reason.
+    Refused { client: Client, reason: &'static str },
+    /// A client, or a world without any, had no write acknowledged: until a time, or to the end.
+    Outage { client: Option<Client>, from: Time, until: Option<Time> },
+    /// The closing books found some writes missing, unless a reconciler saved them.
+    Lost(Loss),
+    /// The closing books found what the reconciler did when a deposed primary rejoined.
+    Reconciled { node: Node, at: Time, writes: Reconciled },
 }

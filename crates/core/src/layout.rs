@@ -1,6 +1,7 @@
 //! Which processes exist, and where they run.
 
 use crate::ids::{Client, Id, Node, Process, Set, Watcher};
+use crate::time::Time;
 
 /// How many processes of each kind there are. Numbers them all in one row, for tables.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -18,8 +19,9 @@ impl Census {
         self.watchers + self.nodes + self.clients
     }
 
+    /// The place of `process` among [`Census::processes`].
     #[inline]
-    pub(crate) fn index(self, process: Process) -> usize {
+    pub fn index(self, process: Process) -> usize {
         match process {
             Process::Watcher(watcher) => watcher.index(),
             Process::Node(node) => self.watchers + node.index(),
@@ -42,6 +44,8 @@ pub struct Layout {
     /// The host of each process, in the order of the census.
     hosts: Vec<String>,
     client_names: Vec<String>,
+    /// The hosts whose wall clock is off, and how far ahead it is.
+    pub(crate) skews: Vec<(String, Time)>,
 }
 
 impl Layout {
@@ -50,7 +54,8 @@ impl Layout {
         let census =
             Census { watchers: watchers.len(), nodes: nodes.len(), clients: clients.len() };
         let (client_names, client_hosts): (Vec<_>, Vec<_>) = clients.into_iter().unzip();
-        Layout { census, hosts: [watchers, nodes, client_hosts].concat(), client_names }
+        let hosts = [watchers, nodes, client_hosts].concat();
+        Layout { census, hosts, client_names, skews: Vec::new() }
     }
 
     /// `host-1` to `host-COUNT`, where processes run unless they are placed elsewhere.
@@ -80,6 +85,12 @@ impl Layout {
     /// The host that carries `process`.
     pub fn host(&self, process: Process) -> &str {
         &self.hosts[self.census.index(process)]
+    }
+
+    /// How far the wall clock of `process` is ahead of the true time.
+    pub fn skew(&self, process: Process) -> Time {
+        let skew = self.skews.iter().find(|(host, _)| host == self.host(process));
+        skew.map_or(Time::ZERO, |&(_, skew)| skew)
     }
 
     /// Every host, once, in order of first use.

@@ -27,11 +27,12 @@ pub use cluster::{
 };
 pub use command::{Command, Epoch, Nodes, Reply, Status, Uplink, View};
 pub use distribution::Distribution;
+pub use faults::Harm;
 pub use ids::{Client, Id, MAX_MEMBERS, Members, Node, Process, Set, Watcher, majority};
-pub use journal::{Event, Journal};
+pub use journal::{Event, Journal, Message, Observer};
 pub use layout::{Census, Layout};
 pub use network::{Life, Network};
-pub use outcome::{ClientOutcome, Fate, IdleFault, Outcome};
+pub use outcome::{Cause, ClientOutcome, Fate, IdleFault, Loss, Outcome, Reconciled};
 pub use random::{Probability, Rng};
 pub use round::{Cast, Simulator, World};
 pub use runner::{Connection, Context, Effects, Sandbox};
@@ -41,7 +42,8 @@ pub use scenario::{
 };
 pub use scene::{Report, Scene};
 pub use strategy::{
-    About, Assumption, Detector, Elector, Family, Judge, OptionInfo, Pace, Probe, Probes, Promise,
-    Protocol, Registration, Resync, Setup, Standby, Strategy, Target, Verdict, timeout,
+    About, Assumption, Detector, Elector, Family, Judge, Keep, OptionInfo, Pace, Probe, Probes,
+    Promise, Protocol, Reconciler, Registration, Resync, Setup, Standby, Strategy, Target, Verdict,
+    Version, timeout,
 };
 pub use time::Time;

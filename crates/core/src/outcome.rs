@@ -1,5 +1,8 @@
 //! What one run cost.
 
+use std::ops::RangeInclusive;
+
+use crate::ids::{Client, Node};
 use crate::time::Time;
 
 /// The books of one run.
@@ -7,6 +10,8 @@ use crate::time::Time;
 pub struct Outcome {
     /// The seed that replays the run.
     pub seed: u64,
+    /// How long the run lasted.
+    pub length: Time,
     /// Completed failovers that began while the primary was dead.
     pub real_failovers: u64,
     /// Completed failovers that began while the primary was alive.
@@ -51,6 +56,8 @@ pub struct Fate {
     pub wiped: u64,
     /// The part of `unreplicated` that real failovers lost.
     pub crash_lost: u64,
+    /// What a reconciler did with the others. Those that it overwrote are lost too.
+    pub reconciled: Reconciled,
     /// Whether the data from before the run is gone as well.
     pub emptied: bool,
 }
@@ -58,8 +65,63 @@ pub struct Fate {
 impl Fate {
     /// All acknowledged writes that are missing.
     pub fn lost(&self) -> u64 {
-        self.unreplicated + self.split + self.wiped
+        self.unreplicated + self.split + self.wiped + self.reconciled.overwritten
     }
+}
+
+/// What became of the writes on both sides when deposed primaries rejoined.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Reconciled {
+    /// Writes of a deposed primary that became their key's value.
+    pub recovered: u64,
+    /// Writes of either side that gave way to the other's version, with nobody told.
+    pub overwritten: u64,
+    /// The part of `overwritten` that gave way to an older version, which they had seen.
+    pub undone: u64,
+    /// Writes of either side that were kept as siblings.
+    pub conflicting: u64,
+    /// Deleted items that come back when those siblings are merged by union.
+    pub resurrected_items: u64,
+}
+
+impl std::ops::AddAssign for Reconciled {
+    fn add_assign(&mut self, more: Reconciled) {
+        self.recovered += more.recovered;
+        self.overwritten += more.overwritten;
+        self.undone += more.undone;
+        self.conflicting += more.conflicting;
+        self.resurrected_items += more.resurrected_items;
+    }
+}
+
+/// Why a write is missing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The promoted replica did not have it yet.
+    Unreplicated,
+    /// A deposed primary acknowledged it.
+    Split,
+    /// A restart forgot it.
+    Wiped,
+}
+
+/// Consecutive writes of one client that did not reach the surviving data by replication.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Loss {
+    /// Who wrote them.
+    pub client: Client,
+    /// Who acknowledged them.
+    pub node: Node,
+    /// Why they are missing.
+    pub cause: Cause,
+    /// Their numbers. A client counts every write that falls due, from 1.
+    pub writes: RangeInclusive<u64>,
+    /// When the first was acknowledged.
+    pub from: Time,
+    /// When the last was.
+    pub until: Time,
+    /// How many of them no reconciler has dealt with.
+    pub count: u64,
 }
 
 /// One client's share of the books.

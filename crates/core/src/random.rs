@@ -19,6 +19,11 @@ pub(crate) enum Purpose {
     Fault(usize),
 }
 
+/// Random bits that depend on these numbers alone, for draws that come in no fixed order.
+pub(crate) fn scramble<const N: usize>(numbers: [u64; N]) -> u64 {
+    numbers.iter().fold(0, |bits, number| SplitMix64::seed_from_u64(bits ^ number).next_u64())
+}
+
 /// A stream of random numbers that depends only on a seed and a purpose.
 #[derive(Clone, Debug)]
 pub struct Rng(Xoshiro256PlusPlus);

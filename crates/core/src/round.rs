@@ -1,12 +1,13 @@
 //! The one loop that plays every scenario.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use crate::command::Nodes;
-use crate::journal::Journal;
+use crate::journal::{Journal, Observer};
 use crate::outcome::Outcome;
 use crate::scene::{Report, Scene};
-use crate::strategy::{Elector, Setup, Standby};
+use crate::strategy::{Elector, Reconciler, Setup, Standby};
 use crate::time::Time;
 
 /// Everything that is not a strategy: the faults, the probes, the data and the books.
@@ -44,6 +45,7 @@ pub trait World: Send {
 pub struct Cast {
     /// The standby, which the world consults for its books.
     pub standby: Arc<dyn Standby>,
+    pub(crate) reconciler: Arc<dyn Reconciler>,
     pub(crate) setup: Setup,
     pub(crate) scene: Scene,
     pub(crate) elector: Box<dyn Elector>,
@@ -62,11 +64,34 @@ pub trait Simulator: Send {
     /// Plays the run of `seed`.
     fn run(&mut self, seed: u64) -> &Outcome;
 
-    /// Plays the same run, and also returns what happened in it.
-    fn trace(&mut self, seed: u64) -> (Outcome, Journal);
+    /// Plays the same run while the observer in `slot` watches, and leaves it there.
+    ///
+    /// Unless `is_full`, it sees only faults and failovers, which costs far less.
+    fn watch(&mut self, seed: u64, slot: &mut Option<Box<dyn Observer>>, is_full: bool) -> Outcome;
+}
 
-    /// The same without the elector's messages, which are most of a trace and of its cost.
-    fn milestones(&mut self, seed: u64) -> (Outcome, Journal);
+impl dyn Simulator {
+    /// Plays the run of `seed`, and tells `observer` all that happens in it.
+    pub fn observe<O: Observer>(&mut self, seed: u64, observer: O) -> (Outcome, O) {
+        self.lend(seed, observer, true)
+    }
+
+    /// Plays the run of `seed`, and also returns all that happened in it.
+    pub fn trace(&mut self, seed: u64) -> (Outcome, Journal) {
+        self.observe(seed, Journal::new())
+    }
+
+    /// The same with only faults and failovers.
+    pub fn milestones(&mut self, seed: u64) -> (Outcome, Journal) {
+        self.lend(seed, Journal::new(), false)
+    }
+
+    fn lend<O: Observer>(&mut self, seed: u64, observer: O, is_full: bool) -> (Outcome, O) {
+        let mut slot = Some(Box::new(observer) as _);
+        let outcome = self.watch(seed, &mut slot, is_full);
+        let observer = slot.and_then(|observer| (observer as Box<dyn Any>).downcast().ok());
+        (outcome, *observer.expect("`watch` leaves the observer in its slot"))
+    }
 }
 
 struct Engine<W> {
@@ -114,16 +139,10 @@ impl<W: World> Simulator for Engine<W> {
         outcome
     }
 
-    fn trace(&mut self, seed: u64) -> (Outcome, Journal) {
-        self.scene.records_messages = true;
-        let traced = self.milestones(seed);
-        self.scene.records_messages = false;
-        traced
-    }
-
-    fn milestones(&mut self, seed: u64) -> (Outcome, Journal) {
-        self.scene.journal = Some(Journal::new());
+    fn watch(&mut self, seed: u64, slot: &mut Option<Box<dyn Observer>>, is_full: bool) -> Outcome {
+        (self.scene.observer, self.scene.is_traced) = (slot.take(), is_full);
         let outcome = self.run(seed).clone();
-        (outcome, self.scene.journal.take().unwrap_or_default())
+        (*slot, self.scene.is_traced) = (self.scene.observer.take(), false);
+        outcome
     }
 }

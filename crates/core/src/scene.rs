@@ -2,7 +2,7 @@
 
 use crate::command::{Epoch, Status, View};
 use crate::ids::{Process, Set, Watcher};
-use crate::journal::{Event, Journal};
+use crate::journal::{Event, Message, Observer};
 use crate::network::Network;
 use crate::strategy::{Detector, Pace, Probes, Target, Verdict};
 use crate::time::Time;
@@ -56,8 +56,9 @@ pub struct Scene {
     pub(crate) settled_statuses: Vec<Status>,
     pub(crate) reports: Vec<Report>,
     obstacle: Option<&'static str>,
-    pub(crate) journal: Option<Journal>,
-    pub(crate) records_messages: bool,
+    pub(crate) observer: Option<Box<dyn Observer>>,
+    /// Whether the observer gets a full trace.
+    pub(crate) is_traced: bool,
 }
 
 impl Scene {
@@ -83,14 +84,14 @@ impl Scene {
             settled_statuses: Vec::new(),
             reports: Vec::new(),
             obstacle: None,
-            journal: None,
-            records_messages: false,
+            observer: None,
+            is_traced: false,
         }
     }
 
     pub(crate) fn reset(&mut self, threshold: usize) {
-        // A journal shows every suspicion, even those that change nothing.
-        self.detector.reset(if self.journal.is_some() { 1 } else { threshold });
+        // An observer sees every suspicion, even those that change nothing.
+        self.detector.reset(if self.observer.is_some() { 1 } else { threshold });
         self.others.fill(Verdict::CALM);
         self.views.fill(View::default());
         self.watched.fill(None);
@@ -131,7 +132,7 @@ impl Scene {
         if suspecting != before {
             self.opinions += 1;
             self.wake_elector();
-            if self.journal.is_some() {
+            if self.observer.is_some() {
                 self.record_suspicions(target, before, suspecting);
             }
         }
@@ -198,11 +199,41 @@ impl Scene {
         self.obstacle
     }
 
-    /// Adds to the journal, if one is being kept.
+    /// Tells the observer, if there is one.
     #[inline(always)]
     pub fn record(&mut self, event: impl FnOnce() -> Event) {
-        if let Some(journal) = &mut self.journal {
-            write(journal, self.now + self.skipped, event);
+        if let Some(observer) = &mut self.observer {
+            tell(&mut **observer, self.now + self.skipped, event);
+        }
+    }
+
+    /// Whether the observer gets a full trace, with messages and all that nodes and clients do.
+    #[inline]
+    pub fn is_traced(&self) -> bool {
+        self.is_traced
+    }
+
+    /// Tells a full trace that one process has just heard from another, where no packet is played.
+    pub fn convey(&mut self, from: Process, to: Process, name: &str) {
+        if self.is_traced && from != to {
+            let content = &format_args!("{name}");
+            let tag = self.trace_sending(Message { from, to, content, is_routine: false });
+            self.trace_receipt(tag);
+        }
+    }
+
+    #[cold]
+    pub(crate) fn trace_sending(&mut self, message: Message) -> u32 {
+        let at = self.calendar();
+        self.observer.as_mut().map_or(0, |observer| observer.sent(at, message))
+    }
+
+    #[inline(always)]
+    pub(crate) fn trace_receipt(&mut self, tag: u32) {
+        if tag != 0
+            && let Some(observer) = &mut self.observer
+        {
+            observer.received(self.now + self.skipped, tag);
         }
     }
 
@@ -281,6 +312,6 @@ impl Scene {
 
 #[cold]
 #[inline(never)]
-fn write(journal: &mut Journal, now: Time, event: impl FnOnce() -> Event) {
-    journal.push((now, event()));
+fn tell(observer: &mut dyn Observer, now: Time, event: impl FnOnce() -> Event) {
+    observer.see(now, event());
 }

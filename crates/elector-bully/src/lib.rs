@@ -70,6 +70,7 @@ impl Strategy for Bully {
     const ABOUT: About = About {
         assumes: &[Assumption::ReliableLinks, Assumption::BoundedDelay],
         promises: &[Promise::SoleRight, Promise::Recovery],
+        steps: &[("coordinator", "hears from no higher watcher, and takes charge")],
         ..About::new("bully", "The highest live watcher takes charge; silence counts as death")
     };
     type Options = Options;

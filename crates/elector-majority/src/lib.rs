@@ -7,8 +7,8 @@
 use std::cmp::Ordering;
 
 use failsim_core::{
-    About, Elector, Epoch, Nodes, Problem, Promise, Registration, Scene, Set, Setup, Strategy,
-    Target, Time, View, Watcher, majority,
+    About, Elector, Epoch, Event, Nodes, Problem, Promise, Registration, Scene, Set, Setup,
+    Strategy, Target, Time, View, Watcher, majority,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -104,6 +104,9 @@ impl Elector for Majority {
             let Some(leader) = self.find_leader(scene) else { return Time::NEVER };
             let (against, due) = (scene.view(leader), now + self.election_time);
             self.attempt = Some(Attempt { leader, against, has_won: false, due });
+            if scene.is_traced() {
+                tell_of_backers(leader, scene);
+            }
             scene.begin(leader);
         }
         let Some(attempt) = &mut self.attempt else { return Time::NEVER };
@@ -113,6 +116,17 @@ impl Elector for Majority {
             scene.win(attempt.leader, self.epoch);
         }
         attempt.due
+    }
+}
+
+/// The leader knows its backers' minds at once, and a trace must show that it does.
+#[cold]
+fn tell_of_backers(leader: Watcher, scene: &mut Scene) {
+    for watcher in scene.network.watchers_in_touch(leader) & scene.suspecting(Target::Primary) {
+        if watcher != leader && scene.view(watcher) == scene.view(leader) {
+            scene.record(|| Event::Voted { watcher, candidate: leader });
+            scene.convey(watcher.into(), leader.into(), "Vote");
+        }
     }
 }
 

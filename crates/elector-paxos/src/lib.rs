@@ -110,7 +110,10 @@ impl<const MULTI: bool> Protocol for Paxos<MULTI> {
                 self.count_promise(from, accepted, cx)
             }
             Message::Accept(proposal) => match self.acceptor.accept(proposal) {
-                Ok(()) => cx.broadcast(cx.watchers(), Message::Accepted(proposal)),
+                Ok(()) => {
+                    cx.vote(proposal.winner);
+                    cx.broadcast(cx.watchers(), Message::Accepted(proposal));
+                }
                 Err(promised) => {
                     cx.send(from, Message::Refuse { ballot: proposal.ballot, promised })
                 }

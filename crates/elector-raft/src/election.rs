@@ -41,6 +41,7 @@ impl Raft {
         if is_free && last >= self.last {
             if !is_trial {
                 self.vote = Some(candidate);
+                cx.vote(candidate);
                 self.restart_timeout(cx);
             }
             cx.send(candidate, Message::Vote { term, is_trial });

@@ -86,6 +86,10 @@ struct Raft {
 impl Protocol for Raft {
     type Message = Message;
 
+    fn is_routine(message: &Message) -> bool {
+        matches!(message, Message::Append { .. } | Message::Appended { .. })
+    }
+
     /// The first leader leads term 0, in which nobody can be elected.
     fn on_start(&mut self, cx: &mut Context) {
         if self.rules.first_leader == Some(cx.me()) {
@@ -127,6 +131,9 @@ impl Protocol for Raft {
                 if term == self.term {
                     self.follow(Some(from), cx);
                     if last > self.last {
+                        if last.epoch > self.last.epoch {
+                            cx.vote(from);
+                        }
                         (self.last, self.appended_at) = (last, cx.now());
                     }
                 }

@@ -66,6 +66,11 @@ pub(crate) struct Rules {
 impl Strategy for Raft {
     const ABOUT: About = About {
         promises: &[Promise::Agreement, Promise::Recovery],
+        steps: &[
+            ("new term", "hears no leader, and stands in a new term"),
+            ("leader", "leads the watchers"),
+            ("lease expired", "finds that the primary's lease has run out"),
+        ],
         ..About::new("raft", "A standing leader, elected by terms, commits each promotion to a log")
     };
     type Options = Options;

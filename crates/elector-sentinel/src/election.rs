@@ -87,6 +87,7 @@ impl Sentinel {
             (self.vote, self.vote_epoch) = (Some(candidate), epoch);
             if candidate != cx.me() {
                 cx.log("+vote-for-leader");
+                cx.vote(candidate);
                 self.bar_from_standing(cx);
             }
         }

@@ -16,6 +16,7 @@ mod link;
 mod monitor;
 mod options;
 mod selection;
+mod steps;
 mod timers;
 
 use failsim_core::{
@@ -81,6 +82,10 @@ struct Sentinel {
 impl Protocol for Sentinel {
     type Message = Message;
     const LEADS_TAKEOVER: bool = true;
+
+    fn is_routine(message: &Message) -> bool {
+        matches!(message, Message::Hello { .. } | Message::HelloReceived)
+    }
 
     fn on_start(&mut self, cx: &mut Context) {
         self.boot(cx);

@@ -52,6 +52,7 @@ impl Strategy for Sentinel {
     const ABOUT: About = About {
         needs_real_nodes: true,
         promises: &[Promise::Agreement],
+        steps: crate::steps::WORDS,
         ..About::new("sentinel", "Redis and Valkey Sentinel, with their own timers and rules")
     };
     type Options = Options;

@@ -1,4 +1,6 @@
-//! A page of headings, paragraphs and tables, laid out for a terminal or as Markdown.
+//! A page of headings, paragraphs and tables, laid out for a terminal, as Markdown or as HTML.
+
+use maud::html;
 
 use crate::Table;
 
@@ -53,6 +55,32 @@ impl Page {
         self.0.push(Block::Table(table));
     }
 
+    /// Takes away the heading and the paragraph that it opens with, and returns their text.
+    pub fn take_head(&mut self) -> [String; 2] {
+        [(); 2].map(|()| match self.0.first() {
+            Some(Block::Heading(text) | Block::Paragraph(text)) => {
+                let text = text.clone();
+                self.0.remove(0);
+                text
+            }
+            _ => String::new(),
+        })
+    }
+
+    pub(crate) fn html(&self) -> maud::Markup {
+        html! {
+            @for block in &self.0 {
+                @match block {
+                    Block::Heading(text) => h2 { (text) },
+                    Block::Paragraph(text) => p { (text) },
+                    Block::Item(text) => p.item { (text) },
+                    Block::Code(lines) => pre { (lines.join("\n")) },
+                    Block::Table(table) => (table.html()),
+                }
+            }
+        }
+    }
+
     /// The whole page, ending in a line break.
     pub fn render(&self, markup: Markup) -> String {
         let mut page = String::new();
@@ -101,6 +129,12 @@ impl Block {
 /// The text on one line, with nothing in it that a terminal would obey.
 pub fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")
+}
+
+/// A failsim command with these arguments, quoted for a shell.
+pub fn command_line<'a>(arguments: impl IntoIterator<Item = &'a str>) -> String {
+    let arguments = shlex::Quoter::new().allow_nul(true).join(arguments);
+    format!("failsim {}", arguments.unwrap_or_default())
 }
 
 pub(crate) fn escape(text: &str, markup: Markup) -> String {

@@ -3,11 +3,11 @@
 use failsim_study::{Column, Interval, Statistics, Summary, Title};
 use serde_json::{Map, Value, json};
 
-use crate::{Page, Table, percent, rounded, share, title};
+use crate::{Figure, Page, Ruler, Sheet, Table, percent, rounded, share, title};
 
 /// The summary for people: values for one run, and statistics for more.
 pub fn run_page(title: &Title, summary: &Summary) -> Page {
-    let mut page = title::page(title, &[]);
+    let mut page = title::title_page(title);
     page.table(if summary.runs == 1 { values(summary) } else { statistics(summary) });
     let of_runs = |count| match summary.runs {
         1 => String::new(),
@@ -31,6 +31,45 @@ pub fn run_page(title: &Title, summary: &Summary) -> Page {
         ));
     }
     page
+}
+
+/// The same with a conclusion, and with the distributions of outage and loss.
+pub fn run_sheet(title: &Title, summary: &Summary) -> Sheet {
+    let mut sheet = title::sheet("run", title, run_page(title, summary));
+    let runs = summary.runs;
+    let mut outcome = format!("{} of runs failed over", share(summary.failed_over, runs));
+    if summary.never_recovered > 0 {
+        outcome += &format!(", and {} never recovered", share(summary.never_recovered, runs));
+    }
+    sheet.conclusion.push(outcome + ".");
+    let has_outage = summary.of("outage").is_some();
+    for (column, tally) in &summary.columns {
+        let subject = match (column.name.as_str(), column.name.strip_suffix(".longest_outage")) {
+            ("outage", _) => "The outage".into(),
+            ("unavailable", _) if !has_outage => "The time without any write".into(),
+            ("lost_writes", _) => "The number of acknowledged writes lost".into(),
+            (_, Some(client)) if !has_outage => format!("The longest outage of {client}"),
+            _ => continue,
+        };
+        let Some(all) = tally.statistics(&column.unit) else { continue };
+        let ruler = Ruler::of(column);
+        let [median, p99, worst] = [all.median, all.p99, all.worst].map(|value| ruler.show(value));
+        if all.least == all.worst {
+            sheet.conclusion.push(format!("{subject} was always {worst}."));
+            continue;
+        }
+        sheet.conclusion.push(format!(
+            "{subject} was {median} at the median, {p99} at p99, and {worst} at worst."
+        ));
+        let marks = [("median", all.median), ("p99", all.p99)];
+        sheet.figures.push(Figure::histogram(
+            &subject,
+            &ruler,
+            &tally.counts(&column.unit),
+            &marks,
+        ));
+    }
+    sheet
 }
 
 fn values(summary: &Summary) -> Table {
@@ -65,7 +104,7 @@ pub fn run_json(title: &Title, summary: &Summary) -> Value {
         });
         (metric.name.clone(), figures)
     };
-    title::json(
+    title::title_json(
         title,
         json!({
             "never_recovered": summary.never_recovered,

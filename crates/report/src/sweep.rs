@@ -138,7 +138,7 @@ pub fn sweep_json(title: &Title, comparison: &Comparison) -> Value {
             setting["metrics"][&column.name] = figures.collect::<Map<_, _>>().into();
         }
     }
-    title::json(
+    title::title_json(
         title,
         json!({ "confidence": CONFIDENCE, "baseline": comparison.baseline, "settings": settings }),
     )

@@ -66,16 +66,32 @@ impl Table {
                 .set_width(WIDTH),
         };
         for (index, column) in table.column_iter_mut().enumerate() {
-            let mut cells = self.rows.iter().filter_map(|row| row.get(index));
-            let is_figure = |cell: &String| {
-                cell.len() < 24
-                    && cell.starts_with(|c: char| c.is_ascii_digit() || "-+<>".contains(c))
-            };
-            if cells.clone().any(is_figure) && cells.all(|cell| is_figure(cell) || cell.len() < 8) {
+            if self.has_figures(index) {
                 column.set_cell_alignment(CellAlignment::Right);
                 column.set_constraint(ColumnConstraint::ContentWidth);
             }
         }
         table.trim_fmt()
+    }
+
+    pub(crate) fn html(&self) -> maud::Markup {
+        let has_figures: Vec<_> =
+            (0..self.header.len()).map(|index| self.has_figures(index)).collect();
+        maud::html! {
+            .scrolls tabindex="0" { table {
+                tr { @for (name, &figure) in self.header.iter().zip(&has_figures) { th.figure[figure] { (name) } } }
+                @for row in &self.rows {
+                    tr { @for (cell, &figure) in row.iter().zip(&has_figures) { td.figure[figure] { (cell) } } }
+                }
+            } }
+        }
+    }
+
+    fn has_figures(&self, column: usize) -> bool {
+        let mut cells = self.rows.iter().filter_map(|row| row.get(column));
+        let is_figure = |cell: &String| {
+            cell.len() < 24 && cell.starts_with(|c: char| c.is_ascii_digit() || "-+<>".contains(c))
+        };
+        cells.clone().any(is_figure) && cells.all(|cell| is_figure(cell) || cell.len() < 8)
     }
 }

@@ -1,10 +1,15 @@
-//! The head that the results of `run` and `sweep` share.
+//! The head that results share.
 
 use failsim_core::Family;
 use failsim_study::Title;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use crate::{JSON_VERSION, Page};
+use crate::{JSON_VERSION, Page, Sheet};
+
+/// A page that opens with the scenario, its strategies and its seeds.
+pub fn title_page(title: &Title) -> Page {
+    page(title, &[])
+}
 
 /// Leaves out the strategies that are among the `varied` keys.
 pub(crate) fn page(title: &Title, varied: &[String]) -> Page {
@@ -26,20 +31,23 @@ pub(crate) fn page(title: &Title, varied: &[String]) -> Page {
     page
 }
 
+pub(crate) fn sheet(command: &str, title: &Title, page: Page) -> Sheet {
+    Sheet::new(command, &title.scenario, &title.description, page)
+}
+
 /// The title's fields, followed by those of `body`.
-pub(crate) fn json(title: &Title, body: Value) -> Value {
-    let [detector, elector, standby] = &title.strategies;
-    let mut all = json!({
+pub fn title_json(title: &Title, body: Value) -> Value {
+    let head = json!({
         "format_version": JSON_VERSION,
         "scenario": title.scenario,
         "description": title.description,
-        "detector": detector,
-        "elector": elector,
-        "standby": standby,
+    });
+    let strategies = Family::ALL.iter().map(|family| family.key()).zip(title.strategies.clone());
+    let seeds = json!({
         "seed": title.seeds.first,
         "runs": title.seeds.count,
         "time_unit": title.time_unit,
     });
-    body.as_object().into_iter().flatten().for_each(|(key, value)| all[key] = value.clone());
-    all
+    let fields = |part: Value| if let Value::Object(fields) = part { fields } else { Map::new() };
+    [head, strategies.collect(), seeds, body].into_iter().flat_map(fields).collect()
 }

@@ -42,12 +42,15 @@ pub const INCIDENTS: &[Builtin] = builtins![
     "partial-partition",
 ];
 
+/// Scenarios on what reconcilers can and cannot save.
+const DIVERGED: &[Builtin] = builtins!["slow-clock", "two-carts", "deleted-item",];
+
 /// The failover lesson.
 pub const TEXTBOOK: &Builtin = &GENERAL[0];
 
 /// Every built-in scenario.
 pub fn all() -> impl Iterator<Item = &'static Builtin> {
-    GENERAL.iter().chain(LONG).chain(INCIDENTS)
+    GENERAL.iter().chain(LONG).chain(INCIDENTS).chain(DIVERGED)
 }
 
 /// The built-in scenario of this name.

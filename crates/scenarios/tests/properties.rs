@@ -70,9 +70,12 @@ prop_compose! {
         rate in select(vec![0.3, 100.0, 1e7]),
         faults in prop::collection::vec(fault(), 0..6),
     ) -> String {
-        let [detector, elector, standby] = strategies;
+        let [detector, elector, standby, reconciler] = strategies;
         format!(
             "duration = '50s'\ndetector = '{detector}'\nelector = '{elector}'\nstandby = '{standby}'
+             reconciler = '{reconciler}'
+             workload = {{ keys = 30, deletes = 0.3 }}
+             clocks = [{{ host = 'host-2', behind = '9s' }}]
              cluster = {{ replicas = {replicas}, watchers = {watchers}, persistence = '{persistence}', snapshot_interval = '7s' }}
              network = {{ latency = '{latency}', loss = {loss}, duplication = {loss} }}
              write_guard = {{ min_replicas = {guard}, max_lag = '2s' }}

@@ -94,6 +94,14 @@ const OF_RUN: [(&str, bool, RunReader); 13] = [
     ("messages", false, |run| Some(run.messages)),
 ];
 
+const OF_KEYS: [(&str, bool, RunReader); 5] = [
+    ("recovered_writes", false, |run| run.fate.map(|fate| fate.reconciled.recovered)),
+    ("overwritten_writes", false, |run| run.fate.map(|fate| fate.reconciled.overwritten)),
+    ("undone_writes", false, |run| run.fate.map(|fate| fate.reconciled.undone)),
+    ("conflicting_writes", false, |run| run.fate.map(|fate| fate.reconciled.conflicting)),
+    ("resurrected_items", false, |run| run.fate.map(|fate| fate.reconciled.resurrected_items)),
+];
+
 const OF_CLIENT: [(&str, bool, ClientReader); 4] = [
     ("lost_writes", false, |client| client.lost_writes),
     ("longest_outage", true, |client| Some(micros(client.longest_outage))),
@@ -104,11 +112,16 @@ const OF_CLIENT: [(&str, bool, ClientReader); 4] = [
 impl Metric {
     /// Every metric of a scenario: those of the run, then those of each client.
     pub fn all(scenario: &Scenario) -> Vec<Metric> {
+        Metric::list(scenario, scenario.is_keyed)
+    }
+
+    fn list(scenario: &Scenario, is_keyed: bool) -> Vec<Metric> {
         let (step, name) = scenario.time_unit();
         let unit = |is_time| {
             if is_time { Unit::Time { step: micros(step), name: name.into() } } else { Unit::Count }
         };
-        let of_run = OF_RUN.map(|(name, is_time, read)| Metric {
+        let of_keys = OF_KEYS.into_iter().filter(|_| is_keyed);
+        let of_run = OF_RUN.into_iter().chain(of_keys).map(|(name, is_time, read)| Metric {
             column: Column { name: name.into(), unit: unit(is_time) },
             source: Source::Run(read),
         });
@@ -119,15 +132,15 @@ impl Metric {
                 source: Source::Client(index, read),
             })
         });
-        of_run.into_iter().chain(of_clients).collect()
+        of_run.chain(of_clients).collect()
     }
 
-    /// The metric of this name: one of [`Metric::all`], or `never_recovered`.
+    /// The metric of this name: one of [`Metric::all`], one of a keyed scenario, or `never_recovered`.
     ///
     /// # Errors
     /// If there is none.
     pub fn named(scenario: &Scenario, name: &str) -> Result<Metric, Problem> {
-        let mut all = Metric::all(scenario);
+        let mut all = Metric::list(scenario, true);
         all.push(Metric {
             column: Column { name: "never_recovered".into(), unit: Unit::Share },
             source: Source::Run(|run| Some((!run.recovered).into())),

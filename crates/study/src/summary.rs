@@ -14,7 +14,8 @@ type Reasons = BTreeMap<Cow<'static, str>, u64>;
 /// What some runs of one scenario add up to, in any order.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Summary {
-    columns: Vec<(Column, Tally)>,
+    /// Each metric with its values.
+    pub columns: Vec<(Column, Tally)>,
     /// How many runs there were.
     pub runs: u64,
     /// How many of them completed a failover.

@@ -31,6 +31,10 @@ pub struct Statistics {
     pub mean: f64,
     /// The standard error of that mean.
     pub error: f64,
+    /// Their exact minimum.
+    pub least: f64,
+    /// Their first and third quartiles, within 0.1%.
+    pub quartiles: [f64; 2],
     /// Their median, within 0.1%.
     pub median: f64,
     /// Their 99th percentile, within 0.1%.
@@ -81,14 +85,27 @@ impl Tally {
             runs: self.moments.count(),
             mean: unit.scale(self.moments.mean()),
             error: unit.scale(self.moments.error()),
+            least: unit.scale(self.least as f64),
+            quartiles: [0.25, 0.75].map(|share| unit.scale(self.quantile(share) as f64)),
             median: unit.scale(self.quantile(0.5) as f64),
             p99: unit.scale(self.quantile(0.99) as f64),
             worst: unit.scale(self.worst as f64),
         })
     }
 
+    /// Each value that it has, within 0.1% and in rising order, with the number of its runs.
+    pub fn counts(&self, unit: &Unit) -> Vec<(f64, u64)> {
+        let value = |bucket| unit.scale(self.value_of(bucket) as f64);
+        let steps = self.histogram.iter_recorded();
+        steps.map(|step| (value(step.value_iterated_to()), step.count_at_value())).collect()
+    }
+
     fn quantile(&self, share: f64) -> u64 {
-        let middle = self.histogram.median_equivalent(self.histogram.value_at_quantile(share));
+        self.value_of(self.histogram.value_at_quantile(share))
+    }
+
+    fn value_of(&self, bucket: u64) -> u64 {
+        let middle = self.histogram.median_equivalent(bucket);
         let divisor = self.divisor.max(1);
         ((middle + divisor / 2) / divisor * divisor).max(self.least).min(self.worst)
     }

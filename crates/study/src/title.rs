@@ -1,6 +1,6 @@
 //! What a result is the result of.
 
-use failsim_core::{Family, Scenario};
+use failsim_core::Scenario;
 use serde::{Deserialize, Serialize};
 
 use crate::Seeds;
@@ -12,8 +12,8 @@ pub struct Title {
     pub scenario: String,
     /// Its description.
     pub description: String,
-    /// The name of its strategy in each of [`Family::ALL`].
-    pub strategies: [String; 3],
+    /// The name of its strategy in each of [`Family::ALL`](failsim_core::Family), as far as it [uses](Scenario::strategies) one.
+    pub strategies: Vec<String>,
     /// The unit of its times.
     pub time_unit: String,
     /// The seeds of the whole study.
@@ -26,7 +26,7 @@ impl Title {
         Title {
             scenario: scenario.name.clone(),
             description: scenario.description.clone(),
-            strategies: Family::ALL.map(|family| scenario.strategy(family).about.name.into()),
+            strategies: scenario.strategies().iter().map(|used| used.about.name.into()).collect(),
             time_unit: scenario.time_unit().1.into(),
             seeds,
         }

@@ -5,6 +5,7 @@
 
 mod books;
 mod generator;
+mod narration;
 mod schedule;
 mod settings;
 mod world;

@@ -8,6 +8,7 @@ use failsim_core::{
 };
 
 use crate::books::Books;
+use crate::narration::Told;
 use crate::schedule::Schedule;
 use crate::settings::Lesson;
 
@@ -27,6 +28,7 @@ pub(crate) struct Roles {
     /// The watchers whose probes are going unanswered.
     silent: Set<Watcher>,
     failover: Option<Failover>,
+    told: Told,
 }
 
 #[derive(Clone, Copy)]
@@ -48,6 +50,7 @@ impl Roles {
             pause_is_over: false,
             silent: Set::EMPTY,
             failover: None,
+            told: Told::default(),
             lesson,
         }
     }
@@ -60,6 +63,10 @@ impl Roles {
         self.pause_is_over &= self.schedule.is_paused();
         let is_down = (round >= self.crash_at) | (self.schedule.is_paused() & !self.pause_is_over);
         self.books.accept_after(round - 1, !is_down);
+        if scene.is_traced() {
+            let trouble = if round >= self.crash_at { "crashes for good" } else { "pauses" };
+            self.told.probed(scene.now() - self.lesson.round, is_down.then_some(trouble), scene);
+        }
         self.silence(if is_down { self.voters } else { self.schedule.blind() }, scene);
     }
 
@@ -78,8 +85,11 @@ impl Roles {
         self.schedule.pass(round);
         self.pause_is_over = self.schedule.is_paused();
         (self.failover, self.silent, self.due) = (None, Set::EMPTY, round + 1);
-        scene.forget(Target::Primary, self.voters);
         scene.set_view(self.voters, View { epoch, ..View::default() });
+        scene.forget(Target::Primary, self.voters);
+        if scene.is_traced() {
+            self.told.promoted(scene);
+        }
     }
 
     /// The round that contains `time`. Round `n` is played at its last instant.
@@ -95,7 +105,7 @@ impl World for Roles {
         self.schedule.draw(seed, &self.lesson);
         (self.books, self.failover, self.silent) = (Books::new(), None, Set::EMPTY);
         (self.due, self.crash_at) = (self.schedule.next(), self.lesson.crash_at);
-        self.pause_is_over = false;
+        (self.pause_is_over, self.told) = (false, Told::default());
     }
 
     #[inline]
@@ -133,6 +143,9 @@ impl World for Roles {
                 self.books.accept_after(round, false);
                 self.failover = Some(Failover { is_real: round >= self.crash_at, won: None });
                 self.due = never;
+                if scene.is_traced() {
+                    self.told.stop(scene.now().floor(self.lesson.round));
+                }
                 if self.silent != self.voters {
                     self.silence(self.voters, scene);
                 }
@@ -151,6 +164,8 @@ impl World for Roles {
 
     fn finish(&mut self, scene: &mut Scene, outcome: &mut Outcome) {
         self.books.close(&self.lesson, &*self.standby, outcome);
+        outcome.length = self.end();
+        self.told.end_outage(None, scene);
         outcome.obstacle = scene.obstacle().filter(|_| !outcome.recovered);
     }
 }

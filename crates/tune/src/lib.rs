@@ -4,6 +4,7 @@ mod front;
 mod hazards;
 mod lengths;
 mod report;
+mod sheet;
 mod space;
 
 use std::num::NonZeroUsize;

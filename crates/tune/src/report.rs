@@ -153,7 +153,7 @@ impl Tuning {
 }
 
 /// The changes by the last parts of their keys.
-fn brief(candidate: &Candidate) -> String {
+pub(crate) fn brief(candidate: &Candidate) -> String {
     let change = |(key, value): &(String, String)| {
         format!("{}={value}", key.trim_end_matches(".kind").rsplit('.').next().unwrap_or(key))
     };

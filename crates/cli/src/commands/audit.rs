@@ -3,8 +3,11 @@
 use std::io::Write;
 
 use failsim_audit::{Audit, Effort, FAULT_NAMES, Limits};
-use failsim_core::{Override, Time};
+use failsim_core::{Override, Scenario, Time};
+use failsim_explain::{Focus, Story};
+use failsim_report::command_line;
 
+use crate::file::HtmlArgs;
 use crate::input::{self, ConfigArgs, SeedArgs};
 use crate::output::{self, Format};
 use crate::subject::AssumptionArgs;
@@ -28,6 +31,8 @@ pub struct Args {
     /// csv gives the faults alone
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
+    #[command(flatten)]
+    html: HtmlArgs,
     #[command(flatten, next_help_heading = "Assumptions")]
     assumptions: AssumptionArgs,
     /// Change any key of the imported scenario, such as detector.down_after=5s
@@ -59,18 +64,34 @@ impl Args {
             runs: self.runs,
             threads: self.seeds.threads(),
         };
-        let (deployment, progress) = (self.config.deployment()?, output::progress(0));
-        let audit = Audit::run(
-            deployment,
-            &self.assumptions.with(self.settings),
-            effort,
-            &output::show_on(&progress),
-        )?;
+        let (deployment, assumptions) =
+            (self.config.deployment()?, self.assumptions.with(self.settings));
+        let (html, progress) = (self.html.open()?, output::progress(0));
+        let audit =
+            Audit::run(deployment.clone(), &assumptions, effort, &output::show_on(&progress))?;
         drop(progress);
+        let (fault, seed) = audit.worst_run(&limits);
+        let run = ["--fault".into(), fault.into(), "--seed".into(), seed.to_string()];
+        let words =
+            [vec!["explain".into()], self.config.words(), run.into(), assumptions.flags()].concat();
+        let command = command_line(words.iter().map(String::as_str));
+        let mut page = audit.page(&limits);
+        page.paragraph("To see why the worst run went as it did:");
+        page.code(vec![command.clone()]);
+        html.write(|| {
+            let scenario = Scenario::new(&failsim_audit::stage(deployment, &assumptions, fault)?)?;
+            let mut sheet = audit.sheet(&limits, page.clone());
+            sheet.figures.extend(Story::for_diagram(&scenario, seed, Focus::default())?.figures());
+            Ok(sheet)
+        })?;
         let written = match self.format {
-            Format::Json => output::write_json(out, &audit.json(&limits)),
+            Format::Json => {
+                let mut json = audit.json(&limits);
+                json["explain"] = command.into();
+                output::write_json(out, &json)
+            }
             Format::Csv => audit.figures().write_csv(out),
-            format => write!(out, "{}", audit.page(&limits).render(format.markup())),
+            format => write!(out, "{}", page.render(format.markup())),
         };
         Verdict::after(written, audit.breaches(&limits).is_empty())
     }

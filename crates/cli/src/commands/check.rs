@@ -4,11 +4,13 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use failsim_check::{Check, Counterexample, DEFAULT_SCHEDULES, FaultKind, Property, small_cluster};
+use failsim_core::Scenario;
+use failsim_explain::{Focus, Story};
 use failsim_study::Seeds;
 
+use crate::file::{HtmlArgs, to_file_or};
 use crate::input::{self, Changes, SeedArgs};
 use crate::output::{self, Format};
-use crate::results::to_file_or;
 use crate::{Error, Verdict};
 
 /// The arguments of `failsim check`.
@@ -34,7 +36,7 @@ pub struct Args {
     #[command(flatten)]
     seeds: SeedArgs,
     /// Judge one run of the scenario, with its own faults and seed
-    #[arg(long, requires = "scenario", conflicts_with_all = ["kinds", "runs", "seed", "output", "format"])]
+    #[arg(long, requires = "scenario", conflicts_with_all = ["kinds", "runs", "seed", "output", "format", "html"])]
     replay: bool,
     /// Where to save a counterexample [default: a new file named after it]
     #[arg(long, value_name = "FILE")]
@@ -42,6 +44,8 @@ pub struct Args {
     /// How to show the result
     #[arg(long, default_value = "table", ignore_case = true, value_parser = output::page_formats())]
     format: Format,
+    #[command(flatten)]
+    html: HtmlArgs,
 }
 
 impl Args {
@@ -66,14 +70,23 @@ impl Args {
                 breach.is_none(),
             );
         }
-        let progress = output::progress(self.runs);
+        let (html, progress) = (self.html.open()?, output::progress(self.runs));
         let findings = check.search(|played| progress.inc(played))?.shrink()?;
         drop(progress);
         let saved = findings.counterexample.as_ref().map(|example| save(example, self.output));
-        let file = saved.transpose()?.unwrap_or_default();
+        let saved = saved.transpose()?.unwrap_or_default();
+        html.write(|| {
+            let mut sheet = findings.sheet(&saved);
+            if let Some(example) = &findings.counterexample {
+                let scenario = Scenario::new(&example.document)?;
+                sheet.figures =
+                    Story::for_diagram(&scenario, scenario.seed, Focus::default())?.figures();
+            }
+            Ok(sheet)
+        })?;
         let written = match self.format {
-            Format::Json => output::write_json(out, &findings.json(&file)),
-            format => write!(out, "{}", findings.page(&file).render(format.markup())),
+            Format::Json => output::write_json(out, &findings.json(&saved)),
+            format => write!(out, "{}", findings.page(&saved).render(format.markup())),
         };
         Verdict::after(written, findings.holds())
     }
@@ -91,5 +104,5 @@ fn save(example: &Counterexample, path: Option<PathBuf>) -> Result<String, Error
     };
     let path = path.or_else(|| names.map(PathBuf::from).find(is_free)).unwrap_or_default();
     to_file_or(Some(&path), &mut std::io::sink(), |file| Ok(file.write_all(text.as_bytes())?))?;
-    Ok(path.display().to_string())
+    Ok(input::as_argument(&path))
 }

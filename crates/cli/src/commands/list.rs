@@ -15,7 +15,7 @@ use crate::{Error, Verdict};
   failsim list electors
   failsim list crash > mine.toml")]
 pub struct Args {
-    /// Only `detectors`, `electors`, `standbys`, `strategies`, `scenarios`, or one strategy. The name
+    /// Only `detectors`, `electors`, `standbys`, `reconcilers`, `strategies`, `scenarios`, or one strategy. The name
     /// of a built-in scenario prints its file
     name: Option<String>,
     /// csv gives a row for each option and scenario
@@ -42,7 +42,8 @@ impl Args {
         let scenarios = builtins.map(|builtin| Scenario::new(&builtin.document()));
         let scenarios = scenarios.collect::<Result<Vec<_>, _>>()?;
         if let (Some(name), [], []) = (&name, &strategies[..], &scenarios[..]) {
-            let groups = ["detectors", "electors", "standbys", "strategies", "scenarios"];
+            let groups =
+                ["detectors", "electors", "standbys", "reconcilers", "strategies", "scenarios"];
             let choices = groups.into_iter().chain(all.iter().map(|entry| entry.about.name));
             let choices = choices.chain(failsim_scenarios::all().map(|builtin| builtin.name));
             return Err(Error::Input(Problem::unknown("name", name, choices).to_string()));

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::PathBuf;
 
+use crate::file::{HtmlArgs, to_file_or};
 use crate::output::Format;
-use crate::results::{Totals, to_file_or};
+use crate::results::Totals;
 use crate::shard::{Part, Shard};
 use crate::{Error, Verdict};
 
@@ -28,6 +29,8 @@ pub struct Args {
     /// Write to this file, which appears only once it is complete
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    html: HtmlArgs,
 }
 
 impl Args {
@@ -69,21 +72,23 @@ impl Args {
                 missing.join(", ")
             )));
         }
-        let format = self.format.unwrap_or(study.format);
+        let (format, has_rows) = (self.format.unwrap_or(study.format), study.format == Format::Csv);
         if !matches!(totals, Totals::Sweep(_))
-            && (format == Format::Csv) != (study.format == Format::Csv)
+            && ((format == Format::Csv) != has_rows || has_rows && self.html.is_wanted())
         {
             return Err(Error::Input(
-                "shards of a run hold either rows or totals; make them again with this --format"
+                "shards of a run hold either rows or totals; make them again with another --format"
                     .into(),
             ));
         }
+        self.html.open()?.write(|| Ok(totals.sheet(&study.title)))?;
         to_file_or(self.output.as_deref(), out, |out| {
             if let Totals::Rows(_) = totals {
                 out.write_all(study.csv_header.as_bytes())?;
                 shards.values().try_for_each(|shard| shard.copy_rows(out))?;
             }
-            Ok(totals.write(&study.title, format, out)?)
+            totals.write(&study.title, format, out)?;
+            Ok(Verdict::Fine)
         })
     }
 }

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use failsim_core::Scenario;
+use failsim_explain::{Focus, Story};
 use failsim_report::{csv_header, write_csv_row};
 use failsim_study::{Metric, Seeds, Summary, Title, in_order};
 
@@ -41,8 +42,15 @@ impl Args {
         let header = if self.format == Format::Csv { csv_header(&metrics) } else { String::new() };
         let study =
             Study::new(Title::new(&scenario, seeds), self.format, header, document.to_toml());
-        self.destination
-            .deliver(study, out, |seeds, out| self.play(&scenario, &metrics, seeds, out))
+        let play = |seeds, out: &mut dyn Write| self.play(&scenario, &metrics, seeds, out);
+        self.destination.deliver(study, out, play, |mut sheet| {
+            // One run has no distribution, but it has a story.
+            if seeds.count == 1 {
+                let story = Story::for_diagram(&scenario, seeds.first, Focus::default())?;
+                (sheet.conclusion, sheet.figures) = (story.conclusion(), story.figures());
+            }
+            Ok(sheet)
+        })
     }
 
     fn play(
@@ -53,7 +61,7 @@ impl Args {
         out: &mut dyn Write,
     ) -> io::Result<Totals> {
         let wants_rows = self.format == Format::Csv;
-        let summed = if wants_rows { &[] } else { metrics };
+        let summed = if wants_rows && !self.destination.html.is_wanted() { &[] } else { metrics };
         let worker = || {
             let mut simulator = scenario.simulator();
             move |batch: Seeds| {

@@ -88,7 +88,7 @@ impl Args {
 
         let (size, mut comparison) =
             (labels.len() as u64, sweep.comparison(keys, labels, baseline));
-        self.destination.deliver(study, out, |seeds, _| {
+        let play = |seeds: Seeds, _: &mut dyn Write| {
             let progress = output::progress(seeds.count * size);
             in_order(
                 seeds,
@@ -101,7 +101,8 @@ impl Args {
                 },
             )?;
             Ok(Totals::Sweep(comparison))
-        })
+        };
+        self.destination.deliver(study, out, play, Ok)
     }
 
     fn find_baseline(&self, labels: &[Vec<String>]) -> Result<usize, Error> {

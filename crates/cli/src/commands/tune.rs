@@ -8,6 +8,7 @@ use failsim_redis::Deployment;
 use failsim_study::{Axis, Seeds};
 use failsim_tune::{Hazard, Hazards, Limits, Request, Tuning, read_lengths};
 
+use crate::file::HtmlArgs;
 use crate::input::{self, Changes, SeedArgs};
 use crate::output::{self, Format};
 use crate::subject::{Source, Sources};
@@ -34,6 +35,8 @@ pub struct Args {
     /// csv gives a row for every setting tried
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
+    #[command(flatten)]
+    html: HtmlArgs,
     #[command(flatten, next_help_heading = "How often the primary fails")]
     hazards: HazardArgs,
     #[command(
@@ -139,9 +142,10 @@ impl Args {
             seeds: Seeds { first: self.seeds.seed.unwrap_or(1), count: self.runs },
             threads: self.seeds.threads(),
         };
-        let progress = output::progress(0);
+        let (html, progress) = (self.html.open()?, output::progress(0));
         let tuning = Tuning::run(request, &output::show_on(&progress))?;
         drop(progress);
+        html.write(|| Ok(tuning.sheet()))?;
         let written = match self.format {
             Format::Json => output::write_json(out, &tuning.json()),
             Format::Csv => tuning.rows().write_csv(out),

@@ -1,35 +1,19 @@
-//! The clients' side of the books: what was acknowledged, and what became of it.
+//! The clients' side of the books: what was acknowledged when, and by whom.
 
-use super::history::{History, Position};
+use super::history::History;
+use super::losses::Reign;
+use super::span::Span;
 use crate::command::View;
 use crate::ids::{Client, Id};
-use crate::outcome::{ClientOutcome, Fate, Outcome};
+use crate::outcome::{ClientOutcome, Outcome};
 use crate::time::Time;
-
-/// A stretch in which one branch acknowledged one client's writes: after `from`, up to `until`.
-#[derive(Clone, Copy)]
-struct Span {
-    client: Client,
-    branch: usize,
-    from: Time,
-    until: Time,
-    latency: Time,
-}
-
-/// A promotion that deposed every earlier primary.
-#[derive(Clone, Copy)]
-struct Reign {
-    view: View,
-    began: Time,
-    is_real: bool,
-}
 
 #[derive(Default)]
 pub(super) struct Books {
-    spans: Vec<Span>,
+    pub(super) spans: Vec<Span>,
     /// The span that each client is in.
     open: Vec<Option<usize>>,
-    reigns: Vec<Reign>,
+    pub(super) reigns: Vec<Reign>,
     real_failovers: u64,
     false_failovers: u64,
     unavailable: Time,
@@ -93,27 +77,20 @@ impl Books {
         self.false_failovers += u64::from(!is_real);
     }
 
-    /// Fills in the outcome. `survivor` is the data of the live primary of the highest epoch.
-    pub(super) fn close(
-        &mut self,
-        end: Time,
-        history: &History,
-        survivor: Option<Position>,
-        outcome: &mut Outcome,
-    ) {
+    /// Fills in the outcome, but for the fate of the writes.
+    pub(super) fn close(&mut self, end: Time, history: &History, outcome: &mut Outcome) {
         self.spans.iter_mut().for_each(|span| span.until = span.until.min(end));
+        outcome.length = end;
         outcome.real_failovers = self.real_failovers;
         outcome.false_failovers = self.false_failovers;
         outcome.outage = self.outage;
         outcome.unavailable = self.unavailable + end - self.unavailable_since.unwrap_or(end);
         outcome.two_primaries = self.two_primaries + end - self.two_primaries_since.unwrap_or(end);
         outcome.recovered = self.unavailable_since.is_none();
-        outcome.acknowledged_writes =
-            self.spans.iter().map(|span| span.writes_after(span.from, history)).sum();
+        outcome.acknowledged_writes = self.spans.iter().map(|span| span.len(history)).sum();
         outcome.clients.clear();
         let clients = (0..self.open.len()).map(Client::from_index);
         outcome.clients.extend(clients.map(|client| self.experience(client, end, history)));
-        outcome.fate = survivor.map(|survivor| self.fate(survivor, history, &mut outcome.clients));
     }
 
     fn experience(&self, client: Client, end: Time, history: &History) -> ClientOutcome {
@@ -122,7 +99,7 @@ impl Books {
         let (mut writes, mut waited) = (0.0, 0.0);
         let mut last_acknowledged = rate.instant(0);
         for span in self.spans.iter().filter(|span| span.client == client) {
-            let (first, last) = (rate.count(span.from) + 1, rate.count(span.until));
+            let (first, last) = span.writes(history).into_inner();
             if first > last {
                 continue;
             }
@@ -139,47 +116,5 @@ impl Books {
         }
         outcome.longest_outage = outcome.longest_outage.max(end - last_acknowledged);
         outcome
-    }
-
-    fn fate(&self, survivor: Position, history: &History, clients: &mut [ClientOutcome]) -> Fate {
-        // How far into each branch the survivor's data reaches, and how far its line once did.
-        let mut kept = vec![Time::LONG_AGO; history.len()];
-        let mut once_held = kept.clone();
-        for position in history.lineage(survivor) {
-            kept[position.branch] = position.at;
-            for held in history.lineage(history.origin(position.branch).forgotten) {
-                if once_held[held.branch] >= held.at {
-                    break;
-                }
-                once_held[held.branch] = held.at;
-            }
-        }
-        let emptied = history.lineage(survivor).all(|held| held.branch != Position::FIRST.branch);
-        let mut fate = Fate { kept: history.offset(survivor), emptied, ..Fate::default() };
-        clients.iter_mut().for_each(|client| client.lost_writes = Some(0));
-        for span in &self.spans {
-            let view = history.origin(span.branch).view;
-            let successor =
-                self.reigns.get(self.reigns.partition_point(|reign| reign.view <= view));
-            let deposed = successor.map_or(Time::NEVER, |reign| reign.began);
-            let (kept, once_held) = (kept[span.branch], once_held[span.branch]);
-            let lost = span.writes_after(kept, history);
-            let split = span.writes_after(kept.max(deposed), history);
-            let wiped = lost - span.writes_after(kept.max(once_held.min(deposed)), history);
-            let unreplicated = lost - split - wiped;
-            fate.split += split;
-            fate.wiped += wiped;
-            fate.unreplicated += unreplicated;
-            fate.crash_lost += unreplicated * u64::from(successor.is_some_and(|r| r.is_real));
-            *clients[span.client.index()].lost_writes.get_or_insert(0) += lost;
-        }
-        fate
-    }
-}
-
-impl Span {
-    fn writes_after(&self, time: Time, history: &History) -> u64 {
-        let rate = history.rates[self.client];
-        rate.count(self.until) - rate.count(time.clamp(self.from, self.until))
     }
 }

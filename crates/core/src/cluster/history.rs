@@ -142,6 +142,13 @@ impl History {
         (offset <= self.offset(shared)).then(|| self.offset(ahead) - offset)
     }
 
+    /// How far into each branch the data at `position` reaches.
+    pub(super) fn reach(&self, position: Position) -> Vec<Time> {
+        let mut reach = vec![Time::LONG_AGO; self.len()];
+        self.lineage(position).for_each(|held| reach[held.branch] = held.at);
+        reach
+    }
+
     /// `position`, then the position in each ancestor from which the line was forked.
     pub(super) fn lineage(&self, position: Position) -> impl Iterator<Item = Position> {
         std::iter::successors(Some(position), |position| {

@@ -4,16 +4,21 @@ mod books;
 mod data;
 mod guard;
 mod history;
+mod losses;
 mod placement;
 mod prober;
 mod quorum;
+mod rejoin;
 mod replication;
 mod rest;
 mod script;
 mod server;
 mod settings;
+mod span;
 mod stream;
 mod takeover;
+mod versions;
+mod workload;
 mod writer;
 
 pub use script::Script;
@@ -24,6 +29,7 @@ pub use settings::{
 use crate::command::{Epoch, Nodes};
 use crate::faults::Faults;
 use crate::ids::{Process, Set, Watcher};
+use crate::journal::Event;
 use crate::network::Life;
 use crate::outcome::Outcome;
 use crate::random::Purpose;
@@ -78,7 +84,7 @@ impl Cluster {
             end: plan.duration,
             faults: plan.faults_on(cast.scene.network.clone()),
             faults_due: Time::NEVER,
-            data: Data::new(plan, cast.standby.clone()),
+            data: Data::new(plan, cast.standby.clone(), cast.reconciler.clone()),
             duties,
             absent: Vec::new(),
             rest: Rest::new(0, &cast.scene),
@@ -108,6 +114,7 @@ impl Cluster {
         }
         self.data.settle(now, scene);
         scene.wake_elector();
+        ordered.iter().for_each(|&watcher| scene.record(|| Event::Ordered { watcher }));
         let Some(duties) = &mut self.duties else {
             return ordered.into_iter().for_each(|watcher| scene.ordered.insert(watcher));
         };

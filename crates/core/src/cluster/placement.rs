@@ -1,10 +1,25 @@
-//! The names and hosts that a scenario gives to the processes of a cluster.
+//! The names, hosts and clocks that a scenario gives to the processes of a cluster.
+
+use serde::Deserialize;
 
 use super::settings::{ClientSettings, ClusterSettings, check_count};
 use crate::faults::ROLES;
 use crate::ids::{Id, MAX_MEMBERS, Process};
 use crate::layout::Layout;
 use crate::scenario::{Problem, ensure};
+use crate::time::Time;
+
+/// A host whose wall clock is off. That changes stamps, and no timer.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ClockSettings {
+    /// The host.
+    host: String,
+    /// How far its clock is ahead.
+    ahead: Option<Time>,
+    /// How far its clock is behind.
+    behind: Option<Time>,
+}
 
 pub(super) fn layout(
     cluster: &ClusterSettings,
@@ -39,6 +54,20 @@ pub(super) fn layout(
         taken.push(name);
     }
     Ok(layout)
+}
+
+pub(super) fn skew_clocks(clocks: &[ClockSettings], layout: &mut Layout) -> Result<(), Problem> {
+    for (index, &ClockSettings { ref host, ahead, behind }) in clocks.iter().enumerate() {
+        let (host, entry) = (host.trim().to_lowercase(), format!("clocks.{index}"));
+        if !layout.hosts().contains(&host.as_str()) {
+            return Err(Problem::unknown("host", &host, layout.hosts()).under("host").under(entry));
+        }
+        ensure(ahead.is_some() != behind.is_some(), &entry, "give either `ahead` or `behind`")?;
+        let is_new = layout.skews.iter().all(|(other, _)| *other != host);
+        ensure(is_new, &entry, format!("{host} has two clocks; keep one"))?;
+        layout.skews.push((host, ahead.unwrap_or_default() - behind.unwrap_or_default()));
+    }
+    Ok(())
 }
 
 /// A client may have a host of its own, so a slip in naming a server's would go unnoticed.

@@ -66,6 +66,9 @@ pub(super) struct Server {
     pub(super) knows_history: bool,
     /// A promotion that is loading: when it is ready, and whether its failover is real.
     pub(super) loading: Option<(Time, bool)>,
+    /// Whether it has been a primary since it last took another node's data.
+    pub(super) is_deposed: bool,
+    pub(super) was_copied_in_full: bool,
     pub(super) follower: Follower,
     pub(super) guard: Guard,
     /// Rises whenever it drops its clients.
@@ -107,6 +110,8 @@ impl Server {
             forgotten: Position::EMPTY,
             knows_history: true,
             loading: None,
+            is_deposed: false,
+            was_copied_in_full: false,
             follower,
             guard: Guard::default(),
             client_session: 0,
@@ -163,6 +168,7 @@ impl Server {
     pub(super) fn copy(&mut self, position: Position, is_full: bool) {
         self.replica_session += u32::from(is_full || position.branch != self.held.branch);
         (self.held, self.forgotten, self.knows_history) = (position, Position::EMPTY, true);
+        self.was_copied_in_full = is_full;
         if is_full {
             self.disk = position;
         }
@@ -204,7 +210,7 @@ impl Server {
     pub(super) fn follow(&mut self, view: View, now: Time) {
         if self.is_primary() {
             self.leave_role();
-            self.loading = None;
+            (self.loading, self.is_deposed) = (None, true);
         }
         if self.view.primary != view.primary {
             self.follower.repoint(now);

@@ -6,6 +6,8 @@ use bytesize::ByteSize;
 use serde::Deserialize;
 
 use super::history::WriteRate;
+use super::placement::ClockSettings;
+use super::workload::Workload;
 use super::{Cluster, placement};
 use crate::faults::{Fault, FaultSettings, Faults};
 use crate::ids::{Id, MAX_MEMBERS, Process, Watcher};
@@ -27,6 +29,10 @@ struct Settings {
     cluster: ClusterSettings,
     #[serde(default)]
     write_guard: GuardSettings,
+    #[serde(default)]
+    workload: Workload,
+    #[serde(default)]
+    clocks: Vec<ClockSettings>,
     aftermath: Option<Time>,
     clients: Option<Vec<ClientSettings>>,
     #[serde(default)]
@@ -181,6 +187,7 @@ pub struct ClusterPlan {
     pub nodes: Vec<NodeSettings>,
     /// Each client.
     pub clients: Vec<ClientSettings>,
+    pub(super) workload: Workload,
     pub(super) faults: Arc<[Fault]>,
     pub(super) down: Vec<Process>,
     /// The bytes of data on a node.
@@ -215,14 +222,17 @@ impl Plan for ClusterPlan {
 }
 
 pub(super) fn read(section: Section, duration: Time) -> Result<Box<dyn Plan>, Problem> {
-    let Settings { cluster, write_guard, aftermath, clients, faults } = section.read()?;
+    let Settings { cluster, write_guard, workload, clocks, aftermath, clients, faults } =
+        section.read()?;
     let clients = clients.unwrap_or_else(|| vec![ClientSettings::default()]);
     let down = check_watchers(cluster.watchers, cluster.watchers_down)?;
     let most = format!("must be less than {MAX_MEMBERS}");
     ensure(cluster.replicas < MAX_MEMBERS, "cluster.replicas", most)?;
     ensure(cluster.data_size <= MAX_DATA_SIZE, "cluster.data_size", "must be at most 1PB")?;
     ensure(cluster.sync_speed.0 > 0, "cluster.sync_speed", "must be above zero")?;
-    let layout = placement::layout(&cluster, &clients)?;
+    workload.check()?;
+    let mut layout = placement::layout(&cluster, &clients)?;
+    placement::skew_clocks(&clocks, &mut layout)?;
     let build = |(index, fault): (usize, &FaultSettings)| {
         fault.build(&layout, duration).map_err(|problem| problem.under(index).under("faults"))
     };
@@ -235,6 +245,7 @@ pub(super) fn read(section: Section, duration: Time) -> Result<Box<dyn Plan>, Pr
         aftermath: aftermath.unwrap_or(duration),
         nodes: nodes(&cluster, &write_guard)?,
         clients,
+        workload,
         faults: faults.iter().enumerate().map(build).collect::<Result<_, _>>()?,
         layout: Arc::new(layout),
         down,

@@ -22,6 +22,25 @@ pub(super) enum Refusal {
     Guarded,
 }
 
+impl Refusal {
+    /// The rule by which a running primary refuses, if this is one.
+    pub(super) fn rule(self) -> Option<&'static str> {
+        (self >= Refusal::Loading).then(|| self.reason())
+    }
+
+    pub(super) fn reason(self) -> &'static str {
+        match self {
+            Refusal::ClientDown => "it is not running",
+            Refusal::Unreachable => "its node does not answer",
+            Refusal::TooSlow => "the primary's answers take longer than the clients' timeout",
+            Refusal::Replica => "its node is a replica",
+            Refusal::Loading => "the promoted standby is still loading",
+            Refusal::NoQuorum => "the write quorum: too few nodes follow the primary",
+            Refusal::Guarded => "the write guard: the primary has too few replicas in touch",
+        }
+    }
+}
+
 pub(super) struct Writer {
     me: Process,
     kind: ClientKind,

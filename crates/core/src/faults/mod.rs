@@ -49,6 +49,17 @@ enum Damage {
     Loss(Probability),
 }
 
+/// What a fault does to links.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Harm {
+    /// They drop everything.
+    Cut,
+    /// They take longer.
+    Slow,
+    /// They drop more.
+    Lossy,
+}
+
 impl Damage {
     /// Damage never improves a link, so of overlapping faults the worst one counts.
     fn apply(self, link: &mut Link) {
@@ -71,6 +82,19 @@ struct Active {
 enum Effect {
     Stop(Life, Vec<Process>),
     Damage(Damage, Pairs),
+}
+
+impl Effect {
+    fn trace(&self, began: bool, scene: &mut Scene) {
+        if let (Effect::Damage(damage, links), true) = (self, scene.is_traced) {
+            let harm = match damage {
+                Damage::Cut => Harm::Cut,
+                Damage::Latency(_) => Harm::Slow,
+                Damage::Loss(_) => Harm::Lossy,
+            };
+            scene.record(|| Event::Links { harm, links: links.clone(), began });
+        }
+    }
 }
 
 /// The faults of one run.
@@ -132,6 +156,7 @@ impl Faults {
         while let Some(position) = self.active.iter().position(|active| active.ends <= now) {
             let Active { index, effect, .. } = self.active.remove(position);
             scene.record(|| Event::FaultEnded { index });
+            effect.trace(false, scene);
             match effect {
                 Effect::Stop(..) => self.restate_lives(&mut scene.network),
                 Effect::Damage(..) => self.restate_links(&mut scene.network),
@@ -143,7 +168,9 @@ impl Faults {
         {
             self.upcoming.pop();
             scene.record(|| Event::FaultBegan { index });
+            let in_force = self.active.len();
             ordered.extend(self.begin(index, now, primary, &mut scene.network));
+            self.active[in_force..].iter().for_each(|active| active.effect.trace(true, scene));
             self.continue_series(index, now);
         }
         ordered

@@ -1,5 +1,7 @@
 //! Connections from watchers: ordered, delayed by loss, stalled by a cut, reset by a crash.
 
+use std::fmt::Debug;
+
 use super::post::{Body, Packet, Post};
 use crate::ids::{Process, Watcher};
 use crate::layout::Census;
@@ -54,7 +56,7 @@ impl<M> Wire<M> {
     }
 }
 
-impl<M: Clone> Post<M> {
+impl<M: Clone + Debug> Post<M> {
     /// Opens a connection that has been up since before the run.
     pub(super) fn open_settled(&mut self, owner: Watcher, peer: Process) -> Connection {
         self.add_wire(owner, peer, State::Established)
@@ -227,7 +229,7 @@ impl<M: Clone> Post<M> {
         lane.failures += 1;
         match retry.waits().nth(lane.failures - 1) {
             Some(wait) => {
-                let packet = Packet { from, to, via: Some(connection), body: Body::Retry };
+                let packet = Packet::new(from, to, Some(connection), Body::Retry);
                 self.queue.push(now + wait, packet);
             }
             None if from == wire.peer => wire.state = State::Broken,
@@ -238,7 +240,7 @@ impl<M: Clone> Post<M> {
     fn reset_at(&mut self, connection: Connection, at: Time) {
         let wire = &self.wires[usize::from(connection.index)];
         let (from, to) = (wire.peer, wire.owner.into());
-        let packet = Packet { from, to, via: Some(connection), body: Body::Reset };
+        let packet = Packet::new(from, to, Some(connection), Body::Reset);
         self.queue.push(at.max(wire.lanes[1].clear_at), packet);
     }
 }

@@ -103,6 +103,12 @@ impl<M: Clone + Debug> Context<'_, M> {
         self.scene.begin(self.me);
     }
 
+    /// Notes for `failsim explain` that this watcher has voted for `candidate`.
+    pub fn vote(&mut self, candidate: Watcher) {
+        let watcher = self.me;
+        self.scene.record(|| Event::Voted { watcher, candidate });
+    }
+
     /// Reports that this watcher has won the right to promote in `epoch`.
     pub fn win(&mut self, epoch: Epoch) {
         self.scene.win(self.me, epoch);
@@ -119,7 +125,7 @@ impl<M: Clone + Debug> Context<'_, M> {
         self.scene.block(self.me, rule);
     }
 
-    /// Marks a step of the protocol in the journal.
+    /// Marks a step of the protocol for `failsim explain`. [`About::steps`](crate::About) can word it.
     pub fn log(&mut self, name: &'static str) {
         let watcher = self.me;
         self.scene.record(|| Event::Step { watcher, name });
@@ -127,23 +133,13 @@ impl<M: Clone + Debug> Context<'_, M> {
 
     #[inline(always)]
     fn send_message(&mut self, to: Watcher, via: Option<Connection>, message: M) {
-        let from = self.me;
-        if self.scene.records_messages {
-            record_message(self.scene, from, to, message.clone());
-        }
-        self.dispatch(to.into(), via, Body::Message(from, message));
+        self.dispatch(to.into(), via, Body::Message(self.me, message));
     }
 
     #[inline(always)]
     fn dispatch(&mut self, to: Process, via: Option<Connection>, body: Body<M>) {
-        let packet = Packet { from: self.me.into(), to, via, body };
-        self.post.send(packet, self.scene.now, &self.scene.network);
+        self.post.send(Packet::new(self.me.into(), to, via, body), self.scene);
     }
-}
-
-#[cold]
-fn record_message(scene: &mut Scene, from: Watcher, to: Watcher, message: impl Debug) {
-    scene.record(|| Event::Sent { from, to, message: format!("{message:?}") });
 }
 
 /// What a protocol needs in order to probe and promote by its own rules.

@@ -46,7 +46,7 @@ impl<P: Protocol> Runner<P> {
 
     pub(crate) fn new(fresh: Vec<P>, purpose: Purpose) -> Self {
         let (watchers, seen, seen_changes, told, seen_opinions, messages) = Default::default();
-        let post = Post::new();
+        let post = Post::new(P::is_routine);
         Runner { fresh, watchers, purpose, post, seen, seen_changes, told, seen_opinions, messages }
     }
 
@@ -136,12 +136,14 @@ impl<P: Protocol> Runner<P> {
                 Packet {
                     to: Process::Watcher(to),
                     via,
+                    tag,
                     body: Body::Message(from, ref message),
                     ..
                 } if scene.network.running_watchers().contains(to) => {
                     let message = message.clone();
                     if via.is_none_or(|connection| self.post.reaches(connection, to.into())) {
                         self.messages += 1;
+                        scene.trace_receipt(tag);
                         self.call(to, via, scene, |state, cx| state.on_message(from, message, cx));
                     }
                 }
@@ -182,6 +184,7 @@ impl<P: Protocol> Runner<P> {
             Life::Paused => return self.post.hold(packet, scene.network.census()),
             _ => return,
         }
+        scene.trace_receipt(packet.tag);
         let reply = match (packet.body, from, to, via) {
             (Body::Reply(reply), _, Process::Watcher(me), _) => {
                 return self.call(me, via, scene, |state, cx| state.on_reply(from, reply, cx));
@@ -203,13 +206,12 @@ impl<P: Protocol> Runner<P> {
                 return self.post.subscribe(connection);
             }
             (Body::Publish(message), Process::Watcher(author), Process::Node(node), _) => {
-                self.post.relay(node, author, &message, now, &scene.network);
+                self.post.relay(node, author, &message, scene);
                 Reply::Done
             }
             _ => return,
         };
-        let answer = Packet { from: to, to: from, via, body: Body::Reply(reply) };
-        self.post.send(answer, now, &scene.network);
+        self.post.send(Packet::new(to, from, via, Body::Reply(reply)), scene);
     }
 }
 

@@ -1,13 +1,16 @@
 //! Packets on their way: datagrams, timers, and what waits for a paused process.
 
+use std::fmt::Debug;
+
 use super::connections::{Connection, Wire};
 use super::subscriptions::Subscriber;
 use crate::command::{Command, Reply};
 use crate::ids::{Process, Watcher};
+use crate::journal::Message;
 use crate::layout::Census;
-use crate::network::Network;
 use crate::queue::Queue;
 use crate::random::Rng;
+use crate::scene::Scene;
 use crate::time::Time;
 
 /// How many datagrams wait for a paused process before its socket overflows.
@@ -18,7 +21,16 @@ pub(super) struct Packet<M> {
     pub(super) from: Process,
     pub(super) to: Process,
     pub(super) via: Option<Connection>,
+    /// What a trace knows it by, or 0.
+    pub(super) tag: u32,
     pub(super) body: Body<M>,
+}
+
+impl<M> Packet<M> {
+    #[inline(always)]
+    pub(super) fn new(from: Process, to: Process, via: Option<Connection>, body: Body<M>) -> Self {
+        Packet { from, to, via, tag: 0, body }
+    }
 }
 
 // A tag of its own is quicker to match than one hidden in a field.
@@ -50,10 +62,11 @@ pub(super) struct Post<M> {
     pub(super) reconnected_at: Time,
     /// What has reached each paused process, in the order of the census.
     pub(super) held: Vec<Vec<Packet<M>>>,
+    is_routine: fn(&M) -> bool,
 }
 
-impl<M: Clone> Post<M> {
-    pub(super) fn new() -> Self {
+impl<M: Clone + Debug> Post<M> {
+    pub(super) fn new(is_routine: fn(&M) -> bool) -> Self {
         let (alarms, wires, spare_wires, subscribers, reconnected_at, held) = Default::default();
         Post {
             queue: Queue::new(),
@@ -64,6 +77,7 @@ impl<M: Clone> Post<M> {
             subscribers,
             reconnected_at,
             held,
+            is_routine,
         }
     }
 
@@ -85,31 +99,55 @@ impl<M: Clone> Post<M> {
     pub(super) fn set_alarm(&mut self, watcher: Watcher, at: Time) {
         self.alarms[watcher] = at;
         let me = watcher.into();
-        self.queue.push(at, Packet { from: me, to: me, via: None, body: Body::Timer });
+        self.queue.push(at, Packet::new(me, me, None, Body::Timer));
     }
 
     #[inline(always)]
-    pub(super) fn send(&mut self, packet: Packet<M>, now: Time, network: &Network) {
+    pub(super) fn send(&mut self, mut packet: Packet<M>, scene: &mut Scene) {
+        if scene.is_traced {
+            packet.tag = self.trace(packet.clone(), scene);
+        }
         match packet.via {
-            None => self.send_datagram(packet, now, network),
-            Some(connection) => self.send_segment(connection, packet, now, network),
+            None => self.send_datagram(packet, scene),
+            Some(connection) => self.send_segment(connection, packet, scene.now, &scene.network),
         }
     }
 
     #[inline(always)]
-    fn send_datagram(&mut self, packet: Packet<M>, now: Time, network: &Network) {
+    fn send_datagram(&mut self, packet: Packet<M>, scene: &mut Scene) {
         let bits = self.rng.bits();
-        let Some(delay) = network.link(packet.from, packet.to).carry(bits) else { return };
-        if network.doubles(bits) {
-            self.send_double(packet.clone(), now, network);
+        let Some(delay) = scene.network.link(packet.from, packet.to).carry(bits) else { return };
+        if scene.network.doubles(bits) {
+            self.send_double(packet.clone(), scene);
         }
-        self.queue.push(now + delay, packet);
+        self.queue.push(scene.now + delay, packet);
     }
 
     #[cold]
-    fn send_double(&mut self, packet: Packet<M>, now: Time, network: &Network) {
-        let delay = network.link(packet.from, packet.to).latency.sample(self.rng.bits() as u32);
-        self.queue.push(now + delay, packet);
+    fn send_double(&mut self, mut packet: Packet<M>, scene: &mut Scene) {
+        if scene.is_traced {
+            packet.tag = self.trace(packet.clone(), scene);
+        }
+        let link = scene.network.link(packet.from, packet.to);
+        self.queue.push(scene.now + link.latency.sample(self.rng.bits() as u32), packet);
+    }
+
+    // Taking a copy lets the compiler keep an untraced packet out of memory.
+    #[cold]
+    fn trace(&self, Packet { from, to, body, .. }: Packet<M>, scene: &mut Scene) -> u32 {
+        let (content, is_routine): (&dyn Debug, _) = match &body {
+            Body::Message(_, message) | Body::Publish(message) => {
+                (message, (self.is_routine)(message))
+            }
+            Body::Command(command) => {
+                (command, !matches!(command, Command::Seal(_) | Command::Impose(_)))
+            }
+            Body::Reply(Reply::Status(status)) => (status, true),
+            Body::Reply(reply) => (reply, true),
+            Body::Subscribe => (&format_args!("Subscribe"), true),
+            Body::Timer | Body::Retry | Body::Reset => return 0,
+        };
+        scene.trace_sending(Message { from, to, content, is_routine })
     }
 
     pub(super) fn hold(&mut self, packet: Packet<M>, census: Census) {

@@ -39,7 +39,7 @@ impl<M: Clone + Debug> Sandbox<M> {
     pub fn new(watchers: usize) -> Self {
         let network = Network::instant(Census { watchers, ..Census::default() });
         let scene = Scene::new(network, Box::new(Obedient));
-        Sandbox { scene, post: Post::new(), suspects_primary: true, view: View::default() }
+        Sandbox { scene, post: Post::new(|_| false), suspects_primary: true, view: View::default() }
     }
 
     /// What a strategy is told of such a cluster.

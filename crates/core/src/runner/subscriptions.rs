@@ -1,10 +1,11 @@
 //! Messages that a node passes from one watcher to all that subscribe to it.
 
+use std::fmt::Debug;
+
 use super::Connection;
 use super::post::{Body, Packet, Post};
 use crate::ids::{Node, Process, Set, Watcher};
-use crate::network::Network;
-use crate::time::Time;
+use crate::scene::Scene;
 
 pub(super) struct Subscriber<M> {
     watcher: Watcher,
@@ -14,7 +15,7 @@ pub(super) struct Subscriber<M> {
     authors: Set<Watcher>,
 }
 
-impl<M: Clone + PartialEq> Post<M> {
+impl<M: Clone + Debug + PartialEq> Post<M> {
     pub(super) fn subscribe(&mut self, connection: Connection) {
         let Some((Process::Watcher(watcher), Process::Node(node))) = self.ends(connection) else {
             return;
@@ -26,14 +27,7 @@ impl<M: Clone + PartialEq> Post<M> {
 
     /// A repeat goes back to its author alone. The others have it already, and sending it again
     /// would cost the square of the number of watchers for every node.
-    pub(super) fn relay(
-        &mut self,
-        node: Node,
-        author: Watcher,
-        message: &M,
-        now: Time,
-        network: &Network,
-    ) {
+    pub(super) fn relay(&mut self, node: Node, author: Watcher, message: &M, scene: &mut Scene) {
         for index in 0..self.subscribers[node].len() {
             let subscriber = &mut self.subscribers[node][index];
             if subscriber.latest.as_ref() != Some(message) {
@@ -45,7 +39,7 @@ impl<M: Clone + PartialEq> Post<M> {
                 (node.into(), subscriber.watcher.into(), subscriber.connection);
             if is_wanted && self.reaches(connection, from) {
                 let body = Body::Message(author, message.clone());
-                self.send(Packet { from, to, via: Some(connection), body }, now, network);
+                self.send(Packet::new(from, to, Some(connection), body), scene);
             }
         }
     }

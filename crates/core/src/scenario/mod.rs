@@ -21,14 +21,16 @@ use crate::layout::Layout;
 use crate::network::{Network, NetworkSettings};
 use crate::round::{Cast, Simulator};
 use crate::scene::Scene;
-use crate::strategy::{Build, Detector, Elector, Factory, Family, Registration, Setup, Standby};
+use crate::strategy::{
+    Build, Detector, Elector, Factory, Family, Reconciler, Registration, Setup, Standby,
+};
 use crate::time::Time;
 
 /// The version of the scenario format that this release reads.
 pub const FORMAT_VERSION: u32 = 1;
 
 /// The keys that every scenario has. The rest belong to its world.
-const COMMON_KEYS: [&str; 10] = [
+const COMMON_KEYS: [&str; 11] = [
     "format_version",
     "description",
     "world",
@@ -39,6 +41,7 @@ const COMMON_KEYS: [&str; 10] = [
     "detector",
     "elector",
     "standby",
+    "reconciler",
 ];
 
 #[derive(Deserialize)]
@@ -112,13 +115,16 @@ pub struct Scenario {
     pub duration: Time,
     /// The seed of the first run, unless another is asked for.
     pub seed: u64,
-    strategies: [&'static Registration; 3],
+    /// Whether it names a reconciler or keys, so that what becomes of diverged writes is reported.
+    pub is_keyed: bool,
+    strategies: [&'static Registration; 4],
     setup: Setup,
     plan: Box<dyn Plan>,
     network: Network,
     detector: Factory<dyn Detector>,
     elector: Factory<dyn Elector>,
     standby: Arc<dyn Standby>,
+    reconciler: Arc<dyn Reconciler>,
 }
 
 impl Scenario {
@@ -153,8 +159,9 @@ impl Scenario {
         given: &[&'static Registration],
     ) -> Option<&'static str> {
         let name = problem.key.last().filter(|_| problem.blames_key)?;
-        ["detector", "elector", "standby", "cluster", "network", "write_guard"].into_iter().find(
-            |table| {
+        ["detector", "elector", "standby", "cluster", "network", "write_guard", "workload"]
+            .into_iter()
+            .find(|table| {
                 let mut moved = document.clone();
                 let is_moved = moved.set(&problem.key.join("."), "", "").is_ok()
                     && moved.set(&format!("{table}.{name}"), "{}", "").is_ok();
@@ -162,8 +169,7 @@ impl Scenario {
                 let is_known =
                     |other: Problem| !other.blames_key && other.key == [table, name.as_str()];
                 is_moved && Scenario::read(&moved, given).err().is_some_and(is_known)
-            },
-        )
+            })
     }
 
     fn read(document: &Document, given: &[&'static Registration]) -> Result<Scenario, Problem> {
@@ -182,14 +188,18 @@ impl Scenario {
         let census = plan.layout().census();
         let (watchers, nodes, round_trip) = (census.watchers, census.nodes, network.round_trip());
         let mut setup = Setup { watchers, nodes, round, round_trip, load_time: Time::ZERO };
-        let [detector, elector, standby] = Family::ALL.map(|family| {
+        let [detector, elector, standby, reconciler] = Family::ALL.map(|family| {
             let given = given.iter().find(|strategy| strategy.family() == family);
             let strategy = given.map_or_else(|| chosen(root, family), |given| Ok(*given));
             strategy.and_then(|strategy| check_needs(strategy, &setup)).map_err(|p| p.under(family))
         });
-        let strategies = [detector?, elector?, standby?];
-        let [Build::Detector(detector), Build::Elector(elector), Build::Standby(standby)] =
-            strategies.map(|strategy| strategy.build)
+        let strategies = [detector?, elector?, standby?, reconciler?];
+        let [
+            Build::Detector(detector),
+            Build::Elector(elector),
+            Build::Standby(standby),
+            Build::Reconciler(reconciler),
+        ] = strategies.map(|strategy| strategy.build)
         else {
             unreachable!("each strategy was chosen from its own family")
         };
@@ -203,6 +213,9 @@ impl Scenario {
             detector: detector(options(Family::Detector), &setup)
                 .map_err(|p| p.under("detector"))?,
             elector: elector(options(Family::Elector), &setup).map_err(|p| p.under("elector"))?,
+            reconciler: reconciler(options(Family::Reconciler), &setup)
+                .map_err(|p| p.under("reconciler"))?,
+            is_keyed: nodes > 0 && (document.states("reconciler") || document.states("workload")),
             name: document.name().into(),
             description,
             duration,
@@ -218,6 +231,11 @@ impl Scenario {
     /// The strategy that it uses of one family.
     pub fn strategy(&self, family: Family) -> &'static Registration {
         self.strategies[family as usize]
+    }
+
+    /// Its strategies in the order of [`Family::ALL`], without the reconciler unless it is keyed.
+    pub fn strategies(&self) -> &[&'static Registration] {
+        &self.strategies[..Family::Reconciler as usize + usize::from(self.is_keyed)]
     }
 
     /// Its processes.
@@ -247,6 +265,11 @@ impl Scenario {
         paces.map(|pace| pace.interval + pace.patience).max().unwrap_or_default()
     }
 
+    /// Whether its elector promotes by its own rules.
+    pub fn leads_takeover(&self) -> bool {
+        (self.elector)().leads_takeover()
+    }
+
     /// How long its strategies may take to replace a dead primary once the faults are over: to
     /// suspect it, to elect, and to load.
     pub fn recovery_bound(&self) -> Time {
@@ -258,6 +281,7 @@ impl Scenario {
     pub fn simulator(&self) -> Box<dyn Simulator> {
         self.plan.simulator(Cast {
             standby: self.standby.clone(),
+            reconciler: self.reconciler.clone(),
             setup: self.setup,
             scene: self.scene(),
             elector: (self.elector)(),

@@ -23,6 +23,12 @@ pub trait Protocol: Clone + Send {
     /// Set this if the protocol sends its own probes and promotes by its own rules.
     const LEADS_TAKEOVER: bool = false;
 
+    /// Whether such a message flows in a healthy cluster too. `failsim explain` then hides it,
+    /// unless it leads to something.
+    fn is_routine(message: &Self::Message) -> bool {
+        false
+    }
+
     /// The run starts. The cluster has settled, so timers should get a random phase.
     fn on_start(&mut self, cx: &mut Context<Self::Message>) {}
 

@@ -1,13 +1,15 @@
-//! The three families of strategies, and how one is described and registered.
+//! The four families of strategies, and how one is described and registered.
 
 mod detector;
 mod elector;
+mod reconciler;
 mod registry;
 mod standby;
 
 pub(crate) use detector::Panel;
 pub use detector::{Detector, Judge, Pace, Probe, Probes, Target, Verdict};
 pub use elector::{Elector, Protocol};
+pub use reconciler::{Keep, Reconciler, Version};
 pub(crate) use registry::{Build, Factory};
 pub use registry::{Family, OptionInfo, Registration};
 pub use standby::{Resync, Standby};
@@ -46,12 +48,15 @@ pub struct About {
     pub assumes: &'static [Assumption],
     /// What it guarantees.
     pub promises: &'static [Promise],
+    /// Plain words, to follow a watcher's name, for the steps that it logs. A step with empty words
+    /// is left out of a short timeline.
+    pub steps: &'static [(&'static str, &'static str)],
 }
 
 impl About {
     /// A strategy that needs, assumes and promises nothing.
     pub const fn new(name: &'static str, summary: &'static str) -> About {
-        About { name, summary, needs_real_nodes: false, assumes: &[], promises: &[] }
+        About { name, summary, needs_real_nodes: false, assumes: &[], promises: &[], steps: &[] }
     }
 }
 

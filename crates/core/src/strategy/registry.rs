@@ -6,7 +6,9 @@ use std::sync::Arc;
 use schemars::{JsonSchema, Schema};
 use serde_json::Value;
 
-use super::{About, Detector, Elector, Judge, Panel, Protocol, Setup, Standby, Strategy};
+use super::{
+    About, Detector, Elector, Judge, Panel, Protocol, Reconciler, Setup, Standby, Strategy,
+};
 use crate::runner::Runner;
 use crate::scenario::{Problem, Section};
 
@@ -19,11 +21,14 @@ pub enum Family {
     Elector,
     /// Keeps the replicas.
     Standby,
+    /// Deals with a deposed primary's writes when it rejoins.
+    Reconciler,
 }
 
 impl Family {
     /// Every family.
-    pub const ALL: [Family; 3] = [Family::Detector, Family::Elector, Family::Standby];
+    pub const ALL: [Family; 4] =
+        [Family::Detector, Family::Elector, Family::Standby, Family::Reconciler];
 
     /// The name of its table in a scenario.
     pub fn key(self) -> &'static str {
@@ -31,6 +36,7 @@ impl Family {
             Family::Detector => "detector",
             Family::Elector => "elector",
             Family::Standby => "standby",
+            Family::Reconciler => "reconciler",
         }
     }
 
@@ -74,6 +80,7 @@ pub(crate) enum Build {
     Detector(Builder<Factory<dyn Detector>>),
     Elector(Builder<Factory<dyn Elector>>),
     Standby(Builder<Arc<dyn Standby>>),
+    Reconciler(Builder<Arc<dyn Reconciler>>),
 }
 
 /// A strategy's entry in the registry. Hand one to `inventory::submit!`.
@@ -140,6 +147,13 @@ impl Registration {
         }))
     }
 
+    /// Registers a reconciler.
+    pub const fn reconciler<R: Reconciler + Strategy>() -> Self {
+        Self::new::<R>(Build::Reconciler(|options, setup| {
+            Ok(Arc::new(R::new(options.read()?, setup)?))
+        }))
+    }
+
     /// Makes this the strategy that a scenario gets if it names none of its family.
     #[must_use]
     pub const fn by_default(self) -> Self {
@@ -156,6 +170,7 @@ impl Registration {
             Build::Detector(_) => Family::Detector,
             Build::Elector(_) => Family::Elector,
             Build::Standby(_) => Family::Standby,
+            Build::Reconciler(_) => Family::Reconciler,
         }
     }
 

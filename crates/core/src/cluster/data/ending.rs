@@ -1,25 +1,88 @@
 //! What the state at the end of a run says about it.
 
 use super::Data;
+use crate::cluster::history::Position;
+use crate::cluster::losses::{self, Missing};
+use crate::cluster::rejoin::{self, Reconciliation, Rejoin};
 use crate::cluster::server::Server;
+use crate::cluster::versions::Versions;
 use crate::cluster::writer::Refusal;
 use crate::ids::{Client, Set, majority};
+use crate::journal::Event;
 use crate::network::Life;
-use crate::outcome::Outcome;
+use crate::outcome::{ClientOutcome, Fate, Outcome, Reconciled};
 use crate::scene::Scene;
 use crate::time::Time;
 
 impl Data {
-    pub(in crate::cluster) fn finish(&mut self, end: Time, scene: &Scene, outcome: &mut Outcome) {
+    pub(in crate::cluster) fn finish(
+        &mut self,
+        end: Time,
+        scene: &mut Scene,
+        outcome: &mut Outcome,
+    ) {
         self.catch_up(end);
         let live =
             self.servers.iter().filter(|server| server.is_primary() && server.life.is_alive());
         let survivor = live.max_by_key(|server| server.view);
-        self.books.close(end, &self.history, survivor.map(|server| server.held), outcome);
+        self.books.close(end, &self.history, outcome);
+        self.told.finish(scene);
+        outcome.fate = survivor.map(|server| self.fate(server.held, &mut outcome.clients, scene));
         let copies = if self.standby.in_memory() { self.servers.len() } else { 1 };
         outcome.memory_bytes = self.plan.data_size * copies as u64;
         outcome.obstacle = self.obstacle(survivor, scene);
         outcome.could_recover = self.could_recover(scene);
+    }
+
+    /// `survivor` is the data of the live primary of the highest epoch.
+    fn fate(
+        &self,
+        survivor: Position,
+        clients: &mut Vec<ClientOutcome>,
+        scene: &mut Scene,
+    ) -> Fate {
+        let history = &self.history;
+        let mut missing = losses::find(&self.books.spans, &self.books.reigns, survivor, history);
+        let total = |missing: &[Missing]| missing.iter().map(|missing| missing.count).sum::<u64>();
+        let emptied = history.lineage(survivor).all(|held| held.branch != Position::FIRST.branch);
+        let mut fate = Fate { kept: history.offset(survivor), emptied, ..Fate::default() };
+        clients.iter_mut().for_each(|client| client.lost_writes = Some(0));
+        if !self.rejoins.is_empty() {
+            let at_first = total(&missing);
+            fate.reconciled = self.reconcile(survivor, &mut missing, clients, scene);
+            fate.kept = fate.kept + at_first - total(&missing) - fate.reconciled.overwritten;
+        }
+        for missing in &missing {
+            missing.book(&mut fate, clients);
+            if scene.is_traced {
+                scene.record(|| Event::Lost(missing.describe(history)));
+            }
+        }
+        fate
+    }
+
+    fn reconcile(
+        &self,
+        survivor: Position,
+        missing: &mut [Missing],
+        clients: &mut Vec<ClientOutcome>,
+        scene: &mut Scene,
+    ) -> Reconciled {
+        let (history, spans) = (&self.history, &self.books.spans);
+        let versions = Versions::new(self.plan.workload, history, &self.plan.layout, spans);
+        let mut reconciliation = Reconciliation::new(&*self.reconciler, versions, history, spans);
+        let (kept, mut all) = (history.reach(survivor), Reconciled::default());
+        for (index, &Rejoin { node, at, held, .. }) in self.rejoins.iter().enumerate() {
+            if let Some(met) = rejoin::destination(&self.rejoins[index..], &kept, history) {
+                let writes = reconciliation.merge(held, met, missing);
+                scene.record(|| Event::Reconciled { node, at, writes });
+                all += writes;
+            }
+        }
+        for (client, count) in reconciliation.overwritten {
+            clients[client].lost_writes = Some(count);
+        }
+        all
     }
 
     fn could_recover(&self, scene: &Scene) -> bool {
@@ -43,12 +106,10 @@ impl Data {
             survivor.life == Life::Running && self.writers.iter().all(|w| w.view < survivor.view)
         };
         Some(match refusal {
-            Refusal::Guarded => "the write guard: the primary has too few replicas in touch",
-            Refusal::NoQuorum => "the write quorum: too few nodes follow the primary",
-            Refusal::Loading => "the promoted standby is still loading",
+            Refusal::Guarded | Refusal::NoQuorum | Refusal::Loading => refusal.reason(),
             Refusal::ClientDown => "no client is running",
             _ if survivor.is_some_and(is_left_behind) => "no client has moved to the new primary",
-            Refusal::TooSlow => "the primary's answers take longer than the clients' timeout",
+            Refusal::TooSlow => refusal.reason(),
             _ if scene.network.running_watchers().is_empty() => "no watcher is running",
             Refusal::Unreachable | Refusal::Replica => scene
                 .obstacle()

@@ -5,12 +5,14 @@
 
 mod commands;
 mod ending;
+mod narration;
 
 use std::sync::Arc;
 
 use super::books::Books;
 use super::history::{History, Position};
 use super::quorum;
+use super::rejoin::Rejoin;
 use super::replication::{self, Rules};
 use super::server::Server;
 use super::settings::{ClusterPlan, Persistence};
@@ -20,16 +22,21 @@ use crate::ids::{Client, Id, Node, Set, Watcher};
 use crate::network::Life;
 use crate::random::{Purpose, Rng};
 use crate::scene::Scene;
-use crate::strategy::Standby;
+use crate::strategy::{Reconciler, Standby};
 use crate::time::Time;
+use narration::Told;
 
 pub(super) struct Data {
     plan: ClusterPlan,
     standby: Arc<dyn Standby>,
+    reconciler: Arc<dyn Reconciler>,
     servers: Vec<Server>,
     writers: Vec<Writer>,
     history: History,
     pub(super) books: Books,
+    /// Kept only for a reconciler that merges.
+    rejoins: Vec<Rejoin>,
+    told: Told,
     rng: Rng,
     /// The watchers whose latest failover began while the primary was dead.
     real_attempts: Set<Watcher>,
@@ -38,16 +45,23 @@ pub(super) struct Data {
 }
 
 impl Data {
-    pub(super) fn new(mut plan: ClusterPlan, standby: Arc<dyn Standby>) -> Data {
+    pub(super) fn new(
+        mut plan: ClusterPlan,
+        standby: Arc<dyn Standby>,
+        reconciler: Arc<dyn Reconciler>,
+    ) -> Data {
         // A copy counts towards a quorum only once it is on disk.
         let logs = plan.nodes.iter_mut().filter(|node| node.persistence == Persistence::Log);
         logs.filter(|_| standby.write_quorum().is_some())
             .for_each(|node| node.save_interval = Time::ZERO);
         let (servers, writers, history, books, real_attempts, settled_at, due) = Default::default();
-        let rng = Rng::new(0);
+        let (rng, rejoins, told) = (Rng::new(0), Vec::new(), Told::default());
         Data {
             plan,
             standby,
+            reconciler,
+            rejoins,
+            told,
             servers,
             writers,
             history,
@@ -81,6 +95,9 @@ impl Data {
         self.history.reset();
         self.books.reset(self.writers.len());
         (self.real_attempts, self.settled_at) = (Set::EMPTY, Time::ZERO);
+        self.plan.workload = self.plan.workload.of_run(seed);
+        self.rejoins.clear();
+        self.told = if scene.is_traced { Told::new(self) } else { Told::default() };
         self.settle(Time::ZERO, scene);
         scene.settled_statuses.clear();
         scene.settled_statuses.extend(self.servers.iter().map(|s| self.status(s.id, Time::ZERO)));
@@ -108,13 +125,16 @@ impl Data {
     }
 
     /// Moves everything on to `now` and takes in whatever has changed.
-    pub(super) fn settle(&mut self, now: Time, scene: &Scene) {
+    pub(super) fn settle(&mut self, now: Time, scene: &mut Scene) {
         self.catch_up(now);
         self.due = Time::NEVER;
         self.follow_lives(now, scene);
         self.replicate(now, scene);
         self.guard_writes(now, scene);
         self.serve_clients(now, scene);
+        if scene.is_traced {
+            self.told.catch_up(&self.servers, &self.writers, scene);
+        }
     }
 
     fn follow_lives(&mut self, now: Time, scene: &Scene) {
@@ -159,7 +179,13 @@ impl Data {
                 let source = self.servers[index].view.primary.index();
                 // A primary is its own source, and has no link.
                 if let Ok([replica, source]) = self.servers.get_disjoint_mut([index, source]) {
+                    let (node, held) = (replica.id, replica.held);
                     replication::follow(replica, source, &rules);
+                    if replica.is_deposed && replica.follower.is_online() {
+                        replica.is_deposed = false;
+                        let rejoin = Rejoin { node, at: now, held, met: source.held };
+                        self.rejoins.extend(self.reconciler.merges().then_some(rejoin));
+                    }
                     self.due = self.due.min(replica.follower.due);
                 }
             }

@@ -1,0 +1,147 @@
+//! `failsim explain`.
+
+use std::io::{BufWriter, Write};
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use failsim_core::{Scenario, Time};
+use failsim_explain::{Detail, Focus, Question, Story, worst_seed};
+use failsim_report::Markup;
+use failsim_study::{Metric, Seeds};
+
+use crate::file::{HtmlArgs, to_file_or};
+use crate::input::{self, SeedArgs};
+use crate::subject::SubjectArgs;
+use crate::{Error, Verdict, output};
+
+/// The arguments of `failsim explain`.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  failsim explain partition --elector sentinel --html run.html
+  failsim explain flaky --worst lost_writes
+  failsim explain sentinel.conf redis.conf --fault long-stall --seed 7
+  failsim explain crash --elector paxos --format perfetto --output trace.json")]
+pub struct Args {
+    #[command(flatten)]
+    seeds: SeedArgs,
+    /// Tell the run that is worst by this metric, such as outage or lost_writes
+    #[arg(long, value_name = "METRIC")]
+    worst: Option<String>,
+    /// How many seeds to search for it
+    #[arg(long, value_name = "N", default_value = "1000", value_parser = input::runs, requires = "worst")]
+    runs: u64,
+    /// Which events to show [default: milestones; messages for shiviz, perfetto and jsonl]
+    #[arg(long, value_enum, ignore_case = true)]
+    show: Option<Show>,
+    /// Show nothing before this time
+    #[arg(long, value_name = "TIME")]
+    from: Option<String>,
+    /// Show nothing after this time
+    #[arg(long, value_name = "TIME")]
+    until: Option<String>,
+    /// Add each event's Lamport, hybrid and vector stamps to a table
+    #[arg(long)]
+    stamps: bool,
+    /// Show only the causal past of the event with this number
+    #[arg(long, value_name = "EVENT")]
+    past: Option<u64>,
+    /// Say whether two events are ordered or concurrent
+    #[arg(long, value_name = "EVENT,EVENT", value_parser = pair, conflicts_with = "past")]
+    order: Option<Question>,
+    /// csv and jsonl give a line for each event; shiviz and perfetto are for those viewers
+    #[arg(long, value_enum, default_value = "table", ignore_case = true)]
+    format: Format,
+    /// Write to this file, which appears only once it is complete
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    html: HtmlArgs,
+    #[command(flatten)]
+    subject: SubjectArgs,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Show {
+    Milestones,
+    Messages,
+    All,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Table,
+    Markdown,
+    Csv,
+    Json,
+    Jsonl,
+    Shiviz,
+    Perfetto,
+}
+
+fn pair(text: &str) -> Result<Question, &'static str> {
+    let numbers =
+        text.split_once(',').and_then(|(a, b)| a.trim().parse().ok().zip(b.trim().parse().ok()));
+    numbers.map(|(a, b)| Question::Order(a, b)).ok_or("give two event numbers, such as 120,135")
+}
+
+impl Args {
+    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+        let document = self.subject.document()?;
+        let scenario = Scenario::new(&document)?;
+        let (focus, html) = (self.focus(document.get("round"))?, self.html.open()?);
+        to_file_or(self.output.as_deref(), out, |out| {
+            let play = if self.html.is_wanted() { Story::for_diagram } else { Story::new };
+            let story = play(&scenario, self.seed(&scenario)?, focus)?;
+            html.write(|| Ok(story.sheet()))?;
+            let out = &mut BufWriter::new(out);
+            match self.format {
+                Format::Table => write!(out, "{}", story.page(self.stamps).render(Markup::Text)),
+                Format::Markdown => {
+                    write!(out, "{}", story.page(self.stamps).render(Markup::Markdown))
+                }
+                Format::Csv => story.rows().write_csv(out),
+                Format::Json => output::write_json(out, &story.json()),
+                Format::Jsonl => story.write_jsonl(out),
+                Format::Shiviz => story.write_shiviz(out),
+                Format::Perfetto => story.write_perfetto(out),
+            }?;
+            out.flush()?;
+            Ok(Verdict::Fine)
+        })
+    }
+
+    fn focus(&self, round: Option<Time>) -> Result<Focus, Error> {
+        let time = |text: &Option<String>, flag: &str| {
+            let time = text.as_ref().map(|text| Time::parse(text, round)).transpose();
+            time.map_err(|why| Error::Input(format!("{flag}: {why}")))
+        };
+        let (from, until) = (time(&self.from, "--from")?, time(&self.until, "--until")?);
+        if until.is_some() && from > until {
+            return Err(Error::Input("--from is later than --until; swap them".into()));
+        }
+        let detail = match (self.show, self.format) {
+            (Some(Show::All), _) => Detail::All,
+            (Some(Show::Messages), _)
+            | (None, Format::Jsonl | Format::Shiviz | Format::Perfetto) => Detail::Messages,
+            _ => Detail::Milestones,
+        };
+        Ok(Focus { detail, from, until, question: self.past.map(Question::Past).or(self.order) })
+    }
+
+    fn seed(&self, scenario: &Scenario) -> Result<u64, Error> {
+        let first = self.seeds.seed.unwrap_or(scenario.seed);
+        let Some(name) = &self.worst else { return Ok(first) };
+        let metric =
+            Metric::named(scenario, name).map_err(|problem| Error::Input(problem.to_string()))?;
+        let (seeds, progress) = (Seeds { first, count: self.runs }, output::progress(self.runs));
+        let found =
+            worst_seed(scenario, &metric, seeds, self.seeds.threads(), |runs| progress.inc(runs));
+        drop(progress);
+        let (name, runs) = (&metric.column.name, self.runs);
+        let none =
+            format!("{name} has a value in none of {runs} runs; try another, such as unavailable");
+        let seed = found.ok_or(Error::Input(none))?;
+        output::note(&format!("of {runs} runs, --seed {seed} is the worst by {name}"));
+        Ok(seed)
+    }
+}

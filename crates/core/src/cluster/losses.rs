@@ -1,0 +1,82 @@
+//! Which acknowledged writes the surviving data lacks, and why.
+
+use super::history::{History, Position};
+use super::span::Span;
+use crate::command::View;
+use crate::outcome::{Cause, ClientOutcome, Fate, Loss};
+use crate::time::Time;
+
+/// A promotion that deposed every earlier primary.
+#[derive(Clone, Copy)]
+pub(super) struct Reign {
+    pub(super) view: View,
+    pub(super) began: Time,
+    pub(super) is_real: bool,
+}
+
+/// Some writes that are missing for one reason.
+#[derive(Clone, Copy)]
+pub(super) struct Missing {
+    pub(super) span: Span,
+    pub(super) cause: Cause,
+    /// Whether a real failover lost them by itself.
+    pub(super) by_crash: bool,
+    /// How many of the span's writes are missing for this reason. A reconciler lowers it.
+    pub(super) count: u64,
+}
+
+pub(super) fn find(
+    spans: &[Span],
+    reigns: &[Reign],
+    survivor: Position,
+    history: &History,
+) -> Vec<Missing> {
+    // How far into each branch the survivor's data reaches, and how far its line once did.
+    let kept = history.reach(survivor);
+    let mut once_held = vec![Time::LONG_AGO; history.len()];
+    for position in history.lineage(survivor) {
+        for held in history.lineage(history.origin(position.branch).forgotten) {
+            if once_held[held.branch] >= held.at {
+                break;
+            }
+            once_held[held.branch] = held.at;
+        }
+    }
+    let parts = |span: &Span| {
+        let view = history.origin(span.branch).view;
+        let successor = reigns.get(reigns.partition_point(|reign| reign.view <= view));
+        let deposed = successor.map_or(Time::NEVER, |reign| reign.began);
+        let (kept, wiped) = (kept[span.branch], once_held[span.branch].min(deposed));
+        let is_real = successor.is_some_and(|reign| reign.is_real);
+        [
+            (Cause::Wiped, span.within(kept, wiped)),
+            (Cause::Unreplicated, span.within(kept.max(wiped), deposed)),
+            (Cause::Split, span.within(kept.max(deposed), Time::NEVER)),
+        ]
+        .map(|(cause, part)| {
+            let by_crash = is_real && cause == Cause::Unreplicated;
+            part.map(|span| Missing { span, cause, by_crash, count: span.len(history) })
+        })
+    };
+    spans.iter().flat_map(parts).flatten().filter(|missing| missing.count > 0).collect()
+}
+
+impl Missing {
+    pub(super) fn book(&self, fate: &mut Fate, clients: &mut Vec<ClientOutcome>) {
+        *match self.cause {
+            Cause::Wiped => &mut fate.wiped,
+            Cause::Unreplicated => &mut fate.unreplicated,
+            Cause::Split => &mut fate.split,
+        } += self.count;
+        fate.crash_lost += self.count * u64::from(self.by_crash);
+        *clients[self.span.client].lost_writes.get_or_insert(0) += self.count;
+    }
+
+    pub(super) fn describe(&self, history: &History) -> Loss {
+        let (Span { client, branch, .. }, writes) = (self.span, self.span.writes(history));
+        let [from, until] =
+            [writes.start(), writes.end()].map(|&n| history.rates[client].instant(n));
+        let (node, cause, count) = (history.origin(branch).view.primary, self.cause, self.count);
+        Loss { client, node, cause, writes, from, until, count }
+    }
+}

@@ -1,0 +1,147 @@
+//! What the reconciler makes of a deposed primary's data when that node rejoins.
+//!
+//! This is settled when the books close. Only the keys that either side wrote after their histories
+//! parted are looked at.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::history::{History, Position};
+use super::losses::Missing;
+use super::span::Span;
+use super::versions::Versions;
+use crate::ids::{Client, Node};
+use crate::outcome::Reconciled;
+use crate::strategy::{Keep, Reconciler};
+use crate::time::Time;
+
+/// A deposed primary's link to the new one has come up.
+#[derive(Clone, Copy)]
+pub(super) struct Rejoin {
+    pub(super) node: Node,
+    pub(super) at: Time,
+    /// The data that it brought.
+    pub(super) held: Position,
+    /// The data that it met.
+    pub(super) met: Position,
+}
+
+/// Takes the rejoins of one run in turn.
+pub(super) struct Reconciliation<'a> {
+    reconciler: &'a dyn Reconciler,
+    versions: Versions<'a>,
+    history: &'a History,
+    spans: &'a [Span],
+    /// How far into each branch earlier rejoins have brought missing writes.
+    brought: Vec<Time>,
+    /// For each key, up to when the surviving line's writes have been overwritten or in conflict.
+    contested: BTreeMap<u64, Time>,
+    /// How many writes of each client were overwritten, on either side.
+    pub(super) overwritten: BTreeMap<Client, u64>,
+}
+
+/// The data that a rejoin's writes meet on the surviving line, if they ever get there. A primary
+/// that took them in may be deposed in its turn, and bring them along.
+pub(super) fn destination(
+    rejoins: &[Rejoin],
+    kept: &[Time],
+    history: &History,
+) -> Option<Position> {
+    let mut met = rejoins.first()?.met;
+    let mut later = rejoins[1..].iter();
+    while kept[met.branch] < met.at {
+        met = later.find(|later| history.reach(later.held)[met.branch] >= met.at)?.met;
+    }
+    Some(met)
+}
+
+impl<'a> Reconciliation<'a> {
+    pub(super) fn new(
+        reconciler: &'a dyn Reconciler,
+        versions: Versions<'a>,
+        history: &'a History,
+        spans: &'a [Span],
+    ) -> Self {
+        let (contested, overwritten) = Default::default();
+        let brought = vec![Time::LONG_AGO; history.len()];
+        Reconciliation { reconciler, versions, history, spans, brought, contested, overwritten }
+    }
+
+    /// Merges `held` into `met`. Whatever the reconciler has seen is no longer `missing`.
+    pub(super) fn merge(
+        &mut self,
+        held: Position,
+        met: Position,
+        missing: &mut [Missing],
+    ) -> Reconciled {
+        let (held, met) = (self.history.reach(held), self.history.reach(met));
+        let mut theirs = Vec::new();
+        for missing in missing {
+            let branch = missing.span.branch;
+            if let Some(span) = missing.span.within(self.brought[branch], held[branch]) {
+                missing.count -= span.len(self.history);
+                theirs.push(span);
+            }
+        }
+        self.brought
+            .iter_mut()
+            .zip(&held)
+            .for_each(|(brought, held)| *brought = *held.max(brought));
+        let mut shared = Vec::new();
+        let mut ours = Vec::new();
+        for span in self.spans {
+            let (held, met) = (held[span.branch], met[span.branch]);
+            shared.extend(span.within(Time::LONG_AGO, held.min(met)));
+            ours.extend(span.within(held, met));
+        }
+        for spans in [&mut ours, &mut theirs, &mut shared] {
+            spans.sort_by_key(|span| Reverse(span.until));
+        }
+        let mut writes = Reconciled::default();
+        for key in self.versions.keys_of(ours.iter().chain(&theirs)) {
+            self.merge_key(key, [&ours, &theirs], &shared, &mut writes);
+        }
+        writes
+    }
+
+    fn merge_key(
+        &mut self,
+        key: u64,
+        sides: [&[Span]; 2],
+        shared: &[Span],
+        writes: &mut Reconciled,
+    ) {
+        let [primary, deposed] = sides.map(|side| self.versions.version(key, side, shared));
+        let keep = match (&primary, &deposed) {
+            (Some(primary), Some(deposed)) => self.reconciler.choose(primary, deposed),
+            (None, _) => Keep::Deposed,
+            (_, None) => Keep::Primary,
+        };
+        let [ours, theirs] = sides.map(|side| self.versions.counts(key, side.iter().copied()));
+        let total = |counts: &[(Span, u64)]| counts.iter().map(|(_, count)| count).sum::<u64>();
+        if keep == Keep::Primary {
+            return self.overwrite(&theirs, ours.is_empty(), writes);
+        }
+        // No write may be counted at two rejoins.
+        let since = self.contested.get(&key).copied().unwrap_or(Time::LONG_AGO);
+        self.contested.extend(ours.first().map(|(latest, _)| (key, latest.until.max(since))));
+        let fresh = ours.iter().filter_map(|(span, _)| span.within(since, Time::NEVER));
+        let fresh = self.versions.counts(key, fresh);
+        if keep == Keep::Deposed {
+            writes.recovered += total(&theirs);
+            self.overwrite(&fresh, theirs.is_empty(), writes);
+        } else {
+            writes.conflicting += total(&fresh) + total(&theirs);
+            writes.resurrected_items += self.versions.resurrected_items(key, sides, shared);
+        }
+    }
+
+    /// `had_seen`: the version that replaces them is one that they were written on top of.
+    fn overwrite(&mut self, losers: &[(Span, u64)], had_seen: bool, writes: &mut Reconciled) {
+        for &(span, count) in losers {
+            writes.overwritten += count;
+            writes.undone += count * u64::from(had_seen);
+            *self.overwritten.entry(span.client).or_default() += count;
+        }
+    }
+}

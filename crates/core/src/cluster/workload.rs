@@ -1,0 +1,123 @@
+//! What the writes do to keys, worked out on demand from their numbers.
+//!
+//! Each key is a cart that starts with all of a few items. A write reads one cart, adds or deletes
+//! one item, and stores the cart. A client goes through all keys in laps, each in a new random
+//! order, so that its writes to one key can be counted without going through the others.
+
+use std::ops::RangeInclusive;
+
+use serde::Deserialize;
+
+use crate::ids::{Client, Id};
+use crate::random::{Probability, scramble};
+use crate::scenario::{Problem, ensure};
+
+/// How many items a cart can hold.
+pub(super) const ITEMS: usize = 8;
+const MAX_KEYS: u64 = 1_000_000;
+const SHUFFLE_ROUNDS: u64 = 10;
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Workload {
+    /// How many keys the clients write to.
+    keys: u64,
+    /// The share of writes that delete an item.
+    deletes: Probability,
+    #[serde(skip)]
+    seed: u64,
+}
+
+impl Default for Workload {
+    fn default() -> Self {
+        Workload { keys: 1000, deletes: Probability::default(), seed: 0 }
+    }
+}
+
+/// One write's change to its cart.
+pub(super) struct Edit {
+    pub(super) item: usize,
+    pub(super) deletes: bool,
+}
+
+impl Workload {
+    pub(super) fn check(&self) -> Result<(), Problem> {
+        ensure((1..=MAX_KEYS).contains(&self.keys), "workload.keys", "must be from 1 to a million")
+    }
+
+    pub(super) fn of_run(self, seed: u64) -> Workload {
+        Workload { seed, ..self }
+    }
+
+    pub(super) fn has_deletes(&self) -> bool {
+        self.deletes.threshold() > 0
+    }
+
+    /// Every key that these writes touch, some more than once.
+    pub(super) fn keys_of(
+        self,
+        client: Client,
+        writes: RangeInclusive<u64>,
+    ) -> impl Iterator<Item = u64> {
+        // Two laps' worth holds a whole lap.
+        writes.take(2 * self.keys as usize).map(move |write| {
+            self.shuffle(client, write / self.keys, write % self.keys, 0..SHUFFLE_ROUNDS)
+        })
+    }
+
+    /// Those of the writes that go to `key`: their number, and each from the last backwards.
+    pub(super) fn writes_to(
+        self,
+        key: u64,
+        client: Client,
+        writes: RangeInclusive<u64>,
+    ) -> (u64, impl Iterator<Item = u64>) {
+        let in_lap =
+            move |lap| lap * self.keys + self.shuffle(client, lap, key, (0..SHUFFLE_ROUNDS).rev());
+        let (first, last) = (writes.start() / self.keys, writes.end() / self.keys);
+        let start = first + u64::from(in_lap(first) < *writes.start());
+        let end = last + u64::from(in_lap(last) <= *writes.end());
+        (end.saturating_sub(start), (start..end).rev().map(in_lap))
+    }
+
+    pub(super) fn edit(&self, client: Client, write: u64) -> Edit {
+        let bits = scramble([self.seed, client.index() as u64, write, u64::MAX]);
+        Edit { item: bits as usize % ITEMS, deletes: bits >> 32 < self.deletes.threshold() }
+    }
+
+    /// The swap-or-not shuffle. Each round undoes itself, so the reverse order gives the inverse.
+    fn shuffle(
+        &self,
+        client: Client,
+        lap: u64,
+        place: u64,
+        rounds: impl Iterator<Item = u64>,
+    ) -> u64 {
+        let order = scramble([self.seed, client.index() as u64, lap]);
+        rounds.fold(place, |place, round| {
+            let pivot = scramble([order, round]);
+            let partner = (pivot % self.keys + self.keys - place) % self.keys;
+            if scramble([pivot, place.max(partner)]) & 1 == 1 { partner } else { place }
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn counting_a_keys_writes_agrees_with_listing_them() {
+        for (keys, writes) in [(1, 3..=9), (7, 5..=5), (7, 4..=40), (50, 31..=77), (50, 50..=149)] {
+            let workload = Workload { keys, ..Workload::default() }.of_run(keys);
+            let key_of = |write| workload.keys_of(Client(1), write..=write).next().unwrap();
+            for key in 0..keys {
+                let listed: Vec<_> = writes.clone().rev().filter(|&w| key_of(w) == key).collect();
+                let (count, found) = workload.writes_to(key, Client(1), writes.clone());
+                assert_eq!((count as usize, &found.collect()), (listed.len(), &listed));
+                let is_touched = workload.keys_of(Client(1), writes.clone()).any(|k| k == key);
+                assert_eq!(is_touched, count > 0);
+            }
+        }
+    }
+}

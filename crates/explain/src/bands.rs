@@ -1,0 +1,106 @@
+//! The state of each lane over time: roles, faults, outages and lost writes.
+
+use failsim_core::{Event, Life, Node, Process, Set, Time};
+use failsim_report::Band;
+
+use crate::Story;
+
+pub(crate) const LEGEND: [(&str, &str); 9] = [
+    ("primary", "primary"),
+    ("refusing", "primary that refuses writes"),
+    ("replica", "replica"),
+    ("served", "writing"),
+    ("outage", "no write acknowledged"),
+    ("lost", "acknowledged, then lost"),
+    ("paused", "paused"),
+    ("down", "down"),
+    ("damaged", "links damaged"),
+];
+
+/// A stretch in which two nodes or more would have acknowledged a write.
+pub(crate) struct Split {
+    pub(crate) nodes: Set<Node>,
+    pub(crate) from: Time,
+    pub(crate) until: Time,
+}
+
+impl Story {
+    /// The bands of each lane, in the unit of the scenario. A later one covers an earlier one.
+    pub(crate) fn bands(&self) -> Vec<Vec<Band>> {
+        let lanes = &self.lanes;
+        let role = |process| match process {
+            Process::Watcher(_) => "",
+            Process::Node(node) if node == Node::default() => "primary",
+            Process::Node(_) => "replica",
+            Process::Client(_) => "served",
+        };
+        let world = if lanes.has_only_roles() { "primary" } else { "" };
+        let mut roles: Vec<_> =
+            lanes.layout.census().processes().map(role).chain([world]).collect();
+        let mut lives = vec![Life::Running; roles.len()];
+        let open = |state, at| Band { state, from: lanes.units(at), until: lanes.units(self.end) };
+        let mut bands: Vec<_> = roles.iter().map(|&role| vec![open(role, Time::ZERO)]).collect();
+        let mut damages = 0;
+        for (at, event) in &self.facts {
+            let (lane, role) = match *event {
+                Event::Became { process, life } => {
+                    lives[lanes.of(process)] = life;
+                    (lanes.of(process), roles[lanes.of(process)])
+                }
+                Event::Promoted { view } => (lanes.of(view.primary), "refusing"),
+                Event::Unwritable { node, rule: Some(_) } => (lanes.of(node), "refusing"),
+                Event::Writable { node } => (lanes.of(node), "primary"),
+                Event::Demoted { node } => (lanes.of(node), "replica"),
+                Event::Links { began, .. } => {
+                    damages += if began { 1 } else { -1 };
+                    (lanes.world(), if damages > 0 { "damaged" } else { "" })
+                }
+                _ => continue,
+            };
+            roles[lane] = role;
+            let state = match lives[lane] {
+                Life::Running => role,
+                Life::Paused => "paused",
+                _ => "down",
+            };
+            if let Some(last) = bands[lane].last_mut().filter(|last| last.state != state) {
+                last.until = lanes.units(*at);
+                bands[lane].push(open(state, *at));
+            }
+        }
+        bands
+            .iter_mut()
+            .for_each(|lane| lane.retain(|band| !band.state.is_empty() && band.from < band.until));
+        let band = |state, from, until| Band { until: lanes.units(until), ..open(state, from) };
+        for outage in &self.outages {
+            let lane = outage.client.map_or(lanes.world(), |client| lanes.of(client));
+            bands[lane].push(band("outage", outage.from, outage.until));
+        }
+        for loss in self.losses() {
+            bands[lanes.of(loss.client)].push(band("lost", loss.from, loss.until));
+        }
+        bands
+    }
+
+    pub(crate) fn splits(&self) -> Vec<Split> {
+        let (mut writable, mut splits) = (Set::only(Node::default()), Vec::<Split>::new());
+        for (at, event) in &self.facts {
+            let was_split = writable.len() > 1;
+            match *event {
+                Event::Writable { node } => writable.insert(node),
+                Event::Unwritable { node, .. } => writable.remove(node),
+                _ => continue,
+            }
+            match splits.last_mut().filter(|_| was_split) {
+                Some(split) if writable.len() > 1 => split.nodes = split.nodes | writable,
+                Some(split) => split.until = *at,
+                None if writable.len() > 1 => {
+                    splits.push(Split { nodes: writable, from: *at, until: self.end })
+                }
+                None => {}
+            }
+        }
+        splits.retain(|split| split.from < split.until);
+        splits
+    }
+}

@@ -1,0 +1,165 @@
+//! What a run came to, in a few sentences.
+
+use std::cmp::Reverse;
+
+use failsim_core::{Cause, Event, Fate, Loss, Outcome, Reconciled};
+
+use crate::bands::Split;
+use crate::lanes::{counted, listed};
+use crate::{Outage, Story};
+
+/// How many of a kind are told one by one.
+const MOST_TOLD: usize = 4;
+
+/// The greatest few by `size`, in their own order.
+pub(crate) fn greatest<T, S: Ord>(
+    all: impl IntoIterator<Item = T>,
+    size: impl Fn(&T) -> S,
+) -> Vec<T> {
+    let mut all: Vec<_> = all.into_iter().enumerate().collect();
+    all.sort_by_key(|(_, item)| Reverse(size(item)));
+    all.truncate(MOST_TOLD);
+    all.sort_by_key(|(index, _)| *index);
+    all.into_iter().map(|(_, item)| item).collect()
+}
+
+fn why(cause: Cause) -> &'static str {
+    match cause {
+        Cause::Unreplicated => "not yet on the replica that was promoted",
+        Cause::Split => "acknowledged by a primary that had been deposed",
+        Cause::Wiped => "forgotten in a restart",
+    }
+}
+
+impl Story {
+    /// The verdict, and then the reasons for it.
+    pub fn conclusion(&self) -> Vec<String> {
+        let mut sentences = vec![self.verdict()];
+        sentences.extend(self.stall());
+        let splits = greatest(self.splits(), |split| split.until - split.from);
+        sentences.extend(splits.iter().map(|split| self.tell_split(split)));
+        let losses = greatest(self.losses(), |loss| loss.count);
+        sentences.extend(losses.iter().map(|loss| self.tell_loss(loss)));
+        if let Some(fate) = self.outcome.fate {
+            let told: u64 = losses.iter().map(|loss| loss.count).sum();
+            sentences
+                .extend((told + fate.reconciled.overwritten < fate.lost()).then(|| totals(&fate)));
+            sentences
+                .extend(fate.emptied.then(|| "All data from before the run is gone too.".into()));
+        }
+        let merges = self.facts.iter().filter_map(|(_, event)| match *event {
+            Event::Reconciled { node, at, writes } => Some((node, at, writes)),
+            _ => None,
+        });
+        for (node, at, writes) in
+            greatest(merges, |(.., w)| w.recovered + w.overwritten + w.conflicting)
+        {
+            sentences.push(format!(
+                "When {node} rejoined at {}, the reconciler {}.",
+                self.lanes.instant(at),
+                deeds(writes)
+            ));
+        }
+        sentences
+    }
+
+    /// The writes that are lost, and that no reconciler has seen.
+    pub(crate) fn losses(&self) -> impl Iterator<Item = &Loss> {
+        self.facts.iter().filter_map(|(_, event)| match event {
+            Event::Lost(loss) if loss.count > 0 => Some(loss),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn longest_outage(&self) -> Option<&Outage> {
+        self.outages.iter().max_by_key(|outage| (!outage.is_over, outage.length()))
+    }
+
+    fn verdict(&self) -> String {
+        let Outcome { real_failovers: real, false_failovers: needless, fate, .. } = &self.outcome;
+        let failovers = match (real + needless, needless) {
+            (0, _) => "No failover".into(),
+            (1, 0) => "A dead primary was replaced".into(),
+            (1, _) => "A live primary was replaced".into(),
+            (all, _) => format!("{all} failovers, {needless} of them of a live primary"),
+        };
+        let outage = match self.longest_outage() {
+            _ if !self.outcome.recovered => "Writes never resumed".into(),
+            None => "Writes never stopped".into(),
+            Some(outage) => {
+                let whose = outage.client.map(|client| format!(" of {}", self.lanes.name(client)));
+                let how_long = if self.outages.len() > 1 { "up to " } else { "" };
+                let how_long = format!("{how_long}{}", self.lanes.length(outage.length()));
+                let how_long = if outage.is_over { &how_long } else { "good" };
+                format!("The writes{} stopped for {how_long}", whose.unwrap_or_default())
+            }
+        };
+        let loss = match fate.map(|fate| fate.lost()) {
+            None => "no primary is left alive".into(),
+            Some(0) => "no acknowledged write was lost".into(),
+            Some(1) => "1 acknowledged write was lost".into(),
+            Some(lost) => format!("{lost} acknowledged writes were lost"),
+        };
+        format!("{failovers}. {outage}, and {loss}.")
+    }
+
+    fn stall(&self) -> Option<String> {
+        let blocked = self.outcome.obstacle.map(|rule| format!("The rule that blocks it: {rule}."));
+        blocked.or_else(|| {
+            Some(format!("The rule that held the failover up: {}.", self.longest_outage()?.rule?))
+        })
+    }
+
+    fn tell_split(&self, &Split { nodes, from, until }: &Split) -> String {
+        let nodes = listed(&nodes.iter().map(|node| node.to_string()).collect::<Vec<_>>());
+        let (length, [from, until]) =
+            (self.lanes.length(until - from), [from, until].map(|at| self.lanes.instant(at)));
+        format!("For {length}, from {from} to {until}, {nodes} accepted writes at the same time.")
+    }
+
+    fn tell_loss(&self, loss: &Loss) -> String {
+        let (first, last) = (loss.writes.start(), loss.writes.end());
+        let (client, [from, until]) = (
+            self.lanes.name(loss.client),
+            [loss.from, loss.until].map(|at| self.lanes.instant(at)),
+        );
+        let which = if first == last {
+            format!("number {first}, to {} at {from}", loss.node)
+        } else {
+            format!("numbers {first} to {last}, to {} from {from} to {until}", loss.node)
+        };
+        format!("{client} lost {}, {}: {which}.", counted(&loss.count, "write"), why(loss.cause))
+    }
+}
+
+fn totals(fate: &Fate) -> String {
+    let causes = [
+        (fate.unreplicated, Cause::Unreplicated),
+        (fate.split, Cause::Split),
+        (fate.wiped, Cause::Wiped),
+    ];
+    let parts = causes.iter().filter(|(count, _)| *count > 0);
+    let parts: Vec<_> = parts.map(|&(count, cause)| format!("{count} {}", why(cause))).collect();
+    format!("Lost in all: {}.", listed(&parts))
+}
+
+fn deeds(
+    Reconciled { recovered, overwritten, undone, conflicting, resurrected_items }: Reconciled,
+) -> String {
+    let mut deeds = format!(
+        "recovered {}, overwrote {overwritten} and left {conflicting} in conflict",
+        counted(&recovered, "write")
+    );
+    if undone > 0 {
+        deeds += &format!(
+            ". Of those overwritten, {undone} lost to an older version that they had seen"
+        );
+    }
+    if resurrected_items > 0 {
+        deeds += &format!(
+            ". Merging the siblings brings back {}",
+            counted(&resurrected_items, "deleted item")
+        );
+    }
+    deeds
+}

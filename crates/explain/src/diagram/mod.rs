@@ -1,0 +1,149 @@
+//! A run as pictures: its lanes over time, the stages of its outages, and who heard what.
+
+use failsim_core::Time;
+use failsim_report::{Band, Figure, Ruler, Sheet, title_page};
+use maud::{PreEscaped, html};
+use serde_json::{Value, json};
+
+use crate::bands::LEGEND;
+use crate::{Detail, Entry, Outage, STAGES, Story};
+
+/// About how many numbers a page may carry and still open at once.
+const MAX_NUMBERS: usize = 1_000_000;
+/// What the rest of a row weighs, beside its vector.
+const ROW_WEIGHT: usize = 20;
+
+impl Story {
+    /// The run as a web page.
+    pub fn sheet(&self) -> Sheet {
+        let mut page = title_page(&self.title);
+        self.write_summary(&mut page, false);
+        let mut sheet = Sheet::new("explain", &self.title.scenario, &self.title.description, page);
+        sheet.conclusion = self.answer().into_iter().flatten().chain(self.conclusion()).collect();
+        sheet.figures = self.figures();
+        sheet
+    }
+
+    /// Its pictures.
+    pub fn figures(&self) -> Vec<Figure> {
+        let bands = self.bands();
+        [Some(self.overview(&bands)), self.stages(), Some(self.space_time(&bands))]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
+    fn ruler(&self) -> Ruler {
+        Ruler::new("time", self.lanes.show_length())
+    }
+
+    fn overview(&self, bands: &[Vec<Band>]) -> Figure {
+        let lanes = self.lanes.names.iter().zip(bands).filter(|(_, bands)| !bands.is_empty());
+        let rows: Vec<_> =
+            lanes.map(|(name, bands)| (name.clone(), bands.clone(), String::new())).collect();
+        let title = format!("The run of seed {}", self.title.seeds.first);
+        Figure::bands(
+            &title,
+            "Roles, faults and writes. Click a stretch to find it in the diagram below.",
+            &self.ruler(),
+            &rows,
+            &LEGEND,
+        )
+    }
+
+    fn stages(&self) -> Option<Figure> {
+        let row = |outage: &Outage| {
+            let mut reached = Time::ZERO;
+            let bands = STAGES
+                .into_iter()
+                .zip(outage.stages?)
+                .filter(|(_, length)| *length > Time::ZERO)
+                .map(|(state, length)| {
+                    reached += length;
+                    Band {
+                        state,
+                        from: self.lanes.units(reached - length),
+                        until: self.lanes.units(reached),
+                    }
+                });
+            let label =
+                format!("{}, from {}", self.sufferer(outage), self.lanes.instant(outage.from));
+            Some((label, bands.collect(), self.lanes.length(outage.length())))
+        };
+        let rows: Vec<_> = self.worst_outages().into_iter().filter_map(row).collect();
+        let caption = "Until a failover begins, is won, is announced, can take writes, and is found by the client.";
+        let legend = STAGES.map(|stage| (stage, stage));
+        (!rows.is_empty())
+            .then(|| Figure::bands("Where the outage went", caption, &self.ruler(), &rows, &legend))
+    }
+
+    /// The events that fit on a page, and a remark if that is not all of them.
+    fn drawn(&self) -> (Vec<&Entry>, String) {
+        let most = MAX_NUMBERS / (self.lanes.names.len() + ROW_WEIGHT);
+        if self.entries.len() <= most {
+            return (self.entries.iter().collect(), String::new());
+        }
+        let is_milestone = |entry: &&Entry| entry.detail == Detail::Milestones;
+        let milestones = self.entries.iter().filter(is_milestone).count();
+        // The room that the milestones leave goes to the messages of the longest outage.
+        let from = self.longest_outage().map_or(Time::ZERO, |outage| outage.from);
+        let room = if milestones > most { most } else { most - milestones };
+        let start =
+            self.entries.partition_point(|entry| entry.at < from).min(self.entries.len() - room);
+        let is_drawn = |&(index, entry): &(usize, &Entry)| {
+            (start..start + room).contains(&index) || milestones <= most && is_milestone(&entry)
+        };
+        let remark = format!(
+            " This run is long, so its {} are drawn from {} for a while. Choose another time with `failsim explain --from`.",
+            if milestones > most { "events" } else { "messages" },
+            self.lanes.instant(self.entries[start].at),
+        );
+        (self.entries.iter().enumerate().filter(is_drawn).map(|(_, entry)| entry).collect(), remark)
+    }
+
+    fn space_time(&self, bands: &[Vec<Band>]) -> Figure {
+        let (entries, remark) = self.drawn();
+        let row = |entry: &&Entry| {
+            json!([
+                entry.number,
+                self.lanes.units(entry.at),
+                self.lanes.instant(entry.at),
+                entry.lane,
+                entry.kind,
+                entry.detail == Detail::Milestones,
+                self.lanes.sentence(entry),
+                entry.to,
+                entry.sent_as,
+                entry.lamport,
+                entry.hybrid.to_string(),
+                entry.counts,
+            ])
+        };
+        let lane = |bands: &Vec<Band>| {
+            bands.iter().map(|b| json!([b.state, b.from, b.until])).collect::<Value>()
+        };
+        let data = json!({
+            "lanes": self.lanes.names,
+            "bands": bands.iter().map(lane).collect::<Value>(),
+            "rows": entries.iter().map(row).collect::<Value>(),
+            "second": self.lanes.units(Time::secs(1)).max(2.0),
+            "selected": self.focus.question.map(|question| question.numbers()[0]),
+        });
+        let drawing = html! {
+            style { (PreEscaped(include_str!("diagram.css"))) }
+            #diagram {
+                label { input #messages type="checkbox" checked; " Messages" }
+                #scroller tabindex="0" { svg #names {} #sheet {} }
+                p #status aria-live="polite" {}
+            }
+            noscript { p { "This diagram needs JavaScript. The timeline below tells the same." } }
+            // Without `<`, no name can close the element.
+            script #trace type="application/json" { (PreEscaped(data.to_string().replace('<', "\\u003c"))) }
+            script { (PreEscaped(include_str!("diagram.js"))) }
+        };
+        let caption = format!(
+            "Time runs down, an event to a row, and arrows are messages. Heartbeats are hidden unless they led to something. Click an event to light up its causal past.{remark}"
+        );
+        Figure::new("Who knew what, and when", &caption, drawing)
+    }
+}

@@ -1,0 +1,5 @@
+//! A run for programs and for trace viewers.
+
+mod json;
+mod perfetto;
+mod shiviz;

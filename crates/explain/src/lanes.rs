@@ -1,0 +1,89 @@
+//! The names of a run's lanes, and how its times are written.
+
+use failsim_core::{Layout, Process, Scenario, Time};
+use failsim_report::{duration, rounded};
+
+use crate::Entry;
+
+/// A lane for each process, and a last one for the world around them.
+#[derive(Clone)]
+pub(crate) struct Lanes {
+    pub(crate) layout: Layout,
+    pub(crate) names: Vec<String>,
+    /// The unit of times in formats for programs.
+    pub(crate) unit: Time,
+}
+
+impl Lanes {
+    pub(crate) fn new(scenario: &Scenario) -> Lanes {
+        let layout = scenario.layout().clone();
+        // No client can have either name.
+        let world = if layout.census().nodes == 0 { "primary" } else { "(network)" };
+        let names = layout.census().processes().map(|process| layout.name(process));
+        Lanes { names: names.chain([world.into()]).collect(), layout, unit: scenario.time_unit().0 }
+    }
+
+    pub(crate) fn of(&self, process: impl Into<Process>) -> usize {
+        self.layout.census().index(process.into())
+    }
+
+    pub(crate) fn name(&self, process: impl Into<Process>) -> &str {
+        &self.names[self.of(process)]
+    }
+
+    pub(crate) fn world(&self) -> usize {
+        self.names.len() - 1
+    }
+
+    /// How far each lane's wall clock is ahead.
+    pub(crate) fn skews(&self) -> Vec<Time> {
+        let processes = self.layout.census().processes();
+        processes.map(|process| self.layout.skew(process)).chain([Time::ZERO]).collect()
+    }
+
+    /// Whether the primary is only a role, and time passes in rounds.
+    pub(crate) fn has_only_roles(&self) -> bool {
+        self.layout.census().nodes == 0
+    }
+
+    pub(crate) fn sentence(&self, entry: &Entry) -> String {
+        match (entry.lane == self.world(), self.has_only_roles()) {
+            (true, false) => entry.words.clone(),
+            (true, true) => format!("the primary {}", entry.words),
+            (false, _) => format!("{} {}", self.names[entry.lane], entry.words),
+        }
+    }
+
+    pub(crate) fn units(&self, time: Time) -> f64 {
+        time.in_units_of(self.unit)
+    }
+
+    pub(crate) fn instant(&self, at: Time) -> String {
+        if self.has_only_roles() {
+            return format!("round {}", (self.units(at) * 1000.0).round() / 1000.0);
+        }
+        format!("{:.3} s", at.in_units_of(Time::secs(1)))
+    }
+
+    pub(crate) fn length(&self, length: Time) -> String {
+        self.show_length()(self.units(length))
+    }
+
+    pub(crate) fn show_length(&self) -> fn(f64) -> String {
+        if self.has_only_roles() { |rounds| counted(&rounded(rounds), "round") } else { duration }
+    }
+}
+
+/// A number with its noun.
+pub(crate) fn counted(count: &(impl ToString + ?Sized), noun: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
+
+/// As in "a, b and c".
+pub(crate) fn listed(items: &[String]) -> String {
+    match items {
+        [rest @ .., last] if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => items.concat(),
+    }
+}

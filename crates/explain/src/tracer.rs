@@ -1,0 +1,227 @@
+//! Stamps every event of a run as it happens, and keeps those in focus.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Debug, Write};
+
+use failsim_clocks::{HybridClock, HybridTime, LamportClock, LamportTime, VectorClock};
+use failsim_core::{Event, Journal, Message, Observer, Scenario, Time};
+
+use crate::lanes::Lanes;
+use crate::teller::{Teller, Telling};
+use crate::{Detail, Entry, Error, Focus};
+
+/// About how much memory the kept events may take.
+const MAX_BYTES: usize = 1 << 30;
+
+pub(crate) struct Tracer {
+    lanes: Lanes,
+    focus: Focus,
+    teller: Teller,
+    clocks: Vec<Clocks>,
+    events: u64,
+    in_flight: BTreeMap<u32, Flight>,
+    /// For each lane, the routine message that it read last, in case that leads to something.
+    last_read: Vec<Option<(Flight, Stamp)>>,
+    facts: Journal,
+    entries: Vec<Entry>,
+    max_entries: usize,
+}
+
+struct Clocks {
+    lamport: LamportClock<usize>,
+    vector: VectorClock<usize>,
+    hybrid: HybridClock,
+    skew: Time,
+}
+
+struct Stamp {
+    number: u64,
+    at: Time,
+    lamport: LamportTime<usize>,
+    vector: VectorClock<usize>,
+    hybrid: HybridTime,
+}
+
+struct Flight {
+    sent: Stamp,
+    to: usize,
+    content: String,
+    is_routine: bool,
+}
+
+impl Tracer {
+    pub(crate) fn new(scenario: &Scenario, lanes: Lanes, focus: Focus) -> Tracer {
+        let clocks = |(lane, skew)| {
+            let (vector, hybrid) = Default::default();
+            Clocks { lamport: LamportClock::new(lane), vector, hybrid, skew }
+        };
+        let (events, in_flight, facts, entries) = Default::default();
+        Tracer {
+            teller: Teller::new(scenario, lanes.clone()),
+            clocks: lanes.skews().into_iter().enumerate().map(clocks).collect(),
+            last_read: lanes.names.iter().map(|_| None).collect(),
+            max_entries: MAX_BYTES
+                / (2 * size_of::<Entry>() + size_of::<u64>() * lanes.names.len()),
+            lanes,
+            focus,
+            events,
+            in_flight,
+            facts,
+            entries,
+        }
+    }
+
+    pub(crate) fn finish(mut self) -> Result<(Journal, Vec<Entry>), Error> {
+        let mut asked = self.focus.question.into_iter().flat_map(|question| question.numbers());
+        if self.is_full() {
+            return Err(Error::TooLong(self.max_entries));
+        }
+        if let Some(number) = asked.find(|number| !(1..=self.events).contains(number)) {
+            return Err(Error::NoSuchEvent { number, events: self.events });
+        }
+        // A routine message that has led to something was kept late, and perhaps a second time.
+        self.entries.sort_by_key(|entry| (entry.number, entry.detail));
+        self.entries.dedup_by_key(|entry| entry.number);
+        Ok((self.facts, self.entries))
+    }
+
+    fn is_full(&self) -> bool {
+        self.entries.len() > self.max_entries
+    }
+
+    fn stamp(&mut self, lane: usize, at: Time, sent: Option<&Stamp>) -> Stamp {
+        let Clocks { lamport, vector, hybrid, skew } = &mut self.clocks[lane];
+        let wall = (at + *skew).as_micros().div_euclid(1000);
+        let (lamport, _, hybrid) = match sent {
+            Some(sent) => (
+                lamport.receive(&sent.lamport),
+                vector.receive(lane, &sent.vector),
+                hybrid.follow(wall, sent.hybrid),
+            ),
+            None => (lamport.tick(), vector.tick(lane), hybrid.tick(wall)),
+        };
+        self.events += 1;
+        Stamp { number: self.events, at, lamport, vector: vector.clone(), hybrid }
+    }
+
+    fn wants(&self, number: u64, at: Time, detail: Detail) -> bool {
+        let Focus { from, until, .. } = self.focus;
+        detail <= self.focus.detail && from <= Some(at) && until.is_none_or(|until| at <= until)
+            || self.focus.asks_about(number)
+    }
+
+    fn entry(&self, stamp: &Stamp, Telling { lane, kind, words, detail }: Telling) -> Entry {
+        let mut counts = vec![0; self.clocks.len()].into_boxed_slice();
+        stamp.vector.iter().for_each(|(&lane, count)| counts[lane] = count);
+        let Stamp { number, at, lamport: LamportTime { counter: lamport, .. }, hybrid, .. } =
+            *stamp;
+        Entry {
+            number,
+            at,
+            lane,
+            kind,
+            words,
+            detail,
+            to: None,
+            sent_as: None,
+            lamport,
+            hybrid,
+            counts,
+        }
+    }
+
+    fn keep_send(&mut self, Flight { sent, to, content, .. }: &Flight, detail: Detail) {
+        if self.wants(sent.number, sent.at, detail) {
+            let (lane, words) =
+                (sent.lamport.process, format!("sends {content} to {}", self.lanes.names[*to]));
+            let entry = self.entry(sent, Telling { lane, kind: "send", words, detail });
+            self.entries.push(Entry { to: Some(*to), ..entry });
+        }
+    }
+
+    fn keep_receipt(
+        &mut self,
+        Flight { sent, to, content, .. }: &Flight,
+        read: &Stamp,
+        detail: Detail,
+    ) {
+        if self.wants(read.number, read.at, detail) {
+            let words =
+                format!("receives {content} from {}", self.lanes.names[sent.lamport.process]);
+            let entry = self.entry(read, Telling { lane: *to, kind: "receive", words, detail });
+            self.entries.push(Entry { sent_as: Some(sent.number), ..entry });
+        }
+    }
+}
+
+impl Flight {
+    fn detail(&self) -> Detail {
+        if self.is_routine { Detail::All } else { Detail::Messages }
+    }
+}
+
+impl Observer for Tracer {
+    fn see(&mut self, at: Time, event: Event) {
+        if let Some(telling) = self.teller.tell(at, &event).filter(|_| !self.is_full()) {
+            let is_effect = |(_, read): &mut (Flight, Stamp)| {
+                read.at == at && telling.detail == Detail::Milestones
+            };
+            if let Some((flight, read)) = self.last_read[telling.lane].take_if(is_effect) {
+                self.keep_send(&flight, Detail::Messages);
+                self.keep_receipt(&flight, &read, Detail::Messages);
+            }
+            let stamp = self.stamp(telling.lane, at, None);
+            if self.wants(stamp.number, at, telling.detail) {
+                self.entries.push(self.entry(&stamp, telling));
+            }
+        }
+        // A watcher may name one rule on every tick.
+        let rule = |event: &Event| {
+            if let Event::Blocked { rule, .. } = *event { Some(rule) } else { None }
+        };
+        if rule(&event).is_none()
+            || rule(&event) != self.facts.last().and_then(|(_, last)| rule(last))
+        {
+            self.facts.push((at, event));
+        }
+    }
+
+    fn sent(&mut self, at: Time, Message { from, to, content, is_routine }: Message) -> u32 {
+        if self.is_full() {
+            return 0;
+        }
+        let sent = self.stamp(self.lanes.of(from), at, None);
+        let is_whole = !is_routine || self.focus.detail == Detail::All;
+        let content = if is_whole { format!("{content:?}") } else { name_of(content) };
+        let (tag, flight) = (
+            (sent.number % u64::from(u32::MAX)) as u32 + 1,
+            Flight { sent, to: self.lanes.of(to), content, is_routine },
+        );
+        self.keep_send(&flight, flight.detail());
+        self.in_flight.insert(tag, flight);
+        tag
+    }
+
+    fn received(&mut self, at: Time, tag: u32) {
+        let Some(flight) = self.in_flight.remove(&tag) else { return };
+        let (to, read) = (flight.to, self.stamp(flight.to, at, Some(&flight.sent)));
+        self.keep_receipt(&flight, &read, flight.detail());
+        self.last_read[to] = flight.is_routine.then_some((flight, read));
+    }
+}
+
+/// The first piece of a message's text, which is its name. The rest would cost more than the run.
+fn name_of(content: &dyn Debug) -> String {
+    struct First(String);
+    impl Write for First {
+        fn write_str(&mut self, piece: &str) -> fmt::Result {
+            if !self.0.is_empty() {
+                return Err(fmt::Error);
+            }
+            self.0.write_str(piece)
+        }
+    }
+    let mut first = First(String::new());
+    let _cut_short = write!(first, "{content:?}");
+    first.0
+}

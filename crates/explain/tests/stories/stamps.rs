@@ -1,0 +1,87 @@
+//! Stamps against the graph of messages.
+
+use std::collections::BTreeSet;
+
+use failsim_clocks::Causality;
+use failsim_core::Time;
+use failsim_explain::{Detail, Entry, Error, Focus, Question, Story};
+
+use crate::{ELECTORS, stormy};
+
+fn told(elector: &str, detail: Detail, question: Option<Question>) -> Result<Story, Error> {
+    Story::new(&stormy(elector), 1, Focus { detail, question, ..Focus::default() })
+}
+
+/// The numbers of the events from which a path leads to each event, itself included.
+fn pasts(entries: &[&Entry]) -> Vec<BTreeSet<u64>> {
+    let mut pasts: Vec<BTreeSet<u64>> = Vec::new();
+    for (index, entry) in entries.iter().enumerate() {
+        assert_eq!(entry.number, index as u64 + 1);
+        let previous = entries[..index].iter().rposition(|other| other.lane == entry.lane);
+        let parents = previous.into_iter().chain(entry.sent_as.map(|send| send as usize - 1));
+        pasts
+            .push(parents.flat_map(|parent| pasts[parent].clone()).chain([entry.number]).collect());
+    }
+    pasts
+}
+
+#[test]
+fn stamps_agree_with_the_graph_of_messages() {
+    for elector in ELECTORS {
+        let story = told(elector, Detail::All, None).unwrap();
+        let entries: Vec<_> = story.entries().collect();
+        for (later, past) in entries.iter().zip(pasts(&entries)) {
+            for earlier in entries.iter().filter(|entry| entry.number != later.number) {
+                let is_past = past.contains(&earlier.number);
+                assert_eq!(later.knows(earlier), is_past, "{elector}: {earlier:?} {later:?}");
+                assert!(
+                    !is_past || earlier.lamport < later.lamport && earlier.hybrid < later.hybrid
+                );
+            }
+            if let Some(send) = later.sent_as.map(|send| entries[send as usize - 1]) {
+                assert_eq!((send.to, send.at <= later.at), (Some(later.lane), true));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_promotion_knows_of_the_win_and_of_a_vote_or_suspicion() {
+    for elector in ELECTORS {
+        let story = told(elector, Detail::Milestones, None).unwrap();
+        let promotion = story.entries().find(|entry| entry.kind == "promote").expect(elector);
+        let known: Vec<_> =
+            story.entries().filter(|entry| promotion.knows(entry)).map(|e| e.kind).collect();
+        let basis = if elector == "bully" { "suspicion" } else { "vote" };
+        assert!(known.contains(&"win") && known.contains(&basis), "{elector}: {known:?}");
+    }
+}
+
+#[test]
+fn a_slow_host_stamps_by_its_own_clock_until_it_hears_from_another() {
+    let story = told("paxos", Detail::All, None).unwrap();
+    let behind = |entry: &Entry| entry.at.floor(Time::millis(1)) - Time::millis(entry.hybrid.wall);
+    let slow: Vec<_> = story.entries().filter(|entry| entry.lane == 1).map(behind).collect();
+    assert_eq!(slow.iter().max(), Some(&Time::millis(300)));
+    assert!(slow.iter().min() < Some(&Time::millis(5)));
+}
+
+#[test]
+fn questions_are_answered_from_the_whole_run() {
+    let all = told("sentinel", Detail::All, None).unwrap();
+    let entries: Vec<_> = all.entries().collect();
+    let win = entries.iter().find(|entry| entry.kind == "win").unwrap().number;
+    let past = &pasts(&entries)[win as usize - 1];
+    let answer = told("sentinel", Detail::All, Some(Question::Past(win))).unwrap();
+    assert_eq!(&answer.entries().map(|entry| entry.number).collect::<BTreeSet<_>>(), past);
+
+    let order = |a, b| {
+        told("sentinel", Detail::Milestones, Some(Question::Order(a, b)))
+            .map(|s| s.order().unwrap().1)
+    };
+    let unknown = (1..win).find(|number| !past.contains(number)).unwrap();
+    assert_eq!(order(*past.first().unwrap(), win).unwrap(), Causality::Before);
+    assert_eq!(order(win, *past.first().unwrap()).unwrap(), Causality::After);
+    assert_eq!(order(unknown, win).unwrap(), Causality::Concurrent);
+    assert!(matches!(order(1, entries.len() as u64 + 1), Err(Error::NoSuchEvent { .. })));
+}

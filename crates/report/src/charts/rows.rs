@@ -1,0 +1,110 @@
+//! Charts with a labelled row for each thing, over one scale.
+
+use maud::{Markup, html};
+
+use super::ruler::{Scale, along};
+use super::{Figure, Ruler};
+
+/// Bands that are nearer than this share of a row are drawn as one.
+const RESOLUTION: f64 = 0.002;
+
+/// One row's spread.
+pub struct Range {
+    /// The ends of its line.
+    pub whisker: [f64; 2],
+    /// The ends of its box, if it has one.
+    pub core: Option<[f64; 2]>,
+    /// Its dot.
+    pub centre: f64,
+}
+
+/// A stretch of one row that is in some state.
+#[derive(Clone, Copy, Debug)]
+pub struct Band {
+    /// The state: a class of the style sheet.
+    pub state: &'static str,
+    /// Where it begins.
+    pub from: f64,
+    /// Where it ends.
+    pub until: f64,
+}
+
+impl Figure {
+    /// Each row has a label, a spread if there is one to draw, and a remark.
+    pub fn ranges(
+        title: &str,
+        caption: &str,
+        ruler: &Ruler,
+        rows: &[(String, Option<Range>, String)],
+    ) -> Figure {
+        let ranges = rows.iter().filter_map(|(_, range, _)| range.as_ref());
+        let scale = ruler.scale(ranges.flat_map(|r| [0.0, r.centre, r.whisker[1]]));
+        let draw = |&Range { whisker, core, centre }: &Range| {
+            html! {
+                line.whisker x1=(scale.x(whisker[0])) x2=(scale.x(whisker[1])) y1="12" y2="12" {}
+                @for x in whisker.map(|end| scale.x(end)) { line.whisker x1=(x) x2=(x) y1="8" y2="16" {} }
+                @if let Some([low, high]) = core {
+                    rect.box x=(scale.x(low)) width=(along(scale.share(high) - scale.share(low))) y="5" height="14" {}
+                }
+                circle.dot cx=(scale.x(centre)) cy="12" r="4" {}
+            }
+        };
+        let rows = rows.iter().map(|(label, range, remark)| {
+            let track = html! { svg height="24" { (scale.upright_lines()) @if let Some(range) = range { (draw(range)) } } };
+            (label, track, remark.as_str())
+        });
+        Figure::new(title, caption, table(&scale, rows))
+    }
+
+    /// Each row has a label, bands of which later ones cover earlier ones, and a remark. `legend`
+    /// gives the words for each state.
+    pub fn bands(
+        title: &str,
+        caption: &str,
+        ruler: &Ruler,
+        rows: &[(String, Vec<Band>, String)],
+        legend: &[(&str, &str)],
+    ) -> Figure {
+        let all = || rows.iter().flat_map(|(_, bands, _)| bands);
+        let scale = ruler.scale(all().flat_map(|band| [band.from, band.until]));
+        let drawn = rows.iter().map(|(label, bands, remark)| {
+            let track = html! {
+                svg height="24" { (scale.upright_lines()) }
+                @for Band { state, from, until } in merged(bands, &scale) {
+                    div.band.(state) style={ "left:" (scale.x(from)) ";width:" (along(scale.share(until) - scale.share(from))) }
+                        data-from=(from) title={ (state) ", " (ruler.show(from)) " to " (ruler.show(until)) } {}
+                }
+            };
+            (label, track, remark.as_str())
+        });
+        let used = legend.iter().filter(|(state, _)| all().any(|band| band.state == *state));
+        let drawing = html! {
+            (table(&scale, drawn))
+            .legend { @for (state, words) in used { span { i.(state) {} (words) } } }
+        };
+        Figure::new(title, caption, drawing)
+    }
+}
+
+/// Keeps the size of a drawing in step with what an eye can tell apart.
+fn merged(bands: &[Band], scale: &Scale) -> Vec<Band> {
+    let mut merged: Vec<Band> = Vec::new();
+    for &band in bands.iter().filter(|band| band.from <= band.until) {
+        let gap = |last: &Band| (scale.share(band.from) - scale.share(last.until)).abs();
+        let same = merged.iter_mut().rev().find(|last| last.state == band.state);
+        match same.filter(|last| gap(last) < RESOLUTION) {
+            Some(last) => last.until = band.until.max(last.until),
+            None => merged.push(band),
+        }
+    }
+    merged
+}
+
+fn table<'a>(scale: &Scale, rows: impl Iterator<Item = (&'a String, Markup, &'a str)>) -> Markup {
+    html! {
+        .rows {
+            @for (label, track, remark) in rows { .label { (label) } .track { (track) } .value { (remark) } }
+            .ruler style="height:22px" { svg height="1" { (scale.labels_below()) } }
+        }
+    }
+}

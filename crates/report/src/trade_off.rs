@@ -1,0 +1,119 @@
+//! A sweep as pictures: what each setting trades for what.
+
+use failsim_study::{Comparison, Interval, Title};
+
+use crate::{Figure, Mark, Point, Range, Ruler, Sheet, sweep_page, title};
+
+/// Past this many settings, a row for each is no longer a picture.
+const MAX_ROWS: usize = 60;
+
+/// A metric whose mean is not the same in all settings.
+struct Varying {
+    ruler: Ruler,
+    name: String,
+    means: Vec<Option<Interval>>,
+}
+
+/// The page of [`sweep_page`], with a conclusion and the trade-off curve.
+pub fn sweep_sheet(title: &Title, comparison: &Comparison) -> Sheet {
+    let mut sheet = title::sheet("sweep", title, sweep_page(title, comparison));
+    let labels: Vec<_> = comparison.labels.iter().map(|values| values.join(", ")).collect();
+    let varying = varying(comparison);
+    let keys = comparison.keys.join(" and ");
+    sheet.conclusion.push(match varying.as_slice() {
+        [] => format!("{keys} made no difference."),
+        some => {
+            let names: Vec<_> = some.iter().map(|metric| metric.name.as_str()).collect();
+            format!("The mean of these varies with {keys}: {}.", names.join(", "))
+        }
+    });
+    sheet.conclusion.extend(varying.iter().filter_map(|metric| metric.extremes(&labels)));
+    sheet.figures.extend(curve(&varying, comparison, &labels));
+    let rows = varying.iter().filter(|_| labels.len() <= MAX_ROWS);
+    sheet.figures.extend(rows.map(|metric| metric.figure(&labels)));
+    sheet
+}
+
+fn varying(comparison: &Comparison) -> Vec<Varying> {
+    let metrics = comparison.columns.iter().enumerate().map(|(index, column)| {
+        let mean = |cell: &failsim_study::Cell| {
+            cell.statistics(&column.unit).map(|_| cell.mean(&column.unit))
+        };
+        let means = comparison.cells(index).map(mean).collect();
+        Varying { ruler: Ruler::of(column), name: column.name.clone(), means }
+    });
+    let value = |mean: &Option<Interval>| mean.map(|mean| mean.value);
+    metrics.filter(|all| all.means.iter().any(|mean| value(mean) != value(&all.means[0]))).collect()
+}
+
+/// Plots the two metrics that pull hardest against one another.
+fn curve(varying: &[Varying], comparison: &Comparison, labels: &[String]) -> Option<Figure> {
+    let pairs = varying
+        .iter()
+        .enumerate()
+        .flat_map(|(index, up)| varying[index + 1..].iter().map(move |across| (across, up)));
+    let (across, up) = pairs.min_by_key(|(across, up)| across.agreement(up))?;
+    let series = |setting: usize| comparison.labels[setting].split_last().map(|(_, rest)| rest);
+    let point = |(setting, label): (usize, &String)| {
+        Some(Point {
+            at: [across.means[setting]?, up.means[setting]?],
+            label: label.clone(),
+            detail: label.clone(),
+            mark: if setting == comparison.baseline { Mark::Present } else { Mark::Plain },
+            is_joined: setting > 0 && series(setting) == series(setting - 1),
+        })
+    };
+    let points: Vec<_> = labels.iter().enumerate().filter_map(point).collect();
+    let caption = format!(
+        "A point for each {}, with the 95% intervals of its means. The square is the baseline. Lower and further left is better.",
+        comparison.keys.join(" and ")
+    );
+    Some(Figure::scatter(
+        "The trade-off",
+        &caption,
+        &[across.ruler.clone(), up.ruler.clone()],
+        &points,
+    ))
+}
+
+impl Varying {
+    /// How much more often the two rise together from one setting to the next than they part.
+    fn agreement(&self, other: &Varying) -> i64 {
+        let step =
+            |pair: &[Option<Interval>]| Some(pair[1]?.value.total_cmp(&pair[0]?.value) as i64);
+        let steps = self.means.windows(2).zip(other.means.windows(2));
+        steps.filter_map(|(mine, theirs)| Some(step(mine)? * step(theirs)?)).sum()
+    }
+
+    fn extremes(&self, labels: &[String]) -> Option<String> {
+        let known =
+            self.means.iter().zip(labels).filter_map(|(mean, label)| Some((mean.as_ref()?, label)));
+        let (least, best) = known.clone().min_by(|a, b| a.0.value.total_cmp(&b.0.value))?;
+        let (most, worst) = known.max_by(|a, b| a.0.value.total_cmp(&b.0.value))?;
+        let [low, high] = [least, most].map(|mean| self.ruler.show(mean.value));
+        let doubt = if least.high >= most.low { ", though their intervals overlap" } else { "" };
+        Some(format!("{} runs from {low} (at {best}) to {high} (at {worst}){doubt}.", self.name))
+    }
+
+    fn figure(&self, labels: &[String]) -> Figure {
+        let row = |(label, mean): (&String, &Option<Interval>)| {
+            let range = mean.map(|mean| Range {
+                whisker: [mean.low, mean.high],
+                core: None,
+                centre: mean.value,
+            });
+            (
+                label.clone(),
+                range,
+                mean.map_or("no value".into(), |mean| self.ruler.show(mean.value)),
+            )
+        };
+        let rows: Vec<_> = labels.iter().zip(&self.means).map(row).collect();
+        Figure::ranges(
+            &self.name,
+            "The mean of each setting, with its 95% interval.",
+            &self.ruler,
+            &rows,
+        )
+    }
+}
