@@ -76,8 +76,17 @@ impl Story {
             let lane = outage.client.map_or(lanes.world(), |client| lanes.of(client));
             bands[lane].push(band("outage", outage.from, outage.until));
         }
-        for loss in self.losses() {
-            bands[lanes.of(loss.client)].push(band("lost", loss.from, loss.until));
+        // One stretch of writes may be lost for two reasons in turn.
+        let mut losses: Vec<_> = self.losses().collect();
+        losses.sort_by_key(|loss| (loss.client, loss.from));
+        for run in
+            losses.chunk_by(|a, b| a.client == b.client && a.writes.end() + 1 == *b.writes.start())
+        {
+            bands[lanes.of(run[0].client)].push(band(
+                "lost",
+                run[0].from,
+                run[run.len() - 1].until,
+            ));
         }
         bands
     }

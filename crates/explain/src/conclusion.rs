@@ -87,11 +87,12 @@ impl Story {
             _ if !self.outcome.recovered => "Writes never resumed".into(),
             None => "Writes never stopped".into(),
             Some(outage) => {
-                let whose = outage.client.map(|client| format!(" of {}", self.lanes.name(client)));
+                let whose =
+                    outage.client.map(|client| format!(" {} client's", self.lanes.name(client)));
                 let how_long = if self.outages.len() > 1 { "up to " } else { "" };
                 let how_long = format!("{how_long}{}", self.lanes.length(outage.length()));
                 let how_long = if outage.is_over { &how_long } else { "good" };
-                format!("The writes{} stopped for {how_long}", whose.unwrap_or_default())
+                format!("The{} writes stopped for {how_long}", whose.unwrap_or_default())
             }
         };
         let loss = match fate.map(|fate| fate.lost()) {
@@ -128,7 +129,11 @@ impl Story {
         } else {
             format!("numbers {first} to {last}, to {} from {from} to {until}", loss.node)
         };
-        format!("{client} lost {}, {}: {which}.", counted(&loss.count, "write"), why(loss.cause))
+        format!(
+            "The {client} client lost {}, {}: {which}.",
+            counted(&loss.count, "write"),
+            why(loss.cause)
+        )
     }
 }
 

@@ -9,7 +9,7 @@ pub enum Detail {
     /// Faults, suspicions, votes, changes of role, and what clients feel.
     #[default]
     Milestones,
-    /// Lesser steps, and every message but the routine ones that led to nothing.
+    /// Lesser steps, and every message but the heartbeats and repeats that led to nothing.
     Messages,
     /// Heartbeats too.
     All,

@@ -50,6 +50,9 @@ impl Lanes {
         match (entry.lane == self.world(), self.has_only_roles()) {
             (true, false) => entry.words.clone(),
             (true, true) => format!("the primary {}", entry.words),
+            (false, _) if entry.lane >= self.world() - self.layout.census().clients => {
+                format!("the {} client {}", self.names[entry.lane], entry.words)
+            }
             (false, _) => format!("{} {}", self.names[entry.lane], entry.words),
         }
     }
@@ -62,7 +65,7 @@ impl Lanes {
         if self.has_only_roles() {
             return format!("round {}", (self.units(at) * 1000.0).round() / 1000.0);
         }
-        format!("{:.3} s", at.in_units_of(Time::secs(1)))
+        format!("{:.3} s", at.floor(Time::millis(1)).in_units_of(Time::secs(1)))
     }
 
     pub(crate) fn length(&self, length: Time) -> String {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Debug, Write};
 
 use failsim_clocks::{HybridClock, HybridTime, LamportClock, LamportTime, VectorClock};
-use failsim_core::{Event, Journal, Message, Observer, Scenario, Time};
+use failsim_core::{Event, Journal, Message, Observer, Process, Scenario, Time};
 
 use crate::lanes::Lanes;
 use crate::teller::{Teller, Telling};
@@ -12,6 +12,8 @@ use crate::{Detail, Entry, Error, Focus};
 
 /// About how much memory the kept events may take.
 const MAX_BYTES: usize = 1 << 30;
+/// A message that is sent again within this time has become routine.
+const REPEAT_TIME: Time = Time::secs(2);
 
 pub(crate) struct Tracer {
     lanes: Lanes,
@@ -22,6 +24,8 @@ pub(crate) struct Tracer {
     in_flight: BTreeMap<u32, Flight>,
     /// For each lane, the routine message that it read last, in case that leads to something.
     last_read: Vec<Option<(Flight, Stamp)>>,
+    /// When each message that is not routine was last sent, by its ends and its content.
+    sent_at: BTreeMap<(Process, Process, String), Time>,
     facts: Journal,
     entries: Vec<Entry>,
     max_entries: usize,
@@ -55,7 +59,7 @@ impl Tracer {
             let (vector, hybrid) = Default::default();
             Clocks { lamport: LamportClock::new(lane), vector, hybrid, skew }
         };
-        let (events, in_flight, facts, entries) = Default::default();
+        let (events, in_flight, sent_at, facts, entries) = Default::default();
         Tracer {
             teller: Teller::new(scenario, lanes.clone()),
             clocks: lanes.skews().into_iter().enumerate().map(clocks).collect(),
@@ -66,6 +70,7 @@ impl Tracer {
             focus,
             events,
             in_flight,
+            sent_at,
             facts,
             entries,
         }
@@ -193,6 +198,11 @@ impl Observer for Tracer {
         let sent = self.stamp(self.lanes.of(from), at, None);
         let is_whole = !is_routine || self.focus.detail == Detail::All;
         let content = if is_whole { format!("{content:?}") } else { name_of(content) };
+        let is_routine = is_routine
+            || self
+                .sent_at
+                .insert((from, to, content.clone()), at)
+                .is_some_and(|last| at - last < REPEAT_TIME);
         let (tag, flight) = (
             (sent.number % u64::from(u32::MAX)) as u32 + 1,
             Flight { sent, to: self.lanes.of(to), content, is_routine },

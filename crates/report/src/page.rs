@@ -72,8 +72,8 @@ impl Page {
             @for block in &self.0 {
                 @match block {
                     Block::Heading(text) => h2 { (text) },
-                    Block::Paragraph(text) => p { (text) },
-                    Block::Item(text) => p.item { (text) },
+                    Block::Paragraph(text) => p { (prose(text)) },
+                    Block::Item(text) => p.item { (prose(text)) },
                     Block::Code(lines) => pre { (lines.join("\n")) },
                     Block::Table(table) => (table.html()),
                 }
@@ -129,6 +129,13 @@ impl Block {
 /// The text on one line, with nothing in it that a terminal would obey.
 pub fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")
+}
+
+/// Text in which backticks mark names.
+pub(crate) fn prose(text: &str) -> maud::Markup {
+    let is_paired = text.matches('`').count().is_multiple_of(2);
+    let parts = text.split(|character| is_paired && character == '`');
+    html! { @for (index, part) in parts.enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } } }
 }
 
 /// A failsim command with these arguments, quoted for a shell.

@@ -16,7 +16,7 @@ pub fn run_page(title: &Title, summary: &Summary) -> Page {
     match (summary.never_recovered, summary.runs) {
         (0, 1) => {}
         (0, runs) => page.paragraph(format!(
-            "Never recovered in none of {runs} runs, so in under {} with 95% confidence.",
+            "All {runs} runs recovered, so with 95% confidence under {} never would.",
             percent(Interval::of_share(0, runs).high)
         )),
         (count, _) => page.paragraph(format!("Never recovered{}.", of_runs(count))),
@@ -37,7 +37,7 @@ pub fn run_page(title: &Title, summary: &Summary) -> Page {
 pub fn run_sheet(title: &Title, summary: &Summary) -> Sheet {
     let mut sheet = title::sheet("run", title, run_page(title, summary));
     let runs = summary.runs;
-    let mut outcome = format!("{} of runs failed over", share(summary.failed_over, runs));
+    let mut outcome = format!("{} of {runs} runs failed over", share(summary.failed_over, runs));
     if summary.never_recovered > 0 {
         outcome += &format!(", and {} never recovered", share(summary.never_recovered, runs));
     }

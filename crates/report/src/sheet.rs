@@ -2,6 +2,7 @@
 
 use maud::{DOCTYPE, PreEscaped, html};
 
+use crate::page::prose;
 use crate::{Figure, Page};
 
 /// The browser is told to fetch nothing, whatever the page holds.
@@ -47,7 +48,7 @@ impl Sheet {
                         h1 { (self.headline) }
                         p.facts { (self.facts) }
                     }
-                    section.conclusion { @for sentence in &self.conclusion { p { (sentence) } } }
+                    section.conclusion { @for sentence in &self.conclusion { p { (prose(sentence)) } } }
                     @for figure in &self.figures { (figure.html()) }
                     section.details { (self.details.html()) }
                 } }

@@ -20,15 +20,21 @@ pub fn sweep_sheet(title: &Title, comparison: &Comparison) -> Sheet {
     let labels: Vec<_> = comparison.labels.iter().map(|values| values.join(", ")).collect();
     let varying = varying(comparison);
     let keys = comparison.keys.join(" and ");
-    sheet.conclusion.push(match varying.as_slice() {
-        [] => format!("{keys} made no difference."),
-        some => {
-            let names: Vec<_> = some.iter().map(|metric| metric.name.as_str()).collect();
-            format!("The mean of these varies with {keys}: {}.", names.join(", "))
+    let rivals = rivals(&varying);
+    sheet.conclusion.push(match (rivals, varying.as_slice()) {
+        (Some(pair), _) => {
+            let [(first, a), (second, b)] = pair.map(|metric| (&metric.name, &labels[metric.lowest()]));
+            if a == b {
+                format!("At {keys} = {a}, both {first} and {second} are lowest.")
+            } else {
+                format!("No {keys} is best at everything: {first} is lowest at {a}, and {second} at {b}.")
+            }
         }
+        (_, [only]) => format!("{} is lowest at {keys} = {}.", only.name, labels[only.lowest()]),
+        _ => format!("{keys} made no difference."),
     });
     sheet.conclusion.extend(varying.iter().filter_map(|metric| metric.extremes(&labels)));
-    sheet.figures.extend(curve(&varying, comparison, &labels));
+    sheet.figures.extend(rivals.map(|pair| curve(pair, comparison, &labels)));
     let rows = varying.iter().filter(|_| labels.len() <= MAX_ROWS);
     sheet.figures.extend(rows.map(|metric| metric.figure(&labels)));
     sheet
@@ -46,13 +52,16 @@ fn varying(comparison: &Comparison) -> Vec<Varying> {
     metrics.filter(|all| all.means.iter().any(|mean| value(mean) != value(&all.means[0]))).collect()
 }
 
-/// Plots the two metrics that pull hardest against one another.
-fn curve(varying: &[Varying], comparison: &Comparison, labels: &[String]) -> Option<Figure> {
+/// The two metrics that pull hardest against one another.
+fn rivals(varying: &[Varying]) -> Option<[&Varying; 2]> {
     let pairs = varying
         .iter()
         .enumerate()
-        .flat_map(|(index, up)| varying[index + 1..].iter().map(move |across| (across, up)));
-    let (across, up) = pairs.min_by_key(|(across, up)| across.agreement(up))?;
+        .flat_map(|(index, up)| varying[index + 1..].iter().map(move |across| [across, up]));
+    pairs.min_by_key(|[across, up]| across.agreement(up))
+}
+
+fn curve([across, up]: [&Varying; 2], comparison: &Comparison, labels: &[String]) -> Figure {
     let series = |setting: usize| comparison.labels[setting].split_last().map(|(_, rest)| rest);
     let point = |(setting, label): (usize, &String)| {
         Some(Point {
@@ -65,15 +74,10 @@ fn curve(varying: &[Varying], comparison: &Comparison, labels: &[String]) -> Opt
     };
     let points: Vec<_> = labels.iter().enumerate().filter_map(point).collect();
     let caption = format!(
-        "A point for each {}, with the 95% intervals of its means. The square is the baseline. Lower and further left is better.",
+        "A point for each {}, with the 95% intervals of its means. The square is the baseline.",
         comparison.keys.join(" and ")
     );
-    Some(Figure::scatter(
-        "The trade-off",
-        &caption,
-        &[across.ruler.clone(), up.ruler.clone()],
-        &points,
-    ))
+    Figure::scatter("The trade-off", &caption, &[across.ruler.clone(), up.ruler.clone()], &points)
 }
 
 impl Varying {
@@ -83,6 +87,11 @@ impl Varying {
             |pair: &[Option<Interval>]| Some(pair[1]?.value.total_cmp(&pair[0]?.value) as i64);
         let steps = self.means.windows(2).zip(other.means.windows(2));
         steps.filter_map(|(mine, theirs)| Some(step(mine)? * step(theirs)?)).sum()
+    }
+
+    fn lowest(&self) -> usize {
+        let mean = |setting: &usize| self.means[*setting].map_or(f64::INFINITY, |mean| mean.value);
+        (0..self.means.len()).min_by(|a, b| mean(a).total_cmp(&mean(b))).unwrap_or_default()
     }
 
     fn extremes(&self, labels: &[String]) -> Option<String> {

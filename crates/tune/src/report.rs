@@ -19,7 +19,7 @@ impl Tuning {
             self.request.document.name(),
             self.tried.len()
         ));
-        page.paragraph("No other setting tried is better in one cost without being worse in another. Each figure has its 95% interval.");
+        page.paragraph("Listed are those that no other setting beats in one cost without being worse in another. Each figure has its 95% interval.");
         let mut table = Table::new(["outage (s)", "false failovers", "lost writes", "changes"]);
         let mut shown = self.front.clone();
         if !shown.contains(&0) {

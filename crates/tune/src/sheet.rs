@@ -16,7 +16,11 @@ impl Tuning {
     /// Its page under a conclusion, and the Pareto front from two sides.
     pub fn sheet(&self) -> Sheet {
         let document = &self.request.document;
-        let description: String = document.get("description").unwrap_or_default();
+        // An imported scenario is described by a fault that plays no part here.
+        let description: String = document
+            .get("description")
+            .filter(|_| self.request.deployment.is_none())
+            .unwrap_or_default();
         let mut sheet = Sheet::new("tune", document.name(), &description, self.page());
         sheet.conclusion.extend(self.advice.as_ref().map(|advice| {
             let verdict = if advice.meets_limits {

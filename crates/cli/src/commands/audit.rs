@@ -81,7 +81,8 @@ impl Args {
         html.write(|| {
             let scenario = Scenario::new(&failsim_audit::stage(deployment, &assumptions, fault)?)?;
             let mut sheet = audit.sheet(&limits, page.clone());
-            sheet.figures.extend(Story::for_diagram(&scenario, seed, Focus::default())?.figures());
+            let story = Story::for_diagram(&scenario, seed, Focus::default())?;
+            sheet.figures.extend(story.figures(&format!("The worst run, of {fault}")));
             Ok(sheet)
         })?;
         let written = match self.format {

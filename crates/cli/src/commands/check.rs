@@ -79,8 +79,8 @@ impl Args {
             let mut sheet = findings.sheet(&saved);
             if let Some(example) = &findings.counterexample {
                 let scenario = Scenario::new(&example.document)?;
-                sheet.figures =
-                    Story::for_diagram(&scenario, scenario.seed, Focus::default())?.figures();
+                sheet.figures = Story::for_diagram(&scenario, scenario.seed, Focus::default())?
+                    .figures("The counterexample");
             }
             Ok(sheet)
         })?;

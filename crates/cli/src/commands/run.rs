@@ -47,7 +47,8 @@ impl Args {
             // One run has no distribution, but it has a story.
             if seeds.count == 1 {
                 let story = Story::for_diagram(&scenario, seeds.first, Focus::default())?;
-                (sheet.conclusion, sheet.figures) = (story.conclusion(), story.figures());
+                (sheet.conclusion, sheet.figures) =
+                    (story.conclusion(), story.figures("The run at a glance"));
             }
             Ok(sheet)
         })

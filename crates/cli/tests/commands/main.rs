@@ -2,10 +2,13 @@
 
 mod audit;
 mod check;
+mod explain;
+mod pages;
 mod run;
 mod studies;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::process::Command;
 
 use serde_json::Value;
@@ -18,11 +21,18 @@ struct Ran {
 
 /// Runs a command line in a fresh folder that holds these files.
 fn failsim(line: &str, files: &[(&str, &[u8])]) -> Ran {
-    let folder = tempfile::tempdir().unwrap();
-    files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
+    failsim_in(tempfile::tempdir().unwrap().path(), line, files)
+}
+
+fn failsim_in(folder: &Path, line: &str, files: &[(&str, &[u8])]) -> Ran {
+    files.iter().for_each(|(name, bytes)| std::fs::write(folder.join(name), bytes).unwrap());
     let mut command = Command::new(env!("CARGO_BIN_EXE_failsim"));
-    let output =
-        command.args(line.split(' ')).current_dir(&folder).env("NO_COLOR", "1").output().unwrap();
+    let output = command
+        .args(shlex::split(line).unwrap())
+        .current_dir(folder)
+        .env("NO_COLOR", "1")
+        .output()
+        .unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     Ran {
         status: output.status.code().unwrap(),

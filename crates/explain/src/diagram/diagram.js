@@ -42,18 +42,26 @@
     for (let index = first; rows[index]?.at === at; index++) {
       if (rows[index].lane === lane && rows[index].isMilestone) return rows[index].y;
     }
-    return at === 0 ? 0 : first === rows.length ? height : rows[first].top - rows[first].gap / 2;
+    if (first === rows.length) return height;
+    if (first === 0 && at < rows[0].at) return at === 0 ? 0 : 10;
+    return rows[first].top - rows[first].gap / 2;
   }
 
   function layOut() {
     const isNarrow = matchMedia("(max-width: 36rem)").matches;
     laneWidth = Math.max(13, Math.min(40, (scroller.clientWidth * 0.4) / trace.lanes.length));
     rows = events.filter((event) => event.isMilestone || messages.checked);
-    height = 10;
+    height = 24;
+    // Measuring every row would be slow, so heights follow from the width of a wide letter.
+    const size = parseFloat(getComputedStyle(sheet).fontSize);
+    const timeWidth = (events.at(-1)?.time.length ?? 0) * size * 0.58;
+    const room = Math.max(170, scroller.clientWidth - x(trace.lanes.length)) - (isNarrow ? 8 : timeWidth + 20);
+    const lines = (row) => Math.ceil((row.text.length * size * (isNarrow ? 0.68 : 0.6)) / room) + isNarrow;
+    sheet.style.setProperty("--time-width", `${timeWidth}px`);
     rows.forEach((row, index) => {
       row.gap = index > 0 && row.at - rows[index - 1].at >= trace.second / 2 ? 14 : 0;
       row.top = height + row.gap;
-      row.height = !row.isMilestone ? 5 : isNarrow ? 46 : 24;
+      row.height = row.isMilestone ? Math.round(lines(row) * size * 1.2) + 7 : 5;
       row.y = row.top + row.height / 2;
       height = row.top + row.height;
     });
@@ -65,7 +73,7 @@
     Object.assign(sheet.style, { height: `${height}px`, minWidth });
     names.style.minWidth = minWidth;
     names.replaceChildren(...trace.lanes.map((name, lane) =>
-      make("text", { class: "name", transform: `translate(${x(lane) + 1} 61) rotate(-58)` }, name)));
+      make("text", { class: "name", transform: `translate(${x(lane) + 1} 75) rotate(-58)` }, name)));
     draw();
   }
 
@@ -118,7 +126,7 @@
 
   function select(event) {
     selected = event;
-    status.textContent = "No event is selected.";
+    status.textContent = "Click an event to see its stamps, and what it could have known.";
     if (event) {
       const earlier = events.filter((other) => other.isMilestone && other.number < event.number);
       const vector = trace.lanes.flatMap((name, lane) => (event.vector[lane] ? [`${name}:${event.vector[lane]}`] : []));

@@ -20,14 +20,14 @@ impl Story {
         self.write_summary(&mut page, false);
         let mut sheet = Sheet::new("explain", &self.title.scenario, &self.title.description, page);
         sheet.conclusion = self.answer().into_iter().flatten().chain(self.conclusion()).collect();
-        sheet.figures = self.figures();
+        sheet.figures = self.figures("The run at a glance");
         sheet
     }
 
-    /// Its pictures.
-    pub fn figures(&self) -> Vec<Figure> {
+    /// Its pictures, the first of them under `title`.
+    pub fn figures(&self, title: &str) -> Vec<Figure> {
         let bands = self.bands();
-        [Some(self.overview(&bands)), self.stages(), Some(self.space_time(&bands))]
+        [Some(self.overview(title, &bands)), self.stages(), Some(self.space_time(&bands))]
             .into_iter()
             .flatten()
             .collect()
@@ -37,18 +37,34 @@ impl Story {
         Ruler::new("time", self.lanes.show_length())
     }
 
-    fn overview(&self, bands: &[Vec<Band>]) -> Figure {
-        let lanes = self.lanes.names.iter().zip(bands).filter(|(_, bands)| !bands.is_empty());
-        let rows: Vec<_> =
-            lanes.map(|(name, bands)| (name.clone(), bands.clone(), String::new())).collect();
-        let title = format!("The run of seed {}", self.title.seeds.first);
-        Figure::bands(
-            &title,
-            "Roles, faults and writes. Click a stretch to find it in the diagram below.",
-            &self.ruler(),
-            &rows,
-            &LEGEND,
-        )
+    /// The time in focus, or else the time in which anything happened, with a margin.
+    fn window(&self) -> [f64; 2] {
+        let times = self.entries_at(Detail::Milestones).map(|entry| entry.at);
+        let (first, last) =
+            (times.clone().next().unwrap_or_default(), times.last().unwrap_or(self.end));
+        let margin = ((last - first) / 4).max(Time::secs(1));
+        let first_lost = self.losses().map(|loss| loss.from).fold(first, Time::min);
+        let from = self.focus.from.unwrap_or(first_lost - margin).clamp(Time::ZERO, self.end);
+        let until = self.focus.until.unwrap_or(last + margin).min(self.end);
+        [from, until].map(|at| self.lanes.units(at))
+    }
+
+    fn overview(&self, title: &str, bands: &[Vec<Band>]) -> Figure {
+        let (ruler, [from, until]) = (self.ruler(), self.window());
+        let [from, until] = ruler.round_ends([from, until]);
+        let clip =
+            |band: &Band| Band { from: band.from.max(from), until: band.until.min(until), ..*band };
+        let row = |(name, bands): (&String, &Vec<Band>)| {
+            let bands: Vec<_> =
+                bands.iter().map(clip).filter(|band| band.from <= band.until).collect();
+            (!bands.is_empty()).then(|| (name.clone(), bands, String::new()))
+        };
+        let rows: Vec<_> = self.lanes.names.iter().zip(bands).filter_map(row).collect();
+        let caption = format!(
+            "Roles, faults and writes with seed {}. Click a stretch to find it in the diagram below.",
+            self.title.seeds.first
+        );
+        Figure::bands(title, &caption, &ruler, &rows, &LEGEND)
     }
 
     fn stages(&self) -> Option<Figure> {

@@ -66,6 +66,7 @@ fn each_stage_takes_what_its_setting_says() {
         ("standby.load_time", "7s"),
         ("elector.election_time", "400ms"),
         ("network.latency", "10ms"),
+        ("cluster.watcher_hosts", "['a', 'b', 'c']"),
     ];
     let story = story("crash", &settings, Detail::Milestones);
     let [detection, election, promotion, load, client] = story.outages()[0].stages.unwrap();

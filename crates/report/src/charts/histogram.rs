@@ -17,15 +17,23 @@ impl Figure {
         marks: &[(&str, f64)],
     ) -> Figure {
         let values = || counts.iter().map(|&(value, _)| value);
-        let foot = ruler.scale(values());
-        // Bars that are narrower than the gaps between possible values would show only a comb.
+        // Where few values are possible, as with whole rounds, each has a bar centred on it.
         let grain = values().zip(values().skip(1)).map(|(a, b)| b - a).fold(f64::MAX, f64::min);
-        let width = (foot.step / BARS_PER_TICK).max(grain.min(foot.step));
+        let grain = grain.min(ruler.scale(values()).step);
+        let foot =
+            ruler.scale(values().flat_map(|value| [(value - grain).max(0.0), value + grain]));
+        let is_discrete = grain > foot.step / BARS_PER_TICK;
+        let width = if is_discrete { grain / 2.0 } else { foot.step / BARS_PER_TICK };
         let runs: u64 = counts.iter().map(|(_, count)| count).sum();
         let bar_of = |&(value, _): &(f64, u64)| ((value - foot.low) / width + 1e-9).floor();
         let bar = |values: &[(f64, u64)]| {
             let count: u64 = values.iter().map(|(_, count)| count).sum();
-            (foot.low + bar_of(&values[0]) * width, count as f64 / runs as f64)
+            let from = if is_discrete {
+                values[0].0 - width / 2.0
+            } else {
+                foot.low + bar_of(&values[0]) * width
+            };
+            (from, count as f64 / runs as f64)
         };
         let bars: Vec<_> = counts.chunk_by(|a, b| bar_of(a) == bar_of(b)).map(bar).collect();
         let side = Ruler::new("share of runs", percent);
@@ -37,7 +45,7 @@ impl Figure {
                 @let height = side.share(share).max(0.008);
                 rect.bar x=(along(foot.share(from).min(1.0 - breadth))) width=(along(breadth * 0.9))
                     y=(along(1.0 - height)) height=(along(height)) {
-                    title { "from " (ruler.show(from)) ": " (percent(share)) }
+                    title { "about " (ruler.show(from + width / 2.0)) ": " (percent(share)) }
                 }
             }
             @for (index, &(name, value)) in marks.iter().enumerate() {

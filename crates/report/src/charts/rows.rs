@@ -89,7 +89,7 @@ impl Figure {
 /// Keeps the size of a drawing in step with what an eye can tell apart.
 fn merged(bands: &[Band], scale: &Scale) -> Vec<Band> {
     let mut merged: Vec<Band> = Vec::new();
-    for &band in bands.iter().filter(|band| band.from <= band.until) {
+    for &band in bands {
         let gap = |last: &Band| (scale.share(band.from) - scale.share(last.until)).abs();
         let same = merged.iter_mut().rev().find(|last| last.state == band.state);
         match same.filter(|last| gap(last) < RESOLUTION) {

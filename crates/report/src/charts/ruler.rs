@@ -34,13 +34,19 @@ impl Ruler {
         (self.show)(value)
     }
 
+    /// The ends of an axis that holds these two values.
+    pub fn round_ends(&self, values: [f64; 2]) -> [f64; 2] {
+        let Scale { low, step, steps, .. } = self.scale(values);
+        [low, low + step * steps as f64]
+    }
+
     /// The shortest scale with round ends that holds all finite `values`.
     pub(super) fn scale(&self, values: impl IntoIterator<Item = f64>) -> Scale<'_> {
         let finite = values.into_iter().filter(|value| value.is_finite());
         let (least, most) = finite.fold((f64::MAX, 0.0f64), |(a, b), v| (a.min(v), b.max(v)));
         let least = least.min(most);
         // Ticks must differ within the three digits that are shown.
-        let rough = ((most - least) / 6.0).max(most / 100.0);
+        let rough = ((most - least) / 7.0).max(most / 100.0);
         let rough = if rough > 0.0 { rough } else { 1.0 };
         let power = 10f64.powf(rough.log10().floor());
         let step = power * [1.0, 2.0, 5.0].into_iter().find(|n| n * power >= rough).unwrap_or(10.0);
@@ -92,7 +98,7 @@ impl Scale<'_> {
         html! {
             @for (index, tick) in self.ticks().enumerate() {
                 text.minor[index % 2 == 1] x=(self.x(tick)) y="100%" dy="16" text-anchor="middle" {
-                    (self.ruler.show(tick))
+                    @if tick == 0.0 { "0" } @else { (self.ruler.show(tick)) }
                 }
             }
         }
