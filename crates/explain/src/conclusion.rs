@@ -11,14 +11,15 @@ use crate::{Outage, Story};
 /// How many of a kind are told one by one.
 const MOST_TOLD: usize = 4;
 
-/// The greatest few by `size`, in their own order.
+/// All of them in their own order if they are few, and else the greatest `few` by `size`.
 pub(crate) fn greatest<T, S: Ord>(
     all: impl IntoIterator<Item = T>,
+    few: usize,
     size: impl Fn(&T) -> S,
 ) -> Vec<T> {
     let mut all: Vec<_> = all.into_iter().enumerate().collect();
     all.sort_by_key(|(_, item)| Reverse(size(item)));
-    all.truncate(MOST_TOLD);
+    all.truncate(if all.len() > MOST_TOLD { few } else { MOST_TOLD });
     all.sort_by_key(|(index, _)| *index);
     all.into_iter().map(|(_, item)| item).collect()
 }
@@ -36,9 +37,17 @@ impl Story {
     pub fn conclusion(&self) -> Vec<String> {
         let mut sentences = vec![self.verdict()];
         sentences.extend(self.stall());
-        let splits = greatest(self.splits(), |split| split.until - split.from);
-        sentences.extend(splits.iter().map(|split| self.tell_split(split)));
-        let losses = greatest(self.losses(), |loss| loss.count);
+        let splits = self.splits();
+        let longest = greatest(&splits, 1, |split| split.until - split.from);
+        sentences.extend(longest.iter().map(|split| self.tell_split(split)));
+        if longest.len() < splits.len() {
+            let total = self.lanes.length(self.outcome.two_primaries);
+            sentences.push(format!(
+                "That was the longest of {} such stretches, {total} in all.",
+                splits.len()
+            ));
+        }
+        let losses = greatest(self.losses(), 1, |loss| loss.count);
         sentences.extend(losses.iter().map(|loss| self.tell_loss(loss)));
         if let Some(fate) = self.outcome.fate {
             let told: u64 = losses.iter().map(|loss| loss.count).sum();
@@ -52,7 +61,7 @@ impl Story {
             _ => None,
         });
         for (node, at, writes) in
-            greatest(merges, |(.., w)| w.recovered + w.overwritten + w.conflicting)
+            greatest(merges, 1, |(.., w)| w.recovered + w.overwritten + w.conflicting)
         {
             sentences.push(format!(
                 "When {node} rejoined at {}, the reconciler {}.",

@@ -92,7 +92,11 @@ impl Story {
     }
 
     pub(crate) fn worst_outages(&self) -> Vec<&Outage> {
-        let mut worst = greatest(&self.outages, |outage| outage.length());
+        let (ended_by_failover, others): (Vec<_>, Vec<_>) =
+            self.outages.iter().partition(|outage| outage.stages.is_some());
+        let mut worst = [ended_by_failover, others]
+            .map(|all| greatest(all, 3, |outage| outage.length()))
+            .concat();
         worst.sort_by_key(|outage| outage.from);
         worst
     }
@@ -112,9 +116,10 @@ impl Story {
                 if outage.is_over { "" } else { ">" },
                 self.lanes.length(outage.length())
             );
-            let stages = outage
-                .stages
-                .map_or(["-"; 5].map(String::from), |all| all.map(|t| self.lanes.length(t)));
+            let stages =
+                outage.stages.map_or(["no failover", "", "", "", ""].map(String::from), |all| {
+                    all.map(|t| self.lanes.length(t))
+                });
             let head = [self.sufferer(outage).into(), self.lanes.instant(outage.from), length];
             table.row(head.into_iter().chain(stages));
         }

@@ -92,6 +92,6 @@ impl Table {
         let is_figure = |cell: &String| {
             cell.len() < 24 && cell.starts_with(|c: char| c.is_ascii_digit() || "-+<>".contains(c))
         };
-        cells.clone().any(is_figure) && cells.all(|cell| is_figure(cell) || cell.len() < 8)
+        cells.clone().any(is_figure) && cells.all(|cell| is_figure(cell) || cell.len() < 12)
     }
 }

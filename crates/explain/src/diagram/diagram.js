@@ -49,7 +49,7 @@
 
   function layOut() {
     const isNarrow = matchMedia("(max-width: 36rem)").matches;
-    laneWidth = Math.max(13, Math.min(40, (scroller.clientWidth * 0.4) / trace.lanes.length));
+    laneWidth = Math.max(12, Math.min(40, (scroller.clientWidth * 0.4) / trace.lanes.length));
     rows = events.filter((event) => event.isMilestone || messages.checked);
     height = 24;
     // Measuring every row would be slow, so heights follow from the width of a wide letter.
@@ -141,9 +141,9 @@
     const event = byNumber.get(Number(target.closest(".event")?.dataset.number));
     select(event === selected ? undefined : event);
   });
-  scroller.closest("figure").parentNode.querySelector(".rows:has(.primary, .down)")?.addEventListener("click", ({ target }) => {
+  document.querySelector(".rows:has(.primary, .replica, .down)")?.addEventListener("click", ({ target }) => {
     if (!target.dataset.from) return;
-    scroller.scrollTop = yAt(Number(target.dataset.from)) - 20;
+    scroller.scrollTop = yAt(target.dataset.from * trace.overviewUnit - 0.001) - 20;
     scroller.scrollIntoView({ block: "nearest" });
   });
   scroller.addEventListener("scroll", draw, { passive: true });

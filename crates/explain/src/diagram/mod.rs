@@ -1,7 +1,7 @@
 //! A run as pictures: its lanes over time, the stages of its outages, and who heard what.
 
 use failsim_core::Time;
-use failsim_report::{Band, Figure, Ruler, Sheet, title_page};
+use failsim_report::{Band, Figure, Ruler, Sheet, rounded, title_page};
 use maud::{PreEscaped, html};
 use serde_json::{Value, json};
 
@@ -12,6 +12,8 @@ use crate::{Detail, Entry, Outage, STAGES, Story};
 const MAX_NUMBERS: usize = 1_000_000;
 /// What the rest of a row weighs, beside its vector.
 const ROW_WEIGHT: usize = 20;
+/// With more lanes, the messages bury the milestones, so they start hidden.
+const MAX_LANES_WITH_ARROWS: usize = 20;
 
 impl Story {
     /// The run as a web page.
@@ -38,7 +40,7 @@ impl Story {
     }
 
     /// The time in focus, or else the time in which anything happened, with a margin.
-    fn window(&self) -> [f64; 2] {
+    fn window(&self) -> [Time; 2] {
         let times = self.entries_at(Detail::Milestones).map(|entry| entry.at);
         let (first, last) =
             (times.clone().next().unwrap_or_default(), times.last().unwrap_or(self.end));
@@ -46,14 +48,26 @@ impl Story {
         let first_lost = self.losses().map(|loss| loss.from).fold(first, Time::min);
         let from = self.focus.from.unwrap_or(first_lost - margin).clamp(Time::ZERO, self.end);
         let until = self.focus.until.unwrap_or(last + margin).min(self.end);
-        [from, until].map(|at| self.lanes.units(at))
+        [from, until]
+    }
+
+    /// The axis of the overview, and how many of the scenario's units of time make one of its own.
+    fn calendar(&self) -> (f64, Ruler) {
+        let ([from, until], day) = (self.window(), Time::secs(86_400));
+        if until - from < day * 3 || self.lanes.has_only_roles() {
+            return (1.0, self.ruler());
+        }
+        (self.lanes.units(day), Ruler::new("time", |days| format!("day {}", rounded(days))))
     }
 
     fn overview(&self, title: &str, bands: &[Vec<Band>]) -> Figure {
-        let (ruler, [from, until]) = (self.ruler(), self.window());
-        let [from, until] = ruler.round_ends([from, until]);
-        let clip =
-            |band: &Band| Band { from: band.from.max(from), until: band.until.min(until), ..*band };
+        let (unit, ruler) = self.calendar();
+        let [from, until] = ruler.round_ends(self.window().map(|at| self.lanes.units(at) / unit));
+        let clip = |band: &Band| Band {
+            from: (band.from / unit).max(from),
+            until: (band.until / unit).min(until),
+            ..*band
+        };
         let row = |(name, bands): (&String, &Vec<Band>)| {
             let bands: Vec<_> =
                 bands.iter().map(clip).filter(|band| band.from <= band.until).collect();
@@ -142,13 +156,14 @@ impl Story {
             "lanes": self.lanes.names,
             "bands": bands.iter().map(lane).collect::<Value>(),
             "rows": entries.iter().map(row).collect::<Value>(),
+            "overviewUnit": self.calendar().0,
             "second": self.lanes.units(Time::secs(1)).max(2.0),
             "selected": self.focus.question.map(|question| question.numbers()[0]),
         });
         let drawing = html! {
             style { (PreEscaped(include_str!("diagram.css"))) }
             #diagram {
-                label { input #messages type="checkbox" checked; " Messages" }
+                label { input #messages type="checkbox" checked[self.lanes.names.len() <= MAX_LANES_WITH_ARROWS]; " Messages" }
                 #scroller tabindex="0" { svg #names {} #sheet {} }
                 p #status aria-live="polite" {}
             }

@@ -1,11 +1,13 @@
 //! Charts with a labelled row for each thing, over one scale.
 
+use std::collections::BTreeSet;
+
 use maud::{Markup, html};
 
 use super::ruler::{Scale, along};
 use super::{Figure, Ruler};
 
-/// Bands that are nearer than this share of a row are drawn as one.
+/// The share of a row that an eye can still tell apart.
 const RESOLUTION: f64 = 0.002;
 
 /// One row's spread.
@@ -70,7 +72,7 @@ impl Figure {
         let drawn = rows.iter().map(|(label, bands, remark)| {
             let track = html! {
                 svg height="24" { (scale.upright_lines()) }
-                @for Band { state, from, until } in merged(bands, &scale) {
+                @for Band { state, from, until } in visible(bands, &scale) {
                     div.band.(state) style={ "left:" (scale.x(from)) ";width:" (along(scale.share(until) - scale.share(from))) }
                         data-from=(from) title={ (state) ", " (ruler.show(from)) " to " (ruler.show(until)) } {}
                 }
@@ -86,18 +88,12 @@ impl Figure {
     }
 }
 
-/// Keeps the size of a drawing in step with what an eye can tell apart.
-fn merged(bands: &[Band], scale: &Scale) -> Vec<Band> {
-    let mut merged: Vec<Band> = Vec::new();
-    for &band in bands {
-        let gap = |last: &Band| (scale.share(band.from) - scale.share(last.until)).abs();
-        let same = merged.iter_mut().rev().find(|last| last.state == band.state);
-        match same.filter(|last| gap(last) < RESOLUTION) {
-            Some(last) => last.until = band.until.max(last.until),
-            None => merged.push(band),
-        }
-    }
-    merged
+/// Leaves out a sliver that another of its state all but covers, so that a drawing stays small.
+fn visible(bands: &[Band], scale: &Scale) -> Vec<Band> {
+    let place = |value| (scale.share(value) / RESOLUTION) as u32;
+    let mut taken = BTreeSet::new();
+    let is_new = |band: &&Band| taken.insert((band.state, place(band.from), place(band.until)));
+    bands.iter().filter(is_new).copied().collect()
 }
 
 fn table<'a>(scale: &Scale, rows: impl Iterator<Item = (&'a String, Markup, &'a str)>) -> Markup {
