@@ -14,10 +14,7 @@ pub fn title_page(title: &Title) -> Page {
 /// Leaves out the strategies that are among the `varied` keys.
 pub(crate) fn page(title: &Title, varied: &[String]) -> Page {
     let mut page = Page::default();
-    page.heading(match title.description.as_str() {
-        "" => title.scenario.clone(),
-        description => format!("{}: {description}", title.scenario),
-    });
+    page.heading(title.heading());
     let is_fixed =
         |family: &Family| !varied.iter().any(|key| key.trim_end_matches(".kind") == family.key());
     let strategies =

@@ -150,6 +150,12 @@ impl Metric {
         found.ok_or_else(|| Problem::unknown("metric", name, all.iter().map(|m| &m.column.name)))
     }
 
+    /// The same column with no value in any run, for a figure that was not measured.
+    #[must_use]
+    pub fn blank(self) -> Metric {
+        Metric { source: Source::Run(|_| None), ..self }
+    }
+
     /// Its value in a run, unless the thing never happened.
     #[inline]
     pub fn of(&self, outcome: &Outcome) -> Option<u64> {

@@ -31,4 +31,12 @@ impl Title {
             seeds,
         }
     }
+
+    /// The scenario's name, and its description if it has one.
+    pub fn heading(&self) -> String {
+        match self.description.as_str() {
+            "" => self.scenario.clone(),
+            description => format!("{}: {description}", self.scenario),
+        }
+    }
 }
