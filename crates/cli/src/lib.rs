@@ -48,6 +48,8 @@ pub enum Command {
     Tune(commands::tune::Args),
     /// Search random faults for a broken property, and shrink what is found
     Check(commands::check::Args),
+    /// Play a scenario on real Redis or Valkey servers, and compare with the prediction
+    Drill(commands::drill::Args),
     /// Join the shards of a run or sweep
     Merge(commands::merge::Args),
     /// Print the failover lesson's tables
@@ -89,6 +91,7 @@ impl Command {
             Command::Sweep(args) => args.execute(out),
             Command::Tune(args) => args.execute(out),
             Command::Check(args) => args.execute(out),
+            Command::Drill(args) => args.execute(out),
             Command::Merge(args) => args.execute(out),
             Command::Tables(args) => args.execute(out),
             Command::List(args) => args.execute(out),

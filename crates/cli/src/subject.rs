@@ -66,6 +66,13 @@ pub(crate) struct SubjectArgs {
 const FOR_CONFIGS: &str = "For config files, as in `audit`";
 
 impl SubjectArgs {
+    /// Whether config files are played, and no `--set` gives this `key` a value.
+    pub(crate) fn assumes(&self, key: &str) -> bool {
+        let is_set = |set: &Override| set.key.trim().replace('-', "_").eq_ignore_ascii_case(key);
+        !matches!(&self.sources.sources[..], [source] if is_scenario(source))
+            && !self.changes.settings.iter().any(is_set)
+    }
+
     pub(crate) fn document(&self) -> Result<Document, Error> {
         let SubjectArgs { sources, changes, fault, assumptions } = self;
         let mut changes = changes.clone();

@@ -1,0 +1,173 @@
+//! `failsim drill`.
+
+use std::ffi::OsString;
+use std::fs;
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use failsim_audit::Assumptions;
+use failsim_core::Time;
+use failsim_drill::{self as drill, Drill, Findings, Log, MAX_JOBS, MAX_TRIALS, Server, Trial};
+use failsim_report::duration;
+use failsim_study::Seeds;
+use indicatif::ProgressBar;
+
+use crate::output::{self, Format};
+use crate::results::to_file_or;
+use crate::subject::SubjectArgs;
+use crate::{Error, Verdict};
+
+/// The arguments of `failsim drill`.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  failsim drill slow-script --trials 20
+  failsim drill sentinel.conf redis.conf --fault partition --keep logs
+  failsim drill mine.toml --server /opt/valkey/bin/valkey-server --format csv")]
+pub struct Args {
+    /// How many times to play it on real servers
+    #[arg(long, visible_alias = "runs", value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u64).range(1..=MAX_TRIALS))]
+    trials: u64,
+    /// The server to start [default: redis-server or valkey-server on PATH]
+    #[arg(long, value_name = "PROGRAM")]
+    server: Option<PathBuf>,
+    /// How many trials run side by side [default: several for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=MAX_JOBS))]
+    jobs: Option<u64>,
+    /// The seed of the first trial's faults; further trials count up from it [default: the scenario's]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Save the servers' logs in this folder, which must be new or empty [default: drill-logs]
+    #[arg(long, value_name = "FOLDER", num_args = 0..=1, default_missing_value = "drill-logs")]
+    keep: Option<PathBuf>,
+    /// csv gives a row for each trial; the others put measured beside predicted
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: Format,
+    /// Write to this file, which appears only once it is complete
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[arg(long = drill::HELPER_WORDS[1], hide = true, num_args = 1.., allow_hyphen_values = true)]
+    helper: Vec<OsString>,
+    #[command(flatten)]
+    subject: SubjectArgs,
+}
+
+impl Args {
+    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+        if !self.helper.is_empty() {
+            drill::help(&self.helper, out)?;
+            return Ok(Verdict::Fine);
+        }
+        let drill = stage(self.subject)?;
+        let server = Server::find(self.server.as_deref())?;
+        let seeds = Seeds { first: self.seed.unwrap_or(drill.scenario().seed), count: self.trials };
+        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        let jobs = self.jobs.unwrap_or((cores * drill.jobs_per_core()) as u64);
+        let jobs = jobs.min(MAX_JOBS).min(seeds.count);
+        let time =
+            drill.trial_time().in_units_of(Time::millis(1)) * seeds.count.div_ceil(jobs) as f64;
+        let plan = format!(
+            "playing on {}, {jobs} at a time, for about {}",
+            server.version,
+            duration(time)
+        );
+        let progress = Progress { plan, bar: output::progress(seeds.count), keep: self.keep };
+        let jobs = NonZeroUsize::new(jobs as usize).unwrap_or(NonZeroUsize::MIN);
+
+        let mut verdict = Verdict::Fine;
+        to_file_or(self.output.as_deref(), out, |out| {
+            let findings = drill.play(&server, seeds, jobs, &progress)?;
+            progress.bar.finish_and_clear();
+            let agrees = findings.verdict != drill::Verdict::Disagree;
+            verdict = Verdict::after(write(&findings, self.format, out), agrees)?;
+            if findings.verdict == drill::Verdict::TooFewTrials && !findings.starved.is_empty() {
+                let remedy = "lower --jobs, or use a quieter machine";
+                return Err(Error::Input(format!("too many trials were starved; {remedy}")));
+            }
+            Ok(())
+        })?;
+        Ok(verdict)
+    }
+}
+
+/// The audit's assumptions cost nothing in simulated time, so they are cut to size for real time.
+fn stage(subject: SubjectArgs) -> Result<Drill, Error> {
+    let [assumes_size, assumes_length] =
+        ["cluster.data_size", "duration"].map(|key| subject.assumes(key));
+    let (mut document, mut changes) = (subject.document()?, Vec::new());
+    if assumes_size && document.get("cluster.data_size") == Some(Assumptions::default().data_size) {
+        changes.push(drill::shrink_data(&mut document)?);
+    }
+    if assumes_length {
+        changes.extend(drill::shorten(&mut document)?);
+    }
+    Ok(Drill::new(document, changes)?)
+}
+
+fn write(findings: &Findings, format: Format, out: &mut dyn Write) -> io::Result<()> {
+    match format {
+        Format::Json => output::write_json(out, &findings.json()),
+        Format::Csv => {
+            findings.remarks().iter().for_each(|remark| output::note(remark));
+            out.write_all(findings.csv().as_bytes())
+        }
+        format => write!(out, "{}", findings.page().render(format.markup())),
+    }
+}
+
+impl From<drill::Error> for Error {
+    fn from(error: drill::Error) -> Error {
+        match error {
+            drill::Error::Scenario(error) => Error::Scenario(error),
+            other => Error::Input(other.to_string()),
+        }
+    }
+}
+
+struct Progress {
+    plan: String,
+    bar: ProgressBar,
+    keep: Option<PathBuf>,
+}
+
+fn unkept(folder: &std::path::Path, why: impl std::fmt::Display) -> drill::Error {
+    drill::Error::Refused(format!("cannot keep the logs in {}: {why}", folder.display()))
+}
+
+impl drill::Progress for Progress {
+    fn begin(&self) -> Result<(), drill::Error> {
+        if let Some(folder) = &self.keep {
+            let entries = fs::create_dir_all(folder).and_then(|()| fs::read_dir(folder));
+            if entries.map_err(|error| unkept(folder, error))?.next().is_some() {
+                return Err(unkept(folder, "it is not empty; give --keep another folder"));
+            }
+        }
+        output::note(&self.plan);
+        self.bar.enable_steady_tick(std::time::Duration::from_secs(1));
+        Ok(())
+    }
+
+    fn logged(&self, seed: u64, log: &Log) -> Result<(), drill::Error> {
+        let Some(folder) = &self.keep else { return Ok(()) };
+        let folder = folder.join(format!("seed-{seed}"));
+        let write = |(name, text)| fs::write(folder.join::<String>(name), text);
+        let written =
+            fs::create_dir(&folder).and_then(|()| log.files().into_iter().try_for_each(write));
+        written.map_err(|error| unkept(&folder, error))
+    }
+
+    fn ended(&self, Trial { seed, outcome }: &Trial) {
+        self.bar.inc(1);
+        let count = format!("{} of {}", self.bar.position(), self.bar.length().unwrap_or_default());
+        match outcome {
+            Err(why) => self.bar.suspend(|| {
+                output::note(&format!(
+                    "trial {count}, seed {seed}, was starved and is left out: {why}"
+                ));
+            }),
+            // Trials take minutes, so even a log file should show that they advance.
+            Ok(_) if self.bar.is_hidden() => output::note(&format!("trial {count} is done")),
+            Ok(_) => {}
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Whole trials on real servers.
+
+use std::fs;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::{Bench, FAILSIM, Ran, left_out, server_for, signal};
+
+/// A failover, and a client that stays behind and loses what it writes.
+const SCENARIO: &str = "
+duration = '8s'
+detector.down_after = '2s'
+elector = { kind = 'sentinel', failover_timeout = '10s' }
+standby.full_sync_delay = '0s'
+clients = [{ kind = 'following' }, { kind = 'pinned', host = 'host-1' }]
+faults = [{ kind = 'pause', target = 'primary', at = '1s', lasts = '5s' }]
+";
+
+/// A trial mostly waits, so these go side by side however few threads the harness has.
+#[test]
+fn real_drills() {
+    let Some(server) = server_for("drills on real servers") else { return };
+    std::thread::scope(|scope| {
+        scope.spawn(real_servers_agree_with_the_model);
+        scope.spawn(a_partition_has_the_columns_of_run);
+        scope.spawn(|| servers_that_are_set_up_otherwise_disagree(server));
+        scope.spawn(|| only_timing_and_replication_settings_reach_a_server(server));
+        scope.spawn(a_starved_trial_is_left_out);
+    });
+}
+
+fn bench() -> Bench {
+    let bench = Bench::new();
+    bench.write("mine.toml", SCENARIO);
+    bench
+}
+
+/// Plays again if a busy machine starves too many trials.
+fn patiently(bench: &Bench, line: &str) -> Ran {
+    let attempt = |_| {
+        let _ = fs::remove_dir_all(bench.path("logs"));
+        Some(bench.drill(line)).filter(|ran| !ran.err.contains("too many trials were starved"))
+    };
+    (0..5).find_map(attempt).expect("this machine starves every drill")
+}
+
+fn real_servers_agree_with_the_model() {
+    let bench = bench();
+    let ran = patiently(&bench, "mine.toml --trials 4 --format json --keep logs");
+    assert_eq!(ran.status, Some(0), "{}{}", ran.out, ran.err);
+    let json: Value = serde_json::from_str(&ran.out).unwrap();
+    assert_eq!((&json["format_version"], &json["verdict"]), (&1.into(), &"agree".into()));
+    let measured = &json["measured"]["metrics"];
+    assert_eq!(measured["false_failovers"]["worst"], 1.0);
+    assert!(measured["pinned.lost_writes"]["worst"].as_f64().unwrap() > 150.0, "{measured}");
+    assert!(measured["messages"]["mean"].is_null());
+    let log = fs::read_to_string(bench.path("logs/seed-1/watcher-1.log")).unwrap();
+    assert!(log.contains("+monitor master drill node-1"), "{log}");
+}
+
+fn a_partition_has_the_columns_of_run() {
+    let bench = bench();
+    let line = "mine.toml --set faults.0.kind=partition --set faults.0.target=host-1 --format csv";
+    let ran = patiently(&bench, &format!("{line} --trials 1"));
+    if ran.err.contains("network namespace") {
+        return left_out("a real partition", ran.err.trim());
+    }
+    assert!(ran.status == Some(0) && ran.err.contains("No verdict"), "{}", ran.err);
+    let run = Ran::of(bench.command(FAILSIM).arg("run").args(line.split(' ')).spawn().unwrap());
+    assert_eq!(ran.out.lines().next(), run.out.lines().next());
+    let [names, cells] = [0, 1].map(|row| ran.out.lines().nth(row).unwrap().split(','));
+    let cell = |name| names.clone().zip(cells.clone()).find(|cell| cell.0 == name).unwrap().1;
+    assert_eq!([cell("unavailable"), cell("memory_bytes")], ["0", ""]);
+    assert!(cell("following.longest_outage").parse::<f64>().unwrap() > 2000.0, "{}", ran.out);
+}
+
+fn servers_that_are_set_up_otherwise_disagree(server: &str) {
+    let bench = bench();
+    bench.wrap(server, "sed -i 's/milliseconds drill 2000/milliseconds drill 9000/' \"$1\"");
+    let ran = patiently(
+        &bench,
+        "mine.toml --trials 5 --server ./server --set faults.0.kind=crash --set faults.0.lasts=",
+    );
+    assert_eq!(ran.status, Some(1), "{}{}", ran.out, ran.err);
+    assert!(
+        ran.out.contains("DIFFERS") && ran.out.contains("- outage (ms): no value in"),
+        "{}",
+        ran.out
+    );
+    assert!(ran.out.lines().all(|line| line.len() <= 100), "{}", ran.out);
+}
+
+fn only_timing_and_replication_settings_reach_a_server(server: &str) {
+    let bench = Bench::new();
+    let theirs = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = theirs.local_addr().unwrap().port();
+    let sentinel = format!(
+        "sentinel monitor orders 127.0.0.1 {port} 2\nsentinel auth-pass orders hunter2\n\
+         sentinel down-after-milliseconds orders 2345\nsentinel notification-script orders /srv/page\n"
+    );
+    let node = format!(
+        "port {port}\nrequirepass hunter2\nmasterauth hunter2\ndir /srv/data\n\
+         loadmodule /srv/module.so\nrepl-timeout 47\nrepl-diskless-sync-delay 0\n"
+    );
+    bench.write("sentinel.conf", &sentinel);
+    bench.write("redis.conf", &node);
+    bench.wrap(server, &format!("cat \"$1\" >> '{}'", bench.path("seen").display()));
+    let drill = bench.start("sentinel.conf redis.conf --trials 1 --server ./server");
+    let seen = crate::eventually("a Sentinel", || {
+        fs::read_to_string(bench.path("seen")).ok().filter(|seen| seen.contains("monitor"))
+    });
+    signal("TERM", drill.id());
+    let all = seen + &Ran::of(drill).err;
+    assert!(all.contains("down-after-milliseconds drill 2345") && all.contains("repl-timeout 47"));
+    ["hunter2", "/srv/", "127.0.0.1", "drill orders"]
+        .iter()
+        .for_each(|word| assert!(!all.contains(word), "{all}"));
+    theirs.set_nonblocking(true).unwrap();
+    assert!(theirs.accept().is_err());
+}
+
+fn a_starved_trial_is_left_out() {
+    let bench = bench();
+    let drill = bench.start("mine.toml --trials 1 --format csv");
+    let victim = bench.server("watcher-1");
+    while bench.processes().iter().any(|&(id, _)| id == victim) {
+        for name in ["STOP", "CONT"] {
+            signal(name, victim);
+            std::thread::sleep(Duration::from_millis(400));
+        }
+    }
+    let ran = Ran::of(drill);
+    assert!(ran.status == Some(2) && ran.err.contains("seed 1, was starved"), "{}", ran.err);
+    assert_eq!(ran.out.lines().count(), 1, "{}", ran.out);
+}

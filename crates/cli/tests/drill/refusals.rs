@@ -1,0 +1,87 @@
+//! What a drill refuses before anything starts.
+
+use crate::{Bench, FAILSIM, Ran, left_out};
+
+/// Passes for a server until it is started.
+const IMPOSTOR: &str = "echo Redis server v=7.0.0 sha=0";
+
+fn assert_refused(ran: &Ran, words: &[&str]) {
+    assert_eq!((ran.status, ran.out.as_str()), (Some(2), ""), "{}", ran.err);
+    words.iter().for_each(|word| assert!(ran.err.contains(word), "no {word} in {}", ran.err));
+}
+
+#[test]
+fn all_that_cannot_be_played_is_named_with_its_remedy() {
+    let bench = Bench::new();
+    for (line, words) in [
+        (
+            "crash",
+            &["--elector sentinel", "--set network.latency=50us", "--set standby.lag=0s"][..],
+        ),
+        (
+            "flaky",
+            &["network.loss", "network.duplication", "faults.2: a `lossy`", "faults.3: a `slow`"],
+        ),
+        ("textbook", &["no real nodes"]),
+        ("year", &["duration"]),
+        ("guarded-promotion", &["cluster.data_size"]),
+        ("tilt --detector phi-accrual --standby cold", &["--detector timeout", "--standby hot"]),
+        ("tilt --set network.latency=1ms", &["under 1ms"]),
+        (
+            "tilt --set network.links.0={from='node-1',to='node-2',latency='9ms'}",
+            &["links.0.latency"],
+        ),
+        ("tilt --set elector.locked_out=[false,true,false]", &["elector.locked_out"]),
+        ("tilt --set cluster.can_follow=false", &["cluster.can_follow"]),
+        ("tilt --set cluster.sync_speed=1MB", &["cluster.sync_speed"]),
+        ("tilt --set write_guard.max_lag=1.5s", &["write_guard.max_lag", "whole seconds"]),
+        ("tilt --set cluster.watchers=40", &["at most 32"]),
+        ("tilt --set clients.0.writes_per_second=1e6", &["at most 10000"]),
+        ("tilt --set faults.0.every=10ms --set faults.0.lasts=1ms", &["at most 1000 times"]),
+        ("two-hosts --set faults.0.lasts=5s", &["faults.0: a `power-off`"]),
+        ("--data-size 1GB", &["cluster.data_size"]),
+        ("tilt --trials 0", &["1..=1000"]),
+        ("tilt --server /bin/true", &["is no Redis or Valkey server"]),
+    ] {
+        assert_refused(&bench.drill(line), words);
+    }
+}
+
+#[test]
+fn without_a_server_it_says_how_to_install_one() {
+    let bench = Bench::new();
+    let drill =
+        bench.command(FAILSIM).args(["drill", "tilt"]).env("PATH", bench.path("tmp")).spawn();
+    assert_refused(&Ran::of(drill.unwrap()), &["apt install redis-server", "--server"]);
+}
+
+#[test]
+fn earlier_logs_are_never_replaced() {
+    let bench = Bench::new();
+    bench.wrap(IMPOSTOR, "true");
+    assert_refused(&bench.drill("tilt --server ./server --keep ."), &["not empty"]);
+}
+
+#[test]
+fn a_server_that_ends_by_itself_stops_the_drill_with_its_last_words() {
+    let bench = Bench::new();
+    bench.wrap(IMPOSTOR, "echo out of luck; exit 1");
+    let ran = bench.drill("tilt --server ./server --trials 100 --output result");
+    assert_refused(&ran, &["node-1 ended by itself, saying: out of luck"]);
+    assert!(!bench.path("result").exists());
+}
+
+/// A user without a mapping in its own user namespace may make no further namespace.
+#[test]
+fn where_there_is_no_namespace_only_dropped_packets_are_refused() {
+    let bench = Bench::new();
+    bench.wrap(IMPOSTOR, "echo started; exit 1");
+    let confined = |line: &[&str]| bench.command("unshare").arg("--user").args(line).spawn();
+    if !confined(&["true"]).is_ok_and(|child| Ran::of(child).status == Some(0)) {
+        return left_out("a drill with no namespace", "`unshare --user` fails here");
+    }
+    let drill =
+        |name| Ran::of(confined(&[FAILSIM, "drill", name, "--server", "./server"]).unwrap());
+    assert_refused(&drill("split-brain"), &["faults.0, a `partition`,", "network namespace"]);
+    assert_refused(&drill("tilt"), &["saying: started"]);
+}

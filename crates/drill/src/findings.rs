@@ -1,0 +1,178 @@
+//! Measured beside predicted, for people and for programs.
+
+use failsim_core::Outcome;
+use failsim_report::{
+    JSON_VERSION, Page, Table, csv_header, percent, rounded, run_json, share, write_csv_row,
+};
+use failsim_study::{Metric, Seeds, Statistics, Summary, Title};
+use serde_json::{Value, json};
+
+use crate::verdict::{self, Excess, Figure, JITTER, MIN_TRIALS, SIGNIFICANCE, Verdict};
+use crate::{Drill, Server, Trial, metrics};
+
+/// What a drill found.
+pub struct Findings {
+    /// Whether the servers and the model agree.
+    pub verdict: Verdict,
+    /// The seed of each trial that was left out, and why.
+    pub starved: Vec<(u64, String)>,
+    server: String,
+    changes: Vec<String>,
+    columns: Vec<Metric>,
+    trials: Vec<Outcome>,
+    figures: Vec<Figure>,
+    measured: (Title, Summary),
+    predicted: (Title, Summary),
+}
+
+impl Findings {
+    pub(crate) fn new(
+        drill: &Drill,
+        server: &Server,
+        (seeds, all): (Seeds, Vec<Trial>),
+        (other_seeds, runs): (Seeds, Vec<Outcome>),
+    ) -> Findings {
+        let (scenario, mut trials, mut starved) = (&drill.scenario, Vec::new(), Vec::new());
+        for Trial { seed, outcome } in all {
+            match outcome {
+                Ok(outcome) => trials.push(outcome),
+                Err(why) => starved.push((seed, why)),
+            }
+        }
+        let metrics = metrics::shown(scenario);
+        let sum_up = |seeds, outcomes: &[Outcome]| {
+            let mut summary = Summary::new(&metrics);
+            outcomes.iter().for_each(|outcome| summary.add(&metrics, outcome));
+            (Title::new(scenario, Seeds { count: summary.runs, ..seeds }), summary)
+        };
+        let figures = verdict::judge(scenario, |metric| metrics::values(metric, &trials), &runs);
+        Findings {
+            verdict: Verdict::of(&figures, trials.len()),
+            server: server.version.clone(),
+            changes: drill.changes.clone(),
+            measured: sum_up(seeds, &trials),
+            predicted: sum_up(other_seeds, &runs),
+            starved,
+            columns: metrics::columns(scenario),
+            trials,
+            figures,
+        }
+    }
+
+    /// What the rows of [`Findings::csv`] leave unsaid: the changes, and the verdict.
+    pub fn remarks(&self) -> Vec<String> {
+        self.changed().into_iter().chain(self.conclusion()).collect()
+    }
+
+    fn changed(&self) -> Option<String> {
+        let changes = self.changes.join("; ");
+        (!changes.is_empty()).then(|| format!("In trials and prediction alike, {changes}."))
+    }
+
+    /// The verdict in a sentence, and then one for each figure that differs.
+    fn conclusion(&self) -> Vec<String> {
+        let trials = self.trials.len();
+        let verdict = match self.verdict {
+            Verdict::Agree => {
+                format!("The servers agree with the model, as far as {trials} trials tell.")
+            }
+            Verdict::Disagree => "The servers disagree with the model.".into(),
+            Verdict::TooFewTrials => {
+                format!("No verdict: that takes {MIN_TRIALS} usable trials, not {trials}.")
+            }
+        };
+        let differing = self.figures.iter().filter(|figure| !figure.agrees());
+        [verdict].into_iter().chain(differing.filter_map(|figure| self.evidence(figure))).collect()
+    }
+
+    fn evidence(&self, Figure { metric, excess, .. }: &Figure) -> Option<String> {
+        let Excess { value, is_high, trials, runs, .. } = (*excess)?;
+        let value = value.map(|value| rounded(metric.column.unit.scale(value as f64)));
+        let what = match value {
+            None => "no value".into(),
+            Some(value) if is_high => format!("{value} or more"),
+            Some(value) => format!("{value} or less"),
+        };
+        let (all, predicted) = (self.trials.len(), share(runs as u64, self.predicted.1.runs));
+        let column = &metric.column;
+        Some(format!("{column}: {what} in {trials} of {all} trials, and {predicted} predicted."))
+    }
+
+    /// The findings for people.
+    pub fn page(&self) -> Page {
+        let (mut page, (title, measured)) = (Page::default(), &self.measured);
+        page.heading(title.heading());
+        page.paragraph(format!(
+            "{}: {} of {} trials from seed {}, beside {} predicted runs. Cells are measured / predicted.",
+            self.server,
+            measured.runs,
+            self.trials.len() + self.starved.len(),
+            title.seeds.first,
+            self.predicted.1.runs,
+        ));
+        page.table(self.table());
+        let mut conclusion = self.conclusion().into_iter();
+        conclusion.next().into_iter().for_each(|verdict| page.heading(verdict));
+        conclusion.for_each(|evidence| page.item(evidence));
+        page.paragraph(format!(
+            "A right model is called wrong in at most {} of drills. Differences within {JITTER} \
+             and one write are not counted.",
+            percent(SIGNIFICANCE)
+        ));
+        self.changed().into_iter().for_each(|changes| page.paragraph(changes));
+        for (seed, why) in &self.starved {
+            page.item(format!("Left out, seed {seed} was starved: {why}."));
+        }
+        page
+    }
+
+    fn table(&self) -> Table {
+        let mut table = Table::new(["metric", "median", "mean", "verdict"]);
+        let both = self.measured.1.statistics().zip(self.predicted.1.statistics());
+        for ((column, measured), (_, predicted)) in both {
+            let cell = |pick: fn(Statistics) -> f64| {
+                let shown = |side: Option<Statistics>| side.map(pick).map_or("-".into(), rounded);
+                format!("{} / {}", shown(measured), shown(predicted))
+            };
+            let verdict = match self.figures.iter().find(|figure| figure.metric.column == *column) {
+                Some(figure) if !figure.agrees() => "DIFFERS",
+                Some(_) if self.trials.len() >= MIN_TRIALS => "agrees",
+                _ => "",
+            };
+            if measured.or(predicted).is_some() {
+                table.row([&column.to_string(), &cell(|s| s.median), &cell(|s| s.mean), verdict]);
+            }
+        }
+        table
+    }
+
+    /// A row for each usable trial, under the header of `run`.
+    pub fn csv(&self) -> String {
+        let mut text = csv_header(&self.columns);
+        self.trials.iter().for_each(|trial| write_csv_row(&mut text, &self.columns, trial));
+        text
+    }
+
+    /// The findings for programs. `measured` and `predicted` each have the shape that `run` gives.
+    pub fn json(&self) -> Value {
+        let figure = |figure: &Figure| {
+            json!({
+                "metric": figure.metric.column.name,
+                "agrees": figure.agrees(),
+                "p_value": figure.p_value,
+                "resolution": figure.metric.column.unit.scale(figure.resolution as f64),
+            })
+        };
+        let starved = self.starved.iter().map(|(seed, why)| json!({ "seed": seed, "reason": why }));
+        json!({
+            "format_version": JSON_VERSION,
+            "server": self.server,
+            "verdict": self.verdict,
+            "changes": self.changes,
+            "starved": starved.collect::<Value>(),
+            "figures": self.figures.iter().map(figure).collect::<Value>(),
+            "measured": run_json(&self.measured.0, &self.measured.1),
+            "predicted": run_json(&self.predicted.0, &self.predicted.1),
+        })
+    }
+}

@@ -1,0 +1,67 @@
+//! Where the processes of a trial are. Nothing here comes from the user.
+
+use std::io;
+use std::net::{Ipv4Addr, TcpListener};
+
+use failsim_core::{Census, Id, Node, Process, Set};
+
+use super::random;
+
+/// A loopback address for each process, so that any pair can be cut, and one port for all.
+pub(super) struct Addresses {
+    census: Census,
+    block: [u8; 2],
+    pub(super) port: u16,
+    /// Keeps other users of the machine from commanding the servers.
+    pub(super) password: String,
+    /// While this is held, no other trial has this block and port, and nothing listens on the port
+    /// at all addresses. So a connection reaches a server of this trial or nobody.
+    _claim: TcpListener,
+}
+
+impl Addresses {
+    pub(super) fn claim(census: Census) -> io::Result<Addresses> {
+        let [a, b, ..] = random()?.to_le_bytes();
+        // Clear of 127.0.x.x, where the machine's own services are.
+        let block = [a.max(1), b];
+        let claim = TcpListener::bind((in_block(block, 0), 0))?;
+        let (port, password) =
+            (claim.local_addr()?.port(), format!("{:x}{:x}", random()?, random()?));
+        Ok(Addresses { census, block, port, password, _claim: claim })
+    }
+
+    /// Where the rig itself connects from. No fault cuts it off.
+    pub(super) fn rig(&self) -> Ipv4Addr {
+        in_block(self.block, 0)
+    }
+
+    pub(super) fn of(&self, process: impl Into<Process>) -> Ipv4Addr {
+        let place = match process.into() {
+            Process::Node(node) => 1 + node.index(),
+            Process::Watcher(watcher) => 51 + watcher.index(),
+            Process::Client(client) => 101 + client.index(),
+        };
+        in_block(self.block, place as u8)
+    }
+
+    pub(super) fn node_at(&self, address: &str) -> Option<Node> {
+        Set::<Node>::first(self.census.nodes).iter().find(|&n| address.parse() == Ok(self.of(n)))
+    }
+
+    /// `text` with the names of servers in place of their addresses.
+    pub(super) fn named(&self, text: String) -> String {
+        self.census.processes().fold(text, |text, process| {
+            let name = match process {
+                Process::Node(node) => node.to_string(),
+                Process::Watcher(watcher) => watcher.to_string(),
+                Process::Client(_) => return text,
+            };
+            text.replace(&self.of(process).to_string(), &name)
+        })
+    }
+}
+
+/// Every address ends in three digits, so that none is the start of another.
+fn in_block([a, b]: [u8; 2], place: u8) -> Ipv4Addr {
+    Ipv4Addr::new(127, a, b, 100 + place)
+}
