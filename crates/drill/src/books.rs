@@ -18,6 +18,7 @@ pub(crate) fn close(plan: &ClusterPlan, seed: u64, record: &Record, log: &Log) -
     };
     Outcome {
         seed,
+        length: Time::micros(record.end),
         real_failovers,
         false_failovers: promotions.count() as u64 - real_failovers,
         outage: record.primary_gone.and_then(resumed).map(Time::micros),

@@ -94,6 +94,7 @@ impl Refusals<'_> {
                 Family::Detector => "timeout",
                 Family::Elector => "sentinel",
                 Family::Standby => "hot",
+                Family::Reconciler => "discard",
             };
             let name = scenario.strategy(family).about.name;
             let why = format!("they have no `{name}`; use --{family} {real}");
@@ -143,6 +144,11 @@ impl Refusals<'_> {
         self.unless(lag == Time::ZERO, "standby.lag", why);
         let backlog = self.document.get("standby.backlog").unwrap_or(MIN_BACKLOG);
         self.unless(backlog >= MIN_BACKLOG, "standby.backlog", "must be at least 16KiB");
+
+        let why = "all servers share this machine's clock; use --set clocks=";
+        self.unless(!self.document.states("clocks.0"), "clocks", why);
+        let why = "real clients only append numbers to a list; use --set workload=";
+        self.unless(!self.document.states("workload"), "workload", why);
 
         let why = "a drill passes on no passwords, renamed commands or ids; remove it";
         self.unless(plan.nodes.iter().all(|node| node.can_follow), "cluster.can_follow", why);

@@ -13,8 +13,8 @@ use failsim_report::duration;
 use failsim_study::Seeds;
 use indicatif::ProgressBar;
 
+use crate::file::to_file_or;
 use crate::output::{self, Format};
-use crate::results::to_file_or;
 use crate::subject::SubjectArgs;
 use crate::{Error, Verdict};
 
@@ -58,7 +58,7 @@ impl Args {
             drill::help(&self.helper, out)?;
             return Ok(Verdict::Fine);
         }
-        let drill = stage(self.subject)?;
+        let drill = stage(&self.subject)?;
         let server = Server::find(self.server.as_deref())?;
         let seeds = Seeds { first: self.seed.unwrap_or(drill.scenario().seed), count: self.trials };
         let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
@@ -74,24 +74,22 @@ impl Args {
         let progress = Progress { plan, bar: output::progress(seeds.count), keep: self.keep };
         let jobs = NonZeroUsize::new(jobs as usize).unwrap_or(NonZeroUsize::MIN);
 
-        let mut verdict = Verdict::Fine;
         to_file_or(self.output.as_deref(), out, |out| {
             let findings = drill.play(&server, seeds, jobs, &progress)?;
             progress.bar.finish_and_clear();
             let agrees = findings.verdict != drill::Verdict::Disagree;
-            verdict = Verdict::after(write(&findings, self.format, out), agrees)?;
+            let verdict = Verdict::after(write(&findings, self.format, out), agrees)?;
             if findings.verdict == drill::Verdict::TooFewTrials && !findings.starved.is_empty() {
                 let remedy = "lower --jobs, or use a quieter machine";
                 return Err(Error::Input(format!("too many trials were starved; {remedy}")));
             }
-            Ok(())
-        })?;
-        Ok(verdict)
+            Ok(verdict)
+        })
     }
 }
 
 /// The audit's assumptions cost nothing in simulated time, so they are cut to size for real time.
-fn stage(subject: SubjectArgs) -> Result<Drill, Error> {
+fn stage(subject: &SubjectArgs) -> Result<Drill, Error> {
     let [assumes_size, assumes_length] =
         ["cluster.data_size", "duration"].map(|key| subject.assumes(key));
     let (mut document, mut changes) = (subject.document()?, Vec::new());

@@ -23,6 +23,7 @@ fn all_that_cannot_be_played_is_named_with_its_remedy() {
             &["network.loss", "network.duplication", "faults.2: a `lossy`", "faults.3: a `slow`"],
         ),
         ("textbook", &["no real nodes"]),
+        ("slow-clock", &["--reconciler discard", "- clocks:", "- workload:"]),
         ("year", &["duration"]),
         ("guarded-promotion", &["cluster.data_size"]),
         ("tilt --detector phi-accrual --standby cold", &["--detector timeout", "--standby hot"]),

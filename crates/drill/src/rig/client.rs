@@ -19,6 +19,9 @@ use crate::{plan, write_interval};
 
 /// Writes that are closer than this go out together, which spares the machine.
 const BATCH: Time = Time::millis(10);
+/// Many a cut lasts a whole number of timeouts, and the model lets the try at its very end succeed.
+/// Real tries come this much later, so that jitter does not cost them a whole further timeout.
+const LEEWAY: Time = Time::millis(50);
 
 pub(super) struct Writer {
     stage: Rc<Stage>,
@@ -99,8 +102,10 @@ impl Writer {
             writes.add_command(data::write(self.id, number, size));
         }
         let Some(answers) = link.send(&writes).await else {
+            self.note_break();
+            self.reconnect(link).await;
             pace.take_due(stage.now());
-            return self.note_break();
+            return;
         };
         let at = stage.now();
         if at - sent > JITTER {
@@ -116,6 +121,18 @@ impl Writer {
             let [due, sent, at] = [pace.due(number), sent, at].map(Time::as_micros);
             Ack { number, node: node.0, due, sent, at, is_lost: false }
         }));
+    }
+
+    /// Starts anew after each timeout, on a timetable that does not drift.
+    async fn reconnect(&self, link: &mut Link) {
+        let mut deadline = self.stage.now() + LEEWAY;
+        while self.stage.life(self.id) == Life::Running {
+            deadline += self.settings.timeout;
+            tokio::select! {
+                () = link.reopen() => return,
+                () = self.stage.sleep_until(deadline) => {}
+            }
+        }
     }
 
     fn note_break(&self) {

@@ -38,6 +38,11 @@ impl Link {
         self.open = None;
     }
 
+    /// Waits for as long as it takes to connect or to be refused.
+    pub(super) async fn reopen(&mut self) {
+        self.open = self.connect().await.ok();
+    }
+
     /// The answers, errors included. With none in time, or if cancelled, the link is closed.
     pub(super) async fn send(&mut self, commands: &Pipeline) -> Option<Vec<Value>> {
         let timeout = duration(self.timeout);

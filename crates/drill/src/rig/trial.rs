@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use failsim_core::{Client, Id, Life, Node, Process, Script, Set, Time};
 use redis::cmd;
-use tokio::task::{JoinSet, LocalSet};
+use tokio::task::{JoinHandle, JoinSet, LocalSet};
 
 use super::client::Writer;
 use super::config::MASTER;
@@ -121,8 +121,23 @@ impl Trial {
         Ok(end)
     }
 
-    /// Links come first, so that a host that loses power cannot say goodbye.
     async fn follow_script(&mut self, due: Time, primary: Node) -> io::Result<()> {
+        let cutting = self.start_cutting()?;
+        let processes = self.stage.processes().map(|process| (process, self.script.life(process)));
+        let (silent, others): (Vec<_>, Vec<_>) =
+            processes.partition(|&(_, life)| life >= Life::Off);
+        others
+            .into_iter()
+            .try_for_each(|(process, life)| self.bring(process, life, due, primary))?;
+        // What loses power dies only once it is cut off, or its kernel would say goodbye.
+        if let Some(cutting) = cutting {
+            cutting.await??;
+        }
+        silent.into_iter().try_for_each(|(process, life)| self.bring(process, life, due, primary))
+    }
+
+    /// Has the firewall follow the script in the background, if any link has changed.
+    fn start_cutting(&mut self) -> io::Result<Option<JoinHandle<io::Result<()>>>> {
         let (stage, script) = (&self.stage, &self.script);
         let is_cut = |&(from, to): &(Process, Process)| {
             script.is_cut(from, to) || script.life(from).max(script.life(to)) >= Life::Off
@@ -130,26 +145,28 @@ impl Trial {
         let pairs = stage.processes().flat_map(|from| stage.processes().map(move |to| (from, to)));
         let addressed = |(from, to)| (stage.addresses.of(from), stage.addresses.of(to));
         let cuts: Vec<_> = pairs.filter(is_cut).map(addressed).collect();
-        if cuts != self.cuts {
-            let firewall = self.firewall.clone().ok_or(io::Error::other("it has no firewall"))?;
-            stage.note(format!("{} links are cut", cuts.len()));
-            self.cuts = cuts.clone();
-            tokio::task::spawn_blocking(move || firewall.drop_only(&cuts)).await??;
+        if cuts == self.cuts {
+            return Ok(None);
         }
-        for process in stage.processes() {
-            let (was, life, now) = (stage.life(process), script.life(process), stage.now());
-            self.servers.bring(process, life, due, primary)?;
-            let (Process::Node(Node(node)), deaths) = (process, &mut self.record.deaths) else {
-                continue;
-            };
-            if was.is_alive() && !life.is_alive() {
-                deaths.push(Death { node, from: now.as_micros(), until: None });
-            } else if life.is_alive() {
-                let last = deaths.iter_mut().rfind(|death| death.node == node);
-                last.map(|death| death.until.get_or_insert(now.as_micros()));
+        let firewall = self.firewall.clone().ok_or(io::Error::other("it has no firewall"))?;
+        stage.note(format!("{} links are cut", cuts.len()));
+        self.cuts.clone_from(&cuts);
+        Ok(Some(tokio::task::spawn_blocking(move || firewall.drop_only(&cuts))))
+    }
+
+    /// Puts a process into a state, and records when nodes are dead.
+    fn bring(&mut self, process: Process, life: Life, due: Time, primary: Node) -> io::Result<()> {
+        if let Process::Node(Node(node)) = process {
+            let (now, deaths) = (self.stage.now().as_micros(), &mut self.record.deaths);
+            let ongoing =
+                deaths.iter_mut().find(|death| death.node == node && death.until.is_none());
+            match (ongoing, life.is_alive()) {
+                (Some(death), true) => death.until = Some(now),
+                (None, false) => deaths.push(Death { node, from: now, until: None }),
+                _ => {}
             }
         }
-        Ok(())
+        self.servers.bring(process, life, due, primary)
     }
 
     /// Marks the writes that the live primary of the highest epoch lacks, if there is one.
