@@ -163,16 +163,20 @@ impl Writer {
         }
     }
 
-    /// The epoch costs a long answer, so it is asked for only with news.
+    /// The epoch costs a long answer, so it is asked for only with news. The address is then asked
+    /// for again in the same breath, or a switch in between would pair it with the wrong epoch.
     async fn ask(&self, link: &mut Link) -> Option<View> {
         let sentinel = |question| cmd("SENTINEL").arg(question).arg(MASTER).take();
-        let (address, _): (String, u16) = link.ask(&sentinel("GET-MASTER-ADDR-BY-NAME")).await?;
-        let primary = self.stage.addresses.node_at(&address)?;
-        if primary == self.view.get().primary {
+        let node_at = |(address, _): (String, u16)| self.stage.addresses.node_at(&address);
+        let who = sentinel("GET-MASTER-ADDR-BY-NAME");
+        if node_at(link.ask(&who).await?)? == self.view.get().primary {
             return Some(self.view.get());
         }
-        let state: BTreeMap<String, String> = link.ask(&sentinel("MASTER")).await?;
-        Some(View { epoch: state.get("config-epoch")?.parse().ok()?, primary })
+        let both =
+            link.send(redis::pipe().add_command(who).add_command(sentinel("MASTER"))).await?;
+        let (address, state): (_, BTreeMap<String, String>) =
+            redis::from_redis_value(Value::Array(both)).ok()?;
+        Some(View { epoch: state.get("config-epoch")?.parse().ok()?, primary: node_at(address)? })
     }
 
     /// It takes the newest view, and an older than its own only if it is getting nowhere.
