@@ -2,6 +2,7 @@
 
 #![expect(clippy::print_stderr, reason = "this is a program, not a library")]
 
+mod docs;
 mod new_elector;
 
 use std::path::Path;
@@ -37,6 +38,12 @@ enum Task {
         #[arg(long, conflicts_with = "review")]
         accept: bool,
     },
+    /// Run the examples in the README and the manual
+    Docs {
+        /// Bring the output that they show up to date
+        #[arg(long)]
+        accept: bool,
+    },
     /// Run the criterion benchmarks
     Bench {
         /// Passed on to criterion, such as a filter or --quick
@@ -62,6 +69,8 @@ enum Error {
     Manifest(#[from] toml_edit::TomlError),
     #[error("{0}")]
     Input(String),
+    #[error("{0}")]
+    Failed(String),
 }
 
 fn main() -> ExitCode {
@@ -95,6 +104,7 @@ impl Task {
             Task::Bench { arguments } => {
                 cmd!(sh, "cargo bench --package failsim-benches -- {arguments...}").run()?;
             }
+            Task::Docs { accept } => docs::run(sh, accept)?,
             Task::Peers => {
                 cmd!(sh, "cargo run --quiet --release --package failsim-benches").run()?
             }
@@ -109,6 +119,8 @@ impl Task {
                 cmd!(sh, "cargo test --workspace").run()?;
                 // Optimised builds must give the same bytes, and must not lose a registration.
                 cmd!(sh, "cargo test --release --package xtask --test snapshots").run()?;
+                docs::run(sh, false)?;
+                cmd!(sh, "cargo package --workspace --exclude xtask --exclude failsim-benches --no-verify --allow-dirty --quiet").run()?;
                 new_elector::rehearse(sh)?;
             }
         }
@@ -128,6 +140,6 @@ fn run_on_terminal(command: xshell::Cmd) -> Result<(), Error> {
     let shown = command.to_string();
     match std::process::Command::from(command).status() {
         Ok(status) if status.success() => Ok(()),
-        _ => Err(Error::Input(format!("`{shown}` failed"))),
+        _ => Err(Error::Failed(format!("`{shown}` failed"))),
     }
 }

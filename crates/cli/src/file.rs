@@ -15,6 +15,10 @@ struct Pending<'a> {
     file: BufWriter<AtomicWriteFile>,
 }
 
+pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|end| end.eq_ignore_ascii_case(extension))
+}
+
 fn refusal(path: &Path, why: impl Display) -> Error {
     Error::Input(format!("cannot write {}: {why}", path.display()))
 }
@@ -23,6 +27,10 @@ impl Pending<'_> {
     fn open(path: &Path) -> Result<Pending<'_>, Error> {
         if path.metadata().is_ok_and(|found| !found.is_file()) {
             return Err(refusal(path, "it is not an ordinary file; name one"));
+        }
+        // In `audit --output *.conf`, a config file would be taken for the result's name.
+        if path.exists() && has_extension(path, "conf") {
+            return Err(refusal(path, "it would replace a config file; choose another name"));
         }
         // A link is followed, as a shell's redirection would follow it.
         let target = path.canonicalize().unwrap_or_else(|_| path.into());
@@ -51,6 +59,24 @@ pub(crate) fn to_file_or<T>(
     pending.commit().map(|()| result)
 }
 
+/// Names a file for the result, in place of standard output.
+#[derive(Clone, clap::Args)]
+pub(crate) struct OutputArgs {
+    /// Write to this file, which appears only once it is complete
+    #[arg(id = "output", long = "output", value_name = "FILE")]
+    pub(crate) path: Option<PathBuf>,
+}
+
+impl OutputArgs {
+    pub(crate) fn write<T>(
+        &self,
+        out: &mut dyn Write,
+        write: impl FnOnce(&mut dyn Write) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        to_file_or(self.path.as_deref(), out, write)
+    }
+}
+
 /// Asks for a web page besides the usual output.
 #[derive(clap::Args)]
 pub(crate) struct HtmlArgs {
@@ -69,10 +95,8 @@ impl HtmlArgs {
 
     pub(crate) fn open(&self) -> Result<Html<'_>, Error> {
         let Some(path) = &self.html else { return Ok(Html(None)) };
-        // In `audit --html *.conf`, a config file would be taken for the page's name.
-        let is_page = path
-            .extension()
-            .is_some_and(|end| ["html", "htm"].iter().any(|e| end.eq_ignore_ascii_case(e)));
+        // In `run --html mine.toml`, the scenario would be taken for the page's name.
+        let is_page = has_extension(path, "html") || has_extension(path, "htm");
         if !is_page && path.metadata().is_ok_and(|found| found.len() > 0 && found.is_file()) {
             return Err(refusal(path, "it exists, and is no web page; write --html NAME.html"));
         }

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use failsim_core::{Document, Family, Override, Problem, Time};
 use failsim_redis::Deployment;
 
+use crate::file::has_extension;
 use crate::{Error, output};
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -119,7 +120,7 @@ pub(crate) fn open(path: &Path) -> Result<Document, Error> {
         return Err(Error::Input(Problem::unknown("scenario", &name, names).to_string()));
     }
     // An error would quote a line of it, and that line could hold a password.
-    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("conf")) {
+    if has_extension(path, "conf") {
         return Err(Error::Input(format!(
             "{name} is no scenario; use `failsim audit` or `failsim import` on config files"
         )));

@@ -56,6 +56,12 @@ pub enum Command {
     Tables(commands::tables::Args),
     /// List the strategies with their options, and the built-in scenarios
     List(commands::list::Args),
+    /// Print the JSON Schema of scenario files
+    Schema(commands::generated::Schema),
+    /// Print a shell's completion script
+    Completions(commands::generated::Completions),
+    /// Print the man page
+    Man(commands::generated::Manual),
 }
 
 /// How a command that ran to its end came out.
@@ -95,6 +101,9 @@ impl Command {
             Command::Merge(args) => args.execute(out),
             Command::Tables(args) => args.execute(out),
             Command::List(args) => args.execute(out),
+            Command::Schema(args) => args.execute(out),
+            Command::Completions(args) => args.execute(out),
+            Command::Man(args) => args.execute(out),
         }
     }
 

@@ -1,7 +1,6 @@
 //! The results of a run or sweep, and where they go: to the screen, a file, or a shard.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
 
 use failsim_report::{
     Sheet, idle_fault_notes, run_json, run_page, run_sheet, sweep_json, sweep_page, sweep_rows,
@@ -10,7 +9,7 @@ use failsim_report::{
 use failsim_study::{Comparison, Seeds, Summary, Title};
 use serde::{Deserialize, Serialize};
 
-use crate::file::{HtmlArgs, to_file_or};
+use crate::file::{HtmlArgs, OutputArgs};
 use crate::output::{self, Format};
 use crate::shard::{self, Part, Study};
 use crate::{Error, Verdict};
@@ -75,9 +74,8 @@ impl Totals {
 /// Where the results go.
 #[derive(clap::Args)]
 pub(crate) struct Destination {
-    /// Write to this file, which appears only once it is complete
-    #[arg(long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputArgs,
     /// Play only the Ith of N shares of the seeds, counting from 1, for `failsim merge` to join
     #[arg(long, value_name = "I/N", requires = "output", conflicts_with = "html")]
     shard: Option<Part>,
@@ -96,7 +94,7 @@ impl Destination {
         adorn: impl FnOnce(Sheet) -> Result<Sheet, Error>,
     ) -> Result<Verdict, Error> {
         let (seeds, html) = (study.title.seeds, self.html.open()?);
-        to_file_or(self.output.as_deref(), out, |out| {
+        self.output.write(out, |out| {
             if let Some(part) = self.shard {
                 return Ok(shard::write(out, study, part, |rows| play(part.of(seeds), rows))?);
             }

@@ -8,6 +8,7 @@ use failsim_audit::{Assumptions, FAULT_NAMES};
 use failsim_core::{Document, MAX_MEMBERS, Override, Time};
 use failsim_redis::Deployment;
 
+use crate::file::has_extension;
 use crate::input::{self, Changes};
 use crate::{Error, output};
 
@@ -41,8 +42,7 @@ impl Sources {
 }
 
 fn is_scenario(source: &Path) -> bool {
-    let is_toml =
-        source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+    let is_toml = has_extension(source, "toml");
     let is_a_name = source.extension().is_none() && !source.exists();
     // No line of a config file is valid TOML. A pipe could be read only once.
     let has_keys = |text: String| Document::parse("", &text).is_ok_and(|d| !d.to_toml().is_empty());

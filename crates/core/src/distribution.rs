@@ -12,7 +12,8 @@ const NORMAL_P99: f64 = 2.326_347_874_040_841;
 const FORMS: &str = r#""5ms", "1ms..9ms", "exponential(MEAN)" or "lognormal(MEDIAN, P99)""#;
 
 /// How long something takes.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, schemars::JsonSchema)]
+#[schemars(with = "Time")]
 pub enum Distribution {
     /// Equally likely anywhere from `low` to `low + width`; fixed if the width is zero.
     Uniform {

@@ -72,8 +72,9 @@ impl Rng {
 }
 
 /// A chance from 0 to 1.
-#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Deserialize, schemars::JsonSchema)]
 #[serde(try_from = "f64")]
+#[schemars(extend("minimum" = 0, "maximum" = 1))]
 pub struct Probability(f64);
 
 impl Probability {

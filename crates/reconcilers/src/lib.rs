@@ -6,7 +6,7 @@ mod siblings;
 
 use failsim_core::About;
 
-/// None of these has any.
+/// This reconciler has no options.
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct NoOptions {}

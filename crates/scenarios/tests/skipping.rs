@@ -65,3 +65,23 @@ fn quiet_time_is_skipped_unless_chance_could_matter() {
     assert!(messages("loss = 0.001") > 20_000);
     assert!(messages("latency = 'lognormal(1ms, 100ms)'") > 20_000);
 }
+
+#[test]
+fn a_failover_that_stays_blocked_is_skipped_and_goes_ahead_once_it_can() {
+    for elector in ["majority", "sentinel", "paxos", "raft", "bully"] {
+        let text = format!(
+            "duration = '100years'\nelector = '{elector}'\ndetector.down_after = '2s'\nfaults = [
+                {{ kind = 'crash', target = ['watcher-2', 'watcher-3', 'node-2', 'node-3'], at = '1s', lasts = '50years' }},
+                {{ kind = 'crash', target = 'primary', at = '1min' }}]"
+        );
+        let scenario = Scenario::new(&Document::parse("test", &text).unwrap()).unwrap();
+        let outcome = scenario.simulator().run(1).clone();
+        assert!(outcome.messages < 1_000_000, "{elector}");
+        // Sentinel never promotes a replica that has not been in step since it restarted.
+        let late = outcome.outage.map(|outage| outage - Time::YEAR * 50 + Time::secs(59));
+        assert!(
+            late.map_or(elector == "sentinel", |late| late < scenario.recovery_bound()),
+            "{elector}: {late:?}"
+        );
+    }
+}

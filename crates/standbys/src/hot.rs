@@ -14,7 +14,7 @@ struct Hot {
     /// How far replicas trail the primary, on top of the network's latency.
     lag: Time,
     /// The most missed writes, in bytes, that a replica can make up without a full copy.
-    #[schemars(with = "String")]
+    #[schemars(with = "failsim_core::Size")]
     backlog: ByteSize,
     /// How long a primary waits for more replicas before it starts a full copy.
     full_sync_delay: Time,

@@ -10,4 +10,8 @@ mod schedule;
 mod settings;
 mod world;
 
-inventory::submit!(failsim_core::WorldKind { name: "textbook", read: settings::read });
+inventory::submit!(failsim_core::WorldKind {
+    name: "textbook",
+    read: settings::read,
+    schema: failsim_core::schema_of::<settings::Settings>
+});

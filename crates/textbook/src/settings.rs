@@ -4,6 +4,7 @@ use failsim_core::{
     Cast, Layout, Plan, Probability, Problem, Process, Section, Simulator, Time, check_watchers,
     ensure,
 };
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::world::Roles;
@@ -11,33 +12,43 @@ use crate::world::Roles;
 /// The schedule of faults takes memory for every round.
 const MAX_ROUNDS: usize = 10_000_000;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-struct Settings {
+pub(crate) struct Settings {
+    /// The watchers.
     cluster: Cluster,
+    /// The writes.
     workload: Workload,
+    /// The lesson's faults.
     textbook: Textbook,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct Cluster {
+    /// All that have a vote.
     watchers: usize,
+    /// How many of them are dead throughout.
     watchers_down: usize,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct Workload {
+    /// The writes accepted in each round in which the primary is up.
     writes_per_round: u32,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct Textbook {
+    /// The round in which the primary crashes for good.
     crash_at: Option<Time>,
+    /// The rounds for which a deposed primary goes on writing.
     demotion_delay: Time,
+    /// The chance in each calm round that the primary pauses.
     pause_probability: Probability,
+    /// The chance that a watcher cannot see it for some rounds.
     blind_probability: Probability,
 }
 

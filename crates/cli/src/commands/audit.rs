@@ -7,7 +7,7 @@ use failsim_core::{Override, Scenario, Time};
 use failsim_explain::{Focus, Story};
 use failsim_report::command_line;
 
-use crate::file::HtmlArgs;
+use crate::file::{HtmlArgs, OutputArgs};
 use crate::input::{self, ConfigArgs, SeedArgs};
 use crate::output::{self, Format};
 use crate::subject::AssumptionArgs;
@@ -31,6 +31,8 @@ pub struct Args {
     /// csv gives the faults alone
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
+    #[command(flatten)]
+    output: OutputArgs,
     #[command(flatten)]
     html: HtmlArgs,
     #[command(flatten, next_help_heading = "Assumptions")]
@@ -57,6 +59,10 @@ struct LimitArgs {
 
 impl Args {
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+        self.output.clone().write(out, |out| self.report(out))
+    }
+
+    fn report(self, out: &mut dyn Write) -> Result<Verdict, Error> {
         let LimitArgs { max_outage, max_lost_writes, faults } = self.limits;
         let limits = Limits { max_outage, max_lost_writes, faults };
         let effort = Effort {

@@ -13,7 +13,7 @@ use failsim_report::duration;
 use failsim_study::Seeds;
 use indicatif::ProgressBar;
 
-use crate::file::to_file_or;
+use crate::file::OutputArgs;
 use crate::output::{self, Format};
 use crate::subject::SubjectArgs;
 use crate::{Error, Verdict};
@@ -43,9 +43,8 @@ pub struct Args {
     /// csv gives a row for each trial; the others put measured beside predicted
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
-    /// Write to this file, which appears only once it is complete
-    #[arg(long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputArgs,
     #[arg(long = drill::HELPER_WORDS[1], hide = true, num_args = 1.., allow_hyphen_values = true)]
     helper: Vec<OsString>,
     #[command(flatten)]
@@ -74,7 +73,7 @@ impl Args {
         let progress = Progress { plan, bar: output::progress(seeds.count), keep: self.keep };
         let jobs = NonZeroUsize::new(jobs as usize).unwrap_or(NonZeroUsize::MIN);
 
-        to_file_or(self.output.as_deref(), out, |out| {
+        self.output.write(out, |out| {
             let findings = drill.play(&server, seeds, jobs, &progress)?;
             progress.bar.finish_and_clear();
             let agrees = findings.verdict != drill::Verdict::Disagree;

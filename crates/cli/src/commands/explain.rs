@@ -1,7 +1,6 @@
 //! `failsim explain`.
 
 use std::io::{BufWriter, Write};
-use std::path::PathBuf;
 
 use clap::ValueEnum;
 use failsim_core::{Scenario, Time};
@@ -9,7 +8,7 @@ use failsim_explain::{Detail, Focus, Question, Story, worst_seed};
 use failsim_report::Markup;
 use failsim_study::{Metric, Seeds};
 
-use crate::file::{HtmlArgs, to_file_or};
+use crate::file::{HtmlArgs, OutputArgs};
 use crate::input::{self, SeedArgs};
 use crate::subject::SubjectArgs;
 use crate::{Error, Verdict, output};
@@ -51,9 +50,8 @@ pub struct Args {
     /// csv and jsonl give a line for each event; shiviz and perfetto are for those viewers
     #[arg(long, value_enum, default_value = "table", ignore_case = true)]
     format: Format,
-    /// Write to this file, which appears only once it is complete
-    #[arg(long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputArgs,
     #[command(flatten)]
     html: HtmlArgs,
     #[command(flatten)]
@@ -89,7 +87,7 @@ impl Args {
         let document = self.subject.document()?;
         let scenario = Scenario::new(&document)?;
         let (focus, html) = (self.focus(document.get("round"))?, self.html.open()?);
-        to_file_or(self.output.as_deref(), out, |out| {
+        self.output.write(out, |out| {
             let play = if self.html.is_wanted() { Story::for_diagram } else { Story::new };
             let story = play(&scenario, self.seed(&scenario)?, focus)?;
             html.write(|| Ok(story.sheet()))?;

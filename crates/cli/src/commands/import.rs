@@ -4,6 +4,7 @@ use std::io::Write;
 
 use failsim_core::{Document, Scenario};
 
+use crate::file::OutputArgs;
 use crate::input::ConfigArgs;
 use crate::{Error, Verdict, output};
 
@@ -14,10 +15,16 @@ use crate::{Error, Verdict, output};
 pub struct Args {
     #[command(flatten)]
     config: ConfigArgs,
+    #[command(flatten)]
+    output: OutputArgs,
 }
 
 impl Args {
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+        self.output.clone().write(out, |out| self.report(out))
+    }
+
+    fn report(self, out: &mut dyn Write) -> Result<Verdict, Error> {
         let deployment = self.config.deployment()?;
         let text = deployment.scenario();
         Scenario::new(&Document::parse("the imported scenario", &text)?)?;

@@ -6,6 +6,7 @@ use failsim_core::{Family, Problem, Registration, Scenario};
 use failsim_report::{JSON_VERSION, Page, Table};
 use serde_json::{Value, json};
 
+use crate::file::OutputArgs;
 use crate::output::{self, Format};
 use crate::{Error, Verdict};
 
@@ -21,10 +22,16 @@ pub struct Args {
     /// csv gives a row for each option and scenario
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
+    #[command(flatten)]
+    output: OutputArgs,
 }
 
 impl Args {
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+        self.output.clone().write(out, |out| self.report(out))
+    }
+
+    fn report(self, out: &mut dyn Write) -> Result<Verdict, Error> {
         let name = self.name.map(|name| name.to_lowercase());
         if let Some(builtin) = name.as_deref().and_then(failsim_scenarios::find) {
             out.write_all(builtin.text.as_bytes())?;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::PathBuf;
 
-use crate::file::{HtmlArgs, to_file_or};
+use crate::file::{HtmlArgs, OutputArgs};
 use crate::output::Format;
 use crate::results::Totals;
 use crate::shard::{Part, Shard};
@@ -26,16 +26,15 @@ pub struct Args {
     /// [default: the one that the shards were made with]
     #[arg(long, value_enum, ignore_case = true)]
     format: Option<Format>,
-    /// Write to this file, which appears only once it is complete
-    #[arg(long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputArgs,
     #[command(flatten)]
     html: HtmlArgs,
 }
 
 impl Args {
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
-        let target = self.output.as_ref().and_then(|path| path.canonicalize().ok());
+        let target = self.output.path.as_ref().and_then(|path| path.canonicalize().ok());
         if target.is_some() && self.files.iter().any(|shard| shard.canonicalize().ok() == target) {
             return Err(Error::Input(
                 "--output names one of the shards; choose another file".into(),
@@ -82,7 +81,7 @@ impl Args {
             ));
         }
         self.html.open()?.write(|| Ok(totals.sheet(&study.title)))?;
-        to_file_or(self.output.as_deref(), out, |out| {
+        self.output.write(out, |out| {
             if let Totals::Rows(_) = totals {
                 out.write_all(study.csv_header.as_bytes())?;
                 shards.values().try_for_each(|shard| shard.copy_rows(out))?;

@@ -4,6 +4,7 @@ pub(crate) mod audit;
 pub(crate) mod check;
 pub(crate) mod drill;
 pub(crate) mod explain;
+pub(crate) mod generated;
 pub(crate) mod import;
 pub(crate) mod list;
 pub(crate) mod merge;

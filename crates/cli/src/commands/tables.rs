@@ -6,6 +6,7 @@ use failsim_core::{Document, Fate, Outcome, Scenario, Time, majority};
 use failsim_report::{JSON_VERSION, Page, Table, rounded};
 use serde_json::{Value, json};
 
+use crate::file::OutputArgs;
 use crate::input::Changes;
 use crate::output::{self, Format};
 use crate::{Error, Verdict};
@@ -28,10 +29,16 @@ pub struct Args {
     /// csv gives a row for each cell
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
+    #[command(flatten)]
+    output: OutputArgs,
 }
 
 impl Args {
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+        self.output.clone().write(out, |out| self.report(out))
+    }
+
+    fn report(self, out: &mut dyn Write) -> Result<Verdict, Error> {
         let mut document = failsim_scenarios::TEXTBOOK.document();
         self.changes.apply(&mut document)?;
         let scenario = Scenario::new(&document)?;

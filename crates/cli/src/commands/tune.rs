@@ -8,7 +8,7 @@ use failsim_redis::Deployment;
 use failsim_study::{Axis, Seeds};
 use failsim_tune::{Hazard, Hazards, Limits, Request, Tuning, read_lengths};
 
-use crate::file::HtmlArgs;
+use crate::file::{HtmlArgs, OutputArgs};
 use crate::input::{self, Changes, SeedArgs};
 use crate::output::{self, Format};
 use crate::subject::{Source, Sources};
@@ -35,6 +35,8 @@ pub struct Args {
     /// csv gives a row for every setting tried
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
+    #[command(flatten)]
+    output: OutputArgs,
     #[command(flatten)]
     html: HtmlArgs,
     #[command(flatten, next_help_heading = "How often the primary fails")]
@@ -130,6 +132,10 @@ impl Args {
     }
 
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+        self.output.clone().write(out, |out| self.report(out))
+    }
+
+    fn report(self, out: &mut dyn Write) -> Result<Verdict, Error> {
         let (mut document, deployment) = self.subject()?;
         self.changes.apply(&mut document)?;
         let LimitArgs { max_outage, max_false_failovers, max_lost_writes } = self.limits;

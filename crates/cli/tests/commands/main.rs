@@ -3,6 +3,7 @@
 mod audit;
 mod check;
 mod explain;
+mod interface;
 mod pages;
 mod run;
 mod studies;

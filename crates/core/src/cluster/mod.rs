@@ -35,7 +35,7 @@ use crate::outcome::Outcome;
 use crate::random::Purpose;
 use crate::round::{Cast, World};
 use crate::runner::Runner;
-use crate::scenario::WorldKind;
+use crate::scenario::{WorldKind, schema_of};
 use crate::scene::{Report, Scene};
 use crate::strategy::Elector;
 use crate::time::Time;
@@ -46,7 +46,11 @@ use takeover::Takeover;
 
 pub(crate) const NAME: &str = "cluster";
 
-inventory::submit!(WorldKind { name: NAME, read: settings::read });
+inventory::submit!(WorldKind {
+    name: NAME,
+    read: settings::read,
+    schema: schema_of::<settings::Settings>
+});
 
 struct Cluster {
     duration: Time,
@@ -176,7 +180,7 @@ impl World for Cluster {
     fn advance(&mut self, scene: &mut Scene, elector: &dyn Elector) {
         let today = scene.calendar();
         if self.next_change() <= today {
-            self.rest.disturb(scene.now);
+            self.rest.note_change(scene.now);
             if self.faults_due <= today {
                 self.apply_faults(today, scene);
             } else {
@@ -188,7 +192,8 @@ impl World for Cluster {
                 change if change <= self.end => Gap::ToChange(change - today),
                 _ => Gap::ToEnd(self.end - today),
             };
-            self.rest.look(gap, self.period_at_rest(scene, elector), scene);
+            let is_stuck = self.rest.is_stuck(scene.now, || elector.recovery_bound());
+            self.rest.look(gap, self.period_at_rest(scene, elector), is_stuck, scene);
             self.skipped = scene.skipped;
         }
         if let Some(Duties { prober, takeover }) = &mut self.duties {
@@ -203,7 +208,10 @@ impl World for Cluster {
         match report {
             Report::Begun(watcher) => self.data.begin_failover(watcher, scene),
             Report::Won(watcher, epoch) => self.take_over(watcher, epoch, scene),
-            Report::Moved => self.data.settle(scene.calendar(), scene),
+            Report::Moved => {
+                self.rest.note_change(scene.now);
+                self.data.settle(scene.calendar(), scene);
+            }
             Report::Watching(..) => {}
         }
     }

@@ -1,5 +1,6 @@
 //! The names, hosts and clocks that a scenario gives to the processes of a cluster.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::settings::{ClientSettings, ClusterSettings, check_count};
@@ -10,7 +11,7 @@ use crate::scenario::{Problem, ensure};
 use crate::time::Time;
 
 /// A host whose wall clock is off. That changes stamps, and no timer.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct ClockSettings {
     /// The host.
@@ -111,6 +112,7 @@ fn place_client(client: &ClientSettings) -> Result<(String, String), Problem> {
     client.check()?;
     let name = client.name.clone().unwrap_or_else(|| format!("{:?}", client.kind).to_lowercase());
     check_name(&name).map_err(|problem| problem.under("name"))?;
-    let host = client.host.clone().unwrap_or_else(|| format!("{name}-host"));
-    Ok((name, host_name(&host).map_err(|problem| problem.under("host"))?))
+    let own = || Ok(format!("{}-host", name.to_lowercase()));
+    let host = client.host.as_deref().map_or_else(own, host_name).map_err(|p| p.under("host"))?;
+    Ok((name, host))
 }

@@ -28,6 +28,8 @@ pub(super) enum Gap {
 pub(super) struct Rest {
     rng: Rng,
     disturbed_at: Time,
+    /// When a fault, a node, a client or a suspicion last changed. Elections alone do not count.
+    changed_at: Time,
     seen_opinions: u64,
     /// When to look next, by the watchers' clock.
     pub(super) due: Time,
@@ -39,22 +41,40 @@ impl Rest {
         let (rng, seen_opinions) = (Rng::stream(seed, Purpose::Rest), scene.opinions);
         // Whatever is dead from the start has yet to be noticed.
         let disturbed_at = if scene.network.is_whole() { Time::LONG_AGO } else { Time::ZERO };
-        Rest { rng, disturbed_at, seen_opinions, due: Time::ZERO }
+        Rest { rng, disturbed_at, changed_at: Time::ZERO, seen_opinions, due: Time::ZERO }
     }
 
     pub(super) fn disturb(&mut self, now: Time) {
         (self.disturbed_at, self.due) = (now, now + LOOK_INTERVAL);
     }
 
+    pub(super) fn note_change(&mut self, now: Time) {
+        self.changed_at = now;
+        self.disturb(now);
+    }
+
+    /// Whether elections have come to nothing for so long that they are only a routine too.
+    pub(super) fn is_stuck(&self, now: Time, recovery_bound: impl FnOnce() -> Time) -> bool {
+        let waited = now - self.changed_at;
+        waited > PHASE_MEMORY && waited > recovery_bound() * 2
+    }
+
     /// Skips most of the `gap` until the next change, if the watchers are at rest. `period` is
     /// then the longest cycle of any of them: after that long, each has seen all there is to see.
-    pub(super) fn look(&mut self, gap: Gap, period: Option<Time>, scene: &mut Scene) {
+    pub(super) fn look(
+        &mut self,
+        gap: Gap,
+        period: Option<Time>,
+        is_stuck: bool,
+        scene: &mut Scene,
+    ) {
         let now = scene.now;
         self.due = now + LOOK_INTERVAL;
         if std::mem::replace(&mut self.seen_opinions, scene.opinions) != scene.opinions {
-            self.disturbed_at = now;
+            return self.note_change(now);
         }
-        let Some(period) = period.filter(|&period| now - self.disturbed_at > period) else {
+        let period = period.filter(|&period| now - self.disturbed_at > period);
+        let Some(period) = period.or(is_stuck.then_some(DRIFT_TIME)) else {
             return;
         };
         if scene.has_open_doubts() {

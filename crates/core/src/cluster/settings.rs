@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use bytesize::ByteSize;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::history::WriteRate;
@@ -14,7 +15,7 @@ use crate::ids::{Id, MAX_MEMBERS, Process, Watcher};
 use crate::layout::Layout;
 use crate::network::Network;
 use crate::round::{Cast, Simulator};
-use crate::scenario::{Plan, Problem, Section, ensure};
+use crate::scenario::{Plan, Problem, Section, Size, ensure};
 use crate::time::Time;
 
 const MAX_WRITES_PER_SECOND: f64 = 1e7;
@@ -22,38 +23,61 @@ const MAX_WRITES_PER_SECOND: f64 = 1e7;
 const RECEIVE_BUFFER: ByteSize = ByteSize::kib(128);
 const MAX_DATA_SIZE: ByteSize = ByteSize::pb(1);
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Settings {
+pub(super) struct Settings {
+    /// The nodes and watchers.
     #[serde(default)]
     cluster: ClusterSettings,
+    /// Makes a primary refuse writes while too few replicas are in touch.
     #[serde(default)]
     write_guard: GuardSettings,
+    /// What is written, as far as a reconciler looks.
     #[serde(default)]
     workload: Workload,
+    /// The hosts whose wall clock is off.
     #[serde(default)]
     clocks: Vec<ClockSettings>,
+    /// Ends a run this long after the last fault has begun or ended.
     aftermath: Option<Time>,
+    /// Those who write. By default one following client.
     clients: Option<Vec<ClientSettings>>,
+    /// What goes wrong, and when.
     #[serde(default)]
     faults: Vec<FaultSettings>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct ClusterSettings {
+    /// The nodes besides the primary.
     pub(super) replicas: usize,
+    /// All that have a vote.
     pub(super) watchers: usize,
+    /// How many of them, the last, are dead throughout.
     watchers_down: usize,
+    /// A host for each node. By default node-k is on host-k.
     pub(super) node_hosts: Option<Vec<String>>,
+    /// A host for each watcher. By default watcher-k is on host-k.
     pub(super) watcher_hosts: Option<Vec<String>>,
+    /// One per node. Lower is preferred, and 0 is never promoted. By default 100.
     priorities: Option<Vec<u32>>,
+    /// False if every primary turns the node away. One value, or one per node.
     can_follow: Vec<bool>,
+    /// What a restart keeps. One value, or one per node.
     persistence: Vec<Persistence>,
+    /// The time between a node's own snapshots.
     snapshot_interval: Time,
+    /// How much of a log a power-off can lose.
     log_sync_interval: Time,
+    /// The size of the data.
+    #[schemars(with = "Size", extend("default" = "1MB"))]
     data_size: ByteSize,
+    /// The size of a write in the replication stream.
+    #[schemars(with = "Size")]
     write_size: ByteSize,
+    /// How much of a full copy is made in a second.
+    #[schemars(with = "Size", extend("default" = "100MB"))]
     sync_speed: ByteSize,
 }
 
@@ -78,7 +102,7 @@ impl Default for ClusterSettings {
 }
 
 /// What a node finds on its disk after a crash.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Persistence {
     /// Nothing.
@@ -89,10 +113,12 @@ pub enum Persistence {
     Log,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct GuardSettings {
+    /// How many replicas must be in touch. One value, or one per node.
     min_replicas: Vec<usize>,
+    /// How lately each must have been heard from. One value, or one per node.
     max_lag: Vec<Time>,
 }
 
@@ -103,7 +129,7 @@ impl Default for GuardSettings {
 }
 
 /// When a client looks for another primary.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ClientKind {
     /// All the time.
@@ -115,7 +141,7 @@ pub enum ClientKind {
 }
 
 /// How one client is set up.
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ClientSettings {
     /// When it asks the watchers for the primary.

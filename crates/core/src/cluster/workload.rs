@@ -6,6 +6,7 @@
 
 use std::ops::RangeInclusive;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::ids::{Client, Id};
@@ -17,7 +18,7 @@ pub(super) const ITEMS: usize = 8;
 const MAX_KEYS: u64 = 1_000_000;
 const SHUFFLE_ROUNDS: u64 = 10;
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Workload {
     /// How many keys the clients write to.

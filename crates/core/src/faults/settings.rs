@@ -1,5 +1,6 @@
 //! One `[[faults]]` entry of a scenario.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::selector::{Ends, Group};
@@ -17,38 +18,58 @@ const MAX_EXPECTED: f64 = 1e6;
 /// The most faults of one entry that may be expected to be in force at once.
 const MAX_OVERLAP: f64 = 100.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 enum Kind {
+    /// Dies and refuses connections, and restarts with what its disk kept.
     Crash,
+    /// The same, but silent, and what was not synced is lost.
     PowerOff,
+    /// Freezes. What is sent to it waits.
     Pause,
+    /// Drops what crosses between the sides.
     Partition,
+    /// Drops what goes in one direction.
     Cut,
+    /// Raises the latency of some links.
     Slow,
+    /// Raises their loss.
     Lossy,
+    /// Is absent until then, and starts empty.
     Join,
+    /// Fails over without an election.
     ManualFailover,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct FaultSettings {
+    /// What happens.
     kind: Kind,
+    /// The processes or hosts struck, or a role such as `primary` or `any-host`.
     #[serde(default)]
     target: Vec<String>,
+    /// The groups between which links suffer. One may be `others`.
     #[serde(default)]
     sides: Vec<Vec<String>>,
+    /// Where one-way links begin.
     #[serde(default)]
     from: Vec<String>,
+    /// Where those links end.
     #[serde(default)]
     to: Vec<String>,
+    /// When it begins.
     at: Option<Distribution>,
+    /// Makes a Poisson series with this mean gap.
     every: Option<Time>,
+    /// When the series stops.
     until: Option<Time>,
+    /// How long it lasts, or a list to draw from. Without it the fault is permanent.
     #[serde(default)]
     lasts: Vec<Distribution>,
+    /// The latency of a `slow` fault.
     latency: Option<Distribution>,
+    /// The loss of a `lossy` fault.
     loss: Option<Probability>,
 }
 

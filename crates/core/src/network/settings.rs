@@ -1,5 +1,6 @@
 //! The `[network]` table of a scenario.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Link, Network};
@@ -13,12 +14,16 @@ use crate::time::Time;
 /// The latency within one host, unless the network itself is faster.
 const LOOPBACK: Time = Time::micros(50);
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct NetworkSettings {
+    /// One way, between hosts. By default 1ms.
     latency: Distribution,
+    /// The chance that a packet between hosts is lost.
     loss: Probability,
+    /// The chance that a datagram arrives twice.
     duplication: Probability,
+    /// Links that differ from the rest.
     links: Vec<LinkSettings>,
 }
 
@@ -33,13 +38,18 @@ impl Default for NetworkSettings {
     }
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct LinkSettings {
+    /// The groups between which the links run.
     sides: Vec<Vec<String>>,
+    /// Where one-way links begin.
     from: Vec<String>,
+    /// Where those links end.
     to: Vec<String>,
+    /// Their latency.
     latency: Option<Distribution>,
+    /// Their loss.
     loss: Option<Probability>,
 }
 

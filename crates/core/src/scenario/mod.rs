@@ -2,16 +2,19 @@
 
 mod document;
 mod problem;
+mod schema;
 mod section;
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::{Table, Value};
 
 pub use document::{Document, Override};
 pub(crate) use problem::nearest;
 pub use problem::{Place, Problem, ScenarioError, ensure};
+pub use schema::{Size, scenario_schema, schema_of};
 pub use section::Section;
 pub(crate) use section::read_timed;
 
@@ -44,13 +47,18 @@ const COMMON_KEYS: [&str; 11] = [
     "reconciler",
 ];
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(default)]
 struct Common {
+    /// Heads the results.
     description: String,
+    /// A cluster of real nodes, or the textbook, which has other keys.
     world: String,
+    /// The length of a run.
     duration: Time,
+    /// The first seed.
     seed: u64,
+    /// The links between hosts.
     network: NetworkSettings,
 }
 
@@ -67,9 +75,11 @@ impl Default for Common {
 }
 
 /// What must be known before anything else can be read.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Preamble {
+    /// The version of this format.
     format_version: Option<u32>,
+    /// The time that a bare number counts.
     round: Option<Time>,
 }
 
@@ -101,6 +111,8 @@ pub struct WorldKind {
     pub name: &'static str,
     /// Reads its keys.
     pub read: ReadPlan,
+    /// Describes them.
+    pub schema: fn() -> schemars::Schema,
 }
 
 inventory::collect!(WorldKind);
@@ -293,9 +305,14 @@ impl Scenario {
     }
 }
 
-fn find_world(name: &str) -> Result<&'static WorldKind, Problem> {
+fn worlds() -> Vec<&'static WorldKind> {
     let mut kinds: Vec<_> = inventory::iter::<WorldKind>.into_iter().collect();
     kinds.sort_by_key(|kind| kind.name);
+    kinds
+}
+
+fn find_world(name: &str) -> Result<&'static WorldKind, Problem> {
+    let kinds = worlds();
     let found = kinds.iter().find(|kind| kind.name.eq_ignore_ascii_case(name));
     let unknown = || Problem::unknown("world", name, kinds.iter().map(|kind| kind.name));
     found.copied().ok_or_else(|| unknown().under("world"))

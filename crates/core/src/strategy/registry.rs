@@ -3,14 +3,14 @@
 use std::fmt;
 use std::sync::Arc;
 
-use schemars::{JsonSchema, Schema};
+use schemars::Schema;
 use serde_json::Value;
 
 use super::{
     About, Detector, Elector, Judge, Panel, Protocol, Reconciler, Setup, Standby, Strategy,
 };
 use crate::runner::Runner;
-use crate::scenario::{Problem, Section};
+use crate::scenario::{Problem, Section, schema_of};
 
 /// A kind of strategy. A scenario has one of each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -89,6 +89,8 @@ pub struct Registration {
     pub about: About,
     /// Whether a scenario that names no strategy of its family gets this one.
     pub is_default: bool,
+    /// Whether each option may be a list with a value for each watcher.
+    pub(crate) is_per_watcher: bool,
     schema: fn() -> Schema,
     pub(crate) build: Build,
 }
@@ -114,6 +116,7 @@ impl Registration {
             let targets = 1 + setup.watchers + setup.nodes;
             Ok(Box::new(move || Box::new(Panel::new(judges.clone(), targets))))
         }))
+        .per_watcher()
     }
 
     /// Registers a detector that is written for the whole cluster.
@@ -130,6 +133,7 @@ impl Registration {
             let watchers = for_each_watcher::<P>(options, setup)?;
             Ok(Box::new(move || Box::new(Runner::elector(watchers.clone()))))
         }))
+        .per_watcher()
     }
 
     /// Registers an elector that is written for the whole cluster.
@@ -160,8 +164,22 @@ impl Registration {
         Registration { is_default: true, ..self }
     }
 
+    const fn per_watcher(self) -> Self {
+        Registration { is_per_watcher: true, ..self }
+    }
+
+    pub(crate) fn schema(&self) -> Schema {
+        (self.schema)()
+    }
+
     const fn new<S: Strategy>(build: Build) -> Self {
-        Registration { about: S::ABOUT, is_default: false, schema: schema::<S::Options>, build }
+        Registration {
+            about: S::ABOUT,
+            is_default: false,
+            is_per_watcher: false,
+            schema: schema_of::<S::Options>,
+            build,
+        }
     }
 
     /// The family that it belongs to.
@@ -176,7 +194,7 @@ impl Registration {
 
     /// The keys of its table, in the order of their declaration.
     pub fn options(&self) -> Vec<OptionInfo> {
-        let schema = (self.schema)();
+        let schema = self.schema();
         let properties = schema.get("properties").and_then(Value::as_object);
         let describe = |(name, property): (&String, &Value)| OptionInfo {
             name: name.clone(),
@@ -189,10 +207,6 @@ impl Registration {
         };
         properties.into_iter().flatten().map(describe).collect()
     }
-}
-
-fn schema<T: JsonSchema>() -> Schema {
-    schemars::schema_for!(T)
 }
 
 fn for_each_watcher<S: Strategy>(options: Section, setup: &Setup) -> Result<Vec<S>, Problem> {
