@@ -3,6 +3,7 @@
 //! These are seeded and quick. For a longer search, set `PROPTEST_CASES`.
 
 use failsim_core::{Document, Scenario, Time};
+use failsim_explain::{Focus, Story};
 use failsim_redis::Deployment;
 use failsim_study::Axis;
 use proptest::collection::vec;
@@ -76,8 +77,11 @@ fn damaged(texts: Vec<&'static str>) -> impl Strategy<Value = String> {
         })
 }
 
-/// Every key of a cluster that holds a value, with each strategy's options under its kind.
-fn keys() -> Vec<(Option<(String, String)>, String)> {
+/// A dotted key, after the family and kind of the strategy that has it, if one does.
+type Key = (Option<(String, String)>, String);
+
+/// Every key of a cluster that holds a value.
+fn keys() -> Vec<Key> {
     fn leaves(schema: &Value, path: &str) -> Vec<String> {
         if schema["items"]["properties"].is_object() {
             return leaves(&schema["items"], &format!("{path}.0"));
@@ -110,14 +114,33 @@ fn keys() -> Vec<(Option<(String, String)>, String)> {
         .collect()
 }
 
-/// Plays a little of a scenario if it is valid, and requires its books to balance.
+/// Plays and tells a little of a scenario if it is valid, and requires its books to balance.
 fn play(mut document: Document) {
     if Scenario::new(&document).is_ok_and(|whole| whole.duration > Time::secs(40)) {
         document.set("duration", "40s", "").unwrap();
     }
     let Ok(scenario) = Scenario::new(&document) else { return };
     let outcome = scenario.simulator().run(1).clone();
+    let story = Story::for_diagram(&scenario, 1, Focus::default()).unwrap();
+    assert!(*story.outcome() == outcome && story.sheet().html().contains("<figure>"));
     assert!(outcome.fate.is_none_or(|fate| fate.kept + fate.lost() == outcome.acknowledged_writes));
+}
+
+fn changed(elector: &str, changes: &[(Key, &str)]) -> Document {
+    let mut document = failsim_scenarios::find("two-carts").unwrap().document();
+    document.set("elector", elector, "").unwrap();
+    for ((kind, key), value) in changes {
+        kind.iter().for_each(|(family, kind)| document.set(family, kind, "").unwrap());
+        let _may_be_refused = document.set(key, value, "");
+    }
+    document
+}
+
+#[test]
+fn every_key_with_every_extreme_value() {
+    for key in keys() {
+        EXTREMES.iter().for_each(|value| play(changed("sentinel", &[(key.clone(), value)])));
+    }
 }
 
 proptest! {
@@ -129,17 +152,11 @@ proptest! {
     }
 
     #[test]
-    fn extreme_values(
+    fn several_extreme_values(
         elector in select(vec!["majority", "sentinel", "paxos", "raft", "bully"]),
-        changes in vec((select(keys()), select(&EXTREMES[..])), 1..3),
+        changes in vec((select(keys()), select(&EXTREMES[..])), 2..4),
     ) {
-        let mut document = failsim_scenarios::find("two-carts").unwrap().document();
-        document.set("elector", elector, "")?;
-        for ((kind, key), value) in changes {
-            kind.into_iter().try_for_each(|(family, kind)| document.set(&family, &kind, ""))?;
-            let _may_be_refused = document.set(&key, value, "");
-        }
-        play(document);
+        play(changed(elector, &changes));
     }
 
     #[test]

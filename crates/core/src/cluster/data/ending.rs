@@ -91,7 +91,7 @@ impl Data {
         let quorum = self.standby.write_quorum().map_or(1, |copies| copies.max(nodes + 1 - copies));
         let may_lead = |server: &Server| {
             (server.settings.priority > 0 || server.view == self.primary() && server.is_primary())
-                && running().count() >= quorum.max(server.settings.min_replicas + 1)
+                && running().count() > server.settings.min_replicas.max(quorum - 1)
         };
         let mut clients = Set::<Client>::first(self.writers.len()).iter();
         network.running_watchers().len() >= majority(network.census().watchers)
