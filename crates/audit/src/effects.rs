@@ -5,7 +5,7 @@ use std::fmt;
 use failsim_report::{duration, rounded};
 use failsim_study::Statistics;
 
-use crate::drills::{Cost, Drill, shown};
+use crate::faults::{Cost, Fault, shown};
 
 /// A kind of harm, from the least to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,7 +73,7 @@ impl Harm {
 }
 
 pub(crate) struct Effect {
-    pub(crate) fault: Drill,
+    pub(crate) fault: Fault,
     pub(crate) harm: Harm,
     pub(crate) before: f64,
     pub(crate) after: f64,
@@ -90,7 +90,7 @@ impl Effect {
 }
 
 /// The differences between two costs of one fault.
-pub(crate) fn between(fault: &Drill, before: &Cost, after: &Cost, write_rate: f64) -> Vec<Effect> {
+pub(crate) fn between(fault: &Fault, before: &Cost, after: &Cost, write_rate: f64) -> Vec<Effect> {
     let runs = before.runs.min(after.runs) as f64;
     let differing = Harm::ALL.into_iter().filter_map(|harm| {
         // A quantile can leap between two peaks by chance, so the means must differ as well.

@@ -4,8 +4,8 @@ use failsim_redis::{Note, Severity};
 use failsim_report::{JSON_VERSION, Table};
 use serde_json::{Value, json};
 
-use crate::drills::{Cost, Drill};
 use crate::effects::{Effect, Harm};
+use crate::faults::{Cost, Fault};
 use crate::{Audit, Finding, Limits};
 
 impl Audit {
@@ -32,19 +32,19 @@ impl Audit {
     pub fn figures(&self) -> Table {
         let names = ["fault", "runs"].into_iter().chain(Harm::ALL.map(Harm::key));
         let mut table = Table::new(names.chain(["blocked_by"]));
-        for (drill, cost) in &self.faults {
+        for (fault, cost) in &self.faults {
             let figures = Harm::ALL
                 .map(|harm| harm.of(cost).map(|value| value.to_string()).unwrap_or_default());
-            let cells = [drill.name.into(), cost.runs.to_string()].into_iter().chain(figures);
+            let cells = [fault.name.into(), cost.runs.to_string()].into_iter().chain(figures);
             table.row(cells.chain([cost.obstacle.clone().unwrap_or_default()]));
         }
         table
     }
 }
 
-fn fault((drill, cost): &(Drill, Cost)) -> Value {
+fn fault((fault, cost): &(Fault, Cost)) -> Value {
     let mut fault =
-        json!({ "name": drill.name, "description": drill.description, "runs": cost.runs });
+        json!({ "name": fault.name, "description": fault.description, "runs": cost.runs });
     Harm::ALL.into_iter().for_each(|harm| fault[harm.key()] = harm.of(cost).into());
     fault["worst_seed"] = cost.worst.seed.0.into();
     fault["blocked_by"] = cost.obstacle.clone().into();

@@ -1,8 +1,8 @@
 //! What a standard set of faults costs a Sentinel deployment, and which changes would help.
 
 mod assumptions;
-mod drills;
 mod effects;
+mod faults;
 mod json;
 mod limits;
 mod page;
@@ -18,12 +18,12 @@ use failsim_strategies as _;
 use failsim_study::Seeds;
 
 pub use assumptions::Assumptions;
-pub use drills::FAULT_NAMES;
+pub use faults::FAULT_NAMES;
 pub use limits::Limits;
 
 use assumptions::Assumed;
-use drills::{Cost, Drill};
 use effects::Effect;
+use faults::{Cost, Fault};
 use proposals::Proposal;
 use subject::Subject;
 
@@ -43,7 +43,7 @@ pub struct Audit {
     subject: Subject,
     seeds: Seeds,
     assumed: Vec<Assumed>,
-    faults: Vec<(Drill, Cost)>,
+    faults: Vec<(Fault, Cost)>,
     /// Worst first.
     findings: Vec<Finding>,
 }
@@ -75,13 +75,13 @@ impl Audit {
             _ => 40,
         };
         let seeds = Seeds { first: effort.seed, count: effort.runs.unwrap_or(default_runs) };
-        let standard = drills::standard(&subject);
+        let standard = faults::standard(&subject);
         let proposals = proposals::all(&subject)?;
 
         // Every comparison is between two subjects under one fault. Equal pairs are played once.
         let mut jobs = Vec::new();
-        let mut job = |subject: &Subject, drill: &Drill| {
-            let document = drill.staged_on(subject)?;
+        let mut job = |subject: &Subject, fault: &Fault| {
+            let document = fault.staged_on(subject)?;
             let known = jobs.iter().position(|other| *other == document);
             Ok::<_, ScenarioError>(known.unwrap_or_else(|| {
                 jobs.push(document);
@@ -89,12 +89,12 @@ impl Audit {
             }))
         };
         let baseline =
-            standard.iter().map(|drill| job(&subject, drill)).collect::<Result<Vec<_>, _>>()?;
+            standard.iter().map(|fault| job(&subject, fault)).collect::<Result<Vec<_>, _>>()?;
         let in_table = baseline.iter().max().map_or(0, |last| last + 1);
         let mut comparisons = Vec::new();
         for Proposal { before, after, extra_fault, .. } in &proposals {
             let before = before.as_ref().unwrap_or(&subject);
-            let pair = |drill: &Drill| Ok((drill.clone(), job(before, drill)?, job(after, drill)?));
+            let pair = |fault: &Fault| Ok((fault.clone(), job(before, fault)?, job(after, fault)?));
             let pairs = standard.iter().chain(extra_fault).map(pair);
             comparisons.push(pairs.collect::<Result<Vec<_>, ScenarioError>>()?);
         }
@@ -102,11 +102,11 @@ impl Audit {
         let fewer = Seeds { count: seeds.count.div_ceil(2), ..seeds };
         let seeds_of = |index| if index < in_table { seeds } else { fewer };
         let jobs: Vec<_> = jobs.into_iter().zip((0..).map(seeds_of)).collect();
-        let costs = drills::play(&jobs, effort.threads, on_progress)?;
+        let costs = faults::play(&jobs, effort.threads, on_progress)?;
 
         let write_rate = subject.write_rate();
         let judged = proposals.into_iter().zip(comparisons).filter_map(|(proposal, pairs)| {
-            let compare = |(fault, before, after): &(Drill, usize, usize)| {
+            let compare = |(fault, before, after): &(Fault, usize, usize)| {
                 effects::between(fault, &costs[*before], &costs[*after], write_rate)
             };
             Finding::judge(proposal, pairs.iter().flat_map(compare).collect())
@@ -116,7 +116,7 @@ impl Audit {
             std::cmp::Reverse((finding.proposal.is_misread, finding.weight()))
         });
         let faults =
-            standard.into_iter().zip(baseline).map(|(drill, job)| (drill, costs[job].clone()));
+            standard.into_iter().zip(baseline).map(|(fault, job)| (fault, costs[job].clone()));
         Ok(Audit {
             assumed: assumptions.describe(&subject),
             faults: faults.collect(),
@@ -132,8 +132,8 @@ impl Audit {
         (fault.name, cost.worst.seed.0)
     }
 
-    fn worst_fault(&self, limits: &Limits) -> &(Drill, Cost) {
-        let is_limited = |fault: &Drill| limits.faults.iter().any(|name| name == fault.name);
+    fn worst_fault(&self, limits: &Limits) -> &(Fault, Cost) {
+        let is_limited = |fault: &Fault| limits.faults.iter().any(|name| name == fault.name);
         let worst =
             self.faults.iter().rev().max_by_key(|(fault, cost)| (is_limited(fault), cost.worst));
         worst.unwrap_or(&self.faults[0])
@@ -150,7 +150,7 @@ pub fn stage(
     fault: &str,
 ) -> Result<Document, ScenarioError> {
     let subject = Subject::new(deployment, assumptions)?;
-    let standard = drills::standard(&subject);
+    let standard = faults::standard(&subject);
     let unknown = || Problem::unknown("fault", fault, standard.iter().map(|known| known.name));
     let found = standard.iter().find(|known| known.name == fault);
     let found = found.ok_or_else(|| subject.document.locate(unknown()))?;

@@ -4,7 +4,7 @@ use failsim_core::Time;
 use failsim_report::{duration, rounded};
 
 use crate::Audit;
-use crate::drills::Cost;
+use crate::faults::Cost;
 
 /// What the 99th percentile of each fault may cost. A fault that may never recover breaks either.
 #[derive(Clone, Debug, Default)]
@@ -45,8 +45,8 @@ impl Audit {
     pub fn breaches(&self, limits: &Limits) -> Vec<(&'static str, String)> {
         let counts =
             |name: &str| limits.faults.is_empty() || limits.faults.iter().any(|f| f == name);
-        let counted = self.faults.iter().filter(|(drill, _)| counts(drill.name));
-        let broken = counted.map(|(drill, cost)| (drill.name, limits.breaches(cost).join("; ")));
+        let counted = self.faults.iter().filter(|(fault, _)| counts(fault.name));
+        let broken = counted.map(|(fault, cost)| (fault.name, limits.breaches(cost).join("; ")));
         broken.filter(|(_, how)| !how.is_empty()).collect()
     }
 }

@@ -3,8 +3,8 @@
 use failsim_redis::{Note, Severity};
 use failsim_report::{Page, Table, duration, rounded, share};
 
-use crate::drills::Cost;
 use crate::effects::{Effect, Harm};
+use crate::faults::Cost;
 use crate::{Audit, Finding, Limits};
 
 /// How many gains, and how many prices, a finding shows.
@@ -67,9 +67,9 @@ impl Audit {
     pub fn table(&self) -> Table {
         let mut table =
             Table::new(["fault", "what happens", "failover", "outage", "p99", "lost", "p99"]);
-        for (drill, cost) in &self.faults {
+        for (fault, cost) in &self.faults {
             let named =
-                [drill.name.into(), drill.description.clone(), share(cost.failed_over, cost.runs)];
+                [fault.name.into(), fault.description.clone(), share(cost.failed_over, cost.runs)];
             table.row(named.into_iter().chain(figures(cost)));
         }
         table
@@ -77,11 +77,11 @@ impl Audit {
 
     fn write_obstacles(&self, page: &mut Page) {
         let mut rules: Vec<(&str, Vec<String>)> = Vec::new();
-        for (drill, cost) in &self.faults {
+        for (fault, cost) in &self.faults {
             let Some(rule) = cost.obstacle.as_deref() else { continue };
             let fault = match cost.never_recovered {
-                all if all == cost.runs => drill.name.into(),
-                some => format!("{} ({} of runs)", drill.name, share(some, cost.runs)),
+                all if all == cost.runs => fault.name.into(),
+                some => format!("{} ({} of runs)", fault.name, share(some, cost.runs)),
             };
             match rules.iter_mut().find(|(known, _)| *known == rule) {
                 Some((_, faults)) => faults.push(fault),

@@ -3,7 +3,7 @@
 use failsim_core::{ScenarioError, Time, majority};
 use failsim_redis::{Conflict, ConflictKind, Deployment, Note, Severity};
 
-use crate::drills::{self, Drill};
+use crate::faults::{self, Fault};
 use crate::subject::Subject;
 
 /// The values that Redis's own Sentinel tutorial uses.
@@ -22,7 +22,7 @@ pub(crate) struct Proposal {
     /// What to compare with, if not the audit's own subject.
     pub(crate) before: Option<Subject>,
     pub(crate) after: Subject,
-    pub(crate) extra_fault: Option<Drill>,
+    pub(crate) extra_fault: Option<Fault>,
 }
 
 type Proposed = Result<Option<Proposal>, ScenarioError>;
@@ -285,7 +285,7 @@ fn down_after(subject: &Subject) -> Proposed {
         _ => return Ok(None),
     };
     let proposal = set(subject, title, &[("detector.down_after", USUAL_DOWN_AFTER.to_string())])?;
-    let extra_fault = Some(drills::stall_of_seven_seconds());
+    let extra_fault = Some(faults::stall_of_seven_seconds());
     Ok(proposal.map(|proposal| Proposal { extra_fault, evidence, is_misread, ..proposal }))
 }
 

@@ -3,7 +3,7 @@
 use failsim_report::{Figure, Page, Range, Ruler, Sheet, duration, rounded};
 use failsim_study::Statistics;
 
-use crate::drills::Cost;
+use crate::faults::Cost;
 use crate::page::figures;
 use crate::{Audit, Limits};
 

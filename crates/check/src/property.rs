@@ -5,8 +5,7 @@ use std::str::FromStr;
 
 use failsim_core::{Event, Family, Journal, Outcome, Problem, Promise, Scenario, Time, Watcher};
 
-/// How an elector starts the name of a rule by which no replica is eligible.
-const NONE_ELIGIBLE: &str = "no good replica";
+use crate::report::seconds;
 
 /// Something that must hold of every run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,26 +64,16 @@ impl Property {
             Property::Agreement => two_winners(journal),
             Property::OnePrimary => {
                 let time = Some(outcome.two_primaries).filter(|&time| time > Time::ZERO)?;
-                Some((
-                    None,
-                    format!("two nodes were writable for {}", crate::report::seconds(time)),
-                ))
+                Some((None, format!("two nodes were writable for {}", seconds(time))))
             }
             Property::NoLoss => {
                 let lost = outcome.fate.filter(|fate| outcome.recovered && fate.lost() > 0)?.lost();
                 Some((None, format!("{lost} acknowledged writes were lost")))
             }
             Property::Recovery => {
-                let rule = outcome
-                    .obstacle
-                    .filter(|rule| outcome.could_recover && !rule.starts_with(NONE_ELIGIBLE))?;
-                Some((
-                    None,
-                    format!(
-                        "writes had not resumed by {}: {rule}",
-                        crate::report::seconds(scenario.duration)
-                    ),
-                ))
+                let rule = outcome.obstacle.filter(|_| outcome.could_recover)?;
+                let end = seconds(scenario.duration);
+                Some((None, format!("writes had not resumed by {end}: {rule}")))
             }
         }
     }

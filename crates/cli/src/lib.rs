@@ -2,6 +2,7 @@
 //!
 //! A program that calls [`main`] is failsim with every strategy that the program links.
 
+mod assumptions;
 mod commands;
 mod error;
 mod file;

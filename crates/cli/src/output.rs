@@ -41,8 +41,11 @@ pub(crate) fn page_formats() -> impl TypedValueParser<Value = Format> {
         .try_map(|name| Format::from_str(&name, true))
 }
 
-pub(crate) fn write_json(out: &mut dyn Write, value: &serde_json::Value) -> io::Result<()> {
-    writeln!(out, "{value:#}")
+pub(crate) fn write_json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()> {
+    let mut out = io::BufWriter::new(out);
+    serde_json::to_writer_pretty(&mut out, value)?;
+    writeln!(out)?;
+    out.flush()
 }
 
 /// Writes a line to standard error. If nobody is there to read it, the work goes on.

@@ -21,6 +21,9 @@ pub trait Observer: Any + Send {
 
     /// The message with this tag has been read. That happens at most once.
     fn received(&mut self, _at: Time, _tag: u32) {}
+
+    /// The message with this tag will never be read. Not every such message is told of.
+    fn dropped(&mut self, _tag: u32) {}
 }
 
 /// A message between two processes.
@@ -102,14 +105,14 @@ pub enum Event {
     /// A replica's link came up, after a full copy or not.
     Synced { node: Node, source: Node, is_full: bool },
     /// A client turned to another node.
-    Moved { client: Client, node: Node },
+    Turned { client: Client, node: Node },
     /// A node began to acknowledge a client's writes.
     Served { client: Client, node: Node },
     /// A client's writes began to fail, or to fail for another reason.
     Refused { client: Client, reason: &'static str },
     /// A client, or a world without any, had no write acknowledged: until a time, or to the end.
     Outage { client: Option<Client>, from: Time, until: Option<Time> },
-    /// The closing books found some writes missing, unless a reconciler saved them.
+    /// The closing books found some writes missing.
     Lost(Loss),
     /// The closing books found what the reconciler did when a deposed primary rejoined.
     Reconciled { node: Node, at: Time, writes: Reconciled },

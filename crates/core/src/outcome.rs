@@ -105,7 +105,7 @@ pub enum Cause {
     Wiped,
 }
 
-/// Consecutive writes of one client that did not reach the surviving data by replication.
+/// Consecutive writes of one client that are missing for one cause, and that no reconciler saw.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Loss {
     /// Who wrote them.
@@ -120,8 +120,13 @@ pub struct Loss {
     pub from: Time,
     /// When the last was.
     pub until: Time,
-    /// How many of them no reconciler has dealt with.
-    pub count: u64,
+}
+
+impl Loss {
+    /// How many there are.
+    pub fn count(&self) -> u64 {
+        self.writes.end() + 1 - self.writes.start()
+    }
 }
 
 /// One client's share of the books.

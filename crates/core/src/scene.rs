@@ -55,7 +55,9 @@ pub struct Scene {
     /// What each node said of itself just before the run.
     pub(crate) settled_statuses: Vec<Status>,
     pub(crate) reports: Vec<Report>,
-    obstacle: Option<&'static str>,
+    pub(crate) obstacle: Option<&'static str>,
+    /// Whether that obstacle is the elector's finding that no replica may be promoted.
+    pub(crate) lacks_candidate: bool,
     pub(crate) observer: Option<Box<dyn Observer>>,
     /// Whether the observer gets a full trace.
     pub(crate) is_traced: bool,
@@ -84,6 +86,7 @@ impl Scene {
             settled_statuses: Vec::new(),
             reports: Vec::new(),
             obstacle: None,
+            lacks_candidate: false,
             observer: None,
             is_traced: false,
         }
@@ -191,10 +194,10 @@ impl Scene {
     #[inline]
     pub fn block(&mut self, watcher: Watcher, rule: &'static str) {
         self.record(|| Event::Blocked { watcher, rule });
-        self.obstacle = Some(rule);
+        (self.obstacle, self.lacks_candidate) = (Some(rule), false);
     }
 
-    /// The last rule named by [`Scene::block`].
+    /// The last rule named by [`Scene::block`] that no promotion has got past.
     pub fn obstacle(&self) -> Option<&'static str> {
         self.obstacle
     }
@@ -226,6 +229,11 @@ impl Scene {
     pub(crate) fn trace_sending(&mut self, message: Message) -> u32 {
         let at = self.calendar();
         self.observer.as_mut().map_or(0, |observer| observer.sent(at, message))
+    }
+
+    #[inline(always)]
+    pub(crate) fn trace_drop(&mut self, tag: u32) {
+        self.observer.iter_mut().filter(|_| tag != 0).for_each(|observer| observer.dropped(tag));
     }
 
     #[inline(always)]

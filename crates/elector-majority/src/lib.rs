@@ -104,10 +104,7 @@ impl Elector for Majority {
             let Some(leader) = self.find_leader(scene) else { return Time::NEVER };
             let (against, due) = (scene.view(leader), now + self.election_time);
             self.attempt = Some(Attempt { leader, against, has_won: false, due });
-            if scene.is_traced() {
-                tell_of_backers(leader, scene);
-            }
-            scene.begin(leader);
+            if scene.is_traced() { begin_in_full(leader, scene) } else { scene.begin(leader) }
         }
         let Some(attempt) = &mut self.attempt else { return Time::NEVER };
         if attempt.due <= now {
@@ -121,12 +118,16 @@ impl Elector for Majority {
 
 /// The leader knows its backers' minds at once, and a trace must show that it does.
 #[cold]
-fn tell_of_backers(leader: Watcher, scene: &mut Scene) {
-    for watcher in scene.network.watchers_in_touch(leader) & scene.suspecting(Target::Primary) {
-        if watcher != leader && scene.view(watcher) == scene.view(leader) {
-            scene.record(|| Event::Voted { watcher, candidate: leader });
-            scene.convey(watcher.into(), leader.into(), "Vote");
-        }
+fn begin_in_full(leader: Watcher, scene: &mut Scene) {
+    let others = scene.network.watchers_in_touch(leader) - Set::only(leader);
+    let suspecting = (others & scene.suspecting(Target::Primary)).iter();
+    let backers: Set<_> =
+        suspecting.filter(|&other| scene.view(other) == scene.view(leader)).collect();
+    backers.iter().for_each(|backer| scene.convey(backer.into(), leader.into(), "Suspicion"));
+    scene.begin(leader);
+    for watcher in backers {
+        scene.record(|| Event::Voted { watcher, candidate: leader });
+        scene.convey(watcher.into(), leader.into(), "Vote");
     }
 }
 
@@ -152,7 +153,10 @@ impl Majority {
             }
             (backers & suspecting).len() >= self.needed
         });
-        if leader.is_none() {
+        // Watchers that are in touch but differ in their views are only waiting for news.
+        let is_cut_off =
+            |watcher| (scene.network.watchers_in_touch(watcher) & suspecting).len() < self.needed;
+        if leader.is_none() && suspecting.iter().all(is_cut_off) {
             scene.block(suspecting.iter().next()?, "no majority of watchers can reach one another");
         }
         leader

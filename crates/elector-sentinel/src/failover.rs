@@ -51,10 +51,9 @@ impl Sentinel {
             self.failover.map(|failover| Failover { step, step_began: now, ..failover });
     }
 
-    fn abort(&mut self, event: &'static str, rule: &'static str, cx: &mut Context) {
+    fn abort(&mut self, event: &'static str, cx: &mut Context) {
         self.failover = None;
         cx.log(event);
-        cx.block(rule);
     }
 
     pub(crate) fn advance_failover(&mut self, cx: &mut Context) {
@@ -71,12 +70,17 @@ impl Sentinel {
                     );
                     self.enter(Step::Selecting, now);
                 } else if now - self.attempted_at > timeout.min(ELECTION_TIMEOUT) {
-                    self.abort("-failover-abort-not-elected", self.election_obstacle(), cx);
+                    let rule = self.election_obstacle();
+                    self.abort("-failover-abort-not-elected", cx);
+                    cx.block(rule);
                 }
             }
             Step::Selecting => match self.select_replica(cx) {
                 Ok(replica) => self.enter(Step::Promoting(replica), now),
-                Err(rule) => self.abort("-failover-abort-no-good-slave", rule, cx),
+                Err(rule) => {
+                    self.abort("-failover-abort-no-good-slave", cx);
+                    cx.rule_out_replicas(rule);
+                }
             },
             Step::Promoting(primary) if self.nodes[primary].link.is_up() => {
                 self.order(primary, View { epoch, primary }, cx);
@@ -84,7 +88,8 @@ impl Sentinel {
                 self.enter(Step::Confirming(primary), now);
             }
             Step::Promoting(_) | Step::Confirming(_) if is_overdue => {
-                self.abort("-failover-abort-slave-timeout", self.promotion_obstacle(), cx);
+                self.abort("-failover-abort-slave-timeout", cx);
+                cx.block(self.promotion_obstacle());
             }
             Step::Repointing(primary) => self.repoint(View { epoch, primary }, is_overdue, cx),
             Step::Promoting(_) | Step::Confirming(_) | Step::Finished(_) => {}

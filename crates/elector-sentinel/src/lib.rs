@@ -32,6 +32,8 @@ use timers::{INFO_PERIOD, LONGEST_CYCLE, MAX_DESYNC, TILT_PERIOD, TILT_TRIGGER};
 
 inventory::submit!(Registration::protocol::<Sentinel>());
 
+const TILT_RULE: &str = "TILT: a Sentinel that stalls for over 2 s decides nothing for 30 s";
+
 type Context<'a> = failsim_core::Context<'a, Message>;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -199,7 +201,7 @@ impl Protocol for Sentinel {
     fn on_order(&mut self, cx: &mut Context) {
         match self.select_replica(cx) {
             _ if self.failover.is_some() => cx.log("-INPROG"),
-            Err(rule) => cx.block(rule),
+            Err(rule) => cx.rule_out_replicas(rule),
             Ok(_) => self.start_failover(true, cx),
         }
     }
@@ -235,7 +237,7 @@ impl Sentinel {
         if now - std::mem::replace(&mut self.last_tick, now) > TILT_TRIGGER {
             self.tilt_since = Some(now);
             cx.log("+tilt");
-            cx.block("TILT: a Sentinel that stalls for over 2 s decides nothing for 30 s");
+            cx.block(TILT_RULE);
         } else if self.tilt_since.take_if(|since| now - *since >= TILT_PERIOD).is_some() {
             cx.log("-tilt");
         }

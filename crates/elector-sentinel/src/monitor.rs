@@ -6,7 +6,7 @@ use crate::election::Peer;
 use crate::instance::Instance;
 use crate::link::Link;
 use crate::timers::{HELLO_PERIOD, INFO_PERIOD, PING_PERIOD, URGENT_INFO_PERIOD};
-use crate::{Context, Message, Sentinel};
+use crate::{Context, Message, Sentinel, TILT_RULE};
 
 impl Sentinel {
     pub(crate) fn ping_period(&self) -> Time {
@@ -43,6 +43,8 @@ impl Sentinel {
         if self.tilt_since.is_none() {
             node.link.drop_if_stuck(self.down_after, cx);
             self.check_sdown(id, cx);
+        } else if is_primary && cx.suspects(Target::Process(id.into())) {
+            cx.block(TILT_RULE);
         }
     }
 

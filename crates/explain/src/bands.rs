@@ -1,6 +1,6 @@
 //! The state of each lane over time: roles, faults, outages and lost writes.
 
-use failsim_core::{Event, Life, Node, Process, Set, Time};
+use failsim_core::{Event, Life, Node, Process, Time};
 use failsim_report::Band;
 
 use crate::Story;
@@ -17,13 +17,6 @@ pub(crate) const LEGEND: [(&str, &str); 9] = [
     ("damaged", "links damaged"),
 ];
 
-/// A stretch in which two nodes or more would have acknowledged a write.
-pub(crate) struct Split {
-    pub(crate) nodes: Set<Node>,
-    pub(crate) from: Time,
-    pub(crate) until: Time,
-}
-
 impl Story {
     /// The bands of each lane, in the unit of the scenario. A later one covers an earlier one.
     pub(crate) fn bands(&self) -> Vec<Vec<Band>> {
@@ -38,7 +31,11 @@ impl Story {
         let mut roles: Vec<_> =
             lanes.layout.census().processes().map(role).chain([world]).collect();
         let mut lives = vec![Life::Running; roles.len()];
-        let open = |state, at| Band { state, from: lanes.units(at), until: lanes.units(self.end) };
+        let open = |state, at| Band {
+            state,
+            from: lanes.units(at),
+            until: lanes.units(self.outcome.length),
+        };
         let mut bands: Vec<_> = roles.iter().map(|&role| vec![open(role, Time::ZERO)]).collect();
         let mut damages = 0;
         for (at, event) in &self.facts {
@@ -89,27 +86,5 @@ impl Story {
             ));
         }
         bands
-    }
-
-    pub(crate) fn splits(&self) -> Vec<Split> {
-        let (mut writable, mut splits) = (Set::only(Node::default()), Vec::<Split>::new());
-        for (at, event) in &self.facts {
-            let was_split = writable.len() > 1;
-            match *event {
-                Event::Writable { node } => writable.insert(node),
-                Event::Unwritable { node, .. } => writable.remove(node),
-                _ => continue,
-            }
-            match splits.last_mut().filter(|_| was_split) {
-                Some(split) if writable.len() > 1 => split.nodes = split.nodes | writable,
-                Some(split) => split.until = *at,
-                None if writable.len() > 1 => {
-                    splits.push(Split { nodes: writable, from: *at, until: self.end })
-                }
-                None => {}
-            }
-        }
-        splits.retain(|split| split.from < split.until);
-        splits
     }
 }

@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 
 use failsim_core::{Cause, Event, Fate, Loss, Outcome, Reconciled};
+use failsim_report::{counted, listed};
 
-use crate::bands::Split;
-use crate::lanes::{counted, listed};
+use crate::splits::Split;
 use crate::{Outage, Story};
 
 /// How many of a kind are told one by one.
@@ -47,41 +47,44 @@ impl Story {
                 splits.len()
             ));
         }
-        let losses = greatest(self.losses(), 1, |loss| loss.count);
+        let losses = greatest(self.losses(), 1, |loss| loss.count());
         sentences.extend(losses.iter().map(|loss| self.tell_loss(loss)));
-        if let Some(fate) = self.outcome.fate {
-            let told: u64 = losses.iter().map(|loss| loss.count).sum();
-            sentences
-                .extend((told + fate.reconciled.overwritten < fate.lost()).then(|| totals(&fate)));
-            sentences
-                .extend(fate.emptied.then(|| "All data from before the run is gone too.".into()));
-        }
         let merges = self.facts.iter().filter_map(|(_, event)| match *event {
             Event::Reconciled { node, at, writes } => Some((node, at, writes)),
             _ => None,
         });
-        for (node, at, writes) in
-            greatest(merges, 1, |(.., w)| w.recovered + w.overwritten + w.conflicting)
-        {
-            sentences.push(format!(
-                "When {node} rejoined at {}, the reconciler {}.",
-                self.lanes.instant(at),
-                deeds(writes)
-            ));
+        let merges = greatest(merges, 1, |(.., w)| w.recovered + w.overwritten + w.conflicting);
+        for &(node, at, writes) in &merges {
+            let (at, deeds) = (self.lanes.instant(at), deeds(writes));
+            sentences.push(format!("When {node} rejoined at {at}, the reconciler {deeds}."));
         }
+        if let Some(fate) = self.outcome.fate {
+            let overwritten = merges.iter().map(|(.., writes)| writes.overwritten);
+            let told: u64 = losses.iter().map(|loss| loss.count()).chain(overwritten).sum();
+            sentences.extend((told < fate.lost()).then(|| totals(&fate)));
+            sentences
+                .extend(fate.emptied.then(|| "All data from before the run is gone too.".into()));
+        }
+        let idle = self.outcome.idle_faults.iter();
+        sentences.extend(
+            idle.map(|fault| format!("faults.{} had no effect: {}.", fault.index, fault.reason)),
+        );
         sentences
     }
 
     /// The writes that are lost, and that no reconciler has seen.
     pub(crate) fn losses(&self) -> impl Iterator<Item = &Loss> {
         self.facts.iter().filter_map(|(_, event)| match event {
-            Event::Lost(loss) if loss.count > 0 => Some(loss),
+            Event::Lost(loss) => Some(loss),
             _ => None,
         })
     }
 
     pub(crate) fn longest_outage(&self) -> Option<&Outage> {
-        self.outages.iter().max_by_key(|outage| (!outage.is_over, outage.length()))
+        self.outages
+            .iter()
+            .filter(|outage| !outage.is_own)
+            .max_by_key(|outage| (!outage.is_over, outage.length()))
     }
 
     fn verdict(&self) -> String {
@@ -94,11 +97,22 @@ impl Story {
         };
         let outage = match self.longest_outage() {
             _ if !self.outcome.recovered => "Writes never resumed".into(),
-            None => "Writes never stopped".into(),
+            None if self.outages.is_empty() => "Writes never stopped".into(),
+            None => "Writes stopped only while their client was down".into(),
             Some(outage) => {
                 let whose =
                     outage.client.map(|client| format!(" {} client's", self.lanes.name(client)));
-                let how_long = if self.outages.len() > 1 { "up to " } else { "" };
+                let how_long = if self
+                    .outages
+                    .iter()
+                    .filter(|other| other.client == outage.client)
+                    .count()
+                    > 1
+                {
+                    "up to "
+                } else {
+                    ""
+                };
                 let how_long = format!("{how_long}{}", self.lanes.length(outage.length()));
                 let how_long = if outage.is_over { &how_long } else { "good" };
                 format!("The{} writes stopped for {how_long}", whose.unwrap_or_default())
@@ -140,20 +154,21 @@ impl Story {
         };
         format!(
             "The {client} client lost {}, {}: {which}.",
-            counted(&loss.count, "write"),
+            counted(&loss.count(), "write"),
             why(loss.cause)
         )
     }
 }
 
 fn totals(fate: &Fate) -> String {
-    let causes = [
-        (fate.unreplicated, Cause::Unreplicated),
-        (fate.split, Cause::Split),
-        (fate.wiped, Cause::Wiped),
+    let parts = [
+        (fate.unreplicated, why(Cause::Unreplicated)),
+        (fate.split, why(Cause::Split)),
+        (fate.wiped, why(Cause::Wiped)),
+        (fate.reconciled.overwritten, "overwritten by the reconciler"),
     ];
-    let parts = causes.iter().filter(|(count, _)| *count > 0);
-    let parts: Vec<_> = parts.map(|&(count, cause)| format!("{count} {}", why(cause))).collect();
+    let parts = parts.iter().filter(|(count, _)| *count > 0);
+    let parts: Vec<_> = parts.map(|(count, why)| format!("{count} {why}")).collect();
     format!("Lost in all: {}.", listed(&parts))
 }
 

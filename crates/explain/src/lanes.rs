@@ -1,7 +1,7 @@
 //! The names of a run's lanes, and how its times are written.
 
 use failsim_core::{Layout, Process, Scenario, Time};
-use failsim_report::{duration, rounded};
+use failsim_report::{duration, rounds};
 
 use crate::Entry;
 
@@ -73,20 +73,6 @@ impl Lanes {
     }
 
     pub(crate) fn show_length(&self) -> fn(f64) -> String {
-        if self.has_only_roles() { |rounds| counted(&rounded(rounds), "round") } else { duration }
-    }
-}
-
-/// A number with its noun.
-pub(crate) fn counted(count: &(impl ToString + ?Sized), noun: &str) -> String {
-    let count = count.to_string();
-    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
-}
-
-/// As in "a, b and c".
-pub(crate) fn listed(items: &[String]) -> String {
-    match items {
-        [rest @ .., last] if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
-        _ => items.concat(),
+        if self.has_only_roles() { rounds } else { duration }
     }
 }

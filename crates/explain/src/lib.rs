@@ -8,6 +8,7 @@ mod export;
 mod lanes;
 mod links;
 mod outage;
+mod splits;
 mod teller;
 mod timeline;
 mod tracer;
@@ -18,11 +19,11 @@ use failsim_core::{Journal, Outcome, Scenario, Time};
 use failsim_study::{Seeds, Title};
 
 pub use entry::{Detail, Entry};
-pub use outage::{Outage, STAGES};
+pub use outage::Outage;
 pub use worst::worst_seed;
 
 use lanes::Lanes;
-use tracer::Tracer;
+use tracer::{Spare, Tracer};
 
 /// Which events of a run to keep.
 #[derive(Clone, Debug, Default)]
@@ -76,7 +77,8 @@ pub struct Story {
     entries: Vec<Entry>,
     /// In the order of their ends.
     outages: Vec<Outage>,
-    end: Time,
+    /// Whether the diagram lacks some messages, for want of room.
+    lacks_messages: bool,
 }
 
 impl Focus {
@@ -100,38 +102,40 @@ impl Story {
     /// # Errors
     /// If the focus is too wide, or asks about an event that never happened.
     pub fn new(scenario: &Scenario, seed: u64, focus: Focus) -> Result<Story, Error> {
+        Story::play(scenario, seed, focus, Spare::default())
+    }
+
+    /// The same with as many messages as a diagram has room for: those of the longest outage first.
+    ///
+    /// # Errors
+    /// As [`Story::new`].
+    pub fn for_diagram(scenario: &Scenario, seed: u64, focus: Focus) -> Result<Story, Error> {
+        let room = diagram::capacity(&Lanes::new(scenario)) / 2;
+        let story = Story::play(scenario, seed, focus.clone(), Spare { from: Time::ZERO, room })?;
+        match story.longest_outage().filter(|_| story.lacks_messages && focus.from.is_none()) {
+            Some(&Outage { from, .. }) => {
+                let story = Story::play(scenario, seed, focus, Spare { from, room })?;
+                Ok(Story { lacks_messages: true, ..story })
+            }
+            None => Ok(story),
+        }
+    }
+
+    fn play(scenario: &Scenario, seed: u64, focus: Focus, spare: Spare) -> Result<Story, Error> {
         let lanes = Lanes::new(scenario);
-        let tracer = Tracer::new(scenario, lanes.clone(), focus.clone());
+        let tracer = Tracer::new(scenario, lanes.clone(), focus.clone(), spare);
         let (outcome, tracer) = scenario.simulator().observe(seed, tracer);
+        let lacks_messages = tracer.spare.room == 0;
         let (facts, entries) = tracer.finish()?;
-        let end = outcome.length;
-        let mut story = Story {
-            title: Title::new(scenario, Seeds { first: seed, count: 1 }),
-            outages: outage::all(&facts, end, scenario.detection_time()),
-            lanes,
-            focus,
-            outcome,
-            facts,
-            entries,
-            end,
-        };
+        let title = Title::new(scenario, Seeds { first: seed, count: 1 });
+        let outages = outage::all(&facts, outcome.length, scenario.detection_time());
+        let mut story =
+            Story { title, lanes, focus, outcome, facts, entries, outages, lacks_messages };
         if let Some(Question::Past(number)) = story.focus.question {
             let last = story.entry(number).clone();
             story.entries.retain(|entry| last.knows(entry));
         }
         Ok(story)
-    }
-
-    /// The same with messages for a diagram, if there is room for them.
-    ///
-    /// # Errors
-    /// As [`Story::new`].
-    pub fn for_diagram(scenario: &Scenario, seed: u64, focus: Focus) -> Result<Story, Error> {
-        let wider = Focus { detail: focus.detail.max(Detail::Messages), ..focus.clone() };
-        match Story::new(scenario, seed, wider) {
-            Err(Error::TooLong(_)) => Story::new(scenario, seed, focus),
-            story => story.map(|story| Story { focus, ..story }),
-        }
     }
 
     /// What the run cost: the same as without a trace.

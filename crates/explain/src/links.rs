@@ -3,22 +3,30 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use failsim_core::{Harm, Layout, Process};
-
-use crate::lanes::listed;
+use failsim_report::listed;
 
 type Side = BTreeSet<Process>;
 
+/// `in_force` counts the faults on each link.
 pub(crate) fn words(
     harm: Harm,
     links: &[(Process, Process)],
     began: bool,
+    in_force: &mut BTreeMap<(Process, Process), u32>,
     layout: &Layout,
 ) -> String {
     let ends = ends(links, layout);
+    for &link in links {
+        let faults = in_force.entry(link).or_default();
+        *faults = if began { *faults + 1 } else { *faults - 1 };
+    }
     match (harm, began) {
         (Harm::Cut, true) => format!("the network drops everything {ends}"),
         (Harm::Slow, true) => format!("the network slows down {ends}"),
         (Harm::Lossy, true) => format!("the network starts to lose packets {ends}"),
+        _ if links.iter().any(|link| in_force[link] > 0) => {
+            format!("one fault ends {ends}, but another goes on")
+        }
         (_, false) => format!("the network heals {ends}"),
     }
 }
@@ -29,6 +37,8 @@ fn ends(links: &[(Process, Process)], layout: &Layout) -> String {
     for &(from, to) in links {
         receivers.entry(from).or_default().insert(to);
     }
+    let is_mutual =
+        links.iter().all(|(from, to)| receivers.get(to).is_some_and(|back| back.contains(from)));
     let mut sides: BTreeMap<Side, Side> = BTreeMap::new();
     for (from, to) in receivers {
         sides.entry(to).or_default().insert(from);
@@ -42,7 +52,12 @@ fn ends(links: &[(Process, Process)], layout: &Layout) -> String {
     };
     match &sides[..] {
         [] => "on no link".into(),
-        [(to, from)] => format!("from {} to {}", names(from, layout), far(from, to)),
+        _ if !is_mutual => {
+            let ways = sides
+                .iter()
+                .map(|(to, from)| format!("from {} to {}", names(from, layout), far(from, to)));
+            listed(&ways.collect::<Vec<_>>())
+        }
         [(other, side), _] => format!("between {} and {}", names(side, layout), far(side, other)),
         _ => format!(
             "between {}",

@@ -1,9 +1,11 @@
 //! Splits an outage into the stages of the failover that ended it.
 
-use failsim_core::{Client, Event, Time};
+use std::collections::BTreeMap;
+
+use failsim_core::{Client, Event, Node, Process, Time};
 
 /// The stages of a failover, in order.
-pub const STAGES: [&str; 5] = ["detection", "election", "promotion", "load", "client"];
+pub(crate) const STAGES: [&str; 5] = ["detection", "election", "promotion", "load", "client"];
 
 /// A rule that stood for less than this, or than the detector takes, was only a passing step.
 const LEAST_STALL: Time = Time::secs(2);
@@ -21,7 +23,10 @@ pub struct Outage {
     pub until: Time,
     /// Whether writes resumed.
     pub is_over: bool,
-    /// How much of it went to each of [`STAGES`]; none if it ended without a failover.
+    /// Whether the client itself was not running, for some of it at least.
+    pub is_own: bool,
+    /// How much of it went to detection, election, promotion, load and the client. None if the
+    /// client itself was down, or went on with the same node.
     pub stages: Option<[Time; 5]>,
     /// The rule that held its failover up for longest, if one did for long.
     pub rule: Option<&'static str>,
@@ -44,8 +49,17 @@ pub(crate) fn all(facts: Facts, end: Time, detection_time: Time) -> Vec<Outage> 
         let rule = stall
             .filter(|&(_, length)| length > detection_time.max(LEAST_STALL))
             .map(|(rule, _)| rule);
-        let mut outage = Outage { client, from, until, is_over, stages: None, rule };
-        outage.stages = stages(&outage, &facts[..index], during);
+        let is_own = client.map(Process::from).is_some_and(|client| {
+            first(
+                during,
+                |event| matches!(event, Event::Became { process, .. } if *process == client),
+            )
+            .is_some()
+        });
+        let mut outage = Outage { client, from, until, is_over, is_own, stages: None, rule: None };
+        if !is_own {
+            (outage.stages, outage.rule) = (stages(&outage, &facts[..index], during), rule);
+        }
         Some(outage).filter(|outage| outage.length() > Time::ZERO)
     };
     facts.iter().enumerate().filter_map(outage).collect()
@@ -58,7 +72,7 @@ fn first(facts: Facts, is_it: impl Fn(&Event) -> bool) -> Option<Time> {
 /// `so_far` ends with the facts `during` the outage.
 fn stages(outage: &Outage, so_far: Facts, during: Facts) -> Option<[Time; 5]> {
     let has_turned = |event: &Event| match *event {
-        Event::Moved { client, .. } => outage.client == Some(client),
+        Event::Turned { client, .. } => outage.client == Some(client),
         Event::Advertised { .. } => outage.client.is_none(),
         _ => false,
     };
@@ -72,12 +86,19 @@ fn stages(outage: &Outage, so_far: Facts, during: Facts) -> Option<[Time; 5]> {
     let (before, after) = facts.split_at(promotion.unwrap_or(facts.len()));
     let is_win =
         |(_, event): &&(Time, Event)| matches!(event, Event::Won { .. } | Event::Ordered { .. });
-    let won = before.iter().rev().find(is_win).or(after.first()).map(|(at, _)| *at);
+    let mut wins = before.iter().filter(is_win);
+    // With wins and no promotion, it is the promotion that has stalled.
+    let won = if promotion.is_some() { wins.next_back().or(after.first()) } else { wins.next() };
+    let won = won.map(|(at, _)| *at);
     let begun = first(during, |event| matches!(event, Event::Begun { .. }));
     let (announced, ready) = match after.first() {
-        Some(&(_, Event::Promoted { view: new })) => (
+        Some(&(at, Event::Promoted { view: new })) => (
             first(after, |event| matches!(event, Event::Advertised { view, .. } if *view == new)),
-            first(after, |event| *event == Event::Writable { node: new.primary }),
+            if is_writable(new.primary, facts, at) {
+                Some(at)
+            } else {
+                first(after, |event| *event == Event::Writable { node: new.primary })
+            },
         ),
         // A role is filled at the win, and all that follows is the standby's loading.
         _ => (won.filter(|_| outage.client.is_none()), None),
@@ -90,20 +111,34 @@ fn stages(outage: &Outage, so_far: Facts, during: Facts) -> Option<[Time; 5]> {
     }))
 }
 
-/// A rule stands until another is named, or a new primary is announced.
-fn longest_stall(during: Facts, until: Time) -> Option<(&'static str, Time)> {
-    let changes = during.iter().filter_map(|(at, event)| match *event {
-        Event::Blocked { rule, .. } => Some((*at, Some(rule))),
-        Event::Advertised { .. } => Some((*at, None)),
+/// A primary of an old epoch may be promoted again, and has then been writable all along.
+fn is_writable(node: Node, facts: Facts, when: Time) -> bool {
+    let so_far = facts.iter().rev().skip_while(|(at, _)| *at > when);
+    let mut changes = so_far.filter_map(|(_, event)| match *event {
+        Event::Writable { node: other } if other == node => Some(true),
+        Event::Unwritable { node: other, .. } if other == node => Some(false),
         _ => None,
     });
-    let ends = changes.clone().skip(1).map(|(at, _)| at).chain([until]);
-    let mut totals = std::collections::BTreeMap::<_, Time>::new();
-    for ((from, rule), until) in changes.zip(ends) {
-        *totals.entry(rule).or_default() += until - from;
+    changes.next().unwrap_or(node == Node::default())
+}
+
+/// A watcher's rule stands until it names another, or a new primary is announced. Gives the one
+/// that held up most of the watchers' time, and the longest that it held up any.
+fn longest_stall(during: Facts, until: Time) -> Option<(&'static str, Time)> {
+    let (mut ends, mut announced_at) = (BTreeMap::new(), until);
+    let mut waits = BTreeMap::<_, BTreeMap<_, Time>>::new();
+    for (at, event) in during.iter().rev() {
+        match *event {
+            Event::Blocked { watcher, rule } => {
+                let end = ends.insert(watcher, *at).unwrap_or(until).min(announced_at);
+                *waits.entry(rule).or_default().entry(watcher).or_default() += end - *at;
+            }
+            Event::Advertised { .. } => announced_at = *at,
+            _ => {}
+        }
     }
-    totals
-        .into_iter()
-        .filter_map(|(rule, total)| Some((rule?, total)))
-        .max_by_key(|&(_, total)| total)
+    let total =
+        |waits: &BTreeMap<_, Time>| waits.values().map(|wait| wait.as_micros()).sum::<i64>();
+    let (rule, waits) = waits.into_iter().max_by_key(|(_, waits)| total(waits))?;
+    Some((rule, waits.into_values().max()?))
 }

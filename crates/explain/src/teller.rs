@@ -1,5 +1,7 @@
 //! Puts events into words, as they come.
 
+use std::collections::BTreeMap;
+
 use failsim_core::{Event, Family, Life, Node, Process, Scenario, Set, Target, Time, Watcher};
 
 use crate::lanes::Lanes;
@@ -19,6 +21,9 @@ pub(crate) struct Teller {
     steps: &'static [(&'static str, &'static str)],
     lives: Vec<Life>,
     writable: Set<Node>,
+    damaged: BTreeMap<(Process, Process), u32>,
+    /// The watchers that have come to suspect the primary while they were not running.
+    untold: Set<Watcher>,
     /// When each watcher last learned of a primary.
     informed_at: Vec<Time>,
 }
@@ -29,6 +34,8 @@ impl Teller {
             steps: scenario.strategy(Family::Elector).about.steps,
             lives: vec![Life::Running; lanes.names.len()],
             writable: Set::only(Node::default()),
+            damaged: BTreeMap::new(),
+            untold: Set::EMPTY,
             informed_at: vec![Time::LONG_AGO; lanes.names.len()],
             lanes,
         }
@@ -50,12 +57,23 @@ impl Teller {
         };
         Some(match *event {
             Event::Links { harm, ref links, began } => {
-                of_world(links::words(harm, links, began, &self.lanes.layout))
+                of_world(links::words(harm, links, began, &mut self.damaged, &self.lanes.layout))
             }
             Event::Role { words } => of_world(words.into()),
             Event::Became { process, life } => {
                 let before = std::mem::replace(&mut self.lives[self.lanes.of(process)], life);
-                on(process, "fault", change_of_life(before, life, at).into())
+                let mut words = change_of_life(before, life, at).to_owned();
+                if let Process::Watcher(watcher) = process
+                    && self.untold.contains(watcher)
+                {
+                    words += if (before, life) == (Life::Paused, Life::Running) {
+                        ", and suspects the primary"
+                    } else {
+                        ""
+                    };
+                    self.untold.remove(watcher);
+                }
+                on(process, "fault", words)
             }
             Event::Suspicion { watcher, target, suspected } => {
                 self.suspicion(at, watcher, target, suspected)?
@@ -110,7 +128,7 @@ impl Teller {
             Event::Synced { node, source, .. } => {
                 on(node.into(), "sync", format!("catches up with {source}"))
             }
-            Event::Moved { client, node } => on(client.into(), "move", format!("turns to {node}")),
+            Event::Turned { client, node } => on(client.into(), "move", format!("turns to {node}")),
             Event::Served { client, node } => {
                 on(client.into(), "served", format!("has its writes acknowledged by {node}"))
             }
@@ -122,7 +140,7 @@ impl Teller {
     }
 
     fn suspicion(
-        &self,
+        &mut self,
         at: Time,
         watcher: Watcher,
         target: Target,
@@ -131,6 +149,9 @@ impl Teller {
         let lane = self.lanes.of(watcher);
         // The detector of a watcher that is not running goes on, but tells nobody.
         let is_heard = self.lives[lane] == Life::Running;
+        if target == Target::Primary {
+            self.untold.set(watcher, suspected && !is_heard);
+        }
         let (whom, is_lesser) = match target {
             Target::Primary => ("the primary", !suspected && self.informed_at[lane] == at),
             Target::Process(process) => {

@@ -7,10 +7,13 @@ use failsim_core::Time;
 use failsim_report::{Page, Table, title_page};
 
 use crate::conclusion::greatest;
-use crate::{Detail, Entry, Outage, Question, STAGES, Story};
+use crate::outage::STAGES;
+use crate::{Detail, Entry, Outage, Question, Story};
 
 /// The most lines of a timeline for which nobody has chosen a focus.
 const MAX_LINES: usize = 80;
+/// Laying a table out takes far more memory than its text, so a long one is cut into several.
+const MAX_TABLE_ROWS: usize = 5000;
 /// How many times the watchers' lines may say the same thing between two other events.
 const REPEATS_SHOWN: usize = 4;
 
@@ -36,9 +39,10 @@ impl Story {
             || self.focus.from.or(self.focus.until).is_some()
         {
             self.write_outages(&mut page);
-            page.table(
-                self.timeline(&self.entries().map(Line::of).collect::<Vec<_>>(), with_stamps),
-            );
+            let lines: Vec<_> = self.entries().map(Line::of).collect();
+            lines
+                .chunks(MAX_TABLE_ROWS)
+                .for_each(|lines| page.table(self.timeline(lines, with_stamps)));
         } else {
             self.write_summary(&mut page, with_stamps);
         }
@@ -71,8 +75,7 @@ impl Story {
                     "The causal past of event {number}: {}.",
                     self.lanes.sentence(self.entry(number))
                 ),
-                "A chain of messages leads to it from each of these events, and from no other."
-                    .into(),
+                "A chain of messages leads to it from each of these events.".into(),
             ]);
         }
         let ([first, second], causality) = self.order()?;
@@ -116,10 +119,11 @@ impl Story {
                 if outage.is_over { "" } else { ">" },
                 self.lanes.length(outage.length())
             );
-            let stages =
-                outage.stages.map_or(["no failover", "", "", "", ""].map(String::from), |all| {
-                    all.map(|t| self.lanes.length(t))
-                });
+            let stages = outage.stages.map_or(
+                [if outage.is_own { "client down" } else { "same node" }, "", "", "", ""]
+                    .map(String::from),
+                |all| all.map(|t| self.lanes.length(t)),
+            );
             let head = [self.sufferer(outage).into(), self.lanes.instant(outage.from), length];
             table.row(head.into_iter().chain(stages));
         }

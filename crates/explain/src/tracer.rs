@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Debug, Write};
 
 use failsim_clocks::{HybridClock, HybridTime, LamportClock, LamportTime, VectorClock};
-use failsim_core::{Event, Journal, Message, Observer, Process, Scenario, Time};
+use failsim_core::{Event, Journal, Message, Observer, Process, Scenario, Time, Watcher};
 
 use crate::lanes::Lanes;
 use crate::teller::{Teller, Telling};
@@ -15,7 +15,17 @@ const MAX_BYTES: usize = 1 << 30;
 /// A message that is sent again within this time has become routine.
 const REPEAT_TIME: Time = Time::secs(2);
 
+/// Room for messages beyond the focus, from some time on.
+#[derive(Default)]
+pub(crate) struct Spare {
+    pub(crate) from: Time,
+    pub(crate) room: usize,
+}
+
 pub(crate) struct Tracer {
+    pub(crate) spare: Spare,
+    /// The rule that each watcher was last noted to name, and when.
+    rules: BTreeMap<Watcher, (&'static str, Time)>,
     lanes: Lanes,
     focus: Focus,
     teller: Teller,
@@ -54,7 +64,7 @@ struct Flight {
 }
 
 impl Tracer {
-    pub(crate) fn new(scenario: &Scenario, lanes: Lanes, focus: Focus) -> Tracer {
+    pub(crate) fn new(scenario: &Scenario, lanes: Lanes, focus: Focus, spare: Spare) -> Tracer {
         let clocks = |(lane, skew)| {
             let (vector, hybrid) = Default::default();
             Clocks { lamport: LamportClock::new(lane), vector, hybrid, skew }
@@ -68,6 +78,8 @@ impl Tracer {
                 / (2 * size_of::<Entry>() + size_of::<u64>() * lanes.names.len()),
             lanes,
             focus,
+            spare,
+            rules: BTreeMap::new(),
             events,
             in_flight,
             sent_at,
@@ -109,10 +121,18 @@ impl Tracer {
         Stamp { number: self.events, at, lamport, vector: vector.clone(), hybrid }
     }
 
-    fn wants(&self, number: u64, at: Time, detail: Detail) -> bool {
+    fn wants(&mut self, number: u64, at: Time, detail: Detail) -> bool {
         let Focus { from, until, .. } = self.focus;
-        detail <= self.focus.detail && from <= Some(at) && until.is_none_or(|until| at <= until)
-            || self.focus.asks_about(number)
+        let is_in_time = from <= Some(at) && until.is_none_or(|until| at <= until);
+        if is_in_time && detail <= self.focus.detail || self.focus.asks_about(number) {
+            return true;
+        }
+        let fits = is_in_time
+            && detail == Detail::Messages
+            && at >= self.spare.from
+            && self.spare.room > 0;
+        self.spare.room -= usize::from(fits);
+        fits
     }
 
     fn entry(&self, stamp: &Stamp, Telling { lane, kind, words, detail }: Telling) -> Entry {
@@ -181,14 +201,21 @@ impl Observer for Tracer {
             }
         }
         // A watcher may name one rule on every tick.
-        let rule = |event: &Event| {
-            if let Event::Blocked { rule, .. } = *event { Some(rule) } else { None }
-        };
-        if rule(&event).is_none()
-            || rule(&event) != self.facts.last().and_then(|(_, last)| rule(last))
-        {
-            self.facts.push((at, event));
+        if let Event::Blocked { watcher, rule } = event {
+            if self
+                .rules
+                .get(&watcher)
+                .is_some_and(|&(last, since)| last == rule && at - since < REPEAT_TIME)
+            {
+                return;
+            }
+            self.rules.insert(watcher, (rule, at));
         }
+        self.facts.push((at, event));
+    }
+
+    fn dropped(&mut self, tag: u32) {
+        self.in_flight.remove(&tag);
     }
 
     fn sent(&mut self, at: Time, Message { from, to, content, is_routine }: Message) -> u32 {

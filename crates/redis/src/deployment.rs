@@ -100,12 +100,12 @@ impl Deployment {
     }
 
     /// Whether `sentinel`, one of [`Self::sentinels`], carries the same `myid` as another.
-    pub fn shares_id(&self, sentinel: &Sentinel) -> bool {
+    pub(crate) fn shares_id(&self, sentinel: &Sentinel) -> bool {
         self.sentinels.iter().filter(|other| other.has_id_of(sentinel)).count() > 1
     }
 
     /// Whether the files show that the primary refuses `sentinel` for want of its password.
-    pub fn is_locked_out(&self, sentinel: &Sentinel) -> bool {
+    pub(crate) fn is_locked_out(&self, sentinel: &Sentinel) -> bool {
         let demand = self.nodes[0].required_password.as_ref();
         self.sentinels.iter().any(|any| any.file.is_some())
             && demand.is_some_and(|demand| sentinel.credentials.fail(demand))

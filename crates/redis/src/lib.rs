@@ -41,6 +41,6 @@ pub use conflict::{Conflict, ConflictKind, Edit};
 pub use deployment::{Deployment, Unknown};
 pub use error::{Cause, Error};
 pub use line::{Line, Note, Severity};
-pub use node::{BufferLimit, Fsync, Node, Persistence, SaveRule};
+pub use node::{Fsync, Node, Persistence, SaveRule};
 pub use sentinel::Sentinel;
 pub use setting::{Address, Setting};

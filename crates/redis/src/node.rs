@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::line::Line;
 use crate::renames::Renames;
 use crate::secret::{Credentials, Password};
 use crate::setting::{Address, Setting};
@@ -31,20 +32,14 @@ pub struct Node {
     pub fsync: Setting<Fsync>,
     /// `repl-timeout`.
     pub link_timeout: Setting<Duration>,
-    /// `repl-ping-replica-period`.
-    pub ping_period: Setting<Duration>,
     /// `repl-backlog-size`, in bytes.
     pub backlog: Setting<u64>,
     /// `repl-diskless-sync`.
     pub diskless_sync: Setting<bool>,
     /// `repl-diskless-sync-delay`.
     pub diskless_sync_delay: Setting<Duration>,
-    /// `shutdown-timeout`.
-    pub shutdown_timeout: Setting<Duration>,
-    /// `busy-reply-threshold`.
-    pub busy_reply_threshold: Setting<Duration>,
-    /// `client-output-buffer-limit replica`.
-    pub replica_buffer: Setting<BufferLimit>,
+    /// Lines that bear on a failover, and that the model leaves out.
+    pub(crate) unsimulated: Vec<Line>,
     pub(crate) required_password: Option<Password>,
     pub(crate) credentials: Credentials,
     pub(crate) renames: Renames,
@@ -90,17 +85,6 @@ pub struct SaveRule {
     pub seconds: u32,
     /// Writes since the last snapshot.
     pub changes: u32,
-}
-
-/// How much unsent data makes the primary drop a replica. A limit of zero is off.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct BufferLimit {
-    /// Bytes that drop it at once.
-    pub hard: u64,
-    /// Bytes that drop it after `soft_period`.
-    pub soft: u64,
-    /// How long the soft limit may be exceeded.
-    pub soft_period: Duration,
 }
 
 impl Node {
@@ -154,17 +138,10 @@ impl Node {
             append_only: Setting::stock(false),
             fsync: Setting::stock(Fsync::EverySecond),
             link_timeout: seconds(60),
-            ping_period: seconds(10),
             backlog: Setting::stock(1 << 20),
             diskless_sync: Setting::stock(true),
             diskless_sync_delay: seconds(5),
-            shutdown_timeout: seconds(10),
-            busy_reply_threshold: seconds(5),
-            replica_buffer: Setting::stock(BufferLimit {
-                hard: 256 << 20,
-                soft: 64 << 20,
-                soft_period: Duration::from_secs(60),
-            }),
+            unsimulated: Vec::new(),
             required_password: None,
             credentials: Credentials::default(),
             renames: Renames::default(),

@@ -1,13 +1,11 @@
 //! Reads a data node's directives.
 
-use std::time::Duration;
-
 use crate::directive::Directive;
 use crate::error::{Cause, Error};
 use crate::line::Note;
 use crate::listener::Listener;
 use crate::loader::Config;
-use crate::node::{BufferLimit, Fsync, Node, SaveRule};
+use crate::node::{Fsync, Node, SaveRule};
 use crate::secret::Password;
 use crate::setting::{Address, Setting};
 use crate::words;
@@ -60,18 +58,18 @@ fn apply(node: &mut Node, directive: &Directive, notes: &mut Vec<Note>) -> Resul
             node.fsync.set(directive.choice(&policies)?, line, notes);
         }
         "repl-timeout" => node.link_timeout.set(directive.seconds(1)?, line, notes),
-        "repl-ping-replica-period" => node.ping_period.set(directive.seconds(1)?, line, notes),
         "repl-backlog-size" => node.backlog.set(directive.size(&arguments[0], 1)?, line, notes),
         "repl-diskless-sync" => node.diskless_sync.set(directive.switch()?, line, notes),
         "repl-diskless-sync-delay" => {
             node.diskless_sync_delay.set(directive.seconds(0)?, line, notes);
         }
-        "shutdown-timeout" => node.shutdown_timeout.set(directive.seconds(0)?, line, notes),
-        "busy-reply-threshold" => {
-            let threshold = Duration::from_millis(directive.integer(0)?.into());
-            node.busy_reply_threshold.set(threshold, line, notes);
+        name @ ("repl-ping-replica-period" | "shutdown-timeout" | "busy-reply-threshold") => {
+            directive.integer(u32::from(name == "repl-ping-replica-period"))?;
+            node.unsimulated.push(line.clone());
         }
-        "client-output-buffer-limit" => buffer_limit(&mut node.replica_buffer, directive, notes)?,
+        "client-output-buffer-limit" if limits_replicas(directive)? => {
+            node.unsimulated.push(line.clone());
+        }
         "rename-command" => node.renames.add(&arguments[0], &arguments[1], line)?,
         "requirepass" => node.required_password = Password::new(&arguments[0], line),
         "user" if arguments[0] == "default" => default_user(node, directive),
@@ -118,27 +116,16 @@ fn save(save: &mut Setting<Vec<SaveRule>>, directive: &Directive) -> Result<(), 
     Ok(())
 }
 
-fn buffer_limit(
-    limit: &mut Setting<BufferLimit>,
-    directive: &Directive,
-    notes: &mut Vec<Note>,
-) -> Result<(), Error> {
+fn limits_replicas(directive: &Directive) -> Result<bool, Error> {
     let expected = "a class, two sizes and a number of seconds";
-    for group in list(directive).chunks(4) {
+    list(directive).chunks(4).try_fold(false, |so_far, group| {
         let [class, hard, soft, seconds] = group else {
             return Err(directive.refuse(&group[0], expected));
         };
-        if class.eq_ignore_ascii_case("replica") || class.eq_ignore_ascii_case("slave") {
-            let seconds = seconds.parse().map_err(|_| directive.refuse(seconds, expected))?;
-            let value = BufferLimit {
-                hard: directive.size(hard, 0)?,
-                soft: directive.size(soft, 0)?,
-                soft_period: Duration::from_secs(seconds),
-            };
-            limit.set(value, &directive.line, notes);
-        }
-    }
-    Ok(())
+        directive.size(hard, 0).and(directive.size(soft, 0))?;
+        seconds.parse::<u64>().map_err(|_| directive.refuse(seconds, expected))?;
+        Ok(so_far || class.eq_ignore_ascii_case("replica") || class.eq_ignore_ascii_case("slave"))
+    })
 }
 
 /// ACL rules for the default user can demand a password, as `requirepass` does.

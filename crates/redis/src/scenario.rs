@@ -150,12 +150,7 @@ impl Deployment {
                 out.each(key, entries);
             }
         }
-        let unsimulated = self.nodes.iter().flat_map(|node| {
-            let Node { ping_period, shutdown_timeout, busy_reply_threshold, .. } = node;
-            let buffer = &node.replica_buffer.line;
-            [&ping_period.line, &shutdown_timeout.line, &busy_reply_threshold.line, buffer]
-        });
-        for line in distinct(unsimulated.flatten()) {
+        for line in distinct(self.nodes.iter().flat_map(|node| &node.unsimulated)) {
             out.comment(&format!("Not simulated: {line}"));
         }
 

@@ -17,13 +17,13 @@ pub struct Sentinel {
     /// The number of its host, from 1.
     pub host: usize,
     /// The `known-sentinel` lines with which other Sentinels list it.
-    pub listed_at: Vec<Line>,
+    pub(crate) listed_at: Vec<Line>,
     /// `sentinel myid`.
     pub id: Option<Setting<String>>,
     /// The primary's address on its `sentinel monitor` line.
     pub primary: Option<Setting<Address>>,
     /// `sentinel config-epoch`: the epoch in which that address became the primary's.
-    pub config_epoch: Setting<u64>,
+    pub(crate) config_epoch: Setting<u64>,
     /// How many Sentinels must suspect the primary.
     pub quorum: Setting<u32>,
     /// `sentinel down-after-milliseconds`.

@@ -12,13 +12,13 @@ mod title;
 mod trade_off;
 
 pub use charts::{Band, Figure, Mark, Point, Range, Ruler};
-pub use number::{duration, percent, rounded, share};
+pub use number::{counted, duration, listed, percent, rounded, rounds, share};
 pub use page::{Markup, Page, command_line, printable};
 pub use rows::{csv_header, write_csv_row};
 pub use run::{idle_fault_notes, run_json, run_page, run_sheet};
 pub use sheet::Sheet;
 pub use sweep::{sweep_json, sweep_page, sweep_rows};
-pub use table::Table;
+pub use table::{Table, write_csv};
 pub use title::{title_json, title_page};
 pub use trade_off::sweep_sheet;
 

@@ -1,4 +1,4 @@
-//! Numbers as people read them.
+//! Numbers and lists as people read them.
 
 /// About four significant digits, with no trailing zeros. Whole digits are never dropped.
 pub fn rounded(value: f64) -> String {
@@ -18,11 +18,31 @@ pub fn duration(millis: f64) -> String {
         rounded((value * 10f64.powi(decimals)).round() / 10f64.powi(decimals))
     };
     match millis {
+        ..0.5 if millis > 0.0 => "<1 ms".into(),
         ..999.5 => format!("{} ms", trimmed(millis, 0)),
         ..10_000.0 => format!("{} s", trimmed(millis / 1000.0, 2)),
         ..100_000.0 => format!("{} s", trimmed(millis / 1000.0, 1)),
         _ => format!("{} s", trimmed(millis / 1000.0, 0)),
     }
+}
+
+/// A number with its noun.
+pub fn counted(count: &(impl ToString + ?Sized), noun: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
+
+/// As in "a, b and c".
+pub fn listed(items: &[String]) -> String {
+    match items {
+        [rest @ .., last] if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+/// A number of rounds.
+pub fn rounds(rounds: f64) -> String {
+    counted(&rounded(rounds), "round")
 }
 
 /// A fraction as a percentage.

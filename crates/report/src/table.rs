@@ -16,6 +16,24 @@ pub struct Table {
     pub rows: Vec<Vec<String>>,
 }
 
+/// Writes rows as CSV.
+///
+/// # Errors
+/// If `out` cannot be written.
+pub fn write_csv<Row: IntoIterator<Item: AsRef<[u8]>>>(
+    out: &mut dyn io::Write,
+    rows: impl IntoIterator<Item = Row>,
+) -> io::Result<()> {
+    let mut writer = csv::Writer::from_writer(out);
+    // The library's own conversion would hide a closed pipe.
+    let unwrapped = |error: csv::Error| match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => io::Error::other(format!("{other:?}")),
+    };
+    rows.into_iter().try_for_each(|row| writer.write_record(row).map_err(unwrapped))?;
+    writer.flush()
+}
+
 impl Table {
     /// A table with these columns and no rows.
     pub fn new<S: ToString>(header: impl IntoIterator<Item = S>) -> Table {
@@ -35,12 +53,7 @@ impl Table {
     /// # Errors
     /// If `out` cannot be written.
     pub fn write_csv(&self, out: &mut dyn io::Write) -> io::Result<()> {
-        let mut writer = csv::Writer::from_writer(Vec::new());
-        [&self.header]
-            .into_iter()
-            .chain(&self.rows)
-            .try_for_each(|row| writer.write_record(row))?;
-        out.write_all(&writer.into_inner().map_err(|error| error.into_error())?)
+        write_csv(out, [&self.header].into_iter().chain(&self.rows))
     }
 
     /// An object for each row. Cells that are numbers become numbers.

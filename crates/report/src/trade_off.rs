@@ -23,14 +23,19 @@ pub fn sweep_sheet(title: &Title, comparison: &Comparison) -> Sheet {
     let rivals = rivals(&varying);
     sheet.conclusion.push(match (rivals, varying.as_slice()) {
         (Some(pair), _) => {
-            let [(first, a), (second, b)] = pair.map(|metric| (&metric.name, &labels[metric.lowest()]));
-            if a == b {
-                format!("At {keys} = {a}, both {first} and {second} are lowest.")
-            } else {
-                format!("No {keys} is best at everything: {first} is lowest at {a}, and {second} at {b}.")
+            let ([first, second], [a, b]) =
+                (pair.map(|metric| &metric.name), pair.map(Varying::lowest));
+            match a.iter().find(|setting| b.contains(setting)) {
+                Some(&best) => {
+                    format!("At {keys} = {}, both {first} and {second} are lowest.", labels[best])
+                }
+                None => format!(
+                    "No {keys} is best at everything: {first} is lowest at {}, and {second} at {}.",
+                    labels[a[0]], labels[b[0]]
+                ),
             }
         }
-        (_, [only]) => format!("{} is lowest at {keys} = {}.", only.name, labels[only.lowest()]),
+        (_, [only]) => format!("{} is lowest at {keys} = {}.", only.name, labels[only.lowest()[0]]),
         _ => format!("{keys} made no difference."),
     });
     sheet.conclusion.extend(varying.iter().filter_map(|metric| metric.extremes(&labels)));
@@ -89,9 +94,11 @@ impl Varying {
         steps.filter_map(|(mine, theirs)| Some(step(mine)? * step(theirs)?)).sum()
     }
 
-    fn lowest(&self) -> usize {
-        let mean = |setting: &usize| self.means[*setting].map_or(f64::INFINITY, |mean| mean.value);
-        (0..self.means.len()).min_by(|a, b| mean(a).total_cmp(&mean(b))).unwrap_or_default()
+    /// Every setting that has the lowest mean.
+    fn lowest(&self) -> Vec<usize> {
+        let means = self.means.iter().map(|mean| mean.map_or(f64::INFINITY, |mean| mean.value));
+        let least = means.clone().fold(f64::INFINITY, f64::min);
+        means.enumerate().filter(|&(_, mean)| mean == least).map(|(setting, _)| setting).collect()
     }
 
     fn extremes(&self, labels: &[String]) -> Option<String> {

@@ -25,7 +25,7 @@ pub const GENERAL: &[Builtin] =
 const LONG: &[Builtin] = builtins!["year",];
 
 /// Scenarios after public reports of what went wrong with Sentinel, and then with Raft.
-pub const INCIDENTS: &[Builtin] = builtins![
+const INCIDENTS: &[Builtin] = builtins![
     "split-brain",
     "planned-failover",
     "fast-restart",

@@ -7,10 +7,10 @@ use failsim_core::{Override, Scenario, Time};
 use failsim_explain::{Focus, Story};
 use failsim_report::command_line;
 
+use crate::assumptions::AssumptionArgs;
 use crate::file::{HtmlArgs, OutputArgs};
 use crate::input::{self, ConfigArgs, SeedArgs};
 use crate::output::{self, Format};
-use crate::subject::AssumptionArgs;
 use crate::{Error, Verdict};
 
 /// The arguments of `failsim audit`.

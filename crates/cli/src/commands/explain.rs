@@ -23,7 +23,7 @@ use crate::{Error, Verdict, output};
 pub struct Args {
     #[command(flatten)]
     seeds: SeedArgs,
-    /// Tell the run that is worst by this metric, such as outage or lost_writes
+    /// Tell the run that is worst by this metric of `run`, such as outage or lost_writes
     #[arg(long, value_name = "METRIC")]
     worst: Option<String>,
     /// How many seeds to search for it
@@ -97,7 +97,7 @@ impl Args {
                 Format::Markdown => {
                     write!(out, "{}", story.page(self.stamps).render(Markup::Markdown))
                 }
-                Format::Csv => story.rows().write_csv(out),
+                Format::Csv => story.write_csv(out),
                 Format::Json => output::write_json(out, &story.json()),
                 Format::Jsonl => story.write_jsonl(out),
                 Format::Shiviz => story.write_shiviz(out),

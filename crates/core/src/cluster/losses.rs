@@ -21,8 +21,6 @@ pub(super) struct Missing {
     pub(super) cause: Cause,
     /// Whether a real failover lost them by itself.
     pub(super) by_crash: bool,
-    /// How many of the span's writes are missing for this reason. A reconciler lowers it.
-    pub(super) count: u64,
 }
 
 pub(super) fn find(
@@ -55,28 +53,34 @@ pub(super) fn find(
         ]
         .map(|(cause, part)| {
             let by_crash = is_real && cause == Cause::Unreplicated;
-            part.map(|span| Missing { span, cause, by_crash, count: span.len(history) })
+            part.map(|span| Missing { span, cause, by_crash })
         })
     };
-    spans.iter().flat_map(parts).flatten().filter(|missing| missing.count > 0).collect()
+    spans.iter().flat_map(parts).flatten().collect()
 }
 
 impl Missing {
-    pub(super) fn book(&self, fate: &mut Fate, clients: &mut Vec<ClientOutcome>) {
+    pub(super) fn book(
+        &self,
+        fate: &mut Fate,
+        clients: &mut Vec<ClientOutcome>,
+        history: &History,
+    ) {
+        let count = self.span.len(history);
         *match self.cause {
             Cause::Wiped => &mut fate.wiped,
             Cause::Unreplicated => &mut fate.unreplicated,
             Cause::Split => &mut fate.split,
-        } += self.count;
-        fate.crash_lost += self.count * u64::from(self.by_crash);
-        *clients[self.span.client].lost_writes.get_or_insert(0) += self.count;
+        } += count;
+        fate.crash_lost += count * u64::from(self.by_crash);
+        *clients[self.span.client].lost_writes.get_or_insert(0) += count;
     }
 
     pub(super) fn describe(&self, history: &History) -> Loss {
         let (Span { client, branch, .. }, writes) = (self.span, self.span.writes(history));
         let [from, until] =
             [writes.start(), writes.end()].map(|&n| history.rates[client].instant(n));
-        let (node, cause, count) = (history.origin(branch).view.primary, self.cause, self.count);
-        Loss { client, node, cause, writes, from, until, count }
+        let (node, cause) = (history.origin(branch).view.primary, self.cause);
+        Loss { client, node, cause, writes, from, until }
     }
 }

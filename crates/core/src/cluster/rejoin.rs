@@ -3,13 +3,12 @@
 //! This is settled when the books close. Only the keys that either side wrote after their histories
 //! parted are looked at.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::history::{History, Position};
 use super::losses::Missing;
 use super::span::Span;
-use super::versions::Versions;
+use super::versions::{Line, Versions};
 use crate::ids::{Client, Node};
 use crate::outcome::Reconciled;
 use crate::strategy::{Keep, Reconciler};
@@ -32,8 +31,6 @@ pub(super) struct Reconciliation<'a> {
     versions: Versions<'a>,
     history: &'a History,
     spans: &'a [Span],
-    /// How far into each branch earlier rejoins have brought missing writes.
-    brought: Vec<Time>,
     /// For each key, up to when the surviving line's writes have been overwritten or in conflict.
     contested: BTreeMap<u64, Time>,
     /// How many writes of each client were overwritten, on either side.
@@ -63,8 +60,7 @@ impl<'a> Reconciliation<'a> {
         spans: &'a [Span],
     ) -> Self {
         let (contested, overwritten) = Default::default();
-        let brought = vec![Time::LONG_AGO; history.len()];
-        Reconciliation { reconciler, versions, history, spans, brought, contested, overwritten }
+        Reconciliation { reconciler, versions, history, spans, contested, overwritten }
     }
 
     /// Merges `held` into `met`. Whatever the reconciler has seen is no longer `missing`.
@@ -75,56 +71,40 @@ impl<'a> Reconciliation<'a> {
         missing: &mut [Missing],
     ) -> Reconciled {
         let (held, met) = (self.history.reach(held), self.history.reach(met));
-        let mut theirs = Vec::new();
-        for missing in missing {
-            let branch = missing.span.branch;
-            if let Some(span) = missing.span.within(self.brought[branch], held[branch]) {
-                missing.count -= span.len(self.history);
-                theirs.push(span);
-            }
-        }
-        self.brought
-            .iter_mut()
-            .zip(&held)
-            .for_each(|(brought, held)| *brought = *held.max(brought));
-        let mut shared = Vec::new();
-        let mut ours = Vec::new();
-        for span in self.spans {
-            let (held, met) = (held[span.branch], met[span.branch]);
-            shared.extend(span.within(Time::LONG_AGO, held.min(met)));
-            ours.extend(span.within(held, met));
-        }
-        for spans in [&mut ours, &mut theirs, &mut shared] {
-            spans.sort_by_key(|span| Reverse(span.until));
-        }
+        let bring = |Missing { span, .. }: &mut Missing| {
+            let brought = span.within(Time::LONG_AGO, held[span.branch])?;
+            span.from = brought.until;
+            Some(brought)
+        };
+        let theirs = Line::new(missing.iter_mut().filter_map(bring));
+        let spans = self.spans.iter().map(|span| (span, held[span.branch], met[span.branch]));
+        let ours = Line::new(spans.clone().filter_map(|(span, held, met)| span.within(held, met)));
+        let shared = Line::new(
+            spans.filter_map(|(span, held, met)| span.within(Time::LONG_AGO, held.min(met))),
+        );
         let mut writes = Reconciled::default();
-        for key in self.versions.keys_of(ours.iter().chain(&theirs)) {
+        for key in self.versions.keys_of(ours.spans().chain(theirs.spans())) {
             self.merge_key(key, [&ours, &theirs], &shared, &mut writes);
         }
         writes
     }
 
-    fn merge_key(
-        &mut self,
-        key: u64,
-        sides: [&[Span]; 2],
-        shared: &[Span],
-        writes: &mut Reconciled,
-    ) {
-        let [primary, deposed] = sides.map(|side| self.versions.version(key, side, shared));
+    fn merge_key(&mut self, key: u64, sides: [&Line; 2], shared: &Line, writes: &mut Reconciled) {
+        let [ours, theirs] = sides.map(|side| self.versions.counts(key, side.spans()));
+        let [primary, deposed] =
+            [&ours, &theirs].map(|own| self.versions.version(key, own, shared));
         let keep = match (&primary, &deposed) {
             (Some(primary), Some(deposed)) => self.reconciler.choose(primary, deposed),
             (None, _) => Keep::Deposed,
             (_, None) => Keep::Primary,
         };
-        let [ours, theirs] = sides.map(|side| self.versions.counts(key, side.iter().copied()));
         let total = |counts: &[(Span, u64)]| counts.iter().map(|(_, count)| count).sum::<u64>();
         if keep == Keep::Primary {
             return self.overwrite(&theirs, ours.is_empty(), writes);
         }
         // No write may be counted at two rejoins.
         let since = self.contested.get(&key).copied().unwrap_or(Time::LONG_AGO);
-        self.contested.extend(ours.first().map(|(latest, _)| (key, latest.until.max(since))));
+        self.contested.extend(ours.iter().map(|(span, _)| (key, span.until.max(since))).max());
         let fresh = ours.iter().filter_map(|(span, _)| span.within(since, Time::NEVER));
         let fresh = self.versions.counts(key, fresh);
         if keep == Keep::Deposed {

@@ -1,15 +1,31 @@
 //! What some spans of writes hold of one key: its last version, and the items in its cart.
-//!
-//! Every list of spans here is sorted by `until`, the latest first.
 
-use failsim_clocks::{HybridClock, HybridTime};
+use std::collections::{BTreeMap, BTreeSet};
+
+use failsim_clocks::{HybridClock, HybridTime, VersionVector};
 
 use super::history::History;
 use super::span::Span;
 use super::workload::{ITEMS, Workload};
+use crate::ids::Client;
 use crate::layout::Layout;
 use crate::strategy::Version;
 use crate::time::Time;
+
+/// Some spans of one line of history: each client's, in order.
+pub(super) struct Line(BTreeMap<Client, Vec<Span>>);
+
+impl Line {
+    pub(super) fn new(spans: impl Iterator<Item = Span>) -> Line {
+        let mut by_client = BTreeMap::<_, Vec<_>>::new();
+        spans.for_each(|span| by_client.entry(span.client).or_default().push(span));
+        Line(by_client)
+    }
+
+    pub(super) fn spans(&self) -> impl Iterator<Item = Span> {
+        self.0.values().flatten().copied()
+    }
+}
 
 pub(super) struct Versions<'a> {
     workload: Workload,
@@ -44,33 +60,43 @@ impl<'a> Versions<'a> {
         versions
     }
 
-    /// Each key that the spans write to, once.
-    pub(super) fn keys_of<'s>(&self, spans: impl Iterator<Item = &'s Span>) -> Vec<u64> {
-        let keys = |span: &Span| self.workload.keys_of(span.client, span.writes(self.history));
-        spans.flat_map(keys).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    /// Each key that the spans write to.
+    pub(super) fn keys_of(&self, spans: impl Iterator<Item = Span>) -> BTreeSet<u64> {
+        spans
+            .flat_map(|span| self.workload.keys_of(span.client, span.writes(self.history)))
+            .collect()
     }
 
     /// The spans that write to `key`, and how often.
     pub(super) fn counts(&self, key: u64, spans: impl Iterator<Item = Span>) -> Vec<(Span, u64)> {
-        let counts = spans.map(|span| (span, self.writes_to(key, &span).0));
-        counts.filter(|&(_, count)| count > 0).collect()
+        let count = |span: Span| self.workload.count(key, span.client, span.writes(self.history));
+        spans.map(|span| (span, count(span))).filter(|&(_, count)| count > 0).collect()
     }
 
-    /// The version on a node that has `own` writes on top of `shared` ones, if it has any.
-    pub(super) fn version(&self, key: u64, own: &[Span], shared: &[Span]) -> Option<Version> {
-        let (at, branch) = self.last_write(key, own).or_else(|| self.last_write(key, shared))?;
-        let mut version_vector = failsim_clocks::VersionVector::new();
-        for (Span { branch, .. }, count) in self.counts(key, own.iter().copied()) {
-            version_vector.raise(branch, version_vector.get(&branch) + count);
+    /// The version on a node that has `own` writes to the key on top of `shared` ones, if it has any.
+    pub(super) fn version(&self, key: u64, own: &[(Span, u64)], shared: &Line) -> Option<Version> {
+        let last = |spans| {
+            self.backwards(key, spans)
+                .next()
+                .map(|(span, write)| (self.instant(span, write), span.branch))
+        };
+        let own_last = own.iter().filter_map(|(span, _)| last(std::slice::from_ref(span))).max();
+        let (at, branch) =
+            own_last.or_else(|| shared.0.values().filter_map(|spans| last(spans)).max())?;
+        let mut version_vector = VersionVector::new();
+        for (Span { branch, .. }, count) in own {
+            version_vector.raise(*branch, version_vector.get(branch) + count);
         }
-        let node = self.history.origin(branch).view.primary;
-        let (wall, hybrid) = (self.wall(branch, at), self.hybrid(branch, at));
-        Some(Version { node, wall, hybrid, version_vector })
+        Some(Version {
+            wall: self.wall(branch, at),
+            hybrid: self.hybrid(branch, at),
+            version_vector,
+        })
     }
 
     /// How many items the union of two carts holds although one side deleted them, and the other
     /// never touched them.
-    pub(super) fn resurrected_items(&self, key: u64, sides: [&[Span]; 2], shared: &[Span]) -> u64 {
+    pub(super) fn resurrected_items(&self, key: u64, sides: [&Line; 2], shared: &Line) -> u64 {
         if !self.workload.has_deletes() {
             return 0;
         }
@@ -82,18 +108,14 @@ impl<'a> Versions<'a> {
         (0..ITEMS).filter(is_back).count() as u64
     }
 
-    /// For each item, whether the last of these writes to touch it deleted it.
-    fn deletions(&self, key: u64, spans: &[Span]) -> [Option<bool>; ITEMS] {
+    /// For each item, whether the line's last write to touch it deleted it.
+    fn deletions(&self, key: u64, line: &Line) -> [Option<bool>; ITEMS] {
         let mut last = [None::<(Time, bool)>; ITEMS];
-        let is_settled = |last: &[_], at| last.iter().all(|&edit| edit > Some((at, true)));
-        for span in spans {
-            if is_settled(&last, span.until) {
-                break;
-            }
-            for write in self.writes_to(key, span).1 {
+        for spans in line.0.values() {
+            for (span, write) in self.backwards(key, spans) {
                 let (at, edit) =
                     (self.instant(span, write), self.workload.edit(span.client, write));
-                if is_settled(&last, at) {
+                if last.iter().all(|&known| known > Some((at, true))) {
                     break;
                 }
                 last[edit.item] = last[edit.item].max(Some((at, edit.deletes)));
@@ -102,21 +124,31 @@ impl<'a> Versions<'a> {
         last.map(|edit| edit.map(|(_, deletes)| deletes))
     }
 
-    /// Its instant and branch.
-    fn last_write(&self, key: u64, spans: &[Span]) -> Option<(Time, usize)> {
-        let mut last = None;
-        for span in spans {
-            if last > Some((span.until, usize::MAX)) {
-                break;
+    /// The writes to `key` in one client's spans, from the last. Spans without any are leapt over.
+    fn backwards<'s>(
+        &self,
+        key: u64,
+        mut spans: &'s [Span],
+    ) -> impl Iterator<Item = (&'s Span, u64)> {
+        let mut up_to = u64::MAX;
+        std::iter::from_fn(move || {
+            loop {
+                let last = spans.last()?;
+                let write = self.workload.last(
+                    key,
+                    last.client,
+                    up_to.min(*last.writes(self.history).end()),
+                )?;
+                spans = &spans
+                    [..spans.partition_point(|span| *span.writes(self.history).start() <= write)];
+                up_to = write.saturating_sub(1);
+                if let Some(span) =
+                    spans.last().filter(|span| span.writes(self.history).contains(&write))
+                {
+                    return Some((span, write));
+                }
             }
-            let write = self.writes_to(key, span).1.next();
-            last = last.max(write.map(|write| (self.instant(span, write), span.branch)));
-        }
-        last
-    }
-
-    fn writes_to(&self, key: u64, span: &Span) -> (u64, impl Iterator<Item = u64> + use<>) {
-        self.workload.writes_to(key, span.client, span.writes(self.history))
+        })
     }
 
     fn instant(&self, span: &Span, write: u64) -> Time {

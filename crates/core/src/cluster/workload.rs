@@ -66,19 +66,17 @@ impl Workload {
         })
     }
 
-    /// Those of the writes that go to `key`: their number, and each from the last backwards.
-    pub(super) fn writes_to(
-        self,
-        key: u64,
-        client: Client,
-        writes: RangeInclusive<u64>,
-    ) -> (u64, impl Iterator<Item = u64>) {
+    /// How many of these writes go to `key`.
+    pub(super) fn count(&self, key: u64, client: Client, writes: RangeInclusive<u64>) -> u64 {
+        let laps = |up_to| self.last(key, client, up_to).map_or(0, |write| write / self.keys + 1);
+        laps(*writes.end()) - laps(writes.start() - 1)
+    }
+
+    /// The last write to `key` whose number is at most `up_to`.
+    pub(super) fn last(&self, key: u64, client: Client, up_to: u64) -> Option<u64> {
         let in_lap =
-            move |lap| lap * self.keys + self.shuffle(client, lap, key, (0..SHUFFLE_ROUNDS).rev());
-        let (first, last) = (writes.start() / self.keys, writes.end() / self.keys);
-        let start = first + u64::from(in_lap(first) < *writes.start());
-        let end = last + u64::from(in_lap(last) <= *writes.end());
-        (end.saturating_sub(start), (start..end).rev().map(in_lap))
+            |lap| lap * self.keys + self.shuffle(client, lap, key, (0..SHUFFLE_ROUNDS).rev());
+        (0..=up_to / self.keys).rev().map(in_lap).find(|&write| write <= up_to)
     }
 
     pub(super) fn edit(&self, client: Client, write: u64) -> Edit {
@@ -96,9 +94,10 @@ impl Workload {
     ) -> u64 {
         let order = scramble([self.seed, client.index() as u64, lap]);
         rounds.fold(place, |place, round| {
-            let pivot = scramble([order, round]);
-            let partner = (pivot % self.keys + self.keys - place) % self.keys;
-            if scramble([pivot, place.max(partner)]) & 1 == 1 { partner } else { place }
+            let bits = scramble([order ^ round]);
+            let pivot = ((bits >> 32) * self.keys) >> 32;
+            let partner = if place > pivot { pivot + self.keys - place } else { pivot - place };
+            if scramble([bits ^ place.max(partner)]) & 1 == 1 { partner } else { place }
         })
     }
 }
@@ -114,8 +113,10 @@ mod tests {
             let key_of = |write| workload.keys_of(Client(1), write..=write).next().unwrap();
             for key in 0..keys {
                 let listed: Vec<_> = writes.clone().rev().filter(|&w| key_of(w) == key).collect();
-                let (count, found) = workload.writes_to(key, Client(1), writes.clone());
-                assert_eq!((count as usize, &found.collect()), (listed.len(), &listed));
+                let count = workload.count(key, Client(1), writes.clone());
+                let last =
+                    workload.last(key, Client(1), *writes.end()).filter(|w| writes.contains(w));
+                assert_eq!((count as usize, last), (listed.len(), listed.first().copied()));
                 let is_touched = workload.keys_of(Client(1), writes.clone()).any(|k| k == key);
                 assert_eq!(is_touched, count > 0);
             }

@@ -125,6 +125,12 @@ impl<M: Clone + Debug> Context<'_, M> {
         self.scene.block(self.me, rule);
     }
 
+    /// Names a rule by which no replica may be promoted. `check` takes that for an outage, not a bug.
+    pub fn rule_out_replicas(&mut self, rule: &'static str) {
+        self.block(rule);
+        self.scene.lacks_candidate = true;
+    }
+
     /// Marks a step of the protocol for `failsim explain`. [`About::steps`](crate::About) can word it.
     pub fn log(&mut self, name: &'static str) {
         let watcher = self.me;

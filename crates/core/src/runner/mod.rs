@@ -182,7 +182,7 @@ impl<P: Protocol> Runner<P> {
         match scene.network.life(to) {
             Life::Running => {}
             Life::Paused => return self.post.hold(packet, scene.network.census()),
-            _ => return,
+            _ => return scene.trace_drop(packet.tag),
         }
         scene.trace_receipt(packet.tag);
         let reply = match (packet.body, from, to, via) {

@@ -116,7 +116,9 @@ impl<M: Clone + Debug> Post<M> {
     #[inline(always)]
     fn send_datagram(&mut self, packet: Packet<M>, scene: &mut Scene) {
         let bits = self.rng.bits();
-        let Some(delay) = scene.network.link(packet.from, packet.to).carry(bits) else { return };
+        let Some(delay) = scene.network.link(packet.from, packet.to).carry(bits) else {
+            return scene.trace_drop(packet.tag);
+        };
         if scene.network.doubles(bits) {
             self.send_double(packet.clone(), scene);
         }

@@ -2,7 +2,6 @@
 
 use failsim_clocks::{HybridTime, VersionVector};
 
-use crate::ids::Node;
 use crate::time::Time;
 
 /// Chooses between the two versions of each key on which the nodes differ.
@@ -20,9 +19,7 @@ pub trait Reconciler: Send + Sync {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Version {
-    /// The node that acknowledged it.
-    pub node: Node,
-    /// That node's wall clock then.
+    /// The wall clock of the node that acknowledged it.
     pub wall: Time,
     /// That node's hybrid clock then, in microseconds.
     pub hybrid: HybridTime,

@@ -6,7 +6,9 @@ use maud::{PreEscaped, html};
 use serde_json::{Value, json};
 
 use crate::bands::LEGEND;
-use crate::{Detail, Entry, Outage, STAGES, Story};
+use crate::lanes::Lanes;
+use crate::outage::STAGES;
+use crate::{Detail, Entry, Outage, Story};
 
 /// About how many numbers a page may carry and still open at once.
 const MAX_NUMBERS: usize = 1_000_000;
@@ -14,6 +16,11 @@ const MAX_NUMBERS: usize = 1_000_000;
 const ROW_WEIGHT: usize = 20;
 /// With more lanes, the messages bury the milestones, so they start hidden.
 const MAX_LANES_WITH_ARROWS: usize = 20;
+
+/// How many events a diagram holds.
+pub(crate) fn capacity(lanes: &Lanes) -> usize {
+    MAX_NUMBERS / (lanes.names.len() + ROW_WEIGHT)
+}
 
 impl Story {
     /// The run as a web page.
@@ -43,11 +50,12 @@ impl Story {
     fn window(&self) -> [Time; 2] {
         let times = self.entries_at(Detail::Milestones).map(|entry| entry.at);
         let (first, last) =
-            (times.clone().next().unwrap_or_default(), times.last().unwrap_or(self.end));
+            (times.clone().next().unwrap_or_default(), times.last().unwrap_or(self.outcome.length));
         let margin = ((last - first) / 4).max(Time::secs(1));
         let first_lost = self.losses().map(|loss| loss.from).fold(first, Time::min);
-        let from = self.focus.from.unwrap_or(first_lost - margin).clamp(Time::ZERO, self.end);
-        let until = self.focus.until.unwrap_or(last + margin).min(self.end);
+        let from =
+            self.focus.from.unwrap_or(first_lost - margin).clamp(Time::ZERO, self.outcome.length);
+        let until = self.focus.until.unwrap_or(last + margin).min(self.outcome.length);
         [from, until]
     }
 
@@ -108,32 +116,26 @@ impl Story {
     }
 
     /// The events that fit on a page, and a remark if that is not all of them.
-    fn drawn(&self) -> (Vec<&Entry>, String) {
-        let most = MAX_NUMBERS / (self.lanes.names.len() + ROW_WEIGHT);
-        if self.entries.len() <= most {
-            return (self.entries.iter().collect(), String::new());
-        }
-        let is_milestone = |entry: &&Entry| entry.detail == Detail::Milestones;
-        let milestones = self.entries.iter().filter(is_milestone).count();
-        // The room that the milestones leave goes to the messages of the longest outage.
+    fn drawn(&self) -> (&[Entry], &str) {
+        let most = capacity(&self.lanes).min(self.entries.len());
         let from = self.longest_outage().map_or(Time::ZERO, |outage| outage.from);
-        let room = if milestones > most { most } else { most - milestones };
         let start =
-            self.entries.partition_point(|entry| entry.at < from).min(self.entries.len() - room);
-        let is_drawn = |&(index, entry): &(usize, &Entry)| {
-            (start..start + room).contains(&index) || milestones <= most && is_milestone(&entry)
+            self.entries.partition_point(|entry| entry.at < from).min(self.entries.len() - most);
+        let remark = match (most < self.entries.len(), self.lacks_messages) {
+            (true, _) => {
+                " This run is long, so only a stretch with its longest outage is drawn. Choose another with --from."
+            }
+            (_, true) => {
+                " This run is long, so messages are drawn only for a while from its longest outage. Choose another time with --from."
+            }
+            _ => "",
         };
-        let remark = format!(
-            " This run is long, so its {} are drawn from {} for a while. Choose another time with `failsim explain --from`.",
-            if milestones > most { "events" } else { "messages" },
-            self.lanes.instant(self.entries[start].at),
-        );
-        (self.entries.iter().enumerate().filter(is_drawn).map(|(_, entry)| entry).collect(), remark)
+        (&self.entries[start..start + most], remark)
     }
 
     fn space_time(&self, bands: &[Vec<Band>]) -> Figure {
         let (entries, remark) = self.drawn();
-        let row = |entry: &&Entry| {
+        let row = |entry: &Entry| {
             json!([
                 entry.number,
                 self.lanes.units(entry.at),

@@ -2,11 +2,57 @@
 
 use std::io::{self, Write};
 
-use failsim_core::{Loss, Time};
-use failsim_report::{JSON_VERSION, Table, title_json};
+use failsim_core::Loss;
+use failsim_report::{JSON_VERSION, title_json, write_csv};
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use crate::{Entry, Outage, STAGES, Story};
+use crate::outage::STAGES;
+use crate::{Entry, Outage, Story};
+
+/// A trace can be too long to hold as a tree of values, so its events are written one by one.
+#[derive(Serialize)]
+struct Whole<'a> {
+    #[serde(flatten)]
+    summary: Value,
+    #[serde(serialize_with = "events")]
+    events: &'a Story,
+}
+
+#[derive(Serialize)]
+struct Record<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    format_version: Option<u32>,
+    event: u64,
+    time: f64,
+    wall: f64,
+    process: &'a str,
+    kind: &'a str,
+    text: String,
+    to: Option<&'a String>,
+    sent_as: Option<u64>,
+    lamport: u64,
+    hybrid: Hybrid,
+    vector: NamedVector<'a>,
+}
+
+#[derive(Serialize)]
+struct Hybrid {
+    wall: i64,
+    counter: u64,
+}
+
+pub(super) struct NamedVector<'a>(pub(super) &'a [String], pub(super) &'a Entry);
+
+impl Serialize for NamedVector<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_map(self.0.iter().zip(&self.1.counts).filter(|(_, count)| **count > 0))
+    }
+}
+
+fn events<S: Serializer>(story: &Story, out: S) -> Result<S::Ok, S::Error> {
+    out.collect_seq(story.records())
+}
 
 impl Story {
     /// One event on each line.
@@ -14,18 +60,18 @@ impl Story {
     /// # Errors
     /// If `out` cannot be written.
     pub fn write_jsonl(&self, out: &mut dyn Write) -> io::Result<()> {
-        let skews = self.lanes.skews();
-        self.entries().try_for_each(|entry| {
-            let mut event = self.event(entry, &skews);
-            event["format_version"] = JSON_VERSION.into();
-            serde_json::to_writer(&mut *out, &event)?;
+        self.records().try_for_each(|record| {
+            serde_json::to_writer(
+                &mut *out,
+                &Record { format_version: Some(JSON_VERSION), ..record },
+            )?;
             writeln!(out)
         })
     }
 
     /// The conclusion, every outage and loss, and the events.
-    pub fn json(&self) -> Value {
-        let (units, skews) = (|time| self.lanes.units(time), self.lanes.skews());
+    pub fn json(&self) -> impl Serialize {
+        let units = |time| self.lanes.units(time);
         let outage = |outage: &Outage| {
             json!({
                 "client": outage.client.map(|client| self.lanes.name(client)),
@@ -40,7 +86,7 @@ impl Story {
                 "client": self.lanes.name(loss.client),
                 "node": loss.node.to_string(),
                 "cause": format!("{:?}", loss.cause).to_lowercase(),
-                "count": loss.count,
+                "count": loss.count(),
                 "first_write": loss.writes.start(),
                 "last_write": loss.writes.end(),
                 "from": units(loss.from),
@@ -54,7 +100,7 @@ impl Story {
                 "until": units(split.until),
             })
         });
-        title_json(
+        let summary = title_json(
             &self.title,
             json!({
                 "conclusion": self.conclusion(),
@@ -63,64 +109,46 @@ impl Story {
                 "outages": self.outages.iter().map(outage).collect::<Value>(),
                 "two_primaries": splits.collect::<Value>(),
                 "losses": self.losses().map(loss).collect::<Value>(),
-                "events": self.entries().map(|entry| self.event(entry, &skews)).collect::<Value>(),
             }),
-        )
+        );
+        Whole { summary, events: self }
     }
 
     /// A row for each event, with a column for each count of its vector.
-    pub fn rows(&self) -> Table {
-        let header = [
-            "event",
-            "time",
-            "process",
-            "kind",
-            "text",
-            "lamport",
-            "hybrid_wall",
-            "hybrid_counter",
-        ];
+    ///
+    /// # Errors
+    /// If `out` cannot be written.
+    pub fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
+        let names = "event time process kind text lamport hybrid_wall hybrid_counter".split(' ');
         let counts = self.lanes.names.iter().map(|name| format!("vector.{name}"));
-        let mut table = Table::new(header.map(String::from).into_iter().chain(counts));
-        for entry in self.entries() {
-            let cells: [&dyn ToString; 8] = [
-                &entry.number,
-                &self.lanes.units(entry.at),
-                &self.lanes.names[entry.lane],
-                &entry.kind,
-                &self.lanes.sentence(entry),
-                &entry.lamport,
-                &entry.hybrid.wall,
-                &entry.hybrid.counter,
-            ];
-            table.row(
-                cells
-                    .map(ToString::to_string)
-                    .into_iter()
-                    .chain(entry.counts.iter().map(u64::to_string)),
-            );
-        }
-        table
+        let header: Vec<_> = names.map(String::from).chain(counts).collect();
+        let row = |Record { event, time, process, kind, text, lamport, hybrid, vector, .. }| {
+            let cells: [&dyn ToString; 8] =
+                [&event, &time, &process, &kind, &text, &lamport, &hybrid.wall, &hybrid.counter];
+            cells
+                .map(ToString::to_string)
+                .into_iter()
+                .chain(vector.1.counts.iter().map(u64::to_string))
+                .collect()
+        };
+        write_csv(out, [header].into_iter().chain(self.records().map(row)))
     }
 
-    pub(super) fn named_vector(&self, entry: &Entry) -> Value {
-        let counts = self.lanes.names.iter().zip(&entry.counts).filter(|(_, count)| **count > 0);
-        counts.map(|(name, &count)| (name, count)).collect()
-    }
-
-    fn event(&self, entry: &Entry, skews: &[Time]) -> Value {
-        json!({
-            "event": entry.number,
-            "time": self.lanes.units(entry.at),
-            "wall": self.lanes.units(entry.at + skews[entry.lane]),
-            "process": self.lanes.names[entry.lane],
-            "kind": entry.kind,
-            "text": self.lanes.sentence(entry),
-            "to": entry.to.map(|lane| &self.lanes.names[lane]),
-            "sent_as": entry.sent_as,
-            "lamport": entry.lamport,
-            "hybrid": { "wall": entry.hybrid.wall, "counter": entry.hybrid.counter },
-            "vector": self.named_vector(entry),
+    fn records(&self) -> impl Iterator<Item = Record<'_>> {
+        let (lanes, skews) = (&self.lanes, self.lanes.skews());
+        self.entries().map(move |entry| Record {
+            format_version: None,
+            event: entry.number,
+            time: lanes.units(entry.at),
+            wall: lanes.units(entry.at + skews[entry.lane]),
+            process: &lanes.names[entry.lane],
+            kind: entry.kind,
+            text: lanes.sentence(entry),
+            to: entry.to.map(|lane| &lanes.names[lane]),
+            sent_as: entry.sent_as,
+            lamport: entry.lamport,
+            hybrid: Hybrid { wall: entry.hybrid.wall, counter: entry.hybrid.counter },
+            vector: NamedVector(&lanes.names, entry),
         })
     }
 }

@@ -8,6 +8,7 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
+use super::json::NamedVector;
 use crate::Story;
 
 /// A flow needs a slice with some length to hold on to.
@@ -59,7 +60,7 @@ impl Story {
                 "event": entry.number,
                 "lamport": entry.lamport,
                 "hybrid": entry.hybrid.to_string(),
-                "vector": self.named_vector(entry),
+                "vector": NamedVector(&self.lanes.names, entry),
             });
             write(
                 json!({ "ph": "X", "pid": pid, "tid": tid, "ts": ts, "dur": SLICE_MICROS, "cat": entry.kind, "name": entry.words, "args": args }),

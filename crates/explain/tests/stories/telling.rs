@@ -29,7 +29,8 @@ fn every_story_agrees_with_the_books_of_an_untraced_run() {
         let scenario = scenario(name, &[]);
         for seed in 1..=5 {
             let story = Story::new(&scenario, seed, Focus::default()).unwrap();
-            let (outcome, json) = (scenario.simulator().run(seed).clone(), story.json());
+            let (outcome, json) =
+                (scenario.simulator().run(seed).clone(), serde_json::json!(story.json()));
             assert_eq!(story.outcome(), &outcome, "{name}");
             let sum = |list: &str, of: &dyn Fn(&serde_json::Value) -> Option<f64>| {
                 json[list].as_array().unwrap().iter().map(|item| of(item).unwrap()).sum::<f64>()
@@ -91,6 +92,34 @@ fn a_stalled_failover_names_its_rule() {
         story("crash", &[("elector", "sentinel")], Detail::Milestones).outages()[0].rule,
         None
     );
+}
+
+fn rule_of_the_longest_outage(story: &Story) -> Option<&'static str> {
+    story.outages().iter().max_by_key(|outage| outage.length()).unwrap().rule
+}
+
+#[test]
+fn a_failover_that_waits_for_tilt_blames_it() {
+    let rule = rule_of_the_longest_outage(&story("tilt", &[], Detail::Milestones));
+    assert!(rule.unwrap().starts_with("TILT"), "{rule:?}");
+}
+
+#[test]
+fn a_crashed_client_is_not_put_down_to_the_failover() {
+    let crash = "{ kind = 'crash', target = 'following', at = '29s', lasts = '10s' }";
+    let story = story("crash", &[("faults.1", crash)], Detail::Milestones);
+    let [outage] = story.outages() else { panic!("{:?}", story.outages()) };
+    assert!(outage.is_own && outage.stages.is_none() && outage.from == Time::secs(29));
+}
+
+#[test]
+fn a_rule_that_a_promotion_got_past_is_not_blamed_later() {
+    let faults = "[{ kind = 'pause', target = ['node-2', 'node-3'], at = '1s', lasts = '9s' },
+        { kind = 'crash', target = 'primary', at = '2s' },
+        { kind = 'cut', from = 'following', to = ['node-2', 'node-3'], at = '30s' }]";
+    let story = story("crash", &[("faults", faults)], Detail::Milestones);
+    assert!(story.outages()[0].rule.unwrap().starts_with("too few replicas"));
+    assert!(story.outcome().obstacle.unwrap().starts_with("no client can reach"));
 }
 
 #[test]

@@ -81,9 +81,7 @@ fn a_data_node_alone_gets_stock_sentinels() {
     assert_key(&deployment, "write_guard.max_lag", r#""3s""#);
     assert_key(&deployment, "standby.link_timeout", r#""20s""#);
     assert_key(&deployment, "standby.full_sync_delay", r#""0s""#);
-    let replica = &deployment.nodes[1];
-    assert_eq!(replica.busy_reply_threshold.value, Duration::from_millis(250));
-    assert_eq!(replica.replica_buffer.value.hard, 2 << 30);
+    assert_eq!(deployment.scenario().matches("Not simulated").count(), 2);
     assert_mentions(&notes(&deployment), "stock Sentinel settings");
 }
 

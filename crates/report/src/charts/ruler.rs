@@ -3,7 +3,7 @@
 use failsim_study::{Column, Unit};
 use maud::{Markup, html};
 
-use crate::{duration, percent, rounded};
+use crate::{duration, percent, rounded, rounds};
 
 /// What an axis measures.
 #[derive(Clone)]
@@ -24,7 +24,7 @@ impl Ruler {
             Unit::Count => rounded,
             Unit::Share => percent,
             Unit::Time { name, .. } if name == "ms" => duration,
-            Unit::Time { .. } => |rounds| format!("{} rounds", rounded(rounds)),
+            Unit::Time { .. } => rounds,
         };
         Ruler::new(&column.name, show)
     }

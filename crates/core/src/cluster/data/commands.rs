@@ -46,6 +46,7 @@ impl Data {
             server.promote(view, now, &mut self.history);
             server.loading = Some((now + load_time, is_real));
             self.books.promoted(view, now, is_real);
+            scene.obstacle = None;
             scene.record(|| Event::Promoted { view });
         }
         scene.report(Report::Moved);

@@ -31,7 +31,9 @@ impl Data {
         let copies = if self.standby.in_memory() { self.servers.len() } else { 1 };
         outcome.memory_bytes = self.plan.data_size * copies as u64;
         outcome.obstacle = self.obstacle(survivor, scene);
-        outcome.could_recover = self.could_recover(scene);
+        let is_ruled_out = scene.lacks_candidate
+            && outcome.obstacle.is_some_and(|rule| scene.obstacle() == Some(rule));
+        outcome.could_recover = !is_ruled_out && self.could_recover(scene);
     }
 
     /// `survivor` is the data of the live primary of the highest epoch.
@@ -43,7 +45,9 @@ impl Data {
     ) -> Fate {
         let history = &self.history;
         let mut missing = losses::find(&self.books.spans, &self.books.reigns, survivor, history);
-        let total = |missing: &[Missing]| missing.iter().map(|missing| missing.count).sum::<u64>();
+        let total = |missing: &[Missing]| {
+            missing.iter().map(|missing| missing.span.len(history)).sum::<u64>()
+        };
         let emptied = history.lineage(survivor).all(|held| held.branch != Position::FIRST.branch);
         let mut fate = Fate { kept: history.offset(survivor), emptied, ..Fate::default() };
         clients.iter_mut().for_each(|client| client.lost_writes = Some(0));
@@ -52,8 +56,8 @@ impl Data {
             fate.reconciled = self.reconcile(survivor, &mut missing, clients, scene);
             fate.kept = fate.kept + at_first - total(&missing) - fate.reconciled.overwritten;
         }
-        for missing in &missing {
-            missing.book(&mut fate, clients);
+        for missing in missing.iter().filter(|missing| missing.span.len(history) > 0) {
+            missing.book(&mut fate, clients, history);
             if scene.is_traced {
                 scene.record(|| Event::Lost(missing.describe(history)));
             }
@@ -113,7 +117,7 @@ impl Data {
             _ if scene.network.running_watchers().is_empty() => "no watcher is running",
             Refusal::Unreachable | Refusal::Replica => scene
                 .obstacle()
-                .unwrap_or("no client can reach a primary, and no failover completed"),
+                .unwrap_or("no client can reach a primary, and no failover has replaced it"),
         })
     }
 }

@@ -105,7 +105,7 @@ impl ClientState {
                 is_in_reach && scene.view(watcher) == writer.view
             });
             informant.into_iter().for_each(|watcher| scene.convey(watcher.into(), me, "Address"));
-            scene.record(|| Event::Moved { client, node });
+            scene.record(|| Event::Turned { client, node });
         }
         let Some(refusal) = refusal else {
             if node != before.node || before.refusal.is_some() {

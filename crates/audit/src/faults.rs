@@ -46,7 +46,7 @@ enum Action {
 
 /// One fault of the audit.
 #[derive(Clone)]
-pub(crate) struct Drill {
+pub(crate) struct Fault {
     pub(crate) name: &'static str,
     pub(crate) description: String,
     action: Action,
@@ -54,7 +54,7 @@ pub(crate) struct Drill {
     at: Time,
 }
 
-pub(crate) fn standard(subject: &Subject) -> Vec<Drill> {
+pub(crate) fn standard(subject: &Subject) -> Vec<Fault> {
     let (down_after, restart) = (subject.down_after(), subject.restart_time);
     let half = Time::millis(500);
     let cut = down_after + Time::secs(30);
@@ -76,24 +76,24 @@ pub(crate) fn standard(subject: &Subject) -> Vec<Drill> {
         ("SENTINEL FAILOVER".into(), Action::Order),
     ];
     let saves = subject.time("cluster.snapshot_interval");
-    let drills = FAULT_NAMES.into_iter().zip(faults).map(|(name, (description, action))| {
+    let faults = FAULT_NAMES.into_iter().zip(faults).map(|(name, (description, action))| {
         let run_up = if name == "restart" { saves.min(Time::secs(86_400)) } else { Time::ZERO };
-        Drill { name, description, action, at: run_up + Time::secs(3) }
+        Fault { name, description, action, at: run_up + Time::secs(3) }
     });
-    drills.filter(|drill| drill.name != "replica-loss" || subject.replicas() > 0).collect()
+    faults.filter(|fault| fault.name != "replica-loss" || subject.replicas() > 0).collect()
 }
 
 /// A stall beyond the standard ones, to show the price of a shorter down-after.
-pub(crate) fn stall_of_seven_seconds() -> Drill {
+pub(crate) fn stall_of_seven_seconds() -> Fault {
     let action = Action::Stall(Time::secs(7));
-    Drill { name: "7s-stall", description: String::new(), action, at: Time::secs(3) }
+    Fault { name: "7s-stall", description: String::new(), action, at: Time::secs(3) }
 }
 
 pub(crate) fn shown(time: Time) -> String {
     failsim_report::duration(time.in_units_of(Time::millis(1)))
 }
 
-impl Drill {
+impl Fault {
     /// Its length, if it is a stall.
     pub(crate) fn stall(&self) -> Option<Time> {
         if let Action::Stall(lasts) = self.action { Some(lasts) } else { None }
