@@ -4,7 +4,7 @@ use bytesize::ByteSize;
 use failsim_core::{Distribution, Document, Node, Outcome, Scenario, ScenarioError, Time};
 use failsim_study::Seeds;
 
-use crate::playable::MAX_CHANGES;
+use crate::playable::{MAX_CHANGES, MAX_LENGTH};
 use crate::predict;
 
 const BLAME: &str = "failsim drill";
@@ -28,12 +28,6 @@ pub(crate) fn changes(scenario: &Scenario) -> impl Iterator<Item = Time> {
     std::iter::from_fn(next).take(MAX_CHANGES + 1)
 }
 
-/// How long the first run lasts.
-pub(crate) fn length(scenario: &Scenario) -> Time {
-    let ends = changes(scenario).last().zip(scenario.cluster());
-    ends.map_or(Time::NEVER, |(last, plan)| last + plan.aftermath).min(scenario.duration)
-}
-
 pub(crate) fn move_to_loopback(document: &mut Document) -> Result<Option<String>, ScenarioError> {
     let is_there = document.get("network.latency") == Some(Distribution::fixed(LOOPBACK))
         && !document.states("network.links");
@@ -42,19 +36,13 @@ pub(crate) fn move_to_loopback(document: &mut Document) -> Result<Option<String>
 }
 
 /// Replaces a data size that was only assumed by one that many trials can hold at once.
-///
-/// # Errors
-/// If the document has no table `cluster`.
-pub fn shrink_data(document: &mut Document) -> Result<String, ScenarioError> {
+pub(crate) fn shrink_data(document: &mut Document) -> Result<String, ScenarioError> {
     document.set("cluster.data_size", &SMALL_DATA.0.to_string(), BLAME)?;
     Ok("cluster.data_size is 1MB".into())
 }
 
 /// Ends the scenario a while after nearly all predicted runs have come to their final result.
-///
-/// # Errors
-/// If the scenario is wrong.
-pub fn shorten(document: &mut Document) -> Result<Option<String>, ScenarioError> {
+pub(crate) fn shorten(document: &mut Document) -> Result<Option<String>, ScenarioError> {
     let result = |run: Outcome| {
         (run.real_failovers, run.false_failovers, run.recovered, run.fate.map(|fate| fate.lost()))
     };
@@ -67,7 +55,7 @@ pub fn shorten(document: &mut Document) -> Result<Option<String>, ScenarioError>
         Scenario::new(document)
     };
     // Whatever lasts longer is refused anyway, and would take long to predict.
-    let horizon = whole.duration.min(crate::playable::MAX_LENGTH);
+    let horizon = whole.duration.min(MAX_LENGTH);
     let finals: Vec<_> = results(&ending_at(horizon)?).collect();
     while duration < horizon
         && results(&ending_at(duration)?).zip(&finals).filter(|(now, then)| now != *then).count()

@@ -24,7 +24,6 @@ use failsim_core::{Document, Outcome, Scenario, ScenarioError, Time};
 use failsim_study::Seeds;
 
 pub use findings::Findings;
-pub use fitting::{shorten, shrink_data};
 pub use record::Log;
 pub use rig::help;
 pub use server::Server;
@@ -36,6 +35,8 @@ pub const HELPER_WORDS: [&str; 2] = ["drill", "helper"];
 pub const MAX_TRIALS: u64 = 1000;
 /// The most trials that run side by side.
 pub const MAX_JOBS: u64 = 128;
+/// Servers and clients, which take about a third of a core together.
+const PROCESSES_PER_CORE: usize = 48;
 /// How many runs of the model the trials are held against.
 const PREDICTED_RUNS: u64 = 2000;
 
@@ -64,7 +65,16 @@ pub struct Drill {
     document: Document,
     scenario: Scenario,
     /// How it differs from the scenario that was asked for. The prediction is of the changed one.
-    pub changes: Vec<String>,
+    changes: Vec<String>,
+}
+
+/// Which values of a scenario nobody has asked for, so that a drill may cut them down.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Assumed {
+    /// `cluster.data_size`.
+    pub data_size: bool,
+    /// `duration`.
+    pub duration: bool,
 }
 
 /// One trial on real servers.
@@ -94,14 +104,26 @@ pub trait Progress: Sync {
 }
 
 impl Drill {
-    /// Checks that real servers can play `document`, which already has these `changes`.
+    /// Checks that real servers can play `document`, and fits it to them.
     ///
     /// # Errors
     /// Names everything that they cannot play, each with its remedy.
-    pub fn new(mut document: Document, mut changes: Vec<String>) -> Result<Drill, Error> {
-        playable::check(&document, &Scenario::new(&document)?)?;
+    pub fn new(mut document: Document, assumed: Assumed) -> Result<Drill, Error> {
+        let mut changes = Vec::new();
+        if assumed.data_size {
+            changes.push(fitting::shrink_data(&mut document)?);
+        }
+        let scenario = Scenario::new(&document)?;
+        // To shorten it takes many runs, so whatever else is wrong is refused first.
+        let length = if assumed.duration { Time::ZERO } else { scenario.duration };
+        playable::check(&document, &scenario, length)?;
         changes.extend(fitting::move_to_loopback(&mut document)?);
-        Ok(Drill { scenario: Scenario::new(&document)?, document, changes })
+        if assumed.duration {
+            changes.extend(fitting::shorten(&mut document)?);
+        }
+        let scenario = Scenario::new(&document)?;
+        playable::check(&document, &scenario, scenario.duration)?;
+        Ok(Drill { document, scenario, changes })
     }
 
     /// The scenario as it is played.
@@ -111,13 +133,14 @@ impl Drill {
 
     /// About how long one trial takes, with the time in which its cluster settles.
     pub fn trial_time(&self) -> Time {
-        Time::secs(30) + fitting::length(&self.scenario)
+        Time::secs(30) + self.scenario.duration
     }
 
-    /// How many trials a core carries side by side without starving them.
-    pub fn jobs_per_core(&self) -> usize {
-        let census = self.scenario.layout().census();
-        (48 / (census.nodes + census.watchers + census.clients)).max(1)
+    /// How many trials this machine should carry side by side without starving them.
+    pub fn usual_jobs(&self) -> u64 {
+        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        let processes = self.scenario.layout().census().processes().count();
+        ((cores * PROCESSES_PER_CORE / processes) as u64).clamp(1, MAX_JOBS)
     }
 
     /// Plays a trial of each seed, `jobs` at a time, and holds them against the prediction.

@@ -53,8 +53,9 @@ pub(crate) fn silent_fault(document: &Document) -> Option<String> {
     })
 }
 
-/// Refuses all that cannot be played at once, so that one more try is enough.
-pub(crate) fn check(document: &Document, scenario: &Scenario) -> Result<(), Error> {
+/// Refuses all that cannot be played at once, so that one more try is enough. A trial would have
+/// this `length`.
+pub(crate) fn check(document: &Document, scenario: &Scenario, length: Time) -> Result<(), Error> {
     let mut list = Refusals { document, lines: Vec::new() };
     match scenario.cluster() {
         Some(plan) => {
@@ -62,7 +63,7 @@ pub(crate) fn check(document: &Document, scenario: &Scenario) -> Result<(), Erro
             list.network();
             list.faults(plan);
             list.settings(plan);
-            list.limits(scenario, plan);
+            list.limits(scenario, plan, length);
         }
         None => list.add("world", "it has no real nodes; try a scenario such as `slow-script`"),
     }
@@ -173,11 +174,12 @@ impl Refusals<'_> {
         }
     }
 
-    fn limits(&mut self, scenario: &Scenario, plan: &ClusterPlan) {
-        let (census, length) = (scenario.layout().census(), fitting::length(scenario));
+    fn limits(&mut self, scenario: &Scenario, plan: &ClusterPlan, length: Time) {
+        let census = scenario.layout().census();
         let why = format!("a trial takes real time; use --set duration={MAX_LENGTH} or less");
         self.unless(length <= MAX_LENGTH, "duration", &why);
-        let changes = fitting::changes(scenario).take_while(|&at| at <= MAX_LENGTH).count();
+        let changes =
+            fitting::changes(scenario).take_while(|&at| at <= length.min(MAX_LENGTH)).count();
         let why = format!("they may begin or end at most {MAX_CHANGES} times in a trial");
         self.unless(changes <= MAX_CHANGES, "faults", &why);
         let why = format!("may have at most {MAX_SERVERS} nodes and watchers together");

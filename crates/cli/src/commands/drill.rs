@@ -4,11 +4,13 @@ use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use failsim_audit::Assumptions;
 use failsim_core::Time;
-use failsim_drill::{self as drill, Drill, Findings, Log, MAX_JOBS, MAX_TRIALS, Server, Trial};
+use failsim_drill::{
+    self as drill, Assumed, Drill, Findings, Log, MAX_JOBS, MAX_TRIALS, Server, Trial,
+};
 use failsim_report::duration;
 use failsim_study::Seeds;
 use indicatif::ProgressBar;
@@ -60,16 +62,10 @@ impl Args {
         let drill = stage(&self.subject)?;
         let server = Server::find(self.server.as_deref())?;
         let seeds = Seeds { first: self.seed.unwrap_or(drill.scenario().seed), count: self.trials };
-        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        let jobs = self.jobs.unwrap_or((cores * drill.jobs_per_core()) as u64);
-        let jobs = jobs.min(MAX_JOBS).min(seeds.count);
-        let time =
-            drill.trial_time().in_units_of(Time::millis(1)) * seeds.count.div_ceil(jobs) as f64;
-        let plan = format!(
-            "playing on {}, {jobs} at a time, for about {}",
-            server.version,
-            duration(time)
-        );
+        let jobs = self.jobs.unwrap_or_else(|| drill.usual_jobs()).min(seeds.count);
+        let time = drill.trial_time() * seeds.count.div_ceil(jobs).cast_signed();
+        let time = duration(time.in_units_of(Time::millis(1)));
+        let plan = format!("playing on {}, {jobs} at a time, for about {time}", server.version);
         let progress = Progress { plan, bar: output::progress(seeds.count), keep: self.keep };
         let jobs = NonZeroUsize::new(jobs as usize).unwrap_or(NonZeroUsize::MIN);
 
@@ -89,16 +85,10 @@ impl Args {
 
 /// The audit's assumptions cost nothing in simulated time, so they are cut to size for real time.
 fn stage(subject: &SubjectArgs) -> Result<Drill, Error> {
-    let [assumes_size, assumes_length] =
-        ["cluster.data_size", "duration"].map(|key| subject.assumes(key));
-    let (mut document, mut changes) = (subject.document()?, Vec::new());
-    if assumes_size && document.get("cluster.data_size") == Some(Assumptions::default().data_size) {
-        changes.push(drill::shrink_data(&mut document)?);
-    }
-    if assumes_length {
-        changes.extend(drill::shorten(&mut document)?);
-    }
-    Ok(Drill::new(document, changes)?)
+    let document = subject.document()?;
+    let is_usual_size = document.get("cluster.data_size") == Some(Assumptions::default().data_size);
+    let data_size = is_usual_size && subject.assumes("cluster.data_size");
+    Ok(Drill::new(document, Assumed { data_size, duration: subject.assumes("duration") })?)
 }
 
 fn write(findings: &Findings, format: Format, out: &mut dyn Write) -> io::Result<()> {
@@ -127,7 +117,7 @@ struct Progress {
     keep: Option<PathBuf>,
 }
 
-fn unkept(folder: &std::path::Path, why: impl std::fmt::Display) -> drill::Error {
+fn unkept(folder: &Path, why: impl std::fmt::Display) -> drill::Error {
     drill::Error::Refused(format!("cannot keep the logs in {}: {why}", folder.display()))
 }
 

@@ -7,11 +7,12 @@ use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Child, Stdio};
+use std::process::Stdio;
 use std::rc::{Rc, Weak};
 
 use failsim_core::{Life, Node, Persistence, Process, Time};
 use nix::sys::signal::{Signal, killpg};
+use nix::sys::wait::waitpid;
 use nix::unistd::Pid;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::net::unix::pipe::Receiver;
@@ -31,24 +32,26 @@ pub(super) struct Servers {
 }
 
 /// A server with the children that it forks to save its data. Dropping it kills them.
-struct Group(Child);
+struct Group(i32);
 
 impl Group {
     /// The id cannot have passed to another process, since the child is reaped only when dropped.
     fn signal(&self, signal: Signal) {
-        let _ = killpg(Pid::from_raw(self.0.id().cast_signed()), signal);
+        let _ = killpg(Pid::from_raw(self.0), signal);
     }
 }
 
 impl Drop for Group {
     fn drop(&mut self) {
         self.signal(Signal::SIGKILL);
-        let _ = self.0.wait();
+        while waitpid(Pid::from_raw(-self.0), None).is_ok() {}
     }
 }
 
 impl Servers {
     pub(super) fn new(stage: Rc<Stage>, order: &Order) -> Result<Servers, Setback> {
+        // The children of a killed server then fall to this process, which can wait for their end.
+        nix::sys::prctl::set_child_subreaper(true)?;
         let folder = PathBuf::from(&order.folder);
         DirBuilder::new().mode(0o700).create(&folder).map_err(|error| {
             let remedy = "set TMPDIR to a folder that you may write to";
@@ -102,7 +105,7 @@ impl Servers {
         // Newer servers do not start under a locale that is not installed.
         command.env("LC_ALL", "C").current_dir(home).process_group(0);
         command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
-        let group = Rc::new(Group(command.spawn()?));
+        let group = Rc::new(Group(command.spawn()?.id().cast_signed()));
         let output = Receiver::from_owned_fd(reader.into())?;
         tokio::task::spawn_local(listen(
             self.stage.clone(),

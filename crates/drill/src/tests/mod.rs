@@ -1,6 +1,7 @@
 //! What can be tested with no server. The tests with real ones are those of the command.
 
 mod books;
+mod fitting;
 mod verdict;
 
 use failsim_core::{Document, Scenario};
