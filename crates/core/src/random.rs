@@ -15,6 +15,7 @@ pub(crate) enum Purpose {
     Nodes,
     Clients,
     Rest,
+    Kernel,
     /// One stream for each entry of the scenario's faults.
     Fault(usize),
 }
@@ -42,6 +43,7 @@ impl Rng {
             Purpose::Nodes => 3,
             Purpose::Clients => 4,
             Purpose::Rest => 5,
+            Purpose::Kernel => 6,
             Purpose::Fault(index) => 256 + index as u64,
         };
         // Scrambling first keeps neighbouring seeds from sharing streams.

@@ -162,9 +162,11 @@ fn each_kind_of_client_moves_at_its_own_time() {
 
 #[test]
 fn a_connection_resumes_at_its_next_retransmission() {
-    // Tries come 0.2, 0.4, 0.8, 1.6 and 3.2 s after the cut.
+    // Tries come about 0.21, 0.42, 0.84, 1.67 and 3.34 s after the cut.
     let cut = "{ kind = 'cut', from = 'node-1', to = 'following', at = '5s', lasts = '1700ms' }";
-    assert_eq!(runs(&[cut], &[("clients.0.timeout", "1min")])[0].0.unavailable, Time::millis(3200));
+    for (outcome, _) in runs(&[cut], &[("clients.0.timeout", "1min")]) {
+        assert!((3320..=3360).contains(&millis(outcome.unavailable)));
+    }
 }
 
 #[test]

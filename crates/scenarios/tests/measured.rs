@@ -5,6 +5,7 @@ use failsim_scenarios as _;
 use serde::Deserialize;
 
 const RUNS: u64 = 1000;
+const RUN_UP: Time = Time::secs(20);
 
 #[derive(Deserialize)]
 struct Fixture {
@@ -19,6 +20,9 @@ struct Case {
     trials: u32,
     failed_over: u32,
     fault_at: Option<f64>,
+    /// Whether the age of the Sentinels' links matters, as it does in a cut.
+    #[serde(default)]
+    young_links: bool,
     longest_outage: f64,
     first_write: Option<[f64; 3]>,
     following_lost: Option<f64>,
@@ -53,11 +57,30 @@ fn millis(time: Time) -> f64 {
     time.in_units_of(Time::millis(1))
 }
 
+/// The measured Sentinels had started 3 to 18 s before the fault, so the model's restart first.
+fn restart_watchers(document: &mut Document) {
+    for key in ["duration", "faults.0.at"] {
+        let later = document.get::<Time>(key).unwrap() + RUN_UP;
+        document.set(key, &later.to_string(), key).unwrap();
+    }
+    for number in 1..=document.get("cluster.watchers").unwrap_or(3) {
+        let crash = format!(
+            "{{ kind = 'crash', target = 'watcher-{number}', at = 0, lasts = '5s..{RUN_UP}' }}"
+        );
+        document.set(&format!("faults.{number}"), &crash, "a restart").unwrap();
+    }
+}
+
 /// Checks one case, and returns its row of the table in the docs.
 fn compare(base: &str, case: &Case) -> String {
     let mut document = Document::parse(&case.name, base).unwrap();
     for (key, value) in case.settings.iter().filter_map(|setting| setting.split_once('=')) {
         document.set(key, value, key).unwrap();
+    }
+    let mut origin = case.fault_at.unwrap_or(3000.0);
+    if case.young_links {
+        restart_watchers(&mut document);
+        origin += millis(RUN_UP);
     }
     let mut simulator = Scenario::new(&document).unwrap().simulator();
     let all: Vec<_> = (1..=RUNS).map(|seed| simulator.run(seed).clone()).collect();
@@ -86,7 +109,6 @@ fn compare(base: &str, case: &Case) -> String {
         cell
     };
     let first_write = |index: usize, share| {
-        let origin = case.fault_at.unwrap_or(3000.0);
         let read =
             |run: &Outcome| Some(millis(run.clients[0].first_write_on_new_primary?) - origin);
         cell(case.first_write.map(|deciles| deciles[index]), share, 100.0, false, &read)

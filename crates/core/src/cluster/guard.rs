@@ -60,7 +60,7 @@ impl Guard {
 impl Seat {
     fn stays(&mut self, primary: &Server, replica: &Server, now: Time, network: &Network) -> bool {
         let path = network.path(primary.id.into(), replica.id.into());
-        let flips_at = match self.stream.poll(now, path, replica.follower.session) {
+        let flips_at = match self.stream.poll(now, path, replica.follower.session, network.wheel) {
             Flow::Broken | Flow::Refused => return false,
             Flow::Open { .. } => {
                 self.last_heard = None;

@@ -31,8 +31,9 @@ use crate::faults::Faults;
 use crate::ids::{Process, Set, Watcher};
 use crate::journal::Event;
 use crate::network::Life;
+use crate::network::tcp::Wheel;
 use crate::outcome::Outcome;
-use crate::random::Purpose;
+use crate::random::{Purpose, Rng};
 use crate::round::{Cast, World};
 use crate::runner::Runner;
 use crate::scenario::{WorldKind, schema_of};
@@ -155,6 +156,7 @@ impl Cluster {
 impl World for Cluster {
     fn start(&mut self, seed: u64, scene: &mut Scene) {
         scene.seals.fill(0);
+        scene.network.wheel = Wheel::draw(&mut Rng::stream(seed, Purpose::Kernel));
         self.faults.start(seed, &mut scene.network);
         (self.faults_due, self.end) = (self.faults.due(), self.duration);
         let processes = scene.network.census().processes();

@@ -132,7 +132,7 @@ pub(super) fn follow(replica: &mut Server, source: &Server, rules: &Rules) {
         }
         link.repoint(now);
     }
-    let flow = link.stream.poll(now, path, source.replica_session);
+    let flow = link.stream.poll(now, path, source.replica_session, rules.network.wheel);
     link.due = link.stream.due;
     match (flow, link.phase) {
         (Flow::Broken, _) => {

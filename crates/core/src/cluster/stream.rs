@@ -4,7 +4,7 @@
 //! looked at only when something has changed, and work out when the kernel would next try.
 
 use crate::network::Path;
-use crate::network::tcp::Retry;
+use crate::network::tcp::{Retry, Wheel};
 use crate::time::Time;
 
 /// What a stream does from now until the next change.
@@ -49,9 +49,9 @@ impl Stream {
     }
 
     /// Follows the stream to `now`. The peer's `session` rises when it closes its connections.
-    pub(super) fn poll(&mut self, now: Time, path: Path, session: u32) -> Flow {
+    pub(super) fn poll(&mut self, now: Time, path: Path, session: u32, wheel: Wheel) -> Flow {
         self.due = Time::NEVER;
-        let path = self.felt(now, path);
+        let path = self.felt(now, path, wheel);
         match (self.session, path) {
             (Some(mine), Path::Open { there, back }) if mine == session => {
                 self.stalled_since = None;
@@ -76,11 +76,11 @@ impl Stream {
     }
 
     /// The path as the owner feels it: a cut heals only when the kernel next tries.
-    fn felt(&mut self, now: Time, path: Path) -> Path {
+    fn felt(&mut self, now: Time, path: Path, wheel: Wheel) -> Path {
         if path == Path::Silent {
             self.cut_since.get_or_insert(now);
         } else if let Some(since) = self.cut_since {
-            let next_try = since + self.next_try(now - since);
+            let next_try = self.next_try(since, now, wheel);
             if next_try > now {
                 self.due = next_try;
                 return Path::Silent;
@@ -90,13 +90,13 @@ impl Stream {
         path
     }
 
-    fn next_try(&self, elapsed: Time) -> Time {
+    fn next_try(&self, since: Time, now: Time, wheel: Wheel) -> Time {
         if self.session.is_some() {
-            return Retry::Data.next_try(elapsed);
+            return Retry::Data.next_try(since, now, wheel);
         }
         let attempt = self.timeout.min(Retry::Handshake.patience());
-        let began = elapsed.floor(attempt);
-        began + Retry::Handshake.next_try(elapsed - began).min(attempt)
+        let began = since + (now - since).floor(attempt);
+        Retry::Handshake.next_try(began, now, wheel).min(began + attempt)
     }
 
     fn stall(&mut self, now: Time) -> Flow {

@@ -109,10 +109,10 @@ impl Writer {
 
     fn write(&mut self, now: Time, server: &Server, scene: &Scene) -> Result<Time, Refusal> {
         let path = scene.network.path(self.me, server.id.into());
-        let mut flow = self.stream.poll(now, path, server.client_session);
+        let mut flow = self.stream.poll(now, path, server.client_session, scene.network.wheel);
         if flow == Flow::Broken {
             self.is_searching |= self.kind == ClientKind::Reconnecting;
-            flow = self.stream.poll(now, path, server.client_session);
+            flow = self.stream.poll(now, path, server.client_session, scene.network.wheel);
         }
         let Flow::Open { there, back } = flow else {
             // A connection that never opens is as broken as one that was reset.

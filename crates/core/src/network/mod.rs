@@ -9,7 +9,7 @@ use crate::distribution::Distribution;
 use crate::ids::{Process, Set, Watcher};
 use crate::layout::Census;
 use crate::time::Time;
-use tcp::Retry;
+use tcp::{Retry, Wheel};
 
 const CERTAIN: u64 = 1 << 32;
 
@@ -95,6 +95,8 @@ pub struct Network {
     running: Set<Watcher>,
     changes: u64,
     has_cuts: bool,
+    /// When the kernels' timers fire. One phase serves for all hosts.
+    pub(crate) wheel: Wheel,
 }
 
 impl Network {
@@ -108,6 +110,7 @@ impl Network {
             deaths: vec![0; census.len()],
             running: Set::first(census.watchers),
             changes: 0,
+            wheel: Wheel::default(),
         }
     }
 

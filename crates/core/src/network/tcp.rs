@@ -1,9 +1,40 @@
 //! When a connection tries again, after Linux 6.5 and later with stock settings.
 
-use crate::time::Time;
+use crate::random::Rng;
+use crate::time::{Beat, Time};
 
-const FIRST_TIMEOUT: Time = Time::millis(200);
+/// The kernel's tick, at its default `CONFIG_HZ` of 250.
+const TICK: Time = Time::millis(4);
+/// The least timeout, 200 ms, and a round trip rounded up to a tick.
+const FIRST_TIMEOUT: Time = Time::millis(204);
 const LONGEST_TIMEOUT: Time = Time::secs(120);
+
+/// The timer wheel of `kernel/time/timer.c`, which makes a timer up to an eighth late.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Wheel {
+    phase: Time,
+}
+
+impl Wheel {
+    pub(crate) fn draw(rng: &mut Rng) -> Wheel {
+        Wheel { phase: rng.within(Wheel::step(LONGEST_TIMEOUT)) }
+    }
+
+    /// Each level spans 63 steps, and the next has steps eight times as long.
+    fn step(wait: Time) -> Time {
+        let mut step = TICK;
+        while wait >= step * 63 {
+            step = step * 8;
+        }
+        step
+    }
+
+    /// When a timer fires that is set `now`: at the step after the one in which it runs out.
+    pub(crate) fn fires(self, now: Time, wait: Time) -> Time {
+        let period = Wheel::step(wait);
+        Beat { period, phase: self.phase }.last(now + wait) + period
+    }
+}
 
 /// What is being sent again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,9 +62,9 @@ impl Retry {
         self.waits().fold(Time::ZERO, |sum, wait| sum + wait)
     }
 
-    /// The first try that is at least `elapsed` after the very first.
-    pub(crate) fn next_try(self, elapsed: Time) -> Time {
-        self.waits().fold(Time::ZERO, |at, wait| if at < elapsed { at + wait } else { at })
+    /// The next try from `now` on, given when the `first` was.
+    pub(crate) fn next_try(self, first: Time, now: Time, wheel: Wheel) -> Time {
+        self.waits().fold(first, |at, wait| if at < now { wheel.fires(at, wait) } else { at })
     }
 
     /// The average time spent on retries when each try is lost with the chance `loss`.
@@ -54,8 +85,25 @@ mod tests {
     /// The figures are those of `tcp_retries2` and `tcp_syn_retries` in Linux's `ip-sysctl` page.
     #[test]
     fn gives_up_when_linux_does() {
-        assert_eq!(Retry::Data.patience() - FIRST_TIMEOUT, Time::millis(924_600));
+        let at_least = Time::millis(924_600);
+        assert!((at_least..at_least.scaled(1.01)).contains(&Retry::Data.patience()));
         assert_eq!(Retry::Handshake.patience(), Time::secs(131));
-        assert_eq!(Retry::Handshake.next_try(Time::secs(36)), Time::secs(67));
+    }
+
+    /// The times, in ms after the first packet, are from a capture behind a rule that dropped all.
+    #[test]
+    fn tries_again_when_a_real_kernel_did() {
+        let handshake = [1028, 2052, 3076, 4100, 5124, 7140, 11_364, 19_556, 35_684];
+        let data = [208, 416, 836, 1668, 3332, 6756, 13_412, 26_724];
+        for (retry, captured) in [(Retry::Handshake, &handshake[..]), (Retry::Data, &data)] {
+            let fits = |phase| {
+                let (wheel, mut at) = (Wheel { phase: Time::millis(phase) }, Time::ZERO);
+                captured.iter().all(|&millis| {
+                    at = retry.next_try(Time::ZERO, at + TICK, wheel);
+                    at == Time::millis(millis)
+                })
+            };
+            assert!((0..2048).any(fits), "{retry:?}");
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use super::post::{Body, Packet, Post};
 use crate::ids::{Process, Watcher};
 use crate::layout::Census;
-use crate::network::tcp::Retry;
+use crate::network::tcp::{Retry, Wheel};
 use crate::network::{Life, Network, Path};
 use crate::time::Time;
 
@@ -201,12 +201,12 @@ impl<M: Clone + Debug> Post<M> {
         let is_heard = network.life(to) < Life::Off && !network.link(to, from).is_cut();
         let Some(mut delay) = network.link(from, to).carry(self.rng.bits()).filter(|_| is_heard)
         else {
-            self.back_off(connection, from, to, now);
+            self.back_off(connection, from, to, now, network.wheel);
             return None;
         };
         if wire.state != State::Established || network.life(to) == Life::Crashed {
             let Some(answer) = network.link(to, from).carry(self.rng.bits()) else {
-                self.back_off(connection, from, to, now);
+                self.back_off(connection, from, to, now, network.wheel);
                 return None;
             };
             if wire.state == State::Broken || network.life(to) == Life::Crashed {
@@ -222,7 +222,14 @@ impl<M: Clone + Debug> Post<M> {
         Some(lane.clear_at)
     }
 
-    fn back_off(&mut self, connection: Connection, from: Process, to: Process, now: Time) {
+    fn back_off(
+        &mut self,
+        connection: Connection,
+        from: Process,
+        to: Process,
+        now: Time,
+        wheel: Wheel,
+    ) {
         let wire = &mut self.wires[usize::from(connection.index)];
         let retry = if wire.state == State::Connecting { Retry::Handshake } else { Retry::Data };
         let lane = wire.lane(from);
@@ -230,7 +237,7 @@ impl<M: Clone + Debug> Post<M> {
         match retry.waits().nth(lane.failures - 1) {
             Some(wait) => {
                 let packet = Packet::new(from, to, Some(connection), Body::Retry);
-                self.queue.push(now + wait, packet);
+                self.queue.push(wheel.fires(now, wait), packet);
             }
             None if from == wire.peer => wire.state = State::Broken,
             None => self.reset_at(connection, now),
