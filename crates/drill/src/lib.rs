@@ -4,6 +4,8 @@
 //! process of its own, which is this program again: its command line must hand whatever follows
 //! [`HELPER_WORDS`] to [`help`].
 
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only the rig uses much of it"))]
+
 mod books;
 mod findings;
 mod fitting;

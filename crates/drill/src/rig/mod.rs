@@ -22,8 +22,8 @@ use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::process::Stdio;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use failsim_study::Seeds;
@@ -36,6 +36,10 @@ use isolation::Isolation;
 use crate::{Drill, Error, Progress, Server, Trial, books, plan, playable};
 
 const POLL: Duration = Duration::from_millis(50);
+/// Trials start this far apart, so that their faults do not all want the CPU at the same moment.
+const STAGGER: Duration = Duration::from_millis(500);
+/// Many trials, which only a large machine carries, start closer together to fit into this.
+const MAX_STAGGER: Duration = Duration::from_secs(6);
 
 pub(crate) fn play(
     drill: &Drill,
@@ -48,7 +52,13 @@ pub(crate) fn play(
     let temporary = std::path::absolute(std::env::temp_dir())?;
     progress.begin()?;
     let stop = Stop::on_signals()?;
+    let (turn, gap) = (Mutex::new(()), STAGGER.min(MAX_STAGGER / jobs.get() as u32));
     let play_one = |&seed: &u64| -> Result<Option<Trial>, Error> {
+        if let Ok(_turn) = turn.lock()
+            && !stop.is_requested()
+        {
+            std::thread::sleep(gap);
+        }
         let folder = temporary.join(format!("failsim-drill-{:016x}", random()?));
         let (scenario, server) = (drill.document.to_toml(), server.path.clone().into());
         let order = Order { scenario, seed, server, folder: folder.into(), isolation };
