@@ -2,6 +2,7 @@
 
 mod books;
 mod fitting;
+mod recorded;
 mod verdict;
 
 use failsim_core::{Document, Scenario};
