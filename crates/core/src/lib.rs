@@ -27,7 +27,7 @@ pub use cluster::{
 };
 pub use command::{Command, Epoch, Nodes, Reply, Status, Uplink, View};
 pub use distribution::Distribution;
-pub use faults::Harm;
+pub use faults::{FaultKind, Harm};
 pub use ids::{Client, Id, MAX_MEMBERS, Members, Node, Process, Set, Watcher, majority};
 pub use journal::{Event, Journal, Message, Observer};
 pub use layout::{Census, Layout};

@@ -1,8 +1,9 @@
 //! What real servers on one machine cannot play, and the limits of a drill.
 
 use bytesize::ByteSize;
-use failsim_core::{ClusterPlan, Distribution, Document, Family, Persistence, Scenario, Time};
-use serde::Deserialize;
+use failsim_core::{
+    ClusterPlan, Distribution, Document, Family, FaultKind, Persistence, Scenario, Time,
+};
 
 use crate::{Error, fitting};
 
@@ -21,21 +22,7 @@ const MAX_COPY_SECONDS: f64 = 0.1;
 const MIN_BACKLOG: ByteSize = ByteSize::kib(16);
 const LOOPBACK: Time = Time::millis(1);
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Kind {
-    Crash,
-    PowerOff,
-    Pause,
-    Partition,
-    Cut,
-    Slow,
-    Lossy,
-    Join,
-    ManualFailover,
-}
-
-fn fault_kinds(document: &Document) -> impl Iterator<Item = (usize, Kind)> {
+fn fault_kinds(document: &Document) -> impl Iterator<Item = (usize, FaultKind)> {
     (0..).map_while(|index| Some((index, document.get(&format!("faults.{index}.kind"))?)))
 }
 
@@ -43,10 +30,10 @@ fn fault_kinds(document: &Document) -> impl Iterator<Item = (usize, Kind)> {
 pub(crate) fn silent_fault(document: &Document) -> Option<String> {
     fault_kinds(document).find_map(|(index, kind)| {
         let name = match kind {
-            Kind::PowerOff => "power-off",
-            Kind::Partition => "partition",
-            Kind::Cut => "cut",
-            Kind::Join => "join",
+            FaultKind::PowerOff => "power-off",
+            FaultKind::Partition => "partition",
+            FaultKind::Cut => "cut",
+            FaultKind::Join => "join",
             _ => return None,
         };
         Some(format!("faults.{index}, a `{name}`,"))
@@ -125,9 +112,9 @@ impl Refusals<'_> {
         for (index, kind) in fault_kinds(self.document) {
             let key = format!("faults.{index}");
             let why = match kind {
-                Kind::Slow => "a `slow` fault needs latency, which loopback lacks; remove it",
-                Kind::Lossy => "a `lossy` fault needs loss, which loopback lacks; remove it",
-                Kind::PowerOff
+                FaultKind::Slow => "a `slow` fault needs latency, which loopback lacks; remove it",
+                FaultKind::Lossy => "a `lossy` fault needs loss, which loopback lacks; remove it",
+                FaultKind::PowerOff
                     if has_unsynced_log && self.document.states(&format!("{key}.lasts")) =>
                 {
                     "a `power-off` cannot take back what a log has not synced; make it a `crash`, \

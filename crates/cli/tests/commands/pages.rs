@@ -39,7 +39,7 @@ fn browse(line: &str, files: &[(&str, &[u8])]) -> Option<Value> {
     std::fs::write(&page, html + PROBE).unwrap();
     let Ok(browser) = chromium(folder.path()).arg(&page).output() else {
         assert!(std::env::var_os("FAILSIM_TEST_ALL").is_none(), "there is no chromium on PATH");
-        writeln!(std::io::stderr(), "left out, since there is no chromium: the page of `{line}`")
+        writeln!(std::io::stderr(), "LEFT OUT: the page of `{line}`, since no chromium is on PATH")
             .unwrap();
         return None;
     };

@@ -18,7 +18,7 @@ use tempfile::TempDir;
 
 const FAILSIM: &str = env!("CARGO_BIN_EXE_failsim");
 /// Where this is set, a test that needs a server fails if there is none.
-const REQUIRED: &str = "FAILSIM_REQUIRE_SERVER";
+const REQUIRED: &str = "FAILSIM_TEST_ALL";
 
 /// The server on `PATH`. Without one, says past the test harness that this test is left out.
 fn server_for(test: &str) -> Option<&'static str> {

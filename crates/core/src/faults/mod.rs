@@ -11,6 +11,7 @@ use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 pub(crate) use selector::{Ends, ROLES};
+pub use settings::FaultKind;
 pub(crate) use settings::FaultSettings;
 
 use crate::distribution::Distribution;

@@ -18,9 +18,10 @@ const MAX_EXPECTED: f64 = 1e6;
 /// The most faults of one entry that may be expected to be in force at once.
 const MAX_OVERLAP: f64 = 100.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+/// What a fault does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-enum Kind {
+pub enum FaultKind {
     /// Dies and refuses connections, and restarts with what its disk kept.
     Crash,
     /// The same, but silent, and what was not synced is lost.
@@ -45,7 +46,7 @@ enum Kind {
 #[serde(deny_unknown_fields)]
 pub(crate) struct FaultSettings {
     /// What happens.
-    kind: Kind,
+    kind: FaultKind,
     /// The processes or hosts struck, or a role such as `primary` or `any-host`.
     #[serde(default)]
     target: Vec<String>,
@@ -76,29 +77,29 @@ pub(crate) struct FaultSettings {
 impl FaultSettings {
     pub(crate) fn build(&self, layout: &Layout, duration: Time) -> Result<Fault, Problem> {
         self.check_timing(duration)?;
-        let (slow, lossy) = (self.kind == Kind::Slow, self.kind == Kind::Lossy);
+        let (slow, lossy) = (self.kind == FaultKind::Slow, self.kind == FaultKind::Lossy);
         ensure(slow || self.latency.is_none(), "latency", "only a `slow` fault has a latency")?;
         ensure(lossy || self.loss.is_none(), "loss", "only a `lossy` fault has a loss")?;
         let action = match self.kind {
-            Kind::Crash => Action::Stop(Life::Crashed, self.processes(layout)?),
-            Kind::PowerOff => Action::Stop(Life::Off, self.processes(layout)?),
-            Kind::Pause => Action::Stop(Life::Paused, self.processes(layout)?),
-            Kind::Join => Action::Stop(Life::Absent, self.newcomers(layout)?),
-            Kind::Partition => Action::Damage(Damage::Cut, self.links(layout)?),
-            Kind::Cut => {
+            FaultKind::Crash => Action::Stop(Life::Crashed, self.processes(layout)?),
+            FaultKind::PowerOff => Action::Stop(Life::Off, self.processes(layout)?),
+            FaultKind::Pause => Action::Stop(Life::Paused, self.processes(layout)?),
+            FaultKind::Join => Action::Stop(Life::Absent, self.newcomers(layout)?),
+            FaultKind::Partition => Action::Damage(Damage::Cut, self.links(layout)?),
+            FaultKind::Cut => {
                 let remedy = "a `cut` is one-way, so give `from` and `to`, or use a `partition`";
                 ensure(self.sides.is_empty() && self.target.is_empty(), "kind", remedy)?;
                 Action::Damage(Damage::Cut, self.links(layout)?)
             }
-            Kind::Slow => {
+            FaultKind::Slow => {
                 let latency = self.latency.ok_or_else(|| Problem::missing("latency"))?;
                 Action::Damage(Damage::Latency(latency), self.links(layout)?)
             }
-            Kind::Lossy => {
+            FaultKind::Lossy => {
                 let loss = self.loss.ok_or_else(|| Problem::missing("loss"))?;
                 Action::Damage(Damage::Loss(loss), self.links(layout)?)
             }
-            Kind::ManualFailover => Action::Failover(self.operators(layout)?),
+            FaultKind::ManualFailover => Action::Failover(self.operators(layout)?),
         };
         Ok(Fault {
             action,
@@ -112,7 +113,7 @@ impl FaultSettings {
     fn check_timing(&self, duration: Time) -> Result<(), Problem> {
         let share = |lasts: &Distribution| lasts.mean().scaled(1.0 / self.lasts.len() as f64);
         let lasts = self.lasts.iter().map(share).reduce(|sum, share| sum + share);
-        let is_instant = matches!(self.kind, Kind::Join | Kind::ManualFailover);
+        let is_instant = matches!(self.kind, FaultKind::Join | FaultKind::ManualFailover);
         ensure(!is_instant || lasts.is_none(), "lasts", "this kind takes no time; remove `lasts`")?;
         let permanent = "must be above zero; leave it out for a permanent fault";
         ensure(lasts != Some(Time::ZERO), "lasts", permanent)?;
@@ -120,7 +121,7 @@ impl FaultSettings {
             ensure(self.until.is_none(), "until", "ends a series, so it needs `every`")?;
             return ensure(self.at.is_some(), "", "say when: `at` a time, or `every` so often");
         };
-        ensure(self.kind != Kind::Join, "every", "a process joins once; give only `at`")?;
+        ensure(self.kind != FaultKind::Join, "every", "a process joins once; give only `at`")?;
         ensure(every > Time::ZERO, "every", "must be above zero")?;
         let starts = self.at.map_or(Time::ZERO, |at| at.mean());
         ensure(self.until.is_none_or(|until| until > starts), "until", "must be later than `at`")?;
