@@ -119,7 +119,7 @@ impl Task {
                 cmd!(sh, "cargo test --workspace").run()?;
                 // Optimised builds must give the same bytes, and must not lose a registration.
                 cmd!(sh, "cargo test --release --package xtask --test snapshots").run()?;
-                docs::run(sh, false)?;
+                cmd!(sh, "cargo run --release --package xtask -- docs").run()?;
                 cmd!(sh, "cargo package --workspace --exclude xtask --exclude failsim-benches --no-verify --allow-dirty --quiet").run()?;
                 new_elector::rehearse(sh)?;
             }
