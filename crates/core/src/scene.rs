@@ -39,6 +39,7 @@ pub struct Scene {
     pub(crate) horizon: Time,
     pub(crate) elector_due: Time,
     detector: Box<dyn Detector>,
+    threshold: usize,
     primary: Verdict,
     /// The verdict on each process, in the order of the census.
     others: Vec<Verdict>,
@@ -75,6 +76,7 @@ impl Scene {
             horizon: Time::ZERO,
             elector_due: Time::NEVER,
             detector,
+            threshold: 1,
             primary: Verdict::CALM,
             others: vec![Verdict::CALM; census.watchers + census.nodes],
             others_due: Time::NEVER,
@@ -94,7 +96,8 @@ impl Scene {
 
     pub(crate) fn reset(&mut self, threshold: usize) {
         // An observer sees every suspicion, even those that change nothing.
-        self.detector.reset(if self.observer.is_some() { 1 } else { threshold });
+        self.threshold = if self.observer.is_some() { 1 } else { threshold };
+        self.detector.reset(self.threshold);
         self.others.fill(Verdict::CALM);
         self.views.fill(View::default());
         self.watched.fill(None);
@@ -108,6 +111,11 @@ impl Scene {
     #[inline]
     pub fn now(&self) -> Time {
         self.now
+    }
+
+    /// The fewest suspicions of one target that anything in this run takes note of.
+    pub fn threshold(&self) -> usize {
+        self.threshold
     }
 
     /// The watchers that suspect `target`, whether or not they are running. If they are fewer than

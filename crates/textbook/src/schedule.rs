@@ -30,22 +30,26 @@ impl Schedule {
         let words = (rounds + 1) / 64 + 1;
         let (generator, flips, marks) =
             (Generator::new(rounds), vec![0; words * 64], vec![0; words]);
-        Schedule { generator, flips, marks, changes: Vec::new(), passed: 0, in_force: 0 }
+        Schedule {
+            generator,
+            flips,
+            marks,
+            changes: vec![(0, 0); rounds + 3],
+            passed: 0,
+            in_force: 0,
+        }
     }
 
     /// The lesson draws the primary's schedule and then each watcher's from one stream, so those
     /// of dead watchers, which come last, need not be drawn.
-    pub(crate) fn draw(&mut self, seed: u64, lesson: &Lesson) {
+    pub(crate) fn draw(&mut self, seed: u64, lesson: &Lesson, one_can_act: bool) {
         self.generator.seed(seed as u32);
         self.draw_spells(PAUSED, lesson.pause_threshold, PAUSE, lesson.rounds);
         for watcher in 0..lesson.voters {
             self.draw_spells(1 << watcher, lesson.blind_threshold, BLIND_SPELL, lesson.rounds);
         }
-        // The crash is a change as well, and a mark past the end stops every search.
-        for round in [lesson.crash_at, lesson.rounds + 1] {
-            self.marks[round / 64] |= 1 << (round % 64);
-        }
-        self.list_changes();
+        self.marks[lesson.crash_at / 64] |= 1 << (lesson.crash_at % 64);
+        self.list_changes(lesson, one_can_act);
     }
 
     /// Every calm round takes one draw. If that is below the threshold a spell starts, and the
@@ -76,21 +80,32 @@ impl Schedule {
         self.generator.consume(used + rounds + 1 - round);
     }
 
-    /// Leaves the flips and marks clear for the next run.
-    fn list_changes(&mut self) {
+    /// Unless one watcher's suspicion can count, this leaves out each stretch of trouble in which no
+    /// two are ever blind together. The flips and marks are clear afterwards.
+    fn list_changes(&mut self, lesson: &Lesson, one_can_act: bool) {
         (self.passed, self.in_force) = (0, 0);
-        self.changes.clear();
-        let mut in_force = 0;
+        let (mut in_force, mut listed, mut kept, mut counts) = (0, 0, 0, false);
+        let (changes, crash_at) = (&mut self.changes[..], lesson.crash_at);
+        let counts_alone = if one_can_act { u64::MAX } else { PAUSED };
         for (word, (marks, flips)) in
             self.marks.iter_mut().zip(self.flips.as_chunks_mut::<64>().0).enumerate()
         {
-            self.changes.extend((0..marks.count_ones()).map(|_| {
+            let mut marks = std::mem::take(marks);
+            while marks != 0 {
                 let bit = marks.trailing_zeros() as usize % 64;
-                *marks &= *marks - 1;
+                marks &= marks - 1;
                 in_force ^= std::mem::take(&mut flips[bit]);
-                (word * 64 + bit, in_force)
-            }));
+                let round = word * 64 + bit;
+                changes[listed] = (round, in_force);
+                let crowd = in_force & (in_force.wrapping_sub(1) | counts_alone);
+                counts |= (crowd != 0) | (round == crash_at);
+                kept = select_unpredictable(counts, listed + 1, kept);
+                listed = select_unpredictable(in_force == 0, kept, listed + 1);
+                counts &= in_force != 0;
+            }
         }
+        // A change past the end stops every search.
+        changes[kept] = (lesson.rounds + 1, 0);
     }
 
     /// The next round in which something changes; past the end if nothing does.

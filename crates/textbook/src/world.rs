@@ -102,7 +102,7 @@ impl Roles {
 impl World for Roles {
     fn start(&mut self, seed: u64, scene: &mut Scene) {
         self.lesson.down.iter().for_each(|&dead| scene.network.set_life(dead, Life::Crashed));
-        self.schedule.draw(seed, &self.lesson);
+        self.schedule.draw(seed, &self.lesson, scene.threshold() <= 1);
         (self.books, self.failover, self.silent) = (Books::new(), None, Set::EMPTY);
         (self.due, self.crash_at) = (self.schedule.next(), self.lesson.crash_at);
         (self.pause_is_over, self.told) = (false, Told::default());

@@ -35,7 +35,8 @@ pub enum Probe {
 /// One watcher's judgement of one target. Write this to add a detector.
 ///
 /// A scenario without real nodes reports only the first probe of a silence and the answer that
-/// ends it. A judge that must see every probe should say that it needs real nodes.
+/// ends it, and may leave out a silence that nobody could act on. A judge that learns from past
+/// probes should say that it needs real nodes.
 pub trait Judge: Clone + Send {
     /// The timing that this judge asks for.
     fn pace(&self) -> Pace;
@@ -150,12 +151,16 @@ impl<J: Judge> Detector for Panel<J> {
         });
         let mut verdict = Verdict::CALM;
         if case.doubters >= self.threshold {
+            let mut suspects = 0;
             for watcher in case.doubting {
                 let deadline = case.judges[watcher].deadline();
                 verdict.suspecting = verdict.suspecting | Set::only_if(watcher, deadline <= now);
                 let ahead = select_unpredictable(deadline > now, deadline, Time::NEVER);
                 verdict.due = verdict.due.min(ahead);
+                suspects += usize::from(deadline <= now);
             }
+            let is_enough = suspects >= self.threshold;
+            verdict.suspecting = select_unpredictable(is_enough, verdict.suspecting, Set::EMPTY);
         }
         verdict
     }
