@@ -2,7 +2,7 @@
 
 use bytesize::ByteSize;
 use failsim_core::{Override, Time};
-use failsim_redis::Deployment;
+use failsim_redis::{Deployment, Node, Persistence};
 
 use crate::subject::Subject;
 
@@ -27,6 +27,8 @@ pub struct Assumptions {
     pub replicas: Option<usize>,
     /// The number of each Sentinel's host, in place of what the files say. The primary's is 1.
     pub sentinel_hosts: Vec<usize>,
+    /// The number of each node's host, in place of what the files say.
+    pub node_hosts: Vec<usize>,
     /// Changes to any key of the imported scenario.
     pub settings: Vec<Override>,
 }
@@ -43,6 +45,7 @@ impl Default for Assumptions {
             sentinels_down: 0,
             replicas: None,
             sentinel_hosts: Vec::new(),
+            node_hosts: Vec::new(),
             settings: Vec::new(),
         }
     }
@@ -70,26 +73,30 @@ impl Assumptions {
                 ("--sentinels-down", of.sentinels_down.to_string()),
                 ("--sentinel-hosts", listed(&of.sentinel_hosts)),
                 ("--replicas", count(of.replicas)),
+                ("--node-hosts", listed(&of.node_hosts)),
             ]
         };
         let defaults = values(&Assumptions::default());
         let changed = values(self).into_iter().filter(|flag| !defaults.contains(flag));
-        let settings = self.settings.iter().filter(|setting| crate::heeds(setting));
-        let settings = settings.map(|s| ("--set", format!("{}={}", s.key, s.value)));
+        let settings = self.settings.iter().map(|s| ("--set", format!("{}={}", s.key, s.value)));
         changed.chain(settings).flat_map(|(flag, value)| [flag.into(), value]).collect()
     }
 
     pub(crate) fn reshape(&self, deployment: &mut Deployment) {
         let placed = Some(self.sentinel_hosts.len()).filter(|&count| count > 0);
         self.sentinels.or(placed).into_iter().for_each(|count| deployment.resize_sentinels(count));
-        self.replicas.into_iter().for_each(|count| deployment.resize_replicas(count));
+        let replicas = self.replicas.or(self.node_hosts.len().checked_sub(1));
+        replicas.into_iter().for_each(|count| deployment.resize_replicas(count));
         // These count what the files leave open, which the flags have now settled.
-        let is_resized = self.sentinels.or(placed).or(self.replicas).is_some();
+        let is_resized = self.sentinels.or(placed).or(replicas).is_some();
         deployment.notes.retain(|note| {
             !is_resized || note.line.is_some() || !note.message.contains(char::is_numeric)
         });
         for (sentinel, &host) in deployment.sentinels.iter_mut().zip(&self.sentinel_hosts) {
             sentinel.host = host;
+        }
+        for (node, &host) in deployment.nodes.iter_mut().zip(&self.node_hosts) {
+            node.host = host;
         }
     }
 
@@ -101,32 +108,31 @@ impl Assumptions {
         });
         let flags = [
             ("clients.0.writes_per_second", rate.to_string(), "--writes-per-second"),
-            ("cluster.snapshot_interval", saves.to_string(), "--writes-per-second"),
             ("clients.0.kind", self.client.clone(), "--client"),
             ("network.latency", self.latency.clone(), "--latency"),
             ("cluster.data_size", self.data_size.0.to_string(), "--data-size"),
             ("cluster.watchers_down", self.sentinels_down.to_string(), "--sentinels-down"),
         ];
+        let loads_snapshot = |node: &Node| node.persistence().value == Persistence::Snapshot;
+        let saves = (deployment.nodes.iter().any(loads_snapshot))
+            .then(|| ("cluster.snapshot_interval", saves.to_string(), "--writes-per-second"));
+        let flags = flags.into_iter().chain(saves);
         let flags =
             flags.map(|(key, value, flag)| Override { key: key.into(), value, flag: flag.into() });
-        [&flags[..], &self.settings].concat()
+        flags.chain(self.settings.iter().cloned()).collect()
     }
 
     pub(crate) fn describe(&self, subject: &Subject) -> Vec<Assumed> {
-        let Deployment { unknown, sentinels, nodes, .. } = &subject.deployment;
+        let Deployment { unknown, sentinels, .. } = &subject.deployment;
         let assumed = |what, value: String, flag| Assumed { what, value, flag };
         let client = match subject.text("clients.0.kind").as_str() {
             "following" => "moves as soon as a Sentinel names a new primary",
             "pinned" => "moves only when refused as a replica",
             _ => "asks Sentinel only when its connection breaks",
         };
-        let node_hosts = listed(&nodes.iter().map(|node| node.host).collect::<Vec<_>>());
-        let placement = match subject.text("cluster.watcher_hosts") {
-            hosts if hosts.is_empty() => format!("Sentinel k on host k, nodes on {node_hosts}"),
-            hosts => format!(
-                "Sentinels on hosts {}, nodes on {node_hosts}",
-                hosts.replace("host-", "").replace(' ', "")
-            ),
+        let hosts = |key, count: usize| match subject.text(key) {
+            stated if stated.is_empty() => listed(&(1..=count).collect::<Vec<_>>()),
+            stated => stated.replace("host-", "").replace(' ', ""),
         };
         let size =
             subject.document.get("cluster.data_size").unwrap_or(self.data_size).display().si();
@@ -138,7 +144,16 @@ impl Assumptions {
                 "--writes-per-second",
             ),
             assumed("client", client.into(), "--client"),
-            assumed("placement", placement, "--sentinel-hosts"),
+            assumed(
+                "hosts of Sentinels",
+                hosts("cluster.watcher_hosts", peers),
+                "--sentinel-hosts",
+            ),
+            assumed(
+                "hosts of nodes",
+                hosts("cluster.node_hosts", subject.replicas() + 1),
+                "--node-hosts",
+            ),
             assumed("latency", format!("{} one way", subject.text("network.latency")), "--latency"),
             assumed("restart time", subject.restart_time.to_string(), "--restart-time"),
             assumed("data size", size.to_string(), "--data-size"),

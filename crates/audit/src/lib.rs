@@ -140,6 +140,17 @@ impl Audit {
     }
 }
 
+/// The deployment under the assumptions, and its scenario before any fault is staged.
+///
+/// # Errors
+/// If an assumption makes no valid scenario.
+pub fn assume(
+    deployment: Deployment,
+    assumptions: &Assumptions,
+) -> Result<(Deployment, Document), ScenarioError> {
+    Subject::new(deployment, assumptions).map(|subject| (subject.deployment, subject.document))
+}
+
 /// The scenario in which one of [`FAULT_NAMES`] strikes the deployment, as an audit plays it.
 ///
 /// # Errors

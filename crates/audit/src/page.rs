@@ -1,5 +1,7 @@
 //! An audit as one screen.
 
+use std::collections::BTreeMap;
+
 use failsim_redis::{Note, Severity};
 use failsim_report::{Page, Table, duration, rounded, share};
 
@@ -27,7 +29,7 @@ impl Audit {
         let on_lines: Vec<_> = notes.iter().filter(|note| note.line.is_some()).collect();
         if !on_lines.is_empty() {
             page.heading("In the files");
-            on_lines.into_iter().for_each(|note| page.item(labelled(note)));
+            labelled(&on_lines).for_each(|note| page.item(note));
         }
         page.heading("Assumed, since no config file says");
         let assumed = self.assumed.iter().map(|a| format!("{}: {} ({})", a.what, a.value, a.flag));
@@ -106,8 +108,18 @@ pub(crate) fn figures(cost: &Cost) -> [String; 4] {
     [outage(Harm::Outage), outage(Harm::WorstOutage), lost(Harm::Loss), lost(Harm::WorstLoss)]
 }
 
-fn labelled(note: &Note) -> String {
-    format!("{}: {note}", if note.severity == Severity::Warning { "Warning" } else { "Note" })
+/// A line that stands in several files is noted once.
+fn labelled<'a>(notes: &'a [&Note]) -> impl Iterator<Item = String> {
+    let gist = |note: &'a Note| (note.line.as_ref().map(|line| &line.text), &note.message);
+    let mut counts = BTreeMap::<_, usize>::new();
+    notes.iter().for_each(|note| *counts.entry(gist(note)).or_default() += 1);
+    notes.iter().filter_map(move |note| {
+        let label = if note.severity == Severity::Warning { "Warning" } else { "Note" };
+        Some(match counts.remove(&gist(note))? {
+            1 => format!("{label}: {note}"),
+            count => format!("{label}: {note} (and {} more like it)", count - 1),
+        })
+    })
 }
 
 impl Finding {

@@ -1,7 +1,8 @@
 //! Files that appear only once they are complete.
 
 use std::fmt::Display;
-use std::io::{BufWriter, Write};
+use std::fs::File;
+use std::io::{BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
@@ -9,8 +10,11 @@ use failsim_report::Sheet;
 
 use crate::Error;
 
+/// How much of a file is searched for its first setting. The stock configs open with a few KiB of comments.
+const OPENING_BYTES: u64 = 256 << 10;
+
 /// A file that is opened before the work starts, so that a bad path costs no time.
-struct Pending<'a> {
+pub(crate) struct Pending<'a> {
     path: &'a Path,
     file: BufWriter<AtomicWriteFile>,
 }
@@ -23,17 +27,47 @@ fn refusal(path: &Path, why: impl Display) -> Error {
     Error::Input(format!("cannot write {}: {why}", path.display()))
 }
 
+fn holds_config(path: &Path) -> bool {
+    let mut opening = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(OPENING_BYTES).read_to_end(&mut opening));
+    read.is_ok()
+        && (has_extension(path, "conf")
+            || failsim_redis::is_config(&encoding_rs::UTF_8.decode(&opening).0))
+}
+
+/// Refuses to write to a file that the command also reads or writes.
+pub(crate) fn keep_apart<'a>(
+    read: impl IntoIterator<Item = &'a PathBuf>,
+    written: [&'a Option<PathBuf>; 2],
+) -> Result<(), Error> {
+    let mut taken: Vec<_> = read.into_iter().filter_map(|path| path.canonicalize().ok()).collect();
+    for path in written.into_iter().flatten() {
+        let file = path.canonicalize().or_else(|_| std::path::absolute(path));
+        let file = file.map_err(|error| refusal(path, error))?;
+        if taken.contains(&file) {
+            return Err(refusal(path, "this command uses it already; choose another name"));
+        }
+        taken.push(file);
+    }
+    Ok(())
+}
+
 impl Pending<'_> {
-    fn open(path: &Path) -> Result<Pending<'_>, Error> {
-        if path.metadata().is_ok_and(|found| !found.is_file()) {
+    pub(crate) fn open(path: &Path) -> Result<Pending<'_>, Error> {
+        let found = path.metadata().ok();
+        let is_no_name = path == "-" || path.to_string_lossy().ends_with(std::path::is_separator);
+        if is_no_name || found.as_ref().is_some_and(|found| !found.is_file()) {
             return Err(refusal(path, "it is not an ordinary file; name one"));
         }
-        // In `audit --output *.conf`, a config file would be taken for the result's name.
-        if path.exists() && has_extension(path, "conf") {
-            return Err(refusal(path, "it would replace a config file; choose another name"));
+        if found.is_some_and(|found| found.permissions().readonly()) {
+            return Err(refusal(path, "it is read-only; choose another name"));
         }
         // A link is followed, as a shell's redirection would follow it.
         let target = path.canonicalize().unwrap_or_else(|_| path.into());
+        // In `audit --output *.conf`, a config file would be taken for the result's name.
+        if holds_config(&target) {
+            return Err(refusal(path, "it would replace a config file; choose another name"));
+        }
         if target.is_symlink() {
             return Err(refusal(path, "it is a link to nothing"));
         }
@@ -41,22 +75,15 @@ impl Pending<'_> {
         Ok(Pending { path, file: BufWriter::new(file) })
     }
 
+    pub(crate) fn fill(mut self, text: &str) -> Result<(), Error> {
+        self.file.write_all(text.as_bytes())?;
+        self.commit()
+    }
+
     fn commit(self) -> Result<(), Error> {
         let file = self.file.into_inner().map_err(|error| error.into_error())?;
         file.commit().map_err(|error| refusal(self.path, error))
     }
-}
-
-/// Has `write` write to the file, if one is named, or else to `out`.
-pub(crate) fn to_file_or<T>(
-    path: Option<&Path>,
-    out: &mut dyn Write,
-    write: impl FnOnce(&mut dyn Write) -> Result<T, Error>,
-) -> Result<T, Error> {
-    let Some(path) = path else { return write(out) };
-    let mut pending = Pending::open(path)?;
-    let result = write(&mut pending.file)?;
-    pending.commit().map(|()| result)
 }
 
 /// Names a file for the result, in place of standard output.
@@ -68,12 +95,18 @@ pub(crate) struct OutputArgs {
 }
 
 impl OutputArgs {
+    /// Has `write` write to the file, if one is named, or else to `out`.
     pub(crate) fn write<T>(
         &self,
         out: &mut dyn Write,
         write: impl FnOnce(&mut dyn Write) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        to_file_or(self.path.as_deref(), out, write)
+        let Some(path) = self.path.as_deref().filter(|&path| path != "-") else {
+            return write(out);
+        };
+        let mut pending = Pending::open(path)?;
+        let result = write(&mut pending.file)?;
+        pending.commit().map(|()| result)
     }
 }
 
@@ -81,8 +114,8 @@ impl OutputArgs {
 #[derive(clap::Args)]
 pub(crate) struct HtmlArgs {
     /// Also write the result, with pictures, as one web page that works offline
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
+    #[arg(id = "html", long = "html", value_name = "FILE")]
+    pub(crate) path: Option<PathBuf>,
 }
 
 /// The web page, if one is wanted.
@@ -90,11 +123,11 @@ pub(crate) struct Html<'a>(Option<Pending<'a>>);
 
 impl HtmlArgs {
     pub(crate) fn is_wanted(&self) -> bool {
-        self.html.is_some()
+        self.path.is_some()
     }
 
     pub(crate) fn open(&self) -> Result<Html<'_>, Error> {
-        let Some(path) = &self.html else { return Ok(Html(None)) };
+        let Some(path) = &self.path else { return Ok(Html(None)) };
         // In `run --html mine.toml`, the scenario would be taken for the page's name.
         let is_page = has_extension(path, "html") || has_extension(path, "htm");
         if !is_page && path.metadata().is_ok_and(|found| found.len() > 0 && found.is_file()) {
@@ -106,8 +139,6 @@ impl HtmlArgs {
 
 impl Html<'_> {
     pub(crate) fn write(self, sheet: impl FnOnce() -> Result<Sheet, Error>) -> Result<(), Error> {
-        let Some(mut pending) = self.0 else { return Ok(()) };
-        pending.file.write_all(sheet()?.html().as_bytes())?;
-        pending.commit()
+        self.0.map_or(Ok(()), |pending| pending.fill(&sheet()?.html()))
     }
 }

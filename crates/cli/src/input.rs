@@ -18,8 +18,8 @@ const MAX_THREADS: u64 = 1024;
 #[derive(clap::Args)]
 pub(crate) struct ScenarioArgs {
     /// A built-in name (see `failsim list`), a TOML file, or - for standard input
-    #[arg(default_value = "textbook")]
-    scenario: PathBuf,
+    #[arg(value_name = "SCENARIO", default_value = "textbook")]
+    pub(crate) path: PathBuf,
     #[command(flatten)]
     changes: Changes,
 }
@@ -46,7 +46,7 @@ pub(crate) struct Changes {
 
 impl ScenarioArgs {
     pub(crate) fn document(&self) -> Result<Document, Error> {
-        let mut document = open(&self.scenario)?;
+        let mut document = open(&self.path)?;
         self.changes.apply(&mut document)?;
         Ok(document)
     }

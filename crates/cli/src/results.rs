@@ -1,6 +1,7 @@
 //! The results of a run or sweep, and where they go: to the screen, a file, or a shard.
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 
 use failsim_report::{
     Sheet, idle_fault_notes, run_json, run_page, run_sheet, sweep_json, sweep_page, sweep_rows,
@@ -9,7 +10,7 @@ use failsim_report::{
 use failsim_study::{Comparison, Seeds, Summary, Title};
 use serde::{Deserialize, Serialize};
 
-use crate::file::{HtmlArgs, OutputArgs};
+use crate::file::{HtmlArgs, OutputArgs, keep_apart};
 use crate::output::{self, Format};
 use crate::shard::{self, Part, Study};
 use crate::{Error, Verdict};
@@ -71,6 +72,22 @@ impl Totals {
     }
 }
 
+/// Writes on when the reader of a pipe has gone, so that the work reaches its other output.
+struct Unheard<'a>(&'a mut dyn Write);
+
+impl Write for Unheard<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self.0.write(bytes) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(bytes.len()),
+            other => other,
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
 /// Where the results go.
 #[derive(clap::Args)]
 pub(crate) struct Destination {
@@ -84,6 +101,10 @@ pub(crate) struct Destination {
 }
 
 impl Destination {
+    pub(crate) fn spare(&self, scenario: &PathBuf) -> Result<(), Error> {
+        keep_apart([scenario], [&self.output.path, &self.html.path])
+    }
+
     /// Has `play` play its share of the seeds, writing any rows as they come. `adorn` may add to a
     /// web page.
     pub(crate) fn deliver(
@@ -98,6 +119,7 @@ impl Destination {
             if let Some(part) = self.shard {
                 return Ok(shard::write(out, study, part, |rows| play(part.of(seeds), rows))?);
             }
+            let out: &mut dyn Write = if self.html.is_wanted() { &mut Unheard(out) } else { out };
             out.write_all(study.csv_header.as_bytes())?;
             let totals = play(seeds, out)?;
             html.write(|| adorn(totals.sheet(&study.title)))?;

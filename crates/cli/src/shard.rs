@@ -16,6 +16,7 @@ use crate::results::Totals;
 
 const FORMAT_VERSION: u32 = 1;
 const OPENING: &str = "{\"failsim_shard\":";
+const MAX_LINE_BYTES: u64 = 256 << 20;
 const MAX_PARTS: u64 = 1_000_000;
 
 /// Everything that decides a study's result. Shards belong together if this is the same in all.
@@ -180,9 +181,14 @@ fn read(file: impl Read) -> io::Result<(Header, Totals)> {
     let (mut file, mut checksum) = (BufReader::new(file), crc32fast::Hasher::new());
     let mut next_line = |line: &mut String| {
         line.clear();
-        let length = file.read_line(line)?;
-        checksum.update(line.as_bytes());
-        if length == 0 { Err(io::Error::from(io::ErrorKind::UnexpectedEof)) } else { Ok(()) }
+        Read::by_ref(&mut file).take(MAX_LINE_BYTES).read_line(line)?;
+        if !line.ends_with('\n') {
+            return Err(io::Error::from(io::ErrorKind::UnexpectedEof));
+        }
+        // A copy by way of Windows has other line ends.
+        checksum.update(line.trim_end_matches(['\r', '\n']).as_bytes());
+        checksum.update(b"\n");
+        Ok(())
     };
     let (mut header, mut totals, mut rest) = <(String, String, String)>::default();
     next_line(&mut header)?;
@@ -190,7 +196,7 @@ fn read(file: impl Read) -> io::Result<(Header, Totals)> {
         next_line(&mut totals)?;
     }
     file.take(64).read_to_string(&mut rest)?;
-    if rest != closing(checksum) {
+    if rest.trim_end() != closing(checksum).trim_end() {
         return Err(io::ErrorKind::InvalidData.into());
     }
     Ok((serde_json::from_str(&header)?, serde_json::from_str(&totals)?))

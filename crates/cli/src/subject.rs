@@ -6,7 +6,7 @@ use failsim_audit::FAULT_NAMES;
 use failsim_core::{Document, Override};
 use failsim_redis::Deployment;
 
-use crate::assumptions::AssumptionArgs;
+use crate::assumptions::{AssumptionArgs, FOR_CONFIGS, only_for_configs};
 use crate::file::has_extension;
 use crate::input::{self, Changes};
 use crate::{Error, output};
@@ -17,7 +17,7 @@ pub(crate) struct Sources {
     /// A built-in scenario, a .toml file, - for standard input, or Redis or Valkey config files
     /// [default: stock Sentinel]
     #[arg(value_name = "SCENARIO|FILE")]
-    sources: Vec<PathBuf>,
+    pub(crate) paths: Vec<PathBuf>,
     /// Which master to take, if the Sentinels monitor several
     #[arg(long, value_name = "NAME")]
     master: Option<String>,
@@ -30,7 +30,7 @@ pub(crate) enum Source {
 
 impl Sources {
     pub(crate) fn open(&self) -> Result<Source, Error> {
-        let deployment = match &self.sources[..] {
+        let deployment = match &self.paths[..] {
             [source] if is_scenario(source) => return input::open(source).map(Source::Scenario),
             [] => Deployment::stock(),
             files => Deployment::read(files, self.master.as_deref())?,
@@ -52,7 +52,7 @@ fn is_scenario(source: &Path) -> bool {
 #[derive(clap::Args)]
 pub(crate) struct SubjectArgs {
     #[command(flatten)]
-    sources: Sources,
+    pub(crate) sources: Sources,
     #[command(flatten)]
     changes: Changes,
     /// Which of the audit's faults strikes [default: kill]
@@ -62,13 +62,11 @@ pub(crate) struct SubjectArgs {
     assumptions: AssumptionArgs,
 }
 
-const FOR_CONFIGS: &str = "For config files, as in `audit`";
-
 impl SubjectArgs {
     /// Whether config files are played, and no `--set` gives this `key` a value.
     pub(crate) fn assumes(&self, key: &str) -> bool {
         let is_set = |set: &Override| set.key.trim().replace('-', "_").eq_ignore_ascii_case(key);
-        !matches!(&self.sources.sources[..], [source] if is_scenario(source))
+        !matches!(&self.sources.paths[..], [source] if is_scenario(source))
             && !self.changes.settings.iter().any(is_set)
     }
 
@@ -79,19 +77,11 @@ impl SubjectArgs {
             Source::Configs(deployment) => {
                 // The rest change the fault itself, and so must wait until it is staged.
                 let settings = changes.settings.extract_if(.., |s| failsim_audit::heeds(s));
-                let assumptions = assumptions.clone().with(settings.collect());
+                let assumptions = assumptions.with(settings.collect())?;
                 failsim_audit::stage(deployment, &assumptions, fault.as_deref().unwrap_or("kill"))?
             }
-            Source::Scenario(document) => {
-                let flags = assumptions.clone().with(Vec::new()).flags();
-                if let Some(flag) =
-                    fault.as_ref().map(|_| "--fault").or(flags.first().map(String::as_str))
-                {
-                    let remedy = "change a scenario with --set";
-                    return Err(Error::Input(format!("{flag} is for config files; {remedy}")));
-                }
-                document
-            }
+            Source::Scenario(_) if fault.is_some() => return Err(only_for_configs("--fault")),
+            Source::Scenario(document) => assumptions.refuse_any().map(|()| document)?,
         };
         changes.apply(&mut document)?;
         Ok(document)

@@ -72,6 +72,8 @@ pub enum Event {
     Step { watcher: Watcher, name: &'static str },
     /// A rule kept a watcher from failing over.
     Blocked { watcher: Watcher, rule: &'static str },
+    /// That rule no longer did.
+    Unblocked { watcher: Watcher },
     /// An operator told a watcher to fail over.
     Ordered { watcher: Watcher },
     /// A watcher began a failover.

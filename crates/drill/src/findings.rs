@@ -116,7 +116,7 @@ impl Findings {
         conclusion.for_each(|evidence| page.item(evidence));
         page.paragraph(format!(
             "A right model is called wrong in at most {} of drills. Differences within {JITTER} \
-             and one write are not counted.",
+             and the gap between two writes, or within the writes of that time, are not counted.",
             percent(SIGNIFICANCE)
         ));
         self.changed().into_iter().for_each(|changes| page.paragraph(changes));

@@ -125,6 +125,7 @@ impl Drill {
         }
         let scenario = Scenario::new(&document)?;
         playable::check(&document, &scenario, scenario.duration)?;
+        playable::check_faults_strike(&scenario)?;
         Ok(Drill { document, scenario, changes })
     }
 

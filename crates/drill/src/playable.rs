@@ -2,10 +2,12 @@
 
 use bytesize::ByteSize;
 use failsim_core::{
-    ClusterPlan, Distribution, Document, Family, FaultKind, Persistence, Scenario, Time,
+    ClusterPlan, Distribution, Document, Family, FaultKind, IdleFault, Persistence, Scenario, Time,
 };
 
-use crate::{Error, fitting};
+use failsim_study::Seeds;
+
+use crate::{Error, fitting, predict};
 
 pub(crate) const MAX_LENGTH: Time = Time::secs(900);
 const MAX_SERVERS: usize = 32;
@@ -58,6 +60,16 @@ pub(crate) fn check(document: &Document, scenario: &Scenario, length: Time) -> R
         return Ok(());
     }
     Err(Error::Refused(format!("real servers cannot play this scenario:{}", list.lines.concat())))
+}
+
+/// A trial in which a fault does not strike would seem to show that the fault is harmless.
+pub(crate) fn check_faults_strike(scenario: &Scenario) -> Result<(), Error> {
+    let runs = predict(scenario, Seeds { first: scenario.seed, count: 10 });
+    let is_always = |idle: &&IdleFault| runs.iter().all(|run| run.idle_faults.contains(idle));
+    runs[0].idle_faults.iter().find(is_always).map_or(Ok(()), |IdleFault { index, reason }| {
+        let remedy = "change its time or the duration";
+        Err(Error::Refused(format!("faults.{index} would have no effect: {reason}; {remedy}")))
+    })
 }
 
 struct Refusals<'a> {
@@ -138,7 +150,8 @@ impl Refusals<'_> {
         let why = "real clients only append numbers to a list; use --set workload=";
         self.unless(!self.document.states("workload"), "workload", why);
 
-        let why = "a drill passes on no passwords, renamed commands or ids; remove it";
+        let why = "a drill passes on no passwords, renamed commands or ids; remove it, or mend the \
+                   config lines that `failsim audit` names";
         self.unless(plan.nodes.iter().all(|node| node.can_follow), "cluster.can_follow", why);
         for key in ["elector.reconfiguration_fails", "elector.locked_out", "elector.shared_id"] {
             let flags: Vec<bool> = self.document.get(key).unwrap_or_default();

@@ -39,6 +39,9 @@ impl Sentinel {
         let is_odown = is_down && agreeing() >= self.options.quorum();
         if is_odown != std::mem::replace(&mut self.is_odown, is_odown) {
             cx.log(if is_odown { "+odown" } else { "-odown" });
+            if is_odown {
+                cx.unblock();
+            }
         }
         if is_down && !is_odown && down_at == cx.now() {
             cx.block("quorum: too few Sentinels agree that the primary is down");

@@ -73,6 +73,7 @@ impl Sentinel {
             (node.is_down, node.down_at) = (is_down, if is_down { now } else { node.down_at });
             if is_primary {
                 cx.log(if is_down { "+sdown" } else { "-sdown" });
+                cx.unblock();
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use failsim_core::{Client, Event, Node, Process, Time};
+use failsim_core::{Client, Event, Node, Process, Target, Time};
 
 /// The stages of a failover, in order.
 pub(crate) const STAGES: [&str; 5] = ["detection", "election", "promotion", "load", "client"];
@@ -122,8 +122,8 @@ fn is_writable(node: Node, facts: Facts, when: Time) -> bool {
     changes.next().unwrap_or(node == Node::default())
 }
 
-/// A watcher's rule stands until it names another, or a new primary is announced. Gives the one
-/// that held up most of the watchers' time, and the longest that it held up any.
+/// A watcher's rule stands until it names another or gets past it, or a new primary is announced.
+/// Gives the one that held up most of the watchers' time, and the longest that it held up any.
 fn longest_stall(during: Facts, until: Time) -> Option<(&'static str, Time)> {
     let (mut ends, mut announced_at) = (BTreeMap::new(), until);
     let mut waits = BTreeMap::<_, BTreeMap<_, Time>>::new();
@@ -132,6 +132,10 @@ fn longest_stall(during: Facts, until: Time) -> Option<(&'static str, Time)> {
             Event::Blocked { watcher, rule } => {
                 let end = ends.insert(watcher, *at).unwrap_or(until).min(announced_at);
                 *waits.entry(rule).or_default().entry(watcher).or_default() += end - *at;
+            }
+            Event::Unblocked { watcher }
+            | Event::Suspicion { watcher, target: Target::Primary, suspected: false } => {
+                ends.insert(watcher, *at);
             }
             Event::Advertised { .. } => announced_at = *at,
             _ => {}

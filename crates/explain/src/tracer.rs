@@ -210,6 +210,8 @@ impl Observer for Tracer {
                 return;
             }
             self.rules.insert(watcher, (rule, at));
+        } else if let Event::Unblocked { watcher } = event {
+            self.rules.remove(&watcher);
         }
         self.facts.push((at, event));
     }

@@ -44,3 +44,4 @@ pub use line::{Line, Note, Severity};
 pub use node::{Fsync, Node, Persistence, SaveRule};
 pub use sentinel::Sentinel;
 pub use setting::{Address, Setting};
+pub use vocabulary::is_config;

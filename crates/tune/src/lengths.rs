@@ -6,10 +6,17 @@ const MAX_LENGTHS: usize = 100_000;
 /// Words that mark the right column among several.
 const TELLING_WORDS: [&str; 5] = ["stall", "length", "duration", "pause", "latency"];
 const SUMMARY_WORDS: [&str; 5] = ["total", "sum", "average", "mean", "count"];
-const UNITS: [(&str, &[&str]); 3] = [
-    ("us", &["us", "usec", "micros", "microseconds"]),
-    ("ms", &["ms", "msec", "millis", "milliseconds"]),
-    ("s", &["s", "sec", "secs", "seconds"]),
+/// Words that mark a column of instants.
+const CLOCK_WORDS: [&str; 5] = ["time", "date", "epoch", "start", "end"];
+/// Anything longer is far more likely a timestamp.
+const LONGEST: Time = Time::secs(86_400);
+/// Each unit's spellings, and its nanoseconds.
+const UNITS: [(f64, &[&str]); 5] = [
+    (1.0, &["ns", "nsec", "nanos", "nanoseconds"]),
+    (1e3, &["us", "µs", "μs", "usec", "micros", "microseconds"]),
+    (1e6, &["ms", "msec", "millis", "milliseconds"]),
+    (1e9, &["s", "sec", "secs", "seconds"]),
+    (60e9, &["min", "mins", "minutes"]),
 ];
 
 /// Why a file of lengths cannot be read.
@@ -31,8 +38,7 @@ pub fn read_lengths(text: &str) -> Result<Vec<Time>, LengthsError> {
     let refusal = |line, message: &str| LengthsError { line, message: message.into() };
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let first = text.lines().find(|line| has_content(line)).unwrap_or_default();
-    let has_header =
-        !first.trim_start_matches(['"', ' ']).starts_with(|c: char| c.is_ascii_digit() || c == '.');
+    let has_header = !is_meant_as_length(first.trim_matches(['"', ' ']));
     // Without a header there is one column, so a comma can only be part of a number.
     let separator = b"\t;,".iter().find(|&&byte| has_header && first.contains(char::from(byte)));
     let mut rows = rows(&text, *separator.unwrap_or(&b'\t')).into_iter().peekable();
@@ -71,11 +77,25 @@ pub fn read_lengths(text: &str) -> Result<Vec<Time>, LengthsError> {
     }
     // The order of the rows should not change which is drawn.
     lengths.sort();
-    Ok(lengths)
+    // A stall that was rounded down to nothing still counts among them.
+    Ok(lengths.into_iter().map(|length| length.max(Time::micros(1))).collect())
+}
+
+/// Whether a first row is a length, even a mistyped one such as `~40s`, and so no header.
+fn is_meant_as_length(row: &str) -> bool {
+    let number = row.trim_end_matches(char::is_alphabetic);
+    row.starts_with(|c: char| c.is_ascii_digit() || c == '.')
+        || number.ends_with(|c: char| c.is_ascii_digit())
+            && unit_named(&row[number.len()..]).is_some()
+}
+
+fn unit_named(word: &str) -> Option<f64> {
+    UNITS.iter().find(|(_, spellings)| spellings.contains(&word)).map(|(nanos, _)| *nanos)
 }
 
 fn has_content(line: &str) -> bool {
-    !line.trim_start().starts_with("# ") && line.contains(char::is_alphanumeric)
+    let is_remark = ["# ", "sep="].iter().any(|mark| line.trim_start().starts_with(mark));
+    !is_remark && line.contains(char::is_alphanumeric)
 }
 
 /// The cells of each row that is neither blank nor a comment, with the line on which it ends.
@@ -95,7 +115,7 @@ fn rows(text: &str, separator: u8) -> Vec<(usize, Vec<String>)> {
     rows
 }
 
-fn choose_column(header: &[String]) -> Result<(usize, Option<&'static str>), &'static str> {
+fn choose_column(header: &[String]) -> Result<(usize, Option<f64>), &'static str> {
     let names: Vec<_> = header.iter().map(|name| name.to_lowercase()).collect();
     if names.iter().any(|name| ["count", "frequency"].contains(&name.as_str())) {
         return Err("this looks like a histogram; give a row for each stall, and no count");
@@ -103,13 +123,13 @@ fn choose_column(header: &[String]) -> Result<(usize, Option<&'static str>), &'s
     let unit = |index: usize| {
         let word =
             names[index].rsplit(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty())?;
-        UNITS.iter().find(|(_, spellings)| spellings.contains(&word)).map(|(unit, _)| *unit)
+        unit_named(word)
     };
     let is_named = |index: usize| !names[index].is_empty() || names.len() == 1;
     let is_telling = |index: usize| TELLING_WORDS.iter().any(|word| names[index].contains(word));
     let tests: [&dyn Fn(usize) -> bool; 4] =
         [&is_named, &is_telling, &|index| is_telling(index) && unit(index).is_some(), &|index| {
-            unit(index).is_some()
+            unit(index).is_some() && !CLOCK_WORDS.iter().any(|word| names[index].contains(word))
         }];
     let only = tests.iter().find_map(|test| {
         match (0..names.len()).filter(|&index| test(index)).collect::<Vec<_>>()[..] {
@@ -122,26 +142,36 @@ fn choose_column(header: &[String]) -> Result<(usize, Option<&'static str>), &'s
     )
 }
 
-fn length(cell: &str, unit: Option<&str>) -> Result<Time, String> {
+fn length(cell: &str, unit_nanos: Option<f64>) -> Result<Time, String> {
+    let digits = |text: &str| text.chars().take_while(char::is_ascii_digit).count();
     // Three digits after a comma could be thousands or decimals. Any other number is decimals.
-    let cell = match cell.split_once(',') {
-        Some((whole, rest))
-            if whole != "0" && rest.chars().take_while(char::is_ascii_digit).count() == 3 =>
-        {
+    let pointed = match cell.split_once(',').map(|(whole, rest)| (whole, digits(rest))) {
+        Some((_, 0)) => {
+            return Err(format!("`{cell}` is several columns; add a header such as `stall,host`"));
+        }
+        Some((whole, 3)) if whole != "0" => {
             return Err(format!(
                 "`{cell}` is ambiguous; write it with a point for decimals and nothing for thousands"
             ));
         }
         _ => cell.replacen(',', ".", 1),
     };
-    match (cell.parse::<f64>(), unit) {
-        // A bare number counts in its unit as it would in rounds, which also rounds off nanoseconds.
-        (Ok(_), Some(unit)) => Time::parse(&cell, Time::parse(&format!("1{unit}"), None).ok()),
-        (Ok(_), None) => {
-            Err(format!("`{cell}` has no unit; add a header such as `stall_ms`, or write {cell}ms"))
+    let length = match (pointed.parse::<f64>(), unit_nanos) {
+        // A bare number counts as it would in rounds, which also rounds off nanoseconds.
+        (Ok(number), Some(nanos)) => {
+            Time::parse(&(number * nanos / 1e3).to_string(), Some(Time::micros(1)))?
         }
-        _ => Time::parse(&cell, None),
+        (Ok(_), None) => {
+            return Err(format!("`{cell}` has no unit; add a header such as `stall_ms`"));
+        }
+        _ => Time::parse(&pointed, None)?,
+    };
+    if length > LONGEST {
+        return Err(format!(
+            "`{cell}` is over a day; if it is an instant, call another column `stall_ms`"
+        ));
     }
+    Ok(length)
 }
 
 #[cfg(test)]
@@ -156,6 +186,8 @@ mod tests {
             "stall_ms\r\n1500\r\n\r\n250",
             "when,\"Duration (s)\",host\n10:00,0.25,a\n,,\n10:05,1.5,\"b,c\"\n",
             "stall_id;STALL_SECONDS\n1;0,25\n2;1,5\n",
+            "sep=;\nat;stall_ns\n1;250000000\n2;1500000000\n",
+            "Pause [µs]\n250000\n1.5e6\n",
             "# from the GC log\nat\tpause\n1\t250 ms\n2\t1500ms\n",
         ] {
             assert_eq!(
@@ -167,11 +199,20 @@ mod tests {
     }
 
     #[test]
+    fn a_stall_of_no_length_is_one_of_the_stalls() {
+        assert_eq!(read_lengths("ms\n0\n5\n"), Ok(vec![Time::micros(1), Time::millis(5)]));
+    }
+
+    #[test]
     fn names_the_line_of_anything_unclear() {
         for (text, line) in [
             ("", 1),
             ("id,ms\n1,5\nTotal,5\n", 3),
             ("ms\n#DIV/0!\n", 2),
+            ("timestamp_ms,gc\n1767225600000,5ms\n", 1),
+            ("pause_at_ms,gc\n1767225600000,5ms\n", 2),
+            ("~40s\n2s\n", 1),
+            ("250ms,db1\n", 1),
             ("ms,count\n5,9\n", 1),
             ("1s\n250\n", 2),
             ("a,b\n1,2\n", 1),

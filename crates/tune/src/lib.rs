@@ -42,6 +42,12 @@ pub struct Request {
     pub threads: NonZeroUsize,
 }
 
+impl Request {
+    fn name(&self) -> &str {
+        self.deployment.as_ref().map_or(self.document.name(), |files| &files.master)
+    }
+}
+
 /// What an average year may cost.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Limits {

@@ -16,7 +16,7 @@ impl Tuning {
         let mut page = Page::default();
         page.heading(format!(
             "{}: the cost of an average year under {} settings",
-            self.request.document.name(),
+            self.request.name(),
             self.tried.len()
         ));
         page.paragraph("Listed are those that no other setting beats in one cost without being worse in another. Each figure has its 95% interval.");
@@ -67,8 +67,10 @@ impl Tuning {
             },
         );
         page.paragraph(format!(
-            "A year on fresh seeds has {}.",
-            figures.collect::<Vec<_>>().join("; ")
+            "{}A year on fresh seeds has {}. The present settings have {}.",
+            if *meets_limits { "This leaves most room under the limits. " } else { "" },
+            figures.collect::<Vec<_>>().join("; "),
+            self.tried[0].1.0.map(with_error).join("; ")
         ));
         match self.lines(*choice) {
             lines if lines.is_empty() => page.paragraph("These are the present settings."),
@@ -102,8 +104,12 @@ impl Tuning {
         let document = &self.request.document;
         let kind = document.get("clients.0.kind").unwrap_or("following".to_owned());
         let rate = document.get("clients.0.writes_per_second").unwrap_or(100.0);
+        let (kind_flag, rate_flag) = match self.request.deployment {
+            Some(_) => ("--client", "--writes-per-second"),
+            None => ("--set clients.0.kind", "--set clients.0.writes_per_second"),
+        };
         format!(
-            "{}; a {kind} client (--set clients.0.kind) that writes {rate} times a second (--set clients.0.writes_per_second).",
+            "{}; a {kind} client ({kind_flag}) that writes {rate} times a second ({rate_flag}).",
             hazards.join("; ")
         )
     }

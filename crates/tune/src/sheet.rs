@@ -21,7 +21,7 @@ impl Tuning {
             .get("description")
             .filter(|_| self.request.deployment.is_none())
             .unwrap_or_default();
-        let mut sheet = Sheet::new("tune", document.name(), &description, self.page());
+        let mut sheet = Sheet::new("tune", self.request.name(), &description, self.page());
         sheet.conclusion.extend(self.advice.as_ref().map(|advice| {
             let verdict = if advice.meets_limits {
                 "Recommended"

@@ -2,13 +2,13 @@
 
 use std::io::Write;
 
-use failsim_audit::{Audit, Effort, FAULT_NAMES, Limits};
+use failsim_audit::{Audit, Effort, FAULT_NAMES, Limits, heeds, stage};
 use failsim_core::{Override, Scenario, Time};
 use failsim_explain::{Focus, Story};
 use failsim_report::command_line;
 
 use crate::assumptions::AssumptionArgs;
-use crate::file::{HtmlArgs, OutputArgs};
+use crate::file::{HtmlArgs, OutputArgs, keep_apart};
 use crate::input::{self, ConfigArgs, SeedArgs};
 use crate::output::{self, Format};
 use crate::{Error, Verdict};
@@ -37,7 +37,7 @@ pub struct Args {
     html: HtmlArgs,
     #[command(flatten, next_help_heading = "Assumptions")]
     assumptions: AssumptionArgs,
-    /// Change any key of the imported scenario, such as detector.down_after=5s
+    /// Change a key of the imported scenario, such as detector.down_after=5s
     #[arg(long = "set", value_name = "KEY=VALUE", value_parser = input::setting)]
     settings: Vec<Override>,
     #[command(flatten, next_help_heading = "Limits, which give exit status 1")]
@@ -59,6 +59,7 @@ struct LimitArgs {
 
 impl Args {
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+        keep_apart(&self.config.files, [&self.output.path, &self.html.path])?;
         self.output.clone().write(out, |out| self.report(out))
     }
 
@@ -70,8 +71,16 @@ impl Args {
             runs: self.runs,
             threads: self.seeds.threads(),
         };
+        if let Some(Override { flag, .. }) = self.settings.iter().find(|set| !heeds(set)) {
+            let remedy = "use `failsim explain --fault NAME`, or `failsim import` and `run`";
+            return Err(Error::Input(format!("{flag}: an audit sets its own faults; {remedy}")));
+        }
         let (deployment, assumptions) =
-            (self.config.deployment()?, self.assumptions.with(self.settings));
+            (self.config.deployment()?, self.assumptions.with(self.settings)?);
+        // A limit on a fault that cannot strike this deployment would always hold.
+        for fault in &limits.faults {
+            stage(deployment.clone(), &assumptions, fault)?;
+        }
         let (html, progress) = (self.html.open()?, output::progress(0));
         let audit =
             Audit::run(deployment.clone(), &assumptions, effort, &output::show_on(&progress))?;
@@ -85,21 +94,25 @@ impl Args {
         page.paragraph("To see why the worst run went as it did:");
         page.code(vec![command.clone()]);
         html.write(|| {
-            let scenario = Scenario::new(&failsim_audit::stage(deployment, &assumptions, fault)?)?;
+            let scenario = Scenario::new(&stage(deployment, &assumptions, fault)?)?;
             let mut sheet = audit.sheet(&limits, page.clone());
             let story = Story::for_diagram(&scenario, seed, Focus::default())?;
             sheet.figures.extend(story.figures(&format!("The worst run, of {fault}")));
             Ok(sheet)
         })?;
+        let breaches = audit.breaches(&limits);
         let written = match self.format {
             Format::Json => {
                 let mut json = audit.json(&limits);
                 json["explain"] = command.into();
                 output::write_json(out, &json)
             }
-            Format::Csv => audit.figures().write_csv(out),
+            Format::Csv => {
+                breaches.iter().for_each(|(fault, how)| output::note(&format!("{fault}: {how}")));
+                audit.figures().write_csv(out)
+            }
             format => write!(out, "{}", page.render(format.markup())),
         };
-        Verdict::after(written, audit.breaches(&limits).is_empty())
+        Verdict::after(written, breaches.is_empty())
     }
 }

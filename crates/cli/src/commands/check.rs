@@ -8,7 +8,7 @@ use failsim_core::Scenario;
 use failsim_explain::{Focus, Story};
 use failsim_study::Seeds;
 
-use crate::file::{HtmlArgs, to_file_or};
+use crate::file::{HtmlArgs, Pending, keep_apart};
 use crate::input::{self, Changes, SeedArgs};
 use crate::output::{self, Format};
 use crate::{Error, Verdict};
@@ -50,6 +50,7 @@ pub struct Args {
 
 impl Args {
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+        keep_apart(&self.scenario, [&self.output, &self.html.path])?;
         let mut document =
             self.scenario.as_deref().map_or_else(|| Ok(small_cluster()), input::open)?;
         self.changes.apply(&mut document)?;
@@ -70,6 +71,8 @@ impl Args {
                 breach.is_none(),
             );
         }
+        // Opened only to refuse a bad name before the search.
+        self.output.as_deref().map(Pending::open).transpose()?;
         let (html, progress) = (self.html.open()?, output::progress(self.runs));
         let findings = check.search(|played| progress.inc(played))?.shrink()?;
         drop(progress);
@@ -103,6 +106,6 @@ fn save(example: &Counterexample, path: Option<PathBuf>) -> Result<String, Error
         !path.exists() || std::fs::read_to_string(path).is_ok_and(|old| old == text)
     };
     let path = path.or_else(|| names.map(PathBuf::from).find(is_free)).unwrap_or_default();
-    to_file_or(Some(&path), &mut std::io::sink(), |file| Ok(file.write_all(text.as_bytes())?))?;
+    Pending::open(&path)?.fill(&text)?;
     Ok(input::as_argument(&path))
 }

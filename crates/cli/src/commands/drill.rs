@@ -15,7 +15,7 @@ use failsim_report::duration;
 use failsim_study::Seeds;
 use indicatif::ProgressBar;
 
-use crate::file::OutputArgs;
+use crate::file::{OutputArgs, keep_apart};
 use crate::output::{self, Format};
 use crate::subject::SubjectArgs;
 use crate::{Error, Verdict};
@@ -25,7 +25,7 @@ use crate::{Error, Verdict};
 #[command(after_help = "Examples:
   failsim drill slow-script --trials 20
   failsim drill sentinel.conf redis.conf --fault partition --keep logs
-  failsim drill mine.toml --server /opt/valkey/bin/valkey-server --format csv")]
+  failsim drill tilt --server /opt/valkey/bin/valkey-server --format csv")]
 pub struct Args {
     /// How many times to play it on real servers
     #[arg(long, visible_alias = "runs", value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u64).range(1..=MAX_TRIALS))]
@@ -59,6 +59,7 @@ impl Args {
             drill::help(&self.helper, out)?;
             return Ok(Verdict::Fine);
         }
+        keep_apart(&self.subject.sources.paths, [&self.output.path, &None])?;
         let drill = stage(&self.subject)?;
         let server = Server::find(self.server.as_deref())?;
         let seeds = Seeds { first: self.seed.unwrap_or(drill.scenario().seed), count: self.trials };
@@ -124,6 +125,9 @@ fn unkept(folder: &Path, why: impl std::fmt::Display) -> drill::Error {
 impl drill::Progress for Progress {
     fn begin(&self) -> Result<(), drill::Error> {
         if let Some(folder) = &self.keep {
+            if folder.is_file() {
+                return Err(unkept(folder, "it is a file; put --keep last, or name a folder"));
+            }
             let entries = fs::create_dir_all(folder).and_then(|()| fs::read_dir(folder));
             if entries.map_err(|error| unkept(folder, error))?.next().is_some() {
                 return Err(unkept(folder, "it is not empty; give --keep another folder"));

@@ -8,7 +8,7 @@ use failsim_explain::{Detail, Focus, Question, Story, worst_seed};
 use failsim_report::Markup;
 use failsim_study::{Metric, Seeds};
 
-use crate::file::{HtmlArgs, OutputArgs};
+use crate::file::{HtmlArgs, OutputArgs, keep_apart};
 use crate::input::{self, SeedArgs};
 use crate::subject::SubjectArgs;
 use crate::{Error, Verdict, output};
@@ -84,6 +84,7 @@ fn pair(text: &str) -> Result<Question, &'static str> {
 
 impl Args {
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+        keep_apart(&self.subject.sources.paths, [&self.output.path, &self.html.path])?;
         let document = self.subject.document()?;
         let scenario = Scenario::new(&document)?;
         let (focus, html) = (self.focus(document.get("round"))?, self.html.open()?);

@@ -12,8 +12,8 @@ use crate::{Cli, Error, Verdict, output};
 /// The arguments of `failsim completions`.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  failsim completions bash > ~/.local/share/bash-completion/completions/failsim
-  failsim completions fish > ~/.config/fish/completions/failsim.fish")]
+  source <(failsim completions bash)
+  failsim completions fish | source")]
 pub struct Completions {
     /// The shell
     #[arg(ignore_case = true)]
@@ -24,7 +24,7 @@ pub struct Completions {
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   failsim man | man -l -
-  failsim man > ~/.local/share/man/man1/failsim.1")]
+  failsim man > failsim.1")]
 pub struct Manual {}
 
 /// The arguments of `failsim schema`.

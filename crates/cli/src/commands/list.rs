@@ -34,6 +34,11 @@ impl Args {
     fn report(self, out: &mut dyn Write) -> Result<Verdict, Error> {
         let name = self.name.map(|name| name.to_lowercase());
         if let Some(builtin) = name.as_deref().and_then(failsim_scenarios::find) {
+            if self.format != Format::Table {
+                return Err(Error::Input(
+                    "a scenario is printed as TOML; leave --format out".into(),
+                ));
+            }
             out.write_all(builtin.text.as_bytes())?;
             return Ok(Verdict::Fine);
         }

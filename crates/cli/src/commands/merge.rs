@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::PathBuf;
 
-use crate::file::{HtmlArgs, OutputArgs};
+use crate::file::{HtmlArgs, OutputArgs, keep_apart};
 use crate::output::Format;
 use crate::results::Totals;
 use crate::shard::{Part, Shard};
@@ -34,12 +34,7 @@ pub struct Args {
 
 impl Args {
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
-        let target = self.output.path.as_ref().and_then(|path| path.canonicalize().ok());
-        if target.is_some() && self.files.iter().any(|shard| shard.canonicalize().ok() == target) {
-            return Err(Error::Input(
-                "--output names one of the shards; choose another file".into(),
-            ));
-        }
+        keep_apart(&self.files, [&self.output.path, &self.html.path])?;
         let (first, mut totals) = Shard::open(&self.files[0])?;
         let (study, parts) = (first.study.clone(), first.part.of);
         let mut shards = BTreeMap::from([(first.part.number, first)]);

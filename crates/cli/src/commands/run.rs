@@ -35,6 +35,7 @@ pub struct Args {
 
 impl Args {
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+        self.destination.spare(&self.scenario.path)?;
         let document = self.scenario.document()?;
         let scenario = Scenario::new(&document)?;
         let seeds = Seeds { first: self.seeds.seed.unwrap_or(scenario.seed), count: self.runs };

@@ -47,6 +47,7 @@ pub struct Args {
 
 impl Args {
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+        self.destination.spare(&self.scenario.path)?;
         let document = self.scenario.document()?;
         if let Some(axis) = self
             .axes

@@ -3,12 +3,14 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use failsim_audit::{Assumptions, assume};
 use failsim_core::{Document, Time};
 use failsim_redis::Deployment;
 use failsim_study::{Axis, Seeds};
 use failsim_tune::{Hazard, Hazards, Limits, Request, Tuning, read_lengths};
 
-use crate::file::{HtmlArgs, OutputArgs};
+use crate::assumptions::{AssumptionArgs, FOR_CONFIGS};
+use crate::file::{HtmlArgs, OutputArgs, keep_apart};
 use crate::input::{self, Changes, SeedArgs};
 use crate::output::{self, Format};
 use crate::subject::{Source, Sources};
@@ -16,6 +18,7 @@ use crate::{Error, Verdict};
 
 /// The arguments of `failsim tune`.
 #[derive(clap::Args)]
+#[command(mut_arg("restart_time", |flag| flag.hide(true)))]
 #[command(after_help = "Examples:
   failsim tune sentinel.conf redis.conf --max-outage 5min --max-false-failovers 6
   failsim tune mine.toml --stalls-csv pauses.csv --stalls-per-year 300")]
@@ -46,6 +49,8 @@ pub struct Args {
         next_help_heading = "Limits for an average year, which bring a recommendation"
     )]
     limits: LimitArgs,
+    #[command(flatten, next_help_heading = FOR_CONFIGS)]
+    assumptions: AssumptionArgs,
 }
 
 #[derive(clap::Args)]
@@ -88,7 +93,7 @@ struct LimitArgs {
 
 fn amount(text: &str) -> Result<f64, String> {
     let amount = text.parse().ok().filter(|amount| (0.0..=1e18).contains(amount));
-    amount.ok_or("expected a number, zero or more".into())
+    amount.ok_or("expected a number from 0 to 1e18".into())
 }
 
 impl HazardArgs {
@@ -122,16 +127,24 @@ impl HazardArgs {
 impl Args {
     fn subject(&self) -> Result<(Document, Option<Deployment>), Error> {
         let deployment = match self.sources.open()? {
-            Source::Scenario(document) => return Ok((document, None)),
+            Source::Scenario(document) => {
+                return self.assumptions.refuse_any().map(|()| (document, None));
+            }
             Source::Configs(deployment) => deployment,
         };
-        let mut document = Document::parse(&deployment.master, &deployment.scenario())?;
-        // As in an audit, the application is taken to be of the kind that loses more.
-        document.set("clients.0.kind", "reconnecting", "the assumed client")?;
+        let assumptions = self.assumptions.with(Vec::new())?;
+        if assumptions.restart_time != Assumptions::default().restart_time {
+            return Err(Error::Input("--restart-time is the audit's; use --crash-lengths".into()));
+        }
+        let (deployment, document) = assume(deployment, &assumptions)?;
         Ok((document, Some(deployment)))
     }
 
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+        keep_apart(
+            self.sources.paths.iter().chain(&self.hazards.stalls_csv),
+            [&self.output.path, &self.html.path],
+        )?;
         self.output.clone().write(out, |out| self.report(out))
     }
 

@@ -122,3 +122,38 @@ fn only_a_broken_limit_gives_status_1() {
     assert_eq!(status("--max-lost-writes 1000000 --faults empty-restart --restart-time 1s"), 1);
     assert_eq!(status("--max-lost-writes 10 --faults kill --sentinels-down 2"), 1);
 }
+
+#[test]
+fn a_flag_that_could_have_no_effect_is_refused() {
+    for line in [
+        "audit --replicas 0 --faults replica-loss --max-outage 1ms",
+        "audit --set faults.0.at=1s",
+        "audit --sentinels 3 --sentinel-hosts 1,2",
+        "tune crash --writes-per-second 5",
+        "list crash --format json",
+    ] {
+        assert_eq!(failsim(line, &[]).status, 2, "{line}");
+    }
+}
+
+#[test]
+fn nodes_that_share_a_host_fall_with_it() {
+    let story = output("explain --fault silent-host --node-hosts 1,1,1", &[]);
+    assert!(story.contains("Writes never resumed") && story.contains("no good replica"), "{story}");
+}
+
+#[test]
+fn a_restart_with_a_log_needs_no_run_up() {
+    let story = json("explain redis.conf --fault restart", &[("redis.conf", b"appendonly yes")]);
+    assert_eq!(story["outages"][0]["from"], 3000.0);
+}
+
+#[test]
+fn a_rule_is_blamed_only_while_it_stands() {
+    let rule =
+        |flags: &str| json(&format!("explain {flags}"), &[])["outages"][0]["held_up_by"].clone();
+    let none_left = rule("--fault partition --node-hosts 1,1,1 --set detector.down_after=5s");
+    assert!(none_left.as_str().unwrap().starts_with("no good replica"), "{none_left}");
+    let guarded = "--fault restart --set detector.down_after=2s --set write_guard.min_replicas=1";
+    assert!(rule(guarded).is_null());
+}

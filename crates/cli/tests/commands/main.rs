@@ -3,6 +3,7 @@
 mod audit;
 mod check;
 mod explain;
+mod files;
 mod interface;
 mod pages;
 mod run;

@@ -43,7 +43,7 @@ fn merge_refuses_what_does_not_make_one_whole_study() {
     let (good, other) = (shards(line, 2), shards(&format!("{line} --set standby.lag=1s"), 2));
     let altered =
         String::from_utf8(good[1].clone()).unwrap().replace("\n6,1,", "\n6,2,").into_bytes();
-    let cut = &good[1][..good[1].len() - 1];
+    let cut = &good[1][..good[1].len() - 2];
     let cases: [(&[&[u8]], &str); 7] = [
         (&[&good[0]], "--shard 2/2"),
         (&[&good[0], &good[0]], "both shard 1/2"),

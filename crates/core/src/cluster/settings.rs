@@ -178,7 +178,7 @@ impl ClientSettings {
 
     pub(super) fn check(&self) -> Result<(), Problem> {
         let rates = 1e-6..=MAX_WRITES_PER_SECOND;
-        let limits = "must be above zero and at most 10 million";
+        let limits = "must be from 0.000001 to 10 million";
         ensure(rates.contains(&self.writes_per_second), "writes_per_second", limits)?;
         ensure(self.timeout > Time::ZERO, "timeout", "must be above zero")?;
         ensure(self.refresh > Time::ZERO, "refresh", "must be above zero")

@@ -125,6 +125,12 @@ impl<M: Clone + Debug> Context<'_, M> {
         self.scene.block(self.me, rule);
     }
 
+    /// Tells `failsim explain` that the last rule named no longer holds this watcher up.
+    pub fn unblock(&mut self) {
+        let watcher = self.me;
+        self.scene.record(|| Event::Unblocked { watcher });
+    }
+
     /// Names a rule by which no replica may be promoted. `check` takes that for an outage, not a bug.
     pub fn rule_out_replicas(&mut self, rule: &'static str) {
         self.block(rule);

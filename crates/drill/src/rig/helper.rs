@@ -110,5 +110,7 @@ fn play_trial(out: &mut dyn Write) -> io::Result<()> {
         trial::play(&order, firewall, &stop)
     });
     let report = played.unwrap_or_else(|why| Report { log: Log::default(), record: Err(why) });
-    out.write_all(&serde_json::to_vec(&report)?)
+    // If this fails, the drill has been killed, and nobody is left to tell.
+    let _ = out.write_all(&serde_json::to_vec(&report)?).and_then(|()| out.flush());
+    Ok(())
 }

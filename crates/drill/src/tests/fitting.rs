@@ -36,3 +36,9 @@ fn a_shortened_trial_still_waits_for_a_late_recovery() {
     let tilt_ends = Time::secs(34);
     assert!(fitted.unwrap().scenario.duration > tilt_ends + Time::secs(15));
 }
+
+#[test]
+fn a_trial_that_ends_before_its_fault_is_refused() {
+    let refusal = drill(&[("duration", "2s")], Assumed::default()).err().unwrap().to_string();
+    assert!(refusal.starts_with("faults.0 would have no effect"), "{refusal}");
+}
