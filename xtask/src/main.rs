@@ -130,9 +130,10 @@ impl Task {
 
 /// Runs the snapshot tests. `update` is insta's word for what becomes of a difference.
 fn snapshots(sh: &Shell, update: &str) -> Result<(), Error> {
-    Ok(cmd!(sh, "cargo test --quiet --package xtask --test snapshots")
-        .env("INSTA_UPDATE", update)
-        .run()?)
+    let tests = cmd!(sh, "cargo test --quiet --package xtask --test snapshots");
+    let remedy = "if the change is meant, add --accept, and read `git diff --word-diff`";
+    (tests.envs([("INSTA_UPDATE", update), ("RUST_BACKTRACE", "0")]).run())
+        .map_err(|_| Error::Failed(format!("the snapshots do not match; {remedy}")))
 }
 
 /// Unlike xshell's own way, this leaves the command its standard input.

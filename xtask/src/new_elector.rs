@@ -47,10 +47,13 @@ pub(crate) fn create(sh: &Shell, name: &str) -> Result<(), Error> {
         sh.write_file(path, text)?;
     }
     cmd!(sh, "cargo fmt --package failsim-strategies --package {package}").run()?;
-    crate::snapshots(sh, "always")?;
+    // Changes to other electors are not this command's to accept.
+    cmd!(sh, "cargo test --package xtask --test snapshots -- matrix reference_page")
+        .envs([("INSTA_UPDATE", "always"), ("FAILSIM_ONLY_ELECTOR", name)])
+        .run()?;
     eprintln!("\nMade {folder}/src/lib.rs. Next:");
     eprintln!(
-        "  cargo test --package {package}\n  cargo xtask run crash --elector {name} --runs 1000"
+        "  cargo test --package {package}\n  cargo xtask sweep crash --vary elector=raft,{name} --runs 1000"
     );
     Ok(())
 }

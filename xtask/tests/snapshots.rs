@@ -1,23 +1,23 @@
 //! Behaviour as text, so that a change to a strategy shows as a diff.
 //!
-//! Each elector has a file of its own, with a line for each scenario and pairing. Columns have
-//! fixed widths, so one changed figure changes one line.
+//! Each elector has a file of its own, with a block for each scenario and a line for each pairing.
+//! Columns have fixed widths, so one changed figure changes one line. Only a block's header starts
+//! at the margin, so git repeats it above every hunk.
 
-use failsim_core::{Family, Scenario};
+use failsim_core::{Document, Family, Scenario};
 use failsim_report::rounded;
-use failsim_scenarios::{Builtin, GENERAL};
+use failsim_scenarios::GENERAL;
 use failsim_study::{Metric, Summary};
 
 const SEEDS: u64 = 100;
-const COLUMNS: [(&str, &str); 7] = [
-    ("real", "real_failovers"),
-    ("false", "false_failovers"),
-    ("outage", "outage"),
-    ("unavail", "unavailable"),
-    ("lost", "lost_writes"),
-    ("split", "split_writes"),
-    ("messages", "messages"),
-];
+const KEY: &str = "\
+Means over 100 seeds. Each line swaps one strategy of the scenario for the one that it names.
+  real, false  failovers of a dead primary, and of a live one
+  wait         the longest outage of the client that fares worst, in ms or the textbook's rounds
+  unavail      all time in which no client could write, in the same unit
+  lost, split  acknowledged writes lost, and those of them that a deposed primary took
+  never        runs that ended with no writes being acknowledged
+";
 
 fn assert_snapshot(name: &str, text: &str) {
     insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
@@ -35,49 +35,85 @@ fn audit() {
     assert_snapshot("audit", &failsim::capture(["audit", "--runs", "40"]).unwrap());
 }
 
-fn line(scenario: &str, pairing: &str, cells: impl Iterator<Item = String>) -> String {
+fn line(label: &str, cells: impl IntoIterator<Item = String>) -> String {
     format!(
-        "{scenario:10} {pairing:14}{}\n",
-        cells.map(|cell| format!("{cell:>9}")).collect::<String>()
+        "{label:15}{}\n",
+        cells.into_iter().map(|cell| format!("{cell:>9}")).collect::<String>()
     )
 }
 
-/// The line of one scenario with one strategy swapped, unless the scenario refuses it.
-fn means(builtin: &Builtin, elector: &str, family: Family, kind: &str) -> Option<String> {
-    let mut document = builtin.document();
-    document.set("elector", elector, "").unwrap();
-    document.set(family.key(), kind, "").unwrap();
-    let scenario = Scenario::new(&document).ok()?;
+fn with(document: &Document, settings: &[(&str, &str)]) -> Document {
+    let mut document = document.clone();
+    settings.iter().for_each(|(key, value)| document.set(key, value, key).unwrap());
+    document
+}
+
+/// None if the scenario refuses one of its strategies.
+fn play(document: &Document) -> Option<Summary> {
+    let scenario = Scenario::new(document).ok()?;
     let metrics = Metric::all(&scenario);
     let (mut simulator, mut summary) = (scenario.simulator(), Summary::new(&metrics));
     (1..=SEEDS).for_each(|seed| summary.add(&metrics, simulator.run(seed)));
-    let means =
-        COLUMNS.iter().map(|(_, name)| summary.of(name).map_or("-".into(), |s| rounded(s.mean)));
-    Some(line(builtin.name, kind, means.chain([summary.never_recovered.to_string()])))
+    Some(summary)
+}
+
+fn means(summary: Summary) -> Vec<String> {
+    let mean = |name: &str| summary.of(name).map(|statistics| statistics.mean);
+    let names = summary.columns.iter().map(|(column, _)| column.name.as_str());
+    let waits = names.filter(|name| name.ends_with(".longest_outage")).filter_map(mean);
+    let wait = waits.reduce(f64::max).or(mean("outage"));
+    let [real, needless, unavailable, lost, split] =
+        ["real_failovers", "false_failovers", "unavailable", "lost_writes", "split_writes"]
+            .map(mean);
+    let cells =
+        [real, needless, wait, unavailable, lost, split, Some(summary.never_recovered as f64)];
+    cells.map(|cell| cell.map_or("-".into(), rounded)).into()
+}
+
+fn block(name: &str, document: &Document, elector: &str) -> String {
+    let own_detector = Scenario::new(document).unwrap().strategy(Family::Detector).about.name;
+    let unit = if document.states("round") { "rd" } else { "ms" };
+    let header = ["real", "false", &format!("wait/{unit}"), "unavail", "lost", "split", "never"];
+    let swaps = [Family::Standby, Family::Detector].into_iter().flat_map(Family::strategies);
+    let rows = swaps.filter(|swap| swap.about.name != own_detector).filter_map(|swap| {
+        let (family, kind) = (swap.family(), swap.about.name);
+        let summary = play(&with(document, &[("elector", elector), (family.key(), kind)]))?;
+        Some(line(&format!("  {kind}"), means(summary)))
+    });
+    let rows: String = rows.collect();
+    if rows.is_empty() { rows } else { format!("\n{}{rows}", line(name, header.map(String::from))) }
+}
+
+/// Messages are counted apart, on a network whose slight loss keeps any time from being skipped.
+fn messages(crash: &Document, elector: &str) -> String {
+    let settings = [("elector", elector), ("network.loss", "1e-6"), ("duration", "10s")];
+    let count = |label, fault| {
+        let summary = play(&with(&with(crash, &settings), &[fault])).unwrap();
+        line(label, [rounded(summary.of("messages").unwrap().mean)])
+    };
+    let [calm, failing] =
+        [count("  calm", ("faults", "")), count("  crash", ("faults.0.at", "1s"))];
+    format!("\nmessages in 10 s\n{calm}{failing}")
 }
 
 fn matrix_of(elector: &str) -> String {
-    let header = COLUMNS.iter().map(|(label, _)| *label).chain(["never"]).map(String::from);
-    let mut text =
-        format!("Means over {SEEDS} seeds. Times are rounds in textbook, and ms elsewhere.\n\n");
-    text += &line("scenario", "with", header);
-    for builtin in GENERAL {
-        let own_detector = Scenario::new(&builtin.document()).unwrap().strategy(Family::Detector);
-        let swaps = [Family::Standby, Family::Detector].into_iter().flat_map(Family::strategies);
-        for swap in swaps.filter(|swap| swap.about.name != own_detector.about.name) {
-            let refused = || line(builtin.name, swap.about.name, ["refused".into()].into_iter());
-            text +=
-                &means(builtin, elector, swap.family(), swap.about.name).unwrap_or_else(refused);
-        }
-    }
-    text
+    let crash = failsim_scenarios::find("crash").unwrap().document();
+    let host_loss =
+        with(&crash, &[("faults.0.kind", "power-off"), ("faults.0.target", "primary-host")]);
+    let defaults = "faults = [{ kind = 'crash', target = 'primary', at = '10s' }]";
+    let more = [("host loss", host_loss), ("defaults", Document::parse("", defaults).unwrap())];
+    let all = GENERAL.iter().map(|builtin| (builtin.name, builtin.document())).chain(more);
+    let blocks: String = all.map(|(name, document)| block(name, &document, elector)).collect();
+    format!("{KEY}{blocks}{}", messages(&crash, elector))
 }
 
 #[test]
 fn matrix() {
     // A thread each, so that one run shows the differences of every elector.
+    let only = std::env::var("FAILSIM_ONLY_ELECTOR").ok();
+    let electors = Family::Elector.strategies().into_iter().map(|elector| elector.about.name);
     std::thread::scope(|scope| {
-        for elector in Family::Elector.strategies().iter().map(|elector| elector.about.name) {
+        for elector in electors.filter(|&name| only.as_ref().is_none_or(|only| only == name)) {
             scope.spawn(move || assert_snapshot(&format!("matrix@{elector}"), &matrix_of(elector)));
         }
     });

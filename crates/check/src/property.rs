@@ -51,6 +51,17 @@ impl Property {
         }
     }
 
+    /// How it broke in a run, if it did.
+    pub fn breach(
+        self,
+        scenario: &Scenario,
+        outcome: &Outcome,
+        journal: &Journal,
+    ) -> Option<Breach> {
+        let (at, detail) = self.judge(scenario, outcome, journal)?;
+        Some(Breach { property: self, at, detail })
+    }
+
     fn judge(
         self,
         scenario: &Scenario,
@@ -95,13 +106,7 @@ pub(crate) fn first_breach(
     outcome: &Outcome,
     journal: &Journal,
 ) -> Option<Breach> {
-    properties.iter().find_map(|&property| {
-        property.judge(scenario, outcome, journal).map(|(at, detail)| Breach {
-            property,
-            at,
-            detail,
-        })
-    })
+    properties.iter().find_map(|property| property.breach(scenario, outcome, journal))
 }
 
 fn two_winners(journal: &Journal) -> Option<(Option<Time>, String)> {

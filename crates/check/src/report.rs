@@ -11,7 +11,7 @@ use crate::{Breach, Counterexample, Findings};
 const EVENTS_TOLD: usize = 6;
 
 pub(crate) fn seconds(time: Time) -> String {
-    format!("{:.3} s", time.in_units_of(Time::secs(1)))
+    format!("{:.3} s", time.floor(Time::millis(1)).in_units_of(Time::secs(1)))
 }
 
 /// The faults and what came of them, a line each.

@@ -12,6 +12,7 @@ use failsim_check::{Check, FaultKind, Findings, Property, small_cluster};
 use failsim_core::{Document, Event, Family, Registration, Scenario, Time};
 use failsim_detectors as _;
 use failsim_reconcilers as _;
+use failsim_report::Markup;
 use failsim_standbys as _;
 
 pub use bugs::{Bug, assert_caught};
@@ -168,5 +169,7 @@ pub fn assert_holds(elector: &str, settings: &[(&str, &str)]) {
     check.seeds.count = QUICK_SCHEDULES;
     let findings =
         check.search(|_| {}).and_then(Findings::shrink).unwrap_or_else(|error| panic!("{error}"));
-    assert!(findings.holds(), "{:#}", findings.json("(not saved)"));
+    let file = findings.counterexample.as_ref().map(|example| example.document.to_toml());
+    let story = findings.page("case.toml").render(Markup::Text);
+    assert!(findings.holds(), "{story}\ncase.toml:\n{}", file.unwrap_or_default());
 }

@@ -36,6 +36,7 @@ impl Story {
     /// The verdict, and then the reasons for it.
     pub fn conclusion(&self) -> Vec<String> {
         let mut sentences = vec![self.verdict()];
+        sentences.extend(self.disagreement());
         sentences.extend(self.stall());
         let splits = self.splits();
         let longest = greatest(&splits, 1, |split| split.until - split.from);
@@ -125,6 +126,15 @@ impl Story {
             Some(lost) => format!("{lost} acknowledged writes were lost"),
         };
         format!("{failovers}. {outage}, and {loss}.")
+    }
+
+    fn disagreement(&self) -> Option<String> {
+        let breach = self.disagreement.as_ref()?;
+        let win =
+            self.entries.iter().rfind(|entry| entry.kind == "win" && Some(entry.at) == breach.at);
+        let hint = win.map(|win| format!(" --past {} shows what led to it.", win.number));
+        let at = self.lanes.instant(breach.at?);
+        Some(format!("Agreement broke at {at}: {}.{}", breach.detail, hint.unwrap_or_default()))
     }
 
     fn stall(&self) -> Option<String> {

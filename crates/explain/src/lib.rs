@@ -14,6 +14,7 @@ mod timeline;
 mod tracer;
 mod worst;
 
+use failsim_check::{Breach, Property};
 use failsim_clocks::Causality;
 use failsim_core::{Journal, Outcome, Scenario, Time};
 use failsim_study::{Seeds, Title};
@@ -77,6 +78,8 @@ pub struct Story {
     entries: Vec<Entry>,
     /// In the order of their ends.
     outages: Vec<Outage>,
+    /// How two watchers came to win at once, if they did.
+    disagreement: Option<Breach>,
     /// Whether the diagram lacks some messages, for want of room.
     lacks_messages: bool,
 }
@@ -129,8 +132,18 @@ impl Story {
         let (facts, entries) = tracer.finish()?;
         let title = Title::new(scenario, Seeds { first: seed, count: 1 });
         let outages = outage::all(&facts, outcome.length, scenario.detection_time());
-        let mut story =
-            Story { title, lanes, focus, outcome, facts, entries, outages, lacks_messages };
+        let disagreement = Property::Agreement.breach(scenario, &outcome, &facts);
+        let mut story = Story {
+            title,
+            lanes,
+            focus,
+            outcome,
+            facts,
+            entries,
+            outages,
+            disagreement,
+            lacks_messages,
+        };
         if let Some(Question::Past(number)) = story.focus.question {
             let last = story.entry(number).clone();
             story.entries.retain(|entry| last.knows(entry));

@@ -174,7 +174,7 @@ impl Telling {
 fn change_of_life(before: Life, now: Life, at: Time) -> &'static str {
     match (before, now) {
         (_, Life::Absent) => "has yet to join",
-        (_, Life::Crashed) if at == Time::ZERO => "is down from the start",
+        (_, Life::Crashed) if at == Time::ZERO => "is down at the start",
         (Life::Off, Life::Crashed) => "has power again, but is still down",
         (_, Life::Crashed) => "crashes",
         (_, Life::Off) => "loses power",

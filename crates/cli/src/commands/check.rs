@@ -35,7 +35,7 @@ pub struct Args {
     runs: u64,
     #[command(flatten)]
     seeds: SeedArgs,
-    /// Judge one run of the scenario, with its own faults and seed
+    /// Judge one run of the scenario, with its own faults and seed, in one line of text
     #[arg(long, requires = "scenario", conflicts_with_all = ["kinds", "runs", "seed", "output", "format", "html"])]
     replay: bool,
     /// Where to save a counterexample [default: a new file named after it]

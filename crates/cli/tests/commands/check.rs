@@ -1,6 +1,6 @@
 use serde_json::Value;
 
-use crate::{failsim, output};
+use crate::{failsim, failsim_in, output};
 
 /// What a check that must fail reports, and the scenario that it saved.
 fn broken(flags: &str) -> (Value, Vec<u8>) {
@@ -49,4 +49,17 @@ fn a_search_without_a_failover_proves_nothing() {
     let ran =
         failsim("check --runs 20 --set cluster.watchers=3 --set cluster.watchers_down=2", &[]);
     assert!(ran.status == 1 && ran.out.contains("No verdict"));
+}
+
+#[test]
+fn explain_points_at_the_second_win_of_a_counterexample() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |line: &str| failsim_in(folder.path(), line, &[]).out;
+    run("check --elector bully --output case.toml");
+    let told = run("explain case.toml");
+    assert!(told.contains("- Agreement broke at"), "{told}");
+    let hint = told.split("--past").nth(1).unwrap().split_whitespace().next().unwrap();
+    let past = run(&format!("explain case.toml --past {hint} --format csv"));
+    assert!(past.lines().last().unwrap().contains("wins epoch"), "{past}");
+    assert!(!run("explain crash --elector bully").contains("Agreement"));
 }
