@@ -36,7 +36,10 @@ fn gives_the_lessons_results() {
         let is_setting = |key: &str| key.contains('.') || key == "duration" || key == "standby";
         let settings = case.iter().map(|(key, value)| (key.as_str(), value.as_str()));
         let mut simulator = scenario(settings.filter(|(key, _)| is_setting(key))).simulator();
-        for (column, value) in columns(simulator.run(case["seed"].parse().unwrap())) {
+        let seed = case["seed"].parse().unwrap();
+        // A watched run leaves no blind spell out, and must come to the same.
+        assert_eq!(&simulator.milestones(seed).0, simulator.run(seed), "{case:?}");
+        for (column, value) in columns(simulator.run(seed)) {
             assert_eq!(value, case[column].parse().ok(), "{column} of {case:?}");
         }
     }

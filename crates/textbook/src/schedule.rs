@@ -80,11 +80,11 @@ impl Schedule {
         self.generator.consume(used + rounds + 1 - round);
     }
 
-    /// Unless one watcher's suspicion can count, this leaves out each stretch of trouble in which no
-    /// two are ever blind together. The flips and marks are clear afterwards.
+    /// Unless one watcher's suspicion can count, a watcher's blindness is left out from when it is
+    /// the only trouble until all is calm. The flips and marks are clear afterwards.
     fn list_changes(&mut self, lesson: &Lesson, one_can_act: bool) {
         (self.passed, self.in_force) = (0, 0);
-        let (mut in_force, mut listed, mut kept, mut counts) = (0, 0, 0, false);
+        let (mut in_force, mut listed, mut kept) = (0, 0, 0);
         let (changes, crash_at) = (&mut self.changes[..], lesson.crash_at);
         let counts_alone = if one_can_act { u64::MAX } else { PAUSED };
         for (word, (marks, flips)) in
@@ -98,10 +98,12 @@ impl Schedule {
                 let round = word * 64 + bit;
                 changes[listed] = (round, in_force);
                 let crowd = in_force & (in_force.wrapping_sub(1) | counts_alone);
-                counts |= (crowd != 0) | (round == crash_at);
-                kept = select_unpredictable(counts, listed + 1, kept);
-                listed = select_unpredictable(in_force == 0, kept, listed + 1);
-                counts &= in_force != 0;
+                let (counts, is_calm) = ((crowd != 0) | (round == crash_at), in_force == 0);
+                // What counts is kept, with all that led up to it and the change that ends it.
+                kept = select_unpredictable(counts, listed + 1 + usize::from(!is_calm), kept);
+                // At a calm the rest is dropped, and the last change kept brings the calm forward.
+                listed = select_unpredictable(is_calm, kept, listed + 1);
+                changes[select_unpredictable(is_calm, kept.saturating_sub(1), listed)].1 = 0;
             }
         }
         // A change past the end stops every search.
