@@ -30,9 +30,11 @@ fn refusal(path: &Path, why: impl Display) -> Error {
 fn holds_config(path: &Path) -> bool {
     let mut opening = Vec::new();
     let read = File::open(path).and_then(|file| file.take(OPENING_BYTES).read_to_end(&mut opening));
-    read.is_ok()
-        && (has_extension(path, "conf")
-            || failsim_redis::is_config(&encoding_rs::UTF_8.decode(&opening).0))
+    read.is_ok() && is_config(path, &encoding_rs::UTF_8.decode(&opening).0)
+}
+
+pub(crate) fn is_config(path: &Path, text: &str) -> bool {
+    has_extension(path, "conf") || failsim_redis::is_config(text)
 }
 
 /// Refuses to write to a file that the command also reads or writes.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use failsim_core::{Document, Family, Override, Problem, Time};
 use failsim_redis::Deployment;
 
-use crate::file::has_extension;
+use crate::file::is_config;
 use crate::{Error, output};
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -119,12 +119,6 @@ pub(crate) fn open(path: &Path) -> Result<Document, Error> {
         let names = failsim_scenarios::all().map(|builtin| builtin.name);
         return Err(Error::Input(Problem::unknown("scenario", &name, names).to_string()));
     }
-    // An error would quote a line of it, and that line could hold a password.
-    if has_extension(path, "conf") {
-        return Err(Error::Input(format!(
-            "{name} is no scenario; use `failsim audit` or `failsim import` on config files"
-        )));
-    }
     let text = read_text(path)?;
     if text.trim().is_empty() {
         return Err(Error::Input(format!("{name} is empty; start from `failsim list crash`")));
@@ -132,7 +126,7 @@ pub(crate) fn open(path: &Path) -> Result<Document, Error> {
     Ok(Document::parse(&name, &text)?)
 }
 
-/// The text of a file, or of standard input for `-`.
+/// The text of a file that is not a config, or of standard input for `-`.
 pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
     let name = path.display();
     let source: io::Result<Box<dyn Read>> = match path.to_str() {
@@ -146,7 +140,15 @@ pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(Error::Input(format!("{name} is larger than the limit of 16 MiB")));
     }
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    // An error would quote a line of it, and that line could hold a password.
+    if is_config(path, &text) {
+        let remedy = "give it to `failsim audit` or `failsim import`";
+        return Err(Error::Input(format!(
+            "{name} is a config file, and no scenario or CSV; {remedy}"
+        )));
+    }
+    Ok(text.into_owned())
 }
 
 /// Which seeds to play, and on how many threads.

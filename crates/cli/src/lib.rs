@@ -67,7 +67,7 @@ pub enum Command {
 
 /// How a command that ran to its end came out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
+enum Verdict {
     /// Exit status 0.
     Fine,
     /// A property or a limit was broken: exit status 1.
@@ -86,10 +86,7 @@ impl Verdict {
 
 impl Command {
     /// Runs the command. Results go to `out`, progress and notes to standard error.
-    ///
-    /// # Errors
-    /// On bad input, or if `out` cannot be written.
-    pub fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+    fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
         match self {
             Command::Audit(args) => args.execute(out),
             Command::Import(args) => args.execute(out),

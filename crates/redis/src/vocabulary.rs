@@ -107,8 +107,9 @@ impl Form {
 /// Whether the first line of `text` that is neither blank nor a comment is a server's directive.
 pub fn is_config(text: &str) -> bool {
     let line = text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
-    let name = line.and_then(|line| line.split_whitespace().next()).unwrap_or_default();
-    name.eq_ignore_ascii_case("sentinel") || Form::of(&name.to_lowercase()).is_some()
+    let (name, rest) = line.and_then(|line| line.split_once([' ', '\t'])).unwrap_or_default();
+    !rest.trim_start().starts_with(['=', '('])
+        && (name.eq_ignore_ascii_case("sentinel") || Form::of(&name.to_lowercase()).is_some())
 }
 
 pub(crate) fn is_public(kind: &str) -> bool {

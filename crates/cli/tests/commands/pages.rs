@@ -39,8 +39,11 @@ fn browse(line: &str, files: &[(&str, &[u8])]) -> Option<Value> {
     std::fs::write(&page, html + PROBE).unwrap();
     let Ok(browser) = chromium(folder.path()).arg(&page).output() else {
         assert!(std::env::var_os("FAILSIM_TEST_ALL").is_none(), "there is no chromium on PATH");
-        writeln!(std::io::stderr(), "LEFT OUT: the page of `{line}`, since no chromium is on PATH")
-            .unwrap();
+        // Unlike `eprintln`, this gets past the test harness.
+        let _ = writeln!(
+            std::io::stderr(),
+            "LEFT OUT: the page of `{line}`, since no chromium is on PATH"
+        );
         return None;
     };
     let [dom, log] =

@@ -3,6 +3,7 @@
 use super::history::{History, Position};
 use super::span::Span;
 use crate::command::View;
+use crate::ids::Id;
 use crate::outcome::{Cause, ClientOutcome, Fate, Loss};
 use crate::time::Time;
 
@@ -60,12 +61,7 @@ pub(super) fn find(
 }
 
 impl Missing {
-    pub(super) fn book(
-        &self,
-        fate: &mut Fate,
-        clients: &mut Vec<ClientOutcome>,
-        history: &History,
-    ) {
+    pub(super) fn book(&self, fate: &mut Fate, clients: &mut [ClientOutcome], history: &History) {
         let count = self.span.len(history);
         *match self.cause {
             Cause::Wiped => &mut fate.wiped,
@@ -73,7 +69,7 @@ impl Missing {
             Cause::Split => &mut fate.split,
         } += count;
         fate.crash_lost += count * u64::from(self.by_crash);
-        *clients[self.span.client].lost_writes.get_or_insert(0) += count;
+        *clients[self.span.client.index()].lost_writes.get_or_insert(0) += count;
     }
 
     pub(super) fn describe(&self, history: &History) -> Loss {

@@ -6,6 +6,7 @@ mod guard;
 mod history;
 mod losses;
 mod placement;
+mod plan;
 mod prober;
 mod quorum;
 mod rejoin;
@@ -21,10 +22,9 @@ mod versions;
 mod workload;
 mod writer;
 
+pub use plan::{ClusterPlan, NodeSettings, check_watchers};
 pub use script::Script;
-pub use settings::{
-    ClientKind, ClientSettings, ClusterPlan, NodeSettings, Persistence, check_watchers,
-};
+pub use settings::{ClientKind, ClientSettings, Persistence};
 
 use crate::command::{Epoch, Nodes};
 use crate::faults::Faults;
@@ -49,7 +49,7 @@ pub(crate) const NAME: &str = "cluster";
 
 inventory::submit!(WorldKind {
     name: NAME,
-    read: settings::read,
+    read: plan::read,
     schema: schema_of::<settings::Settings>
 });
 

@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::settings::{ClientSettings, ClusterSettings, check_count};
+use super::plan::check_count;
+use super::settings::{ClientSettings, ClusterSettings};
 use crate::faults::ROLES;
 use crate::ids::{Id, MAX_MEMBERS, Process};
 use crate::layout::Layout;

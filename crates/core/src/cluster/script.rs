@@ -1,6 +1,6 @@
 //! The faults of a run by themselves, for whoever plays them outside the simulator.
 
-use super::settings::ClusterPlan;
+use super::plan::ClusterPlan;
 use crate::faults::Faults;
 use crate::ids::{Node, Process, Watcher};
 use crate::network::Life;

@@ -2,8 +2,9 @@
 
 use super::guard::Guard;
 use super::history::{History, Origin, Position};
+use super::plan::NodeSettings;
 use super::replication::Follower;
-use super::settings::{NodeSettings, Persistence};
+use super::settings::Persistence;
 use super::writer::Refusal;
 use crate::command::{Epoch, View};
 use crate::ids::Node;

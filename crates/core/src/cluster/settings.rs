@@ -1,7 +1,5 @@
 //! The keys of a scenario that describe a cluster of real nodes.
 
-use std::sync::Arc;
-
 use bytesize::ByteSize;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -9,42 +7,34 @@ use serde::Deserialize;
 use super::history::WriteRate;
 use super::placement::ClockSettings;
 use super::workload::Workload;
-use super::{Cluster, placement};
-use crate::faults::{Fault, FaultSettings, Faults};
-use crate::ids::{Id, MAX_MEMBERS, Process, Watcher};
-use crate::layout::Layout;
-use crate::network::Network;
-use crate::round::{Cast, Simulator};
-use crate::scenario::{Plan, Problem, Section, Size, ensure};
+use crate::faults::FaultSettings;
+use crate::scenario::{Problem, Size, ensure};
 use crate::time::Time;
 
 const MAX_WRITES_PER_SECOND: f64 = 1e7;
-/// What Linux gives a socket at first: the default of `tcp_rmem`.
-const RECEIVE_BUFFER: ByteSize = ByteSize::kib(128);
-const MAX_DATA_SIZE: ByteSize = ByteSize::pb(1);
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Settings {
     /// The nodes and watchers.
     #[serde(default)]
-    cluster: ClusterSettings,
+    pub(super) cluster: ClusterSettings,
     /// Makes a primary refuse writes while too few replicas are in touch.
     #[serde(default)]
-    write_guard: GuardSettings,
+    pub(super) write_guard: GuardSettings,
     /// What is written, as far as a reconciler looks.
     #[serde(default)]
-    workload: Workload,
+    pub(super) workload: Workload,
     /// The hosts whose wall clock is off.
     #[serde(default)]
-    clocks: Vec<ClockSettings>,
+    pub(super) clocks: Vec<ClockSettings>,
     /// Ends a run this long after the last fault has begun or ended.
-    aftermath: Option<Time>,
+    pub(super) aftermath: Option<Time>,
     /// Those who write. By default one following client.
-    clients: Option<Vec<ClientSettings>>,
+    pub(super) clients: Option<Vec<ClientSettings>>,
     /// What goes wrong, and when.
     #[serde(default)]
-    faults: Vec<FaultSettings>,
+    pub(super) faults: Vec<FaultSettings>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -55,30 +45,30 @@ pub(super) struct ClusterSettings {
     /// All that have a vote.
     pub(super) watchers: usize,
     /// How many of them, the last, are dead throughout.
-    watchers_down: usize,
+    pub(super) watchers_down: usize,
     /// A host for each node. By default node-k is on host-k.
     pub(super) node_hosts: Option<Vec<String>>,
     /// A host for each watcher. By default watcher-k is on host-k.
     pub(super) watcher_hosts: Option<Vec<String>>,
     /// One per node. Lower is preferred, and 0 is never promoted. By default 100.
-    priorities: Option<Vec<u32>>,
+    pub(super) priorities: Option<Vec<u32>>,
     /// False if every primary turns the node away. One value, or one per node.
-    can_follow: Vec<bool>,
+    pub(super) can_follow: Vec<bool>,
     /// What a restart keeps. One value, or one per node.
-    persistence: Vec<Persistence>,
+    pub(super) persistence: Vec<Persistence>,
     /// The time between a node's own snapshots.
-    snapshot_interval: Time,
+    pub(super) snapshot_interval: Time,
     /// How much of a log a power-off can lose.
-    log_sync_interval: Time,
+    pub(super) log_sync_interval: Time,
     /// The size of the data.
     #[schemars(with = "Size", extend("default" = "1MB"))]
-    data_size: ByteSize,
+    pub(super) data_size: ByteSize,
     /// The size of a write in the replication stream.
     #[schemars(with = "Size")]
-    write_size: ByteSize,
+    pub(super) write_size: ByteSize,
     /// How much of a full copy is made in a second.
     #[schemars(with = "Size", extend("default" = "100MB"))]
-    sync_speed: ByteSize,
+    pub(super) sync_speed: ByteSize,
 }
 
 impl Default for ClusterSettings {
@@ -115,11 +105,11 @@ pub enum Persistence {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-struct GuardSettings {
+pub(super) struct GuardSettings {
     /// How many replicas must be in touch. One value, or one per node.
-    min_replicas: Vec<usize>,
+    pub(super) min_replicas: Vec<usize>,
     /// How lately each must have been heard from. One value, or one per node.
-    max_lag: Vec<Time>,
+    pub(super) max_lag: Vec<Time>,
 }
 
 impl Default for GuardSettings {
@@ -183,148 +173,4 @@ impl ClientSettings {
         ensure(self.timeout > Time::ZERO, "timeout", "must be above zero")?;
         ensure(self.refresh > Time::ZERO, "refresh", "must be above zero")
     }
-}
-
-/// How one node is set up.
-#[derive(Clone, Copy)]
-pub struct NodeSettings {
-    /// Lower is preferred for promotion, and 0 is never promoted.
-    pub priority: u32,
-    /// False if every primary turns it away, as for a missing password.
-    pub can_follow: bool,
-    /// What a restart keeps.
-    pub persistence: Persistence,
-    /// How often its data reaches the disk for certain.
-    pub save_interval: Time,
-    /// How many replicas must be in touch for it to accept writes.
-    pub min_replicas: usize,
-    /// How lately a replica must have been heard from to be in touch.
-    pub max_lag: Time,
-}
-
-/// The checked settings of a cluster.
-#[derive(Clone)]
-pub struct ClusterPlan {
-    pub(super) duration: Time,
-    /// How long a run goes on once no fault is left to begin or end.
-    pub aftermath: Time,
-    pub(super) layout: Arc<Layout>,
-    /// Each node.
-    pub nodes: Vec<NodeSettings>,
-    /// Each client.
-    pub clients: Vec<ClientSettings>,
-    pub(super) workload: Workload,
-    pub(super) faults: Arc<[Fault]>,
-    pub(super) down: Vec<Process>,
-    /// The bytes of data on a node.
-    pub data_size: u64,
-    /// The bytes of one write.
-    pub write_size: u64,
-    /// How long a full copy of the data takes.
-    pub(super) copy_time: Time,
-    /// How long the clients' writes take to fill a socket's buffer.
-    pub(super) buffer_time: Time,
-}
-
-impl ClusterPlan {
-    pub(super) fn faults_on(&self, healthy: Network) -> Faults {
-        Faults::new(self.faults.clone(), self.layout.clone(), healthy, self.down.clone())
-    }
-}
-
-impl Plan for ClusterPlan {
-    fn cluster(&self) -> Option<&ClusterPlan> {
-        Some(self)
-    }
-
-    fn layout(&self) -> &Layout {
-        &self.layout
-    }
-
-    fn simulator(&self, cast: Cast) -> Box<dyn Simulator> {
-        let cluster = Cluster::new(self.clone(), &cast);
-        cast.play_in(cluster)
-    }
-}
-
-pub(super) fn read(section: Section, duration: Time) -> Result<Box<dyn Plan>, Problem> {
-    let Settings { cluster, write_guard, workload, clocks, aftermath, clients, faults } =
-        section.read()?;
-    let clients = clients.unwrap_or_else(|| vec![ClientSettings::default()]);
-    let down = check_watchers(cluster.watchers, cluster.watchers_down)?;
-    let most = format!("must be less than {MAX_MEMBERS}");
-    ensure(cluster.replicas < MAX_MEMBERS, "cluster.replicas", most)?;
-    ensure(cluster.data_size <= MAX_DATA_SIZE, "cluster.data_size", "must be at most 1PB")?;
-    ensure(cluster.sync_speed.0 > 0, "cluster.sync_speed", "must be above zero")?;
-    workload.check()?;
-    let mut layout = placement::layout(&cluster, &clients)?;
-    placement::skew_clocks(&clocks, &mut layout)?;
-    let build = |(index, fault): (usize, &FaultSettings)| {
-        fault.build(&layout, duration).map_err(|problem| problem.under(index).under("faults"))
-    };
-    let copy_seconds = cluster.data_size.0 as f64 / cluster.sync_speed.0 as f64;
-    let writes_per_second: f64 = clients.iter().map(|client| client.writes_per_second).sum();
-    let buffer_seconds = RECEIVE_BUFFER.0 as f64 / cluster.write_size.0 as f64 / writes_per_second;
-    Ok(Box::new(ClusterPlan {
-        buffer_time: Time::secs(1).scaled(buffer_seconds).min(Time::LIMIT),
-        duration,
-        aftermath: aftermath.unwrap_or(duration),
-        nodes: nodes(&cluster, &write_guard)?,
-        clients,
-        workload,
-        faults: faults.iter().enumerate().map(build).collect::<Result<_, _>>()?,
-        layout: Arc::new(layout),
-        down,
-        data_size: cluster.data_size.0,
-        write_size: cluster.write_size.0,
-        copy_time: Time::secs(1).scaled(copy_seconds).min(Time::LIMIT),
-    }))
-}
-
-/// Checks `cluster.watchers` and `cluster.watchers_down`, and returns the dead ones: the last.
-///
-/// # Errors
-/// If there are none, too many, or more dead than there are.
-pub fn check_watchers(watchers: usize, down: usize) -> Result<Vec<Process>, Problem> {
-    let range = format!("must be from 1 to {MAX_MEMBERS}");
-    ensure((1..=MAX_MEMBERS).contains(&watchers), "cluster.watchers", range)?;
-    let most = format!("must be at most cluster.watchers, which is {watchers}");
-    ensure(down <= watchers, "cluster.watchers_down", most)?;
-    Ok((watchers - down..watchers).map(|index| Watcher::from_index(index).into()).collect())
-}
-
-fn nodes(cluster: &ClusterSettings, guard: &GuardSettings) -> Result<Vec<NodeSettings>, Problem> {
-    let count = cluster.replicas + 1;
-    let priorities = cluster.priorities.clone().unwrap_or_else(|| vec![100; count]);
-    check_count(priorities.len(), count, "node", "cluster.priorities")?;
-    let node = |(index, priority)| {
-        let persistence = pick(&cluster.persistence, index, count, "cluster.persistence")?;
-        let min_replicas = pick(&guard.min_replicas, index, count, "write_guard.min_replicas")?;
-        let max_lag = pick(&guard.max_lag, index, count, "write_guard.max_lag")?;
-        let min_replicas = if max_lag == Time::ZERO { 0 } else { min_replicas };
-        let can_follow = pick(&cluster.can_follow, index, count, "cluster.can_follow")?;
-        let save_interval = match persistence {
-            Persistence::Log => cluster.log_sync_interval,
-            Persistence::None | Persistence::Snapshot => cluster.snapshot_interval,
-        };
-        Ok(NodeSettings { priority, can_follow, persistence, save_interval, min_replicas, max_lag })
-    };
-    priorities.into_iter().enumerate().map(node).collect()
-}
-
-/// One value stands for every node.
-fn pick<T: Copy>(values: &[T], index: usize, count: usize, key: &str) -> Result<T, Problem> {
-    match values {
-        [shared] => Ok(*shared),
-        _ => check_count(values.len(), count, "node", key).map(|()| values[index]),
-    }
-}
-
-pub(super) fn check_count(
-    given: usize,
-    count: usize,
-    what: &str,
-    key: &str,
-) -> Result<(), Problem> {
-    ensure(given == count, key, format!("lists {given}; give one per {what}, {count} in all"))
 }

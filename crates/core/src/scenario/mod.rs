@@ -4,6 +4,7 @@ mod document;
 mod problem;
 mod schema;
 mod section;
+mod world;
 
 use std::sync::Arc;
 
@@ -17,6 +18,8 @@ pub use problem::{Place, Problem, ScenarioError, ensure};
 pub use schema::{Size, scenario_schema, schema_of};
 pub use section::Section;
 pub(crate) use section::read_timed;
+pub use world::{Plan, ReadPlan, WorldKind};
+use world::{find_world, worlds};
 
 use crate::cluster::{ClusterPlan, Script};
 use crate::ids::Set;
@@ -82,40 +85,6 @@ struct Preamble {
     /// The time that a bare number counts.
     round: Option<Time>,
 }
-
-/// The checked settings of a [`World`](crate::World).
-pub trait Plan: Send + Sync {
-    /// Its processes.
-    fn layout(&self) -> &Layout;
-
-    /// Makes the world and joins it with its cast.
-    fn simulator(&self, cast: Cast) -> Box<dyn Simulator>;
-
-    /// Its settings, if it is a cluster of real nodes.
-    fn cluster(&self) -> Option<&ClusterPlan> {
-        None
-    }
-
-    /// The unit in which its times are best reported, with that unit's name.
-    fn time_unit(&self) -> (Time, &'static str) {
-        (Time::millis(1), "ms")
-    }
-}
-
-/// Reads a world's keys of a scenario that lasts the given time.
-pub type ReadPlan = fn(Section, Time) -> Result<Box<dyn Plan>, Problem>;
-
-/// A kind of world that a scenario's `world` key can name. Hand one to `inventory::submit!`.
-pub struct WorldKind {
-    /// Its name.
-    pub name: &'static str,
-    /// Reads its keys.
-    pub read: ReadPlan,
-    /// Describes them.
-    pub schema: fn() -> schemars::Schema,
-}
-
-inventory::collect!(WorldKind);
 
 /// Everything about a run but its seed.
 pub struct Scenario {
@@ -303,19 +272,6 @@ impl Scenario {
     fn scene(&self) -> Scene {
         Scene::new(self.network.clone(), (self.detector)())
     }
-}
-
-fn worlds() -> Vec<&'static WorldKind> {
-    let mut kinds: Vec<_> = inventory::iter::<WorldKind>.into_iter().collect();
-    kinds.sort_by_key(|kind| kind.name);
-    kinds
-}
-
-fn find_world(name: &str) -> Result<&'static WorldKind, Problem> {
-    let kinds = worlds();
-    let found = kinds.iter().find(|kind| kind.name.eq_ignore_ascii_case(name));
-    let unknown = || Problem::unknown("world", name, kinds.iter().map(|kind| kind.name));
-    found.copied().ok_or_else(|| unknown().under("world"))
 }
 
 /// The strategy that a scenario names for `family`, or else the default one.

@@ -7,7 +7,7 @@ use crate::cluster::rejoin::{self, Reconciliation, Rejoin};
 use crate::cluster::server::Server;
 use crate::cluster::versions::Versions;
 use crate::cluster::writer::Refusal;
-use crate::ids::{Client, Set, majority};
+use crate::ids::{Client, Id, Set, majority};
 use crate::journal::Event;
 use crate::network::Life;
 use crate::outcome::{ClientOutcome, Fate, Outcome, Reconciled};
@@ -37,12 +37,7 @@ impl Data {
     }
 
     /// `survivor` is the data of the live primary of the highest epoch.
-    fn fate(
-        &self,
-        survivor: Position,
-        clients: &mut Vec<ClientOutcome>,
-        scene: &mut Scene,
-    ) -> Fate {
+    fn fate(&self, survivor: Position, clients: &mut [ClientOutcome], scene: &mut Scene) -> Fate {
         let history = &self.history;
         let mut missing = losses::find(&self.books.spans, &self.books.reigns, survivor, history);
         let total = |missing: &[Missing]| {
@@ -69,7 +64,7 @@ impl Data {
         &self,
         survivor: Position,
         missing: &mut [Missing],
-        clients: &mut Vec<ClientOutcome>,
+        clients: &mut [ClientOutcome],
         scene: &mut Scene,
     ) -> Reconciled {
         let (history, spans) = (&self.history, &self.books.spans);
@@ -84,7 +79,7 @@ impl Data {
             }
         }
         for (client, count) in reconciliation.overwritten {
-            clients[client].lost_writes = Some(count);
+            clients[client.index()].lost_writes = Some(count);
         }
         all
     }

@@ -11,11 +11,12 @@ use std::sync::Arc;
 
 use super::books::Books;
 use super::history::{History, Position};
+use super::plan::ClusterPlan;
 use super::quorum;
 use super::rejoin::Rejoin;
 use super::replication::{self, Rules};
 use super::server::Server;
-use super::settings::{ClusterPlan, Persistence};
+use super::settings::Persistence;
 use super::writer::Writer;
 use crate::command::View;
 use crate::ids::{Client, Id, Node, Set, Watcher};
