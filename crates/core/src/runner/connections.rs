@@ -4,9 +4,9 @@ use std::fmt::Debug;
 
 use super::post::{Body, Packet, Post};
 use crate::ids::{Process, Watcher};
-use crate::layout::Census;
 use crate::network::tcp::{Retry, Wheel};
 use crate::network::{Life, Network, Path};
+use crate::scene::Scene;
 use crate::time::Time;
 
 /// A connection that a watcher has opened. It is never mistaken for a later one.
@@ -102,19 +102,22 @@ impl<M: Clone + Debug> Post<M> {
     }
 
     /// Closes the owner's end. Whatever is still on its way is lost.
-    pub(super) fn close(&mut self, connection: Connection, census: Census) {
+    pub(super) fn close(&mut self, connection: Connection, scene: &mut Scene) {
         let Some(wire) = self.wire(connection) else { return };
         (wire.state, wire.generation) = (State::Closed, wire.generation.wrapping_add(1));
-        let peer = wire.peer;
-        self.held[census.index(peer)].retain(|packet| packet.via != Some(connection));
+        let peer = scene.network.census().index(wire.peer);
+        let unsent = wire.lanes.iter().flat_map(|lane| &lane.waiting);
+        unsent.for_each(|packet| scene.trace_drop(packet.tag));
+        let unread = self.held[peer].extract_if(.., |packet| packet.via == Some(connection));
+        unread.for_each(|packet| scene.trace_drop(packet.tag));
         self.spare_wires.push(connection.index);
     }
 
-    pub(super) fn close_all(&mut self, owner: Watcher, census: Census) {
+    pub(super) fn close_all(&mut self, owner: Watcher, scene: &mut Scene) {
         for index in 0..self.wires.len() {
             let wire = &self.wires[index];
             if wire.owner == owner && wire.state != State::Closed {
-                self.close(wire.handle(index), census);
+                self.close(wire.handle(index), scene);
             }
         }
     }

@@ -237,7 +237,7 @@ impl<M: Clone + Debug + PartialEq> Context<'_, M> {
 
     /// Closes a connection. Whatever is still on its way is lost.
     pub fn close(&mut self, connection: Connection) {
-        self.post.close(connection, self.scene.network.census());
+        self.post.close(connection, self.scene);
     }
 
     /// The connection on which the event in hand arrived.

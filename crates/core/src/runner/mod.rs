@@ -78,18 +78,17 @@ impl<P: Protocol> Runner<P> {
     }
 
     fn follow_life(&mut self, index: usize, process: Process, scene: &mut Scene) {
-        let census = scene.network.census();
         let (life, deaths) = (scene.network.life(process), scene.network.deaths(process));
         let (mut before, deaths_before) = self.seen[index];
         if deaths != deaths_before {
             before = Life::Crashed;
-            self.post.held[index].clear();
+            self.post.held[index].drain(..).for_each(|packet| scene.trace_drop(packet.tag));
             self.post.break_all(process, None, scene.now, &scene.network);
             if let Process::Watcher(watcher) = process {
                 if matches!(self.purpose, Purpose::Elector) {
                     scene.record(|| Event::Died { watcher });
                 }
-                self.post.close_all(watcher, census);
+                self.post.close_all(watcher, scene);
                 self.post.alarms[watcher] = Time::NEVER;
             }
         }
@@ -102,7 +101,7 @@ impl<P: Protocol> Runner<P> {
         if let (Process::Watcher(watcher), false) = (process, before.is_alive()) {
             self.restart(watcher, scene);
         }
-        self.post.release(process, scene.now, census);
+        self.post.release(process, scene.now, scene.network.census());
     }
 
     fn restart(&mut self, watcher: Watcher, scene: &mut Scene) {
@@ -145,6 +144,8 @@ impl<P: Protocol> Runner<P> {
                         self.messages += 1;
                         scene.trace_receipt(tag);
                         self.call(to, via, scene, |state, cx| state.on_message(from, message, cx));
+                    } else {
+                        scene.trace_drop(tag);
                     }
                 }
                 Packet { to: Process::Watcher(to), body: Body::Timer, .. } => {
@@ -173,7 +174,7 @@ impl<P: Protocol> Runner<P> {
         let (from, to, via) = (*from, *to, *via);
         if let Some(connection) = via {
             if !self.post.reaches(connection, to) {
-                return;
+                return scene.trace_drop(packet.tag);
             }
             if let Body::Retry = packet.body {
                 return self.post.retry(connection, from, to, now, &scene.network);
@@ -190,7 +191,7 @@ impl<P: Protocol> Runner<P> {
                 return self.call(me, via, scene, |state, cx| state.on_reply(from, reply, cx));
             }
             (Body::Reset, _, Process::Watcher(me), Some(connection)) => {
-                self.post.close(connection, scene.network.census());
+                self.post.close(connection, scene);
                 return self.call(me, via, scene, |state, cx| state.on_reset(connection, cx));
             }
             (Body::Command(Command::Ping), ..) => Reply::Pong,

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use failsim_clocks::Causality;
-use failsim_core::Time;
+use failsim_core::{Event, Message, Observer, Time};
 use failsim_explain::{Detail, Entry, Error, Focus, Question, Story};
 
-use crate::{ELECTORS, stormy};
+use crate::{ELECTORS, scenario, stormy};
 
 fn told(elector: &str, detail: Detail, question: Option<Question>) -> Result<Story, Error> {
     Story::new(&stormy(elector), 1, Focus { detail, question, ..Focus::default() })
@@ -84,4 +84,36 @@ fn questions_are_answered_from_the_whole_run() {
     assert_eq!(order(win, *past.first().unwrap()).unwrap(), Causality::After);
     assert_eq!(order(unknown, win).unwrap(), Causality::Concurrent);
     assert!(matches!(order(1, entries.len() as u64 + 1), Err(Error::NoSuchEvent { .. })));
+}
+
+/// Counts the messages that are sent, and keeps those of which nothing more is heard.
+#[derive(Default)]
+struct Unaccounted(u32, BTreeSet<u32>);
+
+impl Observer for Unaccounted {
+    fn see(&mut self, _: Time, _: Event) {}
+
+    fn sent(&mut self, _: Time, _: Message) -> u32 {
+        self.0 += 1;
+        self.1.insert(self.0);
+        self.0
+    }
+
+    fn received(&mut self, _: Time, tag: u32) {
+        assert!(self.1.remove(&tag), "message {tag} is read twice, or after it was dropped");
+    }
+
+    fn dropped(&mut self, tag: u32) {
+        self.1.remove(&tag);
+    }
+}
+
+/// A trace keeps the stamps of each message on its way, so any that vanished would pile up.
+#[test]
+fn nearly_every_message_of_a_long_run_is_read_or_dropped() {
+    for elector in ELECTORS {
+        let scenario = scenario("year", &[("elector", elector), ("duration", "60days")]);
+        let (_, Unaccounted(sent, left)) = scenario.simulator().observe(1, Unaccounted::default());
+        assert!(sent > 10_000 && left.len() < 100, "{elector}: {} of {sent}", left.len());
+    }
 }
