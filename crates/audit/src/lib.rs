@@ -162,7 +162,10 @@ pub fn stage(
 ) -> Result<Document, ScenarioError> {
     let subject = Subject::new(deployment, assumptions)?;
     let standard = faults::standard(&subject);
-    let unknown = || Problem::unknown("fault", fault, standard.iter().map(|known| known.name));
+    let unknown = || match fault {
+        "replica-loss" => Problem::new("there is no replica to lose; choose another fault"),
+        _ => Problem::unknown("fault", fault, FAULT_NAMES),
+    };
     let found = standard.iter().find(|known| known.name == fault);
     let found = found.ok_or_else(|| subject.document.locate(unknown()))?;
     let mut document = found.staged_on(&subject)?;

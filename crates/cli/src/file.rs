@@ -43,7 +43,7 @@ pub(crate) fn keep_apart<'a>(
     written: [&'a Option<PathBuf>; 2],
 ) -> Result<(), Error> {
     let mut taken: Vec<_> = read.into_iter().filter_map(|path| path.canonicalize().ok()).collect();
-    for path in written.into_iter().flatten() {
+    for path in written.into_iter().flatten().filter(|&path| path != "-") {
         let file = path.canonicalize().or_else(|_| std::path::absolute(path));
         let file = file.map_err(|error| refusal(path, error))?;
         if taken.contains(&file) {

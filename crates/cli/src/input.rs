@@ -120,13 +120,14 @@ pub(crate) fn open(path: &Path) -> Result<Document, Error> {
         return Err(Error::Input(Problem::unknown("scenario", &name, names).to_string()));
     }
     let text = read_text(path)?;
+    refuse_config(path, &text)?;
     if text.trim().is_empty() {
         return Err(Error::Input(format!("{name} is empty; start from `failsim list crash`")));
     }
     Ok(Document::parse(&name, &text)?)
 }
 
-/// The text of a file that is not a config, or of standard input for `-`.
+/// The text of a file, or of standard input for `-`.
 pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
     let name = path.display();
     let source: io::Result<Box<dyn Read>> = match path.to_str() {
@@ -140,15 +141,14 @@ pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(Error::Input(format!("{name} is larger than the limit of 16 MiB")));
     }
-    let text = encoding_rs::UTF_8.decode(&bytes).0;
-    // An error would quote a line of it, and that line could hold a password.
-    if is_config(path, &text) {
-        let remedy = "give it to `failsim audit` or `failsim import`";
-        return Err(Error::Input(format!(
-            "{name} is a config file, and no scenario or CSV; {remedy}"
-        )));
-    }
-    Ok(text.into_owned())
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+/// An error about a config in the wrong place would quote a line, which could hold a password.
+pub(crate) fn refuse_config(path: &Path, text: &str) -> Result<(), Error> {
+    let remedy = "give it to `failsim audit` or `failsim import`";
+    let refusal = format!("{} is a config file, and no scenario or CSV; {remedy}", path.display());
+    if is_config(path, text) { Err(Error::Input(refusal)) } else { Ok(()) }
 }
 
 /// Which seeds to play, and on how many threads.

@@ -135,9 +135,10 @@ impl Findings {
                 format!("{} / {}", shown(measured), shown(predicted))
             };
             let verdict = match self.figures.iter().find(|figure| figure.metric.column == *column) {
-                Some(figure) if !figure.agrees() => "DIFFERS",
-                Some(_) if self.trials.len() >= MIN_TRIALS => "agrees",
-                _ => "",
+                _ if self.verdict == Verdict::TooFewTrials => "",
+                Some(figure) if figure.agrees() => "agrees",
+                Some(_) => "DIFFERS",
+                None => "",
             };
             if measured.or(predicted).is_some() {
                 table.row([&column.to_string(), &cell(|s| s.median), &cell(|s| s.mean), verdict]);

@@ -10,7 +10,7 @@ use failsim_core::{Outcome, Scenario, Time};
 use failsim_study::{Metric, Unit};
 use statrs::function::factorial::ln_binomial;
 
-use crate::{metrics, plan, write_interval};
+use crate::{fitting, metrics, plan, write_interval};
 
 /// The most often that a right model is called wrong.
 pub(crate) const SIGNIFICANCE: f64 = 0.01;
@@ -34,8 +34,8 @@ pub enum Verdict {
 impl Verdict {
     pub(crate) fn of(figures: &[Figure], trials: usize) -> Verdict {
         match figures.iter().all(Figure::agrees) {
+            _ if trials < MIN_TRIALS => Verdict::TooFewTrials,
             false => Verdict::Disagree,
-            true if trials < MIN_TRIALS => Verdict::TooFewTrials,
             true => Verdict::Agree,
         }
     }
@@ -77,13 +77,21 @@ pub(crate) fn judge(
 ) -> Vec<Figure> {
     let judged = metrics::judged(scenario);
     let figure = |metric: &Metric| {
-        let (resolution, measured) = (resolution(scenario, metric), measured(metric));
+        let (resolution, measured) =
+            (resolution(scenario, metric) * spans(scenario, metric), measured(metric));
         let excess = least_likely(&measured, &metrics::values(metric, runs), resolution);
         let tests = (judged.len() * 2 * measured.len()) as f64;
         let p_value = excess.map_or(1.0, |excess| (excess.chance * tests).min(1.0));
         Figure { metric: metric.clone(), resolution, excess, p_value }
     };
     judged.iter().map(figure).collect()
+}
+
+/// How many stretches a figure adds up. A restart or a retry is a little late in each of them.
+fn spans(scenario: &Scenario, metric: &Metric) -> u64 {
+    let is_sum =
+        ["unavailable", "two_primaries", "lost_writes"].contains(&metrics::bare_name(metric));
+    if is_sum { fitting::changes(scenario).count().div_ceil(2).max(1) as u64 } else { 1 }
 }
 
 /// The jitter, and the gap between two writes, since only writes show what a client gets.

@@ -108,7 +108,7 @@ impl Form {
 pub fn is_config(text: &str) -> bool {
     let line = text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
     let (name, rest) = line.and_then(|line| line.split_once([' ', '\t'])).unwrap_or_default();
-    !rest.trim_start().starts_with(['=', '('])
+    !rest.trim_start().starts_with('=')
         && (name.eq_ignore_ascii_case("sentinel") || Form::of(&name.to_lowercase()).is_some())
 }
 

@@ -7,7 +7,7 @@ const MAX_LENGTHS: usize = 100_000;
 const TELLING_WORDS: [&str; 5] = ["stall", "length", "duration", "pause", "latency"];
 const SUMMARY_WORDS: [&str; 5] = ["total", "sum", "average", "mean", "count"];
 /// Words that mark a column of instants.
-const CLOCK_WORDS: [&str; 5] = ["time", "date", "epoch", "start", "end"];
+const CLOCK_WORDS: [&str; 7] = ["time", "timestamp", "uptime", "date", "epoch", "start", "end"];
 /// Anything longer is far more likely a timestamp.
 const LONGEST: Time = Time::secs(86_400);
 /// Each unit's spellings, and its nanoseconds.
@@ -127,9 +127,14 @@ fn choose_column(header: &[String]) -> Result<(usize, Option<f64>), &'static str
     };
     let is_named = |index: usize| !names[index].is_empty() || names.len() == 1;
     let is_telling = |index: usize| TELLING_WORDS.iter().any(|word| names[index].contains(word));
+    let is_clock = |index: usize| {
+        names[index].split(|c: char| !c.is_alphanumeric()).any(|word| CLOCK_WORDS.contains(&word))
+    };
     let tests: [&dyn Fn(usize) -> bool; 4] =
         [&is_named, &is_telling, &|index| is_telling(index) && unit(index).is_some(), &|index| {
-            unit(index).is_some() && !CLOCK_WORDS.iter().any(|word| names[index].contains(word))
+            unit(index).is_some()
+                && (0..names.len()).all(|other| other == index || unit(other).is_none())
+                && !is_clock(index)
         }];
     let only = tests.iter().find_map(|test| {
         match (0..names.len()).filter(|&index| test(index)).collect::<Vec<_>>()[..] {
@@ -211,6 +216,7 @@ mod tests {
             ("ms\n#DIV/0!\n", 2),
             ("timestamp_ms,gc\n1767225600000,5ms\n", 1),
             ("pause_at_ms,gc\n1767225600000,5ms\n", 2),
+            ("downtime_ms,threshold_ms\n40000,5\n", 1),
             ("~40s\n2s\n", 1),
             ("250ms,db1\n", 1),
             ("ms,count\n5,9\n", 1),

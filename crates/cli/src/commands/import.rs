@@ -4,7 +4,7 @@ use std::io::Write;
 
 use failsim_core::{Document, Scenario};
 
-use crate::file::OutputArgs;
+use crate::file::{OutputArgs, keep_apart};
 use crate::input::ConfigArgs;
 use crate::{Error, Verdict, output};
 
@@ -21,6 +21,7 @@ pub struct Args {
 
 impl Args {
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+        keep_apart(&self.config.files, [&self.output.path, &None])?;
         self.output.clone().write(out, |out| self.report(out))
     }
 

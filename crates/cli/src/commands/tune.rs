@@ -106,8 +106,11 @@ impl HazardArgs {
         };
         let mut stalls = hazard(self.stalls_per_year, self.stall_lengths, "--stall-lengths");
         if let Some(path) = &self.stalls_csv {
-            let refusal = |error| Error::Input(format!("{}:{error}", path.display()));
-            let lengths = read_lengths(&input::read_text(path)?).map_err(refusal)?;
+            let text = input::read_text(path)?;
+            let lengths = read_lengths(&text).or_else(|error| {
+                input::refuse_config(path, &text)?;
+                Err(Error::Input(format!("{}:{error}", path.display())))
+            })?;
             stalls.description = format!("one of the {} in {}", lengths.len(), path.display());
             (stalls.lengths, stalls.flag) =
                 (lengths.iter().map(Time::to_string).collect(), "--stalls-csv".into());

@@ -22,6 +22,7 @@ fn no_output_replaces_an_input_a_config_or_the_other_output() {
         "tune crash --stalls-csv stalls.csv --output stalls.csv",
         "audit main.conf --output shared",
         "import main.conf --output shared",
+        "import main.conf mine.toml --output mine.toml",
         "list --output main.conf",
         "run --output page.html --html ./page.html",
         "run --output new/",

@@ -1,6 +1,6 @@
 //! How often the verdict is wrong, with runs of the model in place of trials.
 
-use failsim_core::{Outcome, Scenario, Time};
+use failsim_core::{Document, Outcome, Scenario, Time};
 use failsim_study::Seeds;
 
 use super::scenario;
@@ -72,4 +72,25 @@ fn too_few_trials_are_no_agreement() {
     let runs = predict(&model, Seeds { first: 1, count: 50 });
     let verdicts = [0, 2, 3].map(|trials| verdict(&model, &runs[..trials], &runs));
     assert_eq!(verdicts, [Verdict::TooFewTrials, Verdict::TooFewTrials, Verdict::Agree]);
+    let wild: Vec<_> =
+        runs.iter().map(|run| Outcome { false_failovers: 9, ..run.clone() }).collect();
+    let verdicts = [2, 3].map(|trials| verdict(&model, &wild[..trials], &prediction(&model)));
+    assert_eq!(verdicts, [Verdict::TooFewTrials, Verdict::Disagree]);
+}
+
+#[test]
+fn restarts_that_are_each_a_little_late_do_not_add_up_to_a_disagreement() {
+    let restarts = |lasts: &str| {
+        let fault = |n| {
+            format!("{{ kind = 'crash', target = 'primary', at = '{n}0s', lasts = '{lasts}' }},")
+        };
+        let faults: String = (1..=5).map(fault).collect();
+        let text = format!("elector = 'sentinel'\ndetector.down_after = '5s'\nfaults = [{faults}]");
+        Scenario::new(&Document::parse("restarts", &text).unwrap()).unwrap()
+    };
+    let model = restarts("1s");
+    let runs = predict(&model, Seeds { first: 100, count: 500 });
+    let judged =
+        |lasts| verdict(&model, &predict(&restarts(lasts), Seeds { first: 1, count: 5 }), &runs);
+    assert_eq!([judged("1060ms"), judged("1300ms")], [Verdict::Agree, Verdict::Disagree]);
 }
