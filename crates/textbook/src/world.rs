@@ -78,13 +78,16 @@ impl Roles {
 
     fn promote(&mut self, round: usize, is_real: bool, epoch: Epoch, scene: &mut Scene) {
         self.books.promote(round, is_real, &self.lesson, &*self.standby);
-        self.books.accept_after(round, false);
         if is_real {
             self.crash_at = usize::MAX;
         }
         self.schedule.pass(round);
         self.pause_is_over = self.schedule.is_paused();
-        (self.failover, self.silent, self.due) = (None, Set::EMPTY, round + 1);
+        // The new primary is probed afresh, which matters only if a probe can go unanswered.
+        let is_calm = self.schedule.blind().is_empty() && round < self.crash_at;
+        self.due = if is_calm { self.schedule.next() } else { round + 1 };
+        self.books.accept_after(round, is_calm);
+        (self.failover, self.silent) = (None, Set::EMPTY);
         scene.set_view(self.voters, View { epoch, ..View::default() });
         scene.forget(Target::Primary, self.voters);
         if scene.is_traced() {

@@ -139,8 +139,10 @@ impl<J: Judge> Detector for Panel<J> {
     }
 
     fn forget(&mut self, target: usize, watchers: Set<Watcher>) {
-        self.cases[target]
-            .update(watchers, |judge, watcher| judge.clone_from(&self.fresh[watcher]));
+        let Case { judges, doubting, doubters } = &mut self.cases[target];
+        watchers.iter().for_each(|watcher| judges[watcher].clone_from(&self.fresh[watcher]));
+        *doubting = *doubting - watchers;
+        *doubters = doubting.iter().count();
     }
 
     fn judge(&mut self, target: usize, now: Time, probes: Probes) -> Verdict {
