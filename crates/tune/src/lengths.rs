@@ -64,7 +64,8 @@ pub fn read_lengths(text: &str) -> Result<Vec<Time>, LengthsError> {
             return Err(refusal(line, "this row sums others up; remove it"));
         }
         let Some(cell) = row.get(column).filter(|cell| !cell.is_empty()) else { continue };
-        lengths.push(length(cell, unit).map_err(|message| refusal(line, &message))?);
+        let marks: &[char] = if separator == Some(&b';') { &[',', '.'] } else { &[','] };
+        lengths.push(length(cell, unit, marks).map_err(|message| refusal(line, &message))?);
         if lengths.len() > MAX_LENGTHS {
             return Err(refusal(
                 line,
@@ -147,16 +148,17 @@ fn choose_column(header: &[String]) -> Result<(usize, Option<f64>), &'static str
     )
 }
 
-fn length(cell: &str, unit_nanos: Option<f64>) -> Result<Time, String> {
+/// `marks` could set off thousands. Where cells are parted by semicolons, a point could too.
+fn length(cell: &str, unit_nanos: Option<f64>, marks: &[char]) -> Result<Time, String> {
     let digits = |text: &str| text.chars().take_while(char::is_ascii_digit).count();
-    // Three digits after a comma could be thousands or decimals. Any other number is decimals.
-    let pointed = match cell.split_once(',').map(|(whole, rest)| (whole, digits(rest))) {
+    // Three digits after such a mark could be thousands or decimals. Any other number is decimals.
+    let pointed = match cell.split_once(marks).map(|(whole, rest)| (whole, digits(rest))) {
         Some((_, 0)) => {
             return Err(format!("`{cell}` is several columns; add a header such as `stall,host`"));
         }
-        Some((whole, 3)) if whole != "0" => {
+        Some((whole, 3)) if whole != "0" && whole.len() <= 3 => {
             return Err(format!(
-                "`{cell}` is ambiguous; write it with a point for decimals and nothing for thousands"
+                "`{cell}` is ambiguous; write it with no mark for thousands, and not with three decimals"
             ));
         }
         _ => cell.replacen(',', ".", 1),
@@ -217,6 +219,7 @@ mod tests {
             ("timestamp_ms,gc\n1767225600000,5ms\n", 1),
             ("pause_at_ms,gc\n1767225600000,5ms\n", 2),
             ("downtime_ms,threshold_ms\n40000,5\n", 1),
+            ("host;stall_ms\na;250\nb;1.500\n", 3),
             ("~40s\n2s\n", 1),
             ("250ms,db1\n", 1),
             ("ms,count\n5,9\n", 1),
