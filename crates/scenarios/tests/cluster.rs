@@ -1,6 +1,6 @@
 //! The cluster of real nodes against figures that can be worked out by hand.
 
-use failsim_core::{Document, Event, Fate, Outcome, Scenario, Time};
+use failsim_core::{Document, Event, Fate, Node, Outcome, Scenario, Time};
 use failsim_scenarios as _;
 
 /// One write a millisecond, no latency, and a failover 1.0 to 1.01 s after the primary falls silent.
@@ -195,6 +195,44 @@ fn faults_at_a_rate_come_at_that_rate() {
     let journals = (0..50).flat_map(|seed| simulator.trace(seed).1);
     let count = journals.filter(|(_, event)| matches!(event, Event::FaultBegan { .. })).count();
     assert!(count.abs_diff(5000) < 283, "{count} is over four standard deviations from 5,000");
+}
+
+#[test]
+fn overlapping_faults_hold_until_the_last_one_ends() {
+    let stall = |at, lasts| {
+        format!("{{ kind = 'pause', target = 'node-1', at = '{at}ms', lasts = '{lasts}ms' }}")
+    };
+    let faults = [stall(5000, 300), stall(5100, 600), stall(5200, 100), stall(5600, 100)];
+    for (outcome, _) in runs(&faults.each_ref().map(String::as_str), &[]) {
+        assert!((700..=701).contains(&millis(outcome.clients[0].longest_outage)), "{outcome:?}");
+    }
+}
+
+#[test]
+fn naming_a_process_again_adds_no_link() {
+    let cut = |near: &str, far: &str| {
+        let fault = format!("{{ kind = 'partition', sides = [[{near}], [{far}]], at = '1s' }}");
+        let mut script = scenario(&[&fault], &[]).script(1).unwrap();
+        script.apply(Time::secs(1), Node(0));
+        let nodes = [0, 1, 2].map(|index| Node(index).into());
+        nodes.map(|from| nodes.map(|to| script.is_cut(from, to)))
+    };
+    let expected = [[false, true, false], [true, false, false], [false; 3]];
+    assert_eq!(cut("'node-1'", "'node-2'"), expected);
+    assert_eq!(cut(&"'node-1',".repeat(50_000), &"'node-2',".repeat(50_000)), expected);
+}
+
+#[test]
+fn a_long_list_of_short_lengths_keeps_its_mean() {
+    let lengths = "'2ms',".repeat(10_000);
+    let series = |every| {
+        format!(
+            "faults = [{{ kind = 'pause', target = 'primary', every = '{every}', until = '1s', lasts = [{lengths}] }}]"
+        )
+    };
+    let read = |every| Scenario::new(&Document::parse("test", &series(every)).unwrap());
+    assert!(read("1s").is_ok());
+    assert!(read("10us").is_err_and(|error| error.message.contains("about 200 faults in force")));
 }
 
 #[test]

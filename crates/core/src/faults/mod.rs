@@ -3,6 +3,7 @@
 //! Every entry of a scenario's faults has a random stream of its own, which nothing else reads.
 //! Two runs of one seed therefore meet the same faults, whatever their strategies.
 
+mod in_force;
 mod selector;
 mod settings;
 
@@ -18,12 +19,13 @@ use crate::distribution::Distribution;
 use crate::ids::{Node, Process, Watcher};
 use crate::journal::Event;
 use crate::layout::Layout;
-use crate::network::{Life, Link, Network};
+use crate::network::{Life, Network};
 use crate::outcome::IdleFault;
-use crate::random::{Probability, Purpose, Rng};
+use crate::random::{Purpose, Rng};
 use crate::scene::Scene;
 use crate::time::Time;
-use selector::{Group, Moment, Pairs};
+use in_force::{Damage, Effect, InForce};
+use selector::{Group, Moment};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Fault {
@@ -43,13 +45,6 @@ enum Action {
     Failover(Group),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Damage {
-    Cut,
-    Latency(Distribution),
-    Loss(Probability),
-}
-
 /// What a fault does to links.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Harm {
@@ -59,30 +54,6 @@ pub enum Harm {
     Slow,
     /// They drop more.
     Lossy,
-}
-
-impl Damage {
-    /// Damage never improves a link, so of overlapping faults the worst one counts.
-    fn apply(self, link: &mut Link) {
-        match self {
-            Damage::Cut => link.cut(),
-            Damage::Latency(slow) if slow.mean() > link.latency.mean() => link.latency = slow,
-            Damage::Latency(_) => {}
-            Damage::Loss(loss) => link.loss = link.loss.max(loss.threshold()),
-        }
-    }
-}
-
-/// A fault in force.
-struct Active {
-    index: usize,
-    ends: Time,
-    effect: Effect,
-}
-
-enum Effect {
-    Stop(Life, Vec<Process>),
-    Damage(Damage, Pairs),
 }
 
 impl Effect {
@@ -102,12 +73,9 @@ impl Effect {
 pub(crate) struct Faults {
     entries: Arc<[Fault]>,
     layout: Arc<Layout>,
-    healthy: Network,
     streams: Vec<Rng>,
     upcoming: BinaryHeap<Reverse<(Time, usize)>>,
-    active: Vec<Active>,
-    /// Processes that are dead from start to end.
-    down: Vec<Process>,
+    in_force: InForce,
     idle: Vec<IdleFault>,
 }
 
@@ -118,14 +86,14 @@ impl Faults {
         healthy: Network,
         down: Vec<Process>,
     ) -> Faults {
-        let (streams, upcoming, active, idle) = Default::default();
-        Faults { entries, layout, healthy, streams, upcoming, active, down, idle }
+        let (streams, upcoming, idle) = Default::default();
+        Faults { entries, layout, streams, upcoming, in_force: InForce::new(healthy, down), idle }
     }
 
     pub(crate) fn start(&mut self, seed: u64, network: &mut Network) {
         self.streams.clear();
         self.upcoming.clear();
-        self.active.clear();
+        self.in_force.clear(network);
         self.idle.clear();
         for (index, fault) in self.entries.clone().iter().enumerate() {
             self.streams.push(Rng::stream(seed, Purpose::Fault(index)));
@@ -133,14 +101,12 @@ impl Faults {
             match (&fault.action, fault.every) {
                 (Action::Stop(Life::Absent, group), _) => {
                     let effect = Effect::Stop(Life::Absent, group.fixed());
-                    self.active.push(Active { index, ends: at, effect });
+                    self.in_force.add(index, effect, at, network);
                 }
                 (_, Some(_)) => self.continue_series(index, at),
                 (_, None) => self.upcoming.push(Reverse((at, index))),
             }
         }
-        self.restate_lives(network);
-        self.restate_links(network);
     }
 
     pub(crate) fn due(&self) -> Time {
@@ -149,19 +115,14 @@ impl Faults {
     }
 
     pub(crate) fn next_end(&self) -> Time {
-        self.active.iter().fold(Time::NEVER, |due, active| due.min(active.ends))
+        self.in_force.next_end()
     }
 
     /// Ends and begins what is due. Returns the watchers that are told to fail over.
     pub(crate) fn apply(&mut self, now: Time, primary: Node, scene: &mut Scene) -> Vec<Watcher> {
-        while let Some(position) = self.active.iter().position(|active| active.ends <= now) {
-            let Active { index, effect, .. } = self.active.remove(position);
+        while let Some((index, effect)) = self.in_force.end_one(now, &mut scene.network) {
             scene.record(|| Event::FaultEnded { index });
             effect.trace(false, scene);
-            match effect {
-                Effect::Stop(..) => self.restate_lives(&mut scene.network),
-                Effect::Damage(..) => self.restate_links(&mut scene.network),
-            }
         }
         let mut ordered = Vec::new();
         while let Some(&Reverse((at, index))) = self.upcoming.peek()
@@ -169,9 +130,7 @@ impl Faults {
         {
             self.upcoming.pop();
             scene.record(|| Event::FaultBegan { index });
-            let in_force = self.active.len();
-            ordered.extend(self.begin(index, now, primary, &mut scene.network));
-            self.active[in_force..].iter().for_each(|active| active.effect.trace(true, scene));
+            ordered.extend(self.begin(index, now, primary, scene));
             self.continue_series(index, now);
         }
         ordered
@@ -179,7 +138,7 @@ impl Faults {
 
     /// Whether `process` is dead and will never return.
     pub(crate) fn is_gone(&self, process: Process) -> bool {
-        self.gravest(process, Time::NEVER) >= Life::Crashed
+        self.in_force.gravest(process, Time::NEVER) >= Life::Crashed
     }
 
     /// The scripted faults that have had no effect, now that the run is over.
@@ -203,93 +162,42 @@ impl Faults {
         index: usize,
         now: Time,
         primary: Node,
-        network: &mut Network,
+        scene: &mut Scene,
     ) -> Option<Watcher> {
         let (fault, rng) = (&self.entries[index], &mut self.streams[index]);
         let lasts = fault.lasts.get(rng.below(fault.lasts.len() as u64) as usize);
         let lasts = lasts.map(|lasts| lasts.sample(rng.bits() as u32).max(Time::micros(1)));
         let ends = lasts.map_or(Time::NEVER, |lasts| now + lasts);
         let moment = &mut Moment { layout: &self.layout, primary, rng };
-        match &fault.action {
-            &Action::Stop(life, ref group) => {
-                let processes = group.resolve(moment);
-                if processes.iter().all(|&process| self.gravest(process, ends) >= life) {
-                    self.note_idle(index, "its target was already down");
-                }
-                self.active.push(Active { index, ends, effect: Effect::Stop(life, processes) });
-                self.restate_lives(network);
+        let (effect, why_idle) = match &fault.action {
+            Action::Stop(life, group) => {
+                (Effect::Stop(*life, group.resolve(moment)), "its target was already down")
             }
-            &Action::Damage(damage, ref link_ends) => {
-                let pairs = link_ends.resolve(moment);
-                if pairs.iter().all(|&pair| !self.worsens(damage, pair, ends)) {
-                    self.note_idle(
-                        index,
-                        "its links were already as bad, or joined dead processes",
-                    );
-                }
-                self.active.push(Active { index, ends, effect: Effect::Damage(damage, pairs) });
-                self.restate_links(network);
-            }
+            Action::Damage(damage, links) => (
+                Effect::Damage(*damage, links.resolve(moment)),
+                "its links were already as bad, or joined dead processes",
+            ),
             Action::Failover(group) => {
                 let processes = group.resolve(moment);
-                let mut running = network.running_watchers().iter();
+                let mut running = scene.network.running_watchers().iter();
                 let watcher = running.find(|&watcher| processes.contains(&watcher.into()));
                 if watcher.is_none() {
                     self.note_idle(index, "its watcher was not running");
                 }
                 return watcher;
             }
+        };
+        if !self.in_force.would_feel(&effect, ends) {
+            self.note_idle(index, why_idle);
         }
+        effect.trace(true, scene);
+        self.in_force.add(index, effect, ends, &mut scene.network);
         None
     }
 
     fn note_idle(&mut self, index: usize, reason: &'static str) {
         if self.entries[index].every.is_none() {
             self.idle.push(IdleFault { index, reason });
-        }
-    }
-
-    /// The gravest state that `process` is held in by faults lasting at least `until`.
-    fn gravest(&self, process: Process, until: Time) -> Life {
-        let lasting = self.active.iter().filter(|active| active.ends >= until);
-        let lives = lasting.filter_map(|active| match &active.effect {
-            Effect::Stop(life, processes) if processes.contains(&process) => Some(*life),
-            _ => None,
-        });
-        let base = if self.down.contains(&process) { Life::Crashed } else { Life::Running };
-        lives.fold(base, Life::max)
-    }
-
-    /// Whether `damage` would matter to a link at some time before `until`.
-    fn worsens(&self, damage: Damage, (from, to): (Process, Process), until: Time) -> bool {
-        let mut link = *self.healthy.link(from, to);
-        for active in self.active.iter().filter(|active| active.ends >= until) {
-            if let Effect::Damage(other, pairs) = &active.effect
-                && pairs.contains(&(from, to))
-            {
-                other.apply(&mut link);
-            }
-        }
-        let before = link;
-        damage.apply(&mut link);
-        let is_alive = |process| self.gravest(process, until).is_alive();
-        link != before && !before.is_cut() && is_alive(from) && is_alive(to)
-    }
-
-    fn restate_lives(&self, network: &mut Network) {
-        for process in self.layout.census().processes() {
-            network.set_life(process, self.gravest(process, Time::LONG_AGO));
-        }
-    }
-
-    fn restate_links(&self, network: &mut Network) {
-        network.restore_links(&self.healthy);
-        for active in &self.active {
-            if let Effect::Damage(damage, pairs) = &active.effect {
-                for &(from, to) in pairs {
-                    network.change_link(from, to, |link| damage.apply(link));
-                }
-            }
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Whom a fault strikes: names in a scenario, and the processes and links that they stand for.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use crate::ids::{Id, Node, Process, Watcher};
 use crate::layout::Layout;
 use crate::random::Rng;
@@ -133,7 +135,7 @@ impl Ends {
             return Ok(Ends { sides: vec![from, to], one_way });
         }
         ensure(sides.len() > 1, "sides", "there must be two sides; one can be [\"others\"]")?;
-        let (mut groups, mut placed) = (Vec::new(), Vec::new());
+        let (mut groups, mut placed) = (Vec::new(), BTreeSet::new());
         for (index, names) in sides.iter().enumerate() {
             let group = Group::read(names, layout).map_err(|p| p.under(index).under("sides"))?;
             if let Some(&twice) = group.fixed().iter().find(|process| placed.contains(*process)) {
@@ -164,17 +166,24 @@ impl Ends {
         self.pairs(sides, moment.layout)
     }
 
-    fn pairs(&self, mut sides: Vec<Vec<Process>>, layout: &Layout) -> Pairs {
-        let named = sides.concat();
-        for (side, _) in sides.iter_mut().zip(&self.sides).filter(|(_, side)| side.has_others()) {
-            side.extend(layout.census().processes().filter(|process| !named.contains(process)));
+    /// Each link once, however often its ends are named.
+    fn pairs(&self, sides: Vec<Vec<Process>>, layout: &Layout) -> Pairs {
+        let mut first_and_last_side = BTreeMap::new();
+        for (index, side) in sides.into_iter().enumerate() {
+            for process in side {
+                first_and_last_side.entry(process).or_insert((index, index)).1 = index;
+            }
         }
+        let first_others = self.sides.iter().position(Group::has_others);
+        let others = first_others.zip(self.sides.iter().rposition(Group::has_others));
+        let place =
+            |process| Some((process, first_and_last_side.get(&process).copied().or(others)?));
+        let placed: Vec<_> = layout.census().processes().filter_map(place).collect();
         let mut pairs = Vec::new();
-        for (index, near) in sides.iter().enumerate() {
-            for &far in sides[index + 1..].iter().flatten() {
-                for &near in near.iter().filter(|&&near| near != far) {
-                    pairs.push((near, far));
-                    pairs.extend((!self.one_way).then_some((far, near)));
+        for &(from, (from_first, from_last)) in &placed {
+            for &(to, (to_first, to_last)) in &placed {
+                if from != to && (from_first < to_last || !self.one_way && to_first < from_last) {
+                    pairs.push((from, to));
                 }
             }
         }

@@ -111,12 +111,14 @@ impl FaultSettings {
     }
 
     fn check_timing(&self, duration: Time) -> Result<(), Problem> {
-        let share = |lasts: &Distribution| lasts.mean().scaled(1.0 / self.lasts.len() as f64);
+        // In microseconds, with their fractions, or a long list would round to nothing.
+        let share =
+            |lasts: &Distribution| lasts.mean().as_micros() as f64 / self.lasts.len() as f64;
         let lasts = self.lasts.iter().map(share).reduce(|sum, share| sum + share);
         let is_instant = matches!(self.kind, FaultKind::Join | FaultKind::ManualFailover);
         ensure(!is_instant || lasts.is_none(), "lasts", "this kind takes no time; remove `lasts`")?;
         let permanent = "must be above zero; leave it out for a permanent fault";
-        ensure(lasts != Some(Time::ZERO), "lasts", permanent)?;
+        ensure(lasts != Some(0.0), "lasts", permanent)?;
         let Some(every) = self.every else {
             ensure(self.until.is_none(), "until", "ends a series, so it needs `every`")?;
             return ensure(self.at.is_some(), "", "say when: `at` a time, or `every` so often");
@@ -128,7 +130,8 @@ impl FaultSettings {
         let expected = duration.min(self.until.unwrap_or(duration)).in_units_of(every);
         let too_many = format!("brings about {expected:.0} faults a run; the limit is a million");
         ensure(expected <= MAX_EXPECTED, "every", too_many)?;
-        let overlap = lasts.map_or(expected, |lasts| lasts.in_units_of(every).min(expected));
+        let overlap =
+            lasts.map_or(expected, |lasts| (lasts / every.as_micros() as f64).min(expected));
         let crowded = format!(
             "keeps about {overlap:.0} faults in force at once, and the limit is {MAX_OVERLAP}; \
              make them rarer, or shorter with `lasts`"

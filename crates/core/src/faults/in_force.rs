@@ -1,0 +1,147 @@
+//! The faults that have begun and not ended, and what they do to the network together.
+
+use std::collections::BTreeMap;
+
+use super::selector::Pairs;
+use crate::distribution::Distribution;
+use crate::ids::Process;
+use crate::network::{Life, Link, Network};
+use crate::random::Probability;
+use crate::time::Time;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Damage {
+    Cut,
+    Latency(Distribution),
+    Loss(Probability),
+}
+
+impl Damage {
+    /// Damage never improves a link, so of overlapping faults the worst one counts.
+    fn apply(self, link: &mut Link) {
+        match self {
+            Damage::Cut => link.cut(),
+            Damage::Latency(slow) if slow.mean() > link.latency.mean() => link.latency = slow,
+            Damage::Latency(_) => {}
+            Damage::Loss(loss) => link.loss = link.loss.max(loss.threshold()),
+        }
+    }
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) enum Effect {
+    Stop(Life, Vec<Process>),
+    Damage(Damage, Pairs),
+}
+
+pub(super) struct InForce {
+    healthy: Network,
+    /// Processes that are dead from start to end.
+    down: Vec<Process>,
+    /// Each fault with its entry's index, by its end and then by how many began before it.
+    endings: BTreeMap<(Time, u64), (usize, Effect)>,
+    begun: u64,
+    /// Each effect only once, with its latest end, so that a pile of like faults costs as one.
+    effects: Vec<(Effect, Time)>,
+}
+
+impl InForce {
+    pub(super) fn new(healthy: Network, down: Vec<Process>) -> InForce {
+        InForce { healthy, down, endings: BTreeMap::new(), begun: 0, effects: Vec::new() }
+    }
+
+    pub(super) fn clear(&mut self, network: &mut Network) {
+        self.endings.clear();
+        self.effects.clear();
+        self.restate_lives(network);
+        self.restate_links(network);
+    }
+
+    pub(super) fn add(&mut self, index: usize, effect: Effect, ends: Time, network: &mut Network) {
+        match self.effects.iter_mut().find(|(known, _)| *known == effect) {
+            Some((_, latest)) => *latest = ends.max(*latest),
+            None => self.effects.push((effect.clone(), ends)),
+        }
+        self.restate(&effect, network);
+        self.endings.insert((ends, self.begun), (index, effect));
+        self.begun += 1;
+    }
+
+    pub(super) fn next_end(&self) -> Time {
+        self.endings.first_key_value().map_or(Time::NEVER, |(&(ends, _), _)| ends)
+    }
+
+    /// Ends the next fault, if it is due. Returns its entry's index and what it did.
+    pub(super) fn end_one(&mut self, now: Time, network: &mut Network) -> Option<(usize, Effect)> {
+        let (index, effect) =
+            self.endings.first_entry().filter(|next| next.key().0 <= now)?.remove();
+        self.effects.retain(|(known, latest)| *latest > now || *known != effect);
+        self.restate(&effect, network);
+        Some((index, effect))
+    }
+
+    /// The gravest state that `process` is held in by faults lasting at least `until`.
+    pub(super) fn gravest(&self, process: Process, until: Time) -> Life {
+        let lives = self.lasting(until).filter_map(|effect| match effect {
+            Effect::Stop(life, processes) if processes.contains(&process) => Some(*life),
+            _ => None,
+        });
+        let base = if self.down.contains(&process) { Life::Crashed } else { Life::Running };
+        lives.fold(base, Life::max)
+    }
+
+    /// Whether `effect` would make a difference at some time before `until`.
+    pub(super) fn would_feel(&self, effect: &Effect, until: Time) -> bool {
+        match effect {
+            Effect::Stop(life, processes) => {
+                processes.iter().any(|&process| self.gravest(process, until) < *life)
+            }
+            Effect::Damage(damage, pairs) => {
+                pairs.iter().any(|&pair| self.worsens(*damage, pair, until))
+            }
+        }
+    }
+
+    fn worsens(&self, damage: Damage, (from, to): (Process, Process), until: Time) -> bool {
+        let mut link = *self.healthy.link(from, to);
+        for effect in self.lasting(until) {
+            if let Effect::Damage(other, pairs) = effect
+                && pairs.contains(&(from, to))
+            {
+                other.apply(&mut link);
+            }
+        }
+        let before = link;
+        damage.apply(&mut link);
+        let is_alive = |process| self.gravest(process, until).is_alive();
+        link != before && !before.is_cut() && is_alive(from) && is_alive(to)
+    }
+
+    fn lasting(&self, until: Time) -> impl Iterator<Item = &Effect> {
+        self.effects.iter().filter(move |(_, ends)| *ends >= until).map(|(effect, _)| effect)
+    }
+
+    fn restate(&self, changed: &Effect, network: &mut Network) {
+        match changed {
+            Effect::Stop(..) => self.restate_lives(network),
+            Effect::Damage(..) => self.restate_links(network),
+        }
+    }
+
+    fn restate_lives(&self, network: &mut Network) {
+        for process in self.healthy.census().processes() {
+            network.set_life(process, self.gravest(process, Time::LONG_AGO));
+        }
+    }
+
+    fn restate_links(&self, network: &mut Network) {
+        network.restore_links(&self.healthy);
+        for (effect, _) in &self.effects {
+            if let Effect::Damage(damage, pairs) = effect {
+                for &(from, to) in pairs {
+                    network.change_link(from, to, |link| damage.apply(link));
+                }
+            }
+        }
+    }
+}
