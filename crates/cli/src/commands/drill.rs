@@ -122,17 +122,24 @@ fn unkept(folder: &Path, why: impl std::fmt::Display) -> drill::Error {
     drill::Error::Refused(format!("cannot keep the logs in {}: {why}", folder.display()))
 }
 
+/// Makes sure that the folder is empty or can be made, and leaves making it to the first log.
+fn try_folder(folder: &Path) -> Result<(), drill::Error> {
+    if folder.is_file() {
+        return Err(unkept(folder, "it is a file; put --keep last, or name a folder"));
+    }
+    let missing = folder.ancestors().take_while(|path| *path != "" && !path.exists());
+    let missing: Vec<_> = missing.collect();
+    let first = fs::create_dir_all(folder).and_then(|()| Ok(fs::read_dir(folder)?.next()));
+    missing.iter().for_each(|made| drop(fs::remove_dir(made)));
+    match first.map_err(|error| unkept(folder, error))? {
+        Some(_) => Err(unkept(folder, "it is not empty; give --keep another folder")),
+        None => Ok(()),
+    }
+}
+
 impl drill::Progress for Progress {
     fn begin(&self) -> Result<(), drill::Error> {
-        if let Some(folder) = &self.keep {
-            if folder.is_file() {
-                return Err(unkept(folder, "it is a file; put --keep last, or name a folder"));
-            }
-            let entries = fs::create_dir_all(folder).and_then(|()| fs::read_dir(folder));
-            if entries.map_err(|error| unkept(folder, error))?.next().is_some() {
-                return Err(unkept(folder, "it is not empty; give --keep another folder"));
-            }
-        }
+        self.keep.as_deref().map_or(Ok(()), try_folder)?;
         output::note(&self.plan);
         self.bar.enable_steady_tick(std::time::Duration::from_secs(1));
         Ok(())
@@ -143,7 +150,7 @@ impl drill::Progress for Progress {
         let folder = folder.join(format!("seed-{seed}"));
         let write = |(name, text)| fs::write(folder.join::<String>(name), text);
         let written =
-            fs::create_dir(&folder).and_then(|()| log.files().into_iter().try_for_each(write));
+            fs::create_dir_all(&folder).and_then(|()| log.files().into_iter().try_for_each(write));
         written.map_err(|error| unkept(&folder, error))
     }
 

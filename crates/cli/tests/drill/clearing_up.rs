@@ -8,7 +8,7 @@ use crate::{Bench, Ran, eventually, server_for, signal};
 /// A drill that is under way, with a server that is stopped and so heeds only SIGKILL.
 fn under_way() -> (Bench, Child) {
     let bench = Bench::new();
-    let drill = bench.start("tilt --trials 3 --jobs 2 --output result");
+    let drill = bench.start("tilt --trials 3 --jobs 2 --output result --keep logs/today");
     signal("STOP", bench.server("node-2"));
     (bench, drill)
 }
@@ -20,7 +20,7 @@ fn ctrl_c_and_sigterm_take_effect_once_all_is_cleared_up() {
         let (bench, mut drill) = under_way();
         signal(name, format!("-{}", drill.id()));
         assert_eq!(drill.wait().unwrap().signal(), Some(number));
-        assert!(bench.is_clear() && !bench.path("result").exists());
+        assert!(bench.is_clear() && !bench.path("result").exists() && !bench.path("logs").exists());
     }
 }
 
