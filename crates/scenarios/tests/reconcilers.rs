@@ -33,6 +33,26 @@ fn only_a_wall_clock_further_behind_than_the_failover_undoes_writes() {
 }
 
 #[test]
+fn a_hybrid_clock_orders_the_writes_of_a_reign_whose_wall_clock_never_catches_up() {
+    let faults = "[{ kind = 'manual-failover', at = '5s' },
+        { kind = 'partition', target = 'host-2', at = '20s', lasts = '10s' }]";
+    let client = "[{ kind = 'pinned', host = 'host-2' }]";
+    let settings = |clocks| {
+        [
+            ("faults", faults),
+            ("clients", client),
+            ("duration", "60s"),
+            ("workload", ""),
+            ("clocks", clocks),
+        ]
+    };
+    let behind =
+        fates("slow-clock", "lww-hybrid", &settings("[{ host = 'host-2', behind = '1min' }]"));
+    assert!(behind.iter().all(|fate| fate.reconciled.undone == 0 && fate.reconciled.recovered > 0));
+    assert_eq!(behind, fates("slow-clock", "lww-hybrid", &settings("")));
+}
+
+#[test]
 fn last_write_wins_drops_one_of_two_concurrent_edits_and_siblings_keep_both() {
     // With a key each at most, the two sides' writes meet in pairs.
     let rare = [("workload.keys", "2000")];

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use failsim_clocks::{HybridClock, HybridTime, VersionVector};
 
-use super::history::History;
+use super::history::{History, Position};
 use super::span::Span;
 use super::workload::{ITEMS, Workload};
 use crate::ids::Client;
@@ -159,8 +159,13 @@ impl<'a> Versions<'a> {
         at + self.layout.skew(self.history.origin(branch).view.primary.into())
     }
 
-    /// The branch's earlier writes are left out. They would only raise the counter.
+    /// While the wall clock trails what the branch inherited, each write raises the counter.
     fn hybrid(&self, branch: usize, at: Time) -> HybridTime {
-        self.clocks[branch].clone().tick(self.wall(branch, at).as_micros())
+        let mut stamp = self.clocks[branch].clone().tick(self.wall(branch, at).as_micros());
+        if stamp.counter > 0 {
+            let inherited = self.history.offset(self.history.origin(branch).parent);
+            stamp.counter += self.history.offset(Position { branch, at }) - inherited - 1;
+        }
+        stamp
     }
 }
