@@ -153,6 +153,7 @@ pub(crate) struct Staged {
 pub(crate) struct Trial {
     pub(crate) breach: Option<Breach>,
     pub(crate) has_failed_over: bool,
+    pub(crate) undone_writes: u64,
     pub(crate) journal: Journal,
 }
 
@@ -188,6 +189,7 @@ impl Staged {
         // An operator's order tests no elector.
         let has_failed_over = outcome.real_failovers + outcome.false_failovers > 0
             && journal.iter().any(|(_, event)| matches!(event, Event::Won { .. }));
-        Trial { breach, has_failed_over, journal }
+        let undone_writes = outcome.fate.unwrap_or_default().reconciled.undone;
+        Trial { breach, has_failed_over, undone_writes, journal }
     }
 }

@@ -65,6 +65,7 @@ pub struct Counterexample {
     pub document: Document,
     case: Case,
     faults_at_first: usize,
+    undone_writes: u64,
     story: Vec<String>,
 }
 

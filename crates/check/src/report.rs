@@ -73,6 +73,7 @@ impl Findings {
             Assumption::ReliableLinks => {
                 example.document.get("network.loss").is_some_and(|loss: f64| loss > 0.0)
             }
+            Assumption::NothingUndone => example.undone_writes > 0,
             _ => false,
         };
         Some((about.name, about.assumes.iter().copied().filter(is_broken).collect()))

@@ -2,7 +2,7 @@
 
 use failsim_core::{ScenarioError, Time};
 
-use crate::case::{Case, Fault, FaultKind, Victim};
+use crate::case::{Case, Fault, FaultKind, Trial, Victim};
 use crate::{Breach, Check, Counterexample, report};
 
 /// Any change shifts the random draws of every later message, so a smaller case gets this many
@@ -33,11 +33,19 @@ pub(crate) fn shrink(
         }
     }
     let mut staged = case.stage(check)?;
-    let story = report::story(&case, &breach, &staged.play(case.seed, &property).journal);
+    let Trial { journal, undone_writes, .. } = staged.play(case.seed, &property);
+    let story = report::story(&case, &breach, &journal);
     let description =
         format!("{:?}", format!("Breaks {}: {}", breach.property.name(), breach.detail));
     staged.document.set("description", &description, "the counterexample")?;
-    Ok(Counterexample { breach, document: staged.document, case, faults_at_first, story })
+    Ok(Counterexample {
+        breach,
+        document: staged.document,
+        case,
+        faults_at_first,
+        undone_writes,
+        story,
+    })
 }
 
 /// Every way to make the case smaller by one step, the boldest first.

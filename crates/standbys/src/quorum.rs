@@ -31,7 +31,7 @@ struct Options {
 impl Strategy for Quorum {
     const ABOUT: About = About {
         needs_real_nodes: true,
-        assumes: &[Assumption::LogPersistence, Assumption::UniqueEpochs],
+        assumes: &[Assumption::LogPersistence, Assumption::UniqueEpochs, Assumption::NothingUndone],
         promises: &[Promise::NoLoss],
         ..About::new("quorum", "Replicas that the primary waits for, and that a takeover seals")
     };

@@ -35,6 +35,9 @@ fn only_a_write_quorum_keeps_every_write() {
     assert!(output("check --elector paxos --standby quorum --runs 1000", &[]).contains("no-loss"));
     let (found, _) = broken("--standby quorum --set cluster.persistence=none");
     assert_eq!(found["broken_assumptions"][0], "log persistence");
+    let skew = "--set clocks.0.host=host-1 --set clocks.0.ahead=30s";
+    let (found, _) = broken(&format!("--standby quorum --reconciler lww-wall {skew}"));
+    assert_eq!(found["broken_assumptions"][0], "a reconciler that undoes no write");
 }
 
 #[test]

@@ -72,6 +72,8 @@ pub enum Assumption {
     LogPersistence,
     /// The shared takeover promotes, and never twice in one epoch.
     UniqueEpochs,
+    /// The reconciler never replaces a version with one that it was written on top of.
+    NothingUndone,
 }
 
 /// A guarantee that a strategy gives.
@@ -96,6 +98,7 @@ impl std::fmt::Display for Assumption {
             Assumption::BoundedDelay => "bounded delay",
             Assumption::LogPersistence => "log persistence",
             Assumption::UniqueEpochs => "unique rising epochs that the shared takeover seals",
+            Assumption::NothingUndone => "a reconciler that undoes no write",
         })
     }
 }
