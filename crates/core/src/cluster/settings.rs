@@ -8,6 +8,7 @@ use super::history::WriteRate;
 use super::placement::ClockSettings;
 use super::workload::Workload;
 use crate::faults::FaultSettings;
+use crate::ids::MAX_MEMBERS;
 use crate::scenario::{Problem, Size, ensure};
 use crate::time::Time;
 
@@ -31,6 +32,7 @@ pub(super) struct Settings {
     /// Ends a run this long after the last fault has begun or ended.
     pub(super) aftermath: Option<Time>,
     /// Those who write. By default one following client.
+    #[schemars(length(min = 1, max = MAX_MEMBERS))]
     pub(super) clients: Option<Vec<ClientSettings>>,
     /// What goes wrong, and when.
     #[serde(default)]
@@ -41,8 +43,10 @@ pub(super) struct Settings {
 #[serde(default, deny_unknown_fields)]
 pub(super) struct ClusterSettings {
     /// The nodes besides the primary.
+    #[schemars(range(max = MAX_MEMBERS - 1))]
     pub(super) replicas: usize,
     /// All that have a vote.
+    #[schemars(range(min = 1, max = MAX_MEMBERS))]
     pub(super) watchers: usize,
     /// How many of them, the last, are dead throughout.
     pub(super) watchers_down: usize,

@@ -22,6 +22,7 @@ const SHUFFLE_ROUNDS: u64 = 10;
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Workload {
     /// How many keys the clients write to.
+    #[schemars(range(min = 1, max = MAX_KEYS))]
     keys: u64,
     /// The share of writes that delete an item.
     deletes: Probability,

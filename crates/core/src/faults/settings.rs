@@ -44,6 +44,7 @@ pub enum FaultKind {
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(extend("anyOf" = [{ "required": ["at"] }, { "required": ["every"] }]))]
 pub(crate) struct FaultSettings {
     /// What happens.
     kind: FaultKind,

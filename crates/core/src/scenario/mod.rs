@@ -81,6 +81,7 @@ impl Default for Common {
 #[derive(Deserialize, JsonSchema)]
 struct Preamble {
     /// The version of this format.
+    #[schemars(range(min = 1, max = FORMAT_VERSION))]
     format_version: Option<u32>,
     /// The time that a bare number counts.
     round: Option<Time>,
