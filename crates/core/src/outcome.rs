@@ -31,7 +31,7 @@ pub struct Outcome {
     pub obstacle: Option<&'static str>,
     /// Writes that clients were told had succeeded.
     pub acknowledged_writes: u64,
-    /// What became of them, unless the run ended with no live primary to ask.
+    /// What became of them, unless the run ended with the primary dead.
     pub fate: Option<Fate>,
     /// Data held in memory by the primary and its standbys.
     pub memory_bytes: u64,
@@ -101,6 +101,8 @@ pub enum Cause {
     Unreplicated,
     /// A deposed primary acknowledged it.
     Split,
+    /// A new primary acknowledged it, and the cluster went back to an older one. It counts as split.
+    Abandoned,
     /// A restart forgot it.
     Wiped,
 }
@@ -132,7 +134,7 @@ impl Loss {
 /// One client's share of the books.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ClientOutcome {
-    /// Its acknowledged writes that are missing, unless no live primary is left to ask.
+    /// Its acknowledged writes that are missing, unless the run ended with the primary dead.
     pub lost_writes: Option<u64>,
     /// The longest time between two acknowledgements, cut off at the end of the run.
     pub longest_outage: Time,

@@ -50,9 +50,12 @@ impl Books<'_> {
     }
 
     fn is_real(&self, promotion: &Promotion) -> bool {
-        let (primary, time) = (self.roles.named(promotion.began), promotion.began);
+        self.is_dead(self.roles.named(promotion.began), promotion.began)
+    }
+
+    fn is_dead(&self, node: Node, time: i64) -> bool {
         let covers = |death: &Death| (death.from..death.until.unwrap_or(i64::MAX)).contains(&time);
-        self.record.deaths.iter().any(|death| Node(death.node) == primary && covers(death))
+        self.record.deaths.iter().any(|death| Node(death.node) == node && covers(death))
     }
 
     /// A write vouches for the time until its client's next, and the first also for the start.
@@ -89,6 +92,9 @@ impl Books<'_> {
 
     fn fate(&self, emptied: bool) -> Fate {
         let mut fate = Fate { emptied, ..Fate::default() };
+        let (end, nodes) = (self.record.end, (0..self.plan.nodes.len()).map(Node::from_index));
+        let alive = nodes.filter(|&node| !self.is_dead(node, end));
+        let last_view = alive.filter_map(|node| self.roles.reign(node, end)).max();
         for ack in self.acks() {
             if !ack.is_lost {
                 fate.kept += 1;
@@ -100,6 +106,8 @@ impl Books<'_> {
                 fate.split += 1;
             } else if self.record.deaths.iter().any(|death| self.wipes(death, ack)) {
                 fate.wiped += 1;
+            } else if Some(view) > last_view {
+                fate.split += 1;
             } else {
                 fate.unreplicated += 1;
                 fate.crash_lost += u64::from(successor.is_some_and(|p| self.is_real(p)));

@@ -15,6 +15,8 @@ use serde::Deserialize;
 
 inventory::submit!(Registration::elector::<Majority>().by_default());
 
+const CUT_OFF: &str = "no majority of watchers can reach one another";
+
 #[derive(Clone)]
 struct Majority {
     needed: usize,
@@ -139,7 +141,13 @@ impl Majority {
         if running != std::mem::replace(&mut self.running, running) && running.len() < self.needed {
             scene.block(running.iter().next()?, "fewer than a majority of watchers are running");
         }
-        if suspecting.is_empty() || suspecting.len() < self.needed {
+        if suspecting.len() < self.needed {
+            let is_in_minority =
+                |watcher| scene.network.watchers_in_touch(watcher).len() < self.needed;
+            let watcher = suspecting.iter().next()?;
+            if running.len() >= self.needed && running.iter().all(is_in_minority) {
+                scene.block(watcher, CUT_OFF);
+            }
             return None;
         }
         let leader = suspecting.iter().find(|&leader| {
@@ -157,7 +165,7 @@ impl Majority {
         let is_cut_off =
             |watcher| (scene.network.watchers_in_touch(watcher) & suspecting).len() < self.needed;
         if leader.is_none() && suspecting.iter().all(is_cut_off) {
-            scene.block(suspecting.iter().next()?, "no majority of watchers can reach one another");
+            scene.block(suspecting.iter().next()?, CUT_OFF);
         }
         leader
     }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use failsim_core::{Cause, Event, Fate, Loss, Outcome, Reconciled};
+use failsim_core::{Cause, Event, Fate, Loss, Node, Outcome, Reconciled, Time};
 use failsim_report::{counted, listed};
 
 use crate::splits::Split;
@@ -28,6 +28,7 @@ fn why(cause: Cause) -> &'static str {
     match cause {
         Cause::Unreplicated => "not yet on the replica that was promoted",
         Cause::Split => "acknowledged by a primary that had been deposed",
+        Cause::Abandoned => "acknowledged by a primary that was given up for an older one",
         Cause::Wiped => "forgotten in a restart",
     }
 }
@@ -50,16 +51,20 @@ impl Story {
         }
         let losses = greatest(self.losses(), 1, |loss| loss.count());
         sentences.extend(losses.iter().map(|loss| self.tell_loss(loss)));
-        let merges = self.facts.iter().filter_map(|(_, event)| match *event {
-            Event::Reconciled { node, at, writes } => Some((node, at, writes)),
-            _ => None,
-        });
-        let merges = greatest(merges, 1, |(.., w)| w.recovered + w.overwritten + w.conflicting);
+        let merges =
+            greatest(self.rejoins(), 1, |(.., w)| w.recovered + w.overwritten + w.conflicting);
         for &(node, at, writes) in &merges {
             let (at, deeds) = (self.lanes.instant(at), deeds(writes));
             sentences.push(format!("When {node} rejoined at {at}, the reconciler {deeds}."));
         }
         if let Some(fate) = self.outcome.fate {
+            let rejoins = self.rejoins().count();
+            if merges.len() < rejoins {
+                let deeds = deeds(fate.reconciled);
+                sentences.push(format!(
+                    "That was the largest of {rejoins} rejoins. In all, it {deeds}."
+                ));
+            }
             let overwritten = merges.iter().map(|(.., writes)| writes.overwritten);
             let told: u64 = losses.iter().map(|loss| loss.count()).chain(overwritten).sum();
             sentences.extend((told < fate.lost()).then(|| totals(&fate)));
@@ -81,6 +86,14 @@ impl Story {
         })
     }
 
+    /// Each deposed primary that rejoined, when, and what the reconciler did.
+    pub(crate) fn rejoins(&self) -> impl Iterator<Item = (Node, Time, Reconciled)> {
+        self.facts.iter().filter_map(|(_, event)| match *event {
+            Event::Reconciled { node, at, writes } => Some((node, at, writes)),
+            _ => None,
+        })
+    }
+
     pub(crate) fn longest_outage(&self) -> Option<&Outage> {
         self.outages
             .iter()
@@ -90,7 +103,9 @@ impl Story {
 
     fn verdict(&self) -> String {
         let Outcome { real_failovers: real, false_failovers: needless, fate, .. } = &self.outcome;
+        let is_promotion = |(_, event): &(Time, Event)| matches!(event, Event::Promoted { .. });
         let failovers = match (real + needless, needless) {
+            (0, _) if self.facts.iter().any(is_promotion) => "No failover was completed".into(),
             (0, _) => "No failover".into(),
             (1, 0) => "A dead primary was replaced".into(),
             (1, _) => "A live primary was replaced".into(),
@@ -120,7 +135,7 @@ impl Story {
             }
         };
         let loss = match fate.map(|fate| fate.lost()) {
-            None => "no primary is left alive".into(),
+            None => "the primary is dead, so the loss is still open".into(),
             Some(0) => "no acknowledged write was lost".into(),
             Some(1) => "1 acknowledged write was lost".into(),
             Some(lost) => format!("{lost} acknowledged writes were lost"),

@@ -11,6 +11,8 @@ pub(crate) const STAGES: [&str; 5] = ["detection", "election", "promotion", "loa
 const LEAST_STALL: Time = Time::secs(2);
 
 type Facts<'a> = &'a [(Time, Event)];
+/// Whose outage, from when, and until when if it ended.
+type Stretch = (Option<Client>, Time, Option<Time>);
 
 /// A stretch in which a client had no write acknowledged.
 #[derive(Clone, Debug)]
@@ -40,8 +42,7 @@ impl Outage {
 }
 
 pub(crate) fn all(facts: Facts, end: Time, detection_time: Time) -> Vec<Outage> {
-    let outage = |(index, (_, event)): (usize, &(Time, Event))| {
-        let Event::Outage { client, from, until } = *event else { return None };
+    let outage = |(index, (client, from, until)): (usize, Stretch)| {
         let (is_over, until) = (until.is_some(), until.unwrap_or(end));
         let start = facts.partition_point(|(at, _)| *at < from).min(index);
         let during = &facts[start..index];
@@ -62,7 +63,20 @@ pub(crate) fn all(facts: Facts, end: Time, detection_time: Time) -> Vec<Outage> 
         }
         Some(outage).filter(|outage| outage.length() > Time::ZERO)
     };
-    facts.iter().enumerate().filter_map(outage).collect()
+    stretches(facts).into_iter().filter_map(outage).collect()
+}
+
+/// By the place of their end among the facts. Service that lasts no time does not end an outage.
+fn stretches(facts: Facts) -> BTreeMap<usize, Stretch> {
+    let (mut all, mut by_end) = (BTreeMap::<_, Stretch>::new(), BTreeMap::new());
+    for (index, (_, event)) in facts.iter().enumerate() {
+        if let Event::Outage { client, from, until } = *event {
+            let earlier = by_end.remove(&(client, Some(from))).and_then(|index| all.remove(&index));
+            all.insert(index, (client, earlier.map_or(from, |(_, from, _)| from), until));
+            by_end.insert((client, until), index);
+        }
+    }
+    all
 }
 
 fn first(facts: Facts, is_it: impl Fn(&Event) -> bool) -> Option<Time> {

@@ -319,11 +319,48 @@ fn a_client_returns_from_a_primary_that_only_a_dead_watcher_named() {
         "{ kind = 'crash', target = 'host-2', at = '5s' }",
         "{ kind = 'crash', target = 'watcher-1', at = '5s' }",
     ];
-    assert!(
-        runs(&faults, &[])
-            .iter()
-            .all(|(outcome, _)| outcome.false_failovers == 1 && outcome.recovered)
-    );
+    for (outcome, fate) in runs(&faults, &[]) {
+        assert!(outcome.false_failovers == 1 && outcome.recovered);
+        // It wrote to node-2 from 1.1 s, an answer timeout after the order, until 5 s.
+        assert!(fate.split.abs_diff(3900) < 5 && fate.unreplicated == 0, "{fate:?}");
+    }
+}
+
+#[test]
+fn a_primary_that_was_cut_off_does_not_speak_for_its_dead_successor() {
+    let faults = [
+        "{ kind = 'partition', target = 'host-1', at = '5s' }",
+        "{ kind = 'crash', target = 'host-2', at = '10s' }",
+    ];
+    for (outcome, _) in runs(&faults, &[]) {
+        assert_eq!(outcome.fate, None, "node-3 still has what node-2 acknowledged");
+        assert_eq!(outcome.obstacle, Some("no majority of watchers can reach one another"));
+    }
+}
+
+#[test]
+fn every_one_of_several_empty_restarts_wipes() {
+    let restart =
+        |at| format!("{{ kind = 'crash', target = 'primary', at = '{at}s', lasts = '100ms' }}");
+    let faults = [4, 8, 12].map(restart);
+    for (_, fate) in
+        runs(&faults.each_ref().map(String::as_str), &[("cluster.persistence", "none")])
+    {
+        assert!(fate.wiped.abs_diff(11_800) < 5 && fate.wiped == fate.lost(), "{fate:?}");
+    }
+}
+
+#[test]
+fn a_cold_standby_loads_anew_after_a_crash_and_later_after_a_pause() {
+    let cold = [("standby", "cold"), ("standby.load_time", "6s")];
+    // It is promoted at 6 s, and stopped from 8 s to 8.5 s.
+    for (kind, ready) in [("crash", 14_500), ("pause", 12_500)] {
+        let stop = format!("{{ kind = '{kind}', target = 'primary', at = '8s', lasts = '500ms' }}");
+        for (outcome, _) in runs(&[CRASH, &stop], &cold) {
+            assert_eq!(outcome.real_failovers, 1);
+            assert!(millis(outcome.outage.unwrap()).abs_diff(ready - 5000) <= 11, "{outcome:?}");
+        }
+    }
 }
 
 /// Even if each of 51 watchers stands and each request draws a broadcast, the cost is cubic.

@@ -68,6 +68,7 @@ prop_compose! {
         latency in select(vec!["0", "1ms", "0..80ms", "lognormal(1ms, 300ms)"]),
         (loss, guard) in (select(vec![0.0, 0.05]), 0..2),
         rate in select(vec![0.3, 100.0, 1e7]),
+        behind in select(vec![9, 90]),
         faults in prop::collection::vec(fault(), 0..6),
     ) -> String {
         let [detector, elector, standby, reconciler] = strategies;
@@ -75,7 +76,7 @@ prop_compose! {
             "duration = '50s'\ndetector = '{detector}'\nelector = '{elector}'\nstandby = '{standby}'
              reconciler = '{reconciler}'
              workload = {{ keys = 30, deletes = 0.3 }}
-             clocks = [{{ host = 'host-2', behind = '9s' }}]
+             clocks = [{{ host = 'host-2', behind = '{behind}s' }}]
              cluster = {{ replicas = {replicas}, watchers = {watchers}, persistence = '{persistence}', snapshot_interval = '7s' }}
              network = {{ latency = '{latency}', loss = {loss}, duplication = {loss} }}
              write_guard = {{ min_replicas = {guard}, max_lag = '2s' }}
@@ -104,5 +105,16 @@ proptest! {
             let by_client = outcome.clients.iter().filter_map(|client| client.lost_writes);
             prop_assert_eq!(by_client.sum::<u64>(), fate.lost());
         }
+    }
+
+    #[test]
+    fn no_loss_is_blamed_on_what_did_not_happen(text in scenario_text(), seed: u64) {
+        let scenario = Scenario::new(&Document::parse("random", &text).unwrap()).unwrap();
+        let (outcome, journal) = scenario.simulator().milestones(seed);
+        let fate = outcome.fate.unwrap_or_default();
+        let has_promoted = journal.iter().any(|(_, event)| matches!(event, Event::Promoted { .. }));
+        prop_assert!(has_promoted || fate.unreplicated + fate.split == 0);
+        prop_assert!(text.contains("crash") || text.contains("power-off") || fate.wiped == 0);
+        prop_assert!(text.contains("lww-wall") || fate.reconciled.undone == 0);
     }
 }

@@ -149,6 +149,22 @@ impl History {
         reach
     }
 
+    /// How far into each branch the data at `position` would reach if no restart had forgotten any.
+    pub(super) fn once_reached(&self, position: Position) -> Vec<Time> {
+        let mut reach = vec![None; self.len()];
+        reach[position.branch] = Some(position.at);
+        // A branch comes after all that it stems from.
+        for branch in (1..self.len()).rev() {
+            let Origin { parent, forgotten, .. } = *self.origin(branch);
+            if reach[branch].is_some() {
+                for held in [parent, forgotten] {
+                    reach[held.branch] = reach[held.branch].max(Some(held.at));
+                }
+            }
+        }
+        reach.into_iter().map(|at| at.unwrap_or(Time::LONG_AGO)).collect()
+    }
+
     /// `position`, then the position in each ancestor from which the line was forked.
     pub(super) fn lineage(&self, position: Position) -> impl Iterator<Item = Position> {
         std::iter::successors(Some(position), |position| {

@@ -30,26 +30,18 @@ pub(super) fn find(
     survivor: Position,
     history: &History,
 ) -> Vec<Missing> {
-    // How far into each branch the survivor's data reaches, and how far its line once did.
-    let kept = history.reach(survivor);
-    let mut once_held = vec![Time::LONG_AGO; history.len()];
-    for position in history.lineage(survivor) {
-        for held in history.lineage(history.origin(position.branch).forgotten) {
-            if once_held[held.branch] >= held.at {
-                break;
-            }
-            once_held[held.branch] = held.at;
-        }
-    }
+    let (kept, once_held) = (history.reach(survivor), history.once_reached(survivor));
     let parts = |span: &Span| {
         let view = history.origin(span.branch).view;
         let successor = reigns.get(reigns.partition_point(|reign| reign.view <= view));
         let deposed = successor.map_or(Time::NEVER, |reign| reign.began);
         let (kept, wiped) = (kept[span.branch], once_held[span.branch].min(deposed));
         let is_real = successor.is_some_and(|reign| reign.is_real);
+        let is_abandoned = view > history.origin(survivor.branch).view;
+        let left_behind = if is_abandoned { Cause::Abandoned } else { Cause::Unreplicated };
         [
             (Cause::Wiped, span.within(kept, wiped)),
-            (Cause::Unreplicated, span.within(kept.max(wiped), deposed)),
+            (left_behind, span.within(kept.max(wiped), deposed)),
             (Cause::Split, span.within(kept.max(deposed), Time::NEVER)),
         ]
         .map(|(cause, part)| {
@@ -66,7 +58,7 @@ impl Missing {
         *match self.cause {
             Cause::Wiped => &mut fate.wiped,
             Cause::Unreplicated => &mut fate.unreplicated,
-            Cause::Split => &mut fate.split,
+            Cause::Split | Cause::Abandoned => &mut fate.split,
         } += count;
         fate.crash_lost += count * u64::from(self.by_crash);
         *clients[self.span.client.index()].lost_writes.get_or_insert(0) += count;

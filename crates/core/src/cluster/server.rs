@@ -156,13 +156,20 @@ impl Server {
         Position { at: at.max(self.held.at), ..self.held }
     }
 
-    /// Brings data and disk from `since` up to `now`.
+    /// Brings data, disk and loading from `since` up to `now`. A restart begins to load anew.
     pub(super) fn catch_up(&mut self, since: Time, now: Time, standby: &dyn Standby) {
         let saved = self.clocks.saves.last(now);
         if saved > since && self.life == Life::Running {
             self.disk = self.held_at(saved, standby);
         }
         self.held = self.held_at(now, standby);
+        if let Some((ready, _)) = &mut self.loading {
+            match self.life {
+                Life::Running => {}
+                Life::Paused => *ready += now - since,
+                _ => *ready = now + standby.load_time(),
+            }
+        }
     }
 
     /// Takes over another node's data, whatever it held before.
@@ -185,7 +192,7 @@ impl Server {
         if kept != self.held && self.held != Position::EMPTY && how != Life::Absent {
             self.forgotten = self.held;
         }
-        (self.held, self.disk, self.feed, self.loading) = (kept, kept, Feed::None, None);
+        (self.held, self.disk, self.feed) = (kept, kept, Feed::None);
         self.knows_history = self.settings.persistence == Persistence::Snapshot;
         self.client_session += 1;
         self.leave_role();

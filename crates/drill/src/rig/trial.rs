@@ -169,12 +169,15 @@ impl Trial {
         self.servers.bring(process, life, due, primary)
     }
 
-    /// Marks the writes that the live primary of the highest epoch lacks, if there is one.
+    /// Marks the writes that the live primary of the highest epoch lacks, unless Sentinels name a
+    /// newer one that is dead.
     async fn read_final_primary(&mut self) -> Result<(), Setback> {
         let stage = self.stage.clone();
         stage.note("the scenario ends".into());
-        let alive = stage.nodes().filter(|&node| stage.life(node).is_alive());
-        let Some(primary) = self.roles().primary(alive, self.record.end) else { return Ok(()) };
+        let (roles, end) = (self.roles(), self.record.end);
+        let is_alive = |node: &Node| stage.life(*node).is_alive();
+        let candidates = stage.nodes().filter(is_alive).chain([roles.named(end)]);
+        let Some(primary) = roles.primary(candidates, end).filter(is_alive) else { return Ok(()) };
         // With nobody else left, nothing can change its data while that is read.
         for process in stage.servers().filter(|&process| process != primary.into()) {
             self.servers.bring(process, Life::Crashed, stage.now(), primary)?;

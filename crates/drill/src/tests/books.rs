@@ -73,6 +73,14 @@ fn what_a_deposed_primary_acknowledges_is_split() {
 }
 
 #[test]
+fn so_is_what_a_new_primary_acknowledges_before_it_is_given_up() {
+    let deaths = vec![Death { node: 2, from: 9 * SECOND, until: None }];
+    let writes = [(0..7, 0, false), (7..9, 2, true), (9..20, 0, false)];
+    let run = outcome(&FAILOVER, &writes, Record { deaths, ..read_back() });
+    assert_eq!(run.fate, Some(Fate { kept: 18, split: 2, ..Fate::default() }));
+}
+
+#[test]
 fn an_empty_restart_wipes() {
     let record = Record { deaths: death(3, Some(4)), has_old_data: Some(false), ..read_back() };
     let run = outcome(&[], &[(0..3, 0, true), (4..20, 0, false)], record);

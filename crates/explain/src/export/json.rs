@@ -69,7 +69,7 @@ impl Story {
         })
     }
 
-    /// The conclusion, every outage and loss, and the events.
+    /// The conclusion, every outage, loss and rejoin, and the events.
     pub fn json(&self) -> impl Serialize {
         let units = |time| self.lanes.units(time);
         let outage = |outage: &Outage| {
@@ -100,6 +100,17 @@ impl Story {
                 "until": units(split.until),
             })
         });
+        let rejoins = self.rejoins().map(|(node, at, writes)| {
+            json!({
+                "node": node.to_string(),
+                "at": units(at),
+                "recovered_writes": writes.recovered,
+                "overwritten_writes": writes.overwritten,
+                "undone_writes": writes.undone,
+                "conflicting_writes": writes.conflicting,
+                "resurrected_items": writes.resurrected_items,
+            })
+        });
         let summary = title_json(
             &self.title,
             json!({
@@ -109,6 +120,7 @@ impl Story {
                 "outages": self.outages.iter().map(outage).collect::<Value>(),
                 "two_primaries": splits.collect::<Value>(),
                 "losses": self.losses().map(loss).collect::<Value>(),
+                "rejoins": rejoins.collect::<Value>(),
             }),
         );
         Whole { summary, events: self }

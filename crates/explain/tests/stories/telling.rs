@@ -123,6 +123,34 @@ fn a_rule_that_a_promotion_got_past_is_not_blamed_later() {
 }
 
 #[test]
+fn many_rejoins_are_totalled_and_each_is_in_the_json() {
+    let cuts = "[{ kind = 'partition', target = 'primary-host', every = '40s', lasts = '10s' }]";
+    let settings = [("reconciler", "siblings"), ("faults", cuts), ("duration", "10min")];
+    let story = story("two-carts", &settings, Detail::Milestones);
+    let (json, all) = (serde_json::json!(story.json()), story.outcome().fate.unwrap().reconciled);
+    let rejoins = json["rejoins"].as_array().unwrap();
+    let conflicting = rejoins.iter().map(|rejoin| rejoin["conflicting_writes"].as_u64().unwrap());
+    assert!(rejoins.len() > 4 && conflicting.sum::<u64>() == all.conflicting);
+    let total = format!("left {} in conflict", all.conflicting);
+    assert!(story.conclusion().iter().any(|line| line.contains("In all") && line.contains(&total)));
+}
+
+#[test]
+fn a_primary_that_wakes_only_to_be_demoted_does_not_part_an_outage() {
+    let faults = "[{ kind = 'pause', target = 'primary', at = '5s', lasts = '10s' }]";
+    let settings = [("faults", faults), ("clients", "[{ kind = 'pinned' }]")];
+    let story = story("crash", &settings, Detail::Milestones);
+    let [outage] = story.outages() else { panic!("{:?}", story.outages()) };
+    assert!(outage.length() > Time::secs(10) && outage.stages.is_some());
+}
+
+#[test]
+fn a_run_that_ends_while_the_standby_loads_has_completed_no_failover() {
+    let story = story("crash", &[("standby", "cold"), ("duration", "36s")], Detail::Milestones);
+    assert!(story.conclusion()[0].starts_with("No failover was completed."));
+}
+
+#[test]
 fn a_timeline_stays_short_with_many_watchers_or_faults() {
     let many = text(&story(
         "crash",

@@ -44,7 +44,7 @@ impl Data {
             let is_real = self.real_attempts.contains(from);
             let load_time = if was_primary { Time::ZERO } else { self.standby.load_time() };
             server.promote(view, now, &mut self.history);
-            server.loading = Some((now + load_time, is_real));
+            server.loading.get_or_insert((now + load_time, is_real));
             self.books.promoted(view, now, is_real);
             scene.obstacle = None;
             scene.record(|| Event::Promoted { view });

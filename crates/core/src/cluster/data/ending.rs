@@ -22,11 +22,9 @@ impl Data {
         outcome: &mut Outcome,
     ) {
         self.catch_up(end);
-        let live =
-            self.servers.iter().filter(|server| server.is_primary() && server.life.is_alive());
-        let survivor = live.max_by_key(|server| server.view);
         self.books.close(end, &self.history, outcome);
         self.told.finish(scene);
+        let survivor = self.survivor(scene);
         outcome.fate = survivor.map(|server| self.fate(server.held, &mut outcome.clients, scene));
         let copies = if self.standby.in_memory() { self.servers.len() } else { 1 };
         outcome.memory_bytes = self.plan.data_size * copies as u64;
@@ -36,7 +34,17 @@ impl Data {
         outcome.could_recover = !is_ruled_out && self.could_recover(scene);
     }
 
-    /// `survivor` is the data of the live primary of the highest epoch.
+    /// The live primary of the highest epoch. If watchers name a newer one that is dead, the next
+    /// failover has yet to decide whose data survives.
+    fn survivor(&self, scene: &Scene) -> Option<&Server> {
+        let live =
+            self.servers.iter().filter(|server| server.is_primary() && server.life.is_alive());
+        let named =
+            scene.network.running_watchers().iter().map(|watcher| scene.view(watcher)).max();
+        let dead = named.filter(|named| !self.servers[named.primary].life.is_alive());
+        live.max_by_key(|server| server.view).filter(|server| Some(server.view) > dead)
+    }
+
     fn fate(&self, survivor: Position, clients: &mut [ClientOutcome], scene: &mut Scene) -> Fate {
         let history = &self.history;
         let mut missing = losses::find(&self.books.spans, &self.books.reigns, survivor, history);
