@@ -158,15 +158,8 @@ impl Refusals<'_> {
             self.unless(!flags.contains(&true), key, why);
         }
 
-        let (millis, seconds) = ((Time::millis(1), "milliseconds"), (Time::secs(1), "seconds"));
-        for (key, (step, unit)) in [
-            ("detector.down_after", millis),
-            ("elector.failover_timeout", millis),
-            ("elector.reboot_down_after", millis),
-            ("standby.full_sync_delay", seconds),
-            ("standby.link_timeout", seconds),
-            ("write_guard.max_lag", seconds),
-        ] {
+        for (key, step, unit) in failsim_redis::TIME_UNITS {
+            let step = Time::micros(step.as_micros() as i64);
             let times: Vec<Time> = self.document.get(key).unwrap_or_default();
             let fits = |&time: &Time| time == time.floor(step) && time <= step * i32::MAX.into();
             let why = format!("servers take only whole {unit}, up to {}", i32::MAX);

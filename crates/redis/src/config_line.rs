@@ -1,6 +1,21 @@
 //! The way back: from a scenario's key to the config line that sets it.
 
+use std::time::Duration;
+
 use crate::deployment::Deployment;
+
+const MILLISECOND: Duration = Duration::from_millis(1);
+const SECOND: Duration = Duration::from_secs(1);
+
+/// The scenario's times that a config line sets, each with the unit of that line and its name.
+pub const TIME_UNITS: [(&str, Duration, &str); 6] = [
+    ("detector.down_after", MILLISECOND, "milliseconds"),
+    ("elector.failover_timeout", MILLISECOND, "milliseconds"),
+    ("elector.reboot_down_after", MILLISECOND, "milliseconds"),
+    ("standby.full_sync_delay", SECOND, "seconds"),
+    ("standby.link_timeout", SECOND, "seconds"),
+    ("write_guard.max_lag", SECOND, "seconds"),
+];
 
 impl Deployment {
     /// The line that gives a scenario's `key` this `value`, after the name of the file that takes it.

@@ -37,6 +37,7 @@ mod vocabulary;
 mod voters;
 mod words;
 
+pub use config_line::TIME_UNITS;
 pub use conflict::{Conflict, ConflictKind, Edit};
 pub use deployment::{Deployment, Unknown};
 pub use error::{Cause, Error};

@@ -1,18 +1,15 @@
-//! What goes wrong in a year, and what that costs under given settings.
-//!
-//! Faults are rare enough not to overlap. A year thus costs the sum, over the kinds of fault, of
-//! their rate times the mean cost of one. That needs far fewer runs than playing whole years.
+//! What goes wrong in a year, as scenarios of one fault each.
 
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use failsim_core::{Document, Scenario, ScenarioError, Time};
-use failsim_study::{Interval, Moments, Seeds};
+use failsim_study::Seeds;
+
+use crate::cost::YearlyCost;
 
 /// Few stalls are long enough to matter, so they get this many times more runs.
 pub(crate) const MOST_RUNS_PER_SEED: u64 = 4;
-/// Time for an old primary to be found and demoted once its fault has ended.
-const AFTERMATH: Time = Time::secs(150);
 
 /// One kind of fault of the primary.
 #[derive(Clone, Debug)]
@@ -38,28 +35,26 @@ pub struct Hazards {
     pub partitions: Hazard,
 }
 
-/// Seconds of outage, false failovers and lost writes in an average year.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct YearlyCost(pub(crate) [Interval; 3]);
-
-impl YearlyCost {
-    pub(crate) fn means(&self) -> [f64; 3] {
-        self.0.map(|figure| figure.value)
-    }
-}
-
 /// One way in which a hazard strikes.
-struct Stratum<'a> {
+pub(crate) struct Stratum<'a> {
     hazard: &'a Hazard,
     kind: &'static str,
     lengths: &'a [String],
     share: f64,
     has_clients_beside: bool,
-    runs_per_seed: u64,
+    pub(crate) runs_per_seed: u64,
 }
 
 impl Stratum<'_> {
-    fn scenario(&self, base: &Document) -> Result<Scenario, ScenarioError> {
+    pub(crate) fn per_year(&self) -> f64 {
+        self.hazard.per_year * self.share
+    }
+
+    pub(crate) fn scenario(
+        &self,
+        base: &Document,
+        aftermath: Time,
+    ) -> Result<Scenario, ScenarioError> {
         let mut document = base.clone();
         let clients = Scenario::new(base)?.layout().client_names().to_vec();
         let side: Vec<_> = clients.into_iter().filter(|_| self.has_clients_beside).collect();
@@ -78,7 +73,7 @@ impl Stratum<'_> {
         document.set("duration", &Time::LIMIT.to_string(), "tune's faults")?;
         document.set(
             "aftermath",
-            &(AFTERMATH + loading).min(Time::LIMIT).to_string(),
+            &(aftermath + loading).min(Time::LIMIT).to_string(),
             "tune's faults",
         )?;
         Scenario::new(&document)
@@ -121,7 +116,7 @@ impl Hazards {
         let each: u64 = strata.iter().map(|stratum| seeds.count * stratum.runs_per_seed).sum();
         let done = AtomicU64::new(0);
         let costs = failsim_study::each(documents, threads, |document| {
-            let cost = yearly_cost(document, &strata, seeds);
+            let cost = YearlyCost::of(document, &strata, seeds);
             on_progress(
                 done.fetch_add(each, Ordering::Relaxed) + each,
                 each * documents.len() as u64,
@@ -130,38 +125,4 @@ impl Hazards {
         });
         costs.into_iter().collect()
     }
-}
-
-fn yearly_cost(
-    document: &Document,
-    strata: &[Stratum],
-    seeds: Seeds,
-) -> Result<YearlyCost, ScenarioError> {
-    let mut sums = [(0.0, 0.0, 0.0); 3];
-    for stratum in strata {
-        let (mut simulator, mut moments) =
-            (stratum.scenario(document)?.simulator(), [Moments::default(); 3]);
-        for seed in (Seeds { count: seeds.count * stratum.runs_per_seed, ..seeds }).iter() {
-            let run = simulator.run(seed);
-            moments[0].add(run.unavailable.as_micros().into());
-            moments[1].add(run.false_failovers.into());
-            run.fate.iter().for_each(|fate| moments[2].add(fate.lost().into()));
-        }
-        let rate = stratum.hazard.per_year * stratum.share;
-        for ((mean, variance, unseen), moments) in sums.iter_mut().zip(moments) {
-            *mean += rate * moments.mean();
-            *variance += (rate * moments.error()).powi(2);
-            *unseen += rate * Interval::of_share(0, moments.count().max(1)).high;
-        }
-    }
-    let [outage, false_failovers, lost_writes] = sums.map(|(mean, variance, _)| {
-        Interval::of_mean(mean, f64::sqrt(variance), seeds.count).map(|value| value.max(0.0))
-    });
-    // False failovers that never came up in these runs may still happen, at most this often.
-    let high = if false_failovers.value == 0.0 { sums[1].2 } else { false_failovers.high };
-    Ok(YearlyCost([
-        outage.map(|micros| micros / 1e6),
-        Interval { high, ..false_failovers },
-        lost_writes,
-    ]))
 }

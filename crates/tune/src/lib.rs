@@ -1,5 +1,6 @@
 //! Searches for the settings that cost least in a year, given how often things go wrong.
 
+mod cost;
 mod front;
 mod hazards;
 mod lengths;
@@ -16,10 +17,10 @@ use failsim_study::{Axis, GridError, Seeds};
 pub use hazards::{Hazard, Hazards};
 pub use lengths::{LengthsError, read_lengths};
 
-use hazards::YearlyCost;
+use cost::YearlyCost;
 use space::Candidate;
 
-/// How many of the most promising settings get a second look before the answer is "none".
+/// How many of the most promising settings on the front get a second look before the answer is "none".
 const MAX_CONFIRMED: usize = 3;
 /// How many times more runs that second look has.
 const CONFIRMING_RUNS: u64 = 5;
@@ -68,7 +69,7 @@ impl Limits {
 
     /// The largest share of any limit that a cost takes, or none if there are no limits.
     fn strain(&self, cost: &YearlyCost) -> Option<f64> {
-        let shares = self.each().into_iter().zip(cost.means()).filter_map(|(limit, mean)| {
+        let shares = self.each().into_iter().zip(cost.weights()).filter_map(|(limit, mean)| {
             // Against a limit of zero, less is still nearer.
             limit.map(|limit| if limit > 0.0 { mean / limit } else { mean + f64::from(mean > 0.0) })
         });
@@ -110,18 +111,18 @@ impl Tuning {
             request.hazards.yearly_costs(&documents, seeds, request.threads, on_progress)
         };
         let costs = play(&candidates.iter().collect::<Vec<_>>(), request.seeds)?;
-        let means: Vec<_> = costs.iter().map(YearlyCost::means).collect();
-        let front = front::find(&means);
+        let front = front::find(&costs.iter().map(YearlyCost::weights).collect::<Vec<_>>());
 
         // The search flatters its winner, so the verdict is that of fresh seeds.
         let strain = |cost: &YearlyCost| request.limits.strain(cost).unwrap_or_default();
-        let mut ranked: Vec<_> = front
-            .iter()
-            .copied()
-            .filter(|&index| request.limits.strain(&costs[index]).is_some())
-            .collect();
-        ranked.sort_by(|&a, &b| strain(&costs[a]).total_cmp(&strain(&costs[b])));
+        let by_strain = |&a: &usize, &b: &usize| strain(&costs[a]).total_cmp(&strain(&costs[b]));
+        let mut ranked = front.clone();
+        ranked.sort_by(by_strain);
         ranked.truncate(MAX_CONFIRMED);
+        // A simpler twin may stand on the front for the only setting that is within the limits.
+        let best = (0..costs.len()).min_by(by_strain);
+        ranked.extend(best.filter(|best| !ranked.contains(best)));
+        ranked.retain(|&index| request.limits.strain(&costs[index]).is_some());
         let fresh = Seeds {
             first: request
                 .seeds

@@ -4,11 +4,12 @@ use failsim_report::{JSON_VERSION, Page, Table, rounded};
 use failsim_study::Interval;
 use serde_json::{Value, json};
 
-use crate::hazards::YearlyCost;
+use crate::cost::YearlyCost;
 use crate::space::Candidate;
 use crate::{Advice, Hazards, Tuning};
 
-const COSTS: [&str; 3] = ["outage_s", "false_failovers", "lost_writes"];
+const COSTS: [&str; 5] =
+    ["outage_s", "false_failovers", "lost_writes", "never_recovered", "emptied"];
 
 impl Tuning {
     /// The front, the present settings, and any advice.
@@ -22,9 +23,11 @@ impl Tuning {
         page.paragraph("Listed are those that no other setting beats in one cost without being worse in another. Each figure has its 95% interval.");
         let mut table = Table::new(["outage (s)", "false failovers", "lost writes", "changes"]);
         let mut shown = self.front.clone();
-        if !shown.contains(&0) {
-            let outage = |index: usize| self.tried[index].1.means()[0];
-            shown.insert(shown.partition_point(|&index| outage(index) <= outage(0)), 0);
+        let outage = |index: usize| self.tried[index].1.weights()[0];
+        for also in [0].into_iter().chain(self.advice.as_ref().map(|advice| advice.choice)) {
+            if !shown.contains(&also) {
+                shown.insert(shown.partition_point(|&index| outage(index) <= outage(also)), also);
+            }
         }
         for index in shown {
             let (candidate, cost) = &self.tried[index];
@@ -33,7 +36,7 @@ impl Tuning {
                 0 => "none: the present settings, which others beat".into(),
                 _ => brief(candidate),
             };
-            table.row(cost.0.map(with_error).into_iter().chain([changes]));
+            table.row(cost.told().into_iter().chain([changes]));
         }
         page.table(table);
         self.write_advice(&mut page);
@@ -52,25 +55,24 @@ impl Tuning {
             "No setting meets the limits. The nearest"
         });
         let names = ["outage (s)", "false failovers", "lost writes"];
-        let figures = confirmed.0.into_iter().zip(names).zip(self.request.limits.each()).map(
-            |((figure, name), limit)| {
-                let verdict = match limit {
-                    Some(limit) if figure.value > limit => {
-                        format!(" (over the limit of {})", rounded(limit))
-                    }
-                    Some(limit) if figure.high > limit => {
-                        format!(" (within noise of the limit of {})", rounded(limit))
-                    }
-                    _ => String::new(),
-                };
-                format!("{name}: {}{verdict}", with_error(figure))
-            },
-        );
+        let (told, weights) = (confirmed.told(), confirmed.weights());
+        let figures = [0, 1, 2].map(|cost| {
+            let verdict = match self.request.limits.each()[cost] {
+                Some(limit) if weights[cost] > limit => {
+                    format!(" (over the limit of {})", rounded(limit))
+                }
+                Some(limit) if confirmed.figures[cost].high > limit => {
+                    format!(" (within noise of the limit of {})", rounded(limit))
+                }
+                _ => String::new(),
+            };
+            format!("{}: {}{verdict}", names[cost], told[cost])
+        });
         page.paragraph(format!(
             "{}A year on fresh seeds has {}. The present settings have {}.",
             if *meets_limits { "This leaves most room under the limits. " } else { "" },
-            figures.collect::<Vec<_>>().join("; "),
-            self.tried[0].1.0.map(with_error).join("; ")
+            figures.join("; "),
+            self.tried[0].1.told().join("; ")
         ));
         match self.lines(*choice) {
             lines if lines.is_empty() => page.paragraph("These are the present settings."),
@@ -124,7 +126,7 @@ impl Tuning {
         for (index, (candidate, cost)) in self.tried.iter().enumerate() {
             let changes: Vec<_> =
                 candidate.changes.iter().map(|(key, value)| format!("{key}={value}")).collect();
-            let figures = cost.0.iter().flat_map(|figure| [figure.value, figure.low, figure.high]);
+            let figures = cost.all().flat_map(|figure| [figure.value, figure.low, figure.high]);
             let advice = self.advice.as_ref().filter(|advice| advice.choice == index);
             let advice = advice
                 .map_or("", |advice| if advice.meets_limits { "recommended" } else { "nearest" });
@@ -137,7 +139,7 @@ impl Tuning {
     /// Everything, for programs. The first setting is the present one.
     pub fn json(&self) -> Value {
         let cost = |cost: &YearlyCost| {
-            COSTS.into_iter().zip(cost.0.map(|figure| json!(figure))).collect::<Value>()
+            COSTS.into_iter().zip(cost.all().map(|figure| json!(figure))).collect::<Value>()
         };
         let changes = |index: usize| self.tried[index].0.changes.iter().cloned().collect::<Value>();
         let setting = |index| json!({ "changes": changes(index), "on_front": self.front.contains(&index), "per_year": cost(&self.tried[index].1) });
@@ -154,6 +156,21 @@ impl Tuning {
             "assumptions": self.assumptions(),
             "advice": advice,
             "settings": (0..self.tried.len()).map(setting).collect::<Value>(),
+        })
+    }
+}
+
+impl YearlyCost {
+    /// In the order of [`COSTS`].
+    fn all(&self) -> impl Iterator<Item = Interval> {
+        self.figures.into_iter().chain([self.dead_ends, self.wipes])
+    }
+
+    /// Each figure with its error, or else how often it has no bound.
+    fn told(&self) -> [String; 3] {
+        [0, 1, 2].map(|cost| match self.boundless()[cost] {
+            0.0 => with_error(self.figures[cost]),
+            times => format!("{}, {} times", ["endless", "", "all"][cost], rounded(times)),
         })
     }
 }

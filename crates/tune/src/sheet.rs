@@ -3,13 +3,20 @@
 use failsim_report::{Figure, Mark, Point, Ruler, Sheet, duration, rounded};
 
 use crate::Tuning;
-use crate::hazards::YearlyCost;
+use crate::cost::YearlyCost;
 use crate::report::brief;
 
 fn in_words(cost: &YearlyCost) -> String {
-    let [outage, failovers, lost] = cost.means();
-    let (outage, failovers, lost) = (duration(outage * 1000.0), rounded(failovers), rounded(lost));
-    format!("{outage} of outage, {failovers} false failovers and {lost} lost writes")
+    let [outage, failovers, lost] = cost.figures.map(|figure| figure.value);
+    let outage = match cost.dead_ends.value {
+        0.0 => format!("{} of outage", duration(outage * 1000.0)),
+        times => format!("{} outages that never end", rounded(times)),
+    };
+    let lost = match cost.wipes.value {
+        0.0 => format!("{} lost writes", rounded(lost)),
+        times => format!("{} losses of all data", rounded(times)),
+    };
+    format!("{outage}, {} false failovers and {lost}", rounded(failovers))
 }
 
 impl Tuning {
@@ -48,14 +55,14 @@ impl Tuning {
             self.tried.len(),
             if self.front.contains(&0) { "" } else { "not " },
         ));
-        sheet.figures =
-            vec![self.front_against(1, "false failovers"), self.front_against(2, "lost writes")];
+        sheet.figures.extend(self.front_against(1, "false failovers"));
+        sheet.figures.extend(self.front_against(2, "lost writes"));
         sheet
     }
 
-    fn front_against(&self, cost: usize, name: &str) -> Figure {
+    fn front_against(&self, cost: usize, name: &str) -> Option<Figure> {
         let point = |index: usize| {
-            let (candidate, YearlyCost(costs)) = &self.tried[index];
+            let (candidate, YearlyCost { figures: costs, .. }) = &self.tried[index];
             let (mark, label) = match &self.advice {
                 Some(advice) if advice.choice == index => {
                     (Mark::Chosen, if advice.meets_limits { "recommended" } else { "nearest" })
@@ -77,13 +84,12 @@ impl Tuning {
             Ruler::new("outage a year", |seconds| duration(seconds * 1000.0)),
             Ruler::new(&format!("{name} a year"), rounded),
         ];
-        let caption = "Dots are on the front of all three costs, with their 95% intervals. Rings are beaten by some dot. Point at one for its settings.";
-        let points: Vec<_> = (0..self.tried.len()).map(point).collect();
-        Figure::scatter(
-            &format!("The Pareto front: outage against {name}"),
-            caption,
-            &rulers,
-            &points,
-        )
+        let caption = "Dots are on the front of all three costs, with their 95% intervals. Rings are beaten by some dot. Point at one for its settings. An endless outage or a loss of all data has no point.";
+        let is_bounded = |&index: &usize| {
+            [0, cost].map(|cost| self.tried[index].1.boundless()[cost]) == [0.0; 2]
+        };
+        let points: Vec<_> = (0..self.tried.len()).filter(is_bounded).map(point).collect();
+        let title = format!("The Pareto front: outage against {name}");
+        (!points.is_empty()).then(|| Figure::scatter(&title, caption, &rulers, &points))
     }
 }

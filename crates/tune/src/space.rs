@@ -1,6 +1,6 @@
 //! The settings to try.
 
-use failsim_core::{Document, Family, Problem, Scenario, Time};
+use failsim_core::{Document, Family, Problem, Scenario, ScenarioError, Time};
 use failsim_study::{Axis, GridError, grid};
 
 use crate::Request;
@@ -30,12 +30,28 @@ pub(crate) fn candidates(request: &Request) -> Result<Vec<Candidate>, GridError>
             .flat_map(spelt_out)
             .filter(|(key, value)| !is_present(base, key, value))
             .collect();
+        if request.deployment.is_some() {
+            check_units(&setting.document, &changes)?;
+        }
         if all.iter().all(|other| other.changes != changes) {
             all.push(Candidate { changes, document: setting.document });
         }
     }
     all.sort_by_key(|candidate| candidate.changes.len());
     Ok(all)
+}
+
+/// A config line would round a finer time, and then give other results than those simulated.
+fn check_units(document: &Document, changes: &[(String, String)]) -> Result<(), ScenarioError> {
+    for (key, step, unit) in failsim_redis::TIME_UNITS {
+        let times: Vec<Time> = document.get(key).unwrap_or_default();
+        let is_finer = times.iter().any(|time| time.as_micros() % step.as_micros() as i64 != 0);
+        if is_finer && changes.iter().any(|(changed, _)| changed == key) {
+            let message = format!("servers take only whole {unit}; try other values");
+            return Err(document.locate(Problem::new(message).under(key)));
+        }
+    }
+    Ok(())
 }
 
 const GUARDS: [(&str, &str); 3] = [("0", ""), ("1", "2s"), ("1", "10s")];
@@ -69,10 +85,18 @@ fn is_present(base: &Document, key: &str, value: &str) -> bool {
             .and_then(|&family| Some(Scenario::new(base).ok()?.strategy(family).about.name.into())),
     };
     let as_time = |text: &str| Time::parse(text, None).ok();
-    let present = base.get::<String>(key).or(default);
-    present.is_some_and(|present| {
-        present == value || as_time(value).is_some() && as_time(&present) == as_time(value)
-    })
+    let is_same = |present: &String| {
+        present == value || as_time(value).is_some() && as_time(present) == as_time(value)
+    };
+    // Processes may differ in a key, and then any one value is a change to some.
+    let each = base.get::<Vec<String>>(key).or(default.map(|default| vec![default]));
+    each.is_some_and(|each| each.iter().all(is_same))
+        || literal(base, key).as_deref() == Some(value)
+}
+
+/// The present value as TOML.
+fn literal(base: &Document, key: &str) -> Option<String> {
+    base.get::<toml::Value>(key).map(|value| value.to_string())
 }
 
 fn usual_axes(request: &Request, scenario: &Scenario) -> Vec<Axis> {
@@ -81,12 +105,13 @@ fn usual_axes(request: &Request, scenario: &Scenario) -> Vec<Axis> {
         // A key that the strategy lacks has no value, not even a default.
         let present = base.get::<Vec<String>>(key)?;
         let mut values: Vec<_> = usual.iter().map(|&value| value.to_owned()).collect();
-        values.extend(
-            present
-                .into_iter()
-                .take(1)
-                .filter(|_| !usual.iter().any(|value| is_present(base, key, value))),
-        );
+        if !usual.iter().any(|value| is_present(base, key, value)) {
+            values.extend(if present.len() == 1 {
+                present.into_iter().next()
+            } else {
+                literal(base, key)
+            });
+        }
         Some(Axis { key: key.into(), values })
     };
     let mut axes = vec![
@@ -110,7 +135,8 @@ fn usual_axes(request: &Request, scenario: &Scenario) -> Vec<Axis> {
         }));
     }
     if scenario.layout().census().nodes > 1 {
-        axes.push(Some(Axis { key: "write_guard".into(), values: GUARDS.map(guard).into() }));
+        let values = GUARDS.map(guard).into_iter().chain(literal(base, "write_guard")).collect();
+        axes.push(Some(Axis { key: "write_guard".into(), values }));
     }
     axes.into_iter().flatten().collect()
 }

@@ -8,6 +8,7 @@ mod interface;
 mod pages;
 mod run;
 mod studies;
+mod tune;
 
 use std::collections::BTreeMap;
 use std::path::Path;

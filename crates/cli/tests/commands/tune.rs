@@ -1,0 +1,126 @@
+use serde_json::Value;
+
+use crate::{failsim, json};
+
+const SENTINEL: (&str, &[u8]) = (
+    "s.conf",
+    b"sentinel monitor shop 192.0.2.1 6379 2\nsentinel down-after-milliseconds shop 5000\n",
+);
+const GUARDED: (&str, &[u8]) = ("a.conf", b"appendonly yes\nmin-replicas-to-write 1\n");
+const ONLY_CRASHES: &str = "--stalls-per-year 0 --partitions-per-year 0 --runs 10";
+
+fn present(tuned: &Value) -> &Value {
+    &tuned["settings"][0]["per_year"]
+}
+
+#[test]
+fn counts_a_rare_long_stall_at_its_true_weight() {
+    let stalls = format!("{}20s\n", "100ms\n".repeat(999));
+    let line = "tune --runs 2 --vary elector.quorum=2 --crashes-per-year 0 --partitions-per-year 0 --stalls-csv s.csv --stalls-per-year 1000";
+    let outage = &json(line, &[("s.csv", stalls.as_bytes())])["settings"][0]["per_year"]["outage_s"]
+        ["value"];
+    assert_eq!(outage.as_f64().map(f64::round), Some(120.0));
+}
+
+/// With stalls alone, all of 4 s, a down-after above that never fails over and waits them out.
+#[test]
+fn recommends_what_meets_the_limits_or_says_that_nothing_does() {
+    let files: [(&str, &[u8]); 2] = [
+        (
+            "s.conf",
+            b"sentinel monitor shop 192.0.2.1 6379 2\nsentinel down-after-milliseconds shop 1000\n",
+        ),
+        ("stalls.csv", b"stall_ms\n4000\n"),
+    ];
+    let line = "tune s.conf --runs 5 --crashes-per-year 0 --partitions-per-year 0 --stalls-csv stalls.csv \
+                --stalls-per-year 10 --max-false-failovers 0.5";
+    let tuned = json(line, &files);
+    assert_eq!(
+        tuned["settings"][0]["per_year"]["false_failovers"]["value"].as_f64().map(f64::floor),
+        Some(10.0)
+    );
+    assert_eq!(
+        tuned["advice"]["lines"],
+        serde_json::json!(["sentinel.conf: sentinel down-after-milliseconds shop 5000"])
+    );
+    assert_eq!(
+        tuned["advice"]["per_year_on_fresh_seeds"]["outage_s"]["value"].as_f64().map(f64::round),
+        Some(40.0)
+    );
+    let impossible = failsim(&format!("{line} --max-outage 5s"), &files);
+    assert!(impossible.status == 1 && impossible.out.contains("No setting meets the limits"));
+}
+
+#[test]
+fn a_guard_on_one_node_is_neither_dropped_in_silence_nor_left_untried() {
+    let files = [SENTINEL, GUARDED, ("b.conf", b"appendonly yes\nreplicaof 192.0.2.1 6379\n")];
+    let tuned = json("tune s.conf a.conf b.conf --runs 1 --stalls-per-year 0", &files);
+    let changes = tuned["settings"].as_array().unwrap().iter().map(|setting| &setting["changes"]);
+    let changes: Vec<_> = changes.collect();
+    assert!(changes.contains(&&serde_json::json!({ "write_guard.min_replicas": "0" })));
+    assert!(changes.contains(&&serde_json::json!({ "detector.down_after": "1s" })));
+}
+
+#[test]
+fn a_wipe_breaks_any_limit_on_lost_writes() {
+    let files = [SENTINEL, ("a.conf", b"save \"\"\n")];
+    let line = format!(
+        "tune s.conf a.conf {ONLY_CRASHES} --crash-lengths 2s --vary detector.down_after=5s"
+    );
+    assert_eq!(
+        present(&json(&line, &files))["emptied"]["value"].as_f64().map(f64::round),
+        Some(4.0)
+    );
+    let ran = failsim(&format!("{line} --max-lost-writes 1e15"), &files);
+    assert!(ran.status == 1 && ran.out.contains("all, 4 times"), "{}", ran.out);
+}
+
+#[test]
+fn an_outage_counts_until_it_ends() {
+    let line = |replicas| {
+        format!(
+            "tune s.conf a.conf {ONLY_CRASHES} --crashes-per-year 1 --crash-lengths 60s --replicas {replicas} \
+             --data-size 50GB --vary detector.down_after=5s"
+        )
+    };
+    // The guard holds writes until the old primary is back, demoted, and has copied for 500 s.
+    let tuned = json(&line(1), &[SENTINEL, GUARDED]);
+    let outage = present(&tuned)["outage_s"]["value"].as_f64().unwrap();
+    assert!(
+        (560.0..590.0).contains(&outage) && present(&tuned)["never_recovered"]["value"] == 0.0,
+        "{tuned}"
+    );
+    let ran = failsim(&format!("{} --max-outage 1year", line(0)), &[SENTINEL, GUARDED]);
+    assert!(ran.status == 1 && ran.out.contains("endless"), "{}", ran.out);
+}
+
+#[test]
+fn a_near_twin_of_the_present_setting_is_found_if_only_it_meets_the_limits() {
+    let tuned =
+        json(&format!("tune {ONLY_CRASHES} --vary detector.down_after=29s --max-outage 122s"), &[]);
+    assert_eq!(tuned["advice"]["changes"]["detector.down_after"], "29s");
+}
+
+#[test]
+fn a_time_that_no_config_line_can_state_is_refused() {
+    let ran = failsim("tune --vary write_guard.max_lag=500ms,2s", &[]);
+    assert!(ran.status == 2 && ran.err.contains("whole seconds") && ran.err.contains("500ms"));
+}
+
+#[test]
+fn the_stated_error_is_the_spread_between_seeds() {
+    let line = "tune crash --vary detector.down_after=20s --crashes-per-year 0 --stalls-per-year 0 --runs 50";
+    let estimates: Vec<_> = (0..60)
+        .map(|repeat| {
+            let tuned = json(&format!("{line} --seed {}", repeat * 1000), &[]);
+            let figure = &tuned["settings"][1]["per_year"]["false_failovers"];
+            ["value", "high"].map(|key| figure[key].as_f64().unwrap())
+        })
+        .collect();
+    let mean = |of: &dyn Fn(&[f64; 2]) -> f64| estimates.iter().map(of).sum::<f64>() / 60.0;
+    let centre = mean(&|[value, _]| *value);
+    let spread = mean(&|[value, _]| (value - centre).powi(2)).sqrt();
+    // Student's factor for 50 runs is 2.01.
+    let stated = mean(&|[value, high]| (high - value) / 2.01);
+    assert!((spread / stated - 1.0).abs() < 0.2, "{spread} against {stated}");
+}
