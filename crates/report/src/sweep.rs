@@ -24,7 +24,7 @@ pub fn sweep_page(title: &Title, comparison: &Comparison) -> Page {
             let against = if setting == comparison.baseline {
                 "baseline".into()
             } else {
-                against(cell, column)
+                against(cell, column, is_partial)
             };
             let with_value = cell.statistics(&column.unit).map_or(0, |all| all.runs);
             let tail = [against].into_iter().chain(is_partial.then(|| share(with_value, runs)));
@@ -61,10 +61,11 @@ fn figures(cell: &Cell, column: &Column) -> [String; 4] {
     [mean, bounds, tail(all.p99), tail(all.worst)]
 }
 
-fn against(cell: &Cell, column: &Column) -> String {
+fn against(cell: &Cell, column: &Column, is_partial: bool) -> String {
     let Some(difference) = cell.difference(&column.unit) else { return "-".into() };
     let (Interval { value, high, .. }, show) = (difference.mean, shown(column));
     match (difference.is_none, difference.is_clear) {
+        (true, _) if is_partial => "the same where both have one".into(),
         (true, _) => "the same in every run".into(),
         _ if high.is_infinite() => "too few runs".into(),
         (_, is_clear) => {

@@ -1,27 +1,34 @@
 //! A sweep as pictures: what each setting trades for what.
 
-use failsim_study::{Comparison, Interval, Title};
+use failsim_study::{Cell, Comparison, Interval, Title};
 
-use crate::{Figure, Mark, Point, Range, Ruler, Sheet, sweep_page, title};
+use crate::{Figure, Mark, Point, Range, Ruler, Sheet, percent, sweep_page, title};
 
 /// Past this many settings, a row for each is no longer a picture.
 const MAX_ROWS: usize = 60;
+/// A mean over fewer runs than this share of another's may have left its worst ones out.
+const FAIR_COVERAGE: f64 = 0.95;
 
 /// A metric whose mean is not the same in all settings.
 struct Varying {
     ruler: Ruler,
     name: String,
     means: Vec<Option<Interval>>,
+    /// The share of runs that each mean covers.
+    coverage: Vec<f64>,
+    /// Whether any setting differs from the baseline by more than noise.
+    is_clear: bool,
 }
 
 /// The page of [`sweep_page`], with a conclusion and the trade-off curve.
 pub fn sweep_sheet(title: &Title, comparison: &Comparison) -> Sheet {
     let mut sheet = title::sheet("sweep", title, sweep_page(title, comparison));
     let labels: Vec<_> = comparison.labels.iter().map(|values| values.join(", ")).collect();
-    let varying = varying(comparison);
+    let varying = varying(comparison, title.seeds.count);
     let keys = comparison.keys.join(" and ");
-    let rivals = rivals(&varying);
-    sheet.conclusion.push(match (rivals, varying.as_slice()) {
+    let clear: Vec<_> = varying.iter().filter(|metric| metric.is_clear).collect();
+    let clear_rivals = rivals(&clear);
+    sheet.conclusion.push(match (clear_rivals, clear.as_slice()) {
         (Some(pair), _) => {
             let ([first, second], [a, b]) =
                 (pair.map(|metric| &metric.name), pair.map(Varying::lowest));
@@ -36,33 +43,42 @@ pub fn sweep_sheet(title: &Title, comparison: &Comparison) -> Sheet {
             }
         }
         (_, [only]) => format!("{} is lowest at {keys} = {}.", only.name, labels[only.lowest()[0]]),
-        _ => format!("{keys} made no difference."),
+        _ if varying.is_empty() => format!("{keys} made no difference."),
+        _ => format!("{keys} made no difference beyond noise."),
     });
     sheet.conclusion.extend(varying.iter().filter_map(|metric| metric.extremes(&labels)));
+    let rivals = clear_rivals.or_else(|| rivals(&Vec::from_iter(&varying)));
     sheet.figures.extend(rivals.map(|pair| curve(pair, comparison, &labels)));
     let rows = varying.iter().filter(|_| labels.len() <= MAX_ROWS);
     sheet.figures.extend(rows.map(|metric| metric.figure(&labels)));
     sheet
 }
 
-fn varying(comparison: &Comparison) -> Vec<Varying> {
+fn varying(comparison: &Comparison, runs: u64) -> Vec<Varying> {
     let metrics = comparison.columns.iter().enumerate().map(|(index, column)| {
-        let mean = |cell: &failsim_study::Cell| {
-            cell.statistics(&column.unit).map(|_| cell.mean(&column.unit))
-        };
-        let means = comparison.cells(index).map(mean).collect();
-        Varying { ruler: Ruler::of(column), name: column.name.clone(), means }
+        let (cells, unit) = (comparison.cells(index), &column.unit);
+        let covered = |cell: &Cell| cell.statistics(unit).map_or(0, |all| all.runs) as f64;
+        Varying {
+            ruler: Ruler::of(column),
+            name: column.name.clone(),
+            means: cells
+                .clone()
+                .map(|cell| cell.statistics(unit).map(|_| cell.mean(unit)))
+                .collect(),
+            coverage: cells.clone().map(|cell| covered(cell) / runs as f64).collect(),
+            is_clear: cells.filter_map(|cell| cell.difference(unit)).any(|change| change.is_clear),
+        }
     });
     let value = |mean: &Option<Interval>| mean.map(|mean| mean.value);
     metrics.filter(|all| all.means.iter().any(|mean| value(mean) != value(&all.means[0]))).collect()
 }
 
 /// The two metrics that pull hardest against one another.
-fn rivals(varying: &[Varying]) -> Option<[&Varying; 2]> {
+fn rivals<'a>(varying: &[&'a Varying]) -> Option<[&'a Varying; 2]> {
     let pairs = varying
         .iter()
         .enumerate()
-        .flat_map(|(index, up)| varying[index + 1..].iter().map(move |across| [across, up]));
+        .flat_map(|(index, &up)| varying[index + 1..].iter().map(move |&across| [across, up]));
     pairs.min_by_key(|[across, up]| across.agreement(up))
 }
 
@@ -94,16 +110,25 @@ impl Varying {
         steps.filter_map(|(mine, theirs)| Some(step(mine)? * step(theirs)?)).sum()
     }
 
-    /// Every setting that has the lowest mean.
+    /// Every setting that has the lowest mean, of those with a fair coverage.
     fn lowest(&self) -> Vec<usize> {
-        let means = self.means.iter().map(|mean| mean.map_or(f64::INFINITY, |mean| mean.value));
+        let fair = self.coverage.iter().copied().fold(0.0, f64::max) * FAIR_COVERAGE;
+        let means = self.means.iter().zip(&self.coverage).map(|(mean, &coverage)| {
+            mean.filter(|_| coverage >= fair).map_or(f64::INFINITY, |mean| mean.value)
+        });
         let least = means.clone().fold(f64::INFINITY, f64::min);
         means.enumerate().filter(|&(_, mean)| mean == least).map(|(setting, _)| setting).collect()
     }
 
     fn extremes(&self, labels: &[String]) -> Option<String> {
-        let known =
-            self.means.iter().zip(labels).filter_map(|(mean, label)| Some((mean.as_ref()?, label)));
+        let label = |setting: usize| match self.coverage[setting] {
+            1.0 => labels[setting].clone(),
+            share => {
+                format!("{}, in the {} of runs that have one", labels[setting], percent(share))
+            }
+        };
+        let known = self.means.iter().enumerate();
+        let known = known.filter_map(|(setting, mean)| Some((mean.as_ref()?, label(setting))));
         let (least, best) = known.clone().min_by(|a, b| a.0.value.total_cmp(&b.0.value))?;
         let (most, worst) = known.max_by(|a, b| a.0.value.total_cmp(&b.0.value))?;
         let [low, high] = [least, most].map(|mean| self.ruler.show(mean.value));

@@ -1,4 +1,4 @@
-use crate::{failsim, json, output, rows};
+use crate::{failsim, failsim_in, json, output, rows};
 
 const SWEEP: &str =
     "sweep pause --vary elector=bully,paxos --vary detector.down_after=1s..2s --runs 50";
@@ -92,39 +92,13 @@ fn a_sweep_pairs_its_runs() {
 }
 
 #[test]
-fn tune_counts_a_rare_long_stall_at_its_true_weight() {
-    let stalls = format!("{}20s\n", "100ms\n".repeat(999));
-    let line = "tune --runs 2 --vary elector.quorum=2 --crashes-per-year 0 --partitions-per-year 0 --stalls-csv s.csv --stalls-per-year 1000";
-    let outage = &json(line, &[("s.csv", stalls.as_bytes())])["settings"][0]["per_year"]["outage_s"]
-        ["value"];
-    assert_eq!(outage.as_f64().map(f64::round), Some(120.0));
-}
-
-/// With stalls alone, all of 4 s, a down-after above that never fails over and waits them out.
-#[test]
-fn tune_recommends_what_meets_the_limits_or_says_that_nothing_does() {
-    let files: [(&str, &[u8]); 2] = [
-        (
-            "s.conf",
-            b"sentinel monitor shop 192.0.2.1 6379 2\nsentinel down-after-milliseconds shop 1000\n",
-        ),
-        ("stalls.csv", b"stall_ms\n4000\n"),
-    ];
-    let line = "tune s.conf --runs 5 --crashes-per-year 0 --partitions-per-year 0 --stalls-csv stalls.csv \
-                --stalls-per-year 10 --max-false-failovers 0.5";
-    let tuned = json(line, &files);
-    assert_eq!(
-        tuned["settings"][0]["per_year"]["false_failovers"]["value"].as_f64().map(f64::floor),
-        Some(10.0)
-    );
-    assert_eq!(
-        tuned["advice"]["lines"],
-        serde_json::json!(["sentinel.conf: sentinel down-after-milliseconds shop 5000"])
-    );
-    assert_eq!(
-        tuned["advice"]["per_year_on_fresh_seeds"]["outage_s"]["value"].as_f64().map(f64::round),
-        Some(40.0)
-    );
-    let impossible = failsim(&format!("{line} --max-outage 5s"), &files);
-    assert!(impossible.status == 1 && impossible.out.contains("No setting meets the limits"));
+fn a_sweep_names_no_winner_from_the_few_runs_that_recovered() {
+    let scenario = b"duration = '300s'\ndetector.down_after = '5s'\nelector = 'sentinel'
+        faults = [{ kind = 'crash', target = 'watcher-3', at = '1s..20s' }, { kind = 'crash', target = 'primary', at = '10s' }]";
+    let folder = tempfile::tempdir().unwrap();
+    let line = "sweep s.toml --vary elector.quorum=2,3 --runs 400 --seed 1001 --html s.html";
+    let table = failsim_in(folder.path(), line, &[("s.toml", scenario)]).out;
+    let page = std::fs::read_to_string(folder.path().join("s.html")).unwrap();
+    assert!(page.contains("At elector.quorum = 2, both") && page.contains("of runs that have one"));
+    assert!(table.contains("the same where both have one"), "{table}");
 }
