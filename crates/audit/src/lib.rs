@@ -185,7 +185,9 @@ impl Finding {
     /// lose data or stop recovery for the sake of something smaller.
     fn judge(proposal: Proposal, mut effects: Vec<Effect>) -> Option<Finding> {
         effects.sort_by_key(|effect| std::cmp::Reverse(effect.harm));
-        let (gains, prices): (Vec<_>, Vec<_>) = effects.into_iter().partition(Effect::is_gain);
+        let (gains, mut prices): (Vec<_>, Vec<_>) = effects.into_iter().partition(Effect::is_gain);
+        // A gain is shown by its plainest example, but a price must not be understated.
+        prices.sort_by_key(|price| std::cmp::Reverse(price.weight()));
         let is_worthwhile = gains.first().is_some_and(|gain| {
             prices.first().is_none_or(|price| !price.harm.is_grave() || gain.harm > price.harm)
         });

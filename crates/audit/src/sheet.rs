@@ -1,6 +1,6 @@
 //! An audit as a web page.
 
-use failsim_report::{Figure, Page, Range, Ruler, Sheet, duration, rounded};
+use failsim_report::{Figure, Page, Range, Ruler, Sheet, duration, rounded, share};
 use failsim_study::Statistics;
 
 use crate::faults::Cost;
@@ -24,6 +24,15 @@ impl Audit {
             let harm = match (outage.as_str(), lost.as_str()) {
                 ("never", _) => "is never recovered from".into(),
                 (_, "all") => "loses all data".into(),
+                _ if cost.never_recovered > 0 => {
+                    format!(
+                        "is never recovered from in {} of runs",
+                        share(cost.never_recovered, cost.runs)
+                    )
+                }
+                _ if cost.emptied > 0 => {
+                    format!("loses all data in {} of runs", share(cost.emptied, cost.runs))
+                }
                 _ => {
                     format!("costs {outage} of outage and {lost} acknowledged writes at the median")
                 }

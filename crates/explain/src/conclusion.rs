@@ -112,7 +112,11 @@ impl Story {
             (all, _) => format!("{all} failovers, {needless} of them of a live primary"),
         };
         let outage = match self.longest_outage() {
-            _ if !self.outcome.recovered => "Writes never resumed".into(),
+            _ if !self.outcome.recovered => {
+                let open = self.outages.iter().filter(|outage| !outage.is_over);
+                let last = open.map(|outage| outage.from).max().unwrap_or_default();
+                format!("Writes never resumed after {}", self.lanes.instant(last))
+            }
             None if self.outages.is_empty() => "Writes never stopped".into(),
             None => "Writes stopped only while their client was down".into(),
             Some(outage) => {

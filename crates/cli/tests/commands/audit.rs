@@ -157,3 +157,10 @@ fn a_rule_is_blamed_only_while_it_stands() {
     let guarded = "--fault restart --set detector.down_after=2s --set write_guard.min_replicas=1";
     assert!(rule(guarded).is_null());
 }
+
+#[test]
+fn a_run_that_ends_in_a_chance_failover_has_still_recovered() {
+    let hasty = SENTINEL.replace("2000", "200").replace("6000", "1000");
+    let audit = audit(&hasty, "appendonly yes\n", "--latency 40ms..120ms --seed 100");
+    assert_eq!(fault(&audit, "restart")["never_recovers_share"], 0.0);
+}
