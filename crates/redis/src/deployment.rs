@@ -104,21 +104,25 @@ impl Deployment {
         self.sentinels.iter().filter(|other| other.has_id_of(sentinel)).count() > 1
     }
 
-    /// Whether the files show that the primary refuses `sentinel` for want of its password.
+    /// Whether the files show that `sentinel` lacks the primary's password, or that no Sentinel has
+    /// any replica's.
     pub(crate) fn is_locked_out(&self, sentinel: &Sentinel) -> bool {
-        let demand = self.nodes[0].required_password.as_ref();
+        let (primary, replicas) = (&self.nodes[0], &self.nodes[1..]);
+        let refuses_all =
+            |node: &Node| self.sentinels.iter().all(|any| node.refuses(&any.credentials));
         self.sentinels.iter().any(|any| any.file.is_some())
-            && demand.is_some_and(|demand| sentinel.credentials.fail(demand))
+            && (primary.refuses(&sentinel.credentials)
+                || !replicas.is_empty() && replicas.iter().all(refuses_all))
     }
 
-    /// Whether any other node would accept `node` as a replica. One whose file was not given is
-    /// taken to be set up right.
+    /// Whether the primary accepts `node` as a replica or, if that is the primary, any other node
+    /// would. One whose file was not given is taken to be set up right.
     pub fn can_follow(&self, node: &Node) -> bool {
-        let mut others = self.nodes.iter().filter(|other| !std::ptr::eq(*other, node)).peekable();
-        let accepts = |other: &Node| {
-            other.required_password.as_ref().is_none_or(|demand| !node.credentials.fail(demand))
-        };
-        node.file.is_none() || others.peek().is_none() || others.any(accepts)
+        let is_primary = std::ptr::eq(node, &self.nodes[0]);
+        let sources = if is_primary { &self.nodes[1..] } else { &self.nodes[..1] };
+        node.file.is_none()
+            || sources.is_empty()
+            || sources.iter().any(|source| !source.refuses(&node.credentials))
     }
 
     /// Drops the last Sentinels, or adds some like the first, each on a host with no other.

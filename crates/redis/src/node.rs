@@ -120,6 +120,11 @@ impl Node {
         }
     }
 
+    /// Whether the files show that it turns these credentials away.
+    pub(crate) fn refuses(&self, credentials: &Credentials) -> bool {
+        self.required_password.as_ref().is_some_and(|demand| credentials.fail(demand))
+    }
+
     /// The defaults of Redis 7.
     pub(crate) fn stock() -> Self {
         let seconds = |seconds| Setting::stock(Duration::from_secs(seconds));

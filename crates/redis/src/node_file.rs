@@ -30,6 +30,10 @@ pub(crate) fn read(config: &Config, notes: &mut Vec<Note>) -> Result<NodeFile, E
     if let Some(line) = cluster {
         return Err(Cause::Cluster.at(line));
     }
+    let is_default_user = |d: &&Directive| d.form.name == "user" && d.arguments[0] == "default";
+    if let Some(directive) = config.directives.iter().rfind(is_default_user) {
+        node.required_password = default_password(directive, node.required_password);
+    }
     note_idle_settings(&node, notes);
     Ok(NodeFile { node, port })
 }
@@ -39,7 +43,7 @@ pub(crate) fn is_data_setting(directive: &Directive) -> bool {
     let name = directive.form.name;
     let mut node = Node::stock();
     // A Sentinel has passwords and commands of its own.
-    !["requirepass", "user", "rename-command"].contains(&name)
+    !["requirepass", "rename-command"].contains(&name)
         && (apply(&mut node, directive, &mut Vec::new()).is_err() || node != Node::stock())
 }
 
@@ -72,7 +76,6 @@ fn apply(node: &mut Node, directive: &Directive, notes: &mut Vec<Note>) -> Resul
         }
         "rename-command" => node.renames.add(&arguments[0], &arguments[1], line)?,
         "requirepass" => node.required_password = Password::new(&arguments[0], line),
-        "user" if arguments[0] == "default" => default_user(node, directive),
         "masterauth" => node.credentials.password = Password::new(&arguments[0], line),
         "masteruser" => node.credentials.names_user = !arguments[0].is_empty(),
         _ => {}
@@ -128,11 +131,31 @@ fn limits_replicas(directive: &Directive) -> Result<bool, Error> {
     })
 }
 
-/// ACL rules for the default user can demand a password, as `requirepass` does.
-fn default_user(node: &mut Node, directive: &Directive) {
-    let has = |wanted| directive.arguments.iter().any(|rule| rule.eq_ignore_ascii_case(wanted));
-    if node.required_password.is_none() && (has("off") || !has("nopass")) {
-        node.required_password = Some(Password { line: directive.line.clone(), secret: None });
+/// The default user's ACL rules replace `requirepass`, wherever either stands.
+fn default_password(user: &Directive, requirepass: Option<Password>) -> Option<Password> {
+    let (mut is_off, mut is_open, mut passwords) = (true, false, Vec::new());
+    for rule in &user.arguments[1..] {
+        match rule.to_ascii_lowercase().as_str() {
+            switch @ ("on" | "off") => is_off = switch == "off",
+            reset @ ("nopass" | "resetpass" | "reset") => {
+                is_open = reset == "nopass";
+                passwords.clear();
+            }
+            _ if rule.starts_with(['>', '#']) => {
+                is_open = false;
+                passwords.push(rule.strip_prefix('>'));
+            }
+            _ => {}
+        }
+    }
+    let hidden = Password { line: user.line.clone(), secret: None };
+    match passwords[..] {
+        _ if is_off => Some(hidden),
+        _ if is_open => None,
+        [Some(only)] => Password::new(only, &user.line),
+        // A server that rewrites its file adds the hash of `requirepass`.
+        [None] => requirepass.or(Some(hidden)),
+        _ => Some(hidden),
     }
 }
 

@@ -34,7 +34,7 @@ impl fmt::Debug for Secret {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Password {
     pub(crate) line: Line,
-    /// `None` when the file does not show it: a template variable, or an ACL rule.
+    /// `None` when the file does not show it: a template variable, a hash, or one of several.
     pub(crate) secret: Option<Secret>,
 }
 

@@ -126,3 +126,40 @@ fn sentinel_needs_the_right_password() {
     assert_conflict(&read(&[&wrong, node]), ConflictKind::MissingAuthPass, &[cure]);
     assert_eq!(read(&[&(wrong + "sentinel auth-user shop watcher"), node]).conflicts(), []);
 }
+
+#[test]
+fn replicas_that_the_primary_refuses_cannot_follow_though_they_accept_each_other() {
+    let replica = |host| format!("bind 10.0.0.{host}\nreplicaof 10.0.0.1 6379\n");
+    let primary = "bind 10.0.0.1\nrequirepass pw\nmasterauth pw\n".to_owned();
+    assert_key(
+        &read(&[primary, replica(2), replica(3)]),
+        "cluster.can_follow",
+        "[true, false, false]",
+    );
+}
+
+#[test]
+fn a_sentinel_that_every_replica_refuses_is_locked_out() {
+    let replica = |host| format!("bind 10.0.0.{host}\nreplicaof 10.0.0.1 6379\nrequirepass pw\n");
+    let files = [MONITOR.into(), "bind 10.0.0.1\n".into(), replica(2), replica(3)];
+    assert_key(&read(&files), "elector.locked_out", "true");
+}
+
+#[test]
+fn the_default_users_rules_replace_requirepass() {
+    let sentinel = format!("{MONITOR}sentinel auth-pass shop pw\n");
+    for (node, is_locked_out) in [
+        ("requirepass other\nuser default on nopass ~* +@all", false),
+        ("user default on nopass ~* +@all\nrequirepass other", false),
+        ("requirepass other\nuser default on >pw ~* +@all", false),
+        ("user default on >other >pw ~* +@all", false),
+        ("user default on nopass >other ~* +@all", true),
+        ("requirepass other\nuser default on #5e88 ~* +@all", true),
+    ] {
+        let deployment = read(&[&sentinel, node]);
+        assert_eq!(key(&deployment, "elector.locked_out").is_some(), is_locked_out, "{node}");
+        assert!(!deployment.scenario().contains(">other"));
+    }
+    // Without `on`, the user is off.
+    assert_key(&read(&[MONITOR, "user default nopass ~* +@all"]), "elector.locked_out", "true");
+}
