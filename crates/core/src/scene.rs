@@ -268,6 +268,10 @@ impl Scene {
         self.detector.pace(watcher)
     }
 
+    pub(crate) fn detector_memory(&self) -> Time {
+        self.detector.memory()
+    }
+
     /// The time since the start of the run, with all that has been skipped.
     pub(crate) fn calendar(&self) -> Time {
         self.now + self.skipped

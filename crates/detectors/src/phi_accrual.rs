@@ -32,7 +32,7 @@ struct Options {
     acceptable_pause: Time,
     /// The least deviation to assume, however steady the answers.
     min_deviation: Time,
-    /// How many of the latest gaps between answers it remembers.
+    /// How many of the latest gaps between answers it remembers. It starts to learn at time 0.
     window: u16,
 }
 
@@ -150,6 +150,10 @@ impl Judge for PhiAccrual {
 
     fn deadline(&self) -> Time {
         self.deadline
+    }
+
+    fn memory(&self) -> Time {
+        self.options.probe_interval.scaled(self.options.window.into())
     }
 }
 

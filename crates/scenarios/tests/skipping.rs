@@ -56,6 +56,18 @@ fn the_distributions_stay_the_same() {
 }
 
 #[test]
+fn a_detector_that_learns_has_learnt_before_time_is_skipped() {
+    let text = "duration = '1year'\ndetector = 'phi-accrual'\nelector.election_time = 0
+        faults = [{ kind = 'crash', target = 'primary', at = '100days' }]";
+    let mut simulator = Scenario::new(&Document::parse("test", text).unwrap()).unwrap().simulator();
+    // Steady answers make it suspect 4,523 ms after the last, which came up to 1 s before the crash.
+    for seed in 0..20 {
+        let outage = simulator.run(seed).outage.unwrap();
+        assert!((Time::millis(3523)..Time::millis(4640)).contains(&outage), "{outage}");
+    }
+}
+
+#[test]
 fn quiet_time_is_skipped_unless_chance_could_matter() {
     let messages = |network: &str| {
         let text = format!("duration = '1h'\nelector = 'sentinel'\nnetwork = {{ {network} }}");

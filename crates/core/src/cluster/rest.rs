@@ -77,7 +77,9 @@ impl Rest {
         let Some(period) = period.or(is_stuck.then_some(DRIFT_TIME)) else {
             return;
         };
-        if scene.has_open_doubts() {
+        let is_learning =
+            matches!(gap, Gap::ToChange(_)) && now - self.changed_at < scene.detector_memory();
+        if is_learning || scene.has_open_doubts() {
             return;
         }
         self.due = Time::NEVER;

@@ -46,6 +46,12 @@ pub trait Judge: Clone + Send {
 
     /// From when the target is suspected unless it answers first, or [`Time::NEVER`].
     fn deadline(&self) -> Time;
+
+    /// How far back the probes reach that it learns from. So much quiet time is played before any
+    /// is skipped.
+    fn memory(&self) -> Time {
+        Time::ZERO
+    }
 }
 
 /// What the watchers of one target have seen at one instant. None is in both sets.
@@ -80,6 +86,11 @@ pub trait Detector: Send {
 
     /// The timing that one watcher asks for.
     fn pace(&self, watcher: Watcher) -> Pace;
+
+    /// The longest [`Judge::memory`] of any watcher.
+    fn memory(&self) -> Time {
+        Time::ZERO
+    }
 
     /// Makes some watchers start afresh on a target.
     fn forget(&mut self, target: usize, watchers: Set<Watcher>);
@@ -136,6 +147,10 @@ impl<J: Judge> Detector for Panel<J> {
 
     fn pace(&self, watcher: Watcher) -> Pace {
         self.fresh[watcher].pace()
+    }
+
+    fn memory(&self) -> Time {
+        self.fresh.iter().map(J::memory).max().unwrap_or_default()
     }
 
     fn forget(&mut self, target: usize, watchers: Set<Watcher>) {
