@@ -54,12 +54,16 @@ pub fn run_sheet(title: &Title, summary: &Summary) -> Sheet {
         let Some(all) = tally.statistics(&column.unit) else { continue };
         let ruler = Ruler::of(column);
         let [median, p99, worst] = [all.median, all.p99, all.worst].map(|value| ruler.show(value));
+        let among = match all.runs {
+            all if all == runs => String::new(),
+            some => format!(", in the {} of runs that have a value", share(some, runs)),
+        };
         if all.least == all.worst {
-            sheet.conclusion.push(format!("{subject} was always {worst}."));
+            sheet.conclusion.push(format!("{subject} was always {worst}{among}."));
             continue;
         }
         sheet.conclusion.push(format!(
-            "{subject} was {median} at the median, {p99} at p99, and {worst} at worst."
+            "{subject} was {median} at the median, {p99} at p99, and {worst} at worst{among}."
         ));
         let marks = [("median", all.median), ("p99", all.p99)];
         sheet.figures.push(Figure::histogram(

@@ -16,8 +16,8 @@ struct Varying {
     means: Vec<Option<Interval>>,
     /// The share of runs that each mean covers.
     coverage: Vec<f64>,
-    /// Whether any setting differs from the baseline by more than noise.
-    is_clear: bool,
+    /// Whether any setting differs from the baseline, run by run, by more than noise.
+    differs_in_pairs: bool,
 }
 
 /// The page of [`sweep_page`], with a conclusion and the trade-off curve.
@@ -26,7 +26,7 @@ pub fn sweep_sheet(title: &Title, comparison: &Comparison) -> Sheet {
     let labels: Vec<_> = comparison.labels.iter().map(|values| values.join(", ")).collect();
     let varying = varying(comparison, title.seeds.count);
     let keys = comparison.keys.join(" and ");
-    let clear: Vec<_> = varying.iter().filter(|metric| metric.is_clear).collect();
+    let clear: Vec<_> = varying.iter().filter(|metric| metric.is_more_than_noise()).collect();
     let clear_rivals = rivals(&clear);
     sheet.conclusion.push(match (clear_rivals, clear.as_slice()) {
         (Some(pair), _) => {
@@ -66,7 +66,9 @@ fn varying(comparison: &Comparison, runs: u64) -> Vec<Varying> {
                 .map(|cell| cell.statistics(unit).map(|_| cell.mean(unit)))
                 .collect(),
             coverage: cells.clone().map(|cell| covered(cell) / runs as f64).collect(),
-            is_clear: cells.filter_map(|cell| cell.difference(unit)).any(|change| change.is_clear),
+            differs_in_pairs: cells
+                .filter_map(|cell| cell.difference(unit))
+                .any(|change| change.is_clear),
         }
     });
     let value = |mean: &Option<Interval>| mean.map(|mean| mean.value);
@@ -102,6 +104,13 @@ fn curve([across, up]: [&Varying; 2], comparison: &Comparison, labels: &[String]
 }
 
 impl Varying {
+    fn is_more_than_noise(&self) -> bool {
+        let lowest_high =
+            self.means.iter().flatten().fold(f64::INFINITY, |least, mean| least.min(mean.high));
+        self.differs_in_pairs
+            || self.means.iter().any(|mean| mean.is_none_or(|mean| mean.low > lowest_high))
+    }
+
     /// How much more often the two rise together from one setting to the next than they part.
     fn agreement(&self, other: &Varying) -> i64 {
         let step =

@@ -10,7 +10,9 @@ use crate::hazards::Stratum;
 
 /// How long a run goes on after its fault: at first enough for an old primary to be found and
 /// demoted, and then longer for as long as writes have not resumed.
-const AFTERMATH_SECONDS: [i64; 5] = [150, 600, 3600, 6 * 3600, 48 * 3600];
+const AFTERMATH_SECONDS: [i64; 4] = [150, 600, 3600, 6 * 3600];
+/// If this many runs in a row never recover, more would only cost time.
+const HOPELESS: u64 = 10;
 /// A boundless cost outweighs any figure and any limit. It is finite so that rarer is still better.
 const BOUNDLESS: f64 = 1e40;
 
@@ -47,8 +49,7 @@ impl YearlyCost {
         let mut sums = [(0.0, 0.0, 0.0); 5];
         for (number, stratum) in (0..).zip(strata) {
             let (rate, runs) = (stratum.per_year(), seeds.count * stratum.runs_per_seed);
-            let mut player =
-                Player { document, stratum, simulators: Vec::new(), has_given_up: false };
+            let mut player = Player { document, stratum, simulators: Vec::new() };
             let mut moments = [Moments::default(); 5];
             for seed in (Seeds { count: runs, ..seeds }).iter() {
                 // Variances add up only if no two strata share their luck.
@@ -58,6 +59,9 @@ impl YearlyCost {
                 run.fate.iter().for_each(|fate| moments[2].add(fate.lost().into()));
                 moments[3].add((!run.recovered).into());
                 moments[4].add(run.fate.is_some_and(|fate| fate.emptied).into());
+                if [moments[3].count(), moments[3].nonzero()] == [HOPELESS; 2] {
+                    break;
+                }
             }
             for ((mean, variance, unseen), moments) in sums.iter_mut().zip(moments) {
                 *mean += rate * moments.mean();
@@ -86,8 +90,6 @@ struct Player<'a> {
     stratum: &'a Stratum<'a>,
     /// One for each aftermath that has been needed.
     simulators: Vec<Box<dyn Simulator>>,
-    /// Once a run has outlasted the longest, waiting for others would only cost time.
-    has_given_up: bool,
 }
 
 impl Player<'_> {
@@ -100,8 +102,7 @@ impl Player<'_> {
             }
             let run = self.simulators[step].run(seed);
             step += 1;
-            self.has_given_up |= !run.recovered && step == AFTERMATH_SECONDS.len();
-            if run.recovered || self.has_given_up {
+            if run.recovered || step == AFTERMATH_SECONDS.len() {
                 return Ok(run.clone());
             }
         }

@@ -8,6 +8,7 @@ mod report;
 mod sheet;
 mod space;
 
+use std::cmp::Ordering;
 use std::num::NonZeroUsize;
 
 use failsim_core::{Document, Time};
@@ -115,12 +116,18 @@ impl Tuning {
 
         // The search flatters its winner, so the verdict is that of fresh seeds.
         let strain = |cost: &YearlyCost| request.limits.strain(cost).unwrap_or_default();
-        let by_strain = |&a: &usize, &b: &usize| strain(&costs[a]).total_cmp(&strain(&costs[b]));
+        // Within the limits, an endless outage or a wipe is worse than any lack of room.
+        let standing =
+            |cost: &YearlyCost| (strain(cost).max(1.0), cost.boundless().iter().sum::<f64>());
+        let by_promise = |&a: &usize, &b: &usize| {
+            let [a, b] = [a, b].map(|index| (standing(&costs[index]), strain(&costs[index])));
+            a.partial_cmp(&b).unwrap_or(Ordering::Equal)
+        };
         let mut ranked = front.clone();
-        ranked.sort_by(by_strain);
+        ranked.sort_by(by_promise);
         ranked.truncate(MAX_CONFIRMED);
         // A simpler twin may stand on the front for the only setting that is within the limits.
-        let best = (0..costs.len()).min_by(by_strain);
+        let best = (0..costs.len()).min_by(by_promise);
         ranked.extend(best.filter(|best| !ranked.contains(best)));
         ranked.retain(|&index| request.limits.strain(&costs[index]).is_some());
         let fresh = Seeds {
@@ -132,9 +139,9 @@ impl Tuning {
         };
         let confirmed =
             play(&ranked.iter().map(|&index| &candidates[index]).collect::<Vec<_>>(), fresh)?;
-        let mut second_looks = ranked.into_iter().zip(confirmed);
-        let nearest = second_looks.clone().min_by(|a, b| strain(&a.1).total_cmp(&strain(&b.1)));
-        let advice = second_looks.find(|(_, cost)| strain(cost) <= 1.0).or(nearest);
+        let second_looks = ranked.into_iter().zip(confirmed);
+        let advice = second_looks
+            .reduce(|best, next| if standing(&next.1) < standing(&best.1) { next } else { best });
         let advice = advice.map(|(choice, confirmed)| Advice {
             choice,
             meets_limits: strain(&confirmed) <= 1.0,

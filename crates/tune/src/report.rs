@@ -126,12 +126,14 @@ impl Tuning {
         for (index, (candidate, cost)) in self.tried.iter().enumerate() {
             let changes: Vec<_> =
                 candidate.changes.iter().map(|(key, value)| format!("{key}={value}")).collect();
-            let figures = cost.all().flat_map(|figure| [figure.value, figure.low, figure.high]);
+            let cells =
+                |figure: Interval| [figure.value, figure.low, figure.high].map(|n| n.to_string());
+            let figures = cost.all().flat_map(|figure| figure.map(cells).unwrap_or_default());
             let advice = self.advice.as_ref().filter(|advice| advice.choice == index);
             let advice = advice
                 .map_or("", |advice| if advice.meets_limits { "recommended" } else { "nearest" });
             let head = [changes.join(" "), self.front.contains(&index).to_string(), advice.into()];
-            table.row(head.into_iter().chain(figures.map(|figure| figure.to_string())));
+            table.row(head.into_iter().chain(figures));
         }
         table
     }
@@ -161,9 +163,11 @@ impl Tuning {
 }
 
 impl YearlyCost {
-    /// In the order of [`COSTS`].
-    fn all(&self) -> impl Iterator<Item = Interval> {
-        self.figures.into_iter().chain([self.dead_ends, self.wipes])
+    /// In the order of [`COSTS`]. A figure without a bound has no value.
+    fn all(&self) -> impl Iterator<Item = Option<Interval>> {
+        let figures = self.figures.into_iter().zip(self.boundless());
+        let figures = figures.map(|(figure, times)| (times == 0.0).then_some(figure));
+        figures.chain([self.dead_ends, self.wipes].map(Some))
     }
 
     /// Each figure with its error, or else how often it has no bound.

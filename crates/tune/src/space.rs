@@ -46,7 +46,7 @@ fn check_units(document: &Document, changes: &[(String, String)]) -> Result<(), 
     for (key, step, unit) in failsim_redis::TIME_UNITS {
         let times: Vec<Time> = document.get(key).unwrap_or_default();
         let is_finer = times.iter().any(|time| time.as_micros() % step.as_micros() as i64 != 0);
-        if is_finer && changes.iter().any(|(changed, _)| changed == key) {
+        if is_finer && changes.iter().any(|(changed, _)| key.starts_with(changed)) {
             let message = format!("servers take only whole {unit}; try other values");
             return Err(document.locate(Problem::new(message).under(key)));
         }

@@ -155,13 +155,14 @@ impl Args {
         let (mut document, deployment) = self.subject()?;
         self.changes.apply(&mut document)?;
         let LimitArgs { max_outage, max_false_failovers, max_lost_writes } = self.limits;
+        let first = self.seeds.seed.or(document.get("seed")).unwrap_or(1);
         let request = Request {
             document,
             deployment,
             axes: self.axes,
             hazards: self.hazards.read()?,
             limits: Limits { max_outage, max_false_failovers, max_lost_writes },
-            seeds: Seeds { first: self.seeds.seed.unwrap_or(1), count: self.runs },
+            seeds: Seeds { first, count: self.runs },
             threads: self.seeds.threads(),
         };
         let (html, progress) = (self.html.open()?, output::progress(0));

@@ -92,6 +92,24 @@ fn a_sweep_pairs_its_runs() {
 }
 
 #[test]
+fn a_sweep_names_a_clear_winner_even_if_no_runs_pair_up() {
+    for flags in [
+        "--vary cluster.watchers_down=2,0 --vary detector.down_after=1s,9s --runs 20",
+        "--vary cluster.watchers_down=0,2 --runs 20",
+        "--vary detector.down_after=1s,9s --runs 4",
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        failsim_in(
+            folder.path(),
+            &format!("sweep crash {flags} --metric outage --html s.html"),
+            &[],
+        );
+        let page = std::fs::read_to_string(folder.path().join("s.html")).unwrap();
+        assert!(page.contains("outage is lowest at"), "{flags}");
+    }
+}
+
+#[test]
 fn a_sweep_names_no_winner_from_the_few_runs_that_recovered() {
     let scenario = b"duration = '300s'\ndetector.down_after = '5s'\nelector = 'sentinel'
         faults = [{ kind = 'crash', target = 'watcher-3', at = '1s..20s' }, { kind = 'crash', target = 'primary', at = '10s' }]";

@@ -67,10 +67,8 @@ fn a_wipe_breaks_any_limit_on_lost_writes() {
     let line = format!(
         "tune s.conf a.conf {ONLY_CRASHES} --crash-lengths 2s --vary detector.down_after=5s"
     );
-    assert_eq!(
-        present(&json(&line, &files))["emptied"]["value"].as_f64().map(f64::round),
-        Some(4.0)
-    );
+    let tuned = json(&line, &files);
+    assert!(present(&tuned)["emptied"]["value"] == 4.0 && present(&tuned)["lost_writes"].is_null());
     let ran = failsim(&format!("{line} --max-lost-writes 1e15"), &files);
     assert!(ran.status == 1 && ran.out.contains("all, 4 times"), "{}", ran.out);
 }
@@ -103,8 +101,27 @@ fn a_near_twin_of_the_present_setting_is_found_if_only_it_meets_the_limits() {
 
 #[test]
 fn a_time_that_no_config_line_can_state_is_refused() {
-    let ran = failsim("tune --vary write_guard.max_lag=500ms,2s", &[]);
-    assert!(ran.status == 2 && ran.err.contains("whole seconds") && ran.err.contains("500ms"));
+    for axis in ["write_guard.max_lag=500ms,2s", "write_guard={max_lag='500ms'}"] {
+        let ran = failsim(&format!("tune --vary \"{axis}\""), &[]);
+        assert!(ran.status == 2 && ran.err.contains("whole seconds") && ran.err.contains("500ms"));
+    }
+}
+
+#[test]
+fn a_setting_that_takes_no_write_is_not_recommended_for_losing_none() {
+    let tuned =
+        json("tune --runs 5 --vary write_guard.min_replicas=1,3 --max-lost-writes 1e5", &[]);
+    assert_ne!(tuned["advice"]["changes"]["write_guard.min_replicas"], "3");
+}
+
+#[test]
+fn one_endless_outage_does_not_cut_the_others_short() {
+    // Either replica is as likely to be promoted, and only one can ever meet its guard.
+    let scenario = b"elector = 'sentinel'\ncluster.data_size = '40GB'\nstandby.backlog = '1kB'
+        write_guard.min_replicas = [0, 2, 3]";
+    let line = "tune s.toml --runs 100 --stalls-per-year 0 --partitions-per-year 0 --vary detector.down_after=3s";
+    let tuned = json(line, &[("s.toml", scenario)]);
+    assert!((1.4..2.6).contains(&present(&tuned)["never_recovered"]["value"].as_f64().unwrap()));
 }
 
 #[test]
