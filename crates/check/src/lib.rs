@@ -9,7 +9,7 @@ mod storm;
 use std::num::NonZeroUsize;
 
 use failsim_core::{
-    Assumption, Document, Family, Promise, Registration, Scenario, ScenarioError, Time,
+    Assumption, Document, Event, Family, Promise, Registration, Scenario, ScenarioError, Time,
 };
 use failsim_study::{Seeds, in_order};
 
@@ -138,11 +138,27 @@ impl Check {
     /// Plays the document with its own faults and seed, and says what breaks.
     ///
     /// # Errors
-    /// As [`Check::search`].
+    /// As [`Check::search`], or if writes have not resumed and recovery has not had its time.
     pub fn replay(mut self) -> Result<Option<Breach>, ScenarioError> {
         let scenario = self.complete()?;
         let (outcome, journal) = scenario.simulator().milestones(scenario.seed);
-        Ok(property::first_breach(&self.properties, &scenario, &outcome, &journal))
+        let breach = property::first_breach(&self.properties, &scenario, &outcome, &journal);
+        let is_fault =
+            |event: &Event| matches!(event, Event::FaultBegan { .. } | Event::FaultEnded { .. });
+        let calm_from = journal.iter().rfind(|(_, event)| is_fault(event)).map(|(at, _)| *at);
+        let needed = calm_from.unwrap_or_default() + storm::grace(&scenario);
+        if breach.as_ref().is_some_and(|breach| breach.property == Property::Recovery)
+            && outcome.length < needed
+        {
+            let message = format!(
+                "the run ends too soon to judge recovery; give it {}",
+                needed.ceil(Time::secs(1))
+            );
+            return Err(self
+                .document
+                .locate(failsim_core::Problem::new(message).under("duration")));
+        }
+        Ok(breach)
     }
 
     /// Plays the schedule of one seed, and then again with a fault aimed at what it showed.

@@ -62,6 +62,10 @@ impl Findings {
         let elector = self.scenario.strategy(Family::Elector).about;
         let persistence: Vec<String> =
             example.document.get("cluster.persistence").unwrap_or_default();
+        let round_trip = self.scenario.longest_round_trip();
+        let timeouts: Vec<Time> =
+            example.document.get("elector.answer_timeout").unwrap_or_default();
+        let patience = timeouts.into_iter().fold(self.scenario.detection_time(), Time::min);
         let is_broken = |assumption: &Assumption| match assumption {
             _ if example.case.faults.iter().any(|fault| fault.kind.breaks(*assumption)) => true,
             Assumption::LogPersistence => {
@@ -70,9 +74,8 @@ impl Findings {
             Assumption::UniqueEpochs => {
                 !elector.promises.contains(&Promise::Agreement) || self.scenario.leads_takeover()
             }
-            Assumption::ReliableLinks => {
-                example.document.get("network.loss").is_some_and(|loss: f64| loss > 0.0)
-            }
+            Assumption::ReliableLinks => round_trip.is_none(),
+            Assumption::BoundedDelay => round_trip > Some(patience),
             Assumption::NothingUndone => example.undone_writes > 0,
             _ => false,
         };

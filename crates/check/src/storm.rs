@@ -23,6 +23,16 @@ struct Storm {
     length: Time,
 }
 
+/// How long recovery may take once the faults are over.
+pub(crate) fn grace(scenario: &Scenario) -> Time {
+    // A full copy may be under way and have to start again. The slack covers parts of a second.
+    let slow_parts = scenario.cluster().map_or(Time::ZERO, |plan| {
+        let refresh = plan.clients.iter().map(|client| client.refresh).max();
+        plan.copy_time * 2 + refresh.unwrap_or_default()
+    });
+    scenario.recovery_bound() + SLACK + slow_parts.floor(Time::secs(1))
+}
+
 pub(crate) fn draw(seed: u64, scenario: &Scenario, check: &Check) -> Case {
     let (mut rng, census) = (Rng::new(seed), scenario.layout().census());
     // Small clusters leave the least room for error, so they come up most.
@@ -46,7 +56,7 @@ pub(crate) fn draw(seed: u64, scenario: &Scenario, check: &Check) -> Case {
         replicas: census.nodes - 1,
         doubles_datagrams: check.kinds.contains(&FaultKind::Lossy) && storm.rng.below(2) == 0,
         faults,
-        grace: scenario.recovery_bound() + SLACK,
+        grace: grace(scenario),
         cutoff: Time::NEVER,
     }
 }

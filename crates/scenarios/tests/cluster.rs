@@ -339,6 +339,19 @@ fn a_primary_that_was_cut_off_does_not_speak_for_its_dead_successor() {
 }
 
 #[test]
+fn a_rule_from_a_healed_partition_is_not_blamed_for_a_later_outage() {
+    let faults = [
+        "{ kind = 'partition', target = 'watcher-2', at = '1s', lasts = '5s' }",
+        "{ kind = 'cut', from = 'following', to = 'node-1', at = '15s' }",
+    ];
+    for elector in ["majority", "paxos", "raft", "sentinel"] {
+        let settings = [("cluster.watchers", "2"), ("elector", elector)];
+        let rule = scenario(&faults, &settings).simulator().run(1).obstacle.unwrap();
+        assert!(rule.starts_with("no client can reach a primary"), "{elector}: {rule}");
+    }
+}
+
+#[test]
 fn every_one_of_several_empty_restarts_wipes() {
     let restart =
         |at| format!("{{ kind = 'crash', target = 'primary', at = '{at}s', lasts = '100ms' }}");

@@ -66,3 +66,42 @@ fn explain_points_at_the_second_win_of_a_counterexample() {
     assert!(past.lines().last().unwrap().contains("wins epoch"), "{past}");
     assert!(!run("explain crash --elector bully").contains("Agreement"));
 }
+
+#[test]
+fn an_elector_is_not_blamed_for_slow_copies_clients_or_a_right_refusal() {
+    for flags in [
+        "--elector paxos --standby quorum --set cluster.data_size=10GB",
+        "--elector paxos --set write_guard.min_replicas=1 --set cluster.data_size=10GB",
+        "--elector raft --set clients.0.kind=pinned",
+        "--elector raft --set clients.0.refresh=2min",
+        "--elector paxos --standby quorum --set cluster.priorities=[100,100,0]",
+    ] {
+        output(&format!("check crash {flags} --runs 300"), &[]);
+    }
+}
+
+#[test]
+fn a_bad_network_is_outside_what_bully_assumes() {
+    let outside = |flags| {
+        broken(&format!("--elector bully --faults crash {flags}")).0["broken_assumptions"].take()
+    };
+    assert_eq!(
+        outside("--set \"network.links=[{sides=['watcher-3','others'],loss=0.5}]\"")[0],
+        "reliable links"
+    );
+    assert_eq!(
+        outside("--set network.latency=1ms..60ms --set elector.answer_timeout=20ms")[0],
+        "bounded delay"
+    );
+}
+
+#[test]
+fn a_replay_that_ends_too_soon_gives_no_verdict_on_recovery() {
+    let ran = failsim("check crash --replay --set faults.0.at=59s", &[]);
+    assert!(ran.status == 2 && ran.err.contains("too soon"), "{}", ran.err);
+}
+
+#[test]
+fn the_search_starts_from_the_scenarios_seed() {
+    assert_eq!(broken("--elector bully --set seed=500").1, broken("--elector bully --seed 500").1);
+}

@@ -55,7 +55,7 @@ pub struct ClusterPlan {
     /// The bytes of one write.
     pub write_size: u64,
     /// How long a full copy of the data takes.
-    pub(super) copy_time: Time,
+    pub copy_time: Time,
     /// How long the clients' writes take to fill a socket's buffer.
     pub(super) buffer_time: Time,
 }

@@ -226,6 +226,11 @@ impl Network {
         longest.max().unwrap_or_default() * 2
     }
 
+    /// Whether any link drops anything.
+    pub(crate) fn has_loss(&self) -> bool {
+        self.links.iter().any(|link| link.loss > 0)
+    }
+
     /// Whether every process is running and no link is cut.
     pub(crate) fn is_whole(&self) -> bool {
         !self.has_cuts && self.lives.iter().all(|&life| life == Life::Running)

@@ -247,6 +247,11 @@ impl Scenario {
         paces.map(|pace| pace.interval + pace.patience).max().unwrap_or_default()
     }
 
+    /// The longest round trip before any fault, or none if some link drops packets.
+    pub fn longest_round_trip(&self) -> Option<Time> {
+        (!self.network.has_loss()).then(|| self.network.sure_round_trip())
+    }
+
     /// Whether its elector promotes by its own rules.
     pub fn leads_takeover(&self) -> bool {
         (self.elector)().leads_takeover()

@@ -5,11 +5,12 @@ use crate::cluster::history::Position;
 use crate::cluster::losses::{self, Missing};
 use crate::cluster::rejoin::{self, Reconciliation, Rejoin};
 use crate::cluster::server::Server;
+use crate::cluster::settings::ClientKind;
 use crate::cluster::versions::Versions;
 use crate::cluster::writer::Refusal;
-use crate::ids::{Client, Id, Set, majority};
+use crate::ids::{Client, Id, Set, Watcher, majority};
 use crate::journal::Event;
-use crate::network::Life;
+use crate::network::{Life, Path};
 use crate::outcome::{ClientOutcome, Fate, Outcome, Reconciled};
 use crate::scene::Scene;
 use crate::time::Time;
@@ -96,14 +97,25 @@ impl Data {
         let (network, nodes) = (&scene.network, self.servers.len());
         let running = || self.servers.iter().filter(|server| server.life == Life::Running);
         let quorum = self.standby.write_quorum().map_or(1, |copies| copies.max(nodes + 1 - copies));
+        // Under a write quorum, promoting any but the freshest would lose writes.
+        let is_fresh = |server: &Server| {
+            let status = |server: &Server| self.status(server.id, self.settled_at);
+            self.standby.write_quorum().is_none()
+                || running().all(|other| self.standby.rank(&status(server), &status(other)).is_le())
+        };
         let may_lead = |server: &Server| {
             (server.settings.priority > 0 || server.view == self.primary() && server.is_primary())
                 && running().count() > server.settings.min_replicas.max(quorum - 1)
+                && is_fresh(server)
+        };
+        let may_follow = |client: Client| {
+            let node = self.writers[client].view.primary;
+            self.plan.clients[client].kind != ClientKind::Pinned || network.life(node).is_alive()
         };
         let mut clients = Set::<Client>::first(self.writers.len()).iter();
         network.running_watchers().len() >= majority(network.census().watchers)
             && running().any(may_lead)
-            && clients.any(|client| network.life(client) == Life::Running)
+            && clients.any(|client| network.life(client) == Life::Running && may_follow(client))
     }
 
     fn obstacle(&self, survivor: Option<&Server>, scene: &Scene) -> Option<&'static str> {
@@ -111,6 +123,11 @@ impl Data {
         let refusal = refusals.collect::<Option<Vec<_>>>()?.into_iter().max()?;
         let is_left_behind = |survivor: &Server| {
             survivor.life == Life::Running && self.writers.iter().all(|w| w.view < survivor.view)
+        };
+        // If every watcher can reach the primary, any rule that the elector named is out of date.
+        let is_in_sight = |survivor: &Server| {
+            let path = |watcher: Watcher| scene.network.path(watcher.into(), survivor.id.into());
+            scene.network.running_watchers().iter().all(|w| matches!(path(w), Path::Open { .. }))
         };
         Some(match refusal {
             Refusal::Guarded | Refusal::NoQuorum | Refusal::Loading => refusal.reason(),
@@ -120,6 +137,7 @@ impl Data {
             _ if scene.network.running_watchers().is_empty() => "no watcher is running",
             Refusal::Unreachable | Refusal::Replica => scene
                 .obstacle()
+                .filter(|_| refusal == Refusal::Replica || !survivor.is_some_and(is_in_sight))
                 .unwrap_or("no client can reach a primary, and no failover has replaced it"),
         })
     }
