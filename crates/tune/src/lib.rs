@@ -4,26 +4,25 @@ mod cost;
 mod front;
 mod hazards;
 mod lengths;
+mod limits;
 mod report;
 mod sheet;
 mod space;
 
-use std::cmp::Ordering;
 use std::num::NonZeroUsize;
 
-use failsim_core::{Document, Time};
+use failsim_core::Document;
 use failsim_redis::Deployment;
 use failsim_study::{Axis, GridError, Seeds};
 
 pub use hazards::{Hazard, Hazards};
 pub use lengths::{LengthsError, read_lengths};
+pub use limits::Limits;
 
 use cost::YearlyCost;
 use space::Candidate;
 
-/// How many of the most promising settings on the front get a second look before the answer is "none".
-const MAX_CONFIRMED: usize = 3;
-/// How many times more runs that second look has.
+/// How many times more runs the second look at the best settings has.
 const CONFIRMING_RUNS: u64 = 5;
 
 /// What to search, and for what.
@@ -47,34 +46,6 @@ pub struct Request {
 impl Request {
     fn name(&self) -> &str {
         self.deployment.as_ref().map_or(self.document.name(), |files| &files.master)
-    }
-}
-
-/// What an average year may cost.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Limits {
-    /// Time in which no write is acknowledged.
-    pub max_outage: Option<Time>,
-    /// Failovers of a live primary.
-    pub max_false_failovers: Option<f64>,
-    /// Acknowledged writes lost.
-    pub max_lost_writes: Option<f64>,
-}
-
-impl Limits {
-    /// In the order and the units of a [`YearlyCost`].
-    fn each(&self) -> [Option<f64>; 3] {
-        let outage = self.max_outage.map(|limit| limit.in_units_of(Time::secs(1)));
-        [outage, self.max_false_failovers, self.max_lost_writes]
-    }
-
-    /// The largest share of any limit that a cost takes, or none if there are no limits.
-    fn strain(&self, cost: &YearlyCost) -> Option<f64> {
-        let shares = self.each().into_iter().zip(cost.weights()).filter_map(|(limit, mean)| {
-            // Against a limit of zero, less is still nearer.
-            limit.map(|limit| if limit > 0.0 { mean / limit } else { mean + f64::from(mean > 0.0) })
-        });
-        shares.reduce(f64::max)
     }
 }
 
@@ -115,21 +86,7 @@ impl Tuning {
         let front = front::find(&costs.iter().map(YearlyCost::weights).collect::<Vec<_>>());
 
         // The search flatters its winner, so the verdict is that of fresh seeds.
-        let strain = |cost: &YearlyCost| request.limits.strain(cost).unwrap_or_default();
-        // Within the limits, an endless outage or a wipe is worse than any lack of room.
-        let standing =
-            |cost: &YearlyCost| (strain(cost).max(1.0), cost.boundless().iter().sum::<f64>());
-        let by_promise = |&a: &usize, &b: &usize| {
-            let [a, b] = [a, b].map(|index| (standing(&costs[index]), strain(&costs[index])));
-            a.partial_cmp(&b).unwrap_or(Ordering::Equal)
-        };
-        let mut ranked = front.clone();
-        ranked.sort_by(by_promise);
-        ranked.truncate(MAX_CONFIRMED);
-        // A simpler twin may stand on the front for the only setting that is within the limits.
-        let best = (0..costs.len()).min_by(by_promise);
-        ranked.extend(best.filter(|best| !ranked.contains(best)));
-        ranked.retain(|&index| request.limits.strain(&costs[index]).is_some());
+        let (limits, ranked) = (request.limits, request.limits.shortlist(&costs, &front));
         let fresh = Seeds {
             first: request
                 .seeds
@@ -140,11 +97,12 @@ impl Tuning {
         let confirmed =
             play(&ranked.iter().map(|&index| &candidates[index]).collect::<Vec<_>>(), fresh)?;
         let second_looks = ranked.into_iter().zip(confirmed);
-        let advice = second_looks
-            .reduce(|best, next| if standing(&next.1) < standing(&best.1) { next } else { best });
+        let advice = second_looks.reduce(|best, next| {
+            if limits.standing(&next.1) < limits.standing(&best.1) { next } else { best }
+        });
         let advice = advice.map(|(choice, confirmed)| Advice {
             choice,
-            meets_limits: strain(&confirmed) <= 1.0,
+            meets_limits: limits.strain(&confirmed) <= 1.0,
             confirmed,
         });
         Ok(Tuning { request, tried: candidates.into_iter().zip(costs).collect(), front, advice })

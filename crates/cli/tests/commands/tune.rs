@@ -111,6 +111,7 @@ fn a_time_that_no_config_line_can_state_is_refused() {
 fn a_setting_that_takes_no_write_is_not_recommended_for_losing_none() {
     let tuned =
         json("tune --runs 5 --vary write_guard.min_replicas=1,3 --max-lost-writes 1e5", &[]);
+    assert_eq!(tuned["advice"]["meets_limits"], true);
     assert_ne!(tuned["advice"]["changes"]["write_guard.min_replicas"], "3");
 }
 
