@@ -1,7 +1,7 @@
 //! What a search found, for people and for programs.
 
 use failsim_core::{Assumption, Event, Family, Journal, Promise, Scenario, Time};
-use failsim_report::{JSON_VERSION, Page, Sheet, command_line, share};
+use failsim_report::{JSON_VERSION, Page, Sheet, command_line, listed, share};
 use serde_json::{Value, json};
 
 use crate::case::{Case, Fault, FaultKind, Victim};
@@ -44,7 +44,7 @@ fn describe(fault: &Fault) -> String {
     format!("{}: {whom}{how_long}", fault.kind.name())
 }
 
-fn listed(names: impl Iterator<Item = impl ToString>) -> Vec<String> {
+fn texts(names: impl Iterator<Item = impl ToString>) -> Vec<String> {
     names.map(|name| name.to_string()).collect()
 }
 
@@ -90,7 +90,7 @@ impl Findings {
             }
             Some((name, broken)) => format!(
                 "This lies outside what `{name}` assumes: {}.",
-                listed(broken.iter()).join(" and ")
+                listed(&texts(broken.iter()))
             ),
         }
     }
@@ -98,16 +98,16 @@ impl Findings {
     /// The result for people. A counterexample has been saved as `file`.
     pub fn page(&self, file: &str) -> Page {
         let mut page = Page::default();
-        let strategies = listed(
+        let strategies = texts(
             self.scenario.strategies().iter().map(|s| format!("{} {}", s.family(), s.about.name)),
         );
         let Some(example) = &self.counterexample else {
-            let properties = listed(self.check.properties.iter().map(|property| property.name()));
+            let properties = texts(self.check.properties.iter().map(|property| property.name()));
             page.heading(match self.failed_over {
                 0 => format!("No verdict: none of {} schedules led to a failover", self.schedules),
                 _ => format!("Held in all {} schedules: {}", self.schedules, properties.join(", ")),
             });
-            let kinds = listed(self.check.kinds.iter().map(|kind| kind.name())).join(", ");
+            let kinds = texts(self.check.kinds.iter().map(|kind| kind.name())).join(", ");
             let active = share(self.failed_over, self.schedules);
             page.paragraph(format!(
                 "{}. Faults: {kinds}. {active} of the schedules failed over.",
@@ -151,8 +151,8 @@ impl Findings {
                 "property": example.breach.property.name(),
                 "detail": example.breach.detail,
                 "faults": example.faults(),
-                "story": listed(example.story.iter().map(|line| line.trim())),
-                "broken_assumptions": self.broken_assumptions(example).map(|(_, broken)| listed(broken.iter())),
+                "story": texts(example.story.iter().map(|line| line.trim())),
+                "broken_assumptions": self.broken_assumptions(example).map(|(_, broken)| texts(broken.iter())),
                 "file": file,
                 "explain": command_line(["explain", file]),
             })
@@ -163,8 +163,8 @@ impl Findings {
             "elector": elector,
             "standby": standby,
             "reconciler": reconciler,
-            "properties": listed(self.check.properties.iter().map(|property| property.name())),
-            "faults": listed(self.check.kinds.iter().map(|kind| kind.name())),
+            "properties": texts(self.check.properties.iter().map(|property| property.name())),
+            "faults": texts(self.check.kinds.iter().map(|kind| kind.name())),
             "schedules": self.schedules,
             "failed_over": self.failed_over,
             "holds": self.holds(),

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use failsim_core::{Family, Problem, Registration, Scenario};
-use failsim_report::{JSON_VERSION, Page, Table};
+use failsim_report::{JSON_VERSION, Page, Table, listed};
 use serde_json::{Value, json};
 
 use crate::file::OutputArgs;
@@ -86,7 +86,7 @@ fn page(strategies: &[&Registration], scenarios: &[Scenario]) -> Page {
             ("Promises", texts(about.promises)),
         ];
         let claims = claims.iter().filter(|(_, items)| !items.is_empty());
-        let claims = claims.map(|(verb, items)| format!(" {verb} {}.", items.join(" and ")));
+        let claims = claims.map(|(verb, items)| format!(" {verb} {}.", listed(items)));
         page.paragraph(format!("{}.{}", about.summary, claims.collect::<String>()));
         let mut table = Table::new(["option", "default", "meaning"]);
         for option in entry.options() {
