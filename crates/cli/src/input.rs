@@ -163,6 +163,11 @@ pub(crate) struct SeedArgs {
 }
 
 impl SeedArgs {
+    /// The first seed, for a command that has not yet made a scenario of its document.
+    pub(crate) fn first(&self, document: &Document) -> u64 {
+        self.seed.or(document.get("seed")).unwrap_or(1)
+    }
+
     pub(crate) fn threads(&self) -> NonZeroUsize {
         let given = self.threads.and_then(|threads| NonZeroUsize::new(threads as usize));
         given.or_else(|| std::thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN)

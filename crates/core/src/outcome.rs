@@ -22,8 +22,8 @@ pub struct Outcome {
     pub unavailable: Time,
     /// Whether writes were being acknowledged again when the run ended.
     pub recovered: bool,
-    /// Whether enough was running at the end for that: a majority of watchers, a client that would move, a node
-    /// that may be primary, and the replicas that it needs.
+    /// Whether enough was running at the end for that: a majority of watchers, a client that
+    /// would move, a node that may be primary, and the replicas that it needs.
     pub could_recover: bool,
     /// All time in which two nodes would have acknowledged a write.
     pub two_primaries: Time,

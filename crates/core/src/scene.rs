@@ -173,6 +173,11 @@ impl Scene {
         self.views[watcher]
     }
 
+    /// The newest view that any of these watchers has.
+    pub(crate) fn newest_view(&self, watchers: Set<Watcher>) -> Option<View> {
+        watchers.iter().map(|watcher| self.view(watcher)).max()
+    }
+
     /// Changes whom some watchers take for the primary.
     #[inline]
     pub fn set_view(&mut self, watchers: Set<Watcher>, view: View) {

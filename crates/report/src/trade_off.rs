@@ -57,15 +57,16 @@ pub fn sweep_sheet(title: &Title, comparison: &Comparison) -> Sheet {
 fn varying(comparison: &Comparison, runs: u64) -> Vec<Varying> {
     let metrics = comparison.columns.iter().enumerate().map(|(index, column)| {
         let (cells, unit) = (comparison.cells(index), &column.unit);
-        let covered = |cell: &Cell| cell.statistics(unit).map_or(0, |all| all.runs) as f64;
+        let mean_and_coverage = |cell: &Cell| match cell.statistics(unit) {
+            Some(all) => (Some(cell.mean(unit)), all.runs as f64 / runs as f64),
+            None => (None, 0.0),
+        };
+        let (means, coverage) = cells.clone().map(mean_and_coverage).unzip();
         Varying {
             ruler: Ruler::of(column),
             name: column.name.clone(),
-            means: cells
-                .clone()
-                .map(|cell| cell.statistics(unit).map(|_| cell.mean(unit)))
-                .collect(),
-            coverage: cells.clone().map(|cell| covered(cell) / runs as f64).collect(),
+            means,
+            coverage,
             differs_in_pairs: cells
                 .filter_map(|cell| cell.difference(unit))
                 .any(|change| change.is_clear),

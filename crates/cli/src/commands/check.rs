@@ -58,10 +58,7 @@ impl Args {
             is_free: self.scenario.is_none(),
             properties: self.properties,
             kinds: self.kinds,
-            seeds: Seeds {
-                first: self.seeds.seed.or(document.get("seed")).unwrap_or(1),
-                count: self.runs,
-            },
+            seeds: Seeds { first: self.seeds.first(&document), count: self.runs },
             threads: self.seeds.threads(),
             ..Check::new(document)
         };

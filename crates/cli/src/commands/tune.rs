@@ -155,7 +155,7 @@ impl Args {
         let (mut document, deployment) = self.subject()?;
         self.changes.apply(&mut document)?;
         let LimitArgs { max_outage, max_false_failovers, max_lost_writes } = self.limits;
-        let first = self.seeds.seed.or(document.get("seed")).unwrap_or(1);
+        let first = self.seeds.first(&document);
         let request = Request {
             document,
             deployment,

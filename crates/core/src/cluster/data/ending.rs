@@ -40,8 +40,7 @@ impl Data {
     fn survivor(&self, scene: &Scene) -> Option<&Server> {
         let live =
             self.servers.iter().filter(|server| server.is_primary() && server.life.is_alive());
-        let named =
-            scene.network.running_watchers().iter().map(|watcher| scene.view(watcher)).max();
+        let named = scene.newest_view(scene.network.running_watchers());
         let dead = named.filter(|named| !self.servers[named.primary].life.is_alive());
         live.max_by_key(|server| server.view).filter(|server| Some(server.view) > dead)
     }

@@ -114,7 +114,7 @@ impl Data {
     /// A node that was promoted, but that no watcher names, is no primary to anyone.
     pub(super) fn begin_failover(&mut self, watcher: Watcher, scene: &Scene) {
         let watchers = Set::<Watcher>::first(scene.network.census().watchers);
-        let named = watchers.iter().map(|watcher| scene.view(watcher)).max().unwrap_or_default();
+        let named = scene.newest_view(watchers).unwrap_or_default();
         let is_real = !self.servers[named.primary].life.is_alive();
         self.real_attempts.set(watcher, is_real);
     }
