@@ -70,9 +70,9 @@ pub enum Event {
     Sent { from: Watcher, to: Watcher, message: String },
     /// A watcher passed a step that its elector has a name for.
     Step { watcher: Watcher, name: &'static str },
-    /// A rule kept a watcher from failing over.
+    /// A watcher's rule began to hold the failover up, in place of any other.
     Blocked { watcher: Watcher, rule: &'static str },
-    /// That rule no longer did.
+    /// That rule no longer did, and neither did another.
     Unblocked { watcher: Watcher },
     /// An operator told a watcher to fail over.
     Ordered { watcher: Watcher },

@@ -12,6 +12,7 @@ mod ids;
 mod journal;
 mod layout;
 mod network;
+mod obstacles;
 mod outcome;
 mod queue;
 mod random;
@@ -32,6 +33,7 @@ pub use ids::{Client, Id, MAX_MEMBERS, Members, Node, Process, Set, Watcher, maj
 pub use journal::{Event, Journal, Message, Observer};
 pub use layout::{Census, Layout};
 pub use network::{Life, Network};
+pub use obstacles::FailoverStep;
 pub use outcome::{Cause, ClientOutcome, Fate, IdleFault, Loss, Outcome, Reconciled};
 pub use random::{Probability, Rng};
 pub use round::{Cast, Simulator, World};

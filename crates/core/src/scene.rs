@@ -4,6 +4,7 @@ use crate::command::{Epoch, Status, View};
 use crate::ids::{Process, Set, Watcher};
 use crate::journal::{Event, Message, Observer};
 use crate::network::Network;
+use crate::obstacles::{FailoverStep, Obstacle, Obstacles};
 use crate::strategy::{Detector, Pace, Probes, Target, Verdict};
 use crate::time::Time;
 
@@ -56,9 +57,7 @@ pub struct Scene {
     /// What each node said of itself just before the run.
     pub(crate) settled_statuses: Vec<Status>,
     pub(crate) reports: Vec<Report>,
-    pub(crate) obstacle: Option<&'static str>,
-    /// Whether that obstacle is the elector's finding that no replica may be promoted.
-    pub(crate) lacks_candidate: bool,
+    pub(crate) obstacles: Obstacles,
     pub(crate) observer: Option<Box<dyn Observer>>,
     /// Whether the observer gets a full trace.
     pub(crate) is_traced: bool,
@@ -87,8 +86,7 @@ impl Scene {
             ordered: Set::EMPTY,
             settled_statuses: Vec::new(),
             reports: Vec::new(),
-            obstacle: None,
-            lacks_candidate: false,
+            obstacles: Obstacles::default(),
             observer: None,
             is_traced: false,
         }
@@ -104,7 +102,8 @@ impl Scene {
         self.reports.clear();
         (self.skipped, self.has_rested) = (Time::ZERO, false);
         (self.now, self.elector_due, self.others_due) = (Time::ZERO, Time::NEVER, Time::NEVER);
-        (self.primary, self.ordered, self.obstacle) = (Verdict::CALM, Set::EMPTY, None);
+        (self.primary, self.ordered) = (Verdict::CALM, Set::EMPTY);
+        self.obstacles.clear();
     }
 
     /// The present instant.
@@ -143,6 +142,9 @@ impl Scene {
         if suspecting != before {
             self.opinions += 1;
             self.wake_elector();
+            if target == Target::Primary {
+                self.unblock(before - suspecting);
+            }
             if self.observer.is_some() {
                 self.record_suspicions(target, before, suspecting);
             }
@@ -200,19 +202,43 @@ impl Scene {
     pub fn win(&mut self, watcher: Watcher, epoch: Epoch) {
         self.record(|| Event::Won { watcher, epoch });
         self.report(Report::Won(watcher, epoch));
+        if !self.obstacles.is_empty() {
+            self.change_obstacles(Obstacles::pass_election);
+        }
     }
 
-    /// Names the rule that keeps `watcher` from failing over. If the run never recovers, the last
-    /// rule named is given as the reason.
-    #[inline]
+    /// Names the rule that keeps `watcher` from winning, in place of any earlier one.
     pub fn block(&mut self, watcher: Watcher, rule: &'static str) {
-        self.record(|| Event::Blocked { watcher, rule });
-        (self.obstacle, self.lacks_candidate) = (Some(rule), false);
+        let obstacle =
+            Obstacle { watcher, step: FailoverStep::Election, rule, lacks_candidate: false };
+        self.change_obstacles(|obstacles| obstacles.add(obstacle));
     }
 
-    /// The last rule named by [`Scene::block`] that no promotion has got past.
+    /// Withdraws the rules of these watchers.
+    #[inline]
+    pub fn unblock(&mut self, watchers: Set<Watcher>) {
+        if !self.obstacles.is_empty() {
+            self.change_obstacles(|obstacles| obstacles.withdraw(watchers));
+        }
+    }
+
+    /// The rule that holds the failover up now: that of the watcher that has got furthest.
     pub fn obstacle(&self) -> Option<&'static str> {
-        self.obstacle
+        self.obstacles.foremost().map(|obstacle| obstacle.rule)
+    }
+
+    /// Tells the observer if another rule, or none, holds the failover up after the change.
+    #[inline(never)]
+    pub(crate) fn change_obstacles(&mut self, change: impl FnOnce(&mut Obstacles)) {
+        let before = self.obstacles.foremost();
+        change(&mut self.obstacles);
+        match (before, self.obstacles.foremost()) {
+            (Some(Obstacle { watcher, .. }), None) => self.record(|| Event::Unblocked { watcher }),
+            (_, now @ Some(Obstacle { watcher, rule, .. })) if now != before => {
+                self.record(|| Event::Blocked { watcher, rule });
+            }
+            _ => {}
+        }
     }
 
     /// Tells the observer, if there is one.

@@ -15,8 +15,6 @@ use serde::Deserialize;
 
 inventory::submit!(Registration::elector::<Majority>().by_default());
 
-const CUT_OFF: &str = "no majority of watchers can reach one another";
-
 #[derive(Clone)]
 struct Majority {
     needed: usize,
@@ -24,8 +22,9 @@ struct Majority {
     promotion_timeout: Time,
     epoch: Epoch,
     attempt: Option<Attempt>,
-    /// The watchers that were running at the last look.
-    running: Set<Watcher>,
+    /// Without nodes, it is not shown the suspicions of a minority.
+    sees_minorities: bool,
+    is_blocked: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -73,14 +72,15 @@ impl Strategy for Majority {
             promotion_timeout,
             epoch: 0,
             attempt: None,
-            running: Set::EMPTY,
+            sees_minorities: setup.nodes > 0,
+            is_blocked: false,
         })
     }
 }
 
 impl Elector for Majority {
     fn start(&mut self, _: u64, scene: &mut Scene) -> Time {
-        (self.epoch, self.attempt, self.running) = (0, None, Set::EMPTY);
+        (self.epoch, self.attempt, self.is_blocked) = (0, None, false);
         self.step(scene, None)
     }
 
@@ -103,7 +103,9 @@ impl Elector for Majority {
         };
         self.attempt.take_if(is_over);
         if self.attempt.is_none() {
-            let Some(leader) = self.find_leader(scene) else { return Time::NEVER };
+            let leader = self.find_leader(scene);
+            self.name_rule(leader.is_some(), scene);
+            let Some(leader) = leader else { return Time::NEVER };
             let (against, due) = (scene.view(leader), now + self.election_time);
             self.attempt = Some(Attempt { leader, against, has_won: false, due });
             if scene.is_traced() { begin_in_full(leader, scene) } else { scene.begin(leader) }
@@ -135,22 +137,12 @@ fn begin_in_full(leader: Watcher, scene: &mut Scene) {
 
 impl Majority {
     /// The first watcher that is in touch with a majority who share its view and its suspicion.
-    fn find_leader(&mut self, scene: &mut Scene) -> Option<Watcher> {
-        let running = scene.network.running_watchers();
-        let suspecting = scene.suspecting(Target::Primary) & running;
-        if running != std::mem::replace(&mut self.running, running) && running.len() < self.needed {
-            scene.block(running.iter().next()?, "fewer than a majority of watchers are running");
-        }
+    fn find_leader(&self, scene: &Scene) -> Option<Watcher> {
+        let suspecting = scene.suspecting(Target::Primary) & scene.network.running_watchers();
         if suspecting.len() < self.needed {
-            let is_in_minority =
-                |watcher| scene.network.watchers_in_touch(watcher).len() < self.needed;
-            let watcher = suspecting.iter().next()?;
-            if running.len() >= self.needed && running.iter().all(is_in_minority) {
-                scene.block(watcher, CUT_OFF);
-            }
             return None;
         }
-        let leader = suspecting.iter().find(|&leader| {
+        suspecting.iter().find(|&leader| {
             let (mut backers, view) = (scene.network.watchers_in_touch(leader), scene.view(leader));
             for other in backers {
                 match scene.view(other).cmp(&view) {
@@ -160,14 +152,37 @@ impl Majority {
                 }
             }
             (backers & suspecting).len() >= self.needed
-        });
-        // Watchers that are in touch but differ in their views are only waiting for news.
-        let is_cut_off =
-            |watcher| (scene.network.watchers_in_touch(watcher) & suspecting).len() < self.needed;
-        if leader.is_none() && suspecting.iter().all(is_cut_off) {
-            scene.block(suspecting.iter().next()?, CUT_OFF);
+        })
+    }
+
+    /// It speaks for all watchers, so its rule replaces any that a takeover has named.
+    fn name_rule(&mut self, has_leader: bool, scene: &mut Scene) {
+        let obstacle = if has_leader { None } else { self.obstacle(scene) };
+        if std::mem::replace(&mut self.is_blocked, obstacle.is_some()) || self.is_blocked {
+            scene.unblock(scene.network.running_watchers());
         }
-        leader
+        if let Some((watcher, rule)) = obstacle {
+            scene.block(watcher, rule);
+        }
+    }
+
+    /// Why there is no leader, if one is wanted, and a watcher that this stops.
+    fn obstacle(&self, scene: &Scene) -> Option<(Watcher, &'static str)> {
+        let running = scene.network.running_watchers();
+        let suspecting = scene.suspecting(Target::Primary) & running;
+        if running.len() < self.needed {
+            let waiting = if self.sees_minorities { suspecting } else { running };
+            return Some((waiting.iter().next()?, "fewer than a majority of watchers are running"));
+        }
+        let first = suspecting.iter().next()?;
+        // Watchers that are in touch but differ in their views are only waiting for news.
+        let voters = if suspecting.len() < self.needed { running } else { suspecting };
+        let is_cut_off =
+            |watcher| (scene.network.watchers_in_touch(watcher) & voters).len() < self.needed;
+        voters
+            .iter()
+            .all(is_cut_off)
+            .then_some((first, "no majority of watchers can reach one another"))
     }
 }
 

@@ -1,12 +1,12 @@
 //! Standing and voting.
 
-use failsim_core::{Set, Watcher};
+use failsim_core::{Set, Target, Watcher};
 
 use crate::{Context, Entry, Message, Raft, Role, Term};
 
 impl Raft {
     pub(crate) fn stand(&mut self, is_trial: bool, cx: &mut Context) {
-        if let Role::Candidate { .. } = self.role {
+        if matches!(self.role, Role::Candidate { .. }) && cx.suspects(Target::Primary) {
             cx.block("no majority of watchers elects a leader");
         }
         let term = self.term + 1;
@@ -66,7 +66,10 @@ impl Raft {
         match (votes.len() >= self.rules.quorum, of_trial) {
             (false, _) => {}
             (true, true) => self.stand(false, cx),
-            (true, false) => self.lead(cx),
+            (true, false) => {
+                cx.unblock();
+                self.lead(cx);
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Leading: heartbeats, decisions, and committing them.
 
-use failsim_core::{Set, Target, Time, View, Watcher};
+use failsim_core::{FailoverStep, Set, Target, Time, View, Watcher};
 
 use crate::{Context, Entry, Message, Raft, Role};
 
@@ -94,11 +94,16 @@ impl Raft {
             }
         });
         let agreeing = if leader.doubted == cx.view() { leader.suspecting.len() } else { 0 };
-        if leader.decision.is_none()
-            && agreeing + usize::from(cx.suspects(Target::Primary)) >= self.rules.quorum
-        {
+        if leader.decision.is_some() {
+            return;
+        }
+        let suspects = cx.suspects(Target::Primary);
+        if agreeing + usize::from(suspects) >= self.rules.quorum {
             self.decide(cx);
             self.replicate(cx);
+        } else if suspects {
+            let rule = "no majority of watchers agrees with the leader that the primary is down";
+            cx.block_at(FailoverStep::Agreement, rule);
         }
     }
 

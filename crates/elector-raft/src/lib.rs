@@ -182,6 +182,7 @@ impl Raft {
         self.role = Role::Follower(leader);
         if leader.is_some() {
             self.heard_leader_at = cx.now();
+            cx.unblock();
         }
         self.restart_timeout(cx);
     }

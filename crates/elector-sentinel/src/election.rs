@@ -3,7 +3,8 @@
 use failsim_core::{Epoch, Node, Time, Watcher, majority};
 
 use crate::link::Link;
-use crate::timers::{ASK_PERIOD, MAX_DESYNC};
+use crate::rules::VOTED;
+use crate::timers::{ANSWER_LIFE, ASK_PERIOD, MAX_DESYNC};
 use crate::{Context, Message, Sentinel};
 
 /// What one Sentinel has heard from another.
@@ -34,17 +35,10 @@ impl Sentinel {
 
     /// `sentinelCheckObjectivelyDown`.
     pub(crate) fn check_odown(&mut self, cx: &mut Context) {
-        let (is_down, down_at) = (self.monitored().is_down, self.monitored().down_at);
         let agreeing = || 1 + self.known().filter(|peer| peer.says_down).count();
-        let is_odown = is_down && agreeing() >= self.options.quorum();
+        let is_odown = self.monitored().is_down && agreeing() >= self.options.quorum();
         if is_odown != std::mem::replace(&mut self.is_odown, is_odown) {
             cx.log(if is_odown { "+odown" } else { "-odown" });
-            if is_odown {
-                cx.unblock();
-            }
-        }
-        if is_down && !is_odown && down_at == cx.now() {
-            cx.block("quorum: too few Sentinels agree that the primary is down");
         }
     }
 
@@ -55,7 +49,7 @@ impl Sentinel {
         for peer in self.known_peers {
             let peer = &mut self.peers[peer];
             let age = cx.now() - peer.replied_at;
-            if age > ASK_PERIOD * 5 {
+            if age > ANSWER_LIFE {
                 (peer.says_down, peer.vote) = (false, None);
             }
             if is_down && peer.link.is_up() && (is_forced || age >= ASK_PERIOD) {
@@ -92,6 +86,7 @@ impl Sentinel {
                 cx.log("+vote-for-leader");
                 cx.vote(candidate);
                 self.bar_from_standing(cx);
+                self.barred_by = Some(VOTED);
             }
         }
         Some((self.vote?, self.vote_epoch))
@@ -103,7 +98,7 @@ impl Sentinel {
     }
 
     /// Dead peers count, and a low quorum is no way round the majority.
-    fn votes_needed(&self) -> usize {
+    pub(crate) fn votes_needed(&self) -> usize {
         majority(self.known_peers.len() + 1).max(self.options.quorum())
     }
 
@@ -123,12 +118,13 @@ impl Sentinel {
         peers + usize::from(own) >= self.votes_needed()
     }
 
-    /// Why a candidate has not been elected.
-    pub(crate) fn election_obstacle(&self) -> &'static str {
-        if 1 + self.known().filter(|peer| peer.vote.is_some()).count() < self.votes_needed() {
-            "majority: a leader needs votes from most Sentinels ever known, dead ones included"
-        } else {
-            "split vote: nobody won, and all wait twice failover-timeout"
-        }
+    /// The votes that it knows of, for anyone, with its own.
+    pub(crate) fn votes_cast(&self) -> usize {
+        1 + self.known().filter(|peer| peer.vote.is_some()).count()
+    }
+
+    /// The Sentinels that answer its questions about the primary, with itself.
+    pub(crate) fn voters_in_touch(&self, now: Time) -> usize {
+        1 + self.known().filter(|peer| now - peer.replied_at <= ANSWER_LIFE).count()
     }
 }

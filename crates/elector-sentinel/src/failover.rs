@@ -4,18 +4,19 @@ use failsim_core::{Epoch, Node, Status, Time, Uplink, View};
 
 use crate::instance::Repointing;
 use crate::link::Link;
+use crate::rules::{FOUND_NO_REPLICA, Rule};
 use crate::timers::{ELECTION_TIMEOUT, REPOINT_TIMEOUT};
 use crate::{Context, Sentinel};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Failover {
     epoch: Epoch,
-    step: Step,
-    step_began: Time,
+    pub(crate) step: Step,
+    pub(crate) step_began: Time,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Step {
+pub(crate) enum Step {
     Electing { is_ordered: bool },
     Selecting,
     Promoting(Node),
@@ -51,8 +52,8 @@ impl Sentinel {
             self.failover.map(|failover| Failover { step, step_began: now, ..failover });
     }
 
-    fn abort(&mut self, event: &'static str, cx: &mut Context) {
-        self.failover = None;
+    fn abort(&mut self, event: &'static str, rule: Rule, cx: &mut Context) {
+        (self.failover, self.barred_by) = (None, Some(rule));
         cx.log(event);
     }
 
@@ -64,43 +65,27 @@ impl Sentinel {
             Step::Electing { is_ordered } => {
                 if self.is_elected(epoch, cx) || is_ordered {
                     cx.log("+elected-leader");
-                    // Everyone who voted is barred now, so this is the obstacle if the leader dies.
-                    cx.block(
-                        "the leader did not finish, and its voters wait twice failover-timeout",
-                    );
                     self.enter(Step::Selecting, now);
                 } else if now - self.attempted_at > timeout.min(ELECTION_TIMEOUT) {
-                    let rule = self.election_obstacle();
-                    self.abort("-failover-abort-not-elected", cx);
-                    cx.block(rule);
+                    self.abort("-failover-abort-not-elected", self.election_rule(), cx);
                 }
             }
             Step::Selecting => match self.select_replica(cx) {
                 Ok(replica) => self.enter(Step::Promoting(replica), now),
-                Err(rule) => {
-                    self.abort("-failover-abort-no-good-slave", cx);
-                    cx.rule_out_replicas(rule);
+                Err(_) => {
+                    self.has_lacked_replica = true;
+                    self.abort("-failover-abort-no-good-slave", FOUND_NO_REPLICA, cx);
                 }
             },
             Step::Promoting(primary) if self.nodes[primary].link.is_up() => {
                 self.order(primary, View { epoch, primary }, cx);
-                cx.block(self.promotion_obstacle());
                 self.enter(Step::Confirming(primary), now);
             }
             Step::Promoting(_) | Step::Confirming(_) if is_overdue => {
-                self.abort("-failover-abort-slave-timeout", cx);
-                cx.block(self.promotion_obstacle());
+                self.abort("-failover-abort-slave-timeout", self.promotion_rule(), cx);
             }
             Step::Repointing(primary) => self.repoint(View { epoch, primary }, is_overdue, cx),
             Step::Promoting(_) | Step::Confirming(_) | Step::Finished(_) => {}
-        }
-    }
-
-    fn promotion_obstacle(&self) -> &'static str {
-        if self.options.reconfiguration_fails {
-            "the replica rejects the promotion: a command in it is renamed or forbidden"
-        } else {
-            "the chosen replica does not confirm its promotion"
         }
     }
 
@@ -114,9 +99,6 @@ impl Sentinel {
         let can_finish = !self.nodes[view.primary].is_down;
         let mut queue: Vec<Node> = others.iter().collect();
         queue.sort_by_key(|&id| self.nodes[id].rank);
-        if !can_finish {
-            cx.block("the promoted replica is down, and the leader waits for it with no timeout");
-        }
         for id in queue {
             let has_slot = busy < self.options.parallel_syncs as usize;
             let node = &mut self.nodes[id];

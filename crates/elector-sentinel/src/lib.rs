@@ -15,6 +15,7 @@ mod instance;
 mod link;
 mod monitor;
 mod options;
+mod rules;
 mod selection;
 mod steps;
 mod timers;
@@ -28,11 +29,10 @@ use failover::Failover;
 use instance::Instance;
 use link::{Link, Phases};
 use options::Options;
+use rules::Rule;
 use timers::{INFO_PERIOD, LONGEST_CYCLE, MAX_DESYNC, TILT_PERIOD, TILT_TRIGGER};
 
 inventory::submit!(Registration::protocol::<Sentinel>());
-
-const TILT_RULE: &str = "TILT: a Sentinel that stalls for over 2 s decides nothing for 30 s";
 
 type Context<'a> = failsim_core::Context<'a, Message>;
 
@@ -76,6 +76,10 @@ struct Sentinel {
     vote: Option<Watcher>,
     /// When it last stood, or voted for another. It may stand again two failover timeouts later.
     attempted_at: Time,
+    /// What that wait is put down to.
+    barred_by: Option<Rule>,
+    /// Whether an attempt to replace this primary has found no replica to promote.
+    has_lacked_replica: bool,
     failover: Option<Failover>,
     last_tick: Time,
     tilt_since: Option<Time>,
@@ -137,6 +141,7 @@ impl Protocol for Sentinel {
             self.tend_peer(peer, cx);
         }
         self.switch_if_finished(cx);
+        self.name_rule(cx);
         let tick = timers::tick(cx.rng());
         cx.set_timer(tick);
     }
@@ -201,7 +206,7 @@ impl Protocol for Sentinel {
     fn on_order(&mut self, cx: &mut Context) {
         match self.select_replica(cx) {
             _ if self.failover.is_some() => cx.log("-INPROG"),
-            Err(rule) => cx.rule_out_replicas(rule),
+            Err(_) => cx.log("-NOGOODSLAVE"),
             Ok(_) => self.start_failover(true, cx),
         }
     }
@@ -237,7 +242,6 @@ impl Sentinel {
         if now - std::mem::replace(&mut self.last_tick, now) > TILT_TRIGGER {
             self.tilt_since = Some(now);
             cx.log("+tilt");
-            cx.block(TILT_RULE);
         } else if self.tilt_since.take_if(|since| now - *since >= TILT_PERIOD).is_some() {
             cx.log("-tilt");
         }

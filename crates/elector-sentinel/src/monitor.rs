@@ -6,7 +6,7 @@ use crate::election::Peer;
 use crate::instance::Instance;
 use crate::link::Link;
 use crate::timers::{HELLO_PERIOD, INFO_PERIOD, PING_PERIOD, URGENT_INFO_PERIOD};
-use crate::{Context, Message, Sentinel, TILT_RULE};
+use crate::{Context, Message, Sentinel};
 
 impl Sentinel {
     pub(crate) fn ping_period(&self) -> Time {
@@ -43,8 +43,6 @@ impl Sentinel {
         if self.tilt_since.is_none() {
             node.link.drop_if_stuck(self.down_after, cx);
             self.check_sdown(id, cx);
-        } else if is_primary && cx.suspects(Target::Process(id.into())) {
-            cx.block(TILT_RULE);
         }
     }
 
@@ -73,7 +71,6 @@ impl Sentinel {
             (node.is_down, node.down_at) = (is_down, if is_down { now } else { node.down_at });
             if is_primary {
                 cx.log(if is_down { "+sdown" } else { "-sdown" });
-                cx.unblock();
             }
         }
     }
@@ -162,6 +159,7 @@ impl Sentinel {
         self.nodes[primary].link.inherit_timers(&old.link);
         self.nodes[primary].status_at = old.status_at;
         (self.primary, self.is_odown, self.vote, self.failover) = (primary, false, None, None);
-        self.attempted_at = Time::LONG_AGO;
+        (self.attempted_at, self.barred_by, self.has_lacked_replica) =
+            (Time::LONG_AGO, None, false);
     }
 }

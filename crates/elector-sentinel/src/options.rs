@@ -75,6 +75,8 @@ impl Strategy for Sentinel {
             is_odown: false,
             vote: None,
             attempted_at: Time::LONG_AGO,
+            barred_by: None,
+            has_lacked_replica: false,
             failover: None,
             last_tick: Time::ZERO,
             tilt_since: None,

@@ -9,6 +9,7 @@ pub(crate) const WORDS: &[(&str, &str)] = &[
     ("+tilt", "notices that it has stalled, and decides nothing for 30 s (+tilt)"),
     ("-tilt", "trusts its timers again (-tilt)"),
     ("-INPROG", "refuses the order, since a failover is under way (-INPROG)"),
+    ("-NOGOODSLAVE", "refuses the order, with no replica that may be promoted (-NOGOODSLAVE)"),
     ("-failover-abort-not-elected", "gives up, with too few votes"),
     ("-failover-abort-no-good-slave", "gives up, with no replica that may be promoted"),
     ("-failover-abort-slave-timeout", "gives up waiting for the chosen replica"),

@@ -10,6 +10,8 @@ pub(crate) const URGENT_INFO_PERIOD: Time = Time::secs(1);
 pub(crate) const LONGEST_CYCLE: Time = Time::millis(10_100);
 pub(crate) const HELLO_PERIOD: Time = Time::secs(2);
 pub(crate) const ASK_PERIOD: Time = Time::secs(1);
+/// A peer's verdict and vote are forgotten after this long.
+pub(crate) const ANSWER_LIFE: Time = Time::secs(5);
 /// A link younger than this is never dropped for being stuck.
 pub(crate) const MIN_LINK_AGE: Time = Time::secs(15);
 pub(crate) const MAX_DESYNC: Time = Time::secs(1);

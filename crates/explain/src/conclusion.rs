@@ -159,7 +159,9 @@ impl Story {
     fn stall(&self) -> Option<String> {
         let blocked = self.outcome.obstacle.map(|rule| format!("The rule that blocks it: {rule}."));
         blocked.or_else(|| {
-            Some(format!("The rule that held the failover up: {}.", self.longest_outage()?.rule?))
+            let outage = self.longest_outage()?;
+            let (rule, length) = (outage.rule?, self.lanes.length(outage.held_for));
+            Some(format!("The rule that held the failover up: {rule}. It held for {length}."))
         })
     }
 

@@ -5,6 +5,7 @@ mod conclusion;
 mod diagram;
 mod entry;
 mod export;
+mod holds;
 mod lanes;
 mod links;
 mod outage;
@@ -23,6 +24,7 @@ pub use entry::{Detail, Entry};
 pub use outage::Outage;
 pub use worst::worst_seed;
 
+use holds::Holds;
 use lanes::Lanes;
 use tracer::{Spare, Tracer};
 
@@ -131,7 +133,8 @@ impl Story {
         let lacks_messages = tracer.spare.room == 0;
         let (facts, entries) = tracer.finish()?;
         let title = Title::new(scenario, Seeds { first: seed, count: 1 });
-        let outages = outage::all(&facts, outcome.length, scenario.detection_time());
+        let holds = Holds::new(&facts, outcome.length, lanes.layout.census().watchers);
+        let outages = outage::all(&facts, outcome.length, &holds);
         let disagreement = Property::Agreement.breach(scenario, &outcome, &facts);
         let mut story = Story {
             title,

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use failsim_core::{Client, Event, Node, Process, Target, Time};
+use failsim_core::{Client, Event, Node, Process, Time};
+
+use crate::holds::Holds;
 
 /// The stages of a failover, in order.
 pub(crate) const STAGES: [&str; 5] = ["detection", "election", "promotion", "load", "client"];
-
-/// A rule that stood for less than this, or than the detector takes, was only a passing step.
-const LEAST_STALL: Time = Time::secs(2);
 
 type Facts<'a> = &'a [(Time, Event)];
 /// Whose outage, from when, and until when if it ended.
@@ -32,6 +31,8 @@ pub struct Outage {
     pub stages: Option<[Time; 5]>,
     /// The rule that held its failover up for longest, if one did for long.
     pub rule: Option<&'static str>,
+    /// For how much of the outage that rule did.
+    pub held_for: Time,
 }
 
 impl Outage {
@@ -41,15 +42,11 @@ impl Outage {
     }
 }
 
-pub(crate) fn all(facts: Facts, end: Time, detection_time: Time) -> Vec<Outage> {
+pub(crate) fn all(facts: Facts, end: Time, holds: &Holds) -> Vec<Outage> {
     let outage = |(index, (client, from, until)): (usize, Stretch)| {
         let (is_over, until) = (until.is_some(), until.unwrap_or(end));
         let start = facts.partition_point(|(at, _)| *at < from).min(index);
         let during = &facts[start..index];
-        let stall = longest_stall(during, until);
-        let rule = stall
-            .filter(|&(_, length)| length > detection_time.max(LEAST_STALL))
-            .map(|(rule, _)| rule);
         let is_own = client.map(Process::from).is_some_and(|client| {
             first(
                 during,
@@ -57,9 +54,21 @@ pub(crate) fn all(facts: Facts, end: Time, detection_time: Time) -> Vec<Outage> 
             )
             .is_some()
         });
-        let mut outage = Outage { client, from, until, is_over, is_own, stages: None, rule: None };
+        let mut outage = Outage {
+            client,
+            from,
+            until,
+            is_over,
+            is_own,
+            stages: None,
+            rule: None,
+            held_for: Time::ZERO,
+        };
         if !is_own {
-            (outage.stages, outage.rule) = (stages(&outage, &facts[..index], during), rule);
+            outage.stages = stages(&outage, &facts[..index], during);
+            if let Some((rule, length)) = holds.longest(from, until) {
+                (outage.rule, outage.held_for) = (Some(rule), length);
+            }
         }
         Some(outage).filter(|outage| outage.length() > Time::ZERO)
     };
@@ -134,29 +143,4 @@ fn is_writable(node: Node, facts: Facts, when: Time) -> bool {
         _ => None,
     });
     changes.next().unwrap_or(node == Node::default())
-}
-
-/// A watcher's rule stands until it names another or gets past it, or a new primary is announced.
-/// Gives the one that held up most of the watchers' time, and the longest that it held up any.
-fn longest_stall(during: Facts, until: Time) -> Option<(&'static str, Time)> {
-    let (mut ends, mut announced_at) = (BTreeMap::new(), until);
-    let mut waits = BTreeMap::<_, BTreeMap<_, Time>>::new();
-    for (at, event) in during.iter().rev() {
-        match *event {
-            Event::Blocked { watcher, rule } => {
-                let end = ends.insert(watcher, *at).unwrap_or(until).min(announced_at);
-                *waits.entry(rule).or_default().entry(watcher).or_default() += end - *at;
-            }
-            Event::Unblocked { watcher }
-            | Event::Suspicion { watcher, target: Target::Primary, suspected: false } => {
-                ends.insert(watcher, *at);
-            }
-            Event::Advertised { .. } => announced_at = *at,
-            _ => {}
-        }
-    }
-    let total =
-        |waits: &BTreeMap<_, Time>| waits.values().map(|wait| wait.as_micros()).sum::<i64>();
-    let (rule, waits) = waits.into_iter().max_by_key(|(_, waits)| total(waits))?;
-    Some((rule, waits.into_values().max()?))
 }

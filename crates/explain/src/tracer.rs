@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Debug, Write};
 
 use failsim_clocks::{HybridClock, HybridTime, LamportClock, LamportTime, VectorClock};
-use failsim_core::{Event, Journal, Message, Observer, Process, Scenario, Time, Watcher};
+use failsim_core::{Event, Journal, Message, Observer, Process, Scenario, Time};
 
 use crate::lanes::Lanes;
 use crate::teller::{Teller, Telling};
@@ -24,8 +24,6 @@ pub(crate) struct Spare {
 
 pub(crate) struct Tracer {
     pub(crate) spare: Spare,
-    /// The rule that each watcher was last noted to name, and when.
-    rules: BTreeMap<Watcher, (&'static str, Time)>,
     lanes: Lanes,
     focus: Focus,
     teller: Teller,
@@ -79,7 +77,6 @@ impl Tracer {
             lanes,
             focus,
             spare,
-            rules: BTreeMap::new(),
             events,
             in_flight,
             sent_at,
@@ -199,19 +196,6 @@ impl Observer for Tracer {
             if self.wants(stamp.number, at, telling.detail) {
                 self.entries.push(self.entry(&stamp, telling));
             }
-        }
-        // A watcher may name one rule on every tick.
-        if let Event::Blocked { watcher, rule } = event {
-            if self
-                .rules
-                .get(&watcher)
-                .is_some_and(|&(last, since)| last == rule && at - since < REPEAT_TIME)
-            {
-                return;
-            }
-            self.rules.insert(watcher, (rule, at));
-        } else if let Event::Unblocked { watcher } = event {
-            self.rules.remove(&watcher);
         }
         self.facts.push((at, event));
     }

@@ -14,6 +14,8 @@ pub(super) struct Books {
     /// The span that each client is in.
     open: Vec<Option<usize>>,
     pub(super) reigns: Vec<Reign>,
+    /// The newest view whose primary has taken over.
+    in_charge: View,
     real_failovers: u64,
     false_failovers: u64,
     unavailable: Time,
@@ -72,9 +74,13 @@ impl Books {
         }
     }
 
-    pub(super) fn failed_over(&mut self, is_real: bool) {
-        self.real_failovers += u64::from(is_real);
-        self.false_failovers += u64::from(!is_real);
+    /// A promoted node has loaded its data. If it was the primary already, that is no failover.
+    pub(super) fn took_over(&mut self, view: View, is_real: bool) {
+        if view.primary != self.in_charge.primary {
+            self.real_failovers += u64::from(is_real);
+            self.false_failovers += u64::from(!is_real);
+        }
+        self.in_charge = self.in_charge.max(view);
     }
 
     /// Fills in the outcome, but for the fate of the writes.

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use crate::command::{Command, Epoch, Reply, Status, View};
 use crate::ids::{Node, Process, Set, Watcher};
+use crate::obstacles::FailoverStep::Promotion;
 use crate::runner::Context;
 use crate::strategy::{Protocol, Standby, Target};
 use crate::time::Time;
@@ -161,11 +162,11 @@ impl Protocol for Takeover {
         match phase {
             Phase::Surveying(epoch) if self.promote_choice(epoch, cx) => {}
             Phase::Surveying(_) if self.tries == TRIES => {
-                cx.block("too few replicas that may be promoted answer the winner");
+                cx.block_at(Promotion, "too few replicas that may be promoted answer the winner");
                 self.enter(Phase::Polling, cx);
             }
             Phase::Promoting(_) if self.tries == TRIES => {
-                cx.block("the chosen replica does not confirm its promotion");
+                cx.block_at(Promotion, "the chosen replica does not confirm its promotion");
                 self.enter(Phase::Polling, cx);
             }
             Phase::Polling => self.enter(Phase::Polling, cx),

@@ -8,6 +8,7 @@ use crate::command::{Command, Epoch, Status, View};
 use crate::ids::{Id, Node, Process, Set, Watcher};
 use crate::journal::Event;
 use crate::network::Life;
+use crate::obstacles::{FailoverStep, Obstacle};
 use crate::random::Rng;
 use crate::scene::{Report, Scene};
 use crate::strategy::{Pace, Probes, Target};
@@ -120,27 +121,40 @@ impl<M: Clone + Debug> Context<'_, M> {
         self.scene.record(|| Event::Resigned { watcher });
     }
 
-    /// Names the rule that keeps this watcher from failing over.
+    /// Names the rule that keeps this watcher from winning, in place of any earlier one.
+    ///
+    /// It holds until [`Context::unblock`], or until the watcher stops running or ceases to suspect
+    /// [`Target::Primary`], any watcher wins, or a node is promoted.
     pub fn block(&mut self, rule: &'static str) {
         self.scene.block(self.me, rule);
     }
 
-    /// Tells `failsim explain` that the last rule named no longer holds this watcher up.
+    /// The same for a rule that stops it at another step. One at [`FailoverStep::Promotion`]
+    /// outlasts a win.
+    pub fn block_at(&mut self, step: FailoverStep, rule: &'static str) {
+        self.add_obstacle(Obstacle { watcher: self.me, step, rule, lacks_candidate: false });
+    }
+
+    /// Withdraws this watcher's rule, if it has one.
+    #[inline]
     pub fn unblock(&mut self) {
-        let watcher = self.me;
-        self.scene.record(|| Event::Unblocked { watcher });
+        self.scene.unblock(Set::only(self.me));
     }
 
     /// Names a rule by which no replica may be promoted. `check` takes that for an outage, not a bug.
     pub fn rule_out_replicas(&mut self, rule: &'static str) {
-        self.block(rule);
-        self.scene.lacks_candidate = true;
+        let step = FailoverStep::Promotion;
+        self.add_obstacle(Obstacle { watcher: self.me, step, rule, lacks_candidate: true });
     }
 
     /// Marks a step of the protocol for `failsim explain`. [`About::steps`](crate::About) can word it.
     pub fn log(&mut self, name: &'static str) {
         let watcher = self.me;
         self.scene.record(|| Event::Step { watcher, name });
+    }
+
+    fn add_obstacle(&mut self, obstacle: Obstacle) {
+        self.scene.change_obstacles(|obstacles| obstacles.add(obstacle));
     }
 
     #[inline(always)]

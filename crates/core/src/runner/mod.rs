@@ -92,6 +92,9 @@ impl<P: Protocol> Runner<P> {
                 self.post.alarms[watcher] = Time::NEVER;
             }
         }
+        if let (Process::Watcher(watcher), true) = (process, life != Life::Running) {
+            scene.unblock(Set::only(watcher));
+        }
         // A process that comes back into a pause starts only when it wakes.
         let is_unstarted = life == Life::Paused && !before.is_alive();
         self.seen[index] = (if is_unstarted { before } else { life }, deaths);

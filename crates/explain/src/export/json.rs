@@ -79,6 +79,7 @@ impl Story {
                 "until": outage.is_over.then(|| units(outage.until)),
                 "stages": outage.stages.map(|all| STAGES.into_iter().zip(all.map(units)).collect::<Value>()),
                 "held_up_by": outage.rule,
+                "held_up_for": outage.rule.map(|_| units(outage.held_for)),
             })
         };
         let loss = |loss: &Loss| {

@@ -1,5 +1,6 @@
 //! Runs of the built-in scenarios, as they are told.
 
+mod blame;
 mod exports;
 mod stamps;
 mod telling;

@@ -5,6 +5,7 @@ use crate::cluster::server::Server;
 use crate::command::{Command, Nodes, Reply, Status, Uplink, View};
 use crate::ids::{Node, Set, Watcher};
 use crate::journal::Event;
+use crate::obstacles::Obstacles;
 use crate::scene::{Report, Scene};
 use crate::time::Time;
 
@@ -46,7 +47,7 @@ impl Data {
             server.promote(view, now, &mut self.history);
             server.loading.get_or_insert((now + load_time, is_real));
             self.books.promoted(view, now, is_real);
-            scene.obstacle = None;
+            scene.change_obstacles(Obstacles::clear);
             scene.record(|| Event::Promoted { view });
         }
         scene.report(Report::Moved);

@@ -30,8 +30,9 @@ impl Data {
         let copies = if self.standby.in_memory() { self.servers.len() } else { 1 };
         outcome.memory_bytes = self.plan.data_size * copies as u64;
         outcome.obstacle = self.obstacle(survivor, scene);
-        let is_ruled_out = scene.lacks_candidate
-            && outcome.obstacle.is_some_and(|rule| scene.obstacle() == Some(rule));
+        let is_ruled_out = scene.obstacles.foremost().is_some_and(|obstacle| {
+            obstacle.lacks_candidate && outcome.obstacle == Some(obstacle.rule)
+        });
         outcome.could_recover = !is_ruled_out && self.could_recover(scene);
     }
 
@@ -123,7 +124,7 @@ impl Data {
         let is_left_behind = |survivor: &Server| {
             survivor.life == Life::Running && self.writers.iter().all(|w| w.view < survivor.view)
         };
-        // If every watcher can reach the primary, any rule that the elector named is out of date.
+        // If every watcher can reach the primary, no failover is wanted, whatever would stop one.
         let is_in_sight = |survivor: &Server| {
             let path = |watcher: Watcher| scene.network.path(watcher.into(), survivor.id.into());
             scene.network.running_watchers().iter().all(|w| matches!(path(w), Path::Open { .. }))

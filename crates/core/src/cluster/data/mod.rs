@@ -156,7 +156,7 @@ impl Data {
                 Some((ready, _)) if ready > now => self.due = self.due.min(ready),
                 Some((_, is_real)) => {
                     server.loading = None;
-                    self.books.failed_over(is_real);
+                    self.books.took_over(server.view, is_real);
                 }
                 None => {}
             }

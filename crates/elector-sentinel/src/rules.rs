@@ -1,0 +1,81 @@
+//! Which rule keeps this Sentinel from failing over. It is worked out anew on every tick, so
+//! none outlives its cause. Nothing here changes what the Sentinel does.
+
+use failsim_core::FailoverStep::{self, Agreement, Candidacy, Election, Promotion};
+use failsim_core::{Id, Target};
+
+use crate::failover::{Failover, Step};
+use crate::timers::ASK_PERIOD;
+use crate::{Context, Sentinel};
+
+/// How far a Sentinel has got, and what stops it there.
+pub(crate) type Rule = (FailoverStep, &'static str);
+
+const QUORUM: Rule = (Agreement, "quorum: too few Sentinels agree that the primary is down");
+const TILT: Rule =
+    (Candidacy, "TILT: a Sentinel that stalls for over 2 s decides nothing for 30 s");
+const MAJORITY: Rule =
+    (Election, "majority: a leader needs votes from most Sentinels ever known, dead ones included");
+const PROMOTED_IS_DOWN: Rule =
+    (Promotion, "the promoted replica is down, and the leader waits for it with no timeout");
+
+// Why a Sentinel may not stand again yet.
+pub(crate) const VOTED: Rule =
+    (Candidacy, "the leader did not finish, and its voters wait twice failover-timeout");
+const SPLIT_VOTE: Rule = (Election, "split vote: nobody won, and all wait twice failover-timeout");
+const TOO_FEW_VOTED: Rule =
+    (Election, "too few Sentinels voted in time, and the next try waits twice failover-timeout");
+pub(crate) const FOUND_NO_REPLICA: Rule =
+    (Election, "the leader found no good replica, and the next try waits twice failover-timeout");
+
+impl Sentinel {
+    pub(crate) fn name_rule(&self, cx: &mut Context) {
+        match self.rule(cx) {
+            Ok(None) => cx.unblock(),
+            Ok(Some((step, rule))) => cx.block_at(step, rule),
+            Err(rule) => cx.rule_out_replicas(rule),
+        }
+    }
+
+    /// The error is a rule by which no replica may be promoted.
+    fn rule(&self, cx: &Context) -> Result<Option<Rule>, &'static str> {
+        if self.tilt_since.is_some() {
+            let would_act = cx.suspects(Target::Process(self.primary.into()));
+            return Ok(would_act.then_some(TILT));
+        }
+        Ok(match self.failover.map(|failover| failover.step) {
+            Some(Step::Promoting(_) | Step::Confirming(_)) => Some(self.promotion_rule()),
+            Some(Step::Repointing(primary) | Step::Finished(primary)) => {
+                self.nodes[primary.index()].is_down.then_some(PROMOTED_IS_DOWN)
+            }
+            _ if !self.monitored().is_down => None,
+            _ if !self.is_odown => Some(QUORUM),
+            _ if self.voters_in_touch(cx.now()) < self.votes_needed() => Some(MAJORITY),
+            _ => {
+                if self.has_lacked_replica {
+                    self.select_replica(cx)?;
+                }
+                // Votes take a moment to come in.
+                let is_slow = |attempt: &Failover| cx.now() - attempt.step_began > ASK_PERIOD;
+                self.failover.map_or(self.barred_by, |attempt| {
+                    is_slow(&attempt).then(|| self.election_rule())
+                })
+            }
+        })
+    }
+
+    /// Why a candidate has not been elected.
+    pub(crate) fn election_rule(&self) -> Rule {
+        if self.votes_cast() < self.votes_needed() { TOO_FEW_VOTED } else { SPLIT_VOTE }
+    }
+
+    /// Why the chosen replica is not the primary yet.
+    pub(crate) fn promotion_rule(&self) -> Rule {
+        let rule = if self.options.reconfiguration_fails {
+            "the replica rejects the promotion: a command in it is renamed or forbidden"
+        } else {
+            "the chosen replica does not confirm its promotion"
+        };
+        (Promotion, rule)
+    }
+}
