@@ -2,7 +2,7 @@
 
 use bytesize::ByteSize;
 use failsim_core::{Override, Time};
-use failsim_redis::{Deployment, Node, Persistence};
+use failsim_redis::{Deployment, Node, Persistence, assumed};
 
 use crate::subject::Subject;
 
@@ -29,6 +29,10 @@ pub struct Assumptions {
     pub sentinel_hosts: Vec<usize>,
     /// The number of each node's host, in place of what the files say.
     pub node_hosts: Vec<usize>,
+    /// The number of the one node to play as the primary. The files' own is 1.
+    pub primary: Option<usize>,
+    /// Whether NAT forwards every announced address, and protected mode is off where no line sets it.
+    pub is_reachable: bool,
     /// Changes to any key of the imported scenario.
     pub settings: Vec<Override>,
 }
@@ -36,16 +40,18 @@ pub struct Assumptions {
 impl Default for Assumptions {
     fn default() -> Self {
         Assumptions {
-            writes_per_second: 1000.0,
-            client: "reconnecting".into(),
-            latency: "250us".into(),
+            writes_per_second: assumed::WRITES_PER_SECOND.into(),
+            client: assumed::CLIENT.into(),
+            latency: assumed::LATENCY.into(),
             restart_time: Time::secs(2),
-            data_size: ByteSize::mb(100),
+            data_size: assumed::DATA_SIZE.parse().expect("it is a size"),
             sentinels: None,
             sentinels_down: 0,
             replicas: None,
             sentinel_hosts: Vec::new(),
             node_hosts: Vec::new(),
+            primary: None,
+            is_reachable: false,
             settings: Vec::new(),
         }
     }
@@ -74,12 +80,24 @@ impl Assumptions {
                 ("--sentinel-hosts", listed(&of.sentinel_hosts)),
                 ("--replicas", count(of.replicas)),
                 ("--node-hosts", listed(&of.node_hosts)),
+                ("--primary", count(of.primary)),
             ]
         };
         let defaults = values(&Assumptions::default());
         let changed = values(self).into_iter().filter(|flag| !defaults.contains(flag));
         let settings = self.settings.iter().map(|s| ("--set", format!("{}={}", s.key, s.value)));
-        changed.chain(settings).flat_map(|(flag, value)| [flag.into(), value]).collect()
+        let words = changed.chain(settings).flat_map(|(flag, value)| [flag.into(), value]);
+        words.chain(self.is_reachable.then(|| "--reachable".into())).collect()
+    }
+
+    /// Whether a `--set` reaches this key, or anything under it.
+    pub(crate) fn sets(&self, key: &str) -> bool {
+        self.settings.iter().any(|setting| overlaps(setting, key))
+    }
+
+    /// Drops each `--set` of this very key, which advice has now given another value.
+    pub(crate) fn unset(&mut self, key: &str) {
+        self.settings.retain(|setting| !plain_key(setting).starts_with(key));
     }
 
     pub(crate) fn reshape(&self, deployment: &mut Deployment) {
@@ -87,11 +105,10 @@ impl Assumptions {
         self.sentinels.or(placed).into_iter().for_each(|count| deployment.resize_sentinels(count));
         let replicas = self.replicas.or(self.node_hosts.len().checked_sub(1));
         replicas.into_iter().for_each(|count| deployment.resize_replicas(count));
-        // These count what the files leave open, which the flags have now settled.
-        let is_resized = self.sentinels.or(placed).or(replicas).is_some();
-        deployment.notes.retain(|note| {
-            !is_resized || note.line.is_some() || !note.message.contains(char::is_numeric)
-        });
+        deployment.dead_sentinels = self.sentinels_down.min(deployment.sentinels.len());
+        if self.is_reachable {
+            deployment.assume_reachable();
+        }
         for (sentinel, &host) in deployment.sentinels.iter_mut().zip(&self.sentinel_hosts) {
             sentinel.host = host;
         }
@@ -112,6 +129,7 @@ impl Assumptions {
             ("network.latency", self.latency.clone(), "--latency"),
             ("cluster.data_size", self.data_size.0.to_string(), "--data-size"),
             ("cluster.watchers_down", self.sentinels_down.to_string(), "--sentinels-down"),
+            ("clients.0.name", "application".into(), "the audit"),
         ];
         let loads_snapshot = |node: &Node| node.persistence().value == Persistence::Snapshot;
         let saves = (deployment.nodes.iter().any(loads_snapshot))
@@ -123,24 +141,25 @@ impl Assumptions {
     }
 
     pub(crate) fn describe(&self, subject: &Subject) -> Vec<Assumed> {
-        let Deployment { unknown, sentinels, .. } = &subject.deployment;
+        let (Deployment { unknown, sentinels, .. }, cluster) =
+            (&subject.deployment, &subject.cluster);
         let assumed = |what, value: String, flag| Assumed { what, value, flag };
-        let client = match subject.text("clients.0.kind").as_str() {
+        let client = match subject.texts("clients.0.kind").concat().as_str() {
             "following" => "moves as soon as a Sentinel names a new primary",
             "pinned" => "moves only when refused as a replica",
             _ => "asks Sentinel only when its connection breaks",
         };
-        let hosts = |key, count: usize| match subject.text(key) {
+        let hosts = |key, count: usize| match subject.texts(key) {
             stated if stated.is_empty() => listed(&(1..=count).collect::<Vec<_>>()),
-            stated => stated.replace("host-", "").replace(' ', ""),
+            stated => stated.join(",").replace("host-", ""),
         };
         let size =
-            subject.document.get("cluster.data_size").unwrap_or(self.data_size).display().si();
-        let (peers, dead) = (subject.watchers(), subject.number("cluster.watchers_down"));
+            cluster.document().get("cluster.data_size").unwrap_or(self.data_size).display().si();
+        let (peers, dead) = (cluster.watchers(), subject.number("cluster.watchers_down"));
         let mut all = vec![
             assumed(
                 "write rate",
-                format!("{} a second", subject.write_rate()),
+                format!("{} a second", cluster.write_rate()),
                 "--writes-per-second",
             ),
             assumed("client", client.into(), "--client"),
@@ -151,17 +170,23 @@ impl Assumptions {
             ),
             assumed(
                 "hosts of nodes",
-                hosts("cluster.node_hosts", subject.replicas() + 1),
+                hosts("cluster.node_hosts", cluster.replicas() + 1),
                 "--node-hosts",
             ),
-            assumed("latency", format!("{} one way", subject.text("network.latency")), "--latency"),
-            assumed("restart time", subject.restart_time.to_string(), "--restart-time"),
+            assumed(
+                "latency",
+                format!("{} one way", subject.texts("network.latency").join(", ")),
+                "--latency",
+            ),
+            assumed("restart time", cluster.restart_time.to_string(), "--restart-time"),
             assumed("data size", size.to_string(), "--data-size"),
         ];
         if unknown.peers || self.sentinels.is_some() || !self.sentinel_hosts.is_empty() {
             all.push(assumed("Sentinels", peers.to_string(), "--sentinels"));
         }
-        if !unknown.peers && sentinels.iter().any(|sentinel| sentinel.file.is_none()) || dead > 0 {
+        if sentinels.iter().any(|sentinel| sentinel.file.is_none() && sentinel.address.is_some())
+            || dead > 0
+        {
             all.push(assumed(
                 "dead Sentinels",
                 format!("{dead} of the {peers} known"),
@@ -169,10 +194,19 @@ impl Assumptions {
             ));
         }
         if unknown.replicas || self.replicas.is_some() {
-            all.push(assumed("replicas", subject.replicas().to_string(), "--replicas"));
+            all.push(assumed("replicas", cluster.replicas().to_string(), "--replicas"));
         }
         all
     }
+}
+
+fn plain_key(setting: &Override) -> String {
+    setting.key.trim().to_lowercase().replace('-', "_")
+}
+
+fn overlaps(setting: &Override, key: &str) -> bool {
+    let own = plain_key(setting);
+    own.starts_with(key) || key.starts_with(&own)
 }
 
 fn listed(hosts: &[usize]) -> String {

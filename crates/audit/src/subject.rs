@@ -1,109 +1,163 @@
-//! What is audited: config files, assumptions, and any changes to either.
+//! What is audited: config files and assumptions, as scenarios.
 
-use failsim_core::{Document, Override, Scenario, ScenarioError, Time};
-use failsim_redis::Deployment;
+use failsim_core::{Document, Override, Problem, Scenario, ScenarioError, Time};
+use failsim_redis::{Deployment, Guess, Severity};
 
 use crate::Assumptions;
+use crate::catalogue::{Cluster, FAULT_NAMES, Fault, PER_NODE, Strike, all};
 
+/// A deployment under some assumptions.
 #[derive(Clone)]
-pub(crate) struct Subject {
-    pub(crate) deployment: Deployment,
-    overrides: Vec<Override>,
-    pub(crate) restart_time: Time,
-    pub(crate) document: Document,
+pub struct Subject {
+    /// The files, with the counts and hosts that flags have given.
+    pub deployment: Deployment,
+    /// Its scenarios.
+    pub cluster: Cluster,
+    pub(crate) assumptions: Assumptions,
 }
 
 impl Subject {
-    pub(crate) fn new(
+    /// Puts the assumptions to the deployment.
+    ///
+    /// # Errors
+    /// If they make no valid scenario.
+    pub fn new(
         mut deployment: Deployment,
         assumptions: &Assumptions,
     ) -> Result<Subject, ScenarioError> {
         assumptions.reshape(&mut deployment);
-        let overrides = assumptions.overrides(&deployment);
-        Subject::assemble(deployment, overrides, assumptions.restart_time)
+        Subject::assemble(deployment, assumptions.clone())
     }
 
-    fn assemble(
+    pub(crate) fn assemble(
         deployment: Deployment,
-        overrides: Vec<Override>,
-        restart_time: Time,
+        assumptions: Assumptions,
     ) -> Result<Subject, ScenarioError> {
-        let mut document = Document::parse("the imported scenario", &deployment.scenario())?;
-        overrides
-            .iter()
-            .try_for_each(|Override { key, value, flag }| document.set(key, value, flag))?;
-        Scenario::new(&document)?;
-        Ok(Subject { deployment, overrides, restart_time, document })
-    }
-
-    /// The same with some scenario keys changed.
-    pub(crate) fn with(&self, settings: &[(&str, String)]) -> Result<Subject, ScenarioError> {
-        self.reshaped(|_| {}, settings)
-    }
-
-    /// The same with other processes, and then some scenario keys changed.
-    pub(crate) fn reshaped(
-        &self,
-        change: impl FnOnce(&mut Deployment),
-        settings: &[(&str, String)],
-    ) -> Result<Subject, ScenarioError> {
-        let mut deployment = self.deployment.clone();
-        change(&mut deployment);
-        let changes = settings.iter().map(|(key, value)| Override {
-            key: (*key).into(),
-            value: value.clone(),
-            flag: format!("the proposal to set {key} = {value}"),
-        });
-        Subject::assemble(
+        let present = scenario(&deployment, &assumptions.overrides(&deployment))?;
+        let priorities: Vec<u32> = all(&present, "cluster.priorities");
+        let nodes = deployment.nodes.len().min(priorities.len());
+        let may_lead =
+            |&node: &usize| node == 0 || priorities[node] > 0 && deployment.can_promote(node);
+        let primaries: Vec<_> = match assumptions.primary {
+            Some(number) if number > nodes => {
+                let problem =
+                    Problem::new(format!("--primary {number}: there are only {nodes} nodes"));
+                return Err(present.locate(problem));
+            }
+            Some(number) => vec![number - 1],
+            None => (0..nodes.max(1)).filter(may_lead).collect(),
+        };
+        let led_by = |node| {
+            let mut overrides = assumptions.overrides(&deployment);
+            overrides.extend(swapped_lists(&present, &assumptions, node));
+            Ok((node, scenario(&deployment.with_primary(node), &overrides)?))
+        };
+        let primaries = primaries.into_iter().map(led_by).collect::<Result<_, ScenarioError>>()?;
+        Ok(Subject {
+            cluster: Cluster::distinct(primaries, assumptions.restart_time),
             deployment,
-            self.overrides.iter().cloned().chain(changes).collect(),
-            self.restart_time,
-        )
+            assumptions,
+        })
     }
 
-    pub(crate) fn name(&self) -> &str {
+    /// What to call it.
+    pub fn name(&self) -> &str {
         if self.deployment.primary.is_some() { &self.deployment.master } else { "stock Sentinel" }
     }
 
-    /// The values of a key that may have one for each process.
-    pub(crate) fn numbers(&self, key: &str) -> Vec<usize> {
-        self.document.get(key).unwrap_or_default()
+    /// The setting that puts something else in the place of a part of Redis, if one does.
+    pub fn foreign_strategy(&self) -> Option<&'static str> {
+        let own =
+            [("elector.kind", "sentinel"), ("detector.kind", "timeout"), ("standby.kind", "hot")];
+        let is_own = |key, kind: &str| {
+            self.cluster
+                .document()
+                .get::<String>(key)
+                .is_some_and(|stated| stated.trim().eq_ignore_ascii_case(kind))
+        };
+        own.into_iter().find(|(key, kind)| !is_own(key, kind)).map(|(key, _)| key)
     }
 
-    /// The greatest of them, or zero.
+    /// Each guess, with the subject in its other case. A `--set` that fits only the counts which were
+    /// guessed has settled them.
+    pub fn alternatives(&self) -> impl Iterator<Item = (Guess, Subject)> {
+        self.deployment.guesses().into_iter().filter_map(|guess| {
+            let other =
+                Subject::assemble(guess.alternative.clone(), self.assumptions.clone()).ok()?;
+            Some((guess, other))
+        })
+    }
+
+    /// Why no limit can be said to hold, whatever the figures.
+    pub fn unjudged(&self) -> Vec<String> {
+        let notes = self.deployment.notes.iter().filter(|note| note.severity == Severity::Unjudged);
+        notes.map(ToString::to_string).collect()
+    }
+
+    /// The scenario in which one of [`FAULT_NAMES`] strikes its first primary, as an audit plays it.
+    ///
+    /// # Errors
+    /// If the fault cannot strike it.
+    pub fn stage(&self, name: &str) -> Result<Document, ScenarioError> {
+        let (cluster, base) = (&self.cluster, self.cluster.document());
+        let unknown = || match name {
+            "replica-loss" => Problem::new("there is no replica to lose; choose another fault"),
+            _ => Problem::unknown("fault", name, FAULT_NAMES),
+        };
+        let fault = Fault::standard(cluster).into_iter().find(|known| known.name == name);
+        let fault = fault.ok_or_else(|| base.locate(unknown()))?;
+        let mut document =
+            fault.staged(cluster, base, usize::from(fault.strike == Strike::LoseReplica))?;
+        let description = format!("{}, {name}: {}", self.name(), fault.describe(cluster));
+        document.set("description", &toml::Value::from(description).to_string(), "--fault")?;
+        Ok(document)
+    }
+
+    pub(crate) fn numbers(&self, key: &str) -> Vec<usize> {
+        all(self.cluster.document(), key)
+    }
+
     pub(crate) fn number(&self, key: &str) -> usize {
         self.numbers(key).into_iter().max().unwrap_or_default()
     }
 
-    pub(crate) fn times(&self, key: &str) -> Vec<Time> {
-        self.document.get(key).unwrap_or_default()
-    }
-
     pub(crate) fn time(&self, key: &str) -> Time {
-        self.times(key).into_iter().max().unwrap_or_default()
+        crate::catalogue::greatest(self.cluster.document(), key)
     }
 
-    pub(crate) fn text(&self, key: &str) -> String {
-        self.document.get::<Vec<String>>(key).unwrap_or_default().join(", ").to_lowercase()
+    pub(crate) fn texts(&self, key: &str) -> Vec<String> {
+        all::<String>(self.cluster.document(), key).iter().map(|text| text.to_lowercase()).collect()
     }
+}
 
-    pub(crate) fn watchers(&self) -> usize {
-        self.number("cluster.watchers")
-    }
+fn scenario(deployment: &Deployment, overrides: &[Override]) -> Result<Document, ScenarioError> {
+    let mut document = Document::parse("the imported scenario", &deployment.scenario())?;
+    overrides
+        .iter()
+        .try_for_each(|Override { key, value, flag }| document.set(key, value, flag))?;
+    Scenario::new(&document)?;
+    Ok(document)
+}
 
-    pub(crate) fn replicas(&self) -> usize {
-        self.number("cluster.replicas")
-    }
+/// A list that `--set` gives has the nodes in the files' order, and must follow a change of primary.
+fn swapped_lists(present: &Document, assumptions: &Assumptions, node: usize) -> Vec<Override> {
+    let keys =
+        PER_NODE.into_iter().chain(["cluster.node_hosts"]).filter(|key| assumptions.sets(key));
+    let swapped = |key: &str| {
+        let mut values =
+            present.get::<toml::Value>(key)?.as_array().filter(|all| all.len() > node)?.clone();
+        values.swap(0, node);
+        Some(Override {
+            key: key.into(),
+            value: toml::Value::from(values).to_string(),
+            flag: format!("--set {key}"),
+        })
+    };
+    keys.filter_map(swapped).collect()
+}
 
-    pub(crate) fn write_rate(&self) -> f64 {
-        self.document.get("clients.0.writes_per_second").unwrap_or_default()
-    }
-
-    /// The down-after at which a quorum of Sentinels suspects the primary.
-    pub(crate) fn down_after(&self) -> Time {
-        let mut all = self.times("detector.down_after");
-        all.sort();
-        let deciding = self.number("elector.quorum").clamp(1, all.len().max(1));
-        all.get(deciding - 1).copied().unwrap_or(Time::secs(1))
-    }
+/// Whether a setting applies before the fault is staged. Staging overwrites `faults` and `duration`.
+pub fn applies_before_fault(setting: &Override) -> bool {
+    let key = setting.key.trim().to_lowercase();
+    !key.starts_with("faults") && key != "duration"
 }

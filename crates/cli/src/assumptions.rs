@@ -39,6 +39,12 @@ pub(crate) struct AssumptionArgs {
     /// The host of the primary, and then of every replica [default: by address, or 1,2,3...]
     #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = count())]
     node_hosts: Vec<usize>,
+    /// Play only this node as the primary; the present one is 1 [default: each distinct node; 1 where one run is played]
+    #[arg(long, value_name = "N", value_parser = count())]
+    primary: Option<usize>,
+    /// NAT forwards every announced address, and protected mode is off where no line sets it
+    #[arg(long)]
+    reachable: bool,
 }
 
 fn count() -> RangedU64ValueParser<usize> {
@@ -82,6 +88,8 @@ impl AssumptionArgs {
             replicas: self.replicas,
             sentinel_hosts: self.sentinel_hosts.clone(),
             node_hosts: self.node_hosts.clone(),
+            primary: self.primary,
+            is_reachable: self.reachable,
             settings,
         })
     }

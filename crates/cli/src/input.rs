@@ -53,14 +53,22 @@ impl ScenarioArgs {
 }
 
 impl Changes {
-    pub(crate) fn apply(&self, document: &mut Document) -> Result<(), Error> {
+    /// The kinds of strategy, and then the other keys.
+    pub(crate) fn overrides(&self) -> Vec<Override> {
         let kinds = [&self.detector, &self.elector, &self.standby, &self.reconciler];
-        for (family, kind) in Family::ALL.iter().zip(kinds) {
-            if let Some(kind) = kind {
-                document.set(&format!("{family}.kind"), kind, &format!("--{family} {kind}"))?;
-            }
-        }
-        for Override { key, value, flag } in &self.settings {
+        let kinds = Family::ALL.iter().zip(kinds).filter_map(|(family, kind)| {
+            let kind = kind.as_ref()?;
+            Some(Override {
+                key: format!("{family}.kind"),
+                value: kind.clone(),
+                flag: format!("--{family} {kind}"),
+            })
+        });
+        kinds.chain(self.settings.iter().cloned()).collect()
+    }
+
+    pub(crate) fn apply(&self, document: &mut Document) -> Result<(), Error> {
+        for Override { key, value, flag } in &self.overrides() {
             document.set(key, value, flag)?;
         }
         document.notes().iter().for_each(|note| output::note(note));

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use failsim_redis::{Deployment, Severity};
+use failsim_redis::Deployment;
 use failsim_report::{Markup, printable};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -58,7 +58,7 @@ pub(crate) fn note(text: &str) {
 }
 
 pub(crate) fn warn_of(deployment: &Deployment) {
-    let warnings = deployment.notes.iter().filter(|note| note.severity == Severity::Warning);
+    let warnings = deployment.notes.iter().filter(|note| note.is_warning());
     warnings.for_each(|warning| tell(&format!("warning: {warning}")));
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use failsim_audit::FAULT_NAMES;
+use failsim_audit::{FAULT_NAMES, Subject, applies_before_fault};
 use failsim_core::{Document, Override};
 use failsim_redis::Deployment;
 
@@ -25,7 +25,7 @@ pub(crate) struct Sources {
 
 pub(crate) enum Source {
     Scenario(Document),
-    Configs(Deployment),
+    Configs(Box<Deployment>),
 }
 
 impl Sources {
@@ -36,7 +36,7 @@ impl Sources {
             files => Deployment::read(files, self.master.as_deref())?,
         };
         output::warn_of(&deployment);
-        Ok(Source::Configs(deployment))
+        Ok(Source::Configs(deployment.into()))
     }
 }
 
@@ -76,9 +76,10 @@ impl SubjectArgs {
         let mut document = match sources.open()? {
             Source::Configs(deployment) => {
                 // The rest change the fault itself, and so must wait until it is staged.
-                let settings = changes.settings.extract_if(.., |s| failsim_audit::heeds(s));
+                let settings = changes.settings.extract_if(.., |s| applies_before_fault(s));
                 let assumptions = assumptions.with(settings.collect())?;
-                failsim_audit::stage(deployment, &assumptions, fault.as_deref().unwrap_or("kill"))?
+                Subject::new(*deployment, &assumptions)?
+                    .stage(fault.as_deref().unwrap_or("kill"))?
             }
             Source::Scenario(_) if fault.is_some() => return Err(only_for_configs("--fault")),
             Source::Scenario(document) => assumptions.refuse_any().map(|()| document)?,

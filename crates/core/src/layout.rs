@@ -1,6 +1,7 @@
 //! Which processes exist, and where they run.
 
 use crate::ids::{Client, Id, Node, Process, Set, Watcher};
+use crate::scenario::Problem;
 use crate::time::Time;
 
 /// How many processes of each kind there are. Numbers them all in one row, for tables.
@@ -103,4 +104,18 @@ impl Layout {
     pub fn on_host(&self, host: &str) -> Vec<Process> {
         self.census.processes().filter(|&process| self.host(process) == host).collect()
     }
+}
+
+/// The watcher or node that is called `watcher-k` or `node-k`, among so many of each.
+///
+/// # Errors
+/// If there is none.
+pub fn server_named(name: &str, watchers: usize, nodes: usize) -> Result<Process, Problem> {
+    let watchers = Set::<Watcher>::first(watchers).iter().map(|one| (one.to_string(), one.into()));
+    let nodes = Set::<Node>::first(nodes).iter().map(|one| (one.to_string(), one.into()));
+    let all: Vec<(String, Process)> = watchers.chain(nodes).collect();
+    let found = all.iter().find(|(known, _)| known.eq_ignore_ascii_case(name.trim()));
+    found
+        .map(|&(_, process)| process)
+        .ok_or_else(|| Problem::unknown("process", name, all.iter().map(|(known, _)| known)))
 }

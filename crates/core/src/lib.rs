@@ -31,7 +31,7 @@ pub use distribution::Distribution;
 pub use faults::{FaultKind, Harm};
 pub use ids::{Client, Id, MAX_MEMBERS, Members, Node, Process, Set, Watcher, majority};
 pub use journal::{Event, Journal, Message, Observer};
-pub use layout::{Census, Layout};
+pub use layout::{Census, Layout, server_named};
 pub use network::{Life, Network};
 pub use obstacles::FailoverStep;
 pub use outcome::{Cause, ClientOutcome, Fate, IdleFault, Loss, Outcome, Reconciled};

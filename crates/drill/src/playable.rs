@@ -51,7 +51,7 @@ pub(crate) fn check(document: &Document, scenario: &Scenario, length: Time) -> R
             list.strategies(scenario);
             list.network();
             list.faults(plan);
-            list.settings(plan);
+            list.settings();
             list.limits(scenario, plan, length);
         }
         None => list.add("world", "it has no real nodes; try a scenario such as `slow-script`"),
@@ -138,7 +138,7 @@ impl Refusals<'_> {
         }
     }
 
-    fn settings(&mut self, plan: &ClusterPlan) {
+    fn settings(&mut self) {
         let lag = self.document.get("standby.lag").unwrap_or(Time::ZERO);
         let why = "real replicas cannot be told to trail; use --set standby.lag=0s";
         self.unless(lag == Time::ZERO, "standby.lag", why);
@@ -152,13 +152,17 @@ impl Refusals<'_> {
 
         let why = "a drill passes on no passwords, renamed commands or ids; remove it, or mend the \
                    config lines that `failsim audit` names";
-        self.unless(plan.nodes.iter().all(|node| node.can_follow), "cluster.can_follow", why);
+        for key in ["cluster.refusals", "elector.denied"] {
+            self.unless(!self.document.states(&format!("{key}.0")), key, why);
+        }
+        let can_follow: Vec<bool> = self.document.get("cluster.can_follow").unwrap_or_default();
+        self.unless(!can_follow.contains(&false), "cluster.can_follow", why);
         for key in ["elector.reconfiguration_fails", "elector.locked_out", "elector.shared_id"] {
             let flags: Vec<bool> = self.document.get(key).unwrap_or_default();
             self.unless(!flags.contains(&true), key, why);
         }
 
-        for (key, step, unit) in failsim_redis::TIME_UNITS {
+        for (key, step, unit) in failsim_redis::time_units() {
             let step = Time::micros(step.as_micros() as i64);
             let times: Vec<Time> = self.document.get(key).unwrap_or_default();
             let fits = |&time: &Time| time == time.floor(step) && time <= step * i32::MAX.into();

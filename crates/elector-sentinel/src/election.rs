@@ -2,6 +2,7 @@
 
 use failsim_core::{Epoch, Node, Time, Watcher, majority};
 
+use crate::denials::Request;
 use crate::link::Link;
 use crate::rules::VOTED;
 use crate::timers::{ANSWER_LIFE, ASK_PERIOD, MAX_DESYNC};
@@ -46,7 +47,7 @@ impl Sentinel {
     pub(crate) fn ask_peers(&mut self, is_forced: bool, cx: &mut Context) {
         let (primary, epoch, wants_vote) = (self.primary, self.epoch, self.failover.is_some());
         let is_down = self.monitored().is_down;
-        for peer in self.known_peers {
+        for peer in self.known_peers - self.denied.peers(Request::Vote) {
             let peer = &mut self.peers[peer];
             let age = cx.now() - peer.replied_at;
             if age > ANSWER_LIFE {

@@ -18,7 +18,7 @@ pub(crate) enum Repointing {
 
 #[derive(Clone)]
 pub(crate) struct Instance {
-    id: Node,
+    pub(crate) id: Node,
     pub(crate) link: Link,
     /// Its last answer to INFO, and when that came.
     pub(crate) status: Option<Status>,
@@ -59,9 +59,9 @@ impl Instance {
         }
     }
 
-    pub(crate) fn settled(id: Node, phases: Phases, cx: &mut Context) -> Instance {
+    pub(crate) fn settled(id: Node, has_info: bool, phases: Phases, cx: &mut Context) -> Instance {
         let mut node = Instance::new(id, Time::LONG_AGO);
-        if let Some(status) = cx.settled_status(id) {
+        if let Some(status) = cx.settled_status(id).filter(|_| has_info) {
             node.refresh(status, Time::LONG_AGO);
         }
         Instance { link: Link::settled(id.into(), phases, cx), status_at: phases.info, ..node }

@@ -9,6 +9,7 @@
 //!
 //! `docs/sentinel.md` lists where this model departs from the source.
 
+mod denials;
 mod election;
 mod failover;
 mod instance;
@@ -20,10 +21,13 @@ mod selection;
 mod steps;
 mod timers;
 
+use std::sync::Arc;
+
 use failsim_core::{
     Connection, Epoch, Id, Node, Process, Protocol, Registration, Reply, Set, Time, View, Watcher,
 };
 
+use denials::{Denied, Request};
 use election::Peer;
 use failover::Failover;
 use instance::Instance;
@@ -59,6 +63,9 @@ enum Message {
 #[derive(Clone)]
 struct Sentinel {
     options: Options,
+    /// What each watcher is denied, and what this one is.
+    denials: Arc<[Denied]>,
+    denied: Denied,
     /// The detector's patience, from which several other limits follow.
     down_after: Time,
 
@@ -98,11 +105,19 @@ impl Protocol for Sentinel {
         let phases = Phases::draw(self.ping_period(), cx);
         for member in cx.members().collect::<Vec<_>>() {
             match member {
-                Process::Node(node) => {
+                Process::Node(node)
+                    if node == self.primary
+                        || !self.denied.nodes(Request::Discovery).contains(node) =>
+                {
                     self.known_nodes.insert(node);
-                    self.nodes[node] = Instance::settled(node, phases, cx);
+                    let has_info = !self.denied.nodes(Request::Info).contains(node);
+                    self.nodes[node] = Instance::settled(node, has_info, phases, cx);
                 }
-                Process::Watcher(peer) if peer != cx.me() && !self.options.shared_id => {
+                Process::Watcher(peer)
+                    if peer != cx.me()
+                        && !self.options.shared_id
+                        && !self.denied.peers(Request::Discovery).contains(peer) =>
+                {
                     self.known_peers.insert(peer);
                     self.peers[peer] = Peer::new(Link::settled(member, phases, cx), Time::LONG_AGO);
                 }
@@ -150,11 +165,14 @@ impl Protocol for Sentinel {
         let Some(connection) = cx.arrived_on() else { return };
         match message {
             Message::Hello { epoch, view, shared_id } => {
-                let now = cx.now();
-                if !self.nodes.iter_mut().any(|node| node.link.hears_on(connection, now)) {
-                    cx.send_on(connection, Message::HelloReceived);
+                match self.nodes.iter_mut().find(|node| node.link.subscribes_on(connection)) {
+                    Some(node) if self.denied.nodes(Request::Subscribe).contains(node.id) => return,
+                    Some(node) => node.link.on_hello(cx.now()),
+                    None => cx.send_on(connection, Message::HelloReceived),
                 }
-                if from != cx.me() && !(shared_id && self.options.shared_id) {
+                let is_ignored = shared_id && self.options.shared_id
+                    || self.denied.peers(Request::Discovery).contains(from);
+                if from != cx.me() && !is_ignored {
                     self.hear_hello(from, epoch, view, cx);
                 }
             }
@@ -183,7 +201,14 @@ impl Protocol for Sentinel {
         let is_in_place = |id: Node| {
             let node = &self.nodes[id];
             let follows = node.source() == Some(self.primary) && node.rebooted_at.is_none();
-            if node.is_down { id != self.primary } else { follows && node.link.has_aged(now) }
+            match node.is_down {
+                true if self.denied.nodes(Request::Ping).contains(id) => !self.is_odown,
+                true => id != self.primary,
+                false if self.denied.obscured_nodes().contains(id) => {
+                    follows || node.status.is_none()
+                }
+                false => follows && node.link.has_aged(now),
+            }
         };
         let is_idle = self.failover.is_none() && self.tilt_since.is_none() && self.may_stand(now);
         let peers_have_aged =
@@ -218,6 +243,15 @@ impl Sentinel {
         let now = cx.now();
         (self.down_after, self.primary, self.last_tick) =
             (cx.pace().patience, cx.view().primary, now);
+        self.denied = self.denials[cx.me().index()];
+        for node in cx.nodes() {
+            let Options { locked_out, reconfiguration_fails, .. } = self.options;
+            let needs_login = [Request::Ping, Request::Info, Request::Subscribe, Request::Publish];
+            let refused = needs_login.into_iter().filter(|_| locked_out);
+            let refused = refused
+                .chain((locked_out || reconfiguration_fails).then_some(Request::Reconfigure));
+            refused.for_each(|request| self.denied.add(request, node.into()));
+        }
         self.nodes = cx.nodes().iter().map(|node| Instance::new(node, now)).collect();
         self.peers =
             cx.watchers().iter().map(|peer| Peer::new(Link::new(peer.into(), now), now)).collect();

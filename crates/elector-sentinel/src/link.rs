@@ -137,12 +137,19 @@ impl Link {
 
     /// `sentinelSendPeriodicCommands`, but for INFO.
     #[inline]
-    pub(crate) fn ping_and_greet(&mut self, ping_period: Time, hello: Message, cx: &mut Context) {
+    pub(crate) fn ping_and_greet(
+        &mut self,
+        ping_period: Time,
+        hello: Option<Message>,
+        cx: &mut Context,
+    ) {
         let now = cx.now();
         if now - self.answered_at > ping_period && now - self.pinged_at > ping_period / 2 {
             self.ping(cx);
         }
-        if now - self.greeted_at > HELLO_PERIOD {
+        if now - self.greeted_at > HELLO_PERIOD
+            && let Some(hello) = hello
+        {
             self.send(hello, cx);
         }
     }
@@ -191,13 +198,13 @@ impl Link {
         }
     }
 
-    /// Whether `connection` is this link's subscription, which then counts as active.
-    pub(crate) fn hears_on(&mut self, connection: Connection, now: Time) -> bool {
-        let is_mine = self.hellos.is_some_and(|socket| socket.connection == connection);
-        if is_mine {
-            self.heard_at = now;
-        }
-        is_mine
+    pub(crate) fn subscribes_on(&self, connection: Connection) -> bool {
+        self.hellos.is_some_and(|socket| socket.connection == connection)
+    }
+
+    /// Its subscription counts as active.
+    pub(crate) fn on_hello(&mut self, now: Time) {
+        self.heard_at = now;
     }
 
     pub(crate) fn on_reset(&mut self, connection: Connection) {

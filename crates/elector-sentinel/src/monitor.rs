@@ -2,6 +2,7 @@
 
 use failsim_core::{Command, Epoch, Node, Reply, Status, Target, Time, View, Watcher};
 
+use crate::denials::Request;
 use crate::election::Peer;
 use crate::instance::Instance;
 use crate::link::Link;
@@ -38,7 +39,8 @@ impl Sentinel {
             {
                 node.link.ask(Command::Status, cx);
             }
-            node.link.ping_and_greet(ping_period, hello, cx);
+            let may_publish = !self.denied.nodes(Request::Publish).contains(id);
+            node.link.ping_and_greet(ping_period, may_publish.then_some(hello), cx);
         }
         if self.tilt_since.is_none() {
             node.link.drop_if_stuck(self.down_after, cx);
@@ -51,7 +53,8 @@ impl Sentinel {
         let link = &mut self.peers[peer].link;
         link.reconnect(cx);
         if link.has_room() {
-            link.ping_and_greet(ping_period, hello, cx);
+            let may_publish = !self.denied.peers(Request::Publish).contains(peer);
+            link.ping_and_greet(ping_period, may_publish.then_some(hello), cx);
         }
         if self.tilt_since.is_none() {
             link.drop_if_stuck(self.down_after, cx);
@@ -78,7 +81,11 @@ impl Sentinel {
     pub(crate) fn hear_node(&mut self, id: Node, reply: Reply, cx: &mut Context) {
         self.nodes[id].link.on_reply(reply, cx.now());
         match reply {
-            _ if self.options.locked_out => {}
+            Reply::Pong if self.denied.nodes(Request::Ping).contains(id) => {}
+            // Sentinel would ask again on every tick, to no avail.
+            Reply::Status(_) if self.denied.nodes(Request::Info).contains(id) => {
+                self.nodes[id].status_at = cx.now()
+            }
             Reply::Pong => {
                 self.nodes[id].rebooted_at = None;
                 cx.answered(Target::Process(id.into()));
@@ -95,7 +102,9 @@ impl Sentinel {
             if has_restarted && self.options.reboot_down_after > Time::ZERO {
                 self.nodes[id].rebooted_at = Some(cx.now());
             }
-            for replica in status.replicas - self.known_nodes {
+            for replica in
+                status.replicas - self.known_nodes - self.denied.nodes(Request::Discovery)
+            {
                 self.add_node(replica, cx);
             }
         } else if self.tilt_since.is_none() && !self.observe_failover(id, status, cx) {
@@ -127,7 +136,7 @@ impl Sentinel {
 
     /// `sentinelSendSlaveOf`. It is one transaction, and Sentinel ignores the reply.
     pub(crate) fn order(&mut self, node: Node, view: View, cx: &mut Context) {
-        if !self.options.reconfiguration_fails {
+        if !self.denied.nodes(Request::Reconfigure).contains(node) {
             self.nodes[node].link.ask(Command::Impose(view), cx);
         }
     }

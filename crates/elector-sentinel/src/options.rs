@@ -5,8 +5,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::Sentinel;
+use crate::denials::{Denial, Denied};
 
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Options {
     /// How many Sentinels must find the primary down. A leader also needs this many votes, and
@@ -26,6 +27,9 @@ pub(crate) struct Options {
     pub(crate) locked_out: bool,
     /// Whether this Sentinel has a copied `myid`. Those that do ignore one another.
     pub(crate) shared_id: bool,
+    /// What single processes refuse, each as `{ by = "node-2", to = ["watcher-1"], requests = ["info"] }`.
+    /// The requests are discovery, ping, info, subscribe, publish, reconfigure and vote.
+    denied: Vec<Denial>,
 }
 
 impl Default for Options {
@@ -38,6 +42,7 @@ impl Default for Options {
             reconfiguration_fails: false,
             locked_out: false,
             shared_id: false,
+            denied: Vec::new(),
         }
     }
 }
@@ -62,8 +67,11 @@ impl Strategy for Sentinel {
         let quorum = *options.quorum.get_or_insert(majority(setup.watchers) as u32);
         ensure(quorum > 0, "quorum", "must be at least 1")?;
         ensure(options.failover_timeout > Time::ZERO, "failover_timeout", "must be above zero")?;
+        let denials = Denied::of_all(&std::mem::take(&mut options.denied), setup)?.into();
         Ok(Sentinel {
             options,
+            denials,
+            denied: Denied::default(),
             down_after: Time::ZERO,
             epoch: 0,
             vote_epoch: 0,

@@ -2,8 +2,9 @@
 //! none outlives its cause. Nothing here changes what the Sentinel does.
 
 use failsim_core::FailoverStep::{self, Agreement, Candidacy, Election, Promotion};
-use failsim_core::{Id, Target};
+use failsim_core::{Id, Set, Target};
 
+use crate::denials::Request;
 use crate::failover::{Failover, Step};
 use crate::timers::ASK_PERIOD;
 use crate::{Context, Sentinel};
@@ -12,6 +13,8 @@ use crate::{Context, Sentinel};
 pub(crate) type Rule = (FailoverStep, &'static str);
 
 const QUORUM: Rule = (Agreement, "quorum: too few Sentinels agree that the primary is down");
+const LOCKED_OUT: Rule =
+    (Agreement, "quorum: Sentinels that lack the nodes' password do not find each other");
 const TILT: Rule =
     (Candidacy, "TILT: a Sentinel that stalls for over 2 s decides nothing for 30 s");
 const MAJORITY: Rule =
@@ -49,6 +52,7 @@ impl Sentinel {
                 self.nodes[primary.index()].is_down.then_some(PROMOTED_IS_DOWN)
             }
             _ if !self.monitored().is_down => None,
+            _ if !self.is_odown && self.options.locked_out => Some(LOCKED_OUT),
             _ if !self.is_odown => Some(QUORUM),
             _ if self.voters_in_touch(cx.now()) < self.votes_needed() => Some(MAJORITY),
             _ => {
@@ -71,7 +75,11 @@ impl Sentinel {
 
     /// Why the chosen replica is not the primary yet.
     pub(crate) fn promotion_rule(&self) -> Rule {
-        let rule = if self.options.reconfiguration_fails {
+        let chosen = match self.failover.map(|failover| failover.step) {
+            Some(Step::Promoting(node) | Step::Confirming(node)) => Set::only(node),
+            _ => Set::EMPTY,
+        };
+        let rule = if !(chosen & self.denied.nodes(Request::Reconfigure)).is_empty() {
             "the replica rejects the promotion: a command in it is renamed or forbidden"
         } else {
             "the chosen replica does not confirm its promotion"

@@ -32,7 +32,8 @@ impl Sentinel {
                     "no good replica: its link was down over 10 times down-after before the primary was"
                 }
                 Some(Flaw::PriorityZero) => "no good replica: those that answer have priority 0",
-                Some(Flaw::OutOfTouch) | None => "no good replica: none answers",
+                None => "no good replica: Sentinel knows of none",
+Some(Flaw::OutOfTouch) => "no good replica: none answers",
             }
         })
     }
@@ -44,7 +45,6 @@ impl Sentinel {
             false => (Time::ZERO, INFO_PERIOD * 3),
         };
         let is_in_touch = !replica.is_down
-            && !self.options.locked_out
             && replica.link.is_up()
             && now - replica.link.answered_at <= PING_PERIOD * 5
             && now - replica.status_at <= info_limit;

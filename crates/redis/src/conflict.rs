@@ -1,104 +1,230 @@
-//! Facts that only show when files are read together.
+//! Facts that only show when files are read together. Only processes whose files were given are judged.
 
-use std::fmt;
+use std::collections::BTreeMap;
+use std::time::Duration;
 
+use crate::access::{Barrier, Reason, Route};
+use crate::deployment::Deployment;
 use crate::line::Line;
+use crate::member::Member;
+use crate::sentinel::Sentinel;
+use crate::setting::Setting;
 
-/// A disagreement between files, with its evidence and its cure.
+/// A disagreement between files, with its evidence. [`Deployment::cure`] removes it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Conflict {
     /// Which fact this is.
     pub kind: ConflictKind,
     /// The lines that it concerns.
     pub lines: Vec<Line>,
-    /// What follows from it, in one sentence.
+    /// What follows from it.
     pub explanation: String,
-    /// The changes that cure it. Secrets appear as placeholders such as `<password>`.
-    pub cure: Vec<Edit>,
 }
 
 /// The kinds of [`Conflict`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ConflictKind {
+    /// Some processes cannot use some others.
+    Barrier(Route, Reason),
     /// Several Sentinels carry one `myid`.
     SharedId,
     /// The Sentinels differ in the quorum, a timer or `parallel-syncs`.
     DifferentSetting {
-        /// `quorum`, or the Sentinel option's name.
-        option: &'static str,
+        /// The scenario's key for it.
+        key: &'static str,
     },
-    /// The Sentinels monitor different addresses.
-    DifferentPrimary,
     /// More Sentinels are known than files were given.
     MorePeersThanFiles {
-        /// The Sentinels that the files know of.
-        voters: usize,
         /// The Sentinel files that were given.
         files: usize,
     },
-    /// A Sentinel sends a command under a name that a data node does not know.
-    RenamedCommand {
-        /// The command's usual name.
-        command: &'static str,
-        /// Whether the node then keeps its role. Without `MULTI`, the others still run one by one.
-        voids_transaction: bool,
-    },
-    /// A node demands a password, and some node has no `masterauth` or a different one.
-    MissingMasterAuth,
-    /// A node demands a password, and some Sentinel has no `auth-pass` or a different one.
-    MissingAuthPass,
+    /// Sentinel has to look host names up.
+    HostNames,
 }
 
-/// A change to one line of a file. Sentinel rewrites its file, so stop it before editing.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Edit {
-    /// Add a line.
-    Add {
-        /// The file to add it to.
-        file: String,
-        /// The new line.
-        text: String,
-    },
-    /// Replace a line.
-    Replace {
-        /// The present line.
-        line: Line,
-        /// The new line.
-        text: String,
-    },
-    /// Remove a line.
-    Remove(Line),
-}
+/// An option's name, the scenario's key, and its value in the unit of the file.
+pub(crate) type SentinelOption =
+    (&'static str, &'static str, fn(&Sentinel) -> (u128, &Option<Line>));
 
-impl Edit {
-    /// Replaces `line` if there is one, and otherwise adds to `file`.
-    pub(crate) fn set(file: Option<&String>, line: Option<&Line>, text: String) -> Self {
-        match line {
-            Some(line) => Self::Replace { line: line.clone(), text },
-            None => Self::Add { file: file.map_or("sentinel.conf", |file| file).to_owned(), text },
-        }
-    }
-}
+pub(crate) const SHARED_OPTIONS: [SentinelOption; 5] = [
+    ("quorum", "elector.quorum", |s| (s.quorum.value.into(), &s.quorum.line)),
+    ("down-after-milliseconds", "detector.down_after", |s| milliseconds(&s.down_after)),
+    ("failover-timeout", "elector.failover_timeout", |s| milliseconds(&s.failover_timeout)),
+    ("parallel-syncs", "elector.parallel_syncs", |s| {
+        (s.parallel_syncs.value.into(), &s.parallel_syncs.line)
+    }),
+    ("master-reboot-down-after-period", "elector.reboot_down_after", |s| {
+        milliseconds(&s.reboot_down_after)
+    }),
+];
 
-impl fmt::Display for Edit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Add { file, text } => write!(f, "{file}: add `{text}`"),
-            Self::Replace { line, text } => write!(f, "{line}: replace with `{text}`"),
-            Self::Remove(line) => write!(f, "{line}: remove"),
-        }
-    }
+fn milliseconds(setting: &Setting<Duration>) -> (u128, &Option<Line>) {
+    (setting.value.as_millis(), &setting.line)
 }
 
 impl Conflict {
-    /// Drops repeats, which arise when files share an include or several nodes need one cure.
-    pub(crate) fn new(
+    /// Drops repeats, which arise when files share an include or several processes share a line.
+    fn new(
         kind: ConflictKind,
         lines: impl IntoIterator<Item = Line>,
         explanation: impl Into<String>,
-        cure: impl IntoIterator<Item = Edit>,
     ) -> Self {
-        Self { kind, lines: distinct(lines), explanation: explanation.into(), cure: distinct(cure) }
+        let by_place = lines.into_iter().map(|line| ((line.file.clone(), line.number), line));
+        let lines = by_place.collect::<BTreeMap<_, _>>().into_values().collect();
+        Self { kind, lines, explanation: explanation.into() }
+    }
+}
+
+impl Deployment {
+    /// The disagreements between the files, in the order in which they are safest to cure.
+    pub fn conflicts(&self) -> Vec<Conflict> {
+        let mut conflicts = self.barrier_conflicts();
+        conflicts.extend(self.shared_ids());
+        conflicts.extend(SHARED_OPTIONS.into_iter().filter_map(|o| self.different_setting(o)));
+        conflicts.extend(self.more_peers_than_files());
+        conflicts.extend(self.host_names());
+        conflicts
+    }
+
+    pub(crate) fn given_sentinels(&self) -> impl Iterator<Item = &Sentinel> + Clone {
+        self.sentinels.iter().filter(|sentinel| sentinel.file.is_some())
+    }
+
+    /// Sentinels that take a healthy primary for down would replace it as soon as they could, so
+    /// whatever hides the primary from them comes first.
+    fn barrier_conflicts(&self) -> Vec<Conflict> {
+        let mut groups = BTreeMap::<_, Vec<Barrier>>::new();
+        for barrier in self.barriers() {
+            groups.entry((barrier.reason, barrier.listed_under())).or_default().push(barrier);
+        }
+        let mut groups: Vec<_> = groups.into_iter().collect();
+        groups.sort_by_key(|(_, barriers)| {
+            !barriers
+                .iter()
+                .any(|barrier| barrier.from.is_sentinel() && barrier.to == Member::PRIMARY)
+        });
+        let conflict = |((reason, route), barriers): (_, Vec<Barrier>)| {
+            let explanation = explain(route, reason, &barriers);
+            let lines = barriers.into_iter().flat_map(|barrier| barrier.lines);
+            Conflict::new(ConflictKind::Barrier(route, reason), lines, explanation)
+        };
+        groups.into_iter().map(conflict).collect()
+    }
+
+    fn shared_ids(&self) -> Option<Conflict> {
+        let carriers = self.sentinels.iter().filter(|sentinel| self.shares_id(sentinel));
+        let lines: Vec<_> =
+            carriers.filter_map(|sentinel| sentinel.id.as_ref()?.line.clone()).collect();
+        let explanation =
+            "Sentinels that carry the same myid ignore each other, and cannot add up to a quorum.";
+        (!lines.is_empty()).then(|| Conflict::new(ConflictKind::SharedId, lines, explanation))
+    }
+
+    fn different_setting(&self, (option, key, read): SentinelOption) -> Option<Conflict> {
+        let values = distinct(self.given_sentinels().map(|sentinel| read(sentinel).0.to_string()));
+        let lines = self.given_sentinels().filter_map(|sentinel| read(sentinel).1.clone());
+        let explanation = format!(
+            "The Sentinels differ in {option} ({}), which is legal but makes a failover depend on \
+             which of them survive and lead.",
+            values.join(", ")
+        );
+        (values.len() > 1)
+            .then(|| Conflict::new(ConflictKind::DifferentSetting { key }, lines, explanation))
+    }
+
+    /// One file of several is how most people start, so that alone is no conflict.
+    fn more_peers_than_files(&self) -> Option<Conflict> {
+        let fileless = self.sentinels.iter().filter(|sentinel| sentinel.file.is_none());
+        let lines: Vec<_> = fileless.flat_map(|sentinel| sentinel.listed_at.clone()).collect();
+        let (voters, files) = (self.sentinels.len(), self.given_sentinels().count());
+        let explanation = format!(
+            "The files know {voters} Sentinels but cover only {files}. Any that no longer run still \
+             count toward the majority of {}.",
+            voters / 2 + 1,
+        );
+        let kind = ConflictKind::MorePeersThanFiles { files };
+        (files > 1 && !lines.is_empty()).then(|| Conflict::new(kind, lines, explanation))
+    }
+
+    fn host_names(&self) -> Option<Conflict> {
+        let monitored = self.sentinels.iter().filter_map(|sentinel| sentinel.primary.as_ref());
+        let monitored =
+            monitored.filter(|primary| primary.value.is_name()).map(|primary| &primary.line);
+        let listeners = self.members().map(|member| &self.security(member).listener);
+        let announcers =
+            listeners.filter(|own| own.announced().is_some_and(|address| address.is_name()));
+        let lines: Vec<_> = monitored
+            .chain(announcers.map(|own| &own.announced_host.line))
+            .flatten()
+            .cloned()
+            .collect();
+        let explanation = "Sentinel looks host names up as it reconnects, and does nothing else meanwhile. \
+            The figures assume that a lookup answers at once, even for a name that has gone with its \
+            host. If it hangs for 2 s, Sentinel enters TILT again and again, and no failover happens. \
+            Use IP addresses, or names that always resolve.";
+        let is_looked_up = self.sentinels.iter().any(|sentinel| sentinel.resolves_names);
+        (is_looked_up && !lines.is_empty())
+            .then(|| Conflict::new(ConflictKind::HostNames, lines, explanation))
+    }
+}
+
+fn explain(route: Route, reason: Reason, barriers: &[Barrier]) -> String {
+    let (caller, target, password) = match route {
+        Route::Monitoring => ("A Sentinel", "data node", "auth-pass and auth-user"),
+        Route::Replication => ("A replica", "primary", "masterauth and masteruser"),
+        Route::Peering => (
+            "A Sentinel",
+            "Sentinel",
+            "sentinel-pass and sentinel-user, or else its own requirepass",
+        ),
+    };
+    let commands = distinct(barriers.iter().filter_map(|barrier| barrier.command));
+    let names = commands.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+    let channel = if commands.iter().any(|command| command.uses_channel()) {
+        " on the hello channel"
+    } else {
+        ""
+    };
+    let other = if route == Route::Peering { "another" } else { "a" };
+    let also = if route == Route::Replication {
+        " The present primary is a replica too after a failover."
+    } else {
+        ""
+    };
+    match reason {
+        Reason::Renamed => {
+            format!("{caller} sends {names} under a name that {other} {target} does not know.")
+        }
+        Reason::BoundToLoopback => {
+            format!("A {target} listens on loopback alone, so no other host can reach it.")
+        }
+        Reason::ProtectedMode => format!(
+            "A {target} is in protected mode and demands no password, so from Redis 7 it refuses every other host."
+        ),
+        Reason::Tls => format!(
+            "A {target} is called with TLS on a plain port, or the other way round. Give every process \
+             the same tls-replication, with its certificates, and monitor the matching port."
+        ),
+        Reason::OtherPrimary => {
+            "A Sentinel monitors another address than the primary's, and no newer \
+            config-epoch will put it right."
+                .into()
+        }
+        Reason::WrongAddress => format!(
+            "A {target} announces loopback or another's address, so Sentinels cannot find it."
+        ),
+        Reason::UnresolvedName => format!(
+            "A {target} announces a host name, and a Sentinel without resolve-hostnames ignores it."
+        ),
+        Reason::NotForwarded => {
+            format!("A {target} does not listen at the address at which it is called.")
+        }
+        Reason::Login => {
+            format!("{caller} cannot log in to {other} {target} with its {password}.{also}")
+        }
+        Reason::NoRight => format!(
+            "{caller} logs in to {other} {target} as a user that may not use {names}{channel}."
+        ),
     }
 }
 

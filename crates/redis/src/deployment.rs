@@ -1,84 +1,86 @@
 //! Puts the files of one deployment together.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cmp::Reverse;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::access::Access;
+use crate::conflict::distinct;
 use crate::error::Error;
-use crate::line::{Note, printable};
-use crate::loader::{self, Config};
+use crate::files::Files;
+use crate::guess::Unknown;
+use crate::line::Note;
+use crate::member::Member;
 use crate::node::{Node, Persistence};
-use crate::node_file::{self, NodeFile};
 use crate::sentinel::Sentinel;
-use crate::sentinel_file::{self, Monitor};
+use crate::sentinel_file::Monitor;
 use crate::setting::{Address, Setting};
-use crate::{placement, renames, roster, voters};
+use crate::{placement, roster, voters};
 
 /// The most replicas, and the most Sentinels, that a scenario holds.
 pub(crate) const MAX_MEMBERS: usize = 63;
-pub(crate) const MAX_FILES: usize = 256;
-
-/// The master's name in the stock sentinel.conf.
-const STOCK_MASTER: &str = "mymaster";
 
 /// One master's Sentinels and data nodes, with their effective settings.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Deployment {
     /// The master's name.
     pub master: String,
-    /// The primary's address, from the Sentinel with the highest `config-epoch`.
+    /// Whether the Sentinels monitor others too.
+    pub(crate) has_other_masters: bool,
+    /// The primary's address, from the Sentinels with the highest `config-epoch`.
     pub primary: Option<Setting<Address>>,
     /// Every voter, known or assumed, in the order of the scenario's watchers. Never empty.
     pub sentinels: Vec<Sentinel>,
+    /// How many of them, the last, no longer run.
+    pub dead_sentinels: usize,
     /// Every data node, known or assumed, the primary first. Never empty.
     pub nodes: Vec<Node>,
+    /// The node that the files show as the primary.
+    pub(crate) first_primary: Member,
     /// What the files leave open.
     pub unknown: Unknown,
-    /// What the files' owner should know, warnings first.
+    /// What the files' owner should know, the gravest first.
     pub notes: Vec<Note>,
 }
 
-/// The facts that no file states, and that are therefore assumed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Unknown {
-    /// No Sentinel lists a peer.
-    pub peers: bool,
-    /// No Sentinel lists a replica.
-    pub replicas: bool,
-}
-
 impl Deployment {
-    /// Reads Sentinel and data node files, in any order, telling each one's kind from its content.
+    /// Reads Sentinel, data node and ACL files, in any order, telling a Sentinel's from its content.
     ///
     /// `master` chooses among several monitored masters.
     pub fn read(paths: &[PathBuf], master: Option<&str>) -> Result<Self, Error> {
-        let mut notes = Vec::new();
-        let (mut sentinel_files, mut node_files) = (Vec::new(), Vec::new());
-        for mut config in load_distinct(paths, &mut notes)? {
-            notes.append(&mut config.notes);
-            if sentinel_file::is_sentinel(&config) {
-                let monitors = sentinel_file::read(&config, &mut notes)?;
-                sentinel_files.push((config.file, monitors));
-            } else {
-                node_files.push(node_file::read(&config, &mut notes)?);
-            }
+        let Files { master, has_other_masters, monitors, nodes, mut notes } =
+            Files::read(paths, master)?;
+        let primary = current_primary(&monitors);
+        let address = primary.as_ref().map(|primary| &primary.value);
+        let mut deployment = Self {
+            sentinels: voters::gather(&monitors)?,
+            dead_sentinels: 0,
+            nodes: roster::gather(address, &monitors, &nodes, &mut notes)?,
+            first_primary: Member::PRIMARY,
+            unknown: Unknown::of(&monitors, &nodes),
+            master,
+            has_other_masters,
+            primary,
+            notes,
+        };
+        deployment.give_addresses_to_their_owners();
+        placement::place(&mut deployment.nodes, &mut deployment.sentinels);
+        if deployment.nodes.iter().any(|node| node.is_listed) {
+            deployment.assume_unprotected();
         }
-
-        let master = choose_master(&sentinel_files, master)?;
-        let mut monitors = Vec::new();
-        for (file, mut by_name) in sentinel_files {
-            match by_name.remove(&master) {
-                Some(monitor) => monitors.push(monitor),
-                None => notes.push(Note::general(format!("{file} does not monitor {master}"))),
-            }
-        }
-        Self::assemble(master, &monitors, &node_files, notes)
+        deployment.note_stale_sentinels();
+        deployment.note_what_cannot_be_judged();
+        Ok(deployment)
     }
 
     /// Three Sentinels with a quorum of 2 and three data nodes, all with the defaults of Redis 7.
     pub fn stock() -> Self {
-        Self::assemble(STOCK_MASTER.to_owned(), &[], &[], Vec::new())
-            .expect("three Sentinels and three nodes are within the limits")
+        Self::read(&[], None).expect("there is no file to refuse")
+    }
+
+    /// Whether any file was given.
+    pub fn has_files(&self) -> bool {
+        self.members().any(|member| self.file(member).is_some())
     }
 
     /// The longest time between snapshots, at a steady write rate, on the nodes that restart from
@@ -88,45 +90,22 @@ impl Deployment {
         nodes.filter_map(|node| node.snapshot_interval(writes_per_second)).max()
     }
 
-    /// Whether a renamed command keeps `sentinel` from promoting a replica that it would prefer.
-    pub fn reconfiguration_fails(&self, sentinel: &Sentinel) -> bool {
-        let replicas = || self.nodes.iter().skip(1).filter(|node| node.priority.value > 0);
-        let best = replicas().map(|node| node.priority.value).min();
-        // Without a data node's file there is nothing to hold the Sentinel's names against.
-        self.nodes.iter().any(|node| node.file.is_some())
-            && replicas()
-                .filter(|node| Some(node.priority.value) == best)
-                .any(|node| renames::voids_transaction(&sentinel.renames, &node.renames))
+    /// Whether Sentinel could reach this node and promote it, were its priority above zero.
+    pub fn can_promote(&self, node: usize) -> bool {
+        Access::new(self).can_promote(Member::Node(node))
     }
 
-    /// Whether `sentinel`, one of [`Self::sentinels`], carries the same `myid` as another.
-    pub(crate) fn shares_id(&self, sentinel: &Sentinel) -> bool {
-        self.sentinels.iter().filter(|other| other.has_id_of(sentinel)).count() > 1
-    }
-
-    /// Whether the files show that `sentinel` lacks the primary's password, or that no Sentinel has
-    /// any replica's.
-    pub(crate) fn is_locked_out(&self, sentinel: &Sentinel) -> bool {
-        let (primary, replicas) = (&self.nodes[0], &self.nodes[1..]);
-        let refuses_all =
-            |node: &Node| self.sentinels.iter().all(|any| node.refuses(&any.credentials));
-        self.sentinels.iter().any(|any| any.file.is_some())
-            && (primary.refuses(&sentinel.credentials)
-                || !replicas.is_empty() && replicas.iter().all(refuses_all))
-    }
-
-    /// Whether the primary accepts `node` as a replica or, if that is the primary, any other node
-    /// would. One whose file was not given is taken to be set up right.
-    pub fn can_follow(&self, node: &Node) -> bool {
-        let is_primary = std::ptr::eq(node, &self.nodes[0]);
-        let sources = if is_primary { &self.nodes[1..] } else { &self.nodes[..1] };
-        node.file.is_none()
-            || sources.is_empty()
-            || sources.iter().any(|source| !source.refuses(&node.credentials))
+    /// The deployment after a failover to `node`, which changes places with the primary.
+    #[must_use]
+    pub fn with_primary(&self, node: usize) -> Self {
+        let mut after = Self { first_primary: Member::Node(node), ..self.clone() };
+        after.nodes.swap(0, node);
+        after
     }
 
     /// Drops the last Sentinels, or adds some like the first, each on a host with no other.
     pub fn resize_sentinels(&mut self, count: usize) {
+        self.unknown.peers = false;
         self.sentinels.truncate(count.max(1));
         while self.sentinels.len() < count {
             let host = free_host(self.sentinels.iter().map(|sentinel| sentinel.host));
@@ -136,10 +115,11 @@ impl Deployment {
 
     /// Drops the last replicas, or adds some like the last node, each on a host with no other.
     pub fn resize_replicas(&mut self, count: usize) {
+        self.unknown.replicas = false;
         self.nodes.truncate(count + 1);
         while let Some(last) = self.nodes.last().filter(|_| self.nodes.len() <= count) {
             let host = free_host(self.nodes.iter().map(|node| node.host));
-            self.nodes.push(Node { host, file: None, address: None, ..last.clone() });
+            self.nodes.push(Node { host, ..last.lookalike() });
         }
     }
 
@@ -147,105 +127,66 @@ impl Deployment {
         self.nodes.iter().filter(move |node| node.persistence().value == persistence)
     }
 
-    fn assemble(
-        master: String,
-        monitors: &[Monitor],
-        node_files: &[NodeFile],
-        mut notes: Vec<Note>,
-    ) -> Result<Self, Error> {
-        notes.extend(monitors.iter().flat_map(|monitor| monitor.notes.clone()));
-        // Reversed, so that the first file wins a tie.
-        let newest = monitors.iter().rev().max_by_key(|m| m.sentinel.config_epoch.value);
-        let primary = newest.and_then(|monitor| monitor.sentinel.primary.clone());
-        let address = primary.as_ref().map(|primary| &primary.value);
-
-        let mut sentinels = voters::gather(monitors)?;
-        let mut nodes = roster::gather(address, monitors, node_files, &mut notes)?;
-        placement::place(&mut nodes, &mut sentinels);
-        let unknown = Unknown {
-            peers: monitors.iter().all(|monitor| monitor.peers.is_empty()),
-            replicas: monitors.iter().all(|monitor| monitor.replicas.is_empty()),
-        };
-
-        let mut deployment = Self { master, primary, sentinels, nodes, unknown, notes };
-        deployment.note_assumptions(monitors, node_files);
-        deployment.notes.sort_by_key(|note| note.severity);
-        Ok(deployment)
+    /// Whether `sentinel`, one of [`Self::sentinels`], carries the same `myid` as another.
+    pub(crate) fn shares_id(&self, sentinel: &Sentinel) -> bool {
+        self.sentinels.iter().filter(|other| other.has_id_of(sentinel)).count() > 1
     }
 
-    fn note_assumptions(&mut self, monitors: &[Monitor], node_files: &[NodeFile]) {
-        let lacks_password = self.nodes.iter().any(|node| !self.can_follow(node));
-        let mut note = |message: String| self.notes.push(Note::general(message));
-        if lacks_password && node_files.len() < self.nodes.len() {
-            note("the nodes with no file here are assumed to have masterauth; if they share a file that lacks it, they hold no data".into());
-        }
-        let (sentinels, nodes) = (self.sentinels.len(), self.nodes.len());
-        match monitors.first().map(|first| &first.sentinel.file) {
-            Some(Some(file)) if monitors.len() < sentinels => note(format!(
-                "{} of {sentinels} Sentinels have no file here, and are assumed to be set like {file}",
-                sentinels - monitors.len()
-            )),
-            None => {
-                note("no Sentinel file was given, so stock Sentinel settings are assumed".into())
+    /// Of the processes that announce one address, it is the one's that binds it, or else the first's.
+    fn give_addresses_to_their_owners(&mut self) {
+        for member in self.members() {
+            let listener = &self.security(member).listener;
+            let Some(own) = self.address(member).filter(|own| own.port != 0) else { continue };
+            let has_better_claim = |other| {
+                self.address(other) == Some(own)
+                    && (other < member || self.security(other).listener.binds(own))
+            };
+            let is_announced = listener.announced().as_ref() == Some(own) && !listener.binds(own);
+            if is_announced && member != Member::PRIMARY && self.members().any(has_better_claim) {
+                *self.address_mut(member) = listener.bound();
             }
-            _ => {}
         }
-        match node_files.first().map(|first| &first.node.file) {
-            Some(Some(file)) if node_files.len() < nodes => note(format!(
-                "{} of {nodes} data nodes have no file here, and are assumed to be set like {file}",
-                nodes - node_files.len()
-            )),
-            None => note("no data node's file was given, so Redis 7 defaults are assumed".into()),
-            _ => {}
-        }
-        let mut unlisted = |what: &str, assumed: String| {
-            note(format!(
-                "no {what} are listed, so the topology is unknown, not empty: {assumed} are \
-                 assumed. A running Sentinel's file lists them"
-            ));
-        };
-        if self.unknown.peers && !monitors.is_empty() {
-            unlisted("peers", format!("{sentinels} Sentinels"));
-        }
-        if self.unknown.replicas && !monitors.is_empty() {
-            unlisted("replicas", format!("{} replicas", nodes - 1));
-        }
+    }
+
+    fn note_stale_sentinels(&mut self) {
+        let message = "this Sentinel has missed a failover, and its peers will put it right; do not edit \
+                       the line, or it may take the primary for a replica";
+        let newest = self.sentinels.iter().map(|sentinel| sentinel.config_epoch.value).max();
+        let stale =
+            self.given_sentinels().filter(|sentinel| Some(sentinel.config_epoch.value) < newest);
+        let monitors = stale.filter_map(|sentinel| sentinel.primary.as_ref());
+        let astray = monitors
+            .filter(|own| self.primary.as_ref().is_some_and(|current| current.value != own.value));
+        let mut notes =
+            astray.filter_map(|own| Some(Note::info(own.line.as_ref()?, message))).collect();
+        self.notes.append(&mut notes);
+    }
+
+    fn note_what_cannot_be_judged(&mut self) {
+        let message = "this address leads to another process, which Sentinel will mistake for this \
+                       one; it is played as unreachable, but the real harm can be worse";
+        let astray = self.members().filter(|&member| self.announces_wrongly(member));
+        let lines =
+            astray.filter_map(|member| self.security(member).listener.announced_host.line.as_ref());
+        let notes = lines.map(|line| Note::unjudged(line, message)).chain(self.unknown_logins());
+        let mut notes = distinct(notes);
+        self.notes.append(&mut notes);
+        self.notes.sort_by_key(|note| note.severity);
     }
 }
 
-fn free_host(taken: impl Iterator<Item = usize> + Clone) -> usize {
+/// Of the Sentinels with the highest `config-epoch`, the address that most monitor.
+fn current_primary(monitors: &[Monitor]) -> Option<Setting<Address>> {
+    let sentinels = || monitors.iter().map(|monitor| &monitor.sentinel);
+    let address = |sentinel: &Sentinel| sentinel.primary.as_ref().map(|own| own.value.clone());
+    let support = |one: &&Sentinel| {
+        let alike = sentinels().filter(|other| address(other) == address(one)).count();
+        let is_network = address(one).is_some_and(|address| !address.is_local());
+        Reverse((one.config_epoch.value, is_network, alike))
+    };
+    sentinels().min_by_key(support)?.primary.clone()
+}
+
+pub(crate) fn free_host(taken: impl Iterator<Item = usize> + Clone) -> usize {
     (1..).find(|&host| taken.clone().all(|other| other != host)).unwrap_or_default()
-}
-
-/// Loads the files, leaving out any that a shell wildcard has named twice over.
-fn load_distinct(paths: &[PathBuf], notes: &mut Vec<Note>) -> Result<Vec<Config>, Error> {
-    if paths.len() > MAX_FILES {
-        return Err(Error::TooManyFiles);
-    }
-    let configs: Vec<_> = paths.iter().map(|path| loader::load(path)).collect::<Result<_, _>>()?;
-    let mut seen: BTreeSet<_> = configs.iter().flat_map(|config| config.included.clone()).collect();
-    let mut distinct = Vec::new();
-    for (path, config) in paths.iter().zip(configs) {
-        if seen.insert(loader::identity(path)) {
-            distinct.push(config);
-        } else {
-            let file = config.file;
-            notes.push(Note::general(format!("{file} is given twice or included; it counts once")));
-        }
-    }
-    Ok(distinct)
-}
-
-fn choose_master(
-    files: &[(String, BTreeMap<String, Monitor>)],
-    chosen: Option<&str>,
-) -> Result<String, Error> {
-    let names: BTreeSet<_> = files.iter().flat_map(|(_, by_name)| by_name.keys()).collect();
-    let mut known: Vec<_> = names.into_iter().cloned().collect();
-    match chosen.map(printable) {
-        Some(name) if known.is_empty() || known.contains(&name) => Ok(name),
-        Some(name) => Err(Error::NoSuchMaster { name, known }),
-        None if known.len() > 1 => Err(Error::SeveralMasters(known)),
-        None => Ok(known.pop().unwrap_or_else(|| STOCK_MASTER.to_owned())),
-    }
 }

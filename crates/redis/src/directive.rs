@@ -8,6 +8,7 @@ use crate::vocabulary::{self, Form};
 use crate::words::{self, Words};
 
 /// A known directive. It has no `Debug`, since its arguments may be secrets.
+#[derive(Clone)]
 pub(crate) struct Directive {
     pub(crate) form: Form,
     pub(crate) arguments: Vec<String>,
@@ -57,6 +58,14 @@ impl Directive {
         Err(cause.at(&line))
     }
 
+    /// A directive that is made from its words. Its line shows them all.
+    pub(crate) fn of(name: &str, arguments: &[&str]) -> Self {
+        let form = Form::of(name).expect("the reader knows its own directives");
+        let text = format!("{name} {}", arguments.join(" "));
+        let arguments = arguments.iter().map(|&argument| argument.to_owned()).collect();
+        Self { form, arguments, line: Line { file: "the plan".to_owned(), number: 1, text } }
+    }
+
     pub(crate) fn is_sentinel_option(&self) -> bool {
         self.form.name.starts_with("sentinel ")
     }
@@ -90,9 +99,10 @@ fn unknown(name: &str, line: &Line) -> Option<Note> {
         let message = format!(
             "unknown directive, skipped; the server would not start. Did you mean `{meant}`?"
         );
-        return Some(Note::warning(line, message));
+        return Some(Note::unjudged(line, message));
     }
-    // The server itself accepts a bare `sentinel`.
+    // The server accepts a bare `sentinel`, and a name with a dot is a module's.
+    let is_accepted = ["", "sentinel"].contains(&name) || name.contains('.');
     let message = "unknown directive, skipped; a server that does not know it will not start";
-    (!["", "sentinel"].contains(&name)).then(|| Note::info(line, message))
+    (!is_accepted).then(|| Note::unjudged(line, message))
 }

@@ -24,7 +24,7 @@ impl Entry {
     /// A value from `line` or the default; `is_assumed` if it is borrowed from another's file.
     pub(crate) fn new(value: impl Into<Value>, line: &Option<Line>, is_assumed: bool) -> Self {
         let source = match line {
-            Some(line) if is_assumed => format!("assumed like {}:{}", line.file, line.number),
+            Some(line) if is_assumed => format!("assumed like {}", line.place()),
             Some(line) => line.to_string(),
             None => "default".to_owned(),
         };
@@ -68,6 +68,14 @@ impl Document {
         if let [source] = distinct(entries.iter().map(|entry| entry.source.clone())).as_slice() {
             let values: Vec<_> = entries.into_iter().map(|entry| entry.value).collect();
             return self.key(key, values, source);
+        }
+        self.lines(key, entries);
+    }
+
+    /// A list with one entry to a line, unless it is empty.
+    pub(crate) fn lines(&mut self, key: &str, entries: Vec<Entry>) {
+        if entries.is_empty() {
+            return;
         }
         self.line(&format!("{key} = ["), "");
         for entry in entries {

@@ -2,7 +2,8 @@
 
 use std::io;
 
-use crate::deployment::{MAX_FILES, MAX_MEMBERS};
+use crate::deployment::MAX_MEMBERS;
+use crate::files::MAX_FILES;
 use crate::line::Line;
 use crate::loader::{MAX_DEPTH, MAX_DIRECTIVES, MAX_INCLUDES, MAX_MEBIBYTES, MAX_WILDCARD_LEVELS};
 
@@ -42,6 +43,11 @@ pub enum Error {
          check the quorum, remove stale known-* lines, and give one master's files only"
     )]
     TooMany(&'static str),
+    /// An ACL file was given that no config file leads to.
+    #[error(
+        "{0}: no `aclfile` line leads to this file; give the config that has one, or leave it out"
+    )]
+    UnusedAclFile(String),
     /// More files were given than any deployment has.
     #[error("more than {MAX_FILES} files were given; give one file per Sentinel and data node")]
     TooManyFiles,
@@ -147,6 +153,16 @@ pub enum Cause {
     /// The line repeats what may be said only once.
     #[error("repeats {0}, so the server will not start; remove one of the two")]
     Duplicate(Box<Line>),
+    /// Users are declared both in a config file and in an ACL file.
+    #[error(
+        "the server will not start with both `user` lines and an `aclfile`; keep one of the two"
+    )]
+    UsersInTwoPlaces,
+    /// A line of an ACL file is no user.
+    #[error(
+        "the server will not start; every line of an ACL file must begin with `user` and a name"
+    )]
+    NotAUser,
     /// A plain directive is written as a Sentinel option.
     #[error(
         "this is no Sentinel option, so Sentinel will not start; drop the word `sentinel`, and \

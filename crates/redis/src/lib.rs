@@ -9,22 +9,26 @@
 //! Nothing here prints, runs a script or looks up a host. A [`Line`] is rebuilt from the words
 //! that an allow-list names, so no note, error or `Debug` output holds a password.
 
-mod config_line;
+mod access;
+mod acl_file;
 mod conflict;
-mod cross_checks;
+mod denials;
 mod deployment;
 mod directive;
 mod document;
 mod error;
+mod files;
 mod foreign;
+mod guess;
 mod line;
-mod listener;
 mod loader;
+mod member;
 mod node;
 mod node_file;
+mod overlay;
 mod placement;
+mod procedure;
 mod quote;
-mod renames;
 mod roster;
 mod scenario;
 mod secret;
@@ -37,12 +41,16 @@ mod vocabulary;
 mod voters;
 mod words;
 
-pub use config_line::TIME_UNITS;
-pub use conflict::{Conflict, ConflictKind, Edit};
-pub use deployment::{Deployment, Unknown};
+pub use access::{Reason, Route};
+pub use conflict::{Conflict, ConflictKind};
+pub use deployment::Deployment;
 pub use error::{Cause, Error};
+pub use guess::{Guess, Unknown};
 pub use line::{Line, Note, Severity};
+pub use member::Member;
 pub use node::{Fsync, Node, Persistence, SaveRule};
+pub use procedure::{Action, Edit, Expected, Procedure, Step, settable_keys, time_units};
+pub use scenario::assumed;
 pub use sentinel::Sentinel;
 pub use setting::{Address, Setting};
 pub use vocabulary::is_config;

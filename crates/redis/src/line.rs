@@ -14,16 +14,26 @@ pub struct Line {
     pub text: String,
 }
 
+impl Line {
+    /// As in `redis.conf:7`.
+    pub(crate) fn place(&self) -> String {
+        format!("{}:{}", self.file, self.number)
+    }
+}
+
 impl fmt::Display for Line {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}: `{}`", self.file, self.number, self.text)
+        write!(f, "{}: `{}`", self.place(), self.text)
     }
 }
 
 /// How much a [`Note`] matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
-    /// The server would refuse the line, or does something other than what it seems to say.
+    /// The server would not start, would misread the line, or does something that cannot be worked
+    /// out from the files. No limit can then be said to hold.
+    Unjudged,
+    /// The line does less than it seems to.
     Warning,
     /// Explains how the files were read.
     Info,
@@ -41,8 +51,17 @@ pub struct Note {
 }
 
 impl Note {
+    /// Whether it must be shown even where notes are not.
+    pub fn is_warning(&self) -> bool {
+        self.severity != Severity::Info
+    }
+
     pub(crate) fn warning(line: &Line, message: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, line: Some(line.clone()), message: message.into() }
+    }
+
+    pub(crate) fn unjudged(line: &Line, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Unjudged, ..Self::warning(line, message) }
     }
 
     pub(crate) fn info(line: &Line, message: impl Into<String>) -> Self {

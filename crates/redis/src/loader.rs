@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use crate::acl_file::AclFile;
 use crate::directive::Directive;
 use crate::error::{Cause, Error};
 use crate::line::{Line, Note, Severity, printable_path};
@@ -24,12 +25,32 @@ pub(crate) struct Config {
     pub(crate) notes: Vec<Note>,
     /// The canonical path of every included file.
     pub(crate) included: Vec<PathBuf>,
+    /// What its `aclfile` line leads to.
+    pub(crate) acl: Option<AclFile>,
+    /// The `save` lines that follow an `include`. The server no longer knows by then that it is
+    /// reading a file, so each replaces the rules before it.
+    pub(crate) late_saves: Vec<Line>,
 }
 
-pub(crate) fn load(path: &Path) -> Result<Config, Error> {
+impl Config {
+    pub(crate) fn all(&self, name: &'static str) -> impl Iterator<Item = &Directive> {
+        self.directives.iter().filter(move |directive| directive.form.name == name)
+    }
+
+    pub(crate) fn last(&self, name: &'static str) -> Option<&Directive> {
+        self.all(name).last()
+    }
+}
+
+/// `acl_files` are those that were given beside the config files.
+pub(crate) fn load(path: &Path, acl_files: &[PathBuf]) -> Result<Config, Error> {
     let config = Config { file: printable_path(path), ..Config::default() };
     let mut loader = Loader { config, ..Loader::default() };
     loader.read(path)?;
+    let acl_line = loader.config.last("aclfile").filter(|line| !line.arguments[0].is_empty());
+    if let Some(Directive { arguments, line, .. }) = acl_line.cloned() {
+        loader.config.acl = Some(loader.read_acl(&arguments[0], path, &line, acl_files)?);
+    }
     Ok(loader.config)
 }
 
@@ -66,11 +87,19 @@ impl Loader {
         }
 
         self.open.push(identity(path));
+        let mut has_included = false;
         for (number, line) in lines {
             let parsed = Directive::parse(line, &file, number, &mut self.config.notes)?;
             let Some(directive) = parsed else { continue };
             match directive.form.name {
-                "include" => self.include(&directive.arguments[0], path, &directive.line)?,
+                "include" => {
+                    self.include(&directive.arguments[0], path, &directive.line)?;
+                    has_included = true;
+                }
+                "save" if has_included => {
+                    self.config.late_saves.push(directive.line.clone());
+                    self.config.directives.push(directive);
+                }
                 "dir" => self.directory.push(&directive.arguments[0]),
                 _ => self.config.directives.push(directive),
             }
@@ -99,15 +128,44 @@ impl Loader {
                  save it as UTF-8 without one",
                 encoding.name()
             );
-            self.config.notes.push(Note { severity: Severity::Warning, line: None, message });
+            self.config.notes.push(Note { severity: Severity::Unjudged, line: None, message });
         }
         Ok(text.into_owned())
     }
 
+    fn read_acl(
+        &mut self,
+        target: &str,
+        from: &Path,
+        line: &Line,
+        given: &[PathBuf],
+    ) -> Result<AclFile, Error> {
+        let has_its_name = |path: &&PathBuf| path.file_name() == Path::new(target).file_name();
+        let found = self
+            .locate(target, from, line)
+            .into_iter()
+            .chain(given.iter().find(has_its_name).cloned())
+            .find(|path| path.is_file());
+        let Some((path, text)) = found.and_then(|path| {
+            let text = self.text(&path, &printable_path(&path)).ok()?;
+            Some((path, text))
+        }) else {
+            let message = "the ACL file cannot be read here, and its users decide whether a failover can \
+                           happen; put a copy next to this file";
+            self.config.notes.push(Note::unjudged(line, message));
+            return Ok(AclFile::default());
+        };
+        self.config.included.push(identity(&path));
+        AclFile::parse(printable_path(&path), &text, &mut self.config.notes)
+    }
+
     fn include(&mut self, target: &str, from: &Path, line: &Line) -> Result<(), Error> {
-        let paths = self.locate(target, from, line)?;
+        let paths = self.locate(target, from, line);
+        if paths.is_empty() {
+            self.note_missing(target, line)?;
+        }
         self.includes += paths.len().max(1);
-        if self.includes > MAX_INCLUDES || self.open.len() > MAX_DEPTH {
+        if self.includes > MAX_INCLUDES || self.open.len() > MAX_DEPTH || is_too_wild(target) {
             return Err(Cause::TooManyIncludes.at(line));
         }
         for path in paths {
@@ -125,14 +183,14 @@ impl Loader {
     }
 
     /// Looks where the server would, and then next to the including file, which may be a copy.
-    fn locate(&mut self, target: &str, from: &Path, line: &Line) -> Result<Vec<PathBuf>, Error> {
+    fn locate(&mut self, target: &str, from: &Path, line: &Line) -> Vec<PathBuf> {
         let parts: Vec<_> = target.split('/').collect();
-        if parts.iter().filter(|part| has_wildcard(part)).count() > MAX_WILDCARD_LEVELS {
-            return Err(Cause::TooManyIncludes.at(line));
+        if is_too_wild(target) {
+            return Vec::new();
         }
         let found = expand(&self.directory, target);
         if !found.is_empty() {
-            return Ok(found);
+            return found;
         }
 
         let folder = from.parent().unwrap_or(Path::new(""));
@@ -151,17 +209,32 @@ impl Loader {
                 let copy = printable_path(&folder.join(tail));
                 let message = format!("not found where the server would look; read {copy} instead");
                 self.config.notes.push(Note::info(line, message));
-                return Ok(found);
+                return found;
             }
         }
 
-        self.config.notes.push(match template::variable(target) {
-            Some(_) => Note::warning(line, "the path is a template, so its settings were not read"),
-            None if has_wildcard(target) => Note::info(line, "matches no file here"),
-            None => return Err(Cause::MissingInclude.at(line)),
-        });
-        Ok(Vec::new())
+        Vec::new()
     }
+
+    fn note_missing(&mut self, target: &str, line: &Line) -> Result<(), Error> {
+        let has_folder = self.directory.join(target).parent().is_some_and(Path::is_dir);
+        self.config.notes.push(match template::variable(target) {
+            Some(_) => {
+                Note::unjudged(line, "the path is a template, so its settings were not read")
+            }
+            None if !has_wildcard(target) => return Err(Cause::MissingInclude.at(line)),
+            None if has_folder => Note::info(line, "matches no file here"),
+            None => Note::unjudged(
+                line,
+                "matches no file here; put a copy of its folder next to this file",
+            ),
+        });
+        Ok(())
+    }
+}
+
+fn is_too_wild(target: &str) -> bool {
+    target.split('/').filter(|part| has_wildcard(part)).count() > MAX_WILDCARD_LEVELS
 }
 
 fn has_wildcard(target: &str) -> bool {

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use crate::access::Security;
 use crate::line::Line;
-use crate::renames::Renames;
-use crate::secret::{Credentials, Password};
+use crate::secret::Credentials;
 use crate::setting::{Address, Setting};
 
 /// One data node: the primary or a replica.
@@ -40,9 +40,11 @@ pub struct Node {
     pub diskless_sync_delay: Setting<Duration>,
     /// Lines that bear on a failover, and that the model leaves out.
     pub(crate) unsimulated: Vec<Line>,
-    pub(crate) required_password: Option<Password>,
+    /// Whether a Sentinel's file lists it as a replica.
+    pub(crate) is_listed: bool,
+    pub(crate) security: Security,
+    /// `masteruser` and `masterauth`.
     pub(crate) credentials: Credentials,
-    pub(crate) renames: Renames,
 }
 
 /// What a restart loads.
@@ -120,9 +122,10 @@ impl Node {
         }
     }
 
-    /// Whether the files show that it turns these credentials away.
-    pub(crate) fn refuses(&self, credentials: &Credentials) -> bool {
-        self.required_password.as_ref().is_some_and(|demand| credentials.fail(demand))
+    /// Another node with the same settings, whose file was not given.
+    pub(crate) fn lookalike(&self) -> Self {
+        let security = self.security.elsewhere();
+        Self { file: None, address: None, is_listed: false, security, ..self.clone() }
     }
 
     /// The defaults of Redis 7.
@@ -147,9 +150,9 @@ impl Node {
             diskless_sync: Setting::stock(true),
             diskless_sync_delay: seconds(5),
             unsimulated: Vec::new(),
-            required_password: None,
+            is_listed: false,
+            security: Security::stock(false),
             credentials: Credentials::default(),
-            renames: Renames::default(),
         }
     }
 }

@@ -1,53 +1,51 @@
 //! Reads a data node's directives.
 
+use crate::access::Security;
 use crate::directive::Directive;
 use crate::error::{Cause, Error};
 use crate::line::Note;
-use crate::listener::Listener;
 use crate::loader::Config;
 use crate::node::{Fsync, Node, SaveRule};
-use crate::secret::Password;
+use crate::secret::Secret;
 use crate::setting::{Address, Setting};
 use crate::words;
 
 /// A data node as its own file describes it.
-pub(crate) struct NodeFile {
-    pub(crate) node: Node,
-    /// Tells nodes apart even where the file shows no host.
-    pub(crate) port: u16,
-}
-
-pub(crate) fn read(config: &Config, notes: &mut Vec<Note>) -> Result<NodeFile, Error> {
-    let Listener { address, port } = Listener::read(&config.directives, false, notes)?;
-    let mut node = Node { file: Some(config.file.clone()), address, ..Node::stock() };
-    let mut cluster = None;
+pub(crate) fn read(config: &Config, notes: &mut Vec<Note>) -> Result<Node, Error> {
+    let mut security = Security::read(config, false, notes)?;
+    let listener = &mut security.listener;
+    // Redis 7 turns protected mode on by default, and its container images turn it off. A file that
+    // binds one address of its host is not a container's.
+    listener.protected_mode.value |=
+        listener.protected_mode.line.is_none() && listener.bound().is_some();
+    let address = listener.address();
+    let mut node = Node { file: Some(config.file.clone()), address, security, ..Node::stock() };
+    if let Some(cluster) = config.last("cluster-enabled")
+        && cluster.switch()?
+    {
+        return Err(Cause::Cluster.at(&cluster.line));
+    }
     for directive in &config.directives {
-        if directive.form.name == "cluster-enabled" {
-            cluster = directive.switch()?.then_some(&directive.line);
+        if directive.form.name == "save" && config.late_saves.contains(&directive.line) {
+            node.save.value.clear();
         }
         apply(&mut node, directive, notes)?;
     }
-    if let Some(line) = cluster {
-        return Err(Cause::Cluster.at(line));
-    }
-    let is_default_user = |d: &&Directive| d.form.name == "user" && d.arguments[0] == "default";
-    if let Some(directive) = config.directives.iter().rfind(is_default_user) {
-        node.required_password = default_password(directive, node.required_password);
-    }
     note_idle_settings(&node, notes);
-    Ok(NodeFile { node, port })
+    Ok(node)
 }
 
 /// Whether a directive changes a setting that only a data node has.
 pub(crate) fn is_data_setting(directive: &Directive) -> bool {
-    let name = directive.form.name;
     let mut node = Node::stock();
-    // A Sentinel has passwords and commands of its own.
-    !["requirepass", "rename-command"].contains(&name)
-        && (apply(&mut node, directive, &mut Vec::new()).is_err() || node != Node::stock())
+    apply(&mut node, directive, &mut Vec::new()).is_err() || node != Node::stock()
 }
 
-fn apply(node: &mut Node, directive: &Directive, notes: &mut Vec<Note>) -> Result<(), Error> {
+pub(crate) fn apply(
+    node: &mut Node,
+    directive: &Directive,
+    notes: &mut Vec<Note>,
+) -> Result<(), Error> {
     let Directive { form, arguments, line } = directive;
     match form.name {
         "replicaof" => node.replica_of.set(replica_of(directive)?, line, notes),
@@ -67,17 +65,21 @@ fn apply(node: &mut Node, directive: &Directive, notes: &mut Vec<Note>) -> Resul
         "repl-diskless-sync-delay" => {
             node.diskless_sync_delay.set(directive.seconds(0)?, line, notes);
         }
-        name @ ("repl-ping-replica-period" | "shutdown-timeout" | "busy-reply-threshold") => {
+        "busy-reply-threshold" => {
+            let word = &arguments[0];
+            word.parse::<u64>()
+                .map_err(|_| directive.refuse(word, "a plain number, with no unit"))?;
+            node.unsimulated.push(line.clone());
+        }
+        name @ ("repl-ping-replica-period" | "shutdown-timeout") => {
             directive.integer(u32::from(name == "repl-ping-replica-period"))?;
             node.unsimulated.push(line.clone());
         }
         "client-output-buffer-limit" if limits_replicas(directive)? => {
             node.unsimulated.push(line.clone());
         }
-        "rename-command" => node.renames.add(&arguments[0], &arguments[1], line)?,
-        "requirepass" => node.required_password = Password::new(&arguments[0], line),
-        "masterauth" => node.credentials.password = Password::new(&arguments[0], line),
-        "masteruser" => node.credentials.names_user = !arguments[0].is_empty(),
+        "masterauth" => node.credentials.password = Secret::unless_empty(&arguments[0], line),
+        "masteruser" => node.credentials.user = Secret::unless_empty(&arguments[0], line),
         _ => {}
     }
     Ok(())
@@ -129,34 +131,6 @@ fn limits_replicas(directive: &Directive) -> Result<bool, Error> {
         seconds.parse::<u64>().map_err(|_| directive.refuse(seconds, expected))?;
         Ok(so_far || class.eq_ignore_ascii_case("replica") || class.eq_ignore_ascii_case("slave"))
     })
-}
-
-/// The default user's ACL rules replace `requirepass`, wherever either stands.
-fn default_password(user: &Directive, requirepass: Option<Password>) -> Option<Password> {
-    let (mut is_off, mut is_open, mut passwords) = (true, false, Vec::new());
-    for rule in &user.arguments[1..] {
-        match rule.to_ascii_lowercase().as_str() {
-            switch @ ("on" | "off") => is_off = switch == "off",
-            reset @ ("nopass" | "resetpass" | "reset") => {
-                is_open = reset == "nopass";
-                passwords.clear();
-            }
-            _ if rule.starts_with(['>', '#']) => {
-                is_open = false;
-                passwords.push(rule.strip_prefix('>'));
-            }
-            _ => {}
-        }
-    }
-    let hidden = Password { line: user.line.clone(), secret: None };
-    match passwords[..] {
-        _ if is_off => Some(hidden),
-        _ if is_open => None,
-        [Some(only)] => Password::new(only, &user.line),
-        // A server that rewrites its file adds the hash of `requirepass`.
-        [None] => requirepass.or(Some(hidden)),
-        _ => Some(hidden),
-    }
 }
 
 fn note_idle_settings(node: &Node, notes: &mut Vec<Note>) {

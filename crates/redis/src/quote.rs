@@ -1,7 +1,9 @@
 //! Rebuilds a line from the words that are known to be safe. Raw text is never quoted.
 
+use std::net::IpAddr;
+
+use crate::access::command::Command;
 use crate::line::printable;
-use crate::renames;
 use crate::template;
 use crate::vocabulary::{self, Form};
 
@@ -43,9 +45,10 @@ fn is_safe(form: Form, index: usize, word: &str) -> bool {
     match form.kinds().nth(index) {
         // Even the master's name could be a password, if the arguments are swapped.
         _ if has_password || word.len() > MAX_WORD_BYTES => false,
-        Some("<command>") => renames::is_needed(word),
+        Some("<command>") => Command::named(word).is_some(),
         Some("<new-name>") => word.is_empty(),
         Some(kind) if vocabulary::is_public(kind) => is_lone_value(word),
+        _ if form.name == "bind" => word.trim_start_matches('-').parse::<IpAddr>().is_ok(),
         _ => ["save", "client-output-buffer-limit"].contains(&form.name) && is_numbers(word),
     }
 }

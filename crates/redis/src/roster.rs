@@ -4,33 +4,35 @@ use crate::deployment::MAX_MEMBERS;
 use crate::error::Error;
 use crate::line::Note;
 use crate::node::Node;
-use crate::node_file::NodeFile;
+use crate::overlay::Role;
+
 use crate::sentinel_file::Monitor;
 use crate::setting::{Address, Setting};
 
 /// A primary and two replicas, assumed where no file lists any.
-const USUAL_COUNT: usize = 3;
+pub(crate) const USUAL_COUNT: usize = 3;
 
 /// A place in the deployment, and the file that fills it. The first seat is the primary's.
 struct Seat<'a> {
     address: Option<Address>,
-    file: Option<&'a NodeFile>,
+    file: Option<&'a Node>,
 }
 
 /// One entry per node, the primary first.
 pub(crate) fn gather(
     primary: Option<&Address>,
     monitors: &[Monitor],
-    files: &[NodeFile],
+    files: &[Node],
     notes: &mut Vec<Note>,
 ) -> Result<Vec<Node>, Error> {
-    let followed = files.iter().find_map(|file| file.node.replica_of.value.as_ref());
+    let followed = files.iter().find_map(|file| file.replica_of.value.as_ref());
     let mut seats = vec![Seat { address: primary.or(followed).cloned(), file: None }];
     for (address, _) in monitors.iter().flat_map(|monitor| &monitor.replicas) {
         if seat_at(&seats, address).is_none() {
             seats.push(Seat { address: Some(address.clone()), file: None });
         }
     }
+    let listed = 1..seats.len();
     let are_listed = monitors.iter().any(|monitor| !monitor.replicas.is_empty());
 
     let unseated = seat_by_address(&mut seats, files);
@@ -44,12 +46,11 @@ pub(crate) fn gather(
     }
 
     let model = model(files);
-    let nodes: Vec<_> = (seats.into_iter())
-        .map(|seat| {
-            let node = seat.file.map_or(&model, |file| &file.node).clone();
-            Node { address: seat.address.or(node.address), ..node }
-        })
-        .collect();
+    let node = |(index, seat): (usize, Seat)| {
+        let node = seat.file.unwrap_or(&model).clone();
+        Node { address: seat.address.or(node.address), is_listed: listed.contains(&index), ..node }
+    };
+    let nodes: Vec<_> = seats.into_iter().enumerate().map(node).collect();
     note_guesses(&nodes, notes);
     Ok(nodes)
 }
@@ -59,14 +60,21 @@ fn seat_at(seats: &[Seat], address: &Address) -> Option<usize> {
 }
 
 /// Seats the files that show their address, or a port that no other node has; returns the rest.
-fn seat_by_address<'a>(seats: &mut [Seat<'a>], files: &'a [NodeFile]) -> Vec<&'a NodeFile> {
+fn seat_by_address<'a>(seats: &mut [Seat<'a>], files: &'a [Node]) -> Vec<&'a Node> {
+    let port = |file: &Node| file.security.listener.port();
+    // Where several announce one address, it is the one's that binds it, or else the primary's.
+    let mut files: Vec<_> = files.iter().collect();
+    files.sort_by_key(|file| {
+        let binds_it = file.address.as_ref().is_some_and(|own| file.security.listener.binds(own));
+        (!binds_it, is_replica(file))
+    });
     let mut unseated = Vec::new();
-    for file in files {
-        let has_port = |seat: &Seat| seat.address.as_ref().is_some_and(|a| a.port == file.port);
+    for &file in &files {
+        let has_port = |seat: &Seat| seat.address.as_ref().is_some_and(|a| a.port == port(file));
         let is_port_unique = seats.len() > 1
             && seats.iter().filter(|seat| has_port(seat)).count() == 1
-            && files.iter().filter(|other| other.port == file.port).count() == 1;
-        let found = (file.node.address.as_ref())
+            && files.iter().filter(|other| port(other) == port(file)).count() == 1;
+        let found = (file.address.as_ref())
             .and_then(|address| seat_at(seats, address))
             .or_else(|| seats.iter().position(|seat| is_port_unique && has_port(seat)));
         match found.filter(|&index| seats[index].file.is_none()) {
@@ -77,10 +85,16 @@ fn seat_by_address<'a>(seats: &mut [Seat<'a>], files: &'a [NodeFile]) -> Vec<&'a
     unseated
 }
 
-/// The first file without `replicaof` is the one that the others follow; they fill the free seats.
-fn seat_by_role<'a>(seats: &mut Vec<Seat<'a>>, mut files: Vec<&'a NodeFile>, original: usize) {
+/// Whether its file says so, by a `replicaof` line or by its name.
+fn is_replica(file: &Node) -> bool {
+    file.replica_of.value.is_some()
+        || file.file.as_deref().and_then(Role::of) == Some(Role::Replica)
+}
+
+/// The first file that is no replica's is the one that the others follow; they fill the free seats.
+fn seat_by_role<'a>(seats: &mut Vec<Seat<'a>>, mut files: Vec<&'a Node>, original: usize) {
     if seats[original].file.is_none()
-        && let Some(index) = files.iter().position(|file| file.node.replica_of.value.is_none())
+        && let Some(index) = files.iter().position(|file| !is_replica(file))
     {
         seats[original].file = Some(files.remove(index));
     }
@@ -93,14 +107,18 @@ fn seat_by_role<'a>(seats: &mut Vec<Seat<'a>>, mut files: Vec<&'a NodeFile>, ori
     }
 }
 
-/// The settings assumed for a node whose file was not given.
-fn model(files: &[NodeFile]) -> Node {
-    let Some(first) = files.first() else { return Node::stock() };
+/// The file whose settings a node without one is assumed to have: a replica's, if there is one.
+pub(crate) fn model_file(files: &[Node]) -> Option<&Node> {
+    let given = || files.iter().filter(|node| node.file.is_some());
+    given().find(|file| is_replica(file)).or_else(|| given().next())
+}
+
+fn model(files: &[Node]) -> Node {
+    let Some(file) = model_file(files) else { return Node::stock() };
     // A priority singles a node out, unless the file could be the one that all nodes share.
-    let is_shared = files.len() == 1 && first.node.replica_of.value.is_none();
-    let priority = if is_shared { first.node.priority.clone() } else { Node::stock().priority };
-    let replica_of = Setting::stock(None);
-    Node { file: None, address: None, replica_of, priority, ..first.node.clone() }
+    let is_shared = files.len() == 1 && !is_replica(file);
+    let priority = if is_shared { file.priority.clone() } else { Node::stock().priority };
+    Node { priority, replica_of: Setting::default(), ..file.lookalike() }
 }
 
 fn note_guesses(nodes: &[Node], notes: &mut Vec<Note>) {
@@ -114,7 +132,7 @@ fn note_guesses(nodes: &[Node], notes: &mut Vec<Note>) {
                 );
                 notes.push(Note::info(line, message));
             }
-            (None, ..) if index > 0 => notes.push(Note::general(format!(
+            (None, ..) if index > 0 && !is_replica(node) => notes.push(Note::general(format!(
                 "{file} has no replicaof line, but is taken to be a replica's; \
                  a command-line flag or a failover can make it one"
             ))),

@@ -4,15 +4,30 @@ use std::time::Duration;
 
 use toml::Value;
 
-use crate::conflict::{ConflictKind, distinct};
+use crate::access::Access;
+use crate::conflict::distinct;
+use crate::denials;
 use crate::deployment::Deployment;
 use crate::document::{Document, Entry, time};
-use crate::line::Severity;
+
 use crate::node::{Node, Persistence};
 use crate::sentinel::Sentinel;
 use crate::setting::Setting;
 
-const WRITES_PER_SECOND: u32 = 1000;
+/// What every command assumes where no config file can say.
+pub mod assumed {
+    /// How fast the application writes.
+    pub const WRITES_PER_SECOND: u32 = 1000;
+    /// The kind of client that it is.
+    pub const CLIENT: &str = "reconnecting";
+    /// The latency between hosts, one way.
+    pub const LATENCY: &str = "250us";
+    /// The size of the data.
+    pub const DATA_SIZE: &str = "100MB";
+}
+
+use assumed::{CLIENT, DATA_SIZE, LATENCY, WRITES_PER_SECOND};
+
 const CRASH_AT: Duration = Duration::from_secs(3);
 /// Time for a second election, and for clients to follow its winner.
 const SETTLING: Duration = Duration::from_secs(30);
@@ -26,14 +41,17 @@ impl Deployment {
         self.write_notes(&mut out);
         out.key("description", format!("the primary of {} crashes", self.master), "");
         out.key("duration", time(self.duration()), "one failover and one retry");
+        let access = Access::new(self);
         self.write_cluster(&mut out);
+        denials::write_refusals(self, &access, &mut out);
         out.header("[network]");
-        out.key("latency", "250us", ASSUMED);
+        out.key("latency", LATENCY, ASSUMED);
         self.write_sentinels(&mut out);
+        denials::write_denials(self, &access, &mut out);
         self.write_replication(&mut out);
 
         out.header("[[clients]]");
-        out.key("kind", "following", ASSUMED);
+        out.key("kind", CLIENT, ASSUMED);
         out.key("writes_per_second", WRITES_PER_SECOND, ASSUMED);
         out.key("timeout", "1s", ASSUMED);
         out.key("refresh", "100ms", ASSUMED);
@@ -57,15 +75,16 @@ impl Deployment {
             "Flags and values set at run time override config files, and are not seen here.",
         );
         for note in &self.notes {
-            let label = if note.severity == Severity::Warning { "Warning" } else { "Note" };
+            let label = if note.is_warning() { "Warning" } else { "Note" };
             out.comment(&format!("{label}: {note}"));
         }
+        self.stand_ins().iter().for_each(|stand_in| out.comment(&format!("Assumed: {stand_in}")));
+        for guess in self.guesses() {
+            out.comment(&format!("Guessed: {} Settle it with {}.", guess.assumed, guess.remedy));
+        }
         for conflict in self.conflicts() {
-            // Giving one file of several is the usual case, and the notes already say so.
-            if !matches!(conflict.kind, ConflictKind::MorePeersThanFiles { files: 1, .. }) {
-                out.comment(&format!("Conflict: {}", conflict.explanation));
-                conflict.lines.iter().for_each(|line| out.comment(&format!("  {line}")));
-            }
+            out.comment(&format!("Conflict: {}", conflict.explanation));
+            conflict.lines.iter().for_each(|line| out.comment(&format!("  {line}")));
         }
         out.0.push('\n');
     }
@@ -79,14 +98,11 @@ impl Deployment {
         let watchers =
             source(self.unknown.peers, "known-sentinel lines and the files' own Sentinels");
         out.key("watchers", self.sentinels.len() as i64, watchers);
-        out.list("priorities", self.per_node(|node| node.priority.clone()));
-        if !self.nodes.iter().all(|node| self.can_follow(node)) {
-            let entry = |node| Entry {
-                value: self.can_follow(node).into(),
-                source: "masterauth; see above".into(),
-            };
-            out.list("can_follow", self.nodes.iter().map(entry).collect());
+        if self.dead_sentinels > 0 {
+            out.key("watchers_down", self.dead_sentinels as i64, ASSUMED);
         }
+        out.list("priorities", self.per_node(|node| node.priority.clone()));
+        out.key("data_size", DATA_SIZE, ASSUMED);
         out.each("persistence", self.per_node(Node::persistence));
 
         if let Some(longest) = self.snapshot_interval(WRITES_PER_SECOND.into()) {
@@ -121,17 +137,6 @@ impl Deployment {
         out.each("failover_timeout", self.per_sentinel(|sentinel| &sentinel.failover_timeout));
         out.each("parallel_syncs", self.per_sentinel(|sentinel| &sentinel.parallel_syncs));
         out.each("reboot_down_after", self.per_sentinel(|sentinel| &sentinel.reboot_down_after));
-
-        let mut flag = |key, holds: fn(&Self, &Sentinel) -> bool, source: &str| {
-            let values = self.sentinels.iter().map(|sentinel| holds(self, sentinel));
-            if values.clone().any(|value| value) {
-                let entry = |value: bool| Entry { value: value.into(), source: source.to_owned() };
-                out.each(key, values.map(entry).collect());
-            }
-        };
-        flag("reconfiguration_fails", Self::reconfiguration_fails, "rename-command; see above");
-        flag("locked_out", Self::is_locked_out, "sentinel auth-pass; see above");
-        flag("shared_id", Self::shares_id, "sentinel myid; see above");
     }
 
     fn write_replication(&self, out: &mut Document) {

@@ -2,25 +2,44 @@
 
 use std::fmt;
 
+use sha2::{Digest, Sha256};
+
 use crate::line::Line;
+use crate::setting::Setting;
 use crate::template;
 
-/// A password, or the new name of a command. It has no `Display`, and its `Debug` says nothing.
+/// A password, a user's name or the new name of a command. Only its SHA-256 hash is kept, which is
+/// also the form in which ACL rules may give a password.
 #[derive(Clone, PartialEq, Eq)]
-pub(crate) struct Secret(String);
+pub(crate) struct Secret {
+    hash: String,
+    /// Whether a template variable stands in its place.
+    pub(crate) is_template: bool,
+}
 
 impl Secret {
     pub(crate) fn new(text: &str) -> Self {
-        Self(text.to_owned())
+        let hash = format!("{:x}", Sha256::digest(text));
+        Self { hash, is_template: template::stands_for_secret(text) }
+    }
+
+    /// Servers take a hash as 64 hexadecimal digits in lower case.
+    pub(crate) fn from_hash(text: &str) -> Option<Self> {
+        let is_digit = |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
+        if text.len() == 64 && text.bytes().all(is_digit) {
+            return Some(Self { hash: text.to_owned(), is_template: false });
+        }
+        Some(Self::new(text)).filter(|secret| secret.is_template)
     }
 
     /// Command names ignore case.
     pub(crate) fn command(name: &str) -> Self {
-        Self(name.to_ascii_uppercase())
+        Self::new(&name.to_ascii_uppercase())
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    /// The setting of a line on which empty text means none.
+    pub(crate) fn unless_empty(text: &str, line: &Line) -> Setting<Option<Self>> {
+        Setting::at((!text.is_empty()).then(|| Self::new(text)), line)
     }
 }
 
@@ -30,37 +49,15 @@ impl fmt::Debug for Secret {
     }
 }
 
-/// A line that demands or presents a password.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Password {
-    pub(crate) line: Line,
-    /// `None` when the file does not show it: a template variable, a hash, or one of several.
-    pub(crate) secret: Option<Secret>,
-}
-
-impl Password {
-    /// The empty password turns authentication off.
-    pub(crate) fn new(text: &str, line: &Line) -> Option<Self> {
-        let secret = template::variable(text).is_none().then(|| Secret::new(text));
-        (!text.is_empty()).then(|| Self { line: line.clone(), secret })
-    }
-}
-
-/// What a process presents to the data nodes.
+/// What a process logs in with. Without a password it sends no `AUTH` at all.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Credentials {
-    pub(crate) password: Option<Password>,
-    /// A named ACL user has a password of its own, which `requirepass` says nothing about.
-    pub(crate) names_user: bool,
+    pub(crate) user: Setting<Option<Secret>>,
+    pub(crate) password: Setting<Option<Secret>>,
 }
 
 impl Credentials {
-    /// Whether the files show that a node which demands `required` refuses these credentials.
-    pub(crate) fn fail(&self, required: &Password) -> bool {
-        let Some(password) = &self.password else { return true };
-        match (&password.secret, &required.secret) {
-            (Some(given), Some(required)) => !self.names_user && given != required,
-            _ => false,
-        }
+    pub(crate) fn lines(&self) -> impl Iterator<Item = Line> {
+        [&self.user.line, &self.password.line].into_iter().flatten().cloned()
     }
 }

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use crate::access::Security;
+use crate::access::renames::Renames;
 use crate::line::Line;
-use crate::renames::Renames;
 use crate::secret::Credentials;
 use crate::setting::{Address, Setting};
 
@@ -34,7 +35,17 @@ pub struct Sentinel {
     pub parallel_syncs: Setting<u32>,
     /// `sentinel master-reboot-down-after-period`; zero is off.
     pub reboot_down_after: Setting<Duration>,
+    /// Whether its file has `known-replica` lines, and `known-sentinel` lines.
+    pub(crate) lists_replicas: bool,
+    pub(crate) lists_peers: bool,
+    /// `sentinel resolve-hostnames`.
+    pub(crate) resolves_names: bool,
+    pub(crate) security: Security,
+    /// `sentinel auth-user` and `auth-pass`.
     pub(crate) credentials: Credentials,
+    /// `sentinel sentinel-user` and `sentinel-pass`, or else its own `requirepass`.
+    pub(crate) peer_credentials: Credentials,
+    /// `sentinel rename-command`: the names under which it sends commands.
     pub(crate) renames: Renames,
 }
 
@@ -54,14 +65,27 @@ impl Sentinel {
             failover_timeout: Setting::stock(Duration::from_secs(180)),
             parallel_syncs: Setting::stock(1),
             reboot_down_after: Setting::stock(Duration::ZERO),
+            lists_replicas: false,
+            lists_peers: false,
+            resolves_names: false,
+            security: Security::stock(true),
             credentials: Credentials::default(),
+            peer_credentials: Credentials::default(),
             renames: Renames::default(),
         }
     }
 
     /// Another Sentinel with the same settings, whose file was not given.
     pub(crate) fn lookalike(&self) -> Self {
-        Self { file: None, address: None, listed_at: Vec::new(), id: None, ..self.clone() }
+        let security = self.security.elsewhere();
+        Self {
+            file: None,
+            address: None,
+            listed_at: Vec::new(),
+            id: None,
+            security,
+            ..self.clone()
+        }
     }
 
     /// Whether the two carry one `myid`, which makes each take the other's messages for its own.

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::net::IpAddr;
 
+use crate::access::Security;
 use crate::deployment::MAX_MEMBERS;
 use crate::directive::Directive;
 use crate::error::{Cause, Error};
 use crate::line::{Line, Note, printable};
-use crate::listener::Listener;
+
 use crate::loader::Config;
-use crate::secret::Password;
+use crate::secret::{Credentials, Secret};
 use crate::sentinel::Sentinel;
 use crate::setting::{Address, Setting};
 use crate::{node_file, template};
@@ -44,13 +45,13 @@ pub(crate) fn read(
     config: &Config,
     notes: &mut Vec<Note>,
 ) -> Result<BTreeMap<String, Monitor>, Error> {
-    let address = Listener::read(&config.directives, true, notes)?.address;
-    let mut sentinel = Sentinel { file: Some(config.file.clone()), address, ..Sentinel::stock() };
-    let resolves_names = read_globals(config, &mut sentinel, notes)?;
-
+    let security = Security::read(config, true, notes)?;
+    let (file, address) = (Some(config.file.clone()), security.listener.address());
+    let mut sentinel = Sentinel { file, address, security, ..Sentinel::stock() };
+    read_globals(config, &mut sentinel, notes)?;
     let mut monitors = BTreeMap::new();
-    for directive in config.directives.iter().filter(|d| d.form.name == "sentinel monitor") {
-        let monitor = Monitor::new(sentinel.clone(), directive)?;
+    for directive in config.all("sentinel monitor") {
+        let monitor = Monitor::new(sentinel.clone(), &directive.line);
         if let Some(earlier) = monitors.insert(printable(&directive.arguments[0]), monitor) {
             return Err(Cause::Duplicate(earlier.line.into()).at(&directive.line));
         }
@@ -70,36 +71,27 @@ pub(crate) fn read(
         };
         monitor.apply(directive)?;
         if directive.form.arguments.contains("<host>") {
-            monitor.notes.extend(address_note(directive, resolves_names));
+            monitor.notes.extend(address_note(directive, sentinel.resolves_names));
         }
     }
     Ok(monitors)
 }
 
-/// Applies the options that name no master, and returns `resolve-hostnames`.
+/// Applies the options that name no master.
 fn read_globals(
     config: &Config,
     sentinel: &mut Sentinel,
     notes: &mut Vec<Note>,
-) -> Result<bool, Error> {
-    let mut resolves_names = false;
-    for directive in &config.directives {
-        let Directive { form, arguments, line } = directive;
-        match form.name {
-            "sentinel myid" if template::variable(&arguments[0]).is_some() => {}
-            "sentinel myid" if arguments[0].len() != 40 => {
-                return Err(directive.refuse(&arguments[0], "an id of 40 characters"));
-            }
-            "sentinel myid" => sentinel.id = Some(Setting::at(printable(&arguments[0]), line)),
-            "sentinel resolve-hostnames" => resolves_names = idle_switch(directive)?,
-            "sentinel announce-hostnames" | "sentinel deny-scripts-reconfig" => {
-                idle_switch(directive)?;
-            }
-            "sentinel sentinel-pass" | "sentinel sentinel-user" | "requirepass" => {
-                notes.push(Note::info(line, "the Sentinels are assumed to accept each other"));
-            }
-            _ => {}
-        }
+) -> Result<(), Error> {
+    for directive in config.directives.iter().filter(|d| d.master().is_none()) {
+        apply(sentinel, directive, notes)?;
+    }
+    if sentinel.peer_credentials.password.value.is_none() {
+        let own = config
+            .last("requirepass")
+            .map(|own| Secret::unless_empty(&own.arguments[0], &own.line));
+        sentinel.peer_credentials =
+            Credentials { password: own.unwrap_or_default(), ..Credentials::default() };
     }
     let mut misplaced = config.directives.iter().filter(|d| node_file::is_data_setting(d));
     if let Some(first) = misplaced.next() {
@@ -113,7 +105,63 @@ fn read_globals(
         );
         notes.push(Note::warning(&first.line, message));
     }
-    Ok(resolves_names)
+    Ok(())
+}
+
+/// Applies one of a Sentinel's settings.
+pub(crate) fn apply(
+    sentinel: &mut Sentinel,
+    directive: &Directive,
+    notes: &mut Vec<Note>,
+) -> Result<(), Error> {
+    let Directive { form, arguments, line } = directive;
+    let secret = || Secret::unless_empty(&arguments[arguments.len() - 1], line);
+    match form.name.trim_start_matches("sentinel ") {
+        "monitor" => {
+            sentinel.quorum = Setting::at(directive.lenient(3, 1, notes)?.unsigned_abs(), line);
+            sentinel.primary = Some(Setting::at(directive.address(notes)?, line));
+        }
+        "down-after-milliseconds" => {
+            sentinel.down_after.set(directive.milliseconds(1, notes)?, line, notes);
+        }
+        "failover-timeout" => {
+            sentinel.failover_timeout.set(directive.milliseconds(1, notes)?, line, notes);
+        }
+        "master-reboot-down-after-period" => {
+            sentinel.reboot_down_after.set(directive.milliseconds(0, notes)?, line, notes);
+        }
+        "parallel-syncs" => {
+            let count = directive.lenient(1, i32::MIN, notes)?.max(0).unsigned_abs();
+            if count == 0 {
+                let message = "no replica is repointed until failover-timeout has passed";
+                notes.push(Note::warning(line, message));
+            }
+            sentinel.parallel_syncs.set(count, line, notes);
+        }
+        "config-epoch" => sentinel.config_epoch = Setting::at(directive.epoch(), line),
+        "auth-pass" => sentinel.credentials.password = secret(),
+        "auth-user" => sentinel.credentials.user = secret(),
+        "sentinel-pass" => sentinel.peer_credentials.password = secret(),
+        "sentinel-user" => sentinel.peer_credentials.user = secret(),
+        "rename-command" if directive.is_sentinel_option() => {
+            sentinel.renames.add(&arguments[1], &arguments[2], line)?;
+        }
+        "myid" if template::variable(&arguments[0]).is_some() => {}
+        "myid" if arguments[0].len() != 40 => {
+            return Err(directive.refuse(&arguments[0], "an id of 40 characters"));
+        }
+        "myid" => sentinel.id = Some(Setting::at(printable(&arguments[0]), line)),
+        "resolve-hostnames" => sentinel.resolves_names = idle_switch(directive)?,
+        "announce-hostnames" | "deny-scripts-reconfig" => {
+            idle_switch(directive)?;
+        }
+        "notification-script" | "client-reconfig-script" => {
+            notes.push(Note::info(line, "the script is neither run nor simulated"));
+        }
+        "can-failover" => return Err(Cause::OldProtocol.at(line)),
+        _ => {}
+    }
+    Ok(())
 }
 
 /// A switch that the simulation does not need, so that a template variable is passed over.
@@ -127,11 +175,14 @@ fn address_note(directive: &Directive, resolves_names: bool) -> Option<Note> {
     if arguments[1..3].iter().any(|word| template::variable(word).is_some()) {
         Some(Note::warning(line, "Redis expands no variables; the simulation needs no address"))
     } else if host.starts_with('[') {
-        Some(Note::warning(line, "Sentinel will not start; write an IPv6 address without brackets"))
+        Some(Note::unjudged(
+            line,
+            "Sentinel will not start; write an IPv6 address without brackets",
+        ))
     } else if host.parse::<IpAddr>().is_err() && !resolves_names {
         let message = "from Redis 6.2, Sentinel will not start with a host name unless the file \
                        has `sentinel resolve-hostnames yes`";
-        Some(Note::warning(line, message))
+        Some(Note::unjudged(line, message))
     } else if form.name == "sentinel monitor" && Address::new(host, 0).is_local() {
         let message = "the primary's address is a local one: the stock value, a single-host demo, \
                        or a placeholder that is replaced at run time";
@@ -142,47 +193,17 @@ fn address_note(directive: &Directive, resolves_names: bool) -> Option<Note> {
 }
 
 impl Monitor {
-    fn new(mut sentinel: Sentinel, directive: &Directive) -> Result<Self, Error> {
-        let (line, mut notes) = (directive.line.clone(), Vec::new());
-        sentinel.quorum = Setting::at(directive.lenient(3, 1, &mut notes)?.unsigned_abs(), &line);
-        sentinel.primary = Some(Setting::at(directive.address(&mut notes)?, &line));
-        Ok(Self { sentinel, replicas: Vec::new(), peers: Vec::new(), notes, line })
+    fn new(sentinel: Sentinel, line: &Line) -> Self {
+        let (replicas, peers, notes) = (Vec::new(), Vec::new(), Vec::new());
+        Self { sentinel, replicas, peers, notes, line: line.clone() }
     }
 
     fn apply(&mut self, directive: &Directive) -> Result<(), Error> {
-        let Directive { form, arguments, line } = directive;
-        let Self { sentinel, notes, .. } = self;
-        match form.name.trim_start_matches("sentinel ") {
-            "down-after-milliseconds" => {
-                sentinel.down_after.set(directive.milliseconds(1, notes)?, line, notes);
-            }
-            "failover-timeout" => {
-                sentinel.failover_timeout.set(directive.milliseconds(1, notes)?, line, notes);
-            }
-            "master-reboot-down-after-period" => {
-                sentinel.reboot_down_after.set(directive.milliseconds(0, notes)?, line, notes);
-            }
-            "parallel-syncs" => {
-                let count = directive.lenient(1, i32::MIN, notes)?.max(0).unsigned_abs();
-                if count == 0 {
-                    let message = "no replica is repointed until failover-timeout has passed";
-                    notes.push(Note::warning(line, message));
-                }
-                sentinel.parallel_syncs.set(count, line, notes);
-            }
-            "config-epoch" => sentinel.config_epoch = Setting::at(directive.epoch(), line),
-            "auth-pass" => sentinel.credentials.password = Password::new(&arguments[1], line),
-            "auth-user" => sentinel.credentials.names_user = true,
-            "rename-command" => sentinel.renames.add(&arguments[1], &arguments[2], line)?,
-            "notification-script" | "client-reconfig-script" => {
-                notes.push(Note::info(line, "the script is neither run nor simulated"));
-            }
-            "can-failover" => return Err(Cause::OldProtocol.at(line)),
-            "known-replica" => self.add_replica(directive)?,
-            "known-sentinel" => self.add_peer(directive)?,
-            _ => {}
+        match directive.form.name {
+            "sentinel known-replica" => self.add_replica(directive),
+            "sentinel known-sentinel" => self.add_peer(directive),
+            _ => apply(&mut self.sentinel, directive, &mut self.notes),
         }
-        Ok(())
     }
 
     fn add_replica(&mut self, directive: &Directive) -> Result<(), Error> {
@@ -193,6 +214,7 @@ impl Monitor {
             return Err(Cause::Duplicate(earlier.clone().into()).at(&directive.line));
         }
         self.replicas.push((address, directive.line.clone()));
+        self.sentinel.lists_replicas = true;
         if self.replicas.len() > MAX_MEMBERS { Err(Error::TooMany("replicas")) } else { Ok(()) }
     }
 
@@ -206,6 +228,7 @@ impl Monitor {
             return Err(Cause::Duplicate(earlier.line.clone().into()).at(&line));
         }
         self.peers.push(Peer { id, address: directive.address(&mut self.notes)?, line });
+        self.sentinel.lists_peers = true;
         if self.peers.len() > MAX_MEMBERS { Err(Error::TooMany("Sentinels")) } else { Ok(()) }
     }
 }

@@ -4,9 +4,10 @@ use std::fmt;
 use std::net::IpAddr;
 
 use crate::line::{Line, Note, printable};
+use crate::template;
 
 /// An effective value and the line that set it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Setting<T> {
     /// The value as the server reads it.
     pub value: T,
@@ -52,11 +53,21 @@ impl Address {
         Self { host, port }
     }
 
+    /// The host, unless it is a name.
+    pub(crate) fn ip(&self) -> Option<IpAddr> {
+        self.host.parse().ok()
+    }
+
+    /// Whether the host is a name that has to be looked up. A template variable may be none.
+    pub(crate) fn is_name(&self) -> bool {
+        self.ip().is_none() && !self.is_local() && template::variable(&self.host).is_none()
+    }
+
     /// Whether the address means "this machine", and so identifies none.
     pub(crate) fn is_local(&self) -> bool {
-        match self.host.parse::<IpAddr>() {
-            Ok(ip) => ip.is_loopback() || ip.is_unspecified(),
-            Err(_) => ["localhost", "*", "::*", ""].contains(&self.host.as_str()),
+        match self.ip() {
+            Some(ip) => ip.is_loopback() || ip.is_unspecified(),
+            None => ["localhost", "*", "::*", ""].contains(&self.host.as_str()),
         }
     }
 }

@@ -25,3 +25,11 @@ pub(crate) fn variable(word: &str) -> Option<&str> {
     let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '.';
     word[start..].split(|c| !is_name(c)).find(|name| !name.is_empty())
 }
+
+/// Whether a password or a name is a placeholder. A real one may well hold a `$` or a bracket.
+pub(crate) fn stands_for_secret(word: &str) -> bool {
+    let is_enclosed = |(open, close)| word.starts_with(open) && word.ends_with(close);
+    is_placeholder(word)
+        || (0..word.len()).any(|start| placeholder_length(&word.as_bytes()[start..]).is_some())
+        || [('{', '}'), ('<', '>'), ('%', '%')].into_iter().any(is_enclosed)
+}

@@ -91,7 +91,10 @@ impl Directive {
                 "Sentinel reads this as {value}{unit}, and so does the simulation: only the \
                  leading digits count, up to {INT_MAX}; write a plain number"
             );
-            notes.push(Note::warning(&self.line, message));
+            let is_as_meant = is_time && word.eq_ignore_ascii_case(&format!("{value}ms"));
+            notes.push(if is_as_meant { Note::warning } else { Note::unjudged }(
+                &self.line, message,
+            ));
         }
         Ok(value)
     }

@@ -7,7 +7,7 @@ use crate::sentinel_file::{Monitor, Peer};
 use crate::setting::Address;
 
 /// Fewer Sentinels cannot survive the loss of one, so fewer files are taken for a sample.
-const USUAL_COUNT: usize = 3;
+pub(crate) const USUAL_COUNT: usize = 3;
 
 /// One Sentinel, with the `known-sentinel` lines about it and the index of each line's file.
 struct Voter<'a> {

@@ -21,6 +21,7 @@ enum Block {
     Heading(String),
     Paragraph(String),
     Item(String),
+    Detail(String),
     Code(Vec<String>),
     Table(Table),
 }
@@ -43,6 +44,11 @@ impl Page {
     /// Adds an item of a list.
     pub fn item(&mut self, text: impl Into<String>) {
         self.0.push(Block::Item(text.into()));
+    }
+
+    /// Adds another paragraph to the last item.
+    pub fn detail(&mut self, text: impl Into<String>) {
+        self.0.push(Block::Detail(text.into()));
     }
 
     /// Adds lines that are to be copied as they are.
@@ -74,6 +80,7 @@ impl Page {
                     Block::Heading(text) => h2 { (text) },
                     Block::Paragraph(text) => p { (prose(text)) },
                     Block::Item(text) => p.item { (prose(text)) },
+                    Block::Detail(text) => p { (prose(text)) },
                     Block::Code(lines) => pre { (lines.join("\n")) },
                     Block::Table(table) => (table.html()),
                 }
@@ -88,7 +95,10 @@ impl Page {
         for block in &self.0 {
             let is_close = match (previous, block) {
                 (None, _) | (Some(&Block::Item(_)), Block::Item(_)) => true,
-                (Some(Block::Item(_) | Block::Code(_)), Block::Code(_) | Block::Item(_))
+                (
+                    Some(Block::Item(_) | Block::Detail(_) | Block::Code(_)),
+                    Block::Code(_) | Block::Item(_) | Block::Detail(_),
+                )
                 | (Some(Block::Heading(_)), Block::Paragraph(_) | Block::Item(_)) => {
                     markup == Markup::Text
                 }
@@ -114,6 +124,8 @@ impl Block {
         match (self, markup) {
             (Block::Heading(text) | Block::Paragraph(text), Markup::Text) => fill(text, "", ""),
             (Block::Item(text), Markup::Text) => fill(text, "- ", "  "),
+            (Block::Detail(text), Markup::Text) => fill(text, "  ", "  "),
+            (Block::Detail(text), Markup::Markdown) => format!("  {}", escape(text, markup)),
             (Block::Heading(text), Markup::Markdown) => format!("## {}", escape(text, markup)),
             (Block::Paragraph(text), Markup::Markdown) => escape(text, markup),
             (Block::Item(text), Markup::Markdown) => format!("- {}", escape(text, markup)),

@@ -3,7 +3,8 @@
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use failsim_core::{Document, Scenario, ScenarioError, Time};
+use failsim_audit::catalogue::{Cluster, Fault, Lengths, Side, Strike};
+use failsim_core::{ScenarioError, Time};
 use failsim_study::Seeds;
 
 use crate::cost::YearlyCost;
@@ -36,70 +37,37 @@ pub struct Hazards {
 }
 
 /// One way in which a hazard strikes.
-pub(crate) struct Stratum<'a> {
-    hazard: &'a Hazard,
-    kind: &'static str,
-    lengths: &'a [String],
-    share: f64,
-    has_clients_beside: bool,
+pub(crate) struct Stratum {
+    pub(crate) fault: Fault,
+    pub(crate) per_year: f64,
     pub(crate) runs_per_seed: u64,
 }
 
-impl Stratum<'_> {
-    pub(crate) fn per_year(&self) -> f64 {
-        self.hazard.per_year * self.share
-    }
-
-    pub(crate) fn scenario(
-        &self,
-        base: &Document,
-        aftermath: Time,
-    ) -> Result<Scenario, ScenarioError> {
-        let mut document = base.clone();
-        let clients = Scenario::new(base)?.layout().client_names().to_vec();
-        let side: Vec<_> = clients.into_iter().filter(|_| self.has_clients_beside).collect();
-        let target = match self.kind {
-            "partition" => [vec!["primary-host".into()], side].concat(),
-            _ => vec!["primary".to_owned()],
-        };
-        // A restart can lose a whole interval of snapshots, so that much must have been written.
-        let saves = base.get("cluster.snapshot_interval").unwrap_or(Time::secs(60));
-        let at =
-            saves.max(base.get("standby.snapshot_interval").unwrap_or_default()).min(Time::YEAR);
-        let loading = base.get("standby.load_time").unwrap_or_default();
-        let fault = format!("[{{ kind = '{}', target = {target:?}, at = '{at}' }}]", self.kind);
-        document.set("faults", &fault, "tune's faults")?;
-        document.set("faults.0.lasts", &format!("{:?}", self.lengths), &self.hazard.flag)?;
-        document.set("duration", &Time::LIMIT.to_string(), "tune's faults")?;
-        document.set(
-            "aftermath",
-            &(aftermath + loading).min(Time::LIMIT).to_string(),
-            "tune's faults",
-        )?;
-        Scenario::new(&document)
-    }
-}
-
 impl Hazards {
-    fn strata(&self) -> Vec<Stratum<'_>> {
+    fn strata(&self) -> Vec<Stratum> {
         let ways = [
-            (&self.crashes, "crash", 1.0, false, 1),
-            (&self.stalls, "pause", 1.0, false, MOST_RUNS_PER_SEED),
-            (&self.partitions, "partition", 0.5, false, 1),
-            (&self.partitions, "partition", 0.5, true, 1),
+            (&self.crashes, "restart", Strike::Restart as fn(Lengths) -> Strike, 1.0, 1),
+            (&self.stalls, "stall", Strike::Stall, 1.0, MOST_RUNS_PER_SEED),
+            (&self.partitions, "partition", |lasts| Strike::CutOff(lasts, Side::Nobody), 0.5, 1),
+            (&self.partitions, "partition", |lasts| Strike::CutOff(lasts, Side::Clients), 0.5, 1),
         ];
         // Observed lengths are grouped by size, or a rare long one might never be drawn.
         let size = |length: &String| {
             Time::parse(length, None).map(|time| (time.as_micros() / 100_000).checked_ilog(3)).ok()
         };
         let mut strata = Vec::new();
-        for (hazard, kind, share, has_clients_beside, runs) in
+        for (hazard, name, strike, share, runs) in
             ways.into_iter().filter(|way| way.0.per_year > 0.0)
         {
             strata.extend(hazard.lengths.chunk_by(|a, b| size(a) == size(b)).map(|lengths| {
                 let share = share * lengths.len() as f64 / hazard.lengths.len() as f64;
                 let runs_per_seed = if lengths.len() == hazard.lengths.len() { runs } else { 1 };
-                Stratum { hazard, kind, lengths, share, has_clients_beside, runs_per_seed }
+                let strike = strike(Lengths::Drawn(lengths.to_vec(), hazard.flag.clone()));
+                Stratum {
+                    fault: Fault { name, strike },
+                    per_year: hazard.per_year * share,
+                    runs_per_seed,
+                }
             }));
         }
         strata
@@ -107,7 +75,7 @@ impl Hazards {
 
     pub(crate) fn yearly_costs(
         &self,
-        documents: &[&Document],
+        clusters: &[&Cluster],
         seeds: Seeds,
         threads: NonZeroUsize,
         on_progress: &(dyn Fn(u64, u64) + Sync),
@@ -115,11 +83,11 @@ impl Hazards {
         let strata = self.strata();
         let each: u64 = strata.iter().map(|stratum| seeds.count * stratum.runs_per_seed).sum();
         let done = AtomicU64::new(0);
-        let costs = failsim_study::each(documents, threads, |document| {
-            let cost = YearlyCost::of(document, &strata, seeds);
+        let costs = failsim_study::each(clusters, threads, |cluster| {
+            let cost = YearlyCost::of(cluster, &strata, seeds);
             on_progress(
                 done.fetch_add(each, Ordering::Relaxed) + each,
-                each * documents.len() as u64,
+                each * clusters.len() as u64,
             );
             cost
         });

@@ -1,36 +1,38 @@
 //! Searches for the settings that cost least in a year, given how often things go wrong.
 
+mod advice;
 mod cost;
 mod front;
 mod hazards;
 mod lengths;
 mod limits;
 mod report;
+mod safety;
 mod sheet;
 mod space;
+mod steps;
 
 use std::num::NonZeroUsize;
 
-use failsim_core::Document;
-use failsim_redis::Deployment;
+use failsim_audit::Subject;
+use failsim_audit::catalogue::Cluster;
 use failsim_study::{Axis, GridError, Seeds};
 
 pub use hazards::{Hazard, Hazards};
 pub use lengths::{LengthsError, read_lengths};
 pub use limits::Limits;
 
+use advice::Advice;
 use cost::YearlyCost;
+use safety::{Baseline, SCREENING_RUNS};
 use space::Candidate;
-
-/// How many times more runs the second look at the best settings has.
-const CONFIRMING_RUNS: u64 = 5;
 
 /// What to search, and for what.
 pub struct Request {
-    /// The present settings. Its own faults and duration are not used.
-    pub document: Document,
-    /// The config files that it came from, if any. The advice is then in their terms.
-    pub deployment: Option<Deployment>,
+    /// The present settings. Their own faults and duration are not used.
+    pub cluster: Cluster,
+    /// The config files that they came from, if any. The advice is then in their terms.
+    pub files: Option<Subject>,
     /// The values to try. With none, the usual ones are.
     pub axes: Vec<Axis>,
     /// How often things go wrong.
@@ -45,7 +47,12 @@ pub struct Request {
 
 impl Request {
     fn name(&self) -> &str {
-        self.deployment.as_ref().map_or(self.document.name(), |files| &files.master)
+        self.files.as_ref().map_or(self.cluster.document().name(), |files| &files.deployment.master)
+    }
+
+    /// Why no limit can be said to hold, whatever the figures.
+    fn unjudged(&self) -> Vec<String> {
+        self.files.iter().flat_map(Subject::unjudged).collect()
     }
 }
 
@@ -54,17 +61,10 @@ pub struct Tuning {
     request: Request,
     /// Every setting tried, the present one first.
     tried: Vec<(Candidate, YearlyCost)>,
-    /// Those on the Pareto front, by outage.
+    /// Those on the Pareto front, by downtime.
     front: Vec<usize>,
+    baseline: Baseline,
     advice: Option<Advice>,
-}
-
-/// The setting that meets the limits with most room to spare, or else comes nearest.
-struct Advice {
-    choice: usize,
-    /// Its cost on seeds that played no part in choosing it.
-    confirmed: YearlyCost,
-    meets_limits: bool,
 }
 
 impl Tuning {
@@ -76,40 +76,42 @@ impl Tuning {
         request: Request,
         on_progress: &(dyn Fn(u64, u64) + Sync),
     ) -> Result<Tuning, GridError> {
-        let candidates = space::candidates(&request)?;
-        let play = |candidates: &[&Candidate], seeds| {
-            let documents: Vec<_> =
-                candidates.iter().map(|candidate| &candidate.document).collect();
-            request.hazards.yearly_costs(&documents, seeds, request.threads, on_progress)
-        };
-        let costs = play(&candidates.iter().collect::<Vec<_>>(), request.seeds)?;
-        let front = front::find(&costs.iter().map(YearlyCost::weights).collect::<Vec<_>>());
+        let Request { cluster, hazards, seeds, threads, limits, .. } = &request;
+        let mut candidates = space::candidates(&request)?;
+        let clusters: Vec<_> = candidates.iter().map(|candidate| &candidate.cluster).collect();
+        let costs = hazards.yearly_costs(&clusters, *seeds, *threads, on_progress)?;
 
-        // The search flatters its winner, so the verdict is that of fresh seeds.
-        let (limits, ranked) = (request.limits, request.limits.shortlist(&costs, &front));
-        let fresh = Seeds {
-            first: request
-                .seeds
-                .first
-                .wrapping_add(request.seeds.count * hazards::MOST_RUNS_PER_SEED),
-            count: request.seeds.count * CONFIRMING_RUNS,
-        };
-        let confirmed =
-            play(&ranked.iter().map(|&index| &candidates[index]).collect::<Vec<_>>(), fresh)?;
-        let second_looks = ranked.into_iter().zip(confirmed);
-        let advice = second_looks.reduce(|best, next| {
-            if limits.standing(&next.1) < limits.standing(&best.1) { next } else { best }
+        let baseline = Baseline::of(cluster, seeds.first, *threads)?;
+        let dead_ends = failsim_study::each(&clusters, *threads, |one| {
+            baseline.new_dead_end(one, SCREENING_RUNS)
         });
-        let advice = advice.map(|(choice, confirmed)| Advice {
-            choice,
-            meets_limits: limits.strain(&confirmed) <= 1.0,
-            confirmed,
-        });
-        Ok(Tuning { request, tried: candidates.into_iter().zip(costs).collect(), front, advice })
+        for ((candidate, dead_end), cost) in candidates.iter_mut().zip(dead_ends).zip(&costs) {
+            let is_endless = cost.dead_ends.value > 0.0 && costs[0].dead_ends.value == 0.0;
+            candidate.dead_end = dead_end?.or(is_endless.then_some("a fault that heals"));
+        }
+
+        let mut tried: Vec<_> = candidates.into_iter().zip(costs).collect();
+        let front = safe_front(&tried);
+        let advice = limits
+            .are_set()
+            .then(|| Advice::choose(&request, &mut tried, &front, &baseline, on_progress));
+        let advice = advice.transpose()?;
+        Ok(Tuning { front: safe_front(&tried), request, tried, baseline, advice })
     }
 
     /// False if there are limits, and no setting was confirmed to meet them.
     pub fn meets_limits(&self) -> bool {
-        self.advice.as_ref().is_none_or(|advice| advice.meets_limits)
+        let is_met = |advice: &Advice| self.request.limits.are_met_by(&advice.confirmed);
+        self.advice
+            .as_ref()
+            .is_none_or(|advice| is_met(advice) && self.request.unjudged().is_empty())
     }
+}
+
+/// The Pareto front of the settings that survive all that the present one does.
+fn safe_front(tried: &[(Candidate, YearlyCost)]) -> Vec<usize> {
+    let safe: Vec<_> =
+        (0..tried.len()).filter(|&index| tried[index].0.dead_end.is_none()).collect();
+    let costs: Vec<_> = safe.iter().map(|&index| tried[index].1.weights()).collect();
+    front::find(&costs).into_iter().map(|place| safe[place]).collect()
 }

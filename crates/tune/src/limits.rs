@@ -5,14 +5,12 @@ use std::cmp::Ordering;
 use failsim_core::Time;
 
 use crate::cost::YearlyCost;
-
-/// How many of the most promising settings on the front get a second look.
-const MAX_CONFIRMED: usize = 3;
+use crate::space::Candidate;
 
 /// What an average year may cost.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Limits {
-    /// Time in which no write is acknowledged.
+    /// Downtime: all time in which no write is acknowledged.
     pub max_outage: Option<Time>,
     /// Failovers of a live primary.
     pub max_false_failovers: Option<f64>,
@@ -23,39 +21,87 @@ pub struct Limits {
 impl Limits {
     /// In the order and the units of a [`YearlyCost`].
     pub(crate) fn each(&self) -> [Option<f64>; 3] {
-        let outage = self.max_outage.map(|limit| limit.in_units_of(Time::secs(1)));
-        [outage, self.max_false_failovers, self.max_lost_writes]
+        let downtime = self.max_outage.map(|limit| limit.in_units_of(Time::secs(1)));
+        [downtime, self.max_false_failovers, self.max_lost_writes]
     }
 
-    /// The largest share of any limit that a cost takes.
-    pub(crate) fn strain(&self, cost: &YearlyCost) -> f64 {
+    pub(crate) fn are_set(&self) -> bool {
+        self.each().iter().any(Option::is_some)
+    }
+
+    /// The largest share of any limit that a cost takes. An outage that never ends breaks them all.
+    fn strain(&self, cost: &YearlyCost) -> f64 {
         let shares = self.each().into_iter().zip(cost.weights()).filter_map(|(limit, mean)| {
             // Against a limit of zero, less is still nearer.
             limit.map(|limit| if limit > 0.0 { mean / limit } else { mean + f64::from(mean > 0.0) })
         });
-        shares.fold(0.0, f64::max)
+        shares.fold(if cost.dead_ends.value > 0.0 { cost.weights()[0] } else { 0.0 }, f64::max)
     }
 
-    /// Lower is better: by how far it is over the limits, and then by its endless outages and wipes.
-    pub(crate) fn standing(&self, cost: &YearlyCost) -> (f64, f64) {
-        (self.strain(cost).max(1.0), cost.boundless().iter().sum())
+    /// Whether chance decides if this cost keeps the limit on one of its figures. Nothing was seen
+    /// of a figure of zero, and no number of runs could prove it to be zero.
+    pub(crate) fn is_close(&self, cost: &YearlyCost, figure: usize) -> bool {
+        let interval = cost.figures[figure];
+        self.each()[figure].is_some_and(|limit| {
+            interval.value > 0.0 && (interval.low..interval.high).contains(&limit)
+        }) && cost.boundless()[figure] == 0.0
     }
 
-    /// The settings that are worth a second look, the most promising of the `front` first. Without
-    /// limits there are none.
-    pub(crate) fn shortlist(&self, costs: &[YearlyCost], front: &[usize]) -> Vec<usize> {
-        if self.each().iter().all(Option::is_none) {
-            return Vec::new();
-        }
-        let promise = |index: usize| (self.standing(&costs[index]), self.strain(&costs[index]));
-        let by_promise =
-            |&a: &usize, &b: &usize| promise(a).partial_cmp(&promise(b)).unwrap_or(Ordering::Equal);
-        let mut list = front.to_vec();
-        list.sort_by(by_promise);
-        list.truncate(MAX_CONFIRMED);
-        // A simpler twin may stand on the front for the only setting that is within the limits.
-        let best = (0..costs.len()).min_by(by_promise);
-        list.extend(best.filter(|best| !list.contains(best)));
-        list
+    /// Whether more runs could still change the verdict on this cost.
+    pub(crate) fn is_open(&self, cost: &YearlyCost) -> bool {
+        let is_broken = |figure: usize| {
+            self.each()[figure].is_some_and(|limit| cost.weights()[figure] > limit)
+                && !self.is_close(cost, figure)
+        };
+        (0..3).any(|figure| self.is_close(cost, figure))
+            && !(0..3).any(is_broken)
+            && cost.dead_ends.value == 0.0
+    }
+
+    pub(crate) fn are_met_by(&self, cost: &YearlyCost) -> bool {
+        self.strain(cost) <= 1.0 && !self.is_open(cost)
+    }
+
+    /// Lower is better: by how far it is over the limits, by its endless outages and wipes, by how
+    /// many figures it makes worse than the `present` ones, and last by the room that it leaves.
+    fn standing(&self, cost: &YearlyCost, present: &YearlyCost) -> impl PartialOrd + use<> {
+        let prices = (0..3).filter(|&figure| cost.is_worse_than(present, figure)).count();
+        (
+            self.strain(cost).max(1.0),
+            self.is_open(cost),
+            cost.boundless().iter().sum::<f64>(),
+            prices,
+            self.strain(cost),
+        )
+    }
+
+    /// The other settings that are worth a second look, the most promising first.
+    pub(crate) fn shortlist(
+        &self,
+        tried: &[(Candidate, YearlyCost)],
+        front: &[usize],
+    ) -> Vec<usize> {
+        let standing = |index: usize| self.standing(&tried[index].1, &tried[0].1);
+        let mut safe: Vec<_> =
+            (1..tried.len()).filter(|&index| tried[index].0.dead_end.is_none()).collect();
+        safe.sort_by(|&a, &b| standing(a).partial_cmp(&standing(b)).unwrap_or(Ordering::Equal));
+        // A simpler twin stands for a setting on the front, and is preferred if it keeps the limits too.
+        safe.sort_by_key(|index| !(front.contains(index) && self.strain(&tried[*index].1) <= 1.0));
+        safe
+    }
+
+    /// The place of the cost to advise. The first is the present one, and the rest are in order.
+    pub(crate) fn best_of(&self, costs: &[YearlyCost]) -> usize {
+        let nearest = || {
+            // A change must be clearly nearer than the present settings.
+            let is_nearer = |&place: &usize| {
+                (0..3).any(|figure| {
+                    self.each()[figure].is_some() && costs[0].is_worse_than(&costs[place], figure)
+                }) || costs[place].dead_ends.value < costs[0].dead_ends.low
+            };
+            let candidates = [0].into_iter().chain((1..costs.len()).filter(is_nearer));
+            candidates.min_by(|&a, &b| self.strain(&costs[a]).total_cmp(&self.strain(&costs[b])))
+        };
+        costs.iter().position(|cost| self.are_met_by(cost)).or_else(nearest).unwrap_or_default()
     }
 }

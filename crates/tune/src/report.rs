@@ -1,13 +1,19 @@
 //! A search's result, for people and for programs.
 
-use failsim_report::{JSON_VERSION, Page, Table, rounded};
+use failsim_audit::catalogue::write_before_and_after;
+use failsim_audit::{procedure_json, procedure_lines, write_procedure};
+use failsim_report::{JSON_VERSION, Page, Table, counted, listed, rounded};
 use failsim_study::Interval;
 use serde_json::{Value, json};
 
+use crate::advice::Advice;
 use crate::cost::YearlyCost;
 use crate::space::Candidate;
-use crate::{Advice, Hazards, Tuning};
+use crate::steps::Steps;
+use crate::{Hazards, Tuning};
 
+const FIGURES: [&str; 3] = ["downtime (s)", "false failovers", "lost writes"];
+/// `outage_s` is the downtime.
 const COSTS: [&str; 5] =
     ["outage_s", "false_failovers", "lost_writes", "never_recovered", "emptied"];
 
@@ -21,7 +27,7 @@ impl Tuning {
             self.tried.len()
         ));
         page.paragraph("Listed are those that no other setting beats in one cost without being worse in another. Each figure has its 95% interval.");
-        let mut table = Table::new(["outage (s)", "false failovers", "lost writes", "changes"]);
+        let mut table = Table::new(FIGURES.into_iter().chain(["changes"]));
         let mut shown = self.front.clone();
         let outage = |index: usize| self.tried[index].1.weights()[0];
         for also in [0].into_iter().chain(self.advice.as_ref().map(|advice| advice.choice)) {
@@ -39,58 +45,105 @@ impl Tuning {
             table.row(cost.told().into_iter().chain([changes]));
         }
         page.table(table);
+        self.write_unsafe(&mut page);
         self.write_advice(&mut page);
         page.heading("Assumed");
         page.paragraph(self.assumptions());
         page
     }
 
-    fn write_advice(&self, page: &mut Page) {
-        let Some(Advice { choice, confirmed, meets_limits }) = &self.advice else {
-            return page.paragraph("For a recommendation, give --max-outage, --max-false-failovers or --max-lost-writes.");
-        };
-        page.heading(if *meets_limits {
-            "Recommended"
-        } else {
-            "No setting meets the limits. The nearest"
-        });
-        let names = ["outage (s)", "false failovers", "lost writes"];
-        let (told, weights) = (confirmed.told(), confirmed.weights());
-        let figures = [0, 1, 2].map(|cost| {
-            let verdict = match self.request.limits.each()[cost] {
-                Some(limit) if weights[cost] > limit => {
-                    format!(" (over the limit of {})", rounded(limit))
-                }
-                Some(limit) if confirmed.figures[cost].high > limit => {
-                    format!(" (within noise of the limit of {})", rounded(limit))
-                }
-                _ => String::new(),
-            };
-            format!("{}: {}{verdict}", names[cost], told[cost])
-        });
-        page.paragraph(format!(
-            "{}A year on fresh seeds has {}. The present settings have {}.",
-            if *meets_limits { "This leaves most room under the limits. " } else { "" },
-            figures.join("; "),
-            self.tried[0].1.told().join("; ")
-        ));
-        match self.lines(*choice) {
-            lines if lines.is_empty() => page.paragraph("These are the present settings."),
-            lines => page.code(lines),
+    fn write_unsafe(&self, page: &mut Page) {
+        let mut faults: Vec<_> = self
+            .tried
+            .iter()
+            .filter_map(|(candidate, _)| candidate.dead_end)
+            .map(String::from)
+            .collect();
+        let settings = counted(&faults.len(), "setting");
+        faults.sort();
+        faults.dedup();
+        if !faults.is_empty() {
+            page.paragraph(format!(
+                "Left out: {settings} under which writes never resume after {}, though they do now.",
+                faults.join(" or ")
+            ));
+        }
+        let now = self.baseline.rows.iter().filter(|row| row.dead_ends().next().is_some());
+        let now: Vec<_> = now.map(|row| row.fault.name.to_owned()).collect();
+        if !now.is_empty() {
+            page.paragraph(format!(
+                "Under the present settings, writes may never resume after {}. The faults of this year \
+                 all heal, so its figures need not show that.{}",
+                listed(&now),
+                if self.request.files.is_some() { " Run `failsim audit` first." } else { "" }
+            ));
         }
     }
 
-    fn lines(&self, choice: usize) -> Vec<String> {
-        let line = |(key, value): &(String, String)| {
-            let in_config =
-                self.request.deployment.as_ref().and_then(|files| files.config_line(key, value));
-            let is_literal =
-                value.parse::<f64>().is_ok() || value.starts_with(['\'', '"', '[', '{']);
-            in_config.unwrap_or_else(|| {
-                if is_literal { format!("{key} = {value}") } else { format!("{key} = {value:?}") }
-            })
+    pub(crate) fn verdict(&self, advice: &Advice) -> &'static str {
+        match advice.choice {
+            _ if !self.request.unjudged().is_empty() => {
+                "The files cannot be judged. As they were read"
+            }
+            _ if self.request.limits.is_open(&advice.confirmed) => "Too close to call. The nearest",
+            _ if !self.meets_limits() => "No setting meets the limits. The nearest",
+            0 => "The limits are met already",
+            _ => "Recommended",
+        }
+    }
+
+    fn write_advice(&self, page: &mut Page) {
+        let Some(advice) = &self.advice else {
+            return page.paragraph("For a recommendation, give --max-outage, --max-false-failovers or --max-lost-writes.");
         };
-        self.tried[choice].0.changes.iter().map(line).collect()
+        page.heading(self.verdict(advice));
+        page.paragraph(match advice.choice {
+            0 => "No change. An average year, on fresh seeds:".into(),
+            choice => format!("{}. An average year, on fresh seeds:", brief(&self.tried[choice].0)),
+        });
+        page.table(self.year_table(advice));
+        self.request.unjudged().into_iter().for_each(|why| page.item(format!("Not judged: {why}")));
+        advice.doubts.iter().for_each(|doubt| page.item(doubt));
+        if advice.choice == 0 {
+            return;
+        }
+        page.heading("The audit's faults");
+        write_before_and_after(page, &advice.rows, &self.tried[advice.choice].0.cluster);
+        let Steps { procedure, keys } = self.steps(advice.choice);
+        if let Some((files, procedure)) = self.request.files.as_ref().zip(procedure) {
+            write_procedure(page, &procedure, &files.deployment);
+        }
+        if !keys.is_empty() {
+            page.paragraph(if self.request.files.is_some() {
+                "No config line sets these keys of the scenario:"
+            } else {
+                "In the scenario:"
+            });
+            page.code(keys);
+        }
+    }
+
+    fn year_table(&self, Advice { choice, confirmed, present, .. }: &Advice) -> Table {
+        let limits = &self.request.limits;
+        let after = (*choice != 0).then_some("after");
+        let mut table = Table::new(["", "now"].into_iter().chain(after).chain(["limit", ""]));
+        for (figure, name) in FIGURES.into_iter().enumerate() {
+            let limit = limits.each()[figure];
+            let remarks = [
+                (confirmed.is_worse_than(present, figure), "the price"),
+                (limits.is_close(confirmed, figure), "within noise of the limit"),
+                (limit.is_some_and(|limit| confirmed.weights()[figure] > limit), "over the limit"),
+            ];
+            let remarks: Vec<_> =
+                remarks.into_iter().filter_map(|(holds, remark)| holds.then_some(remark)).collect();
+            let costs = [present]
+                .into_iter()
+                .chain(after.map(|_| confirmed))
+                .map(|cost| cost.told()[figure].clone());
+            let rest = [limit.map(rounded).unwrap_or_default(), remarks.join(", ")];
+            table.row([name.to_owned()].into_iter().chain(costs).chain(rest));
+        }
+        table
     }
 
     fn assumptions(&self) -> String {
@@ -103,16 +156,18 @@ impl Tuning {
                 )
             },
         );
-        let document = &self.request.document;
+        let document = self.request.cluster.document();
         let kind = document.get("clients.0.kind").unwrap_or("following".to_owned());
         let rate = document.get("clients.0.writes_per_second").unwrap_or(100.0);
-        let (kind_flag, rate_flag) = match self.request.deployment {
+        let (kind_flag, rate_flag) = match self.request.files {
             Some(_) => ("--client", "--writes-per-second"),
             None => ("--set clients.0.kind", "--set clients.0.writes_per_second"),
         };
+        let guesses = self.request.files.iter().flat_map(|files| files.deployment.guesses());
         format!(
-            "{}; a {kind} client ({kind_flag}) that writes {rate} times a second ({rate_flag}).",
-            hazards.join("; ")
+            "{}; a {kind} client ({kind_flag}) that writes {rate} times a second ({rate_flag}).{}",
+            hazards.join("; "),
+            guesses.map(|guess| format!(" {}", guess.assumed)).collect::<String>()
         )
     }
 
@@ -121,7 +176,11 @@ impl Tuning {
         let figures =
             COSTS.iter().flat_map(|name| ["", "_low", "_high"].map(|end| format!("{name}{end}")));
         let mut table = Table::new(
-            ["changes", "on_front", "advice"].map(String::from).into_iter().chain(figures),
+            ["changes", "on_front", "advice"]
+                .map(String::from)
+                .into_iter()
+                .chain(figures)
+                .chain(["never_recovers_from".into()]),
         );
         for (index, (candidate, cost)) in self.tried.iter().enumerate() {
             let changes: Vec<_> =
@@ -130,10 +189,14 @@ impl Tuning {
                 |figure: Interval| [figure.value, figure.low, figure.high].map(|n| n.to_string());
             let figures = cost.all().flat_map(|figure| figure.map(cells).unwrap_or_default());
             let advice = self.advice.as_ref().filter(|advice| advice.choice == index);
-            let advice = advice
-                .map_or("", |advice| if advice.meets_limits { "recommended" } else { "nearest" });
+            let advice =
+                advice.map_or("", |_| if self.meets_limits() { "recommended" } else { "nearest" });
             let head = [changes.join(" "), self.front.contains(&index).to_string(), advice.into()];
-            table.row(head.into_iter().chain(figures));
+            table.row(
+                head.into_iter()
+                    .chain(figures)
+                    .chain([candidate.dead_end.unwrap_or_default().into()]),
+            );
         }
         table
     }
@@ -141,16 +204,28 @@ impl Tuning {
     /// Everything, for programs. The first setting is the present one.
     pub fn json(&self) -> Value {
         let cost = |cost: &YearlyCost| {
-            COSTS.into_iter().zip(cost.all().map(|figure| json!(figure))).collect::<Value>()
+            let mut all: Value =
+                COSTS.into_iter().zip(cost.all().map(|figure| json!(figure))).collect();
+            all["downtime_s"] = all["outage_s"].clone();
+            all
         };
         let changes = |index: usize| self.tried[index].0.changes.iter().cloned().collect::<Value>();
-        let setting = |index| json!({ "changes": changes(index), "on_front": self.front.contains(&index), "per_year": cost(&self.tried[index].1) });
+        let setting = |index| json!({ "changes": changes(index), "on_front": self.front.contains(&index), "per_year": cost(&self.tried[index].1), "never_recovers_from": self.tried[index].0.dead_end });
         let advice = self.advice.as_ref().map(|advice| {
+            let Steps { procedure, keys } = self.steps(advice.choice);
+            let lines: Vec<_> = procedure.iter().flat_map(procedure_lines).chain(keys).collect();
+            let prices =
+                (0..3).filter(|&figure| advice.confirmed.is_worse_than(&advice.present, figure));
             json!({
-                "meets_limits": advice.meets_limits,
+                "meets_limits": self.meets_limits(),
                 "changes": changes(advice.choice),
-                "lines": self.lines(advice.choice),
+                "lines": lines,
+                "plan": procedure.as_ref().map(procedure_json),
                 "per_year_on_fresh_seeds": cost(&advice.confirmed),
+                "present_on_fresh_seeds": cost(&advice.present),
+                "prices": prices.map(|figure| COSTS[figure]).collect::<Value>(),
+                "guesses": advice.doubts,
+                "unjudged": self.request.unjudged(),
             })
         });
         json!({

@@ -9,7 +9,7 @@ use crate::report::brief;
 fn in_words(cost: &YearlyCost) -> String {
     let [outage, failovers, lost] = cost.figures.map(|figure| figure.value);
     let outage = match cost.dead_ends.value {
-        0.0 => format!("{} of outage", duration(outage * 1000.0)),
+        0.0 => format!("{} of downtime", duration(outage * 1000.0)),
         times => format!("{} outages that never end", rounded(times)),
     };
     let lost = match cost.wipes.value {
@@ -22,19 +22,15 @@ fn in_words(cost: &YearlyCost) -> String {
 impl Tuning {
     /// Its page under a conclusion, and the Pareto front from two sides.
     pub fn sheet(&self) -> Sheet {
-        let document = &self.request.document;
+        let document = self.request.cluster.document();
         // An imported scenario is described by a fault that plays no part here.
         let description: String = document
             .get("description")
-            .filter(|_| self.request.deployment.is_none())
+            .filter(|_| self.request.files.is_none())
             .unwrap_or_default();
         let mut sheet = Sheet::new("tune", self.request.name(), &description, self.page());
         sheet.conclusion.extend(self.advice.as_ref().map(|advice| {
-            let verdict = if advice.meets_limits {
-                "Recommended"
-            } else {
-                "No setting meets the limits. The nearest"
-            };
+            let verdict = self.verdict(advice);
             let changes = if advice.choice == 0 {
                 "no change".into()
             } else {
@@ -47,7 +43,7 @@ impl Tuning {
         }));
         sheet.conclusion.push(format!(
             "With the present settings, an average year has {}.",
-            in_words(&self.tried[0].1)
+            in_words(self.advice.as_ref().map_or(&self.tried[0].1, |advice| &advice.present))
         ));
         sheet.conclusion.push(format!(
             "{} of the {} settings tried are on the Pareto front, and the present one is {}among them.",
@@ -65,7 +61,7 @@ impl Tuning {
             let (candidate, YearlyCost { figures: costs, .. }) = &self.tried[index];
             let (mark, label) = match &self.advice {
                 Some(advice) if advice.choice == index => {
-                    (Mark::Chosen, if advice.meets_limits { "recommended" } else { "nearest" })
+                    (Mark::Chosen, if self.meets_limits() { "recommended" } else { "nearest" })
                 }
                 _ if index == 0 => (Mark::Present, "present"),
                 _ if self.front.contains(&index) => (Mark::Plain, ""),
@@ -81,15 +77,16 @@ impl Tuning {
             }
         };
         let rulers = [
-            Ruler::new("outage a year", |seconds| duration(seconds * 1000.0)),
+            Ruler::new("downtime a year", |seconds| duration(seconds * 1000.0)),
             Ruler::new(&format!("{name} a year"), rounded),
         ];
-        let caption = "Dots are on the front of all three costs, with their 95% intervals. Rings are beaten by some dot. Point at one for its settings. An endless outage or a loss of all data has no point.";
+        let caption = "Dots are on the front of all three costs, with their 95% intervals. Rings are beaten by some dot. Point at one for its settings. A setting that may never recover, or may lose all data, has no point.";
         let is_bounded = |&index: &usize| {
             [0, cost].map(|cost| self.tried[index].1.boundless()[cost]) == [0.0; 2]
+                && self.tried[index].0.dead_end.is_none()
         };
         let points: Vec<_> = (0..self.tried.len()).filter(is_bounded).map(point).collect();
-        let title = format!("The Pareto front: outage against {name}");
+        let title = format!("The Pareto front: downtime against {name}");
         (!points.is_empty()).then(|| Figure::scatter(&title, caption, &rulers, &points))
     }
 }

@@ -1,5 +1,6 @@
 //! The settings to try.
 
+use failsim_audit::catalogue::Cluster;
 use failsim_core::{Document, Family, Problem, Scenario, ScenarioError, Time};
 use failsim_study::{Axis, GridError, grid};
 
@@ -8,12 +9,14 @@ use crate::Request;
 /// One setting: the present one, with some keys changed.
 pub(crate) struct Candidate {
     pub(crate) changes: Vec<(String, String)>,
-    pub(crate) document: Document,
+    pub(crate) cluster: Cluster,
+    /// A fault from which it never recovers, though the present setting does.
+    pub(crate) dead_end: Option<&'static str>,
 }
 
 /// The present setting, then every other in order of how much it changes.
 pub(crate) fn candidates(request: &Request) -> Result<Vec<Candidate>, GridError> {
-    let base = &request.document;
+    let base = request.cluster.document();
     let scenario = Scenario::new(base)?;
     if scenario.layout().census().nodes == 0 {
         return Err(base
@@ -22,7 +25,8 @@ pub(crate) fn candidates(request: &Request) -> Result<Vec<Candidate>, GridError>
     }
     let axes =
         if request.axes.is_empty() { usual_axes(request, &scenario) } else { request.axes.clone() };
-    let mut all = vec![Candidate { changes: Vec::new(), document: base.clone() }];
+    let mut all =
+        vec![Candidate { changes: Vec::new(), cluster: request.cluster.clone(), dead_end: None }];
     for setting in grid(base, &axes)? {
         Scenario::new(&setting.document)?;
         let values = axes.iter().map(|axis| axis.key.clone()).zip(setting.values);
@@ -30,11 +34,12 @@ pub(crate) fn candidates(request: &Request) -> Result<Vec<Candidate>, GridError>
             .flat_map(spelt_out)
             .filter(|(key, value)| !is_present(base, key, value))
             .collect();
-        if request.deployment.is_some() {
+        if request.files.is_some() {
             check_units(&setting.document, &changes)?;
         }
         if all.iter().all(|other| other.changes != changes) {
-            all.push(Candidate { changes, document: setting.document });
+            let cluster = request.cluster.with(&changes, "--vary")?;
+            all.push(Candidate { changes, cluster, dead_end: None });
         }
     }
     all.sort_by_key(|candidate| candidate.changes.len());
@@ -43,7 +48,7 @@ pub(crate) fn candidates(request: &Request) -> Result<Vec<Candidate>, GridError>
 
 /// A config line would round a finer time, and then give other results than those simulated.
 fn check_units(document: &Document, changes: &[(String, String)]) -> Result<(), ScenarioError> {
-    for (key, step, unit) in failsim_redis::TIME_UNITS {
+    for (key, step, unit) in failsim_redis::time_units() {
         let times: Vec<Time> = document.get(key).unwrap_or_default();
         let is_finer = times.iter().any(|time| time.as_micros() % step.as_micros() as i64 != 0);
         if is_finer && changes.iter().any(|(changed, _)| key.starts_with(changed)) {
@@ -75,15 +80,23 @@ fn spelt_out((key, value): (String, String)) -> Vec<(String, String)> {
         .collect()
 }
 
+pub(crate) fn guard_default(key: &str) -> Option<&'static str> {
+    match key {
+        "write_guard.min_replicas" => Some("0"),
+        "write_guard.max_lag" => Some("10s"),
+        _ => None,
+    }
+}
+
 fn is_present(base: &Document, key: &str, value: &str) -> bool {
-    let default = match key {
-        "write_guard.min_replicas" => Some("0".to_owned()),
-        "write_guard.max_lag" => Some("10s".into()),
-        _ => Family::ALL
-            .iter()
-            .find(|family| key.trim_end_matches(".kind") == family.key())
-            .and_then(|&family| Some(Scenario::new(base).ok()?.strategy(family).about.name.into())),
-    };
+    let family =
+        Family::ALL.into_iter().find(|family| key.trim_end_matches(".kind") == family.key());
+    let default = guard_default(key)
+        .or_else(|| {
+            let family = family?;
+            Some(Scenario::new(base).ok()?.strategy(family).about.name)
+        })
+        .map(String::from);
     let as_time = |text: &str| Time::parse(text, None).ok();
     let is_same = |present: &String| {
         present == value || as_time(value).is_some() && as_time(present) == as_time(value)
@@ -100,7 +113,7 @@ fn literal(base: &Document, key: &str) -> Option<String> {
 }
 
 fn usual_axes(request: &Request, scenario: &Scenario) -> Vec<Axis> {
-    let base = &request.document;
+    let base = request.cluster.document();
     let axis = |key: &str, usual: &[&str]| {
         // A key that the strategy lacks has no value, not even a default.
         let present = base.get::<Vec<String>>(key)?;

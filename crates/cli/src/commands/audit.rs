@@ -2,7 +2,9 @@
 
 use std::io::Write;
 
-use failsim_audit::{Audit, Effort, FAULT_NAMES, Limits, heeds, stage};
+use failsim_audit::{
+    Audit, Effort, FAULT_NAMES, Limits, MOST_RUNS, Replay, Subject, applies_before_fault,
+};
 use failsim_core::{Override, Scenario, Time};
 use failsim_explain::{Focus, Story};
 use failsim_report::command_line;
@@ -23,7 +25,7 @@ Examples:
 pub struct Args {
     #[command(flatten)]
     config: ConfigArgs,
-    /// How many seeds to play of each fault [default: 200; fewer above 5 Sentinels]
+    /// The fewest seeds to play of each fault; limits and rare outcomes take more [default: 200; fewer above 5 Sentinels]
     #[arg(long, value_name = "N", value_parser = input::runs)]
     runs: Option<u64>,
     #[command(flatten)]
@@ -55,6 +57,9 @@ struct LimitArgs {
     /// The faults that the limits apply to [default: all]
     #[arg(long, value_name = "FAULT,...", value_delimiter = ',', value_parser = FAULT_NAMES)]
     faults: Vec<String>,
+    /// After so many runs of a fault, a verdict that is still open is too close to call
+    #[arg(long, value_name = "N", default_value_t = MOST_RUNS, value_parser = input::runs)]
+    max_runs: u64,
 }
 
 impl Args {
@@ -64,55 +69,72 @@ impl Args {
     }
 
     fn report(self, out: &mut dyn Write) -> Result<Verdict, Error> {
-        let LimitArgs { max_outage, max_lost_writes, faults } = self.limits;
-        let limits = Limits { max_outage, max_lost_writes, faults };
+        let LimitArgs { max_outage, max_lost_writes, faults, max_runs } = self.limits;
+        let limits = Limits { max_outage, max_lost_writes, faults, max_runs };
         let effort = Effort {
             seed: self.seeds.seed.unwrap_or(1),
             runs: self.runs,
             threads: self.seeds.threads(),
         };
-        if let Some(Override { flag, .. }) = self.settings.iter().find(|set| !heeds(set)) {
+        if let Some(Override { flag, .. }) =
+            self.settings.iter().find(|set| !applies_before_fault(set))
+        {
             let remedy = "use `failsim explain --fault NAME`, or `failsim import` and `run`";
             return Err(Error::Input(format!("{flag}: an audit sets its own faults; {remedy}")));
         }
         let (deployment, assumptions) =
             (self.config.deployment()?, self.assumptions.with(self.settings)?);
+        let subject = Subject::new(deployment.clone(), &assumptions)?;
         // A limit on a fault that cannot strike this deployment would always hold.
         for fault in &limits.faults {
-            stage(deployment.clone(), &assumptions, fault)?;
+            subject.stage(fault)?;
         }
         let (html, progress) = (self.html.open()?, output::progress(0));
-        let audit =
-            Audit::run(deployment.clone(), &assumptions, effort, &output::show_on(&progress))?;
+        let audit = Audit::run(subject, limits, effort, &output::show_on(&progress))?;
         drop(progress);
-        let (fault, seed) = audit.worst_run(&limits);
-        let run = ["--fault".into(), fault.into(), "--seed".into(), seed.to_string()];
-        let words =
-            [vec!["explain".into()], self.config.words(), run.into(), assumptions.flags()].concat();
-        let command = command_line(words.iter().map(String::as_str));
-        let mut page = audit.page(&limits);
+
+        let worst = audit.worst_run();
+        let command = explain_command(&self.config, &worst);
+        let mut page = audit.page();
         page.paragraph("To see why the worst run went as it did:");
         page.code(vec![command.clone()]);
         html.write(|| {
-            let scenario = Scenario::new(&stage(deployment, &assumptions, fault)?)?;
-            let mut sheet = audit.sheet(&limits, page.clone());
-            let story = Story::for_diagram(&scenario, seed, Focus::default())?;
-            sheet.figures.extend(story.figures(&format!("The worst run, of {fault}")));
+            let mut document = Subject::new(deployment, &worst.assumptions)?.stage(worst.fault)?;
+            for Override { key, value, flag } in &worst.settings {
+                document.set(key, value, flag)?;
+            }
+            let story =
+                Story::for_diagram(&Scenario::new(&document)?, worst.seed, Focus::default())?;
+            let mut sheet = audit.sheet(page.clone());
+            sheet.figures.extend(story.figures(&format!("The worst run, of {}", worst.fault)));
             Ok(sheet)
         })?;
-        let breaches = audit.breaches(&limits);
+
         let written = match self.format {
             Format::Json => {
-                let mut json = audit.json(&limits);
+                let mut json = audit.json();
                 json["explain"] = command.into();
                 output::write_json(out, &json)
             }
             Format::Csv => {
-                breaches.iter().for_each(|(fault, how)| output::note(&format!("{fault}: {how}")));
+                audit.breaches().iter().for_each(|breach| output::note(&breach.to_string()));
                 audit.figures().write_csv(out)
             }
             format => write!(out, "{}", page.render(format.markup())),
         };
-        Verdict::after(written, breaches.is_empty())
+        Verdict::after(written, audit.breaches().is_empty())
     }
+}
+
+fn explain_command(
+    config: &ConfigArgs,
+    Replay { fault, seed, assumptions, settings }: &Replay,
+) -> String {
+    let run = vec!["--fault".into(), (*fault).into(), "--seed".into(), seed.to_string()];
+    let settings =
+        settings.iter().flat_map(|set| ["--set".into(), format!("{}={}", set.key, set.value)]);
+    let words =
+        [vec!["explain".into()], config.words(), run, assumptions.flags(), settings.collect()]
+            .concat();
+    command_line(words.iter().map(String::as_str))
 }

@@ -3,9 +3,9 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use failsim_audit::{Assumptions, assume};
-use failsim_core::{Document, Time};
-use failsim_redis::Deployment;
+use failsim_audit::catalogue::Cluster;
+use failsim_audit::{Assumptions, Subject};
+use failsim_core::Time;
 use failsim_study::{Axis, Seeds};
 use failsim_tune::{Hazard, Hazards, Limits, Request, Tuning, read_lengths};
 
@@ -80,7 +80,7 @@ struct HazardArgs {
 
 #[derive(clap::Args)]
 struct LimitArgs {
-    /// The most time in which no write is acknowledged
+    /// The most downtime: all time in which no write is acknowledged
     #[arg(long, value_name = "TIME", value_parser = input::time)]
     max_outage: Option<Time>,
     /// The most failovers of a live primary
@@ -128,19 +128,27 @@ impl HazardArgs {
 }
 
 impl Args {
-    fn subject(&self) -> Result<(Document, Option<Deployment>), Error> {
+    fn subject(&self) -> Result<(Cluster, Option<Subject>), Error> {
+        let restart_time = Assumptions::default().restart_time;
         let deployment = match self.sources.open()? {
-            Source::Scenario(document) => {
-                return self.assumptions.refuse_any().map(|()| (document, None));
+            Source::Scenario(mut document) => {
+                self.assumptions.refuse_any()?;
+                self.changes.apply(&mut document)?;
+                return Ok((Cluster { primaries: vec![(0, document)], restart_time }, None));
             }
             Source::Configs(deployment) => deployment,
         };
-        let assumptions = self.assumptions.with(Vec::new())?;
-        if assumptions.restart_time != Assumptions::default().restart_time {
+        let assumptions = self.assumptions.with(self.changes.overrides())?;
+        if assumptions.restart_time != restart_time {
             return Err(Error::Input("--restart-time is the audit's; use --crash-lengths".into()));
         }
-        let (deployment, document) = assume(deployment, &assumptions)?;
-        Ok((document, Some(deployment)))
+        let subject = Subject::new(*deployment, &assumptions)?;
+        subject.cluster.document().notes().iter().for_each(|note| output::note(note));
+        // With another strategy it is no longer Redis, and config lines would not fit.
+        Ok((
+            subject.cluster.clone(),
+            Some(subject).filter(|files| files.foreign_strategy().is_none()),
+        ))
     }
 
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
@@ -152,13 +160,12 @@ impl Args {
     }
 
     fn report(self, out: &mut dyn Write) -> Result<Verdict, Error> {
-        let (mut document, deployment) = self.subject()?;
-        self.changes.apply(&mut document)?;
+        let (cluster, files) = self.subject()?;
         let LimitArgs { max_outage, max_false_failovers, max_lost_writes } = self.limits;
-        let first = self.seeds.first(&document);
+        let first = self.seeds.first(cluster.document());
         let request = Request {
-            document,
-            deployment,
+            cluster,
+            files,
             axes: self.axes,
             hazards: self.hazards.read()?,
             limits: Limits { max_outage, max_false_failovers, max_lost_writes },

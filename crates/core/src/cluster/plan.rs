@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use bytesize::ByteSize;
 
-use super::settings::{ClientSettings, ClusterSettings, GuardSettings, Persistence, Settings};
+use super::settings::{
+    ClientSettings, ClusterSettings, GuardSettings, Persistence, RefusalSettings, Settings,
+};
 use super::workload::Workload;
 use super::{Cluster, placement};
 use crate::faults::{Fault, FaultSettings, Faults};
-use crate::ids::{Id, MAX_MEMBERS, Process, Watcher};
-use crate::layout::Layout;
+use crate::ids::{Id, MAX_MEMBERS, Node, Process, Set, Watcher};
+use crate::layout::{Layout, server_named};
 use crate::network::Network;
 use crate::round::{Cast, Simulator};
 use crate::scenario::{Plan, Problem, Section, ensure};
@@ -24,8 +26,8 @@ const MAX_DATA_SIZE: ByteSize = ByteSize::pb(1);
 pub struct NodeSettings {
     /// Lower is preferred for promotion, and 0 is never promoted.
     pub priority: u32,
-    /// False if every primary turns it away, as for a missing password.
-    pub can_follow: bool,
+    /// The nodes that turn it away as a replica, as for a missing password.
+    pub refused_by: Set<Node>,
     /// What a restart keeps.
     pub persistence: Persistence,
     /// How often its data reaches the disk for certain.
@@ -131,19 +133,40 @@ fn nodes(cluster: &ClusterSettings, guard: &GuardSettings) -> Result<Vec<NodeSet
     let count = cluster.replicas + 1;
     let priorities = cluster.priorities.clone().unwrap_or_else(|| vec![100; count]);
     check_count(priorities.len(), count, "node", "cluster.priorities")?;
+    let refused_by = refusals(cluster)?;
     let node = |(index, priority)| {
         let persistence = pick(&cluster.persistence, index, count, "cluster.persistence")?;
         let min_replicas = pick(&guard.min_replicas, index, count, "write_guard.min_replicas")?;
         let max_lag = pick(&guard.max_lag, index, count, "write_guard.max_lag")?;
         let min_replicas = if max_lag == Time::ZERO { 0 } else { min_replicas };
         let can_follow = pick(&cluster.can_follow, index, count, "cluster.can_follow")?;
+        let refused_by = if can_follow { refused_by[index] } else { Set::first(count) };
         let save_interval = match persistence {
             Persistence::Log => cluster.log_sync_interval,
             Persistence::None | Persistence::Snapshot => cluster.snapshot_interval,
         };
-        Ok(NodeSettings { priority, can_follow, persistence, save_interval, min_replicas, max_lag })
+        Ok(NodeSettings { priority, refused_by, persistence, save_interval, min_replicas, max_lag })
     };
     priorities.into_iter().enumerate().map(node).collect()
+}
+
+/// For each node, those that `cluster.refusals` has turn it away.
+fn refusals(cluster: &ClusterSettings) -> Result<Vec<Set<Node>>, Problem> {
+    let mut refused_by = vec![Set::EMPTY; cluster.replicas + 1];
+    for (index, RefusalSettings { by, replicas }) in cluster.refusals.iter().enumerate() {
+        let find = |name, key| {
+            server_named(name, 0, cluster.replicas + 1)
+                .map_err(|problem| problem.under(key).under(index).under("cluster.refusals"))
+        };
+        for replica in replicas {
+            if let (Process::Node(by), Process::Node(replica)) =
+                (find(by, "by")?, find(replica, "replicas")?)
+            {
+                refused_by[replica].insert(by);
+            }
+        }
+    }
+    Ok(refused_by)
 }
 
 /// One value stands for every node.

@@ -115,7 +115,7 @@ pub(super) fn follow(replica: &mut Server, source: &Server, rules: &Rules) {
     }
     let is_fenced = source.view.epoch < replica.seal;
     let is_serving = !is_fenced
-        && replica.settings.can_follow
+        && !replica.settings.refused_by.contains(source.id)
         && source.life.is_alive()
         && if source.is_primary() { source.loading.is_none() } else { source.follower.is_online() };
     let link = &mut replica.follower;

@@ -90,10 +90,11 @@ impl Server {
         let is_primary = id == View::default().primary;
         let (mut held, mut follower) =
             (Position { at: Time::LONG_AGO, ..Position::FIRST }, Follower::settled(timeout));
-        if !is_primary && !settings.can_follow {
+        let is_refused = settings.refused_by.contains(View::default().primary);
+        if !is_primary && is_refused {
             held = Position::EMPTY;
         }
-        if is_primary || !settings.can_follow {
+        if is_primary || is_refused {
             follower.forget();
         }
         Server {

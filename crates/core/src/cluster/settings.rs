@@ -58,6 +58,8 @@ pub(super) struct ClusterSettings {
     pub(super) priorities: Option<Vec<u32>>,
     /// False if every primary turns the node away. One value, or one per node.
     pub(super) can_follow: Vec<bool>,
+    /// The replicas that single nodes turn away when they are the primary.
+    pub(super) refusals: Vec<RefusalSettings>,
     /// What a restart keeps. One value, or one per node.
     pub(super) persistence: Vec<Persistence>,
     /// The time between a node's own snapshots.
@@ -85,6 +87,7 @@ impl Default for ClusterSettings {
             watcher_hosts: None,
             priorities: None,
             can_follow: vec![true],
+            refusals: Vec::new(),
             persistence: vec![Persistence::Log],
             snapshot_interval: Time::secs(60),
             log_sync_interval: Time::secs(1),
@@ -93,6 +96,15 @@ impl Default for ClusterSettings {
             sync_speed: ByteSize::mb(100),
         }
     }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct RefusalSettings {
+    /// The node that refuses.
+    pub(super) by: String,
+    /// The nodes that it refuses.
+    pub(super) replicas: Vec<String>,
 }
 
 /// What a node finds on its disk after a crash.

@@ -1,0 +1,141 @@
+//! The user's limits, for a CI job to fail on. A fault is played until its verdict is beyond chance.
+
+use failsim_core::{ScenarioError, Time};
+use failsim_report::{duration, percent, rounded, share};
+use statrs::distribution::{Binomial, DiscreteCDF};
+
+use crate::catalogue::{Case, Cluster, Cost, Fault, Harm, Row, Trials};
+
+/// A limit is on the 99th percentile, so this share of runs may be over it.
+const ALLOWED: f64 = 0.01;
+/// The chance that one look at the runs gives the wrong verdict.
+const RISK: f64 = 1e-4;
+/// No fault passes on fewer runs, since a single one that never recovers or loses all would fail it.
+const FEWEST_RUNS: u64 = 2000;
+/// The most runs of a fault, unless the user says otherwise.
+pub const MOST_RUNS: u64 = 256_000;
+
+/// What the 99th percentile of each fault may cost. A fault that may never recover breaks either.
+#[derive(Clone, Debug)]
+pub struct Limits {
+    /// The longest outage.
+    pub max_outage: Option<Time>,
+    /// The most acknowledged writes lost.
+    pub max_lost_writes: Option<u64>,
+    /// The faults that count; all of them if there are none.
+    pub faults: Vec<String>,
+    /// After so many runs, a verdict that is still open is too close to call.
+    pub max_runs: u64,
+}
+
+/// One reason why the limits cannot be said to hold.
+pub struct Breach {
+    /// The fault that gives it, if one does.
+    pub fault: Option<&'static str>,
+    /// The reason.
+    pub how: String,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Standing {
+    Holds,
+    Open(String),
+    Broken(String),
+}
+
+impl Limits {
+    pub(crate) fn are_set(&self) -> bool {
+        self.max_outage.is_some() || self.max_lost_writes.is_some()
+    }
+
+    pub(crate) fn counts(&self, fault: &Fault) -> bool {
+        self.faults.is_empty() || self.faults.iter().any(|name| name == fault.name)
+    }
+
+    /// Plays each fault that counts until it is clear whether it keeps the limits, doubling its runs.
+    pub(crate) fn settle(
+        &self,
+        trials: &mut Trials,
+        cluster: &Cluster,
+        faults: &[Fault],
+        runs: u64,
+    ) -> Result<Vec<Row>, ScenarioError> {
+        let looks = std::iter::successors(Some(FEWEST_RUNS / 8), |runs| runs.checked_mul(2));
+        trials.rows_until(cluster, faults, |fault, cost| {
+            let is_open = cost.all.runs >= runs && matches!(self.standing(cost), Standing::Open(_));
+            let next = looks.clone().find(|&look| look > cost.all.runs).unwrap_or_default();
+            if is_open && self.counts(fault) { next.min(self.max_runs) } else { runs }
+        })
+    }
+
+    /// How a fault that counts fails the limits, and in which case. `or_is_open` also takes a
+    /// verdict that more runs could still change.
+    pub(crate) fn breach(&self, row: &Row, or_is_open: bool) -> Option<(Case, String)> {
+        let standings = row.cases.iter().rev().map(|(case, cost)| (*case, self.standing(cost)));
+        let rank = |standing: &Standing| {
+            matches!(standing, Standing::Broken(_)) as u8 + (*standing != Standing::Holds) as u8
+        };
+        match standings
+            .max_by_key(|(_, standing)| rank(standing))
+            .filter(|_| self.counts(&row.fault))?
+        {
+            (case, Standing::Broken(how)) => Some((case, how)),
+            (case, Standing::Open(how)) if or_is_open => Some((case, how)),
+            _ => None,
+        }
+    }
+
+    fn standing(&self, cost: &Cost) -> Standing {
+        let runs = cost.all.runs;
+        let seen = |count, what: &str| match count {
+            0 => Standing::Holds,
+            _ if count == runs => Standing::Broken(what.into()),
+            _ => Standing::Broken(format!("{what} in {} of runs", share(count, runs))),
+        };
+        let outage =
+            self.max_outage.map(|limit| (Harm::WorstOutage, limit.in_units_of(Time::millis(1))));
+        let lost = self.max_lost_writes.map(|limit| (Harm::WorstLoss, limit as f64));
+        let mut all = vec![
+            seen(if self.are_set() { cost.all.never_recovered } else { 0 }, "never recovers"),
+            seen(if lost.is_some() { cost.all.emptied } else { 0 }, "all data is lost"),
+        ];
+        let lost = lost.filter(|_| cost.all.emptied == 0);
+        all.extend(
+            outage.into_iter().chain(lost).map(|(harm, limit)| percentile(cost, harm, limit)),
+        );
+
+        let broken: Vec<_> = all
+            .iter()
+            .filter_map(|one| if let Standing::Broken(how) = one { Some(&**how) } else { None })
+            .collect();
+        match broken[..] {
+            [] => all.into_iter().max().unwrap_or(Standing::Holds),
+            _ => Standing::Broken(broken.join("; ")),
+        }
+    }
+}
+
+/// Whether more than one run in a hundred is over the limit, by an exact test.
+fn percentile(cost: &Cost, harm: Harm, limit: f64) -> Standing {
+    let (over, runs) = (cost.runs_over(harm, limit), cost.all.runs);
+    let Ok(borderline) = Binomial::new(ALLOWED, runs) else { return Standing::Holds };
+    let (what, show): (_, fn(f64) -> String) =
+        if harm == Harm::WorstOutage { ("outage", duration) } else { ("loss", rounded) };
+    if over > 0 && borderline.sf(over - 1) < RISK {
+        let p99 = cost.statistics(harm).map_or(f64::INFINITY, |all| all.p99);
+        return Standing::Broken(format!(
+            "the p99 {what} of {} is over {}",
+            show(p99),
+            show(limit)
+        ));
+    }
+    if borderline.cdf(over) < RISK && runs >= FEWEST_RUNS {
+        return Standing::Holds;
+    }
+    Standing::Open(format!(
+        "too close to call: the {what} is over {} in {} of {runs} runs, and {} may be; raise --max-runs",
+        show(limit),
+        share(over, runs),
+        percent(ALLOWED)
+    ))
+}

@@ -1,0 +1,148 @@
+//! Where a process listens, and the address that it gives to others.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+
+use crate::directive::Directive;
+use crate::error::Error;
+use crate::line::{Line, Note};
+use crate::setting::{Address, Setting};
+use crate::template;
+
+const EVERYWHERE: [IpAddr; 2] =
+    [IpAddr::V4(Ipv4Addr::UNSPECIFIED), IpAddr::V6(Ipv6Addr::UNSPECIFIED)];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Listener {
+    is_sentinel: bool,
+    pub(crate) bind: Setting<Vec<IpAddr>>,
+    plain_port: u16,
+    pub(crate) tls_port: Setting<u16>,
+    /// `tls-replication`: whether its own connections use TLS.
+    pub(crate) calls_with_tls: Setting<bool>,
+    pub(crate) protected_mode: Setting<bool>,
+    pub(crate) announced_host: Setting<Option<String>>,
+    announced_port: u16,
+}
+
+impl Listener {
+    pub(crate) fn stock(is_sentinel: bool) -> Self {
+        Self {
+            is_sentinel,
+            bind: Setting::stock(EVERYWHERE.into()),
+            plain_port: if is_sentinel { 26379 } else { 6379 },
+            tls_port: Setting::default(),
+            calls_with_tls: Setting::default(),
+            protected_mode: Setting::default(),
+            announced_host: Setting::default(),
+            announced_port: 0,
+        }
+    }
+
+    pub(crate) fn apply(
+        &mut self,
+        directive: &Directive,
+        notes: &mut Vec<Note>,
+    ) -> Result<(), Error> {
+        let Directive { form, arguments, line } = directive;
+        let is_open = || template::variable(&arguments[0]).is_some();
+        match (form.name, self.is_sentinel) {
+            ("port", _) => self.plain_port = directive.port(&arguments[0])?,
+            ("tls-port", _) => self.tls_port = Setting::at(directive.port(&arguments[0])?, line),
+            ("bind", _) => self.bind = Setting::at(bound(arguments), line),
+            ("tls-replication" | "protected-mode", _) if is_open() => {
+                notes.push(Note::unjudged(
+                    line,
+                    "this is a template variable; give the rendered file",
+                ));
+            }
+            ("tls-replication", _) => self.calls_with_tls = Setting::at(directive.switch()?, line),
+            ("protected-mode", _) => self.protected_mode = Setting::at(directive.switch()?, line),
+            ("sentinel announce-ip", true) | ("replica-announce-ip", false) => {
+                let host = Some(arguments[0].clone()).filter(|host| !host.is_empty() && !is_open());
+                self.announced_host =
+                    Setting::at(host.map(|host| Address::new(&host, 0).host), line);
+            }
+            ("sentinel announce-port", true) => {
+                self.announced_port = directive.lenient_port(0, notes)?
+            }
+            ("replica-announce-port", false) => {
+                self.announced_port = directive.port(&arguments[0])?
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// The same for a process on another host, which would have addresses of its own.
+    pub(crate) fn elsewhere(&self) -> Self {
+        let mut copy = Self { announced_host: Setting::default(), ..self.clone() };
+        if !self.is_loopback_only() {
+            copy.bind.value = EVERYWHERE.into();
+        }
+        copy
+    }
+
+    /// The port that it tells others.
+    pub(crate) fn port(&self) -> u16 {
+        let tls = if self.calls_with_tls.value { self.tls_port.value } else { 0 };
+        let ports = [self.announced_port, tls, self.plain_port];
+        ports.into_iter().find(|&port| port != 0).unwrap_or(self.tls_port.value)
+    }
+
+    pub(crate) fn announced(&self) -> Option<Address> {
+        self.announced_host.value.as_ref().map(|host| Address::new(host, self.port()))
+    }
+
+    /// The first address in `bind` that identifies its host.
+    pub(crate) fn bound(&self) -> Option<Address> {
+        let all = self.bind.value.iter().map(|ip| Address::new(&ip.to_string(), self.port()));
+        all.into_iter().find(|address| !address.is_local())
+    }
+
+    /// As much of its own address as the file shows.
+    pub(crate) fn address(&self) -> Option<Address> {
+        self.announced().filter(|address| !address.is_local()).or_else(|| self.bound())
+    }
+
+    pub(crate) fn is_loopback_only(&self) -> bool {
+        self.bind.value.iter().all(IpAddr::is_loopback)
+    }
+
+    pub(crate) fn binds(&self, address: &Address) -> bool {
+        address.ip().is_some_and(|ip| self.bind.value.contains(&ip))
+    }
+
+    /// Whether it listens elsewhere than at `address`, so that only NAT can bring callers to it.
+    pub(crate) fn needs_forwarding(&self, address: &Address) -> bool {
+        let Some(ip) = address.ip().filter(|_| !address.is_local()) else { return false };
+        let covers = |own: &IpAddr| own.is_unspecified() && own.is_ipv4() == ip.is_ipv4();
+        let ports = [self.plain_port, self.tls_port.value];
+        let is_port_right = ports.contains(&address.port) || address.port == 0 || ports == [0, 0];
+        !(self.is_loopback_only()
+            || self.bind.value.iter().any(covers)
+            || self.binds(address) && is_port_right)
+    }
+
+    /// Whether whoever calls it on `port` is met with TLS.
+    pub(crate) fn answers_with_tls(&self, port: u16) -> bool {
+        let tls = self.tls_port.value;
+        let is_forwarded = port != self.plain_port && self.calls_with_tls.value;
+        tls != 0 && (self.plain_port == 0 || port == tls || is_forwarded)
+    }
+
+    pub(crate) fn address_lines(&self) -> impl Iterator<Item = Line> {
+        [&self.bind.line, &self.announced_host.line].into_iter().flatten().cloned()
+    }
+}
+
+/// A dash marks an optional address. A name or a variable could stand for any.
+fn bound(words: &[String]) -> Vec<IpAddr> {
+    let addresses = |word: &str| match word.trim_start_matches('-') {
+        "" => Vec::new(),
+        "*" => EVERYWHERE[..1].into(),
+        "::*" => EVERYWHERE[1..].into(),
+        "localhost" => vec![Ipv4Addr::LOCALHOST.into()],
+        word => word.parse().map_or(EVERYWHERE.into(), |ip| vec![ip]),
+    };
+    words.iter().flat_map(|word| word.split(' ')).flat_map(addresses).collect()
+}

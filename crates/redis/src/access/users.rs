@@ -1,0 +1,122 @@
+//! A server's users, from `requirepass`, `user` lines or an ACL file, and who may log in as which.
+
+use super::user::{BadRule, User};
+use crate::directive::Directive;
+use crate::error::{Cause, Error};
+use crate::line::{Line, Note};
+use crate::loader::Config;
+use crate::secret::{Credentials, Secret};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Users {
+    /// The default user first.
+    pub(crate) all: Vec<User>,
+    /// The ACL file that holds them, if one does.
+    pub(crate) file: Option<String>,
+    /// Whether some of their rules could not be read, so that nothing can be said of them.
+    pub(crate) are_unread: bool,
+}
+
+/// What comes of an `AUTH`.
+#[derive(Clone, Copy)]
+pub(crate) enum Login<'a> {
+    As(&'a User),
+    Refused,
+    /// It depends on a template variable.
+    Unknown,
+}
+
+impl Default for Users {
+    fn default() -> Self {
+        Self { all: vec![User::stock()], file: None, are_unread: false }
+    }
+}
+
+impl Users {
+    pub(crate) fn read(config: &Config, notes: &mut Vec<Note>) -> Result<Self, Error> {
+        let mut users = Self::default();
+        let channels = [("allchannels", true), ("resetchannels", false)];
+        let channels = config.last("acl-pubsub-default").map(|line| line.choice(&channels));
+        let has_all_channels = channels.transpose()?.unwrap_or(false);
+        let requirepass = config.last("requirepass").filter(|line| !line.arguments[0].is_empty());
+        let mut declared: Vec<_> = config.all("user").collect();
+
+        if let Some(acl) = &config.acl {
+            if let Some(user) = declared.first() {
+                return Err(Cause::UsersInTwoPlaces.at(&user.line));
+            }
+            (users.file, users.are_unread) = (acl.file.clone(), acl.file.is_none());
+            declared = acl.users.iter().collect();
+            let message = "requirepass demands nothing beside an aclfile, whose users replace it";
+            notes.extend(requirepass.map(|ignored| Note::warning(&ignored.line, message)));
+        } else if let Some(Directive { arguments, line, .. }) = requirepass {
+            let default = &mut users.all[0];
+            (default.is_open, default.line) = (false, Some(line.clone()));
+            default.passwords.push(Secret::new(&arguments[0]));
+        }
+
+        let mut seen: Vec<(Secret, &Line)> = Vec::new();
+        for Directive { arguments, line, .. } in declared {
+            let name = Secret::new(&arguments[0]);
+            if let Some((_, earlier)) = seen.iter().find(|(known, _)| *known == name) {
+                return Err(Cause::Duplicate((*earlier).clone().into()).at(line));
+            }
+            seen.push((name.clone(), line));
+            let mut user = User::new(name, Some(line.clone()), has_all_channels);
+            match user.apply(arguments[1..].iter().map(String::as_str)) {
+                Ok(()) => {}
+                Err(BadRule::Invalid(remedy)) => return Err(Cause::Value(remedy.into()).at(line)),
+                Err(BadRule::UnknownName) => notes.push(Note::unjudged(
+                    line,
+                    "a rule names an unknown command or category, so the server will not start",
+                )),
+                Err(BadRule::Template) => {
+                    users.are_unread = true;
+                    let message = "a rule is a template variable; give the rendered file";
+                    notes.push(Note::unjudged(line, message));
+                }
+            }
+            users.add(user);
+        }
+        Ok(users)
+    }
+
+    pub(crate) fn add(&mut self, user: User) {
+        if user.is_default() { self.all[0] = user } else { self.all.push(user) }
+    }
+
+    pub(crate) fn default_user(&self) -> &User {
+        &self.all[0]
+    }
+
+    /// Whom a connection acts as before any `AUTH`.
+    pub(crate) fn anonymous(&self) -> Option<&User> {
+        Some(self.default_user()).filter(|user| user.is_on && user.is_open)
+    }
+
+    /// The user that these credentials ask for.
+    pub(crate) fn wanted_by(&self, credentials: &Credentials) -> Option<&User> {
+        match &credentials.user.value {
+            Some(name) => self.all.iter().find(|user| user.name == *name),
+            None => Some(self.default_user()),
+        }
+    }
+
+    /// `authCommand`: a password alone is an error where the default user demands none.
+    pub(crate) fn log_in(&self, credentials: &Credentials, password: &Secret) -> Login<'_> {
+        let name = credentials.user.value.as_ref();
+        let unless_template = |secrets: Vec<&Secret>| {
+            if secrets.iter().any(|secret| secret.is_template) {
+                Login::Unknown
+            } else {
+                Login::Refused
+            }
+        };
+        match self.wanted_by(credentials) {
+            None => unless_template(self.all.iter().map(|user| &user.name).chain(name).collect()),
+            Some(user) if !user.is_on || user.is_open && name.is_none() => Login::Refused,
+            Some(user) if user.is_open || user.passwords.contains(password) => Login::As(user),
+            Some(user) => unless_template(user.passwords.iter().chain([password]).collect()),
+        }
+    }
+}

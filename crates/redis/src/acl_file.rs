@@ -1,0 +1,39 @@
+//! Splits an ACL file into its users, as `ACLLoadFromFile` does: at single spaces, with no quoting.
+
+use crate::directive::Directive;
+use crate::error::{Cause, Error};
+use crate::line::{Line, Note};
+use crate::loader::MAX_DIRECTIVES;
+use crate::quote::HIDDEN;
+
+#[derive(Clone, Default)]
+pub(crate) struct AclFile {
+    /// Where it was found, if it was.
+    pub(crate) file: Option<String>,
+    pub(crate) users: Vec<Directive>,
+}
+
+impl AclFile {
+    pub(crate) fn parse(file: String, text: &str, notes: &mut Vec<Note>) -> Result<Self, Error> {
+        let mut users = Vec::new();
+        let lines = (1..).zip(text.lines().map(str::trim_ascii));
+        for (number, text) in lines.filter(|(_, text)| !text.is_empty()) {
+            let line = |text: String| Line { file: file.clone(), number, text };
+            match text.split(' ').collect::<Vec<_>>()[..] {
+                ["user", ref words @ ..] if !words.is_empty() => {
+                    let line = line(format!("user {HIDDEN}"));
+                    users.push(Directive { line, ..Directive::of("user", words) });
+                }
+                _ if text.starts_with('#') => notes.push(Note::unjudged(
+                    &line(HIDDEN.into()),
+                    "Redis 7 and Valkey will not start with a comment in an ACL file; remove it",
+                )),
+                _ => return Err(Cause::NotAUser.at(&line(HIDDEN.into()))),
+            }
+            if number > MAX_DIRECTIVES {
+                return Err(Cause::TooLong.in_file(&file));
+            }
+        }
+        Ok(Self { file: Some(file), users })
+    }
+}

@@ -1,0 +1,224 @@
+//! What the files leave open, and the worse cases that they would fit as well.
+
+use crate::conflict::distinct;
+use crate::deployment::Deployment;
+use crate::line::Line;
+use crate::member::Member;
+use crate::node::Node;
+use crate::sentinel_file::Monitor;
+use crate::{roster, voters};
+
+/// The facts that no file states, and that are therefore assumed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Unknown {
+    /// The number of Sentinels: none lists a peer, and there are under three files.
+    pub peers: bool,
+    /// The number of replicas: no Sentinel lists one, and there are under three nodes' files.
+    pub replicas: bool,
+    /// What the nodes without a file log in with, since no replica's file shows it.
+    pub(crate) credentials: bool,
+    /// Whether NAT and protected mode let every call through.
+    pub(crate) network: bool,
+}
+
+impl Unknown {
+    pub(crate) fn of(monitors: &[Monitor], nodes: &[Node]) -> Self {
+        let none_lists = |count: fn(&Monitor) -> usize| monitors.iter().all(|m| count(m) == 0);
+        Self {
+            peers: none_lists(|m| m.peers.len()) && monitors.len() < voters::USUAL_COUNT,
+            replicas: none_lists(|m| m.replicas.len()) && nodes.len() < roster::USUAL_COUNT,
+            credentials: nodes.iter().all(|node| node.replica_of.value.is_none()),
+            network: true,
+        }
+    }
+}
+
+/// An assumed fact that might well be otherwise.
+#[derive(Clone, Debug)]
+pub struct Guess {
+    /// What is assumed, as a sentence.
+    pub assumed: String,
+    /// The other case, as in "with 2 Sentinels".
+    pub otherwise: String,
+    /// The flag or the files that settle it.
+    pub remedy: &'static str,
+    /// The deployment in the other case.
+    pub alternative: Deployment,
+}
+
+impl Deployment {
+    /// Takes it that NAT brings callers to every announced address, and that protected mode is off
+    /// wherever no line turns it on.
+    pub fn assume_reachable(&mut self) {
+        self.unknown.network = false;
+        self.assume_unprotected();
+    }
+
+    pub(crate) fn assume_unprotected(&mut self) {
+        for mode in self.nodes.iter_mut().map(|node| &mut node.security.listener.protected_mode) {
+            mode.value &= mode.line.is_some();
+        }
+    }
+
+    /// The guesses that could hide a blocked failover. The stock deployment describes nobody's
+    /// cluster, and so has none.
+    pub fn guesses(&self) -> Vec<Guess> {
+        let all = [
+            Self::fewer_sentinels,
+            Self::fewer_replicas,
+            Self::shared_file,
+            Self::protected_by_default,
+            Self::no_forwarding,
+        ];
+        all.into_iter().filter(|_| self.has_files()).filter_map(|guess| guess(self)).collect()
+    }
+
+    /// What stands in for the files that were not given.
+    pub fn stand_ins(&self) -> Vec<String> {
+        let describe = |member, kind: &str, model: Option<&String>, otherwise: &str| {
+            let all = self.all_like(member);
+            let missing = all.clone().filter(|&one| self.file(one).is_none()).count();
+            match model {
+                None => Some(otherwise.to_owned()),
+                Some(_) if missing == 0 => None,
+                Some(file) => Some(format!(
+                    "{missing} of {} {kind} have no file here, and are assumed to be set like {file}",
+                    all.count()
+                )),
+            }
+        };
+        let sentinel = self.sentinels.iter().filter_map(|sentinel| sentinel.file.as_ref()).min();
+        let node = roster::model_file(&self.nodes).and_then(|node| node.file.as_ref());
+        let stock = "no Sentinel file was given, so stock Sentinel settings are assumed";
+        let defaults = "no data node's file was given, so Redis 7 defaults are assumed";
+        let is_open = |node: &Node| {
+            let mode = &node.security.listener.protected_mode;
+            node.file.is_some()
+                && mode.line.is_none()
+                && !mode.value
+                && node.security.users.default_user().is_open
+        };
+        let uses_tls = |member| self.security(member).listener.calls_with_tls.value;
+        let all = [
+            describe(Member::Sentinel(0), "Sentinels", sentinel, stock),
+            describe(Member::PRIMARY, "data nodes", node, defaults),
+            self.nodes
+                .iter()
+                .any(is_open)
+                .then(|| "protected mode is off where no line sets it".into()),
+            self.members().any(uses_tls).then(|| "the TLS certificates are valid".into()),
+        ];
+        all.into_iter().flatten().collect()
+    }
+
+    fn changed(&self, change: impl FnOnce(&mut Self)) -> Self {
+        let mut alternative = self.clone();
+        change(&mut alternative);
+        alternative
+    }
+
+    fn files_like(&self, member: Member) -> usize {
+        self.all_like(member).filter(|&one| self.file(one).is_some()).count()
+    }
+
+    /// Nobody runs fewer Sentinels than their quorum.
+    fn fewer_sentinels(&self) -> Option<Guess> {
+        let (assumed, files) = (self.sentinels.len(), self.files_like(Member::Sentinel(0)));
+        let quorums = self.sentinels.iter().map(|sentinel| sentinel.quorum.value as usize);
+        let least = quorums.fold(files.max(self.dead_sentinels), usize::max);
+        (self.unknown.peers && files > 0 && least < assumed).then(|| Guess {
+            assumed: format!("No file lists the Sentinels, so {assumed} are a guess."),
+            otherwise: format!("with {least} Sentinel{}", if least == 1 { "" } else { "s" }),
+            remedy: "--sentinels N, or a running Sentinel's file",
+            alternative: self.changed(|all| all.resize_sentinels(least)),
+        })
+    }
+
+    fn fewer_replicas(&self) -> Option<Guess> {
+        self.unknown.replicas.then(|| Guess {
+            assumed: format!(
+                "No file lists the replicas, so {} are a guess.",
+                self.nodes.len() - 1
+            ),
+            otherwise: "with 1 replica".into(),
+            remedy: "--replicas N, or a running Sentinel's file",
+            alternative: self.changed(|all| all.resize_replicas(1)),
+        })
+    }
+
+    fn shared_file(&self) -> Option<Guess> {
+        let alternative = self.changed(|all| all.unknown.credentials = false);
+        self.has_fewer_barriers_than(&alternative).then(|| Guess {
+            assumed:
+                "No replica's file was given, so replicas are taken to have the right masterauth."
+                    .into(),
+            otherwise: "if they share the file that lacks it".into(),
+            remedy: "a replica's file",
+            alternative,
+        })
+    }
+
+    /// A file that binds every address may be a container's or a server's.
+    fn protected_by_default(&self) -> Option<Guess> {
+        let is_open = self.unknown.network && self.nodes.iter().all(|node| !node.is_listed);
+        let alternative = self.changed(|all| {
+            for listener in all.nodes.iter_mut().map(|node| &mut node.security.listener) {
+                listener.protected_mode.value |=
+                    listener.protected_mode.line.is_none() && listener.bind.line.is_some();
+            }
+        });
+        (is_open && self.has_fewer_barriers_than(&alternative)).then(|| Guess {
+            assumed:
+                "No line sets protected-mode, so it is taken to be off, as in the container images."
+                    .into(),
+            otherwise: "if it is on, as in other builds of Redis 7".into(),
+            remedy: "a protected-mode line, or --reachable",
+            alternative,
+        })
+    }
+
+    fn no_forwarding(&self) -> Option<Guess> {
+        let unproven = |member| {
+            let listener = &self.security(member).listener;
+            let is_elsewhere =
+                self.address(member).is_some_and(|own| listener.needs_forwarding(own));
+            let lines = listener.address_lines().filter(|_| is_elsewhere);
+            lines.chain(self.stray_replicaof(member)).collect::<Vec<_>>()
+        };
+        let lines = distinct(self.members().flat_map(unproven).map(|line| line.to_string()));
+        (self.unknown.network && !lines.is_empty()).then(|| Guess {
+            assumed: format!(
+                "A process is called at an address at which it does not listen ({}), so NAT is taken to forward the calls.",
+                lines.join(", ")
+            ),
+            otherwise: "without NAT".into(),
+            remedy: "addresses that agree, or --reachable",
+            alternative: self.changed(|all| {
+                for member in self.members().filter(|&member| !unproven(member).is_empty()) {
+                    all.security_mut(member).is_cut_off = true;
+                }
+            }),
+        })
+    }
+
+    /// The `replicaof` line of a replica that no Sentinel has seen, if it names another address than
+    /// the primary's.
+    fn stray_replicaof(&self, member: Member) -> Option<Line> {
+        let node = self
+            .nodes
+            .get(member.index())
+            .filter(|_| !member.is_sentinel() && member != Member::PRIMARY)?;
+        let (followed, primary) =
+            (node.replica_of.value.as_ref()?, self.nodes[0].address.as_ref()?);
+        let are_comparable =
+            [followed, primary].iter().all(|one| one.ip().is_some() && one.port != 0);
+        node.replica_of
+            .line
+            .clone()
+            .filter(|_| !node.is_listed && are_comparable && followed != primary)
+    }
+
+    fn has_fewer_barriers_than(&self, other: &Self) -> bool {
+        self.barriers().len() < other.barriers().len()
+    }
+}

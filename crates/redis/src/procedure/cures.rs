@@ -1,0 +1,202 @@
+//! The cure for each kind of conflict.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use super::{Action, Edit, Procedure};
+use crate::access::command::Command;
+use crate::access::{Access, Barrier, Reason, Route};
+use crate::conflict::{ConflictKind, SHARED_OPTIONS, distinct};
+use crate::deployment::Deployment;
+use crate::directive::Directive;
+use crate::member::Member;
+
+const OWN_ADDRESS: &str = "<its own address>";
+
+impl Deployment {
+    /// Removes a conflict. `None`, with nothing changed, if no safe steps can be given for it.
+    pub fn cure(&mut self, kind: ConflictKind) -> Option<Procedure> {
+        let mut cured = self.clone();
+        let procedure = match kind {
+            ConflictKind::Barrier(route, reason) => cured.remove_barriers(route, reason),
+            ConflictKind::SharedId => cured.renew_ids(),
+            ConflictKind::DifferentSetting { key } => cured.align(key),
+            ConflictKind::MorePeersThanFiles { files } => Some(self.reset_sentinels(files)),
+            ConflictKind::HostNames => None,
+        }?;
+        *self = cured;
+        Some(procedure)
+    }
+
+    fn remove_barriers(&mut self, route: Route, reason: Reason) -> Option<Procedure> {
+        let mut barriers = self.barriers();
+        barriers.retain(|barrier| barrier.reason == reason && barrier.listed_under() == route);
+        let (callers, targets) = (ends(&barriers, |b| b.from), ends(&barriers, |b| b.to));
+        let exposed =
+            "Other hosts can then connect. Keep the port behind a firewall, or demand a password.";
+        let priced =
+            |procedure| Procedure { prices: vec![exposed], ..Procedure::default() }.then(procedure);
+        match reason {
+            Reason::Renamed => self.match_names(route, &barriers),
+            Reason::BoundToLoopback => {
+                self.configure(&targets, "bind", &["127.0.0.1", OWN_ADDRESS]).map(priced)
+            }
+            Reason::ProtectedMode => {
+                self.configure(&targets, "protected-mode", &["no"]).map(priced)
+            }
+            Reason::UnresolvedName => {
+                self.configure(&callers, "sentinel resolve-hostnames", &["yes"])
+            }
+            Reason::WrongAddress => self.announce_own_addresses(&targets),
+            Reason::Login => self.mend_logins(route, callers),
+            Reason::NoRight => self.grant_rights(&barriers),
+            Reason::Tls | Reason::OtherPrimary | Reason::NotForwarded => None,
+        }
+    }
+
+    /// Tells the Sentinels the nodes' names for commands. Where that cannot help, the commands get
+    /// their own names back, which takes a restart.
+    fn match_names(&mut self, route: Route, barriers: &[Barrier]) -> Option<Procedure> {
+        let commands = distinct(barriers.iter().filter_map(|barrier| barrier.command));
+        let told = commands.iter().map(|&command| {
+            (command, self.name_on_all_nodes(command).filter(|_| route == Route::Monitoring))
+        });
+        let told: Vec<_> = told.collect();
+        let restored: Vec<_> =
+            told.iter().filter(|(_, name)| name.is_none()).map(|(command, _)| *command).collect();
+        let is_blocked =
+            |access: &Access, Barrier { from, to, .. }: &Barrier| match from.is_sentinel() {
+                true => !access.denied(*from, *to).is_empty(),
+                false => !access.can_follow(*from, *to),
+            };
+        let access = Access::new(self);
+        if !restored.is_empty() && !barriers.iter().any(|barrier| is_blocked(&access, barrier)) {
+            return None;
+        }
+
+        let mut procedure = self.restore_names(barriers[0].to, &restored)?;
+        for (command, alias) in told {
+            procedure.extend(self.tell_sentinels(command, alias.unwrap_or(command))?);
+        }
+        Some(procedure)
+    }
+
+    /// The command whose one name on all nodes Sentinel can send for `command`. Replicas and peers
+    /// need `PING` and `AUTH` under their own names.
+    fn name_on_all_nodes(&self, command: Command) -> Option<Command> {
+        let renames = || self.nodes.iter().map(|node| &node.security.renames);
+        let is_shared = |&alias: &Command| {
+            renames().all(|own| {
+                !own.disables(alias)
+                    && own.name(alias) == self.nodes[0].security.renames.name(alias)
+            })
+        };
+        match command {
+            Command::Ping | Command::Auth if renames().any(|own| own.line(command).is_some()) => {
+                None
+            }
+            Command::SlaveOf => [command, Command::ReplicaOf].into_iter().find(is_shared),
+            _ => Some(command).filter(is_shared),
+        }
+    }
+
+    fn restore_names(&mut self, like: Member, commands: &[Command]) -> Option<Procedure> {
+        let (mut procedure, mut each) = (Procedure::default(), Vec::new());
+        for member in self.all_like(like) {
+            let renames = &mut self.security_mut(member).renames;
+            let renamed = commands.iter().filter(|&&command| renames.remove(command).is_some());
+            let edits: Vec<_> =
+                renamed.map(|command| Edit::Remove(format!("rename-command {command}"))).collect();
+            if !edits.is_empty() {
+                edits.iter().for_each(|edit| procedure.edit(self.file_name(member), edit.clone()));
+                each.push((member, self.restart(member, edits, &mut procedure)?));
+            }
+        }
+        procedure.steps(self, each);
+        Some(procedure)
+    }
+
+    /// Has the Sentinels send `command` under the name that the nodes have for `alias`.
+    fn tell_sentinels(&mut self, command: Command, alias: Command) -> Option<Procedure> {
+        let (name, shown) =
+            (self.nodes[0].security.renames.name(alias), self.name_on(Member::PRIMARY, alias)?);
+        let line = self.nodes[0].security.renames.line(alias).cloned();
+        let (mut procedure, master) = (Procedure::default(), self.master_word());
+        let astray = self
+            .all_sentinels()
+            .filter(|one| self.sentinels[one.index()].renames.name(command) != name);
+        let astray: Vec<_> = astray.collect();
+        for &sentinel in &astray {
+            let (option, renames) = (
+                format!("sentinel rename-command {master} {command}"),
+                &mut self.sentinels[sentinel.index()].renames,
+            );
+            let edit = if alias == command && line.is_none() {
+                renames.remove(command);
+                Edit::Remove(option)
+            } else {
+                let told = Directive::of(
+                    "sentinel rename-command",
+                    &[&master, &command.to_string(), &shown],
+                )
+                .line;
+                renames.set(command, name.clone(), told.clone());
+                Edit::Set(told.text)
+            };
+            procedure.edit(self.file_name(sentinel), edit);
+        }
+        procedure.step(
+            self,
+            astray,
+            [Action::Run(format!("SENTINEL SET {master} rename-command {command} {shown}"))],
+        );
+        Some(procedure)
+    }
+
+    /// A replica tells its address when it connects, and Sentinel keeps a wrong one until it is reset.
+    fn announce_own_addresses(&mut self, members: &[Member]) -> Option<Procedure> {
+        let name =
+            if members[0].is_sentinel() { "sentinel announce-ip" } else { "replica-announce-ip" };
+        let mut procedure = self.configure(members, name, &[OWN_ADDRESS])?;
+        let replicas = members.iter().filter(|one| !one.is_sentinel() && **one != Member::PRIMARY);
+        let reconnect = |&replica| {
+            let client = self.name_on(replica, Command::Client)?;
+            Some((replica, vec![Action::Run(format!("{client} KILL TYPE master"))]))
+        };
+        procedure.steps(self, replicas.map(reconnect).collect::<Option<_>>()?);
+        Some(procedure.then(self.reset_sentinels(1)))
+    }
+
+    /// Without the line, a Sentinel makes a new id when it starts.
+    fn renew_ids(&mut self) -> Option<Procedure> {
+        let (mut procedure, mut each) = (Procedure::default(), Vec::new());
+        for member in self.all_sentinels() {
+            let (earlier, rest) = self.sentinels.split_at_mut(member.index());
+            if earlier.iter().any(|other| other.has_id_of(&rest[0])) {
+                rest[0].id = None;
+                let edit = Edit::Remove("sentinel myid".into());
+                procedure.edit(self.file_name(member), edit.clone());
+                each.push((member, self.restart(member, vec![edit], &mut procedure)?));
+            }
+        }
+        procedure.steps(self, each);
+        Some(procedure)
+    }
+
+    /// Gives every Sentinel the value that most of their files have, or the highest of those.
+    fn align(&mut self, key: &str) -> Option<Procedure> {
+        let (.., read) = SHARED_OPTIONS.into_iter().find(|(_, known, _)| *known == key)?;
+        let given = || self.given_sentinels().map(|sentinel| read(sentinel).0);
+        let usual = given().min_by_key(|&value| {
+            Reverse((given().filter(|&other| other == value).count(), value))
+        })?;
+        let values: Vec<_> = self.sentinels.iter().map(|sentinel| read(sentinel).0).collect();
+        // `SENTINEL SET` takes no zero but for the reboot period.
+        let usual = if key == "elector.reboot_down_after" { usual } else { usual.max(1) };
+        self.set_number(key, usual, |sentinel| values[sentinel.index()] != usual)
+    }
+}
+
+fn ends(barriers: &[Barrier], end: fn(&Barrier) -> Member) -> Vec<Member> {
+    barriers.iter().map(end).collect::<BTreeSet<_>>().into_iter().collect()
+}

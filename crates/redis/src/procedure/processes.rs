@@ -1,0 +1,148 @@
+//! Restarts, adds and retires processes, and waits for the cluster to be whole.
+
+use super::{Action, Edit, Expected, Procedure, Step};
+use crate::access::Access;
+use crate::access::command::Command;
+use crate::deployment::{Deployment, free_host};
+use crate::member::Member;
+use crate::node::Persistence;
+use crate::sentinel::Sentinel;
+
+/// The fewest Sentinels that survive the loss of one.
+const FEWEST_SENTINELS: usize = 3;
+
+impl Deployment {
+    /// Waits until every replica is linked and every Sentinel sees the whole cluster. Other changes
+    /// are safe only then, and it also proves the counts that were assumed.
+    pub fn await_health(&self) -> Procedure {
+        let mut procedure = Procedure::default();
+        let replicas = self
+            .all_nodes()
+            .skip(1)
+            .map(|node| (node, self.await_link(node).into_iter().collect()));
+        procedure.steps(self, replicas.collect());
+        procedure.step(
+            self,
+            self.all_sentinels(),
+            [self.await_cluster(self.sentinels.len() - self.dead_sentinels)],
+        );
+        procedure
+    }
+
+    fn await_link(&self, replica: Member) -> Option<Action> {
+        let command = format!("{} replication", self.name_on(replica, Command::Info)?);
+        Some(Action::Await { command, shows: vec![("master_link_status", Expected::Is("up"))] })
+    }
+
+    fn await_cluster(&self, sentinels: usize) -> Action {
+        let mut shows = vec![
+            ("flags", Expected::Is("master")),
+            ("num-slaves", Expected::AtLeast(self.nodes.len() - 1)),
+            ("num-other-sentinels", Expected::AtLeast(sentinels.saturating_sub(1))),
+        ];
+        shows.retain(|(_, expected)| *expected != Expected::AtLeast(0));
+        Action::Await { command: format!("SENTINEL MASTER {}", self.master_word()), shows }
+    }
+
+    /// Restarts a process with its file edited, unless that would lose its data.
+    pub(super) fn restart(
+        &self,
+        member: Member,
+        edits: Vec<Edit>,
+        procedure: &mut Procedure,
+    ) -> Option<Vec<Action>> {
+        let edits = edits.into_iter().map(Action::Edit);
+        let ping = self
+            .name_on(member, Command::Ping)
+            .map(|command| Action::Await { command, shows: Vec::new() });
+        // A running Sentinel would write over the edit.
+        if member.is_sentinel() {
+            return Some(
+                [Action::Stop]
+                    .into_iter()
+                    .chain(edits)
+                    .chain([Action::Start])
+                    .chain(ping)
+                    .collect(),
+            );
+        }
+        let stop = match self.nodes[member.index()].persistence().value {
+            Persistence::None => {
+                Action::Run(format!("{} SAVE", self.name_on(member, Command::Shutdown)?))
+            }
+            Persistence::Snapshot | Persistence::Log => Action::Stop,
+        };
+        let is_linked =
+            member != Member::PRIMARY && Access::new(self).can_follow(member, Member::PRIMARY);
+        if member == Member::PRIMARY {
+            procedure.prices.push("Writes stop while the primary saves, restarts and loads.");
+        } else if self.nodes[0].min_replicas.value as usize + 1 >= self.nodes.len() {
+            procedure.prices.push("The write guard refuses writes while a replica restarts.");
+        }
+        let wait = self.await_link(member).filter(|_| is_linked).or(ping);
+        Some(edits.chain([stop, Action::Start]).chain(wait).collect())
+    }
+
+    /// Has each Sentinel forget the processes that are gone. It finds the others again by itself.
+    pub(super) fn reset_sentinels(&self, running: usize) -> Procedure {
+        let mut procedure = Procedure::default();
+        // A Sentinel that is gone counts toward the majority of every master.
+        let masters = if self.has_other_masters { "*".into() } else { self.master_word() };
+        procedure
+            .prices
+            .push("For some seconds after its reset, a Sentinel takes no part in a failover.");
+        if self.has_other_masters {
+            procedure.prices.push("The reset concerns every master, so all must be healthy.");
+        }
+        let reset = Action::Run(format!("SENTINEL RESET {masters}"));
+        procedure.step(self, self.all_sentinels(), [reset, self.await_cluster(running)]);
+        procedure
+    }
+
+    /// Brings the running Sentinels to at least three, each on a host with no other, and forgets the
+    /// dead. New ones start before any is stopped, so that the majority is never at risk.
+    pub fn spread_sentinels(&mut self) -> Procedure {
+        let running = self.sentinels.len() - self.dead_sentinels;
+        let shares_host = |index: usize| {
+            self.sentinels[..index].iter().any(|s| s.host == self.sentinels[index].host)
+        };
+        let (retired, kept): (Vec<_>, Vec<_>) = (0..running).partition(|&index| shares_host(index));
+        let (mut procedure, count) = (Procedure::default(), running.max(FEWEST_SENTINELS));
+
+        let learnt = ["myid", "known-sentinel", "known-replica"];
+        let learnt = learnt.map(|option| Action::Edit(Edit::Remove(format!("sentinel {option}"))));
+        let copy = [Action::Copy(Member::Sentinel(0))].into_iter().chain(learnt);
+        let actions = copy.chain([Action::Start, self.await_cluster(running + 1)]).collect();
+        procedure.steps.extend(on_new_hosts(count - kept.len(), actions));
+        procedure.step(self, retired.iter().copied().map(Member::Sentinel), [Action::Stop]);
+
+        let has_gone = !retired.is_empty() || self.dead_sentinels > 0;
+        let model = self.sentinels[0].lookalike();
+        self.sentinels = kept.into_iter().map(|index| self.sentinels[index].clone()).collect();
+        self.dead_sentinels = 0;
+        while self.sentinels.len() < count {
+            let host = free_host(self.members().map(|member| self.host(member)));
+            self.sentinels.push(Sentinel { host, ..model.clone() });
+        }
+        if has_gone {
+            procedure.extend(self.reset_sentinels(count));
+        }
+        procedure
+    }
+
+    /// Adds a replica on a host of its own.
+    pub fn add_replica(&mut self) -> Procedure {
+        self.resize_replicas(self.nodes.len());
+        // Its file is a copy of the primary's, with whatever that lacks.
+        self.unknown.credentials = false;
+        let primary = self.monitored_by(Member::Sentinel(0)).unwrap_or_default().join(" ");
+        let follow = Action::Edit(Edit::Set(format!("replicaof {primary}")));
+        let steps = on_new_hosts(1, vec![Action::Copy(Member::PRIMARY), follow, Action::Start]);
+        Procedure { steps: steps.into_iter().collect(), ..Procedure::default() }
+    }
+}
+
+fn on_new_hosts(count: usize, actions: Vec<Action>) -> Option<Step> {
+    let place = if count == 1 { "a new host".to_owned() } else { format!("{count} new hosts") };
+    (count > 0).then_some(Step { place, processes: Vec::new(), actions })
+}

@@ -1,0 +1,55 @@
+//! Rules out the settings that never recover from one of the audit's faults, where the present do.
+//!
+//! A year's faults all heal and strike only the primary, so the yearly costs would not show this.
+
+use std::num::NonZeroUsize;
+
+use failsim_audit::catalogue::{Cluster, Fault, Row, Trials};
+use failsim_core::ScenarioError;
+
+/// The runs of each fault for every setting, and for one that might be recommended.
+pub(crate) const SCREENING_RUNS: u64 = 2;
+pub(crate) const FULL_RUNS: u64 = 200;
+
+/// The audit's faults, with what they cost the present settings.
+pub(crate) struct Baseline {
+    pub(crate) rows: Vec<Row>,
+    first_seed: u64,
+}
+
+impl Baseline {
+    pub(crate) fn of(
+        present: &Cluster,
+        first_seed: u64,
+        threads: NonZeroUsize,
+    ) -> Result<Baseline, ScenarioError> {
+        let rows = Trials::new(first_seed, threads, &|_, _| {}).rows(
+            present,
+            &Fault::standard(present),
+            FULL_RUNS,
+        )?;
+        Ok(Baseline { rows, first_seed })
+    }
+
+    /// The first fault that other settings fail to survive in so many runs, though the present do.
+    pub(crate) fn new_dead_end(
+        &self,
+        cluster: &Cluster,
+        runs: u64,
+    ) -> Result<Option<&'static str>, ScenarioError> {
+        let mut trials = Trials::new(self.first_seed, NonZeroUsize::MIN, &|_, _| {});
+        for present in &self.rows {
+            let is_survived = |primary| present.dead_ends().all(|case| case.primary != primary);
+            let mut survived = cluster.clone();
+            survived.primaries.retain(|&(primary, _)| is_survived(primary));
+            if survived.primaries.is_empty() {
+                continue;
+            }
+            let rows = trials.rows(&survived, std::slice::from_ref(&present.fault), runs)?;
+            if rows.iter().any(|row| row.dead_ends().next().is_some()) {
+                return Ok(Some(present.fault.name));
+            }
+        }
+        Ok(None)
+    }
+}
