@@ -1,0 +1,61 @@
+//! Runs a test again inside namespaces of its own.
+//!
+//! A normal user may make networks only in a user namespace, which a process with threads cannot
+//! enter: hence the second process. It is the first of a PID namespace and keeps its files in a
+//! private tmpfs, so the kernel clears away every server and file when it ends, however it ends.
+
+use std::io::{self, Read, Write};
+use std::process::{self, Command, Stdio};
+use std::{env, thread};
+
+use tempfile::TempDir;
+
+const WANTED: &str = "FAILSIM_TEST_ALL";
+/// Set for the second process.
+const INSIDE: &str = "FAILSIM_TEST_SANDBOXED";
+const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
+
+/// Runs the body of the calling test, or says past the test harness that it is left out.
+pub(crate) fn sandboxed(body: impl FnOnce()) {
+    let thread = thread::current();
+    let test = thread.name().filter(|name| *name != "main").expect("a thread named for its test");
+    if env::var_os(INSIDE).is_some() {
+        thread::spawn(exit_with_parent);
+        body();
+    } else if env::var_os(WANTED).is_some() {
+        run_inside(test);
+    } else {
+        let _ = writeln!(io::stderr(), "LEFT OUT: the test {test}, since {WANTED} is not set");
+    }
+}
+
+/// A temporary folder that does not outlast the sandbox.
+pub(crate) fn scratch_folder() -> TempDir {
+    assert!(env::var_os(INSIDE).is_some(), "wrap the test's body in `sandboxed`");
+    tempfile::tempdir_in(SCRATCH).unwrap()
+}
+
+fn run_inside(test: &str) {
+    let probe = Command::new("unshare").args(["--net", "true"]).output();
+    let privileged = probe.expect("`unshare`, from util-linux").status.success();
+    let mut child = Command::new("unshare")
+        .args((!privileged).then_some("--map-root-user"))
+        .args(["--net", "--mount", "--pid", "--kill-child"])
+        .args(["sh", "-c", r#"mount -t tmpfs lab "$0" && exec "$@""#, SCRATCH])
+        .arg(env::current_exe().unwrap())
+        .args(["--exact", test, "--nocapture"])
+        .env(INSIDE, "1")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    // `wait` would close the pipe.
+    let _pipe = child.stdin.take();
+    assert!(child.wait().unwrap().success(), "the test failed in its sandbox; see above");
+}
+
+/// The parent never writes to the pipe, so the read ends only when the parent does.
+fn exit_with_parent() {
+    let _ = io::stdin().read(&mut [0]);
+    process::exit(1);
+}
