@@ -10,6 +10,7 @@ mod slips;
 mod styles;
 mod trial;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Mutex;
 use std::{env, fs, thread};
@@ -29,32 +30,19 @@ const ENOUGH_SEEDS: usize = 20;
 #[test]
 fn the_audit_knows_which_hardened_deployments_fail_over() {
     sandboxed(|| {
-        let (queue, cases) = (Mutex::new(seeds()), Mutex::new(Vec::new()));
-        let next_seed = || queue.lock().unwrap().next();
-        thread::scope(|scope| {
-            for _ in 0..LABS_AT_ONCE {
-                scope.spawn(|| {
-                    while let Some(case) = next_seed().map(compare) {
-                        cases.lock().unwrap().push(case);
-                    }
-                });
-            }
-        });
-        let mut cases = cases.into_inner().unwrap();
-        cases.sort_by_key(|case| case.seed);
-
-        let wrong: Vec<_> =
-            cases.iter().filter(|case| !case.agrees).map(|case| case.seed).collect();
-        assert!(wrong.is_empty(), "the audit and the servers disagree on seeds {wrong:?}");
+        let cases = compare_all(seeds());
+        let failed =
+            cases.iter().filter(|(_, case)| !case.as_ref().is_some_and(|case| case.agrees));
+        let failed: Vec<_> = failed.map(|(seed, _)| seed).collect();
+        assert!(failed.is_empty(), "the audit and the servers do not agree on seeds {failed:?}");
         for outcome in [Outcome::FailsOver, Outcome::StaysDown] {
-            let occurs = cases.iter().any(|case| case.outcome == outcome);
+            let occurs = cases.values().flatten().any(|case| case.outcome == outcome);
             assert!(occurs || cases.len() < ENOUGH_SEEDS, "no seed gave {outcome:?}");
         }
     });
 }
 
 struct Case {
-    seed: u64,
     outcome: Outcome,
     agrees: bool,
 }
@@ -72,6 +60,22 @@ fn compose(seed: u64) -> Deployment {
         slips::commit_one(&mut deployment, &mut dice);
     }
     deployment
+}
+
+/// A seed has no case if its trial panicked.
+fn compare_all(seeds: Range<u64>) -> BTreeMap<u64, Option<Case>> {
+    let (queue, cases) = (Mutex::new(seeds), Mutex::new(BTreeMap::new()));
+    let next_seed = || queue.lock().unwrap().next();
+    let work = || {
+        while let Some(seed) = next_seed() {
+            // So that a panic names its seed, and spares the others.
+            let thread = thread::Builder::new().name(format!("seed {seed}"));
+            let case = thread.spawn(move || compare(seed)).unwrap().join().ok();
+            cases.lock().unwrap().insert(seed, case);
+        }
+    };
+    thread::scope(|scope| (0..LABS_AT_ONCE).for_each(|_| drop(scope.spawn(work))));
+    cases.into_inner().unwrap()
 }
 
 fn compare(seed: u64) -> Case {
@@ -98,7 +102,7 @@ fn compare(seed: u64) -> Case {
             prediction.complaint
         );
     }
-    Case { seed, outcome, agrees }
+    Case { outcome, agrees }
 }
 
 fn agree(prediction: &Prediction, outcome: Outcome) -> bool {
