@@ -89,7 +89,8 @@ impl Trial {
     fn await_successor(&self) {
         let is_done = || self.successor().is_some();
         let count = |event| self.sentinels.iter().filter(|one| one.has_logged(event)).count();
-        let (candidates, leaders) = (|| count("+try-failover"), || count("+elected-leader"));
+        // Any Sentinel that holds the primary to be down will stand for election sooner or later.
+        let (candidates, leaders) = (|| count("+odown"), || count("+elected-leader"));
         if wait_until(FIRST_ATTEMPT, is_done) || candidates() == 0 {
             return;
         }
