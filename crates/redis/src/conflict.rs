@@ -195,6 +195,11 @@ fn explain(route: Route, reason: Reason, barriers: &[Barrier]) -> String {
         Reason::Renamed => {
             format!("{caller} sends {names} under a name that {other} {target} does not know.")
         }
+        Reason::RenamedSubscribe => {
+            "A Sentinel that sends SUBSCRIBE under another name crashes at the first \
+            hello. The command must keep its own name, on the nodes too."
+                .into()
+        }
         Reason::BoundToLoopback => {
             format!("A {target} listens on loopback alone, so no other host can reach it.")
         }

@@ -158,13 +158,16 @@ impl Deployment {
         })
     }
 
-    /// A file that binds every address may be a container's or a server's.
+    /// A file that says where to listen may be a container's or a server's. Any other is taken for a
+    /// fragment, and so is one with only a port that may stand for several nodes.
     fn protected_by_default(&self) -> Option<Guess> {
         let is_open = self.unknown.network && self.nodes.iter().all(|node| !node.is_listed);
+        let are_all_given = self.nodes.iter().all(|node| node.file.is_some());
         let alternative = self.changed(|all| {
             for listener in all.nodes.iter_mut().map(|node| &mut node.security.listener) {
-                listener.protected_mode.value |=
-                    listener.protected_mode.line.is_none() && listener.bind.line.is_some();
+                let is_whole = listener.bind.line.is_some()
+                    || are_all_given && listener.plain_port.line.is_some();
+                listener.protected_mode.value |= listener.protected_mode.line.is_none() && is_whole;
             }
         });
         (is_open && self.has_fewer_barriers_than(&alternative)).then(|| Guess {

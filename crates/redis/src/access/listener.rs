@@ -15,7 +15,7 @@ const EVERYWHERE: [IpAddr; 2] =
 pub(crate) struct Listener {
     is_sentinel: bool,
     pub(crate) bind: Setting<Vec<IpAddr>>,
-    plain_port: u16,
+    pub(crate) plain_port: Setting<u16>,
     pub(crate) tls_port: Setting<u16>,
     /// `tls-replication`: whether its own connections use TLS.
     pub(crate) calls_with_tls: Setting<bool>,
@@ -29,7 +29,7 @@ impl Listener {
         Self {
             is_sentinel,
             bind: Setting::stock(EVERYWHERE.into()),
-            plain_port: if is_sentinel { 26379 } else { 6379 },
+            plain_port: Setting::stock(if is_sentinel { 26379 } else { 6379 }),
             tls_port: Setting::default(),
             calls_with_tls: Setting::default(),
             protected_mode: Setting::default(),
@@ -46,7 +46,7 @@ impl Listener {
         let Directive { form, arguments, line } = directive;
         let is_open = || template::variable(&arguments[0]).is_some();
         match (form.name, self.is_sentinel) {
-            ("port", _) => self.plain_port = directive.port(&arguments[0])?,
+            ("port", _) => self.plain_port = Setting::at(directive.port(&arguments[0])?, line),
             ("tls-port", _) => self.tls_port = Setting::at(directive.port(&arguments[0])?, line),
             ("bind", _) => self.bind = Setting::at(bound(arguments), line),
             ("tls-replication" | "protected-mode", _) if is_open() => {
@@ -85,7 +85,7 @@ impl Listener {
     /// The port that it tells others.
     pub(crate) fn port(&self) -> u16 {
         let tls = if self.calls_with_tls.value { self.tls_port.value } else { 0 };
-        let ports = [self.announced_port, tls, self.plain_port];
+        let ports = [self.announced_port, tls, self.plain_port.value];
         ports.into_iter().find(|&port| port != 0).unwrap_or(self.tls_port.value)
     }
 
@@ -116,7 +116,7 @@ impl Listener {
     pub(crate) fn needs_forwarding(&self, address: &Address) -> bool {
         let Some(ip) = address.ip().filter(|_| !address.is_local()) else { return false };
         let covers = |own: &IpAddr| own.is_unspecified() && own.is_ipv4() == ip.is_ipv4();
-        let ports = [self.plain_port, self.tls_port.value];
+        let ports = [self.plain_port.value, self.tls_port.value];
         let is_port_right = ports.contains(&address.port) || address.port == 0 || ports == [0, 0];
         !(self.is_loopback_only()
             || self.bind.value.iter().any(covers)
@@ -126,8 +126,8 @@ impl Listener {
     /// Whether whoever calls it on `port` is met with TLS.
     pub(crate) fn answers_with_tls(&self, port: u16) -> bool {
         let tls = self.tls_port.value;
-        let is_forwarded = port != self.plain_port && self.calls_with_tls.value;
-        tls != 0 && (self.plain_port == 0 || port == tls || is_forwarded)
+        let is_forwarded = port != self.plain_port.value && self.calls_with_tls.value;
+        tls != 0 && (self.plain_port.value == 0 || port == tls || is_forwarded)
     }
 
     pub(crate) fn address_lines(&self) -> impl Iterator<Item = Line> {

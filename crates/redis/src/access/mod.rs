@@ -100,6 +100,8 @@ impl Route {
 pub enum Reason {
     /// The caller sends a command under a name that is not known there.
     Renamed,
+    /// A Sentinel subscribes under another name, and crashes at the first hello.
+    RenamedSubscribe,
     /// The target listens on loopback alone.
     BoundToLoopback,
     /// The target is in protected mode, and demands no password.
@@ -141,7 +143,9 @@ impl Barrier {
     pub(crate) fn listed_under(&self) -> Route {
         match (self.reason, self.route()) {
             (Reason::Renamed | Reason::Login | Reason::NoRight, route) => route,
-            (Reason::OtherPrimary, _) | (_, Route::Replication) => Route::Monitoring,
+            (Reason::OtherPrimary | Reason::RenamedSubscribe, _) | (_, Route::Replication) => {
+                Route::Monitoring
+            }
             (_, route) => route,
         }
     }

@@ -1,9 +1,12 @@
 //! Whether a connection from one process gets through to another.
 
+use super::command::Command;
 use super::{Barrier, Reason};
 use crate::deployment::Deployment;
 use crate::line::Line;
 use crate::member::Member;
+use crate::node::Node;
+use crate::secret::Secret;
 use crate::setting::Address;
 
 impl Deployment {
@@ -68,9 +71,27 @@ impl Deployment {
             self.has_files_like(from) && announces_name && !resolves_names,
             &[&target.announced_host.line],
         );
+        for line in [from, to].map(|one| self.fatal_rename(one)).into_iter().filter(Option::is_some)
+        {
+            check(Reason::RenamedSubscribe, true, &[&line]);
+        }
         let is_cut_off = |one| self.security(one).is_cut_off;
         check(Reason::NotForwarded, is_cut_off(to) || !from.is_sentinel() && is_cut_off(from), &[]);
         barriers
+    }
+
+    /// The line that has a Sentinel subscribe under another name. Its client library then does not know
+    /// that messages will come unasked, and aborts the process at the first.
+    fn fatal_rename(&self, member: Member) -> Option<Line> {
+        let renames = &self.sentinel(member)?.renames;
+        let line = renames
+            .line(Command::Subscribe)
+            .filter(|_| renames.name(Command::Subscribe) != Secret::command("subscribe"))?;
+        let subscribes = |node: &Node| {
+            !self.has_files_like(Member::PRIMARY)
+                || node.security.renames.resolve(Command::Subscribe, renames).is_some()
+        };
+        self.nodes.iter().any(subscribes).then(|| line.clone())
     }
 
     /// The primary's address as the files give it: to Sentinel, or else to a replica.

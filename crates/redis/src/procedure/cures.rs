@@ -50,7 +50,10 @@ impl Deployment {
             Reason::WrongAddress => self.announce_own_addresses(&targets),
             Reason::Login => self.mend_logins(route, callers),
             Reason::NoRight => self.grant_rights(&barriers),
-            Reason::Tls | Reason::OtherPrimary | Reason::NotForwarded => None,
+            Reason::RenamedSubscribe
+            | Reason::Tls
+            | Reason::OtherPrimary
+            | Reason::NotForwarded => None,
         }
     }
 
@@ -82,7 +85,7 @@ impl Deployment {
     }
 
     /// The command whose one name on all nodes Sentinel can send for `command`. Replicas and peers
-    /// need `PING` and `AUTH` under their own names.
+    /// need `PING` and `AUTH` under their own names, and Sentinel itself `SUBSCRIBE`.
     fn name_on_all_nodes(&self, command: Command) -> Option<Command> {
         let renames = || self.nodes.iter().map(|node| &node.security.renames);
         let is_shared = |&alias: &Command| {
@@ -92,7 +95,9 @@ impl Deployment {
             })
         };
         match command {
-            Command::Ping | Command::Auth if renames().any(|own| own.line(command).is_some()) => {
+            Command::Ping | Command::Auth | Command::Subscribe
+                if renames().any(|own| own.line(command).is_some()) =>
+            {
                 None
             }
             Command::SlaveOf => [command, Command::ReplicaOf].into_iter().find(is_shared),

@@ -1,20 +1,28 @@
-use failsim_redis::{ConflictKind, Deployment};
+use failsim_redis::{Action, ConflictKind, Deployment, Reason, Route};
 
-use crate::{MONITOR, assert_key, key, read, running, short};
+use crate::{MONITOR, assert_key, assert_mentions, key, notes, read, running, short};
 
-/// Asserts that there is one conflict, of this kind and with this cure.
+fn kinds(deployment: &Deployment) -> Vec<ConflictKind> {
+    deployment.conflicts().iter().map(|conflict| conflict.kind).collect()
+}
+
+/// Asserts that there is one conflict, of this kind, and that these commands cure it.
 #[track_caller]
-fn assert_conflict(deployment: &Deployment, kind: ConflictKind, cure: &[&str]) {
-    let conflicts = deployment.conflicts();
-    assert_eq!(conflicts.iter().map(|conflict| conflict.kind).collect::<Vec<_>>(), [kind]);
-    assert!(!conflicts[0].lines.is_empty());
-    let edits: Vec<_> = conflicts[0].cure.iter().map(|edit| short(&edit.to_string())).collect();
-    assert_eq!(edits, cure);
+pub(crate) fn assert_cure(deployment: &Deployment, kind: ConflictKind, commands: &[&str]) {
+    assert_eq!(kinds(deployment), [kind]);
+    assert!(!deployment.conflicts()[0].lines.is_empty());
+    let mut cured = deployment.clone();
+    let steps = cured.cure(kind).unwrap().steps;
+    let typed = steps.iter().flat_map(|step| &step.actions).filter_map(|action| match action {
+        Action::Run(command) => Some(short(command)),
+        Action::Stop => Some("(restart)".into()),
+        _ => None,
+    });
+    assert_eq!(typed.collect::<Vec<_>>(), commands);
+    assert_eq!(kinds(&cured), []);
 }
 
-fn renamed(command: &'static str, voids_transaction: bool) -> ConflictKind {
-    ConflictKind::RenamedCommand { command, voids_transaction }
-}
+const RENAMED: ConflictKind = ConflictKind::Barrier(Route::Monitoring, Reason::Renamed);
 
 #[test]
 fn files_that_agree_have_no_conflict() {
@@ -29,8 +37,7 @@ fn files_that_agree_have_no_conflict() {
 #[test]
 fn a_copied_id() {
     let deployment = read(&[running(1, &[]), running(1, &[]), running(3, &[])]);
-    let cure = format!("2.conf:2: `sentinel myid {:040}`: remove", 1);
-    assert_conflict(&deployment, ConflictKind::SharedId, &[&cure]);
+    assert_cure(&deployment, ConflictKind::SharedId, &["(restart)"]);
     assert_key(&deployment, "elector.shared_id", "[true, true, false]");
 }
 
@@ -38,128 +45,108 @@ fn a_copied_id() {
 fn different_timers_are_kept_per_sentinel() {
     let quick = format!("{MONITOR}sentinel down-after-milliseconds shop 2000");
     let deployment = read(&[MONITOR, &quick, &quick]);
-    let kind = ConflictKind::DifferentSetting { option: "down-after-milliseconds" };
-    assert_conflict(
-        &deployment,
-        kind,
-        &["1.conf: add `sentinel down-after-milliseconds shop 2000`"],
-    );
+    let kind = ConflictKind::DifferentSetting { key: "detector.down_after" };
+    assert_cure(&deployment, kind, &["SENTINEL SET shop down-after-milliseconds 2000"]);
     assert_key(&deployment, "detector.down_after", r#"["30s", "2s", "2s"]"#);
 }
 
 #[test]
-fn the_highest_config_epoch_names_the_primary() {
+fn a_sentinel_that_missed_a_failover_is_left_alone() {
     let newer = "sentinel monitor shop 10.0.0.2 6379 2\nsentinel config-epoch shop 4";
     let deployment = read(&[MONITOR, newer]);
     assert_eq!(deployment.primary.as_ref().unwrap().value.host, "10.0.0.2");
-    let cure = "1.conf:1: `sentinel monitor shop 10.0.0.1 6379 2`: \
-                replace with `sentinel monitor shop 10.0.0.2 6379 2`";
-    assert_conflict(&deployment, ConflictKind::DifferentPrimary, &[cure]);
+    assert_eq!(deployment.conflicts(), []);
+    assert_mentions(&notes(&deployment), "do not edit");
+}
+
+#[test]
+fn a_sentinel_that_monitors_another_address_in_the_same_epoch_stays_astray() {
+    let deployment = read(&["sentinel monitor shop 10.0.0.2 6379 2", MONITOR, MONITOR]);
+    assert_eq!(deployment.primary.as_ref().unwrap().value.host, "10.0.0.1");
+    assert_eq!(
+        kinds(&deployment),
+        [ConflictKind::Barrier(Route::Monitoring, Reason::OtherPrimary)]
+    );
 }
 
 #[test]
 fn a_peer_without_a_file() {
-    let deployment = read(&[running(1, &[2, 9]), running(2, &[1])]);
-    let cure = format!("1.conf:6: `sentinel known-sentinel shop 10.0.0.9 26379 {:040}`: remove", 9);
-    assert_conflict(
-        &deployment,
-        ConflictKind::MorePeersThanFiles { voters: 3, files: 2 },
-        &[&cure],
-    );
+    let mut deployment = read(&[running(1, &[2, 9]), running(2, &[1])]);
+    let kind = ConflictKind::MorePeersThanFiles { files: 2 };
+    assert_eq!(kinds(&deployment), [kind]);
+    let steps = deployment.cure(kind).unwrap().steps;
+    assert_eq!(steps[0].actions[0], Action::Run("SENTINEL RESET shop".into()));
 }
 
 #[test]
 fn a_renamed_command_voids_the_transaction() {
     for command in ["CONFIG", "CLIENT", "EXEC"] {
         let deployment = read(&[MONITOR, &format!("rename-command {command} xyz")]);
-        let cure = format!("1.conf: add `sentinel rename-command shop {command} <new-name>`");
-        assert_conflict(&deployment, renamed(command, true), &[&cure]);
+        let cure = format!("SENTINEL SET shop rename-command {command} <new name on 2.conf:1>");
+        assert_cure(&deployment, RENAMED, &[&cure]);
         assert_key(&deployment, "elector.reconfiguration_fails", "true");
     }
 }
 
 #[test]
 fn a_disabled_command_must_come_back_unless_it_has_a_twin() {
-    let cure = "1.conf:1: `rename-command CONFIG \"\"`: remove";
-    assert_conflict(&read(&["rename-command CONFIG ''"]), renamed("CONFIG", true), &[cure]);
+    assert_cure(&read(&["rename-command CONFIG ''"]), RENAMED, &["(restart)"; 2]);
 
-    let (node, told) =
-        ("rename-command SLAVEOF ''", "sentinel rename-command shop SLAVEOF REPLICAOF");
-    let cure = format!("1.conf: add `{told}`");
-    assert_conflict(&read(&[MONITOR, node]), renamed("SLAVEOF", true), &[&cure]);
-    assert_eq!(read(&[&format!("{MONITOR}{told}"), node]).conflicts(), []);
+    let node = "rename-command SLAVEOF ''";
+    assert_cure(
+        &read(&[MONITOR, node]),
+        RENAMED,
+        &["SENTINEL SET shop rename-command SLAVEOF REPLICAOF"],
+    );
+    let told = format!("{MONITOR}sentinel rename-command shop SLAVEOF REPLICAOF");
+    assert_eq!(read(&[&told, node]).conflicts(), []);
+}
+
+#[test]
+fn a_node_that_keeps_nothing_on_disk_saves_before_it_restarts_or_is_not_restarted() {
+    let node = "save ''\nrename-command CONFIG ''\n";
+    assert_cure(&read(&[node]), RENAMED, &["SHUTDOWN SAVE"; 2]);
+    assert_eq!(read(&[format!("{node}rename-command SHUTDOWN ''")]).cure(RENAMED), None);
 }
 
 #[test]
 fn a_name_that_only_sentinel_uses_voids_it_too() {
     let sentinel = format!("{MONITOR}sentinel rename-command shop CONFIG xyz");
-    let cure = "1.conf:2: `sentinel rename-command shop CONFIG ...`: remove";
-    assert_conflict(&read(&[&sentinel, "port 6379"]), renamed("CONFIG", true), &[cure]);
+    assert_cure(
+        &read(&[&sentinel, "port 6379"]),
+        RENAMED,
+        &["SENTINEL SET shop rename-command CONFIG CONFIG"],
+    );
     assert_eq!(key(&read(&[sentinel]), "elector.reconfiguration_fails"), None);
 }
 
 #[test]
 fn without_multi_the_promotion_still_happens() {
     let deployment = read(&[MONITOR, "rename-command MULTI xyz"]);
-    let cure = "1.conf: add `sentinel rename-command shop MULTI <new-name>`";
-    assert_conflict(&deployment, renamed("MULTI", false), &[cure]);
+    assert_cure(
+        &deployment,
+        RENAMED,
+        &["SENTINEL SET shop rename-command MULTI <new name on 2.conf:1>"],
+    );
     assert_eq!(key(&deployment, "elector.reconfiguration_fails"), None);
+    // Nothing is blocked, so it is not worth a restart.
+    assert_eq!(read(&[MONITOR, "rename-command MULTI ''"]).cure(RENAMED), None);
 }
 
 #[test]
-fn the_primary_needs_masterauth_too() {
-    let replica = "replicaof 10.0.0.1 6379\nrequirepass pw\nmasterauth pw";
-    let deployment = read(&["requirepass pw", replica]);
-    let cure = "1.conf: add `masterauth <password>`";
-    assert_conflict(&deployment, ConflictKind::MissingMasterAuth, &[cure]);
-}
-
-#[test]
-fn sentinel_needs_the_right_password() {
-    let node = "requirepass pw\nmasterauth pw";
-    let cure = "1.conf: add `sentinel auth-pass shop <password>`";
-    assert_conflict(&read(&[MONITOR, node]), ConflictKind::MissingAuthPass, &[cure]);
-
-    let wrong = format!("{MONITOR}sentinel auth-pass shop other\n");
-    let cure =
-        "1.conf:2: `sentinel auth-pass ...`: replace with `sentinel auth-pass shop <password>`";
-    assert_conflict(&read(&[&wrong, node]), ConflictKind::MissingAuthPass, &[cure]);
-    assert_eq!(read(&[&(wrong + "sentinel auth-user shop watcher"), node]).conflicts(), []);
-}
-
-#[test]
-fn replicas_that_the_primary_refuses_cannot_follow_though_they_accept_each_other() {
-    let replica = |host| format!("bind 10.0.0.{host}\nreplicaof 10.0.0.1 6379\n");
-    let primary = "bind 10.0.0.1\nrequirepass pw\nmasterauth pw\n".to_owned();
-    assert_key(
-        &read(&[primary, replica(2), replica(3)]),
-        "cluster.can_follow",
-        "[true, false, false]",
+fn subscribe_must_keep_its_name() {
+    let node = "rename-command SUBSCRIBE xyz";
+    assert_cure(&read(&[MONITOR, node]), RENAMED, &["(restart)"; 2]);
+    let told = format!("{MONITOR}sentinel rename-command shop SUBSCRIBE xyz");
+    assert_eq!(
+        kinds(&read(&[&told, node])),
+        [ConflictKind::Barrier(Route::Monitoring, Reason::RenamedSubscribe)]
     );
 }
 
 #[test]
-fn a_sentinel_that_every_replica_refuses_is_locked_out() {
-    let replica = |host| format!("bind 10.0.0.{host}\nreplicaof 10.0.0.1 6379\nrequirepass pw\n");
-    let files = [MONITOR.into(), "bind 10.0.0.1\n".into(), replica(2), replica(3)];
-    assert_key(&read(&files), "elector.locked_out", "true");
-}
-
-#[test]
-fn the_default_users_rules_replace_requirepass() {
-    let sentinel = format!("{MONITOR}sentinel auth-pass shop pw\n");
-    for (node, is_locked_out) in [
-        ("requirepass other\nuser default on nopass ~* +@all", false),
-        ("user default on nopass ~* +@all\nrequirepass other", false),
-        ("requirepass other\nuser default on >pw ~* +@all", false),
-        ("user default on >other >pw ~* +@all", false),
-        ("user default on nopass >other ~* +@all", true),
-        ("requirepass other\nuser default on #5e88 ~* +@all", true),
-    ] {
-        let deployment = read(&[&sentinel, node]);
-        assert_eq!(key(&deployment, "elector.locked_out").is_some(), is_locked_out, "{node}");
-        assert!(!deployment.scenario().contains(">other"));
-    }
-    // Without `on`, the user is off.
-    assert_key(&read(&[MONITOR, "user default nopass ~* +@all"]), "elector.locked_out", "true");
+fn a_masters_name_stays_one_word() {
+    let mut deployment = read(&[r#"sentinel monitor "a \"b\" c" 10.0.0.1 6379 2"#]);
+    let steps = deployment.set("elector.quorum", "3").unwrap().steps;
+    assert_eq!(steps[0].actions, [Action::Run(r#"SENTINEL SET "a \"b\" c" quorum 3"#.into())]);
 }

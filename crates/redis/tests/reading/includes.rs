@@ -69,3 +69,13 @@ fn an_included_pipe_is_not_opened() {
     assert!(made.unwrap().success());
     assert_mentions(&refusal(&folder), "regular files only");
 }
+
+#[test]
+fn after_an_include_each_save_line_replaces_the_last() {
+    let rules = |text| {
+        let folder = Folder::new().with("r.conf", text).with("more.inc", "hz 10");
+        folder.read(&["r.conf"], None).unwrap().nodes[0].save.value.len()
+    };
+    assert_eq!(rules("save 60 10000\nsave 900 1\ninclude more.inc"), 2);
+    assert_eq!(rules("save 5 5\ninclude more.inc\nsave 60 10000\nsave 900 1"), 1);
+}

@@ -1,5 +1,6 @@
 //! Config files in, effective values out.
 
+mod access;
 mod conflicts;
 mod includes;
 mod refusals;

@@ -22,6 +22,13 @@ const SECRET_LINES: &[&str] = &[
     "*",
     "$* *",
     "user * on >*",
+    "user default on >* +get",
+    "user default on #*",
+    "user default on * (*",
+    "masteruser *",
+    "sentinel auth-user shop *",
+    "rename-command INFO *",
+    "bind *",
     "tls-key-file-pass *",
     "loadmodule search.so password *",
     "rename-command CONFIG *",
@@ -64,7 +71,10 @@ fn shown(files: &[impl AsRef<[u8]>]) -> String {
         Ok(deployment) => {
             let scenario = deployment.scenario();
             assert_eq!(scenario.parse::<toml::Table>().unwrap().len(), 10, "{scenario}");
-            format!("{scenario}{deployment:?}{:?}", deployment.conflicts())
+            let conflicts = deployment.conflicts();
+            let cures: Vec<_> =
+                conflicts.iter().map(|conflict| deployment.clone().cure(conflict.kind)).collect();
+            format!("{scenario}{deployment:?}{conflicts:?}{cures:?}")
         }
         Err(error) => format!("{error}{error:?}"),
     };

@@ -1,16 +1,14 @@
-use failsim_redis::Unknown;
-
-use crate::{MONITOR, assert_key, assert_mentions, key, notes, read, running};
+use crate::{Folder, MONITOR, assert_key, assert_mentions, key, notes, read, running};
 
 #[test]
 fn an_unlisted_topology_is_assumed() {
     for (quorum, watchers) in [(1, "3"), (2, "3"), (4, "7")] {
         let deployment = read(&[format!("sentinel monitor shop 10.0.0.1 6379 {quorum}")]);
-        assert_eq!(deployment.unknown, Unknown { peers: true, replicas: true });
+        assert!(deployment.unknown.peers && deployment.unknown.replicas);
         assert_key(&deployment, "cluster.watchers", watchers);
         assert_key(&deployment, "cluster.replicas", "2");
         assert_eq!(key(&deployment, "cluster.watcher_hosts"), None);
-        assert_mentions(&notes(&deployment), "unknown, not empty");
+        assert_mentions(&deployment.scenario(), "Guessed: No file lists the Sentinels");
     }
 }
 
@@ -75,4 +73,28 @@ fn after_a_failover_the_original_primary_is_a_replica() {
     ]);
     assert_key(&deployment, "cluster.priorities", "[2, 1]");
     assert_mentions(&notes(&deployment), "original roles");
+}
+
+#[test]
+fn a_replica_without_a_file_is_like_one_with_in_any_order() {
+    let folder = Folder::new()
+        .with("a", "appendonly yes")
+        .with("b", "replicaof 10.0.0.1 6379")
+        .with("s", MONITOR);
+    let [first, second] =
+        [["a", "b", "s"], ["s", "b", "a"]].map(|names| folder.read(&names, None).unwrap());
+    assert_eq!(first, second);
+    assert_key(&first, "cluster.persistence", r#"["log", "snapshot", "snapshot"]"#);
+}
+
+#[test]
+fn files_for_each_role_are_laid_over_a_common_one() {
+    let folder = Folder::new()
+        .with("common.conf", "appendonly yes\nreplica-priority 5")
+        .with("master.conf", "dir /data")
+        .with("a-slave.conf", "min-replicas-to-write 1");
+    let deployment = folder.read(&["a-slave.conf", "common.conf", "master.conf"], None).unwrap();
+    assert_key(&deployment, "cluster.persistence", r#""log""#);
+    assert_key(&deployment, "write_guard.min_replicas", "[0, 1, 1]");
+    assert_mentions(&notes(&deployment), "common.conf is taken to hold the settings");
 }
