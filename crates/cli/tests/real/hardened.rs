@@ -23,7 +23,7 @@ use trial::Outcome;
 
 const SEEDS: Range<u64> = 0..60;
 /// They mostly sleep.
-const LABS_AT_ONCE: usize = 12;
+const LABS_AT_ONCE: usize = 16;
 /// Fewer seeds than this may well have one outcome.
 const ENOUGH_SEEDS: usize = 20;
 

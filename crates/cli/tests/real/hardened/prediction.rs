@@ -10,7 +10,7 @@ use super::deployment::{Config, Deployment};
 
 const GATE: &[&str] = &["--faults", "kill", "--max-outage", "10min", "--format", "json"];
 /// The servers play the kill of the present primary only, so the audit must too.
-const PRESENT_PRIMARY: &[&str] = &[];
+const PRESENT_PRIMARY: &[&str] = &["--primary", "1"];
 
 pub(super) struct Prediction {
     pub(super) status: Option<i32>,
