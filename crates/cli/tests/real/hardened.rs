@@ -109,6 +109,8 @@ fn agree(prediction: &Prediction, outcome: Outcome) -> bool {
     match (prediction.status, prediction.never_recovers_share, outcome) {
         (Some(0), Some(0.0), _) => outcome == Outcome::FailsOver,
         (Some(1 | 2), _, Outcome::WillNotStart) => true,
+        // Sentinels that mistake one process for another may even elect themselves.
+        (Some(1), _, _) if prediction.doubts_an_address => true,
         // Between 0 and 1, chance decides.
         (Some(1), Some(share), Outcome::FailsOver) => 0.0 < share && share < 1.0,
         (Some(1), Some(share), Outcome::StaysDown) => 0.0 < share,

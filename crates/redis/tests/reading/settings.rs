@@ -34,7 +34,7 @@ fn sentinel_reads_only_leading_digits() {
     for (typed, read_as) in [("5s", 5), ("60,000", 60), ("1e+06", 1), ("4294967303", 7)] {
         let deployment = read(&[format!("{MONITOR}sentinel failover-timeout shop {typed}")]);
         assert_key(&deployment, "elector.failover_timeout", &format!("\"{read_as}ms\""));
-        assert_eq!(deployment.notes[0].severity, Severity::Warning);
+        assert_eq!(deployment.notes[0].severity, Severity::Unjudged);
         let expected = format!("shop {typed}`: Sentinel reads this as {read_as} ms");
         assert_mentions(&notes(&deployment), &expected);
     }
@@ -82,7 +82,7 @@ fn a_data_node_alone_gets_stock_sentinels() {
     assert_key(&deployment, "standby.link_timeout", r#""20s""#);
     assert_key(&deployment, "standby.full_sync_delay", r#""0s""#);
     assert_eq!(deployment.scenario().matches("Not simulated").count(), 2);
-    assert_mentions(&notes(&deployment), "stock Sentinel settings");
+    assert_mentions(&deployment.stand_ins().concat(), "stock Sentinel settings");
 }
 
 #[test]
@@ -144,6 +144,6 @@ fn doubtful_lines_are_read_with_a_note() {
 fn harmless_lines_leave_no_note() {
     let deployment = read(&["sentinel monitor shop db.test 6379 2\n\
         sentinel resolve-hostnames yes\nsentinel auth-pass shop {{ vault | quote }}\n\
-        dir ${DATA}\nlogfile \"\"\nport 0\ntls-port $PORT\nuser default on #5e88 ~* +@all\n"]);
+        dir ${DATA}\nlogfile \"\"\nport 0\ntls-port $PORT\nuser default on #${HASH} ~* +@all\n"]);
     assert!(deployment.notes.iter().all(|note| note.line.is_none()), "{}", notes(&deployment));
 }

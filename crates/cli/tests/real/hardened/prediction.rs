@@ -16,6 +16,8 @@ pub(super) struct Prediction {
     pub(super) status: Option<i32>,
     /// Missing if the audit played nothing.
     pub(super) never_recovers_share: Option<f64>,
+    /// Whether it says that a process announces an address whose effect it cannot work out.
+    pub(super) doubts_an_address: bool,
     pub(super) complaint: String,
 }
 
@@ -29,6 +31,9 @@ impl Prediction {
         Prediction {
             status: output.status.code(),
             never_recovers_share: kill.and_then(|kill| kill["never_recovers_share"].as_f64()),
+            doubts_an_address: report["broken_limits"]
+                .to_string()
+                .contains("leads to another process"),
             complaint: String::from_utf8_lossy(&output.stderr).into(),
         }
     }
