@@ -218,7 +218,9 @@ impl Planner<'_, '_> {
             // It guards against a wipe that may take thousands of runs to come up.
             let wipe =
                 self.faults.iter().filter(|fault| matches!(fault.strike, Strike::EmptyRestart(_)));
-            let runs = (self.runs * 10).min(MOST_TELLING_RUNS);
+            // The cost of a run grows with the square of the Sentinels.
+            let runs = (MOST_TELLING_RUNS * 5 / without.cluster.watchers().pow(2) as u64)
+                .min(MOST_TELLING_RUNS);
             self.trials.rows(&without.cluster, &Vec::from_iter(wipe.cloned()), runs)?;
         }
         self.compare(without, with)
@@ -252,7 +254,10 @@ impl Planner<'_, '_> {
                 rules.retain(|&rule| Some(rule) != stage.rule);
                 let price =
                     together.prices.into_iter().next().filter(|price| price.harm.is_grave());
-                rejected.push((stage.proposal.summary, price));
+                rejected.extend(
+                    (stage.proposal.need != Need::LastResort)
+                        .then_some((stage.proposal.summary, price)),
+                );
                 continue 'review;
             }
             return Ok((rules, rejected));

@@ -12,7 +12,7 @@ fn audit(sentinel: &str, node: &str, flags: &str) -> Value {
     audit
 }
 
-fn fault<'a>(audit: &'a Value, name: &str) -> &'a Value {
+pub(crate) fn fault<'a>(audit: &'a Value, name: &str) -> &'a Value {
     audit["faults"].as_array().unwrap().iter().find(|fault| fault["name"] == name).unwrap()
 }
 
@@ -59,7 +59,7 @@ fn an_audit_names_the_blocking_rule_and_measures_its_cure() {
             "--sentinel-hosts 1,1,2",
             "silent-host",
             "quorum",
-            "192.0.2.1 6379 2",
+            "3 Sentinels on 3 hosts",
         ),
         (
             SENTINEL.into(),
@@ -76,14 +76,14 @@ fn an_audit_names_the_blocking_rule_and_measures_its_cure() {
             "",
             "kill",
             "password",
-            "auth-pass shop <password>",
+            "auth-pass shop <password on b.conf:1>",
         ),
     ];
     for (sentinel, node, flags, name, rule, cure) in cases {
         let audit = audit(&sentinel, node, flags);
         let (blocked, worst) = (fault(&audit, name), &audit["findings"][0]);
         assert!(blocked["blocked_by"].as_str().is_some_and(|by| by.contains(rule)), "{blocked}");
-        assert!(worst["lines"].to_string().contains(cure), "{worst}");
+        assert!(format!("{}{}", worst["change"], worst["lines"]).contains(cure), "{worst}");
         let gain = &worst["gains"][0];
         assert_eq!(
             (&gain["figure"], &gain["before"], &gain["after"]),
@@ -116,7 +116,7 @@ fn only_a_broken_limit_gives_status_1() {
         failsim(&format!("audit a --runs 20 {flags}"), &[("a", SENTINEL.as_bytes())]).status
     };
     assert_eq!(status("--sentinels 1"), 0);
-    assert_eq!(status("--max-outage 1min"), 0);
+    assert_eq!(status("--max-outage 1min --sentinels 3"), 0);
     assert_eq!(status("--max-outage 2s --faults kill"), 1);
     assert_eq!(status("--max-lost-writes 10 --faults kill,replica-loss"), 0);
     assert_eq!(status("--max-lost-writes 1000000 --faults empty-restart --restart-time 1s"), 1);

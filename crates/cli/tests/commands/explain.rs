@@ -17,7 +17,7 @@ fn follow(line: &str, files: &[(&str, &[u8])]) -> (serde_json::Value, serde_json
 fn the_command_that_an_audit_prints_tells_its_worst_run() {
     let config =
         b"sentinel monitor shop 10.0.0.1 6379 2\nsentinel down-after-milliseconds shop 4000\n";
-    let line = "audit 'my conf' --runs 10 --writes-per-second 77 --latency 1ms..3ms --set standby.lag=1s --max-outage 1h --faults partition";
+    let line = "audit 'my conf' --runs 10 --writes-per-second 77 --latency 1ms..3ms --set standby.lag=1s --faults partition";
     let (audit, story) = follow(line, &[("my conf", config)]);
     let lost: u64 = story["losses"]
         .as_array()

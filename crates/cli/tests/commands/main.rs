@@ -1,9 +1,11 @@
 //! The binary, as users call it.
 
+mod advice;
 mod audit;
 mod check;
 mod explain;
 mod files;
+mod gate;
 mod interface;
 mod pages;
 mod run;

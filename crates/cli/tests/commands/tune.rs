@@ -41,7 +41,7 @@ fn recommends_what_meets_the_limits_or_says_that_nothing_does() {
     );
     assert_eq!(
         tuned["advice"]["lines"],
-        serde_json::json!(["sentinel.conf: sentinel down-after-milliseconds shop 5000"])
+        serde_json::json!(["sentinel down-after-milliseconds shop 5000"])
     );
     assert_eq!(
         tuned["advice"]["per_year_on_fresh_seeds"]["outage_s"]["value"].as_f64().map(f64::round),
@@ -141,4 +141,44 @@ fn the_stated_error_is_the_spread_between_seeds() {
     // Student's factor for 50 runs is 2.01.
     let stated = mean(&|[value, high]| (high - value) / 2.01);
     assert!((spread / stated - 1.0).abs() < 0.2, "{spread} against {stated}");
+}
+
+#[test]
+fn a_setting_is_not_recommended_if_it_fails_a_fault_that_the_present_one_survives() {
+    for line in [
+        "tune --replicas 1 --runs 5 --vary write_guard.min_replicas=0,1 --max-lost-writes 10000",
+        "tune crash --runs 5 --vary write_guard.min_replicas=0,2,3 --max-lost-writes 10",
+    ] {
+        let ran = failsim(&format!("{line} --format json"), &[]);
+        let tuned: Value = serde_json::from_str(&ran.out).unwrap();
+        assert_eq!(
+            (ran.status, &tuned["advice"]["changes"]),
+            (1, &serde_json::json!({})),
+            "{line}"
+        );
+        assert_eq!(tuned["settings"][1]["never_recovers_from"], "kill");
+    }
+}
+
+#[test]
+fn limits_that_are_met_bring_no_change_and_others_show_their_price() {
+    let line = "tune s.conf a.conf --replicas 2 --data-size 12GB --writes-per-second 40000 --runs 10 \
+                --stalls-per-year 0 --vary write_guard.min_replicas=0,1";
+    let tuned = |limit| {
+        json(&format!("{line} --max-outage {limit}"), &[SENTINEL, GUARDED])["advice"].clone()
+    };
+    let met = tuned("1day");
+    assert_eq!((&met["changes"], &met["meets_limits"]), (&serde_json::json!({}), &true.into()));
+    let bought = tuned("60s");
+    assert_eq!(bought["changes"]["write_guard.min_replicas"], "0");
+    assert_eq!(bought["prices"], serde_json::json!(["lost_writes"]));
+}
+
+#[test]
+fn files_that_cannot_be_judged_meet_no_limit() {
+    let line = format!(
+        "tune s.conf a.conf {ONLY_CRASHES} --vary detector.down_after=5s --max-outage 1day"
+    );
+    let ran = failsim(&line, &[SENTINEL, ("a.conf", b"aclfile missing.acl")]);
+    assert!(ran.status == 1 && ran.out.contains("cannot be judged"), "{}", ran.out);
 }
