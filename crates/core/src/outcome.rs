@@ -12,11 +12,13 @@ pub struct Outcome {
     pub seed: u64,
     /// How long the run lasted.
     pub length: Time,
-    /// Completed failovers that began while the primary was dead.
+    /// Completed failovers to another node that began while the primary was dead.
     pub real_failovers: u64,
-    /// Completed failovers that began while the primary was alive.
+    /// Those that began while it was alive.
     pub false_failovers: u64,
-    /// From the first permanent crash of a primary until writes resumed, if both happened.
+    /// The longest stretch in which the application, which is the first client, could not write:
+    /// its [`ClientOutcome::longest_outage`]. None if it still could not when the run ended, since
+    /// the length is then unknown. The textbook has the lesson's figure, from crash to promotion.
     pub outage: Option<Time>,
     /// All time in which no client's writes were acknowledged.
     pub unavailable: Time,

@@ -10,9 +10,9 @@ use crate::write_interval;
 /// Leaves zeros in the figures that no trial can measure. `metrics` reports those as missing.
 pub(crate) fn close(plan: &ClusterPlan, seed: u64, record: &Record, log: &Log) -> Outcome {
     let books = Books { plan, record, roles: Roles::read(log) };
-    let promotions = books.roles.promotions.iter().filter(|promotion| promotion.at <= record.end);
-    let real_failovers = promotions.clone().filter(|p| books.is_real(p)).count() as u64;
-    let resumed = |gone| books.acks().filter(|ack| ack.sent > gone).map(|ack| ack.at - gone).min();
+    let failovers = books.roles.failovers(record.end);
+    let real_failovers = failovers.iter().filter(|p| books.is_real(p)).count() as u64;
+    let clients: Vec<_> = record.acks.iter().map(|acks| books.experience(acks)).collect();
     let is_served = |(interval, acks): (i64, &[Ack])| {
         acks.last().is_some_and(|last| record.end - last.at <= interval + JITTER.as_micros())
     };
@@ -20,14 +20,14 @@ pub(crate) fn close(plan: &ClusterPlan, seed: u64, record: &Record, log: &Log) -
         seed,
         length: Time::micros(record.end),
         real_failovers,
-        false_failovers: promotions.count() as u64 - real_failovers,
-        outage: record.primary_gone.and_then(resumed).map(Time::micros),
+        false_failovers: failovers.len() as u64 - real_failovers,
+        outage: books.clients().take(1).any(is_served).then(|| clients[0].longest_outage),
         unavailable: Time::micros(books.unavailable()),
         recovered: books.clients().any(is_served),
         two_primaries: Time::micros(record.two_primaries),
         acknowledged_writes: books.acks().count() as u64,
         fate: record.has_old_data.map(|has_old_data| books.fate(!has_old_data)),
-        clients: record.acks.iter().map(|acks| books.experience(acks)).collect(),
+        clients,
         ..Outcome::default()
     }
 }

@@ -58,8 +58,6 @@ pub(crate) struct Record {
     /// Of each client.
     pub(crate) acks: Vec<Vec<Ack>>,
     pub(crate) deaths: Vec<Death>,
-    /// When a primary first died for good.
-    pub(crate) primary_gone: Option<i64>,
     pub(crate) two_primaries: i64,
     /// Whether the final primary has the data from before the trial; none if there is no such node.
     pub(crate) has_old_data: Option<bool>,

@@ -69,6 +69,17 @@ impl Roles {
         Roles { promotions, demotions }
     }
 
+    /// The promotions up to some time that made another node the primary.
+    pub(crate) fn failovers(&self, until: i64) -> Vec<Promotion> {
+        let mut in_charge = View::default();
+        let is_failover = |promotion: &Promotion| {
+            let before = in_charge;
+            in_charge = before.max(promotion.view);
+            promotion.at <= until && promotion.view.primary != before.primary
+        };
+        self.promotions.iter().copied().filter(is_failover).collect()
+    }
+
     /// The view in which `node` was a primary at some time, dead or alive, if it was one.
     pub(crate) fn reign(&self, node: Node, time: i64) -> Option<View> {
         let promoted = self.promotions.iter().rfind(|p| p.view.primary == node && p.at <= time);

@@ -157,6 +157,10 @@ impl Protocol for Raft {
         is_steady.then_some(self.rules.election_timeout + self.rules.election_spread)
     }
 
+    fn exact_period(&self) -> Option<Time> {
+        Some(self.rules.heartbeat)
+    }
+
     /// Votes can split, and a stale candidate can spoil a term.
     fn recovery_bound(&self) -> Time {
         (self.rules.election_timeout + self.rules.election_spread) * 20

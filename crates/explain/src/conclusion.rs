@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use failsim_core::{Cause, Event, Fate, Loss, Node, Outcome, Reconciled, Time};
+use failsim_core::{Cause, Client, Event, Fate, Id, Loss, Node, Outcome, Reconciled, Time};
 use failsim_report::{counted, listed};
 
 use crate::splits::Split;
@@ -39,6 +39,7 @@ impl Story {
         let mut sentences = vec![self.verdict()];
         sentences.extend(self.disagreement());
         sentences.extend(self.stall());
+        sentences.extend(self.other_outage());
         let splits = self.splits();
         let longest = greatest(&splits, 1, |split| split.until - split.from);
         sentences.extend(longest.iter().map(|split| self.tell_split(split)));
@@ -94,48 +95,77 @@ impl Story {
         })
     }
 
-    pub(crate) fn longest_outage(&self) -> Option<&Outage> {
-        self.outages
-            .iter()
-            .filter(|outage| !outage.is_own)
-            .max_by_key(|outage| (!outage.is_over, outage.length()))
+    /// The longest of some outages. One that never ends is longer than any that does.
+    fn longest_of(&self, is_it: impl Fn(&Outage) -> bool) -> Option<&Outage> {
+        let some = self.outages.iter().filter(|outage| is_it(outage));
+        some.max_by_key(|outage| (!outage.is_over, outage.length()))
+    }
+
+    /// The outage that the story is about: the application's longest, or else another client's.
+    pub(crate) fn main_outage(&self) -> Option<&Outage> {
+        self.longest_of(Outage::is_applications).or_else(|| self.longest_of(|_| true))
+    }
+
+    /// A client's longest outage, with the figure that every other command gives for it.
+    fn tell_outage(&self, outage: &Outage) -> String {
+        let (whose, length) = match outage.client {
+            Some(client) => (
+                format!(" {} client's", self.lanes.name(client)),
+                self.outcome.clients[client.index()].longest_outage,
+            ),
+            None => (String::new(), outage.length()),
+        };
+        let has_more =
+            self.outages.iter().filter(|other| other.client == outage.client).count() > 1;
+        let how_long = match (outage.is_over, has_more) {
+            (false, _) => "good".into(),
+            (true, false) => self.lanes.length(length),
+            (true, true) => format!("up to {}", self.lanes.length(length)),
+        };
+        let why = if outage.is_own { " while it was down itself" } else { "" };
+        format!("The{whose} writes stopped for {how_long}{why}")
+    }
+
+    /// What the verdict leaves out: another client that fared worse, or the lesson's own figure.
+    fn other_outage(&self) -> Option<String> {
+        let longest = self.longest_of(|_| true).filter(|_| self.outcome.recovered)?;
+        if longest.client.is_none() {
+            let lessons = self.outcome.outage.filter(|&outage| outage != longest.length())?;
+            let length = self.lanes.length(lessons);
+            return Some(format!("The lesson's outage, from the crash on, was {length}."));
+        }
+        let own = self.longest_of(Outage::is_applications).map(|own| (own.is_over, own.length()));
+        (own != Some((longest.is_over, longest.length()))).then(|| self.tell_outage(longest) + ".")
     }
 
     fn verdict(&self) -> String {
         let Outcome { real_failovers: real, false_failovers: needless, fate, .. } = &self.outcome;
-        let is_promotion = |(_, event): &(Time, Event)| matches!(event, Event::Promoted { .. });
+        let mut promoted = self.facts.iter().filter_map(|(_, event)| match event {
+            Event::Promoted { view } => Some(view.primary),
+            _ => None,
+        });
         let failovers = match (real + needless, needless) {
-            (0, _) if self.facts.iter().any(is_promotion) => "No failover was completed".into(),
+            (0, _) if promoted.clone().any(|node| node != Node::default()) => {
+                "No failover was completed".into()
+            }
+            (0, _) if promoted.next().is_some() => {
+                "No failover: the same node was promoted again".into()
+            }
             (0, _) => "No failover".into(),
             (1, 0) => "A dead primary was replaced".into(),
             (1, _) => "A live primary was replaced".into(),
             (all, _) => format!("{all} failovers, {needless} of them of a live primary"),
         };
-        let outage = match self.longest_outage() {
+        let outage = match self.longest_of(Outage::is_applications) {
             _ if !self.outcome.recovered => {
                 let open = self.outages.iter().filter(|outage| !outage.is_over);
                 let last = open.map(|outage| outage.from).max().unwrap_or_default();
                 format!("Writes never resumed after {}", self.lanes.instant(last))
             }
+            Some(outage) => self.tell_outage(outage),
             None if self.outages.is_empty() => "Writes never stopped".into(),
-            None => "Writes stopped only while their client was down".into(),
-            Some(outage) => {
-                let whose =
-                    outage.client.map(|client| format!(" {} client's", self.lanes.name(client)));
-                let how_long = if self
-                    .outages
-                    .iter()
-                    .filter(|other| other.client == outage.client)
-                    .count()
-                    > 1
-                {
-                    "up to "
-                } else {
-                    ""
-                };
-                let how_long = format!("{how_long}{}", self.lanes.length(outage.length()));
-                let how_long = if outage.is_over { &how_long } else { "good" };
-                format!("The{} writes stopped for {how_long}", whose.unwrap_or_default())
+            None => {
+                format!("The {} client's writes never stopped", self.lanes.name(Client::default()))
             }
         };
         let loss = match fate.map(|fate| fate.lost()) {
@@ -159,7 +189,7 @@ impl Story {
     fn stall(&self) -> Option<String> {
         let blocked = self.outcome.obstacle.map(|rule| format!("The rule that blocks it: {rule}."));
         blocked.or_else(|| {
-            let outage = self.longest_outage()?;
+            let outage = self.main_outage()?;
             let (rule, length) = (outage.rule?, self.lanes.length(outage.held_for));
             Some(format!("The rule that held the failover up: {rule}. It held for {length}."))
         })

@@ -117,7 +117,7 @@ impl Story {
     pub fn for_diagram(scenario: &Scenario, seed: u64, focus: Focus) -> Result<Story, Error> {
         let room = diagram::capacity(&Lanes::new(scenario)) / 2;
         let story = Story::play(scenario, seed, focus.clone(), Spare { from: Time::ZERO, room })?;
-        match story.longest_outage().filter(|_| story.lacks_messages && focus.from.is_none()) {
+        match story.main_outage().filter(|_| story.lacks_messages && focus.from.is_none()) {
             Some(&Outage { from, .. }) => {
                 let story = Story::play(scenario, seed, focus, Spare { from, room })?;
                 Ok(Story { lacks_messages: true, ..story })

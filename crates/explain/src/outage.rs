@@ -40,6 +40,11 @@ impl Outage {
     pub fn length(&self) -> Time {
         self.until - self.from
     }
+
+    /// The application is the first client, or whoever writes in a world without clients.
+    pub(crate) fn is_applications(&self) -> bool {
+        self.client.unwrap_or_default() == Client::default()
+    }
 }
 
 pub(crate) fn all(facts: Facts, end: Time, holds: &Holds) -> Vec<Outage> {

@@ -53,7 +53,7 @@ impl Story {
     pub(crate) fn write_summary(&self, page: &mut Page, with_stamps: bool) {
         self.write_outages(page);
         let lines = self.folded();
-        let start = match (self.focus.question, self.longest_outage()) {
+        let start = match (self.focus.question, self.main_outage()) {
             (Some(_), _) => lines.len(),
             (_, Some(outage)) => lines.partition_point(|line| line.entry.at < outage.from),
             _ => 0,

@@ -43,12 +43,16 @@ pub fn run_sheet(title: &Title, summary: &Summary) -> Sheet {
     }
     sheet.conclusion.push(outcome + ".");
     let has_outage = summary.of("outage").is_some();
+    let mut names = summary.columns.iter().map(|(column, _)| &column.name);
+    let application = names.find_map(|name| name.strip_suffix(".longest_outage"));
     for (column, tally) in &summary.columns {
         let subject = match (column.name.as_str(), column.name.strip_suffix(".longest_outage")) {
             ("outage", _) => "The outage".into(),
             ("unavailable", _) if !has_outage => "The time without any write".into(),
             ("lost_writes", _) => "The number of acknowledged writes lost".into(),
-            (_, Some(client)) if !has_outage => format!("The longest outage of {client}"),
+            (_, Some(client)) if !has_outage || Some(client) != application => {
+                format!("The longest outage of {client}")
+            }
             _ => continue,
         };
         let Some(all) = tally.statistics(&column.unit) else { continue };

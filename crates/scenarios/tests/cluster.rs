@@ -37,8 +37,9 @@ fn millis(time: Time) -> i64 {
 #[test]
 fn a_crash_costs_the_detection_time_and_the_lag() {
     for (outcome, fate) in runs(&[CRASH], &[("standby.lag", "70ms")]) {
-        assert!((1000..=1011).contains(&millis(outcome.outage.unwrap())));
-        assert_eq!(outcome.outage, Some(outcome.unavailable));
+        assert!((1000..=1011).contains(&millis(outcome.unavailable)));
+        // From one write to the next, which adds up to the time between two at each end.
+        assert!((0..=1).contains(&millis(outcome.outage.unwrap() - outcome.unavailable)));
         assert_eq!((outcome.real_failovers, fate.lost(), fate.crash_lost), (1, 70, 70));
     }
 }
@@ -48,7 +49,7 @@ fn losses_scale_with_the_write_rate_and_nothing_else_does() {
     let at_rate =
         |rate| runs(&[CRASH], &[("standby.lag", "1s"), ("clients.0.writes_per_second", rate)]);
     for ((slow, few), (fast, many)) in at_rate("10").into_iter().zip(at_rate("1e6")) {
-        assert_eq!((few.lost(), many.lost(), slow.outage), (10, 1_000_000, fast.outage));
+        assert_eq!((few.lost(), many.lost(), slow.unavailable), (10, 1_000_000, fast.unavailable));
     }
 }
 
@@ -57,7 +58,7 @@ fn a_cold_standby_adds_its_load_time_and_loses_half_an_interval_on_average() {
     let cold = ("standby", "{ kind = 'cold', snapshot_interval = '4s', load_time = '3s' }");
     let runs = runs(&[CRASH], &[cold]);
     for (outcome, fate) in &runs {
-        assert!((4000..=4011).contains(&millis(outcome.outage.unwrap())) && fate.lost() <= 4000);
+        assert!((4000..=4011).contains(&millis(outcome.unavailable)) && fate.lost() <= 4000);
     }
     // Four standard errors of a uniform loss over 200 runs are 327 writes.
     assert!((runs.iter().map(|(_, fate)| fate.lost()).sum::<u64>() / 200).abs_diff(2000) < 327);
@@ -77,7 +78,7 @@ fn a_deposed_primary_acknowledges_until_it_is_demoted() {
         assert!((fate.split as i64 - (demoted - promoted)).abs() <= 1);
         assert!((fate.unreplicated as i64 - (promoted - 5_000)).abs() <= 1);
         assert_eq!(outcome.clients[1].lost_writes, Some(fate.lost()));
-        assert_eq!((outcome.false_failovers, fate.crash_lost, outcome.outage), (1, 0, None));
+        assert_eq!((outcome.false_failovers, fate.crash_lost), (1, 0));
     }
 }
 
@@ -371,7 +372,7 @@ fn a_cold_standby_loads_anew_after_a_crash_and_later_after_a_pause() {
         let stop = format!("{{ kind = '{kind}', target = 'primary', at = '8s', lasts = '500ms' }}");
         for (outcome, _) in runs(&[CRASH, &stop], &cold) {
             assert_eq!(outcome.real_failovers, 1);
-            assert!(millis(outcome.outage.unwrap()).abs_diff(ready - 5000) <= 11, "{outcome:?}");
+            assert!(millis(outcome.unavailable).abs_diff(ready - 5000) <= 11, "{outcome:?}");
         }
     }
 }

@@ -17,8 +17,19 @@ const TEXT: &str = "
     ]
 ";
 
-fn outcomes(elector: &str, loss: &str, first_seed: u64) -> Vec<Outcome> {
-    let mut document = Document::parse("test", TEXT).unwrap();
+/// A watcher that restarts probes in step with its restart from then on, and so with the crash.
+const IN_STEP: &str = "
+    duration = '700s'
+    detector.down_after = '2s'
+    cluster.watchers = 1
+    faults = [
+        { kind = 'crash', target = 'watcher-1', at = '1s', lasts = '4s' },
+        { kind = 'crash', target = 'primary', at = '690300ms' },
+    ]
+";
+
+fn outcomes(text: &str, elector: &str, loss: &str, first_seed: u64) -> Vec<Outcome> {
+    let mut document = Document::parse("test", text).unwrap();
     for (key, value) in [("elector", elector), ("network.loss", loss), ("network.latency", "100us")]
     {
         document.set(key, value, key).unwrap();
@@ -34,8 +45,7 @@ fn distance(a: &[i64], b: &[i64]) -> f64 {
     gaps.max().unwrap() as f64 / a.len() as f64
 }
 
-#[test]
-fn the_distributions_stay_the_same() {
+fn compare(text: &str, electors: &[&str]) {
     let figures: [fn(&Outcome) -> i64; 4] = [
         |run| run.false_failovers as i64,
         |run| run.outage.unwrap_or(Time::NEVER).as_micros(),
@@ -44,15 +54,40 @@ fn the_distributions_stay_the_same() {
     ];
     // Two samples of one distribution are further apart than this once in a thousand times.
     let limit = 1.95 * (2.0 / RUNS as f64).sqrt();
-    for elector in ["sentinel", "paxos"] {
+    for elector in electors {
         // Any loss at all, however small, turns skipping off.
-        let (skipped, played) = (outcomes(elector, "0", 0), outcomes(elector, "1e-12", RUNS));
+        let (skipped, played) =
+            (outcomes(text, elector, "0", 0), outcomes(text, elector, "1e-12", RUNS));
         for (index, figure) in figures.iter().enumerate() {
             let [a, b] =
                 [&skipped, &played].map(|runs| runs.iter().map(figure).collect::<Vec<_>>());
             assert!(distance(&a, &b) < limit, "{elector}, figure {index}: {}", distance(&a, &b));
         }
     }
+}
+
+#[test]
+fn the_distributions_stay_the_same() {
+    compare(TEXT, &["sentinel", "paxos"]);
+}
+
+#[test]
+fn timers_that_never_drift_stay_in_step_with_the_calendar() {
+    compare(IN_STEP, &["majority", "bully", "paxos", "sentinel"]);
+    compare(&format!("detector.probe_interval = '700ms'{IN_STEP}"), &["majority"]);
+}
+
+/// A leader that wakes beats in step with its waking, and its followers time out from the last beat.
+#[test]
+fn so_does_an_electors_heartbeat() {
+    let text = "duration = '700s'
+        detector.down_after = '2s'
+        elector = { kind = 'raft', heartbeat = '700ms', election_timeout_min = '2s', election_timeout_max = '2010ms' }
+        faults = [
+            { kind = 'pause', target = 'watcher-1', at = '1s', lasts = '900ms' },
+            { kind = 'crash', target = ['watcher-1', 'node-1'], at = '690s' },
+        ]";
+    compare(text, &["raft"]);
 }
 
 #[test]

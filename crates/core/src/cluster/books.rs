@@ -22,8 +22,6 @@ pub(super) struct Books {
     unavailable_since: Option<Time>,
     two_primaries: Time,
     two_primaries_since: Option<Time>,
-    crashed_at: Option<Time>,
-    outage: Option<Time>,
 }
 
 impl Books {
@@ -61,11 +59,6 @@ impl Books {
             return;
         }
         self.unavailable += now - self.unavailable_since.take().unwrap_or(now);
-        self.outage = self.outage.or(self.crashed_at.map(|crashed_at| now - crashed_at));
-    }
-
-    pub(super) fn primary_is_gone(&mut self, now: Time) {
-        self.crashed_at.get_or_insert(now);
     }
 
     pub(super) fn promoted(&mut self, view: View, began: Time, is_real: bool) {
@@ -89,7 +82,6 @@ impl Books {
         outcome.length = end;
         outcome.real_failovers = self.real_failovers;
         outcome.false_failovers = self.false_failovers;
-        outcome.outage = self.outage;
         outcome.unavailable = self.unavailable + end - self.unavailable_since.unwrap_or(end);
         outcome.two_primaries = self.two_primaries + end - self.two_primaries_since.unwrap_or(end);
         outcome.recovered = self.unavailable_since.is_none();
@@ -97,6 +89,7 @@ impl Books {
         outcome.clients.clear();
         let clients = (0..self.open.len()).map(Client::from_index);
         outcome.clients.extend(clients.map(|client| self.experience(client, end, history)));
+        outcome.outage = self.open[0].map(|_| outcome.clients[0].longest_outage);
     }
 
     fn experience(&self, client: Client, end: Time, history: &History) -> ClientOutcome {

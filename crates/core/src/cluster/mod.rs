@@ -83,6 +83,11 @@ impl Cluster {
             prober: Runner::new(vec![Prober; watchers], Purpose::Prober),
             takeover: Runner::new(vec![takeover; watchers], Purpose::Takeover),
         });
+        let of_duties = duties.iter().flat_map(|duties| {
+            let probes = Set::first(watchers).iter().map(|w| cast.scene.pace(w).interval);
+            probes.chain(duties.takeover.exact_period())
+        });
+        let stride = rest::stride(of_duties.chain(cast.elector.exact_period()));
         Cluster {
             duration: plan.duration,
             aftermath: plan.aftermath,
@@ -92,7 +97,7 @@ impl Cluster {
             data: Data::new(plan, cast.standby.clone(), cast.reconciler.clone()),
             duties,
             absent: Vec::new(),
-            rest: Rest::new(0, &cast.scene),
+            rest: Rest::new(0, stride, &cast.scene),
             skipped: Time::ZERO,
         }
     }
@@ -103,9 +108,6 @@ impl Cluster {
         self.faults_due = self.faults.due();
         if self.faults_due == Time::NEVER {
             self.end = self.end.min(now + self.aftermath);
-        }
-        if self.faults.is_gone(primary.primary.into()) {
-            self.data.books.primary_is_gone(now);
         }
         // Whoever adds a process tells it where the primary is.
         let network = &scene.network;
@@ -162,7 +164,7 @@ impl World for Cluster {
         let processes = scene.network.census().processes();
         self.absent = processes.filter(|&p| scene.network.life(p) == Life::Absent).collect();
         self.data.start(seed, scene);
-        (self.rest, self.skipped) = (Rest::new(seed, scene), Time::ZERO);
+        (self.rest, self.skipped) = (Rest::new(seed, self.rest.stride, scene), Time::ZERO);
         if let Some(Duties { prober, takeover }) = &mut self.duties {
             prober.start(seed, scene);
             takeover.start(seed, scene);

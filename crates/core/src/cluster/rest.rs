@@ -3,6 +3,12 @@
 //! The watchers' clock stands still while the calendar moves on to just before the next change.
 //! None of their timers or messages needs adjusting. Nodes, clients and faults go by the calendar,
 //! and have no periodic work to skip.
+//!
+//! A skip thus shifts the watchers' timers against the calendar. Those that drift should end up at
+//! a random phase. Those with an exact period stay in step with the fault that started them for
+//! ever, so a skip is a whole number of all such periods.
+
+use num_integer::Integer;
 
 use crate::random::{Purpose, Rng};
 use crate::scene::Scene;
@@ -25,8 +31,20 @@ pub(super) enum Gap {
     ToEnd(Time),
 }
 
+/// The least time that is a whole number of each of these periods. One that would take it past
+/// [`PHASE_MEMORY`] is left out, or hardly anything could be skipped.
+pub(super) fn stride(exact_periods: impl Iterator<Item = Time>) -> Time {
+    let stride = exact_periods.map(Time::as_micros).fold(1, |stride: i64, period| {
+        let common = (stride / stride.gcd(&period)).saturating_mul(period);
+        if (1..=PHASE_MEMORY.as_micros()).contains(&common) { common } else { stride }
+    });
+    Time::micros(stride)
+}
+
 pub(super) struct Rest {
     rng: Rng,
+    /// A skip between two changes is a multiple of this.
+    pub(super) stride: Time,
     disturbed_at: Time,
     /// When a fault, a node, a client or a suspicion last changed. Elections alone do not count.
     changed_at: Time,
@@ -37,11 +55,11 @@ pub(super) struct Rest {
 
 impl Rest {
     /// A run opens on a cluster that has long been at rest.
-    pub(super) fn new(seed: u64, scene: &Scene) -> Rest {
+    pub(super) fn new(seed: u64, stride: Time, scene: &Scene) -> Rest {
         let (rng, seen_opinions) = (Rng::stream(seed, Purpose::Rest), scene.opinions);
         // Whatever is dead from the start has yet to be noticed.
         let disturbed_at = if scene.network.is_whole() { Time::LONG_AGO } else { Time::ZERO };
-        Rest { rng, disturbed_at, changed_at: Time::ZERO, seen_opinions, due: Time::ZERO }
+        Rest { rng, stride, disturbed_at, changed_at: Time::ZERO, seen_opinions, due: Time::ZERO }
     }
 
     pub(super) fn disturb(&mut self, now: Time) {
@@ -95,8 +113,8 @@ impl Rest {
         match gap {
             Gap::ToChange(gap) if self.disturbed_at > Time::LONG_AGO => {
                 if gap > DRIFT_TIME.max(period) {
-                    // The change must not find the cycle where the last one left it.
-                    scene.skipped += gap - self.rng.within(period);
+                    // The change must not find a drifting cycle where the last one left it.
+                    scene.skipped += (gap - self.rng.within(period)).floor(self.stride);
                     scene.has_rested = true;
                     scene.wake_elector();
                 }

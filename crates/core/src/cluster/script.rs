@@ -36,11 +36,6 @@ impl Script {
         self.scene.network.life(process)
     }
 
-    /// Whether `process` is dead and will never return.
-    pub fn is_gone(&self, process: Process) -> bool {
-        self.faults.is_gone(process)
-    }
-
     /// Whether all that `from` sends to `to` should be dropped.
     pub fn is_cut(&self, from: Process, to: Process) -> bool {
         self.scene.network.link(from, to).is_cut()

@@ -137,6 +137,10 @@ impl Protocol for Takeover {
         (self.phase == Phase::Polling).then_some(POLL_INTERVAL)
     }
 
+    fn exact_period(&self) -> Option<Time> {
+        Some(POLL_INTERVAL)
+    }
+
     fn on_message(&mut self, _: Watcher, view: View, cx: &mut Context<View>) {
         self.learn(view, cx);
     }

@@ -136,11 +136,6 @@ impl Faults {
         ordered
     }
 
-    /// Whether `process` is dead and will never return.
-    pub(crate) fn is_gone(&self, process: Process) -> bool {
-        self.in_force.gravest(process, Time::NEVER) >= Life::Crashed
-    }
-
     /// The scripted faults that have had no effect, now that the run is over.
     pub(crate) fn idle(&self) -> impl Iterator<Item = IdleFault> {
         let late = self.upcoming.iter().map(|Reverse((_, index))| *index);

@@ -269,6 +269,10 @@ impl<P: Protocol> Elector for Runner<P> {
             .then_some(period)
     }
 
+    fn exact_period(&self) -> Option<Time> {
+        self.fresh.iter().find_map(P::exact_period)
+    }
+
     fn recovery_bound(&self) -> Time {
         self.fresh.iter().map(P::recovery_bound).max().unwrap_or_default()
     }

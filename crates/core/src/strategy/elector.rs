@@ -58,6 +58,12 @@ pub trait Protocol: Clone + Send {
         None
     }
 
+    /// The period of its routine, if that is exact and so never drifts, as a heartbeat's is. Only
+    /// whole periods are then skipped.
+    fn exact_period(&self) -> Option<Time> {
+        None
+    }
+
     /// How long it may take to win once the faults are over and a majority suspects the primary.
     fn recovery_bound(&self) -> Time {
         DEFAULT_RECOVERY_BOUND
@@ -94,6 +100,11 @@ pub trait Elector: Send {
 
     /// [`Protocol::at_rest`] for all watchers together.
     fn at_rest(&self, _scene: &Scene) -> Option<Time> {
+        None
+    }
+
+    /// [`Protocol::exact_period`] for all watchers together.
+    fn exact_period(&self) -> Option<Time> {
         None
     }
 

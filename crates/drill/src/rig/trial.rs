@@ -111,9 +111,6 @@ impl Trial {
             }
             self.follow_script(due, primary).await?;
             monitor::expect_by(&stage, due, || "a fault".into());
-            if self.script.is_gone(primary.into()) {
-                self.record.primary_gone.get_or_insert(stage.now().as_micros());
-            }
             if self.script.due() == Time::NEVER {
                 end = end.min(due + plan(&stage.scenario).aftermath);
             }

@@ -52,16 +52,35 @@ fn read_back() -> Record {
 
 #[test]
 fn a_crash_brings_a_real_failover_and_an_outage() {
-    let record = Record { deaths: death(3, None), primary_gone: Some(3 * SECOND), ..read_back() };
+    let record = Record { deaths: death(3, None), ..read_back() };
     let run = outcome(&FAILOVER, &[(0..2, 0, false), (2..3, 0, true), (8..20, 2, false)], record);
     assert_eq!((run.real_failovers, run.false_failovers, run.recovered), (1, 0, true));
-    assert_eq!((run.outage, run.unavailable), (Some(Time::micros(5_500_100)), Time::secs(5)));
+    assert_eq!((run.outage, run.unavailable), (Some(Time::secs(6)), Time::secs(5)));
     assert_eq!(
         run.fate,
         Some(Fate { kept: 14, unreplicated: 1, crash_lost: 1, ..Fate::default() })
     );
     assert_eq!(run.clients[0].longest_outage, Time::secs(6));
     assert_eq!(run.clients[0].first_write_on_new_primary, Some(Time::micros(8_500_100)));
+}
+
+#[test]
+fn promoting_the_same_node_again_is_no_failover() {
+    let again = [
+        (9, "watcher-3", "# +new-epoch 2"),
+        (9, "watcher-3", "# +try-failover master drill node-1 4000"),
+        (9, "watcher-3", FAILOVER[2].2),
+        (10, "watcher-3", FAILOVER[4].2),
+    ];
+    let record = Record { deaths: death(3, None), ..read_back() };
+    let run = outcome(&[&FAILOVER[..4], &again].concat(), &[(11..20, 2, false)], record);
+    assert_eq!((run.real_failovers, run.false_failovers), (1, 0));
+}
+
+#[test]
+fn a_stall_is_an_outage_too() {
+    let run = outcome(&[], &[(0..3, 0, false), (6..20, 0, false)], read_back());
+    assert_eq!(run.outage, Some(Time::secs(4)));
 }
 
 #[test]
@@ -89,8 +108,7 @@ fn an_empty_restart_wipes() {
 
 #[test]
 fn with_no_primary_left_the_loss_is_unknown() {
-    let record =
-        Record { deaths: death(3, None), primary_gone: Some(3 * SECOND), ..Record::default() };
+    let record = Record { deaths: death(3, None), ..Record::default() };
     let run = outcome(&FAILOVER[..3], &[(0..3, 0, false)], record);
     assert_eq!((run.real_failovers, run.outage, run.recovered), (0, None, false));
     assert_eq!((run.fate, run.clients[0].lost_writes), (None, None));

@@ -1,7 +1,8 @@
 //! The model against trials that drills have recorded on real servers.
 //!
 //! Each file `recorded/NAME.csv` holds the rows of `failsim drill recorded/NAME.toml --format csv`,
-//! cut down to the judged columns, with whole milliseconds and the server's version.
+//! cut down to the judged columns, with whole milliseconds and the server's version. `outage` is
+//! left out, since it repeats the first client's figure.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
@@ -18,9 +19,12 @@ const SERVERS: [&str; 3] = ["Redis 7.0.15", "Redis 8.8.0", "Valkey 9.1.0"];
 type Row = BTreeMap<String, String>;
 
 fn values(metric: &Metric, rows: &[Row]) -> Vec<Option<u64>> {
+    let cell =
+        |row: &Row, name: &str| Some(row[name].parse::<u64>().ok()? * metric.column.unit.step());
     let value = |row: &Row| match metric.column.name.as_str() {
         "never_recovered" => Some(u64::from(row["recovered"] == "0")),
-        name => row[name].parse().ok().map(|value: u64| value * metric.column.unit.step()),
+        "outage" => cell(row, "following.longest_outage").filter(|_| row["recovered"] == "1"),
+        name => cell(row, name),
     };
     rows.iter().map(value).collect()
 }

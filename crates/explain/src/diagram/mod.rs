@@ -118,7 +118,7 @@ impl Story {
     /// The events that fit on a page, and a remark if that is not all of them.
     fn drawn(&self) -> (&[Entry], &str) {
         let most = capacity(&self.lanes).min(self.entries.len());
-        let from = self.longest_outage().map_or(Time::ZERO, |outage| outage.from);
+        let from = self.main_outage().map_or(Time::ZERO, |outage| outage.from);
         let start =
             self.entries.partition_point(|entry| entry.at < from).min(self.entries.len() - most);
         let remark = match (most < self.entries.len(), self.lacks_messages) {

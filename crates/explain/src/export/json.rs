@@ -116,6 +116,7 @@ impl Story {
             &self.title,
             json!({
                 "conclusion": self.conclusion(),
+                "outage": self.outcome.outage.map(units),
                 "blocked_by": self.outcome.obstacle,
                 "order": self.order().map(|(_, causality)| format!("{causality:?}").to_lowercase()),
                 "outages": self.outages.iter().map(outage).collect::<Value>(),

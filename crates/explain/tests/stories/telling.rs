@@ -172,3 +172,17 @@ fn the_worst_seed_is_the_first_with_the_greatest_value() {
     let found = worst_seed(&scenario, &metric, seeds, NonZeroUsize::new(3).unwrap(), |_| {});
     assert_eq!(found, Some(5 + expected as u64));
 }
+
+#[test]
+fn a_story_opens_with_the_applications_outage_as_run_gives_it() {
+    let faults = "[{ kind = 'partition', target = 'host-1', at = '5s', lasts = '30s' }]";
+    let clients =
+        "[{ name = 'shop', writes_per_second = 2 }, { name = 'beside', host = 'host-1' }]";
+    let settings = [("faults", faults), ("clients", clients), ("write_guard.min_replicas", "1")];
+    let story = story("crash", &settings, Detail::Milestones);
+    let outage = story.outcome().outage.unwrap().in_units_of(Time::millis(1));
+    let opening = format!("shop client's writes stopped for {},", failsim_report::duration(outage));
+    let conclusion = story.conclusion();
+    assert!(conclusion[0].contains(&opening), "{conclusion:?}");
+    assert!(conclusion[1].starts_with("The beside client's writes stopped"), "{conclusion:?}");
+}
