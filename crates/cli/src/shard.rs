@@ -14,7 +14,8 @@ use crate::Error;
 use crate::output::Format;
 use crate::results::Totals;
 
-const FORMAT_VERSION: u32 = 1;
+/// In format 1, `outage` runs from the first permanent crash of a primary.
+const FORMAT_VERSION: u32 = 2;
 const OPENING: &str = "{\"failsim_shard\":";
 const MAX_LINE_BYTES: u64 = 256 << 20;
 const MAX_PARTS: u64 = 1_000_000;
@@ -129,6 +130,7 @@ pub(crate) struct Shard {
     pub(crate) path: PathBuf,
     pub(crate) part: Part,
     pub(crate) study: Study,
+    pub(crate) is_format_1: bool,
 }
 
 impl Shard {
@@ -146,7 +148,7 @@ impl Shard {
             .map(|rest| rest.split_once(',').and_then(|(version, _)| version.parse::<u32>().ok()));
         let damaged = || refusal(&"this shard is truncated or damaged; make it again");
         match version {
-            Some(Some(FORMAT_VERSION)) => {}
+            Some(Some(1..=FORMAT_VERSION)) => {}
             Some(Some(_)) => {
                 return Err(refusal(
                     &"this shard is of another format version; install a newer failsim",
@@ -159,9 +161,10 @@ impl Shard {
             }
             _ => return Err(damaged()),
         }
-        let (Header { part, study, .. }, totals) =
+        let (Header { failsim_shard, part, study }, totals) =
             read(opening.chain(file)).map_err(|_| damaged())?;
-        Ok((Shard { path: path.into(), part, study }, totals))
+        let is_format_1 = failsim_shard == 1;
+        Ok((Shard { path: path.into(), part, study, is_format_1 }, totals))
     }
 
     /// Copies its CSV rows, which alone start with a digit.

@@ -5,9 +5,11 @@
 use failsim_core::Outcome;
 use failsim_study::Metric;
 
+use crate::table::inert;
+
 /// The first line.
 pub fn csv_header(metrics: &[Metric]) -> String {
-    let names: Vec<_> = metrics.iter().map(|metric| metric.column.name.as_str()).collect();
+    let names: Vec<_> = metrics.iter().map(|metric| inert(&metric.column.name)).collect();
     format!("seed,{},recovered\n", names.join(","))
 }
 

@@ -1,9 +1,12 @@
 //! The results of `failsim sweep`.
 
-use failsim_study::{CONFIDENCE, Cell, Column, Comparison, Interval, Title, Unit};
+use failsim_study::{CONFIDENCE, Cell, Column, Comparison, Difference, Interval, Title, Unit};
 use serde_json::{Map, Value, json};
 
 use crate::{Page, Table, percent, rounded, share, title};
+
+/// How many settings one sentence names.
+const MOST_NAMED: usize = 6;
 
 /// A table for each metric, with a row for each setting.
 pub fn sweep_page(title: &Title, comparison: &Comparison) -> Page {
@@ -24,7 +27,7 @@ pub fn sweep_page(title: &Title, comparison: &Comparison) -> Page {
             let against = if setting == comparison.baseline {
                 "baseline".into()
             } else {
-                against(cell, column, is_partial)
+                against(comparison.difference(index, setting), column, is_partial)
             };
             let with_value = cell.statistics(&column.unit).map_or(0, |all| all.runs);
             let tail = [against].into_iter().chain(is_partial.then(|| share(with_value, runs)));
@@ -40,7 +43,30 @@ pub fn sweep_page(title: &Title, comparison: &Comparison) -> Page {
             unseen.join(", ")
         ));
     }
+    if comparison.columns.iter().all(|column| column.name != "never_recovered") {
+        unrecovered(comparison).into_iter().for_each(|sentence| page.paragraph(sentence));
+    }
     page
+}
+
+/// Some settings by their values, and how many more there are.
+pub(crate) fn named(settings: &[usize], name: impl Fn(usize) -> String) -> String {
+    let mut names: Vec<_> = settings.iter().take(MOST_NAMED).map(|&it| name(it)).collect();
+    names.extend(
+        (settings.len() > MOST_NAMED).then(|| format!("{} more", settings.len() - MOST_NAMED)),
+    );
+    names.join("; ")
+}
+
+/// Says which settings have runs that never recovered, since those can look cheap in any metric.
+pub(crate) fn unrecovered(comparison: &Comparison) -> Option<String> {
+    let share = |setting| comparison.never_recovered_share(setting).unwrap_or(0.0);
+    let failing: Vec<_> = (0..comparison.labels.len()).filter(|&it| share(it) > 0.0).collect();
+    let name = |it: usize| {
+        format!("{} ({} of runs)", comparison.labels[it].join(", "), percent(share(it)))
+    };
+    let (keys, names) = (comparison.keys.join(" and "), named(&failing, name));
+    (!failing.is_empty()).then(|| format!("Never recovered at {keys} = {names}."))
 }
 
 fn shown(column: &Column) -> fn(f64) -> String {
@@ -61,8 +87,8 @@ fn figures(cell: &Cell, column: &Column) -> [String; 4] {
     [mean, bounds, tail(all.p99), tail(all.worst)]
 }
 
-fn against(cell: &Cell, column: &Column, is_partial: bool) -> String {
-    let Some(difference) = cell.difference(&column.unit) else { return "-".into() };
+fn against(difference: Option<Difference>, column: &Column, is_partial: bool) -> String {
+    let Some(difference) = difference else { return "-".into() };
     let (Interval { value, high, .. }, show) = (difference.mean, shown(column));
     match (difference.is_none, difference.is_clear) {
         (true, _) if is_partial => "the same where both have one".into(),
@@ -94,8 +120,8 @@ const FIELDS: [&str; 14] = [
 ];
 
 /// The values of [`FIELDS`].
-fn fields(cell: &Cell, unit: &Unit) -> Vec<Value> {
-    let (all, difference) = (cell.statistics(unit), cell.difference(unit));
+fn fields(cell: &Cell, difference: Option<Difference>, unit: &Unit) -> Vec<Value> {
+    let all = cell.statistics(unit);
     let three = |figures: Option<[f64; 3]>| {
         figures.map_or([const { Value::Null }; 3], |f| f.map(Value::from))
     };
@@ -113,13 +139,17 @@ fn fields(cell: &Cell, unit: &Unit) -> Vec<Value> {
 
 /// A row of unrounded figures for each metric and setting.
 pub fn sweep_rows(comparison: &Comparison) -> Table {
-    let mut table =
-        Table::new(comparison.keys.iter().map(String::as_str).chain(["metric"]).chain(FIELDS));
+    let names = ["metric"].into_iter().chain(FIELDS).chain(["never_recovered_share"]);
+    let mut table = Table::new(comparison.keys.iter().map(String::as_str).chain(names));
     for (index, column) in comparison.columns.iter().enumerate() {
-        for (label, cell) in comparison.labels.iter().zip(comparison.cells(index)) {
+        for (setting, (label, cell)) in
+            comparison.labels.iter().zip(comparison.cells(index)).enumerate()
+        {
             let text =
                 |value: Value| if value.is_null() { String::new() } else { value.to_string() };
-            let figures = fields(cell, &column.unit).into_iter().map(text);
+            let figures = fields(cell, comparison.difference(index, setting), &column.unit);
+            let never = comparison.never_recovered_share(setting).into();
+            let figures = figures.into_iter().chain([never]).map(text);
             table.row(label.iter().cloned().chain([column.name.clone()]).chain(figures));
         }
     }
@@ -131,12 +161,16 @@ pub fn sweep_json(title: &Title, comparison: &Comparison) -> Value {
     let values = |label: &Vec<String>| {
         comparison.keys.iter().cloned().zip(label.iter().cloned()).collect::<Value>()
     };
-    let mut settings: Vec<_> =
-        comparison.labels.iter().map(|label| json!({ "values": values(label) })).collect();
+    let head = |(setting, label)| {
+        let never = comparison.never_recovered_share(setting);
+        json!({ "values": values(label), "never_recovered_share": never })
+    };
+    let mut settings: Vec<_> = comparison.labels.iter().enumerate().map(head).collect();
     for (index, column) in comparison.columns.iter().enumerate() {
-        for (setting, cell) in settings.iter_mut().zip(comparison.cells(index)) {
-            let figures = FIELDS.map(String::from).into_iter().zip(fields(cell, &column.unit));
-            setting["metrics"][&column.name] = figures.collect::<Map<_, _>>().into();
+        for (setting, cell) in comparison.cells(index).enumerate() {
+            let figures = fields(cell, comparison.difference(index, setting), &column.unit);
+            let figures = FIELDS.map(String::from).into_iter().zip(figures);
+            settings[setting]["metrics"][&column.name] = figures.collect::<Map<_, _>>().into();
         }
     }
     title::title_json(

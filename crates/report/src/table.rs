@@ -1,11 +1,20 @@
 //! A table of text.
 
+use std::borrow::Cow;
 use std::io;
 
 use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, LineStyle, presets};
 use serde_json::Value;
+use textwrap::core::display_width;
 
 use crate::page::{Markup, WIDTH, escape};
+
+/// A table is wider than the page if it would fit only with less room than this for its text.
+const TIGHT_TEXT_WIDTH: usize = 14;
+/// Its text then gets this much.
+const ROOMY_TEXT_WIDTH: usize = 32;
+/// A longer word than this is broken.
+const LONGEST_WORD: usize = 40;
 
 /// Rows under a header. Columns of figures align to the right.
 #[derive(Clone, Debug, Default)]
@@ -16,11 +25,19 @@ pub struct Table {
     pub rows: Vec<Vec<String>>,
 }
 
-/// Writes rows as CSV.
+/// A cell that a spreadsheet would run as a formula gets the apostrophe that marks it as text.
+pub(crate) fn inert(cell: &str) -> Cow<'_, str> {
+    let is_formula =
+        cell.trim_start().starts_with(['=', '+', '-', '@']) || cell.starts_with(['\t', '\r']);
+    let is_number = cell == "-" || cell.parse().is_ok_and(f64::is_finite);
+    if is_formula && !is_number { format!("'{cell}").into() } else { cell.into() }
+}
+
+/// Writes rows as CSV, in which text stays text.
 ///
 /// # Errors
 /// If `out` cannot be written.
-pub fn write_csv<Row: IntoIterator<Item: AsRef<[u8]>>>(
+pub fn write_csv<Row: IntoIterator<Item: AsRef<str>>>(
     out: &mut dyn io::Write,
     rows: impl IntoIterator<Item = Row>,
 ) -> io::Result<()> {
@@ -30,7 +47,12 @@ pub fn write_csv<Row: IntoIterator<Item: AsRef<[u8]>>>(
         csv::ErrorKind::Io(error) => error,
         other => io::Error::other(format!("{other:?}")),
     };
-    rows.into_iter().try_for_each(|row| writer.write_record(row).map_err(unwrapped))?;
+    for row in rows {
+        for cell in row {
+            writer.write_field(inert(cell.as_ref()).as_bytes()).map_err(unwrapped)?;
+        }
+        writer.write_record(None::<&[u8]>).map_err(unwrapped)?;
+    }
     writer.flush()
 }
 
@@ -76,7 +98,7 @@ impl Table {
             Markup::Text => table
                 .load_style(presets::NOTHING.header_separator(LineStyle::none().fill('-')))
                 .set_content_arrangement(ContentArrangement::Dynamic)
-                .set_width(WIDTH),
+                .set_width(self.width()),
         };
         for (index, column) in table.column_iter_mut().enumerate() {
             if self.has_figures(index) {
@@ -98,6 +120,24 @@ impl Table {
                 }
             } }
         }
+    }
+
+    fn width(&self) -> u16 {
+        let fits = self.width_with(TIGHT_TEXT_WIDTH) <= WIDTH;
+        if fits { WIDTH } else { self.width_with(ROOMY_TEXT_WIDTH) }
+    }
+
+    /// Its width if no figure is wrapped, and text only to `text_width`.
+    fn width_with(&self, text_width: usize) -> u16 {
+        let width = |column: usize| {
+            let cells = self.rows.iter().chain([&self.header]).filter_map(|row| row.get(column));
+            let whole = cells.clone().map(|cell| display_width(cell)).max().unwrap_or(0);
+            let word = cells.flat_map(|cell| cell.split(' ')).map(display_width).max().unwrap_or(0);
+            let wrapped = whole.min(word.clamp(text_width, LONGEST_WORD));
+            // With a space on either side.
+            2 + if self.has_figures(column) { whole } else { wrapped }
+        };
+        (0..self.header.len()).map(width).sum::<usize>().try_into().unwrap_or(u16::MAX)
     }
 
     fn has_figures(&self, column: usize) -> bool {

@@ -2,12 +2,11 @@
 
 use failsim_study::{Cell, Comparison, Interval, Title};
 
+use crate::sweep::{named, unrecovered};
 use crate::{Figure, Mark, Point, Range, Ruler, Sheet, percent, sweep_page, title};
 
 /// Past this many settings, a row for each is no longer a picture.
 const MAX_ROWS: usize = 60;
-/// A mean over fewer runs than this share of another's may have left its worst ones out.
-const FAIR_COVERAGE: f64 = 0.95;
 
 /// A metric whose mean is not the same in all settings.
 struct Varying {
@@ -16,42 +15,65 @@ struct Varying {
     means: Vec<Option<Interval>>,
     /// The share of runs that each mean covers.
     coverage: Vec<f64>,
-    /// Whether any setting differs from the baseline, run by run, by more than noise.
-    differs_in_pairs: bool,
+    /// The recovering settings that could have the lowest mean.
+    contenders: Vec<usize>,
 }
 
 /// The page of [`sweep_page`], with a conclusion and the trade-off curve.
 pub fn sweep_sheet(title: &Title, comparison: &Comparison) -> Sheet {
     let mut sheet = title::sheet("sweep", title, sweep_page(title, comparison));
-    let labels: Vec<_> = comparison.labels.iter().map(|values| values.join(", ")).collect();
-    let varying = varying(comparison, title.seeds.count);
+    let (varying, recovering) = (varying(comparison, title.seeds.count), comparison.recovering());
+    let label = |(setting, values): (usize, &Vec<String>)| {
+        let fails =
+            comparison.never_recovered_share(setting) > Some(0.0) && !recovering.contains(&setting);
+        values.join(", ") + if fails { " (does not recover)" } else { "" }
+    };
+    let labels: Vec<_> = comparison.labels.iter().enumerate().map(label).collect();
+    // A setting that alone recovers has no rival to be told from.
+    let is_decided =
+        |metric: &&Varying| (1..recovering.len().max(2)).contains(&metric.contenders.len());
+    let decided: Vec<_> = varying.iter().filter(is_decided).collect();
     let keys = comparison.keys.join(" and ");
-    let clear: Vec<_> = varying.iter().filter(|metric| metric.is_more_than_noise()).collect();
-    let clear_rivals = rivals(&clear);
-    sheet.conclusion.push(match (clear_rivals, clear.as_slice()) {
-        (Some(pair), _) => {
-            let ([first, second], [a, b]) =
-                (pair.map(|metric| &metric.name), pair.map(Varying::lowest));
-            match a.iter().find(|setting| b.contains(setting)) {
-                Some(&best) => {
-                    format!("At {keys} = {}, both {first} and {second} are lowest.", labels[best])
-                }
-                None => format!(
-                    "No {keys} is best at everything: {first} is lowest at {}, and {second} at {}.",
-                    labels[a[0]], labels[b[0]]
-                ),
-            }
-        }
-        (_, [only]) => format!("{} is lowest at {keys} = {}.", only.name, labels[only.lowest()[0]]),
-        _ if varying.is_empty() => format!("{keys} made no difference."),
-        _ => format!("{keys} made no difference beyond noise."),
+    sheet.conclusion.push(if recovering.is_empty() {
+        format!("No {keys} is known to recover, so none is best.")
+    } else {
+        let among = among(&recovering, &labels);
+        format!("{}{among}.", headline(&keys, &decided, !varying.is_empty(), &labels))
     });
-    sheet.conclusion.extend(varying.iter().filter_map(|metric| metric.extremes(&labels)));
-    let rivals = clear_rivals.or_else(|| rivals(&Vec::from_iter(&varying)));
+    sheet.conclusion.extend(unrecovered(comparison));
+    sheet
+        .conclusion
+        .extend(varying.iter().filter_map(|metric| metric.extent(&recovering, &labels)));
+    let rivals = rivals(&decided).or_else(|| rivals(&Vec::from_iter(&varying)));
     sheet.figures.extend(rivals.map(|pair| curve(pair, comparison, &labels)));
     let rows = varying.iter().filter(|_| labels.len() <= MAX_ROWS);
     sheet.figures.extend(rows.map(|metric| metric.figure(&labels)));
     sheet
+}
+
+fn among(recovering: &[usize], labels: &[String]) -> &'static str {
+    if recovering.len() < labels.len() { ", of the settings that recover" } else { "" }
+}
+
+/// `decided` are the metrics in which some recovering setting is clearly worse than another.
+fn headline(keys: &str, decided: &[&Varying], is_varying: bool, labels: &[String]) -> String {
+    let lowest = |metric: &Varying| metric.lowest(&format!("{keys} = "), labels);
+    match (rivals(decided), decided) {
+        (Some([a, b]), _) if a.contenders.len() == 1 && a.contenders == b.contenders => {
+            let best = &labels[a.contenders[0]];
+            format!("At {keys} = {best}, both {} and {} are lowest", a.name, b.name)
+        }
+        (Some([a, b]), _) if a.contenders.iter().any(|it| b.contenders.contains(it)) => {
+            format!("{}, and {}", lowest(a), b.lowest("", labels))
+        }
+        (Some([a, b]), _) => {
+            let [a, b] = [a, b].map(|metric| metric.lowest("", labels));
+            format!("No {keys} is best at everything: {a}, and {b}")
+        }
+        (None, [only]) => lowest(only),
+        _ if is_varying => format!("{keys} made no difference beyond noise"),
+        _ => format!("{keys} made no difference"),
+    }
 }
 
 fn varying(comparison: &Comparison, runs: u64) -> Vec<Varying> {
@@ -61,16 +83,9 @@ fn varying(comparison: &Comparison, runs: u64) -> Vec<Varying> {
             Some(all) => (Some(cell.mean(unit)), all.runs as f64 / runs as f64),
             None => (None, 0.0),
         };
-        let (means, coverage) = cells.clone().map(mean_and_coverage).unzip();
-        Varying {
-            ruler: Ruler::of(column),
-            name: column.name.clone(),
-            means,
-            coverage,
-            differs_in_pairs: cells
-                .filter_map(|cell| cell.difference(unit))
-                .any(|change| change.is_clear),
-        }
+        let (means, coverage) = cells.map(mean_and_coverage).unzip();
+        let (ruler, name) = (Ruler::of(column), column.name.clone());
+        Varying { ruler, name, means, coverage, contenders: comparison.contenders(index) }
     });
     let value = |mean: &Option<Interval>| mean.map(|mean| mean.value);
     metrics.filter(|all| all.means.iter().any(|mean| value(mean) != value(&all.means[0]))).collect()
@@ -105,13 +120,6 @@ fn curve([across, up]: [&Varying; 2], comparison: &Comparison, labels: &[String]
 }
 
 impl Varying {
-    fn is_more_than_noise(&self) -> bool {
-        let lowest_high =
-            self.means.iter().flatten().fold(f64::INFINITY, |least, mean| least.min(mean.high));
-        self.differs_in_pairs
-            || self.means.iter().any(|mean| mean.is_none_or(|mean| mean.low > lowest_high))
-    }
-
     /// How much more often the two rise together from one setting to the next than they part.
     fn agreement(&self, other: &Varying) -> i64 {
         let step =
@@ -120,30 +128,38 @@ impl Varying {
         steps.filter_map(|(mine, theirs)| Some(step(mine)? * step(theirs)?)).sum()
     }
 
-    /// Every setting that has the lowest mean, of those with a fair coverage.
-    fn lowest(&self) -> Vec<usize> {
-        let fair = self.coverage.iter().copied().fold(0.0, f64::max) * FAIR_COVERAGE;
-        let means = self.means.iter().zip(&self.coverage).map(|(mean, &coverage)| {
-            mean.filter(|_| coverage >= fair).map_or(f64::INFINITY, |mean| mean.value)
-        });
-        let least = means.clone().fold(f64::INFINITY, f64::min);
-        means.enumerate().filter(|&(_, mean)| mean == least).map(|(setting, _)| setting).collect()
+    /// Names one setting only if it is clearly below every other.
+    fn lowest(&self, keys: &str, labels: &[String]) -> String {
+        let (name, settings) = (&self.name, named(&self.contenders, |it| labels[it].clone()));
+        match self.contenders.len() {
+            1 => format!("{name} is lowest at {keys}{settings}"),
+            _ => format!("the best in {name} cannot be told apart ({keys}{settings})"),
+        }
     }
 
-    fn extremes(&self, labels: &[String]) -> Option<String> {
-        let label = |setting: usize| match self.coverage[setting] {
-            1.0 => labels[setting].clone(),
-            share => {
-                format!("{}, in the {} of runs that have one", labels[setting], percent(share))
-            }
+    /// The range of its means. Where it is lowest is said only if that is more than noise.
+    fn extent(&self, recovering: &[usize], labels: &[String]) -> Option<String> {
+        let known = self.means.iter().zip(&self.coverage);
+        let known = known.filter_map(|(mean, &share)| Some((mean.as_ref()?.value, share)));
+        let least = known.clone().min_by(|a, b| a.0.total_cmp(&b.0))?;
+        let most = known.max_by(|a, b| a.0.total_cmp(&b.0))?;
+        let [low, high] = [least, most].map(|(mean, share)| match share {
+            1.0 => self.ruler.show(mean),
+            _ => format!(
+                "{} (in the {} of runs that have one)",
+                self.ruler.show(mean),
+                percent(share)
+            ),
+        });
+        let (best, among) =
+            (named(&self.contenders, |it| labels[it].clone()), among(recovering, labels));
+        let verdict = match self.contenders.len() {
+            _ if recovering.len() < 2 || self.contenders.is_empty() => String::new(),
+            all if all == recovering.len() => format!("; none can be told from the best{among}"),
+            1 => format!("; it is lowest at {best}{among}"),
+            _ => format!("; the best cannot be told apart ({best}){among}"),
         };
-        let known = self.means.iter().enumerate();
-        let known = known.filter_map(|(setting, mean)| Some((mean.as_ref()?, label(setting))));
-        let (least, best) = known.clone().min_by(|a, b| a.0.value.total_cmp(&b.0.value))?;
-        let (most, worst) = known.max_by(|a, b| a.0.value.total_cmp(&b.0.value))?;
-        let [low, high] = [least, most].map(|mean| self.ruler.show(mean.value));
-        let doubt = if least.high >= most.low { ", though their intervals overlap" } else { "" };
-        Some(format!("{} runs from {low} (at {best}) to {high} (at {worst}){doubt}.", self.name))
+        Some(format!("{} runs from {low} to {high}{verdict}.", self.name))
     }
 
     fn figure(&self, labels: &[String]) -> Figure {

@@ -3,15 +3,16 @@
 use std::str::FromStr;
 
 use failsim_core::{Document, ScenarioError, Time};
-
-use crate::tally::greatest_common_divisor;
+use num_integer::Integer;
 
 /// The most combinations in a grid. Each thread keeps a simulator for every one.
 const MAX_SETTINGS: usize = 1000;
 /// A range steps by one of its unit if that gives no more values than this.
-const MAX_UNIT_STEPS: u64 = 20;
-/// Ranges count in millionths, so that decimal steps are exact.
-const ONE: u64 = 1_000_000;
+const MAX_UNIT_STEPS: u128 = 20;
+/// Ranges count in whole numbers with so many decimals, so that decimal steps are exact.
+const DECIMALS: usize = 18;
+const ONE: u128 = 10u128.pow(DECIMALS as u32);
+const MICROSECOND: u128 = ONE / 1_000_000;
 
 /// A scenario key with the values to try.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,7 +31,7 @@ pub enum GridError {
         "the grid has {0:.0} settings, and the limit is {MAX_SETTINGS}; vary fewer keys or take larger steps"
     )]
     TooLarge(f64),
-    /// Two axes have one key.
+    /// Two axes set one key, under whatever spelling.
     #[error("`{0}` is varied twice; give all of its values in one list")]
     Repeated(String),
     /// One combination makes no valid scenario.
@@ -67,16 +68,25 @@ fn items(list: &str) -> impl Iterator<Item = &str> {
     list.split(is_separator).map(str::trim)
 }
 
-/// A number in millionths, and its unit.
-fn quantity(text: &str) -> Result<(u64, &str), String> {
+/// A number in units of [`ONE`], and its unit.
+fn quantity(text: &str) -> Result<(u128, &str), String> {
     let text = text.trim();
-    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    match number.trim().parse::<f64>() {
-        Ok(number) if (0.0..1e12).contains(&number) => {
-            Ok(((number * ONE as f64).round() as u64, unit))
-        }
-        _ => Err(format!("`{text}` cannot bound a range; write one like 1..6 or 500ms..3s:500ms")),
-    }
+    let (number, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
+    let exact = |number: f64| {
+        // A float is shown with no exponent, and with the fewest digits that give it back.
+        let digits = number.to_string();
+        let (whole, fraction) = digits.split_once('.').unwrap_or((&digits, ""));
+        format!("{whole}{fraction:0<DECIMALS$}").parse().ok().filter(|_| fraction.len() <= DECIMALS)
+    };
+    let number = number.trim().parse().ok().filter(|number| (0.0..1e12).contains(number));
+    let refusal =
+        || format!("`{text}` cannot bound a range; write one like 1..6 or 500ms..3s:500ms");
+    number.and_then(exact).map(|amount| (amount, unit)).ok_or_else(refusal)
+}
+
+fn decimal(amount: u128) -> String {
+    let digits = format!("{}.{:0DECIMALS$}", amount / ONE, amount % ONE);
+    digits.trim_end_matches('0').trim_end_matches('.').into()
 }
 
 fn range(text: &str) -> Result<Vec<String>, String> {
@@ -90,31 +100,28 @@ fn range(text: &str) -> Result<Vec<String>, String> {
     let unit = units.all(|unit| unit == first).then_some(first);
     let amount = |index: usize| match unit {
         Some(_) => Ok(quantities[index].0),
-        None => Time::parse(texts[index], None).map(|time| time.as_micros().unsigned_abs()),
+        None => Time::parse(texts[index], None).map(|time| time.as_micros() as u128 * MICROSECOND),
     };
     let (low, high) = (amount(0)?, amount(1)?);
     let width =
         high.checked_sub(low).ok_or(format!("`{text}` is backwards; put the lower end first"))?;
-    let common = greatest_common_divisor(low, high);
+    let common = low.gcd(&high);
+    let most_unit_steps = if unit == Some("") { MAX_SETTINGS as u128 } else { MAX_UNIT_STEPS };
     let step = match step {
         Some(_) => amount(2)?,
-        None if common.is_multiple_of(ONE)
-            && (unit == Some("") || width / ONE < MAX_UNIT_STEPS) =>
-        {
-            ONE
-        }
+        None if common.is_multiple_of(ONE) && width / ONE < most_unit_steps => ONE,
         None => common,
     };
     let steps = width.checked_div(step).ok_or(format!("`{text}` has a step of zero"))?;
-    if steps >= MAX_SETTINGS as u64 {
+    if steps >= MAX_SETTINGS as u128 {
         return Err(format!(
             "`{text}` has {} values, and the limit is {MAX_SETTINGS}; add a larger :STEP",
             steps + 1
         ));
     }
-    let show = |amount: u64| match unit {
-        Some(unit) => format!("{}{unit}", amount as f64 / ONE as f64),
-        None => Time::micros(amount as i64).to_string(),
+    let show = |amount: u128| match unit {
+        Some(unit) => format!("{}{unit}", decimal(amount)),
+        None => Time::micros((amount / MICROSECOND) as i64).to_string(),
     };
     Ok((0..=steps).map(|index| show(low + index * step)).collect())
 }
@@ -131,27 +138,36 @@ pub struct Setting {
 /// Every combination of the axes' values, the last axis changing fastest.
 ///
 /// # Errors
-/// If the grid is too large, or a key leads nowhere.
+/// If the grid is too large, a key leads nowhere, or one axis undoes another.
 pub fn grid(base: &Document, axes: &[Axis]) -> Result<Vec<Setting>, GridError> {
     let size: f64 = axes.iter().map(|axis| axis.values.len() as f64).product();
     if size > MAX_SETTINGS as f64 {
         return Err(GridError::TooLarge(size));
     }
-    let mut settings = vec![Setting { values: Vec::new(), document: base.clone() }];
-    for (index, Axis { key, values }) in axes.iter().enumerate() {
-        if axes[..index].iter().any(|earlier| earlier.key == *key) {
-            return Err(GridError::Repeated(key.clone()));
-        }
-        let combine = |setting: &Setting, value: &String| {
+    // Each setting comes with the keys that it has set so far, in their plain spelling.
+    let mut settings = vec![(Setting { values: Vec::new(), document: base.clone() }, Vec::new())];
+    for Axis { key, values } in axes {
+        let combine = |(setting, varied): &(Setting, Vec<String>), value: &String| {
             let mut next = setting.clone();
             next.values.push(value.clone());
-            next.document.set(key, value, &format!("--vary {key}={value}")).map(|()| next)
+            next.document.set(key, value, &format!("--vary {key}={value}"))?;
+            let plain = next.document.last_set().unwrap_or_default();
+            let is_within =
+                |inner: &str, outer: &str| format!("{inner}.").starts_with(&format!("{outer}."));
+            let is_undone = |earlier: &&String| {
+                is_within(earlier, &plain)
+                    || is_within(&plain, earlier) && setting.document.states(&plain)
+            };
+            match varied.iter().find(is_undone) {
+                Some(earlier) => Err(GridError::Repeated(earlier.clone())),
+                None => Ok((next, [varied.as_slice(), &[plain]].concat())),
+            }
         };
         let combined =
             settings.iter().flat_map(|setting| values.iter().map(|value| combine(setting, value)));
         settings = combined.collect::<Result<_, _>>()?;
     }
-    Ok(settings)
+    Ok(settings.into_iter().map(|(setting, _)| setting).collect())
 }
 
 #[cfg(test)]
@@ -171,12 +187,37 @@ mod tests {
             ("500ms..2s", "500ms 1s 1500ms 2s"),
             ("0..1s:400ms", "0s 400ms 800ms"),
             ("0.1..0.3", "0.1 0.2 0.3"),
+            ("1e-4..3e-4", "0.0001 0.0002 0.0003"),
+            ("1e-9..2E-9", "0.000000001 0.000000002"),
+            ("0..1e-3:5e-4", "0 0.0005 0.001"),
+            ("1e3..3e3", "1000 2000 3000"),
+            ("1e2ms..2e2ms", "100ms 200ms"),
             ("1MB..5MB:2MB", "1MB 3MB 5MB"),
             ("bully, paxos", "bully paxos"),
             ("'1ms..2ms',lognormal(1ms, 9ms),[1,2]", "'1ms..2ms' lognormal(1ms, 9ms) [1,2]"),
         ] {
             assert_eq!(values(list).as_deref(), Ok(expected));
         }
+    }
+
+    #[test]
+    fn refuses_one_key_under_two_spellings() {
+        let base = Document::parse("test", "clients = [{ kind = 'pinned' }]").unwrap();
+        let is_repeated = |axes: [&str; 2]| {
+            matches!(
+                grid(&base, &axes.map(|axis| axis.parse().unwrap())),
+                Err(GridError::Repeated(_))
+            )
+        };
+        for axes in [
+            ["detector.down_after=1s", "Detector.down-after=2s"],
+            ["clients.pinned.timeout=1s", "clients[0].timeout=2s"],
+            ["network.loss=0", "network={latency='1ms'}"],
+            ["network={loss=0}", "network.loss=0.1"],
+        ] {
+            assert!(is_repeated(axes), "{axes:?}");
+        }
+        assert!(!is_repeated(["network={loss=0}", "network.latency=1ms"]));
     }
 
     #[test]

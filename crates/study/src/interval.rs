@@ -5,7 +5,6 @@ use statrs::distribution::{Beta, ContinuousCDF, StudentsT};
 
 /// How often an interval is meant to hold the truth.
 pub const CONFIDENCE: f64 = 0.95;
-const UPPER: f64 = 0.5 + CONFIDENCE / 2.0;
 /// Beyond this many degrees of freedom, Student's distribution no longer changes.
 const MANY: f64 = 1e5;
 
@@ -20,15 +19,35 @@ pub struct Interval {
     pub high: f64,
 }
 
+/// How often each bound of so many `intervals` may miss, if all are to hold at once (Bonferroni).
+fn tail(intervals: usize) -> f64 {
+    (1.0 - CONFIDENCE) / 2.0 / intervals as f64
+}
+
+/// The most likely that something can be if so many `runs` never showed it.
+pub(crate) fn chance_of_unseen(runs: u64, intervals: usize) -> f64 {
+    1.0 - tail(intervals).powf(1.0 / runs as f64)
+}
+
+/// How many standard errors a bound lies from the mean.
+pub(crate) fn student(freedom: f64, intervals: usize) -> f64 {
+    StudentsT::new(0.0, 1.0, freedom.min(MANY))
+        .map_or(f64::INFINITY, |t| t.inverse_cdf(1.0 - tail(intervals)))
+}
+
 impl Interval {
     /// The chance of something that was `seen` so often in so many `runs`, by Clopper and Pearson.
     /// It errs on the wide side, and gives what was never seen an upper bound.
     pub fn of_share(seen: u64, runs: u64) -> Interval {
+        Interval::of_share_among(seen, runs, 1)
+    }
+
+    pub(crate) fn of_share_among(seen: u64, runs: u64, intervals: usize) -> Interval {
         let upper = |seen: u64| match runs - seen {
             0 => 1.0,
-            _ if seen == 0 => 1.0 - (1.0 - UPPER).powf(1.0 / runs as f64),
+            _ if seen == 0 => chance_of_unseen(runs, intervals),
             unseen => Beta::new(seen as f64 + 1.0, unseen as f64)
-                .map_or(1.0, |beta| beta.inverse_cdf(UPPER)),
+                .map_or(1.0, |beta| beta.inverse_cdf(1.0 - tail(intervals))),
         };
         Interval {
             value: seen as f64 / runs as f64,
@@ -38,10 +57,10 @@ impl Interval {
     }
 
     /// A mean with its standard error from so many `samples`, by Student's distribution.
+    /// It is too narrow for rare costs, which need [`Interval::of_sum`].
     pub fn of_mean(value: f64, error: f64, samples: u64) -> Interval {
-        let freedom = (samples.saturating_sub(1) as f64).min(MANY);
-        let half = StudentsT::new(0.0, 1.0, freedom)
-            .map_or(f64::INFINITY, |t| t.inverse_cdf(UPPER) * error);
+        let half =
+            if samples < 2 { f64::INFINITY } else { student((samples - 1) as f64, 1) * error };
         Interval { value, low: value - half, high: value + half }
     }
 
@@ -107,7 +126,7 @@ impl Moments {
         ((squares - self.mean() * self.sum as f64).max(0.0) / (count - 1.0) / count).sqrt()
     }
 
-    /// The mean with its bounds.
+    /// The mean with the bounds of [`Interval::of_mean`].
     pub fn interval(&self) -> Interval {
         Interval::of_mean(self.mean(), self.error(), self.count)
     }

@@ -3,6 +3,8 @@
 mod axis;
 mod interval;
 mod metric;
+mod ranking;
+mod sample;
 mod summary;
 mod sweep;
 mod tally;
@@ -12,6 +14,7 @@ mod workers;
 pub use axis::{Axis, GridError, Setting, grid};
 pub use interval::{CONFIDENCE, Interval, Moments};
 pub use metric::{Column, Metric, Unit};
+pub use sample::{Sample, Term};
 pub use summary::Summary;
 pub use sweep::{Cell, Comparison, Difference, Sweep};
 pub use tally::{Statistics, Tally};

@@ -156,6 +156,16 @@ impl Metric {
         Metric { source: Source::Run(|_| None), ..self }
     }
 
+    /// What a run is taken to cost at most if none was seen to cost anything: the whole run, every
+    /// write, or one event.
+    pub fn ceiling(&self, scenario: &Scenario) -> u64 {
+        match self.column.unit {
+            Unit::Time { .. } => micros(scenario.duration),
+            _ if self.column.name.ends_with("_writes") => scenario.writes_due(),
+            _ => 1,
+        }
+    }
+
     /// Its value in a run, unless the thing never happened.
     #[inline]
     pub fn of(&self, outcome: &Outcome) -> Option<u64> {

@@ -3,7 +3,8 @@
 use failsim_core::{Problem, Scenario};
 use serde::{Deserialize, Serialize};
 
-use crate::{Column, Interval, Metric, Moments, Seeds, Statistics, Tally, Unit};
+use crate::sample::widened;
+use crate::{Column, Interval, Metric, Moments, Sample, Seeds, Statistics, Tally, Unit};
 
 /// With fewer differing runs, even all of them in one direction could be chance: 2 / 2^5 > 5%.
 const FEWEST_DIFFERENCES: u64 = 6;
@@ -35,11 +36,17 @@ impl Sweep {
     ) -> Comparison {
         let columns: Vec<_> =
             self.settings[baseline].1.iter().map(|metric| metric.column.clone()).collect();
-        let cells = vec![Cell::default(); labels.len() * columns.len()];
-        Comparison { keys, labels, baseline, columns, cells }
+        let cells = self.settings.iter().flat_map(|(scenario, metrics)| {
+            metrics
+                .iter()
+                .map(|metric| Cell { ceiling: Some(metric.ceiling(scenario)), ..Cell::default() })
+        });
+        let never_recovered = vec![Moments::default(); labels.len()];
+        Comparison { keys, labels, baseline, columns, cells: cells.collect(), never_recovered }
     }
 
-    /// Makes a worker, which gives for each seed the value of each metric in each setting.
+    /// Makes a worker, which gives for each seed and setting the value of each metric, and then
+    /// whether the run never recovered.
     pub fn worker(&self) -> impl FnMut(Seeds) -> Vec<Option<u64>> {
         let mut simulators: Vec<_> =
             self.settings.iter().map(|(scenario, _)| scenario.simulator()).collect();
@@ -49,6 +56,7 @@ impl Sweep {
                 for (simulator, (_, metrics)) in simulators.iter_mut().zip(&self.settings) {
                     let outcome = simulator.run(seed);
                     values.extend(metrics.iter().map(|metric| metric.of(outcome)));
+                    values.push(Some((!outcome.recovered).into()));
                 }
             }
             values
@@ -68,6 +76,9 @@ pub struct Comparison {
     /// The metrics.
     pub columns: Vec<Column>,
     cells: Vec<Cell>,
+    /// For each setting, whatever the metrics. Shards of format 1 lack it.
+    #[serde(default)]
+    never_recovered: Vec<Moments>,
 }
 
 /// One metric in one setting.
@@ -76,6 +87,10 @@ pub struct Cell {
     tally: Tally,
     /// Its value less the baseline's, in the runs where both have one.
     differences: Moments,
+    /// The least and the greatest of those.
+    range: Option<[i128; 2]>,
+    /// [`Metric::ceiling`]. Shards of format 1 lack this and the range, and keep Student's intervals.
+    ceiling: Option<u64>,
 }
 
 /// How a setting differs from the baseline, run by run.
@@ -93,13 +108,14 @@ impl Comparison {
     /// Adds what a worker gave.
     pub fn add(&mut self, values: &[Option<u64>]) {
         let width = self.columns.len();
-        for run in values.chunks(self.cells.len()) {
-            let baseline = run[self.baseline * width..][..width].iter().cycle();
-            for ((cell, value), base) in self.cells.iter_mut().zip(run).zip(baseline) {
-                let Some(value) = *value else { continue };
-                cell.tally.add(value);
-                base.iter()
-                    .for_each(|&base| cell.differences.add(i128::from(value) - i128::from(base)));
+        for run in values.chunks((width + 1) * self.labels.len()) {
+            let baseline = &run[self.baseline * (width + 1)..][..width];
+            let settings = self.cells.chunks_mut(width).zip(&mut self.never_recovered);
+            for ((cells, never_recovered), values) in settings.zip(run.chunks(width + 1)) {
+                never_recovered.add(values[width].unwrap_or(0).into());
+                for ((cell, value), &base) in cells.iter_mut().zip(values).zip(baseline) {
+                    value.iter().for_each(|&value| cell.add(value, base));
+                }
             }
         }
     }
@@ -109,6 +125,10 @@ impl Comparison {
         for (cell, more) in self.cells.iter_mut().zip(&other.cells) {
             cell.tally.merge(&more.tally);
             cell.differences.merge(&more.differences);
+            cell.range = widened(cell.range, more.range);
+        }
+        for (all, more) in self.never_recovered.iter_mut().zip(&other.never_recovered) {
+            all.merge(more);
         }
     }
 
@@ -116,9 +136,39 @@ impl Comparison {
     pub fn cells(&self, column: usize) -> impl Iterator<Item = &Cell> + Clone {
         self.cells.iter().skip(column).step_by(self.columns.len())
     }
+
+    /// How a setting differs from the baseline in one metric, unless no run has a value in both.
+    /// The intervals of all settings hold together, so that a large grid finds no more by luck.
+    pub fn difference(&self, column: usize, setting: usize) -> Option<Difference> {
+        let others = (self.labels.len() - 1).max(1);
+        let found = self
+            .cells(column)
+            .nth(setting)?
+            .difference_among(&self.columns[column].unit, others)?;
+        let is_itself = setting == self.baseline;
+        Some(if is_itself { Difference { mean: found.mean.map(|_| 0.0), ..found } } else { found })
+    }
+
+    /// The share of a setting's runs that never recovered, if that is known.
+    pub fn never_recovered_share(&self, setting: usize) -> Option<f64> {
+        let as_metric = || {
+            let column = self.columns.iter().position(|it| it.name == "never_recovered")?;
+            Some(&self.cells(column).nth(setting)?.tally.moments)
+        };
+        self.never_recovered.get(setting).or_else(as_metric).map(Moments::mean)
+    }
 }
 
 impl Cell {
+    fn add(&mut self, value: u64, baseline: Option<u64>) {
+        self.tally.add(value);
+        if let Some(baseline) = baseline {
+            let difference = i128::from(value) - i128::from(baseline);
+            self.differences.add(difference);
+            self.range = widened(self.range, Some([difference; 2]));
+        }
+    }
+
     /// Its statistics, unless no run has a value.
     pub fn statistics(&self, unit: &Unit) -> Option<Statistics> {
         self.tally.statistics(unit)
@@ -126,21 +176,35 @@ impl Cell {
 
     /// Its mean with bounds.
     pub fn mean(&self, unit: &Unit) -> Interval {
-        match unit {
-            Unit::Share => self.nonzero(),
-            _ => self.tally.moments.interval().map(|value| unit.scale(value.max(0.0))),
-        }
+        self.mean_among(unit, 1)
     }
 
     /// The chance that it is above zero.
     pub fn nonzero(&self) -> Interval {
-        Interval::of_share(self.tally.moments.nonzero(), self.tally.moments.count().max(1))
+        self.mean(&Unit::Share)
     }
 
-    /// Its difference from the baseline, unless no run has a value in both.
-    pub fn difference(&self, unit: &Unit) -> Option<Difference> {
-        let (mean, differing) = (self.differences.interval(), self.differences.nonzero());
-        (self.differences.count() > 0).then(|| Difference {
+    pub(crate) fn mean_among(&self, unit: &Unit, intervals: usize) -> Interval {
+        let all = self.tally.sample();
+        if *unit == Unit::Share {
+            let (seen, runs) = (all.moments.nonzero(), all.moments.count().max(1));
+            return Interval::of_share_among(seen, runs, intervals);
+        }
+        let mean = match self.ceiling {
+            Some(ceiling) => Interval::of_sum_among(&[(1.0, &all, ceiling as f64)], intervals),
+            None => all.moments.interval(),
+        };
+        mean.map(|value| unit.scale(value.max(0.0)))
+    }
+
+    pub(crate) fn difference_among(&self, unit: &Unit, intervals: usize) -> Option<Difference> {
+        let all = Sample { moments: self.differences, range: self.range };
+        let mean = match self.ceiling {
+            Some(ceiling) => Interval::of_difference(&all, ceiling as f64, intervals),
+            None => all.moments.interval(),
+        };
+        let differing = all.moments.nonzero();
+        (all.moments.count() > 0).then(|| Difference {
             mean: mean.map(|value| unit.scale(value)),
             is_clear: differing >= FEWEST_DIFFERENCES && (mean.low > 0.0 || mean.high < 0.0),
             is_none: differing == 0,

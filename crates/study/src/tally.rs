@@ -3,9 +3,10 @@
 //! Everything is counted in integers, so the order in which runs are added makes no difference.
 
 use hdrhistogram::Histogram;
+use num_integer::Integer;
 use serde::{Deserialize, Serialize};
 
-use crate::{Moments, Unit};
+use crate::{Moments, Sample, Unit};
 
 const SIGNIFICANT_DIGITS: u8 = 3;
 
@@ -68,7 +69,7 @@ impl Tally {
         self.moments.add(value.into());
         (self.least, self.worst) = (self.least.min(value), self.worst.max(value));
         if self.divisor != 1 && self.divisor != value {
-            self.divisor = greatest_common_divisor(value, self.divisor);
+            self.divisor = value.gcd(&self.divisor);
         }
     }
 
@@ -76,7 +77,13 @@ impl Tally {
         self.histogram.add(&other.histogram).expect("histograms grow as needed");
         self.moments.merge(&other.moments);
         (self.least, self.worst) = (self.least.min(other.least), self.worst.max(other.worst));
-        self.divisor = greatest_common_divisor(self.divisor, other.divisor);
+        self.divisor = self.divisor.gcd(&other.divisor);
+    }
+
+    /// Its sums and extremes, from which the bounds of its mean follow.
+    pub fn sample(&self) -> Sample {
+        let range = [self.least, self.worst].map(i128::from);
+        Sample { moments: self.moments, range: (self.moments.count() > 0).then_some(range) }
     }
 
     /// Its statistics, unless it has no values.
@@ -109,10 +116,6 @@ impl Tally {
         let divisor = self.divisor.max(1);
         ((middle + divisor / 2) / divisor * divisor).max(self.least).min(self.worst)
     }
-}
-
-pub(crate) fn greatest_common_divisor(a: u64, b: u64) -> u64 {
-    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }
 
 /// Stores a histogram as a value and a count for each bucket in use.

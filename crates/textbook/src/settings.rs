@@ -118,6 +118,10 @@ impl Plan for Lesson {
         cast.play_in(roles)
     }
 
+    fn own_writes(&self) -> u64 {
+        self.writes_per_round * self.rounds as u64
+    }
+
     fn time_unit(&self) -> (Time, &'static str) {
         (self.round, "rounds")
     }

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use crate::file::{HtmlArgs, OutputArgs, keep_apart};
-use crate::output::Format;
+use crate::output::{self, Format};
 use crate::results::Totals;
 use crate::shard::{Part, Shard};
 use crate::{Error, Verdict};
@@ -36,14 +36,14 @@ impl Args {
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
         keep_apart(&self.files, [&self.output.path, &self.html.path])?;
         let (first, mut totals) = Shard::open(&self.files[0])?;
-        let (study, parts) = (first.study.clone(), first.part.of);
+        let (study, parts, is_format_1) = (first.study.clone(), first.part.of, first.is_format_1);
         let mut shards = BTreeMap::from([(first.part.number, first)]);
         for path in &self.files[1..] {
             let (shard, more) = Shard::open(path)?;
             let (Part { number, of }, name) = (shard.part, path.display());
-            if let Some(what) =
-                study.difference(&shard.study).or((of != parts).then_some("number of shards"))
-            {
+            let release = (shard.is_format_1 != is_format_1).then_some("release of failsim");
+            let count = (of != parts).then_some("number of shards");
+            if let Some(what) = release.or(study.difference(&shard.study)).or(count) {
                 let other = self.files[0].display();
                 return Err(Error::Input(format!(
                     "{name} is of another study than {other}: the {what} differs"
@@ -74,6 +74,12 @@ impl Args {
                 "shards of a run hold either rows or totals; make them again with another --format"
                     .into(),
             ));
+        }
+        if is_format_1 {
+            output::note(
+                "these shards are of format 1: `outage` runs from the first permanent crash of a primary, \
+                 and any intervals allow neither for rare costs nor for large grids",
+            );
         }
         self.html.open()?.write(|| Ok(totals.sheet(&study.title)))?;
         self.output.write(out, |out| {

@@ -49,11 +49,11 @@ impl Args {
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
         self.destination.spare(&self.scenario.path)?;
         let document = self.scenario.document()?;
-        if let Some(axis) = self
-            .axes
-            .iter()
-            .find(|axis| ["seed", "round", "world"].contains(&&*axis.key.to_lowercase()))
-        {
+        let is_shared = |axis: &&Axis| {
+            let key = axis.key.trim_matches(|c: char| !c.is_alphabetic()).to_lowercase();
+            ["seed", "round", "world"].contains(&key.as_str())
+        };
+        if let Some(axis) = self.axes.iter().find(is_shared) {
             return Err(Error::Input(format!(
                 "all settings share one `{}`, so it cannot be varied; use --set",
                 axis.key

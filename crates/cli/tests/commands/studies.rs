@@ -73,6 +73,13 @@ fn shards_of_format_1_open() {
 }
 
 #[test]
+fn shards_whose_outages_mean_different_things_are_not_mixed() {
+    let new = shards("run textbook --format json", 1);
+    let ran = merge(&[include_bytes!("stored/run-1.shard"), &new[0]]);
+    assert!(ran.status == 2 && ran.err.contains("release of failsim"), "{}", ran.err);
+}
+
+#[test]
 fn a_sweep_pairs_its_runs() {
     let of = |misses| rows(&format!("run textbook --set detector.misses={misses} --runs 200"));
     let count = |row: &std::collections::BTreeMap<String, String>| {
@@ -84,8 +91,9 @@ fn a_sweep_pairs_its_runs() {
         (differences.iter().map(|d| (d - mean).powi(2)).sum::<f64>() / 199.0 / 200.0).sqrt();
     let swept = json("sweep textbook --vary detector.misses=2..3 --runs 200", &[]);
     let figures = &swept["settings"][1]["metrics"]["false_failovers"];
-    // Student's 97.5th percentile for 199 degrees of freedom is 1.972.
-    assert!((figures["difference_high"].as_f64().unwrap() - (mean + 1.972 * error)).abs() < 1e-3);
+    // Student's 97.5th percentile for 199 degrees of freedom is 1.972. Extreme runs add a little.
+    let errors = (figures["difference_high"].as_f64().unwrap() - mean) / error;
+    assert!((1.972..2.5).contains(&errors), "{errors}");
     assert_eq!(figures["within_noise"], false);
     let unseen = &swept["settings"][1]["metrics"]["never_recovered"];
     assert!((unseen["mean_high"].as_f64().unwrap() - 0.0183).abs() < 1e-4);
@@ -119,4 +127,61 @@ fn a_sweep_names_no_winner_from_the_few_runs_that_recovered() {
     let page = std::fs::read_to_string(folder.path().join("s.html")).unwrap();
     assert!(page.contains("At elector.quorum = 2, both") && page.contains("of runs that have one"));
     assert!(table.contains("the same where both have one"), "{table}");
+}
+
+/// The table and the web page of a sweep.
+fn swept(line: &str) -> (String, String) {
+    let folder = tempfile::tempdir().unwrap();
+    let table = failsim_in(folder.path(), &format!("sweep {line} --html s.html"), &[]).out;
+    (table, std::fs::read_to_string(folder.path().join("s.html")).unwrap())
+}
+
+#[test]
+fn a_setting_that_never_recovers_wins_in_no_metric() {
+    let line = "crash --runs 30 --metric lost_writes --vary write_guard.min_replicas=";
+    let (table, page) = swept(&format!("{line}3,0"));
+    assert!(table.contains("Never recovered at write_guard.min_replicas = 3 (100% of runs)"));
+    assert!(page.contains("lowest at write_guard.min_replicas = 0, of the settings that recover"));
+    assert!(!swept(&format!("{line}3,4")).1.contains("lowest"));
+}
+
+#[test]
+fn settings_that_cannot_be_told_apart_have_no_winner_on_any_seed() {
+    // The two latencies have one mean.
+    let axes = "--vary detector.down_after=1s,9s --vary \"network.latency='1ms..3ms',2ms\"";
+    for seed in [1, 101, 201] {
+        let (_, page) = swept(&format!("crash {axes} --runs 100 --metric outage --seed {seed}"));
+        assert!(page.contains("cannot be told apart") && !page.contains("lowest"), "{seed}");
+    }
+}
+
+#[test]
+fn one_key_is_not_varied_under_two_names() {
+    let ran = failsim("sweep crash --vary standby=hot,cold --vary standby.kind=quorum", &[]);
+    assert!(ran.status == 2 && ran.err.contains("varied twice"), "{}", ran.err);
+}
+
+#[test]
+fn a_wide_table_keeps_a_line_for_each_row() {
+    let axes = "--vary detector.probe_interval=1s,2s --vary standby.full_sync_delay=0s,1s \
+                --vary write_guard.min_replicas=0,1 --vary clients.0.writes_per_second=10";
+    let table = output(&format!("sweep crash {axes} --runs 20 --metric outage"), &[]);
+    assert_eq!(
+        table.lines().skip_while(|line| !line.starts_with("---")).skip(1).count(),
+        8,
+        "{table}"
+    );
+}
+
+#[test]
+fn a_users_text_is_no_formula_in_csv() {
+    let rows = rows("sweep --vary description==A1,+A1,-A1,@A1 --runs 2 --metric outage");
+    assert!(rows.iter().map(|row| &row["description"]).eq(["'=A1", "'+A1", "'-A1", "'@A1"]));
+}
+
+#[test]
+fn a_rare_cost_that_was_never_seen_has_an_upper_bound() {
+    let swept = json("sweep crash --vary standby=quorum --runs 100 --metric lost_writes", &[]);
+    let figures = &swept["settings"][0]["metrics"]["lost_writes"];
+    assert!(figures["mean"] == 0.0 && figures["mean_high"].as_f64().unwrap() > 0.0, "{figures}");
 }

@@ -76,6 +76,11 @@ impl Document {
         &self.notes
     }
 
+    /// The key that was last set, in the one spelling that all of its spellings come to.
+    pub fn last_set(&self) -> Option<String> {
+        self.overrides.last().map(|(key, _)| key.join("."))
+    }
+
     /// Whether the file or an override gives this dotted `key` a value.
     pub fn states(&self, key: &str) -> bool {
         self.stated(key).is_some()

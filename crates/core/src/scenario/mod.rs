@@ -240,6 +240,14 @@ impl Scenario {
         self.plan.time_unit()
     }
 
+    /// About how many writes a run has if none fails.
+    pub fn writes_due(&self) -> u64 {
+        let clients = self.cluster().into_iter().flat_map(|cluster| &cluster.clients);
+        let per_second: f64 = clients.map(|client| client.writes_per_second).sum();
+        let of_clients = per_second * self.duration.in_units_of(Time::secs(1));
+        of_clients.ceil() as u64 + self.plan.own_writes()
+    }
+
     /// How long its slowest detector usually takes to suspect a silent target.
     pub fn detection_time(&self) -> Time {
         let (detector, watchers) = ((self.detector)(), Set::first(self.setup.watchers).iter());

@@ -19,6 +19,11 @@ pub trait Plan: Send + Sync {
         None
     }
 
+    /// How many writes a run has, if it makes them without clients.
+    fn own_writes(&self) -> u64 {
+        0
+    }
+
     /// The unit in which its times are best reported, with that unit's name.
     fn time_unit(&self) -> (Time, &'static str) {
         (Time::millis(1), "ms")
