@@ -1,22 +1,24 @@
 //! Reads observed lengths of stalls from a CSV file.
+//!
+//! A wrong column or unit would skew every figure in silence, so whatever is unclear is refused.
+//! No refusal quotes the file, which may be another one than was meant, with passwords in it.
 
 use failsim_core::Time;
 
 const MAX_LENGTHS: usize = 100_000;
-/// Words that mark the right column among several.
+/// Words that mark a column of lengths.
 const TELLING_WORDS: [&str; 5] = ["stall", "length", "duration", "pause", "latency"];
-const SUMMARY_WORDS: [&str; 5] = ["total", "sum", "average", "mean", "count"];
-/// Words that mark a column of instants.
-const CLOCK_WORDS: [&str; 7] = ["time", "timestamp", "uptime", "date", "epoch", "start", "end"];
+/// Words that mark a row or column which stands for several stalls.
+const SUMMARY_WORDS: [&str; 6] = ["total", "sum", "average", "mean", "count", "frequency"];
 /// Anything longer is far more likely a timestamp.
 const LONGEST: Time = Time::secs(86_400);
-/// Each unit's spellings, and its nanoseconds.
+/// Each unit's nanoseconds, and its spellings. `min` is none, since it may mean a minimum.
 const UNITS: [(f64, &[&str]); 5] = [
     (1.0, &["ns", "nsec", "nanos", "nanoseconds"]),
     (1e3, &["us", "µs", "μs", "usec", "micros", "microseconds"]),
     (1e6, &["ms", "msec", "millis", "milliseconds"]),
     (1e9, &["s", "sec", "secs", "seconds"]),
-    (60e9, &["min", "mins", "minutes"]),
+    (60e9, &["minutes"]),
 ];
 
 /// Why a file of lengths cannot be read.
@@ -29,43 +31,45 @@ pub struct LengthsError {
     pub message: String,
 }
 
+fn refusal(line: usize, message: &str) -> LengthsError {
+    LengthsError { line, message: message.into() }
+}
+
 /// The lengths in a file with one column, or in the column whose header says that it holds them.
 /// Bare numbers take their unit from that header, as in `stall_ms`.
 ///
 /// # Errors
-/// If the column or its unit is unclear, or a cell is no time.
+/// If the column or its unit is unclear, a quote is left open, or a cell is no time.
 pub fn read_lengths(text: &str) -> Result<Vec<Time>, LengthsError> {
-    let refusal = |line, message: &str| LengthsError { line, message: message.into() };
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    let first = text.lines().find(|line| has_content(line)).unwrap_or_default();
-    let has_header = !is_meant_as_length(first.trim_matches(['"', ' ']));
+    let is_remark = |line: &str| ["# ", "sep="].iter().any(|mark| line.starts_with(mark));
+    let text = text.replace("\r\n", "\n");
+    let lines: Vec<_> =
+        text.split(['\r', '\n']).map(|l| if is_remark(l) { "" } else { l }).collect();
+    let first = lines.iter().find(|line| !line.trim().is_empty()).unwrap_or(&"");
+    // A mistyped length, such as `~40s`, is no header either.
+    let has_header = first.chars().find(|c| c.is_alphanumeric()).is_some_and(char::is_alphabetic);
     // Without a header there is one column, so a comma can only be part of a number.
     let separator = b"\t;,".iter().find(|&&byte| has_header && first.contains(char::from(byte)));
-    let mut rows = rows(&text, *separator.unwrap_or(&b'\t')).into_iter().peekable();
-    let first_number = rows.peek().ok_or(refusal(1, "there are no lengths; give one to a row"))?.0;
-    let header = rows.next_if(|_| has_header).map_or(vec![String::new()], |(_, header)| header);
-    let (column, unit) =
-        choose_column(&header).map_err(|message| refusal(first_number, message))?;
+    let mut rows = rows(&lines.join("\n"), *separator.unwrap_or(&b'\t'))?.into_iter();
+    let (top, header) =
+        has_header.then(|| rows.next()).flatten().unwrap_or((1, vec![String::new()]));
+    let column = choose_column(&header).map_err(|message| refusal(top, message))?;
+    let unit = unit_of(&header[column]);
 
     let mut lengths = Vec::new();
     for (line, row) in rows {
-        let is_header = lengths.is_empty()
-            && row
-                .iter()
-                .any(|cell| TELLING_WORDS.iter().any(|word| cell.to_lowercase().starts_with(word)));
-        if row.iter().skip(header.len()).any(|cell| !cell.is_empty()) || is_header && row.len() == 1
-        {
+        if row.iter().skip(header.len()).any(|cell| !cell.is_empty()) {
             return Err(refusal(
                 line,
                 "this row does not fit the first; remove any title above the header",
             ));
         }
-        if row.iter().any(|cell| SUMMARY_WORDS.contains(&cell.to_lowercase().as_str())) {
+        if row.iter().any(|cell| is_summary(cell)) {
             return Err(refusal(line, "this row sums others up; remove it"));
         }
         let Some(cell) = row.get(column).filter(|cell| !cell.is_empty()) else { continue };
         let marks: &[char] = if separator == Some(&b';') { &[',', '.'] } else { &[','] };
-        lengths.push(length(cell, unit, marks).map_err(|message| refusal(line, &message))?);
+        lengths.push(length(cell, unit, marks).map_err(|message| refusal(line, message))?);
         if lengths.len() > MAX_LENGTHS {
             return Err(refusal(
                 line,
@@ -74,7 +78,7 @@ pub fn read_lengths(text: &str) -> Result<Vec<Time>, LengthsError> {
         }
     }
     if lengths.iter().all(|&length| length == Time::ZERO) {
-        return Err(refusal(first_number, "there are no lengths above zero; give one to a row"));
+        return Err(refusal(top, "there are no lengths above zero; give one to a row"));
     }
     // The order of the rows should not change which is drawn.
     lengths.sort();
@@ -82,103 +86,100 @@ pub fn read_lengths(text: &str) -> Result<Vec<Time>, LengthsError> {
     Ok(lengths.into_iter().map(|length| length.max(Time::micros(1))).collect())
 }
 
-/// Whether a first row is a length, even a mistyped one such as `~40s`, and so no header.
-fn is_meant_as_length(row: &str) -> bool {
-    let number = row.trim_end_matches(char::is_alphabetic);
-    row.starts_with(|c: char| c.is_ascii_digit() || c == '.')
-        || number.ends_with(|c: char| c.is_ascii_digit())
-            && unit_named(&row[number.len()..]).is_some()
+/// The cells of each row that is not blank, with the line on which it starts.
+fn rows(text: &str, separator: u8) -> Result<Vec<(usize, Vec<String>)>, LengthsError> {
+    let mut builder = csv::ReaderBuilder::new();
+    builder.has_headers(false).flexible(true).delimiter(separator);
+    let (mut reader, mut record) = (builder.from_reader(text.as_bytes()), csv::StringRecord::new());
+    let (mut rows, mut before) = (Vec::new(), reader.position().clone());
+    while reader.read_record(&mut record).unwrap_or(false) {
+        let written = &text[before.byte() as usize..reader.position().byte() as usize];
+        let line = before.line() as usize + written.bytes().take_while(|&b| b == b'\n').count();
+        before = reader.position().clone();
+        // The reader forgives an open quote, and takes the rows after it for part of the cell.
+        let is_closed =
+            |cell: &str| written.contains(&format!("\"{}\"", cell.replace('"', "\"\"")));
+        if written.matches('"').count() % 2 == 1
+            || !record.iter().filter(|cell| cell.contains('\n')).all(is_closed)
+        {
+            return Err(refusal(line, "a quote in this row is not closed; close or remove it"));
+        }
+        let cells: Vec<_> = record.iter().map(|cell| cell.trim().to_owned()).collect();
+        rows.extend(cells.iter().any(|cell| !cell.is_empty()).then_some((line, cells)));
+    }
+    Ok(rows)
+}
+
+fn words(name: &str) -> Vec<String> {
+    let words = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.map(str::to_lowercase).collect()
 }
 
 fn unit_named(word: &str) -> Option<f64> {
     UNITS.iter().find(|(_, spellings)| spellings.contains(&word)).map(|(nanos, _)| *nanos)
 }
 
-fn has_content(line: &str) -> bool {
-    let is_remark = ["# ", "sep="].iter().any(|mark| line.trim_start().starts_with(mark));
-    !is_remark && line.contains(char::is_alphanumeric)
+/// The unit that a column's name ends with, unless the name has a second or is that of a rate.
+fn unit_of(name: &str) -> Option<f64> {
+    let words = words(name);
+    let (last, rest) = words.split_last()?;
+    unit_named(last).filter(|_| rest.iter().all(|word| word != "per" && unit_named(word).is_none()))
 }
 
-/// The cells of each row that is neither blank nor a comment, with the line on which it ends.
-fn rows(text: &str, separator: u8) -> Vec<(usize, Vec<String>)> {
-    let mut builder = csv::ReaderBuilder::new();
-    builder.has_headers(false).flexible(true).delimiter(separator).trim(csv::Trim::All);
-    let (mut reader, mut record) = (builder.from_reader(text.as_bytes()), csv::StringRecord::new());
-    let mut rows = Vec::new();
-    while reader.read_record(&mut record).unwrap_or(false) {
-        let end = reader.position();
-        let line = end.line() as usize - usize::from(text[..end.byte() as usize].ends_with('\n'));
-        rows.extend(
-            has_content(record.as_slice())
-                .then(|| (line, record.iter().map(String::from).collect())),
-        );
-    }
-    rows
+fn is_summary(cell: &str) -> bool {
+    SUMMARY_WORDS.iter().any(|word| cell.eq_ignore_ascii_case(word))
 }
 
-fn choose_column(header: &[String]) -> Result<(usize, Option<f64>), &'static str> {
-    let names: Vec<_> = header.iter().map(|name| name.to_lowercase()).collect();
-    if names.iter().any(|name| ["count", "frequency"].contains(&name.as_str())) {
+/// The only column, the one called `stall`, or else the only one that could hold lengths.
+fn choose_column(header: &[String]) -> Result<usize, &'static str> {
+    if header.iter().any(|name| is_summary(name)) {
         return Err("this looks like a histogram; give a row for each stall, and no count");
     }
-    let unit = |index: usize| {
-        let word =
-            names[index].rsplit(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty())?;
-        unit_named(word)
+    let only = |test: &dyn Fn(&str) -> bool| {
+        let mut passing = (0..header.len()).filter(|&index| test(&header[index]));
+        passing.next().filter(|_| passing.next().is_none())
     };
-    let is_named = |index: usize| !names[index].is_empty() || names.len() == 1;
-    let is_telling = |index: usize| TELLING_WORDS.iter().any(|word| names[index].contains(word));
-    let is_clock = |index: usize| {
-        names[index].split(|c: char| !c.is_alphanumeric()).any(|word| CLOCK_WORDS.contains(&word))
+    let is_stall = |name: &str| {
+        words(name).into_iter().filter(|word| unit_named(word).is_none()).eq(["stall"])
     };
-    let tests: [&dyn Fn(usize) -> bool; 4] =
-        [&is_named, &is_telling, &|index| is_telling(index) && unit(index).is_some(), &|index| {
-            unit(index).is_some()
-                && (0..names.len()).all(|other| other == index || unit(other).is_none())
-                && !is_clock(index)
-        }];
-    let only = tests.iter().find_map(|test| {
-        match (0..names.len()).filter(|&index| test(index)).collect::<Vec<_>>()[..] {
-            [index] => Some((index, unit(index))),
-            _ => None,
-        }
-    });
-    only.ok_or(
-        "it is unclear which column holds the lengths; call that one alone `stall_ms` or `stall_s`",
-    )
+    let is_telling =
+        |name: &str| TELLING_WORDS.iter().any(|word| name.to_lowercase().contains(word));
+    let could_be =
+        |name: &str| is_telling(name) || words(name).iter().any(|w| unit_named(w).is_some());
+    only(&|name| !name.is_empty() || header.len() == 1)
+        .or_else(|| only(&is_stall))
+        .or_else(|| only(&could_be).filter(|&index| is_telling(&header[index])))
+        .ok_or("which column holds the lengths? Call that one alone `stall_ms` or `stall_s`")
 }
 
 /// `marks` could set off thousands. Where cells are parted by semicolons, a point could too.
-fn length(cell: &str, unit_nanos: Option<f64>, marks: &[char]) -> Result<Time, String> {
-    let digits = |text: &str| text.chars().take_while(char::is_ascii_digit).count();
+fn length(cell: &str, unit_nanos: Option<f64>, marks: &[char]) -> Result<Time, &'static str> {
     // Three digits after such a mark could be thousands or decimals. Any other number is decimals.
-    let pointed = match cell.split_once(marks).map(|(whole, rest)| (whole, digits(rest))) {
-        Some((_, 0)) => {
-            return Err(format!("`{cell}` is several columns; add a header such as `stall,host`"));
-        }
-        Some((whole, 3)) if whole != "0" && whole.len() <= 3 => {
-            return Err(format!(
-                "`{cell}` is ambiguous; write it with no mark for thousands, and not with three decimals"
-            ));
-        }
-        _ => cell.replacen(',', ".", 1),
-    };
+    if let Some((whole, rest)) = cell.split_once(marks)
+        && rest.chars().take_while(char::is_ascii_digit).count() == 3
+        && whole != "0"
+        && whole.len() <= 3
+    {
+        return Err(
+            "this number is ambiguous; write it with no mark for thousands, and not with three decimals",
+        );
+    }
+    let pointed = cell.replacen(',', ".", 1);
     let length = match (pointed.parse::<f64>(), unit_nanos) {
         // A bare number counts as it would in rounds, which also rounds off nanoseconds.
         (Ok(number), Some(nanos)) => {
-            Time::parse(&(number * nanos / 1e3).to_string(), Some(Time::micros(1)))?
+            Time::parse(&(number * nanos / 1e3).to_string(), Some(Time::micros(1)))
         }
         (Ok(_), None) => {
-            return Err(format!("`{cell}` has no unit; add a header such as `stall_ms`"));
+            return Err("this number has no unit; call its column `stall_ms` or `stall_s`");
         }
-        _ => Time::parse(&pointed, None)?,
+        _ => Time::parse(&pointed, None),
     };
-    if length > LONGEST {
-        return Err(format!(
-            "`{cell}` is over a day; if it is an instant, call another column `stall_ms`"
-        ));
+    match length {
+        Ok(length) if length <= LONGEST => Ok(length),
+        Ok(_) => Err("this is over a day; if it is an instant, call another column `stall_ms`"),
+        Err(_) => Err("this is no length; write one like 250ms, and give several columns a header"),
     }
-    Ok(length)
 }
 
 #[cfg(test)]
@@ -194,6 +195,7 @@ mod tests {
             "when,\"Duration (s)\",host\n10:00,0.25,a\n,,\n10:05,1.5,\"b,c\"\n",
             "stall_id;STALL_SECONDS\n1;0,25\n2;1,5\n",
             "sep=;\nat;stall_ns\n1;250000000\n2;1500000000\n",
+            "frozen_ms,stall_ms\n1,250\n2,1500\n",
             "Pause [µs]\n250000\n1.5e6\n",
             "# from the GC log\nat\tpause\n1\t250 ms\n2\t1500ms\n",
         ] {
@@ -214,7 +216,7 @@ mod tests {
     fn names_the_line_of_anything_unclear() {
         for (text, line) in [
             ("", 1),
-            ("id,ms\n1,5\nTotal,5\n", 3),
+            ("id,stall_ms\n1,5\nTotal,5\n", 3),
             ("ms\n#DIV/0!\n", 2),
             ("timestamp_ms,gc\n1767225600000,5ms\n", 1),
             ("pause_at_ms,gc\n1767225600000,5ms\n", 2),
@@ -227,6 +229,15 @@ mod tests {
             ("a,b\n1,2\n", 1),
             ("ms\n1,500\n", 2),
             ("ms\n\n-4\n", 3),
+            ("stall_ms,note\n5,\"slow\n9,disk\n", 2),
+            ("stall_ms,note\n\n5,\"slow\n9,disk\n7,\"swap\n", 3),
+            ("stall_ms,note\n5,ok\n9,\"slow", 3),
+            ("pause_ms,frozen_ms\n1,9000\n", 1),
+            ("pause,duration_ms\n1s,9000\n", 1),
+            ("host,uptime_s\na,9000\n", 1),
+            ("pause_ms_min\n5\n", 2),
+            ("pause_min\n5\n", 2),
+            ("stalls_per_s\n5\n", 2),
             ("Stalls\nid,ms\n1,5\n", 2),
         ] {
             assert_eq!(read_lengths(text).unwrap_err().line, line, "{text}");
