@@ -7,6 +7,8 @@ use failsim_core::{Place, ScenarioError};
 use failsim_report::printable;
 use failsim_study::GridError;
 
+use crate::secrets::{quotable, without_logins, without_quotes};
+
 /// Why a command could not run. Each of these gives exit status 2.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -47,19 +49,25 @@ impl Error {
 
     pub(crate) fn render(&self) -> String {
         let Error::Scenario(ScenarioError { message, hint, place }) = self else {
-            let title = Level::ERROR.primary_title(self.to_string());
+            let title = Level::ERROR.primary_title(without_logins(&self.to_string()));
             return Renderer::styled().render(&[Group::with_title(title)]);
         };
-        let mut group = Group::with_title(Level::ERROR.primary_title(printable(message)));
-        group = match &**place {
-            Place::File { name, text, span: Some(span) } => group.element(
-                Snippet::source(text)
-                    .path(name)
-                    .annotation(AnnotationKind::Primary.span(span.clone())),
-            ),
-            place => {
-                group.element(Level::NOTE.message(format!("in {}", printable(&place.to_string()))))
-            }
+        let shown = |text: &str| without_logins(&printable(text));
+        let title = |message: &str| Group::with_title(Level::ERROR.primary_title(shown(message)));
+        let located = |message: &str| {
+            title(message).element(Level::NOTE.message(format!("in {}", shown(&place.to_string()))))
+        };
+        let group = match &**place {
+            Place::File { name, text, span: Some(span) } => match quotable(text, span) {
+                Some(quoted) => {
+                    let line = text[..quoted.start].matches('\n').count() + 1;
+                    let fault = span.start.min(quoted.end) - quoted.start..quoted.len();
+                    let snippet = Snippet::source(&text[quoted]).line_start(line).path(name);
+                    title(message).element(snippet.annotation(AnnotationKind::Primary.span(fault)))
+                }
+                None => located(&without_quotes(message)),
+            },
+            _ => located(message),
         };
         let help = hint.iter().map(|hint| Level::HELP.message(printable(hint)));
         Renderer::styled().term_width(100).render(&[group.elements(help)])

@@ -9,6 +9,7 @@ use atomic_write_file::AtomicWriteFile;
 use failsim_report::Sheet;
 
 use crate::Error;
+use crate::secrets::scenario_keys;
 
 /// How much of a file is searched for its first setting. The stock configs open with a few KiB of comments.
 const OPENING_BYTES: u64 = 256 << 10;
@@ -27,10 +28,22 @@ fn refusal(path: &Path, why: impl Display) -> Error {
     Error::Input(format!("cannot write {}: {why}", path.display()))
 }
 
-fn holds_config(path: &Path) -> bool {
+/// What a file is, if it is one that users write and that no result may replace.
+fn users_own(path: &Path) -> Option<&'static str> {
     let mut opening = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(OPENING_BYTES).read_to_end(&mut opening));
-    read.is_ok() && is_config(path, &encoding_rs::UTF_8.decode(&opening).0)
+    File::open(path).and_then(|file| file.take(OPENING_BYTES).read_to_end(&mut opening)).ok()?;
+    let text = encoding_rs::UTF_8.decode(&opening).0;
+    let is_scenario = has_extension(path, "toml") && !text.is_empty() || opens_as_scenario(&text);
+    is_config(path, &text).then_some("a config file").or(is_scenario.then_some("a scenario"))
+}
+
+/// Goes by the first key, since a scenario that is being edited may not parse.
+fn opens_as_scenario(text: &str) -> bool {
+    let mut lines = text.lines().map(str::trim);
+    let first = lines.find(|line| !line.is_empty() && !line.starts_with('#')).unwrap_or_default();
+    let key = first.trim_start_matches('[').split(['=', '.', ']']).next().unwrap_or_default();
+    let key = key.trim_matches([' ', '\t', '"', '\'']).to_lowercase().replace('-', "_");
+    first.contains(['=', ']']) && scenario_keys().contains(&key)
 }
 
 pub(crate) fn is_config(path: &Path, text: &str) -> bool {
@@ -42,7 +55,10 @@ pub(crate) fn keep_apart<'a>(
     read: impl IntoIterator<Item = &'a PathBuf>,
     written: [&'a Option<PathBuf>; 2],
 ) -> Result<(), Error> {
-    let mut taken: Vec<_> = read.into_iter().filter_map(|path| path.canonicalize().ok()).collect();
+    // Where this link exists, it leads to the file that standard input comes from.
+    let source = |path: &'a PathBuf| if path == "-" { Path::new("/dev/stdin") } else { path };
+    let mut taken: Vec<_> =
+        read.into_iter().filter_map(|path| source(path).canonicalize().ok()).collect();
     for path in written.into_iter().flatten().filter(|&path| path != "-") {
         let file = path.canonicalize().or_else(|_| std::path::absolute(path));
         let file = file.map_err(|error| refusal(path, error))?;
@@ -67,8 +83,8 @@ impl Pending<'_> {
         // A link is followed, as a shell's redirection would follow it.
         let target = path.canonicalize().unwrap_or_else(|_| path.into());
         // In `audit --output *.conf`, a config file would be taken for the result's name.
-        if holds_config(&target) {
-            return Err(refusal(path, "it would replace a config file; choose another name"));
+        if let Some(what) = users_own(&target) {
+            return Err(refusal(path, format!("it would replace {what}; choose another name")));
         }
         if target.is_symlink() {
             return Err(refusal(path, "it is a link to nothing"));

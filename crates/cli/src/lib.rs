@@ -9,6 +9,7 @@ mod file;
 mod input;
 mod output;
 mod results;
+mod secrets;
 mod shard;
 mod subject;
 

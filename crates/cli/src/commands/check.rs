@@ -95,17 +95,18 @@ impl Args {
     }
 }
 
-/// Returns the file's name. Unless it was named, it replaces no file that says anything else.
+/// Returns the file's name. A file that holds the same case already is left as it is.
 fn save(example: &Counterexample, path: Option<PathBuf>) -> Result<String, Error> {
     let text = example.document.to_toml();
     let stem = format!("broken-{}", example.breach.property.name());
     let names = [format!("{stem}.toml")]
         .into_iter()
         .chain((2..).map(|number| format!("{stem}-{number}.toml")));
-    let is_free = |path: &PathBuf| {
-        !path.exists() || std::fs::read_to_string(path).is_ok_and(|old| old == text)
-    };
+    let is_saved = |path: &PathBuf| std::fs::read_to_string(path).is_ok_and(|old| old == text);
+    let is_free = |path: &PathBuf| !path.exists() || is_saved(path);
     let path = path.or_else(|| names.map(PathBuf::from).find(is_free)).unwrap_or_default();
-    Pending::open(&path)?.fill(&text)?;
+    if !is_saved(&path) {
+        Pending::open(&path)?.fill(&text)?;
+    }
     Ok(input::as_argument(&path))
 }

@@ -4,8 +4,9 @@ use std::fs;
 
 use crate::{failsim, failsim_in, output};
 
-const FILES: [(&str, &[u8]); 4] = [
+const FILES: [(&str, &[u8]); 5] = [
     ("mine.toml", b"duration = '5s'\n"),
+    ("draft", b"# Not valid yet.\n[detector]\ndown_after = 5s\n"),
     ("stalls.csv", b"stall_ms\n5\n"),
     ("main.conf", b"include shared\n"),
     ("shared", b"\xef\xbb\xbf# For all nodes.\r\n\r\nAPPENDONLY yes\r\n"),
@@ -15,6 +16,11 @@ const FILES: [(&str, &[u8]); 4] = [
 fn no_output_replaces_an_input_a_config_or_the_other_output() {
     for line in [
         "run mine.toml --output ./mine.toml",
+        "run --output mine.toml",
+        "run crash --output draft",
+        "explain crash --html draft",
+        "check --elector bully --output mine.toml",
+        "list crash --output mine.toml",
         "sweep mine.toml --vary detector.down_after=1s --output mine.toml",
         "explain mine.toml --output mine.toml",
         "check mine.toml --elector bully --output mine.toml",
@@ -74,5 +80,82 @@ fn a_config_in_the_wrong_place_is_not_quoted() {
     for line in ["run node.cfg", "check node.cfg", "tune --stalls-csv node.cfg", "merge node.cfg"] {
         let ran = failsim(line, &[("node.cfg", b"requirepass hunter2\nmasterauth hunter2\n")]);
         assert!(ran.status == 2 && !ran.err.contains("hunter2"), "{line}: {}", ran.err);
+    }
+}
+
+#[test]
+fn a_scenario_on_standard_input_is_not_replaced() {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, flag) in [("mine", "--output"), ("mine.html", "--html")] {
+        let (path, text) = (folder.path().join(name), "duration = '5s'\n");
+        fs::write(&path, text).unwrap();
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_failsim"));
+        command.args(["run", "-", flag]).arg(&path).stdin(fs::File::open(&path).unwrap());
+        assert_eq!(command.output().unwrap().status.code(), Some(2));
+        assert_eq!(fs::read_to_string(path).unwrap(), text);
+    }
+}
+
+#[test]
+fn a_result_replaces_an_earlier_result() {
+    for format in ["table", "markdown", "csv", "json"] {
+        let line = format!("run crash --format {format}");
+        output(&format!("{line} --output old"), &[("old", output(&line, &[]).as_bytes())]);
+    }
+}
+
+#[test]
+fn no_error_quotes_a_secret_from_a_wrong_file() {
+    let texts = [
+        "DB_PASSWORD=hunter2\n",
+        "DB_PASSWORD=\"hunter2\"\n",
+        "export TOKEN='hunter2' duration=5\n",
+        "SEED=\"hunter2\"\n",
+        "CLUSTER=\"hunter2\"\n",
+        "auth:\n  password: hunter2\n",
+        "{ \"password\": \"hunter2\" }\n",
+        "user app on \">hunter2 ~* +@all\n",
+        "redis://app:hunter2@db:6379/0\n",
+        "hunter2\n",
+        "hunter2==\n",
+        "[client]\npassword = hunter2\n",
+        "cluster = 'redis://:hunter2@db'\n",
+        "world = 'redis://db?password=hunter2'\n",
+        "duration = 'soon' # the password is hunter2\n",
+        "network = { password = 'hunter2', latency = oops }\n",
+        "[[faults]]\ntoken = 'hunter2'\n",
+        "stall_ms\nhunter2\n",
+    ];
+    let commands = [
+        "run",
+        "sweep --vary network.loss=0",
+        "check",
+        "explain",
+        "drill",
+        "tune",
+        "tune --stalls-csv",
+    ];
+    for (text, name) in texts.iter().flat_map(|text| [(text, "wrong.toml"), (text, ".env")]) {
+        for command in commands {
+            let ran = failsim(&format!("{command} {name}"), &[(name, text.as_bytes())]);
+            assert!(
+                ran.status == 2 && !ran.err.contains("hunter2"),
+                "{command} {text}: {}",
+                ran.err
+            );
+        }
+    }
+    assert!(!failsim("run redis://:hunter2@db/0", &[]).err.contains("hunter2"));
+}
+
+#[test]
+fn an_error_still_shows_the_line_of_a_scenario() {
+    for (text, shown) in [
+        ("duration = 60s", "duration = 60s"),
+        ("[detector]\ndown_aftr = '1s'", "2 | down_aftr"),
+        ("faults = [\n  { kind = 'crush', at = '1s' },\n]", "{ kind = 'crush'"),
+    ] {
+        let ran = failsim("run mine.toml", &[("mine.toml", text.as_bytes())]);
+        assert!(ran.err.contains(shown), "{}", ran.err);
     }
 }

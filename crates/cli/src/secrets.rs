@@ -1,0 +1,65 @@
+//! Keeps passwords out of errors. Any file can be mistaken for a scenario, so an error quotes only
+//! what is known to belong to one.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use failsim_core::scenario_schema;
+use serde_json::Value;
+
+/// The part of a file that an error about `span` may show: from the start of the line to the end
+/// of the fault, and only if that sets a scenario's keys and no others. An unknown key is shown
+/// too, since it may be a slip, but never its value.
+pub(crate) fn quotable(text: &str, span: &Range<usize>) -> Option<Range<usize>> {
+    let start = text.get(..span.start)?.rfind('\n').map_or(0, |index| index + 1);
+    let line = text[start..].lines().next().unwrap_or_default();
+    let shown = line.get(..line.len().min(span.end - start))?;
+    let keys = scenario_keys();
+    let is_known = |key: &str| key.split('.').all(|part| keys.contains(&part.replace('-', "_")));
+
+    let opening = line.trim_start_matches([' ', '\t', '[', '{']);
+    let (first, rest) = opening.split_at(opening.find(|c| !is_in_key(c))?);
+    let is_at_fault = shown.len() <= line.len() - rest.len();
+    let opens_well = rest.trim_start().starts_with(['=', ']']) && (is_known(first) || is_at_fault);
+    let mut assigned = shown.match_indices('=').map(|(sign, _)| shown[..sign].trim_end());
+    let sets_known_keys =
+        assigned.all(|it| it.rsplit(|c| !is_in_key(c)).next().is_some_and(is_known));
+    let may_hold_more = shown.contains(['@', '#']) || shown.contains("://");
+    (opens_well && sets_known_keys && !may_hold_more).then_some(start..start + shown.len())
+}
+
+fn is_in_key(character: char) -> bool {
+    character.is_ascii_alphanumeric() || "_-.".contains(character)
+}
+
+/// The name of every key, in whichever table.
+pub(crate) fn scenario_keys() -> BTreeSet<String> {
+    let (mut keys, mut open) = (BTreeSet::new(), vec![Value::from(scenario_schema())]);
+    while let Some(schema) = open.pop() {
+        match schema {
+            Value::Object(parts) => {
+                let properties = parts.get("properties").and_then(Value::as_object);
+                keys.extend(properties.into_iter().flat_map(|all| all.keys().cloned()));
+                open.extend(parts.into_values());
+            }
+            Value::Array(parts) => open.extend(parts),
+            _ => {}
+        }
+    }
+    keys
+}
+
+/// `message` up to its first quote, for a line that may not be shown.
+pub(crate) fn without_quotes(message: &str) -> String {
+    message.split_once(['`', '"']).map_or(message.into(), |(before, _)| format!("{before}..."))
+}
+
+/// `text` without the user, password and query of any URL in it.
+pub(crate) fn without_logins(text: &str) -> String {
+    let Some((before, url)) = text.split_once("://") else { return text.into() };
+    // A password may hold any character, so all up to the last `@` goes.
+    let (login, rest) = url.rsplit_once('@').map_or(("", url), |(_, rest)| ("...@", rest));
+    let (address, after) = rest.split_at(rest.find([' ', '`']).unwrap_or(rest.len()));
+    let address = address.split_once('?').map_or(address.into(), |(path, _)| format!("{path}?..."));
+    format!("{before}://{login}{address}{}", without_logins(after))
+}
