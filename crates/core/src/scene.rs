@@ -36,6 +36,8 @@ pub struct Scene {
     pub(crate) heals_soon: bool,
     /// Whether the elector has yet to be told of a long skip.
     pub(crate) has_rested: bool,
+    /// How long that skip was.
+    pub(crate) last_skip: Time,
     /// The next instant at which another part is due. The part in hand may run up to it.
     pub(crate) horizon: Time,
     pub(crate) elector_due: Time,
@@ -72,6 +74,7 @@ impl Scene {
             skipped: Time::ZERO,
             heals_soon: false,
             has_rested: false,
+            last_skip: Time::ZERO,
             horizon: Time::ZERO,
             elector_due: Time::NEVER,
             detector,

@@ -114,7 +114,8 @@ impl Rest {
             Gap::ToChange(gap) if self.disturbed_at > Time::LONG_AGO => {
                 if gap > DRIFT_TIME.max(period) {
                     // The change must not find a drifting cycle where the last one left it.
-                    scene.skipped += (gap - self.rng.within(period)).floor(self.stride);
+                    scene.last_skip = (gap - self.rng.within(period)).floor(self.stride);
+                    scene.skipped += scene.last_skip;
                     scene.has_rested = true;
                     scene.wake_elector();
                 }

@@ -48,6 +48,11 @@ impl<M: Clone + Debug> Context<'_, M> {
         self.scene.now
     }
 
+    /// How much quiet time has just been skipped. For use in [`Protocol::on_rested`](crate::Protocol).
+    pub fn last_skip(&self) -> Time {
+        self.scene.last_skip
+    }
+
     /// The random stream of the elector.
     #[inline]
     pub fn rng(&mut self) -> &mut Rng {

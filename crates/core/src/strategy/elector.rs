@@ -69,7 +69,8 @@ pub trait Protocol: Clone + Send {
         DEFAULT_RECOVERY_BOUND
     }
 
-    /// A long quiet time has been skipped. Timers that would have drifted should get a random phase.
+    /// A long quiet time has been skipped. Timers that would have drifted should get a random phase,
+    /// and one that drifts only slowly should move on by [`Context::last_skip`].
     fn on_rested(&mut self, cx: &mut Context<Self::Message>) {}
 
     /// A command has been answered.
