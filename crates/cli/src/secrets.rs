@@ -34,7 +34,7 @@ fn is_in_key(character: char) -> bool {
 
 /// The name of every key, in whichever table.
 pub(crate) fn scenario_keys() -> BTreeSet<String> {
-    let (mut keys, mut open) = (BTreeSet::new(), vec![Value::from(scenario_schema())]);
+    let (mut keys, mut open) = (BTreeSet::new(), vec![scenario_schema()]);
     while let Some(schema) = open.pop() {
         match schema {
             Value::Object(parts) => {

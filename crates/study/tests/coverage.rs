@@ -53,8 +53,10 @@ fn uniform(rng: &mut Rng) -> f64 {
     (rng.below(1 << 52) as f64 + 0.5) / (1u64 << 52) as f64
 }
 
+type Draw = fn(&mut Rng) -> f64;
+
 /// Ways to draw a cost whose mean is 1,000.
-const COSTS: [(&str, fn(&mut Rng) -> f64); 4] = [
+const COSTS: [(&str, Draw); 4] = [
     ("constant", |_| 1000.0),
     ("uniform", |rng| 2000.0 * uniform(rng)),
     ("exponential", |rng| -1000.0 * uniform(rng).ln()),
