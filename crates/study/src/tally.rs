@@ -68,7 +68,7 @@ impl Tally {
         }
         self.moments.add(value.into());
         (self.least, self.worst) = (self.least.min(value), self.worst.max(value));
-        if self.divisor != 1 && self.divisor != value {
+        if self.divisor != 1 && self.divisor != value && !value.is_multiple_of(self.divisor) {
             self.divisor = value.gcd(&self.divisor);
         }
     }
