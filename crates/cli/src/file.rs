@@ -29,10 +29,13 @@ fn refusal(path: &Path, why: impl Display) -> Error {
 }
 
 /// What a file is, if it is one that users write and that no result may replace.
-fn users_own(path: &Path) -> Option<&'static str> {
+fn users_own(path: &Path, own_opening: Option<&str>) -> Option<&'static str> {
     let mut opening = Vec::new();
     File::open(path).and_then(|file| file.take(OPENING_BYTES).read_to_end(&mut opening)).ok()?;
     let text = encoding_rs::UTF_8.decode(&opening).0;
+    if own_opening.is_some_and(|own| text.starts_with(own)) {
+        return None;
+    }
     let is_scenario = has_extension(path, "toml") && !text.is_empty() || opens_as_scenario(&text);
     is_config(path, &text).then_some("a config file").or(is_scenario.then_some("a scenario"))
 }
@@ -72,6 +75,14 @@ pub(crate) fn keep_apart<'a>(
 
 impl Pending<'_> {
     pub(crate) fn open(path: &Path) -> Result<Pending<'_>, Error> {
+        Pending::open_over(path, None)
+    }
+
+    /// A command that writes scenarios may replace one of its own, which it knows by its opening.
+    pub(crate) fn open_over<'a>(
+        path: &'a Path,
+        own_opening: Option<&str>,
+    ) -> Result<Pending<'a>, Error> {
         let found = path.metadata().ok();
         let is_no_name = path == "-" || path.to_string_lossy().ends_with(std::path::is_separator);
         if is_no_name || found.as_ref().is_some_and(|found| !found.is_file()) {
@@ -83,7 +94,7 @@ impl Pending<'_> {
         // A link is followed, as a shell's redirection would follow it.
         let target = path.canonicalize().unwrap_or_else(|_| path.into());
         // In `audit --output *.conf`, a config file would be taken for the result's name.
-        if let Some(what) = users_own(&target) {
+        if let Some(what) = users_own(&target, own_opening) {
             return Err(refusal(path, format!("it would replace {what}; choose another name")));
         }
         if target.is_symlink() {

@@ -223,6 +223,13 @@ impl Protocol for Sentinel {
     }
 
     fn on_rested(&mut self, cx: &mut Context) {
+        let (cycle, passed) = timers::drift(INFO_PERIOD, cx.last_skip(), cx.rng());
+        for node in self.nodes.iter_mut().filter(|node| node.status.is_some() && !node.is_down) {
+            // The wait for the next INFO starts with the answer to the last.
+            let cycle = cycle + node.link.round_trip();
+            let age = cx.now() - node.status_at + passed;
+            node.status_at = cx.now() - (age - age.floor(cycle));
+        }
         let phases = Phases::draw(self.ping_period(), cx);
         self.links().for_each(|link| link.drift_to(phases));
     }

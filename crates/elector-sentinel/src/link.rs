@@ -80,6 +80,11 @@ impl Link {
         link
     }
 
+    /// How long its last ping took, or zero if that is unanswered.
+    pub(crate) fn round_trip(&self) -> Time {
+        (self.answered_at - self.pinged_at).max(Time::ZERO)
+    }
+
     pub(crate) fn drift_to(&mut self, phases: Phases) {
         if self.is_up() && self.pending == 0 {
             (self.pinged_at, self.answered_at, self.greeted_at) =

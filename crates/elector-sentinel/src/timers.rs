@@ -22,5 +22,28 @@ pub(crate) const TILT_PERIOD: Time = Time::secs(30);
 
 /// The time to the next tick. Each draws its frequency anew, so that Sentinels drift apart.
 pub(crate) fn tick(rng: &mut Rng) -> Time {
-    Time::millis((1000 / (10 + rng.below(10) as u32)).into())
+    Time::millis(tick_millis(rng.below(FREQUENCIES) as u32).into())
+}
+
+const FREQUENCIES: u64 = 10;
+
+fn tick_millis(draw: u32) -> u32 {
+    1000 / (10 + draw)
+}
+
+/// The mean cycle of a timer with this `period`, and how far it gets in the time `skipped`.
+///
+/// A period ends only on a tick, so each cycle runs over by part of one. Those parts add up to a
+/// random walk, which takes days to spread over the 10 s between two INFOs.
+pub(crate) fn drift(period: Time, skipped: Time, rng: &mut Rng) -> (Time, Time) {
+    let ticks = (0..FREQUENCIES as u32).map(|draw| f64::from(tick_millis(draw)));
+    let sum = |power| ticks.clone().map(|tick| tick.powi(power)).sum::<f64>();
+    // The moments of the rest of the tick that a random instant falls in.
+    let (mean, square) = (sum(2) / sum(1) / 2.0, sum(3) / sum(1) / 3.0);
+    let cycle = period + Time::millis(1).scaled(mean);
+    let spread =
+        Time::millis(1).scaled(((square - mean * mean) * skipped.in_units_of(cycle)).sqrt());
+    // Twelve uniform draws add up to nearly a normal one, with their width as its deviation.
+    let walk = (0..12).fold(Time::ZERO, |walk, _| walk + rng.within(spread)) - spread * 6;
+    (cycle, skipped + walk)
 }

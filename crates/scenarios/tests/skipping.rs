@@ -90,6 +90,18 @@ fn so_does_an_electors_heartbeat() {
     compare(text, &["raft"]);
 }
 
+/// The age of a Sentinel's last INFO decides how soon it sees the promotion.
+#[test]
+fn a_timer_that_drifts_slowly_stays_nearly_in_step() {
+    let text = "duration = '720s'
+        detector.down_after = '3s'
+        faults = [
+            { kind = 'crash', target = 'watcher-2', at = '20s', lasts = '10s' },
+            { kind = 'crash', target = 'primary', at = '700s' },
+        ]";
+    compare(text, &["sentinel"]);
+}
+
 #[test]
 fn a_detector_that_learns_has_learnt_before_time_is_skipped() {
     let text = "duration = '1year'\ndetector = 'phi-accrual'\nelector.election_time = 0

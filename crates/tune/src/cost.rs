@@ -5,15 +5,12 @@
 
 use failsim_audit::catalogue::{Cluster, Player, is_hopeless};
 use failsim_core::ScenarioError;
-use failsim_study::{Interval, Moments, Seeds};
+use failsim_study::{Interval, Sample, Seeds};
 
 use crate::hazards::Stratum;
 
 /// A boundless cost outweighs any figure and any limit. It is finite so that rarer is still better.
 const BOUNDLESS: f64 = 1e40;
-
-/// A mean, its variance, and the most that it can be if it was never seen.
-type Sums = (f64, f64, f64);
 
 /// The cost of an average year.
 #[derive(Clone, Copy, Debug)]
@@ -57,7 +54,7 @@ impl YearlyCost {
         strata: &[Stratum],
         seeds: Seeds,
     ) -> Result<YearlyCost, ScenarioError> {
-        let mut sums = [(0.0, 0.0, 0.0); 5];
+        let (mut samples, mut largest) = (Vec::new(), [0; 5]);
         let primaries = cluster.primaries.len();
         let parts = strata
             .iter()
@@ -66,36 +63,37 @@ impl YearlyCost {
             let rate = stratum.per_year / primaries as f64;
             let runs = (seeds.count * stratum.runs_per_seed).div_ceil(primaries as u64);
             let mut player = Player::new(&stratum.fault.staged(cluster, base, 0)?)?;
-            let mut moments = [Moments::default(); 5];
+            let mut costs = [Sample::default(); 5];
             for seed in (Seeds { count: runs, ..seeds }).iter() {
-                // Variances add up only if no two strata share their luck.
+                // Errors add up only if no two strata share their luck.
                 let run = player.run(seed ^ u64::reverse_bits(number));
-                moments[0].add(run.unavailable.as_micros().into());
-                moments[1].add(run.false_failovers.into());
-                run.fate.iter().for_each(|fate| moments[2].add(fate.lost().into()));
-                moments[3].add((!run.recovered).into());
-                moments[4].add(run.fate.is_some_and(|fate| fate.emptied).into());
-                if is_hopeless(moments[3].count(), moments[3].nonzero()) {
+                let values = [
+                    Some(run.unavailable.as_micros().unsigned_abs()),
+                    Some(run.false_failovers),
+                    run.fate.map(|fate| fate.lost()),
+                    Some((!run.recovered).into()),
+                    Some(run.fate.is_some_and(|fate| fate.emptied).into()),
+                ];
+                for (cost, value) in values.into_iter().enumerate() {
+                    value.into_iter().for_each(|value| costs[cost].add(value.into()));
+                    largest[cost] = largest[cost].max(value.unwrap_or_default());
+                }
+                if is_hopeless(costs[3].moments.count(), costs[3].moments.nonzero()) {
                     break;
                 }
             }
-            for ((mean, variance, unseen), moments) in sums.iter_mut().zip(moments) {
-                *mean += rate * moments.mean();
-                *variance += (rate * moments.error()).powi(2);
-                *unseen += rate * Interval::of_share(0, moments.count().max(1)).high;
-            }
+            samples.push((rate, costs));
         }
-        let amount = |(mean, variance, _): Sums| {
-            Interval::of_mean(mean, f64::sqrt(variance), seeds.count).map(|value| value.max(0.0))
+        // A cost that one fault never showed may still come up, as large as another's worst.
+        let sum = |cost: usize, at_least: u64| {
+            let unseen = largest[cost].max(at_least) as f64;
+            let terms = samples.iter().map(|(rate, costs)| (*rate, &costs[cost], unseen));
+            Interval::of_sum(
+                &terms.filter(|(_, all, _)| all.moments.count() > 0).collect::<Vec<_>>(),
+            )
         };
-        // What never came up in these runs may still happen, at most this often.
-        let events = |sums: Sums| match sums {
-            (0.0, _, high) => Interval { value: 0.0, low: 0.0, high },
-            _ => amount(sums),
-        };
-        let figures =
-            [amount(sums[0]).map(|micros| micros / 1e6), events(sums[1]), amount(sums[2])];
-        let (dead_ends, wipes) = (events(sums[3]), events(sums[4]));
+        let figures = [sum(0, 0).map(|micros| micros / 1e6), sum(1, 1), sum(2, 0)];
+        let (dead_ends, wipes) = (sum(3, 1), sum(4, 1));
         Ok(YearlyCost { figures, dead_ends, wipes })
     }
 }

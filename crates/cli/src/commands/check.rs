@@ -1,7 +1,7 @@
 //! `failsim check`.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use failsim_check::{Check, Counterexample, DEFAULT_SCHEDULES, FaultKind, Property, small_cluster};
 use failsim_core::Scenario;
@@ -72,7 +72,7 @@ impl Args {
             );
         }
         // Opened only to refuse a bad name before the search.
-        self.output.as_deref().map(Pending::open).transpose()?;
+        self.output.as_deref().map(open_counterexample).transpose()?;
         let (html, progress) = (self.html.open()?, output::progress(self.runs));
         let findings = check.search(|played| progress.inc(played))?.shrink()?;
         drop(progress);
@@ -95,6 +95,10 @@ impl Args {
     }
 }
 
+fn open_counterexample(path: &Path) -> Result<Pending<'_>, Error> {
+    Pending::open_over(path, Some("description = \"Breaks "))
+}
+
 /// Returns the file's name. A file that holds the same case already is left as it is.
 fn save(example: &Counterexample, path: Option<PathBuf>) -> Result<String, Error> {
     let text = example.document.to_toml();
@@ -106,7 +110,7 @@ fn save(example: &Counterexample, path: Option<PathBuf>) -> Result<String, Error
     let is_free = |path: &PathBuf| !path.exists() || is_saved(path);
     let path = path.or_else(|| names.map(PathBuf::from).find(is_free)).unwrap_or_default();
     if !is_saved(&path) {
-        Pending::open(&path)?.fill(&text)?;
+        open_counterexample(&path)?.fill(&text)?;
     }
     Ok(input::as_argument(&path))
 }

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use failsim_core::{Document, Scenario};
 
-use crate::file::{OutputArgs, keep_apart};
+use crate::file::{OutputArgs, Pending, keep_apart};
 use crate::input::ConfigArgs;
 use crate::{Error, Verdict, output};
 
@@ -22,16 +22,15 @@ pub struct Args {
 impl Args {
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
         keep_apart(&self.config.files, [&self.output.path, &None])?;
-        self.output.clone().write(out, |out| self.report(out))
-    }
-
-    fn report(self, out: &mut dyn Write) -> Result<Verdict, Error> {
         let deployment = self.config.deployment()?;
         let text = deployment.scenario();
         Scenario::new(&Document::parse("the imported scenario", &text)?)?;
         // The file holds every note, but whoever redirects it must still see the warnings.
         output::warn_of(&deployment);
-        out.write_all(text.as_bytes())?;
+        match self.output.path.as_deref().filter(|&path| path != "-") {
+            Some(path) => Pending::open_over(path, text.lines().next())?.fill(&text)?,
+            None => out.write_all(text.as_bytes())?,
+        }
         Ok(Verdict::Fine)
     }
 }

@@ -159,3 +159,17 @@ fn an_error_still_shows_the_line_of_a_scenario() {
         assert!(ran.err.contains(shown), "{}", ran.err);
     }
 }
+
+#[test]
+fn a_command_that_writes_scenarios_replaces_its_own_and_no_other() {
+    let folder = tempfile::tempdir().unwrap();
+    let files: [(&str, &[u8]); 2] =
+        [("r.conf", b"appendonly yes"), ("mine.toml", b"duration = '9s'")];
+    let status = |line: &str| crate::failsim_in(folder.path(), line, &files).status;
+    for seed in [1, 1000] {
+        assert_eq!(status("import r.conf --output imported.toml"), 0);
+        assert_eq!(status(&format!("check --elector bully --seed {seed} --output broken.toml")), 1);
+    }
+    assert_eq!(status("import r.conf --output mine.toml"), 2);
+    assert_eq!(status("check --elector bully --output mine.toml"), 2);
+}
