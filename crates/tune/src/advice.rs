@@ -32,13 +32,13 @@ impl Advice {
     pub(crate) fn choose(
         request: &Request,
         tried: &mut [(Candidate, YearlyCost)],
-        front: &[usize],
+
         baseline: &Baseline,
         on_progress: &(dyn Fn(u64, u64) + Sync),
     ) -> Result<Advice, ScenarioError> {
         let Request { limits, hazards, seeds, threads, .. } = request;
         let mut finalists = vec![0];
-        for index in limits.shortlist(tried, front) {
+        for index in limits.shortlist(tried) {
             let candidate = &mut tried[index].0;
             if finalists.len() > FINALISTS {
                 break;

@@ -91,10 +91,8 @@ impl Tuning {
         }
 
         let mut tried: Vec<_> = candidates.into_iter().zip(costs).collect();
-        let front = safe_front(&tried);
-        let advice = limits
-            .are_set()
-            .then(|| Advice::choose(&request, &mut tried, &front, &baseline, on_progress));
+        let advice =
+            limits.are_set().then(|| Advice::choose(&request, &mut tried, &baseline, on_progress));
         let advice = advice.transpose()?;
         Ok(Tuning { front: safe_front(&tried), request, tried, baseline, advice })
     }

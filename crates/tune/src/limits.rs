@@ -62,31 +62,19 @@ impl Limits {
         self.strain(cost) <= 1.0 && !self.is_open(cost)
     }
 
-    /// Lower is better: by how far it is over the limits, by its endless outages and wipes, by how
-    /// many figures it makes worse than the `present` ones, and last by the room that it leaves.
-    fn standing(&self, cost: &YearlyCost, present: &YearlyCost) -> impl PartialOrd + use<> {
-        let prices = (0..3).filter(|&figure| cost.is_worse_than(present, figure)).count();
-        (
-            self.strain(cost).max(1.0),
-            self.is_open(cost),
-            cost.boundless().iter().sum::<f64>(),
-            prices,
-            self.strain(cost),
-        )
-    }
-
-    /// The other settings that are worth a second look, the most promising first.
-    pub(crate) fn shortlist(
-        &self,
-        tried: &[(Candidate, YearlyCost)],
-        front: &[usize],
-    ) -> Vec<usize> {
-        let standing = |index: usize| self.standing(&tried[index].1, &tried[0].1);
+    /// The other settings that are worth a second look, the most promising first: by how far they
+    /// are over the limits, by their endless outages and wipes, by how many figures they make worse,
+    /// by how many keys they change, and last by the room that they leave.
+    pub(crate) fn shortlist(&self, tried: &[(Candidate, YearlyCost)]) -> Vec<usize> {
+        let standing = |index: usize| {
+            let (Candidate { changes, .. }, cost) = &tried[index];
+            let prices = (0..3).filter(|&figure| cost.is_worse_than(&tried[0].1, figure)).count();
+            let (strain, boundless) = (self.strain(cost), cost.boundless().iter().sum::<f64>());
+            (strain.max(1.0), boundless, self.is_open(cost), prices, changes.len(), strain)
+        };
         let mut safe: Vec<_> =
             (1..tried.len()).filter(|&index| tried[index].0.dead_end.is_none()).collect();
         safe.sort_by(|&a, &b| standing(a).partial_cmp(&standing(b)).unwrap_or(Ordering::Equal));
-        // A simpler twin stands for a setting on the front, and is preferred if it keeps the limits too.
-        safe.sort_by_key(|index| !(front.contains(index) && self.strain(&tried[*index].1) <= 1.0));
         safe
     }
 

@@ -64,7 +64,7 @@ impl Tuning {
         faults.dedup();
         if !faults.is_empty() {
             page.paragraph(format!(
-                "Left out: {settings} under which writes never resume after {}, though they do now.",
+                "Left out: {settings} under which writes never resume after {}. The present ones survive that.",
                 faults.join(" or ")
             ));
         }

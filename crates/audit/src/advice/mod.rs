@@ -114,12 +114,13 @@ fn repairs(subject: &Subject) -> Result<Vec<Stage>, ScenarioError> {
     let mut repairs: Vec<Stage> = Vec::new();
     loop {
         let present = last(subject, &repairs);
+        let mistakes = RULES.into_iter().filter_map(|rule| rule(present));
+        let mistakes = mistakes.filter(|proposal| proposal.need == Need::Always);
         let cures = present.deployment.conflicts().into_iter().map(proposals::cure);
         let is_new = |proposal: &Proposal| {
             repairs.iter().all(|done| done.proposal.changes != proposal.changes)
         };
-        let Some(proposal) = proposals::replica(present).into_iter().chain(cures).find(is_new)
-        else {
+        let Some(proposal) = mistakes.chain(cures).find(is_new) else {
             return Ok(repairs);
         };
         let unchanged = || (present.clone(), Procedure::default());
@@ -133,7 +134,11 @@ fn stages(repaired: &Subject, rules: &[usize]) -> Result<Vec<Stage>, ScenarioErr
     let mut stages = Vec::new();
     for &rule in rules {
         let present = last(repaired, &stages);
-        let Some(proposal) = RULES[rule](present) else { continue };
+        // What is always needed has been done as a repair, unless it could not be.
+        let Some(proposal) = RULES[rule](present).filter(|proposal| proposal.need != Need::Always)
+        else {
+            continue;
+        };
         if let Some((after, procedure)) = present.after(&proposal.changes)? {
             stages.push(Stage { rule: Some(rule), proposal, procedure, after });
         }
@@ -234,7 +239,7 @@ impl Planner<'_, '_> {
         let (mut rules, mut rejected): (Vec<_>, _) = ((0..RULES.len()).collect(), Vec::new());
         'review: loop {
             let mut stages = stages(repaired, &rules)?;
-            stages.retain(|stage| stage.proposal.need != Need::Always);
+
             // The dearest and the latest go first, so that the others are judged without them.
             stages.sort_by_key(|stage| (stage.proposal.need, Reverse(stage.rule)));
             for stage in stages {

@@ -39,10 +39,11 @@ pub(crate) enum Need {
     Always,
 }
 
-pub(super) type Rule = fn(&Subject) -> Option<Proposal>;
+type Rule = fn(&Subject) -> Option<Proposal>;
 
 /// In the order in which their steps are taken. Each sees the changes of those before it.
-pub(super) const RULES: [Rule; 10] = [
+pub(super) const RULES: [Rule; 11] = [
+    replica,
     sentinels,
     quorum,
     priorities,
@@ -98,7 +99,7 @@ pub(super) fn cure(conflict: Conflict) -> Proposal {
     }
 }
 
-pub(super) fn replica(subject: &Subject) -> Option<Proposal> {
+fn replica(subject: &Subject) -> Option<Proposal> {
     let proposal =
         propose("There is no replica to promote.", "a replica", vec![Change::AddReplica])?;
     (subject.cluster.replicas() == 0).then_some(Proposal { need: Need::Always, ..proposal })
