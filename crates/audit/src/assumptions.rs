@@ -1,7 +1,7 @@
 //! What no config file says.
 
 use bytesize::ByteSize;
-use failsim_core::{Override, Time};
+use failsim_core::{Override, Time, plain_key};
 use failsim_redis::{Deployment, Node, Persistence, assumed};
 
 use crate::subject::Subject;
@@ -77,9 +77,9 @@ impl Assumptions {
                 ("--data-size", of.data_size.0.to_string()),
                 ("--sentinels", count(of.sentinels)),
                 ("--sentinels-down", of.sentinels_down.to_string()),
-                ("--sentinel-hosts", listed(&of.sentinel_hosts)),
+                ("--sentinel-hosts", with_commas(&of.sentinel_hosts)),
                 ("--replicas", count(of.replicas)),
-                ("--node-hosts", listed(&of.node_hosts)),
+                ("--node-hosts", with_commas(&of.node_hosts)),
                 ("--primary", count(of.primary)),
             ]
         };
@@ -97,7 +97,7 @@ impl Assumptions {
 
     /// Drops each `--set` of this very key, which advice has now given another value.
     pub(crate) fn unset(&mut self, key: &str) {
-        self.settings.retain(|setting| !plain_key(setting).starts_with(key));
+        self.settings.retain(|setting| !plain_key(&setting.key).starts_with(key));
     }
 
     pub(crate) fn reshape(&self, deployment: &mut Deployment) {
@@ -150,7 +150,7 @@ impl Assumptions {
             _ => "asks Sentinel only when its connection breaks",
         };
         let hosts = |key, count: usize| match subject.texts(key) {
-            stated if stated.is_empty() => listed(&(1..=count).collect::<Vec<_>>()),
+            stated if stated.is_empty() => with_commas(&(1..=count).collect::<Vec<_>>()),
             stated => stated.join(",").replace("host-", ""),
         };
         let size =
@@ -200,15 +200,11 @@ impl Assumptions {
     }
 }
 
-fn plain_key(setting: &Override) -> String {
-    setting.key.trim().to_lowercase().replace('-', "_")
-}
-
 fn overlaps(setting: &Override, key: &str) -> bool {
-    let own = plain_key(setting);
+    let own = plain_key(&setting.key);
     own.starts_with(key) || key.starts_with(&own)
 }
 
-fn listed(hosts: &[usize]) -> String {
+fn with_commas(hosts: &[usize]) -> String {
     hosts.iter().map(usize::to_string).collect::<Vec<_>>().join(",")
 }

@@ -72,13 +72,12 @@ impl Limits {
     /// verdict that more runs could still change.
     pub(crate) fn breach(&self, row: &Row, or_is_open: bool) -> Option<(Case, String)> {
         let standings = row.cases.iter().rev().map(|(case, cost)| (*case, self.standing(cost)));
-        let rank = |standing: &Standing| {
-            matches!(standing, Standing::Broken(_)) as u8 + (*standing != Standing::Holds) as u8
+        let rank = |(_, standing): &(Case, Standing)| match standing {
+            Standing::Holds => 0,
+            Standing::Open(_) => 1,
+            Standing::Broken(_) => 2,
         };
-        match standings
-            .max_by_key(|(_, standing)| rank(standing))
-            .filter(|_| self.counts(&row.fault))?
-        {
+        match standings.max_by_key(rank).filter(|_| self.counts(&row.fault))? {
             (case, Standing::Broken(how)) => Some((case, how)),
             (case, Standing::Open(how)) if or_is_open => Some((case, how)),
             _ => None,

@@ -91,10 +91,16 @@ impl Audit {
         let mut breaches: Vec<_> =
             unjudged.map(|why| Breach { fault: None, how: format!("not judged: {why}") }).collect();
         let settles = limits.are_set() && breaches.is_empty();
-        if settles {
-            limits.settle(&mut trials, cluster, &faults, runs)?;
-        }
-        let rows = trials.rows(cluster, &faults, runs)?;
+        let play = |trials: &mut Trials| {
+            if settles {
+                limits.settle(trials, cluster, &faults, runs)?;
+            }
+            trials.rows(cluster, &faults, runs)
+        };
+        // The plan looks into what these runs show, and the verdict covers the runs that it adds.
+        play(&mut trials)?;
+        let plan = Plan::make(&subject, &faults, &mut trials, runs)?;
+        let rows = play(&mut trials)?;
         breaches.extend(rows.iter().filter_map(|row| {
             let (case, how) = limits.breach(row, settles)?;
             let which = report::case_in_words(row, case).map(|which| format!(", with {which}"));
@@ -104,9 +110,6 @@ impl Audit {
             doubts::find(&subject, &rows, &limits, settles && breaches.is_empty(), &mut trials)?;
         breaches.extend(doubts.iter_mut().flat_map(|doubt| doubt.breaches.drain(..)));
 
-        let plan = Plan::make(&subject, &faults, &mut trials, runs)?;
-        // The plan may have played more runs of some faults.
-        let rows = trials.rows(cluster, &faults, runs)?;
         Ok(Audit { subject, limits, seed: effort.seed, runs, rows, doubts, breaches, plan })
     }
 

@@ -1,7 +1,7 @@
 //! What is audited: config files and assumptions, as scenarios.
 
-use failsim_core::{Document, Override, Problem, Scenario, ScenarioError, Time};
-use failsim_redis::{Deployment, Guess, Severity};
+use failsim_core::{Document, Override, Place, Problem, Scenario, ScenarioError, Time, plain_key};
+use failsim_redis::{Deployment, Guess, Severity, Unknown};
 
 use crate::Assumptions;
 use crate::catalogue::{Cluster, FAULT_NAMES, Fault, PER_NODE, Strike, all};
@@ -25,6 +25,31 @@ impl Subject {
         mut deployment: Deployment,
         assumptions: &Assumptions,
     ) -> Result<Subject, ScenarioError> {
+        let Assumptions { sentinel_hosts, sentinels, node_hosts, replicas, .. } = assumptions;
+        let Unknown { peers, replicas: are_replicas_open, .. } = deployment.unknown;
+        for (flag, hosts, known, is_open) in [
+            (
+                "--sentinel-hosts",
+                sentinel_hosts.len(),
+                deployment.sentinels.len(),
+                peers || sentinels.is_some(),
+            ),
+            (
+                "--node-hosts",
+                node_hosts.len(),
+                deployment.nodes.len(),
+                are_replicas_open || replicas.is_some(),
+            ),
+        ] {
+            if !is_open && (1..known).contains(&hosts) {
+                let message = format!("the files show {known} processes; name a host for each");
+                return Err(ScenarioError {
+                    message,
+                    hint: None,
+                    place: Box::new(Place::Flag(flag.into())),
+                });
+            }
+        }
         assumptions.reshape(&mut deployment);
         Subject::assemble(deployment, assumptions.clone())
     }
@@ -78,8 +103,8 @@ impl Subject {
         own.into_iter().find(|(key, kind)| !is_own(key, kind)).map(|(key, _)| key)
     }
 
-    /// Each guess, with the subject in its other case. A `--set` that fits only the counts which were
-    /// guessed has settled them.
+    /// Each guess, with the subject in its other case. The files alone always give a valid
+    /// scenario, so where there is none, a flag fits only the counts that were guessed, and settles them.
     pub fn alternatives(&self) -> impl Iterator<Item = (Guess, Subject)> {
         self.deployment.guesses().into_iter().filter_map(|guess| {
             let other =
@@ -158,6 +183,6 @@ fn swapped_lists(present: &Document, assumptions: &Assumptions, node: usize) -> 
 
 /// Whether a setting applies before the fault is staged. Staging overwrites `faults` and `duration`.
 pub fn applies_before_fault(setting: &Override) -> bool {
-    let key = setting.key.trim().to_lowercase();
+    let key = plain_key(&setting.key);
     !key.starts_with("faults") && key != "duration"
 }

@@ -45,7 +45,7 @@ fn opens_as_scenario(text: &str) -> bool {
     let mut lines = text.lines().map(str::trim);
     let first = lines.find(|line| !line.is_empty() && !line.starts_with('#')).unwrap_or_default();
     let key = first.trim_start_matches('[').split(['=', '.', ']']).next().unwrap_or_default();
-    let key = key.trim_matches([' ', '\t', '"', '\'']).to_lowercase().replace('-', "_");
+    let key = failsim_core::plain_key(key.trim_matches([' ', '\t', '"', '\'']));
     first.contains(['=', ']']) && scenario_keys().contains(&key)
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use failsim_audit::{FAULT_NAMES, Subject, applies_before_fault};
-use failsim_core::{Document, Override};
+use failsim_core::{Document, Override, plain_key};
 use failsim_redis::Deployment;
 
 use crate::assumptions::{AssumptionArgs, FOR_CONFIGS, only_for_configs};
@@ -65,7 +65,7 @@ pub(crate) struct SubjectArgs {
 impl SubjectArgs {
     /// Whether config files are played, and no `--set` gives this `key` a value.
     pub(crate) fn assumes(&self, key: &str) -> bool {
-        let is_set = |set: &Override| set.key.trim().replace('-', "_").eq_ignore_ascii_case(key);
+        let is_set = |set: &Override| plain_key(&set.key) == key;
         !matches!(&self.sources.paths[..], [source] if is_scenario(source))
             && !self.changes.settings.iter().any(is_set)
     }

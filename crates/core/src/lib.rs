@@ -40,7 +40,7 @@ pub use round::{Cast, Simulator, World};
 pub use runner::{Connection, Context, Effects, Sandbox};
 pub use scenario::{
     Document, FORMAT_VERSION, Override, Place, Plan, Problem, ReadPlan, Scenario, ScenarioError,
-    Section, Size, WorldKind, ensure, scenario_schema, schema_of,
+    Section, Size, WorldKind, ensure, plain_key, scenario_schema, schema_of,
 };
 pub use scene::{Report, Scene};
 pub use strategy::{

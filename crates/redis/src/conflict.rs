@@ -1,4 +1,4 @@
-//! Facts that only show when files are read together. Only processes whose files were given are judged.
+//! Facts that only show when files are read together.
 
 use std::collections::BTreeMap;
 use std::time::Duration;

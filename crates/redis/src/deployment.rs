@@ -168,7 +168,10 @@ impl Deployment {
         let astray = self.members().filter(|&member| self.announces_wrongly(member));
         let lines =
             astray.filter_map(|member| self.security(member).listener.announced_host.line.as_ref());
-        let notes = lines.map(|line| Note::unjudged(line, message)).chain(self.unknown_logins());
+        let notes = lines
+            .map(|line| Note::unjudged(line, message))
+            .chain(self.unknown_logins())
+            .chain(self.lacks_user_for_sentinels());
         let mut notes = distinct(notes);
         self.notes.append(&mut notes);
         self.notes.sort_by_key(|note| note.severity);

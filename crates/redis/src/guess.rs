@@ -5,7 +5,9 @@ use crate::deployment::Deployment;
 use crate::line::Line;
 use crate::member::Member;
 use crate::node::Node;
+use crate::sentinel::Sentinel;
 use crate::sentinel_file::Monitor;
+use crate::setting::{Address, Setting};
 use crate::{roster, voters};
 
 /// The facts that no file states, and that are therefore assumed.
@@ -67,6 +69,8 @@ impl Deployment {
             Self::fewer_sentinels,
             Self::fewer_replicas,
             Self::shared_file,
+            Self::shared_priority,
+            Self::different_names,
             Self::protected_by_default,
             Self::no_forwarding,
         ];
@@ -89,7 +93,7 @@ impl Deployment {
         };
         let sentinel = self.sentinels.iter().filter_map(|sentinel| sentinel.file.as_ref()).min();
         let node = roster::model_file(&self.nodes).and_then(|node| node.file.as_ref());
-        let stock = "no Sentinel file was given, so stock Sentinel settings are assumed";
+        let stock = "no Sentinel file was given, so stock Sentinel settings are assumed, with any login that the nodes need";
         let defaults = "no data node's file was given, so Redis 7 defaults are assumed";
         let is_open = |node: &Node| {
             let mode = &node.security.listener.protected_mode;
@@ -135,14 +139,51 @@ impl Deployment {
     }
 
     fn fewer_replicas(&self) -> Option<Guess> {
-        self.unknown.replicas.then(|| Guess {
-            assumed: format!(
-                "No file lists the replicas, so {} are a guess.",
-                self.nodes.len() - 1
-            ),
+        let assumed = self.nodes.len() - 1;
+        let least = self.nodes[1..].iter().filter(|node| node.file.is_some()).count().max(1);
+        (self.unknown.replicas && least < assumed).then(|| Guess {
+            assumed: format!("No file lists the replicas, so {assumed} are a guess."),
             otherwise: "with 1 replica".into(),
             remedy: "--replicas N, or a running Sentinel's file",
-            alternative: self.changed(|all| all.resize_replicas(1)),
+            alternative: self.changed(|all| all.resize_replicas(least)),
+        })
+    }
+
+    /// A priority singles a replica out, unless all replicas share its file.
+    fn shared_priority(&self) -> Option<Guess> {
+        let priority = &roster::model_file(&self.nodes)?.priority;
+        let is_unseen = |node: &Node| node.file.is_none() && node.priority.value > 0;
+        (priority.value == 0 && self.nodes[1..].iter().any(is_unseen)).then(|| Guess {
+            assumed: "The replicas without a file are taken to have a priority above 0.".into(),
+            otherwise: "if they share the file with priority 0".into(),
+            remedy: "each replica's file",
+            alternative: self.changed(|all| {
+                all.nodes[1..]
+                    .iter_mut()
+                    .filter(|node| is_unseen(node))
+                    .for_each(|node| node.priority = priority.clone());
+            }),
+        })
+    }
+
+    /// Sentinels that have found each other monitor one node, whatever they call it.
+    fn different_names(&self) -> Option<Guess> {
+        let primary = &self.primary.as_ref()?.value;
+        let is_apart = |sentinel: &Sentinel| {
+            let differs = |own: &Setting<Address>| {
+                own.value.host != primary.host && (own.value.is_name() || primary.is_name())
+            };
+            !sentinel.lists_peers
+                && sentinel.config_epoch.value == 0
+                && sentinel.primary.as_ref().is_some_and(differs)
+        };
+        (self.unknown.network && self.sentinels.iter().any(is_apart)).then(|| Guess {
+            assumed: "The Sentinels name the primary in different ways, which are taken to mean one host.".into(),
+            otherwise: "if they mean different hosts".into(),
+            remedy: "one name in all monitor lines, or --reachable",
+            alternative: self.changed(|all| {
+                all.sentinels.iter_mut().filter(|sentinel| is_apart(sentinel)).for_each(|sentinel| sentinel.security.is_cut_off = true);
+            }),
         })
     }
 
@@ -182,16 +223,15 @@ impl Deployment {
 
     fn no_forwarding(&self) -> Option<Guess> {
         let unproven = |member| {
-            let listener = &self.security(member).listener;
-            let is_elsewhere =
-                self.address(member).is_some_and(|own| listener.needs_forwarding(own));
-            let lines = listener.address_lines().filter(|_| is_elsewhere);
-            lines.chain(self.stray_replicaof(member)).collect::<Vec<_>>()
+            let mut lines = self.security(member).listener.needs_forwarding(self.address(member));
+            lines.retain(|_| self.file(member).is_some());
+            lines.extend(self.stray_replicaof(member));
+            lines
         };
         let lines = distinct(self.members().flat_map(unproven).map(|line| line.to_string()));
         (self.unknown.network && !lines.is_empty()).then(|| Guess {
             assumed: format!(
-                "A process is called at an address at which it does not listen ({}), so NAT is taken to forward the calls.",
+                "Some addresses do not agree ({}), so NAT is taken to make them meet.",
                 lines.join(", ")
             ),
             otherwise: "without NAT".into(),
@@ -204,21 +244,20 @@ impl Deployment {
         })
     }
 
-    /// The `replicaof` line of a replica that no Sentinel has seen, if it names another address than
-    /// the primary's.
+    /// A `replicaof` line that names another address than the primary's, while no Sentinel has seen a
+    /// replica. On the primary itself it means that the Sentinels monitor a replica.
     fn stray_replicaof(&self, member: Member) -> Option<Line> {
-        let node = self
-            .nodes
-            .get(member.index())
-            .filter(|_| !member.is_sentinel() && member != Member::PRIMARY)?;
+        let node = self.nodes.get(member.index()).filter(|_| !member.is_sentinel())?;
         let (followed, primary) =
             (node.replica_of.value.as_ref()?, self.nodes[0].address.as_ref()?);
         let are_comparable =
             [followed, primary].iter().all(|one| one.ip().is_some() && one.port != 0);
-        node.replica_of
-            .line
-            .clone()
-            .filter(|_| !node.is_listed && are_comparable && followed != primary)
+        node.replica_of.line.clone().filter(|_| {
+            self.nodes.iter().all(|node| !node.is_listed)
+                && node.file.is_some()
+                && are_comparable
+                && followed != primary
+        })
     }
 
     fn has_fewer_barriers_than(&self, other: &Self) -> bool {

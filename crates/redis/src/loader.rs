@@ -27,9 +27,6 @@ pub(crate) struct Config {
     pub(crate) included: Vec<PathBuf>,
     /// What its `aclfile` line leads to.
     pub(crate) acl: Option<AclFile>,
-    /// The `save` lines that follow an `include`. The server no longer knows by then that it is
-    /// reading a file, so each replaces the rules before it.
-    pub(crate) late_saves: Vec<Line>,
 }
 
 impl Config {
@@ -96,9 +93,10 @@ impl Loader {
                     self.include(&directive.arguments[0], path, &directive.line)?;
                     has_included = true;
                 }
+                // The server no longer knows by now that it is reading a file, so the line replaces the rules.
                 "save" if has_included => {
-                    self.config.late_saves.push(directive.line.clone());
-                    self.config.directives.push(directive);
+                    let clear = Directive { arguments: vec![String::new()], ..directive.clone() };
+                    self.config.directives.extend([clear, directive]);
                 }
                 "dir" => self.directory.push(&directive.arguments[0]),
                 _ => self.config.directives.push(directive),

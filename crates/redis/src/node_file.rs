@@ -26,9 +26,6 @@ pub(crate) fn read(config: &Config, notes: &mut Vec<Note>) -> Result<Node, Error
         return Err(Cause::Cluster.at(&cluster.line));
     }
     for directive in &config.directives {
-        if directive.form.name == "save" && config.late_saves.contains(&directive.line) {
-            node.save.value.clear();
-        }
         apply(&mut node, directive, notes)?;
     }
     note_idle_settings(&node, notes);

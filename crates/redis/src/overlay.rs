@@ -28,7 +28,11 @@ impl Role {
 /// the others.
 pub(crate) fn merge(configs: Vec<Config>, notes: &mut Vec<Note>) -> Vec<Config> {
     let has_file = |role| configs.iter().any(|config| Role::of(&config.file) == Some(role));
-    if !has_file(Role::Primary) || !has_file(Role::Replica) {
+    // After a failover, files keep names that no longer fit.
+    let has_failed_over = configs.iter().any(|config| {
+        Role::of(&config.file) == Some(Role::Primary) && config.last("replicaof").is_some()
+    });
+    if !has_file(Role::Primary) || !has_file(Role::Replica) || has_failed_over {
         return configs;
     }
     let is_base = |config: &Config| {
@@ -40,7 +44,7 @@ pub(crate) fn merge(configs: Vec<Config>, notes: &mut Vec<Note>) -> Vec<Config> 
     for base in bases.iter().rev() {
         for node in nodes.iter_mut().filter(|node| Role::of(&node.file).is_some()) {
             node.directives.splice(..0, base.directives.iter().cloned());
-            node.late_saves.extend(base.late_saves.iter().cloned());
+
             node.acl = node.acl.take().or_else(|| base.acl.clone());
         }
         notes.push(Note::general(format!(

@@ -7,7 +7,7 @@ use crate::access::Security;
 use crate::deployment::MAX_MEMBERS;
 use crate::directive::Directive;
 use crate::error::{Cause, Error};
-use crate::line::{Line, Note, printable};
+use crate::line::{Line, Note, Severity, printable};
 
 use crate::loader::Config;
 use crate::secret::{Credentials, Secret};
@@ -71,7 +71,10 @@ pub(crate) fn read(
         };
         monitor.apply(directive)?;
         if directive.form.arguments.contains("<host>") {
-            monitor.notes.extend(address_note(directive, sentinel.resolves_names));
+            // A line that keeps Sentinel from starting concerns every master.
+            let note = address_note(directive, sentinel.resolves_names);
+            let is_fatal = note.as_ref().is_some_and(|note| note.severity == Severity::Unjudged);
+            if is_fatal { notes.extend(note) } else { monitor.notes.extend(note) }
         }
     }
     Ok(monitors)

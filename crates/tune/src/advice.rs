@@ -1,7 +1,7 @@
 //! Chooses the setting to recommend. The search flatters its winner, so the verdict is that of fresh seeds.
 
 use failsim_audit::catalogue::{Fault, Row, Trials};
-use failsim_core::ScenarioError;
+use failsim_core::{Scenario, ScenarioError};
 use failsim_study::Seeds;
 
 use crate::Request;
@@ -24,7 +24,8 @@ pub(crate) struct Advice {
     pub(crate) present: YearlyCost,
     /// The audit's faults now and under it, unless it is the present one.
     pub(crate) rows: [Vec<Row>; 2],
-    /// Each guess under whose other case it would not be safe.
+    /// Why it may not do what the figures say: files that cannot be judged, a cluster that cannot fail
+    /// over, or a guess that decides.
     pub(crate) doubts: Vec<String>,
 }
 
@@ -80,23 +81,59 @@ impl Advice {
             &faults,
             FULL_RUNS,
         )?;
-        let doubts = doubts(request, &tried[choice].0)?;
+        let doubts = doubts(
+            request,
+            &tried[choice].0,
+            &costs[best],
+            Seeds { first, count: seeds.count * LOOKS[0] },
+        )?;
         Ok(Advice { choice, confirmed: costs[best], present: costs[0], rows, doubts })
     }
 }
 
-fn doubts(request: &Request, choice: &Candidate) -> Result<Vec<String>, ScenarioError> {
-    let mut doubts = Vec::new();
-    let files = request.files.iter().filter(|_| !choice.changes.is_empty());
-    for (guess, other) in files.flat_map(|files| files.alternatives()) {
-        let baseline = Baseline::of(&other.cluster, request.seeds.first, request.threads)?;
+fn doubts(
+    request: &Request,
+    choice: &Candidate,
+    cost: &YearlyCost,
+    fresh: Seeds,
+) -> Result<Vec<String>, ScenarioError> {
+    let Request { files: Some(files), limits, hazards, threads, .. } = request else {
+        return Ok(Vec::new());
+    };
+    let mut doubts: Vec<_> =
+        files.unjudged().iter().map(|why| format!("Not judged: {why}")).collect();
+    let kill = &Fault::standard(&choice.cluster)[..1];
+    if Trials::new(fresh.first, *threads, &|_, _| {}).rows(&choice.cluster, kill, FULL_RUNS)?[0]
+        .has_dead_end()
+    {
+        doubts.push(
+            "Writes may never resume once the primary is gone for good. `failsim audit` says why."
+                .into(),
+        );
+    }
+    for (guess, other) in files.alternatives() {
+        // A change that lists a value for each process fits only the counts that were guessed.
         let changed = other.cluster.with(&choice.changes, "--vary")?;
-        doubts.extend(baseline.new_dead_end(&changed, SCREENING_RUNS).unwrap_or_default().map(|fault| {
-            format!(
-                "{} But {}, writes would never resume after {fault} under this setting. Settle it with {}.",
+        if Scenario::new(changed.document()).is_err() {
+            continue;
+        }
+        let dead_end = match choice.changes[..] {
+            [] => None,
+            _ => Baseline::of(&other.cluster, fresh.first, *threads)?
+                .new_dead_end(&changed, SCREENING_RUNS)?,
+        };
+        let other_cost = hazards.yearly_costs(&[&changed], fresh, *threads, &|_, _| {})?[0];
+        let is_over = limits.are_met_by(cost)
+            && !limits.are_met_by(&other_cost)
+            && !limits.is_open(&other_cost);
+        let consequence = dead_end
+            .map(|fault| format!("writes would never resume after {fault} under this setting"));
+        if let Some(consequence) = consequence.or(is_over.then(|| "a limit is broken".into())) {
+            doubts.push(format!(
+                "{} But {}, {consequence}. Settle it with {}.",
                 guess.assumed, guess.otherwise, guess.remedy
-            )
-        }));
+            ));
+        }
     }
     Ok(doubts)
 }

@@ -49,11 +49,6 @@ impl Request {
     fn name(&self) -> &str {
         self.files.as_ref().map_or(self.cluster.document().name(), |files| &files.deployment.master)
     }
-
-    /// Why no limit can be said to hold, whatever the figures.
-    fn unjudged(&self) -> Vec<String> {
-        self.files.iter().flat_map(Subject::unjudged).collect()
-    }
 }
 
 /// The result of a search.
@@ -100,9 +95,7 @@ impl Tuning {
     /// False if there are limits, and no setting was confirmed to meet them.
     pub fn meets_limits(&self) -> bool {
         let is_met = |advice: &Advice| self.request.limits.are_met_by(&advice.confirmed);
-        self.advice
-            .as_ref()
-            .is_none_or(|advice| is_met(advice) && self.request.unjudged().is_empty())
+        self.advice.as_ref().is_none_or(|advice| is_met(advice) && advice.doubts.is_empty())
     }
 }
 

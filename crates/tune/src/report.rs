@@ -68,7 +68,7 @@ impl Tuning {
                 faults.join(" or ")
             ));
         }
-        let now = self.baseline.rows.iter().filter(|row| row.dead_ends().next().is_some());
+        let now = self.baseline.rows.iter().filter(|row| row.has_dead_end());
         let now: Vec<_> = now.map(|row| row.fault.name.to_owned()).collect();
         if !now.is_empty() {
             page.paragraph(format!(
@@ -82,11 +82,13 @@ impl Tuning {
 
     pub(crate) fn verdict(&self, advice: &Advice) -> &'static str {
         match advice.choice {
-            _ if !self.request.unjudged().is_empty() => {
-                "The files cannot be judged. As they were read"
-            }
             _ if self.request.limits.is_open(&advice.confirmed) => "Too close to call. The nearest",
-            _ if !self.meets_limits() => "No setting meets the limits. The nearest",
+            _ if !self.request.limits.are_met_by(&advice.confirmed) => {
+                "No setting meets the limits. The nearest"
+            }
+            _ if !advice.doubts.is_empty() => {
+                "The limits cannot be said to hold. As far as the figures go"
+            }
             0 => "The limits are met already",
             _ => "Recommended",
         }
@@ -102,7 +104,7 @@ impl Tuning {
             choice => format!("{}. An average year, on fresh seeds:", brief(&self.tried[choice].0)),
         });
         page.table(self.year_table(advice));
-        self.request.unjudged().into_iter().for_each(|why| page.item(format!("Not judged: {why}")));
+
         advice.doubts.iter().for_each(|doubt| page.item(doubt));
         if advice.choice == 0 {
             return;
@@ -224,8 +226,7 @@ impl Tuning {
                 "per_year_on_fresh_seeds": cost(&advice.confirmed),
                 "present_on_fresh_seeds": cost(&advice.present),
                 "prices": prices.map(|figure| COSTS[figure]).collect::<Value>(),
-                "guesses": advice.doubts,
-                "unjudged": self.request.unjudged(),
+                "doubts": advice.doubts,
             })
         });
         json!({

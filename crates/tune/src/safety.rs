@@ -39,14 +39,13 @@ impl Baseline {
     ) -> Result<Option<&'static str>, ScenarioError> {
         let mut trials = Trials::new(self.first_seed, NonZeroUsize::MIN, &|_, _| {});
         for present in &self.rows {
-            let is_survived = |primary| present.dead_ends().all(|case| case.primary != primary);
             let mut survived = cluster.clone();
-            survived.primaries.retain(|&(primary, _)| is_survived(primary));
+            survived.primaries.retain(|&(primary, _)| !present.is_fatal_with(primary));
             if survived.primaries.is_empty() {
                 continue;
             }
             let rows = trials.rows(&survived, std::slice::from_ref(&present.fault), runs)?;
-            if rows.iter().any(|row| row.dead_ends().next().is_some()) {
+            if rows.iter().any(|row| row.recovers_less_than(present)) {
                 return Ok(Some(present.fault.name));
             }
         }

@@ -2,7 +2,7 @@
 
 use bytesize::ByteSize;
 use failsim_audit::{Change, Subject};
-use failsim_core::{Document, Time};
+use failsim_core::{Document, Time, plain_key};
 use failsim_redis::{Procedure, settable_keys, time_units};
 
 use crate::Tuning;
@@ -21,7 +21,7 @@ impl Tuning {
         let on_servers = self.request.files.as_ref().and_then(|files| on_servers(files, candidate));
         let (procedure, covered) = on_servers.unzip();
         let is_covered = |key: &str| {
-            let key = key.trim().to_lowercase().replace('-', "_");
+            let key = plain_key(key);
             covered.iter().flatten().any(|covered| covered.starts_with(&key))
         };
         let line = |(key, value): &(String, String)| {

@@ -47,7 +47,7 @@ impl Cluster {
     /// Keeps one of each set of primaries that differ in nothing but their names.
     pub(crate) fn distinct(mut primaries: Vec<(usize, Document)>, restart_time: Time) -> Cluster {
         let mut seen = Vec::new();
-        primaries.retain(|(node, document)| is_new(&mut seen, primary_profile(document, *node)));
+        primaries.retain(|(_, document)| is_new(&mut seen, primary_profile(document)));
         Cluster { primaries, restart_time }
     }
 
@@ -122,7 +122,7 @@ fn is_new(seen: &mut Vec<String>, profile: String) -> bool {
 }
 
 /// Whatever sets one primary apart from another: its settings, and what falls with its host.
-fn primary_profile(document: &Document, name: usize) -> String {
+fn primary_profile(document: &Document) -> String {
     let beside = |key, count: usize, profile: fn(&Document, usize) -> String| {
         let host = |key: &str, index: usize| {
             document.get(&format!("{key}.{index}")).unwrap_or(format!("host-{}", index + 1))
@@ -141,24 +141,42 @@ fn primary_profile(document: &Document, name: usize) -> String {
             beside("cluster.node_hosts", count("cluster.replicas") + 1, node_profile),
             beside("cluster.watcher_hosts", running, watcher_profile),
             document.get::<Table>("standby"),
-            has_exceptions(document).then_some(name),
         )
     )
 }
 
 fn node_profile(document: &Document, node: usize) -> String {
     let values = PER_NODE.map(|key| document.get::<Value>(&format!("{key}.{node}")));
-    format!("{values:?}{:?}", has_exceptions(document).then_some(node))
+    format!("{values:?}{:?}", exceptions(document, &format!("node-{}", node + 1)))
 }
 
 fn watcher_profile(document: &Document, watcher: usize) -> String {
     let tables = ["detector", "elector"].map(|key| document.get::<Table>(key).unwrap_or_default());
-    let values: Vec<_> =
-        tables.iter().flat_map(Table::values).map(|value| value.get(watcher)).collect();
-    format!("{values:?}{:?}", has_exceptions(document).then_some(watcher))
+    let values: Vec<_> = tables
+        .iter()
+        .flat_map(Table::values)
+        .map(|value| value.get(watcher).filter(|own| !own.is_table()))
+        .collect();
+    format!("{values:?}{:?}", exceptions(document, &format!("watcher-{}", watcher + 1)))
 }
 
-/// Whether some process treats some other in a way of its own, so that no two need be alike.
-fn has_exceptions(document: &Document) -> bool {
-    ["cluster.refusals", "elector.denied"].into_iter().any(|key| document.states(key))
+/// What a process refuses to how many others, and what is refused to it by which kind of process.
+fn exceptions(document: &Document, name: &str) -> Vec<String> {
+    let entries = ["cluster.refusals", "elector.denied"]
+        .into_iter()
+        .flat_map(|key| all::<Table>(document, key));
+    let part = |entry: Table| {
+        let (by, refused) =
+            (entry.get("by")?.as_str()?, entry.get("to").or(entry.get("replicas"))?.as_array()?);
+        let kind = if by == "node-1" { by } else { by.split('-').next()? };
+        match refused.contains(&name.into()) {
+            true => Some(format!("{:?} by {kind}", entry.get("requests"))),
+            false => {
+                (by == name).then(|| format!("{:?} to {}", entry.get("requests"), refused.len()))
+            }
+        }
+    };
+    let mut parts: Vec<_> = entries.filter_map(part).collect();
+    parts.sort();
+    parts
 }

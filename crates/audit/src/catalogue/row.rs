@@ -16,9 +16,27 @@ pub struct Row {
 }
 
 impl Row {
-    /// The cases in which some run never recovered.
-    pub fn dead_ends(&self) -> impl Iterator<Item = Case> {
-        self.cases.iter().filter(|(_, cost)| cost.all.never_recovered > 0).map(|(case, _)| *case)
+    /// Whether some run never recovered.
+    pub fn has_dead_end(&self) -> bool {
+        self.worst(Harm::NeverRecovers).all.never_recovered > 0
+    }
+
+    /// Whether no run recovered with this node as the primary, whoever else was lost.
+    pub fn is_fatal_with(&self, primary: usize) -> bool {
+        let mut cases = self.cases.iter().filter(|(case, _)| case.primary == primary);
+        cases.all(|(_, cost)| cost.all.never_recovered == cost.all.runs)
+    }
+
+    /// Whether some case fails to recover that always does in the `other` row, or fails clearly more often.
+    pub fn recovers_less_than(&self, other: &Row) -> bool {
+        self.cases.iter().filter(|(_, cost)| cost.all.never_recovered > 0).any(|(case, cost)| {
+            // Processes that are alike in the other row have one case there.
+            let same = other.cases.iter().find(|(known, _)| known == case);
+            let before = same.map_or(other.worst(Harm::NeverRecovers), |(_, cost)| cost);
+            before.all.never_recovered == 0
+                || Effect::of("", Harm::NeverRecovers, before, cost, 0.0)
+                    .is_some_and(|effect| !effect.is_gain())
+        })
     }
 
     /// The cost of the case that has most of a harm. No figure at all is the most.

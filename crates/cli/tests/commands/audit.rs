@@ -129,6 +129,7 @@ fn a_flag_that_could_have_no_effect_is_refused() {
         "audit --replicas 0 --faults replica-loss --max-outage 1ms",
         "audit --set faults.0.at=1s",
         "audit --sentinels 3 --sentinel-hosts 1,2",
+        "audit --primary 4",
         "tune crash --writes-per-second 5",
         "list crash --format json",
     ] {

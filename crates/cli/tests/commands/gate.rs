@@ -143,3 +143,9 @@ fn a_verdict_that_stays_open_is_too_close_to_call() {
     let (status, audit) = gate_of_six("", "", &at_the_p99);
     assert!(status == 1 && audit["broken_limits"].to_string().contains("too close to call"));
 }
+
+#[test]
+fn a_short_list_of_hosts_drops_no_sentinel() {
+    let files = ["1", "2", "3"].map(|name| (name, SENTINEL.as_bytes()));
+    assert_eq!(failsim("audit 1 2 3 --sentinel-hosts 1,2", &files).status, 2);
+}

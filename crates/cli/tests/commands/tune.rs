@@ -180,5 +180,18 @@ fn files_that_cannot_be_judged_meet_no_limit() {
         "tune s.conf a.conf {ONLY_CRASHES} --vary detector.down_after=5s --max-outage 1day"
     );
     let ran = failsim(&line, &[SENTINEL, ("a.conf", b"aclfile missing.acl")]);
-    assert!(ran.status == 1 && ran.out.contains("cannot be judged"), "{}", ran.out);
+    assert!(ran.status == 1 && ran.out.contains("Not judged"), "{}", ran.out);
+}
+
+#[test]
+fn a_guess_that_decides_or_a_cluster_that_cannot_fail_over_meets_no_limit() {
+    let status = |node: &str, flags| {
+        let line = format!(
+            "tune s.conf a.conf --runs 10 --stalls-per-year 0 --vary write_guard.min_replicas=0,1 {flags}"
+        );
+        failsim(&line, &[SENTINEL, ("a.conf", node.as_bytes())]).status
+    };
+    assert_eq!(status("appendonly yes", "--max-lost-writes 40000"), 1);
+    assert_eq!(status("appendonly yes", "--max-lost-writes 40000 --replicas 2"), 0);
+    assert_eq!(status("rename-command CONFIG ''", "--max-outage 1day"), 1);
 }

@@ -116,7 +116,7 @@ impl Document {
     /// If the key leads nowhere. Whether the value fits is checked with the whole scenario.
     pub fn set(&mut self, key: &str, value: &str, flag: &str) -> Result<(), ScenarioError> {
         let parts = key.split(['.', '[', ']']).filter(|part| !part.trim().is_empty());
-        let mut key: Vec<_> = parts.map(plain).collect();
+        let mut key: Vec<_> = parts.map(plain_key).collect();
         let value = value.trim();
         let parsed = value.parse().unwrap_or_else(|_| Value::String(value.into()));
         let family =
@@ -180,7 +180,7 @@ impl Document {
             let found = match value {
                 DeValue::Table(table) => table
                     .iter()
-                    .find(|(name, _)| plain(name.get_ref()) == *part)
+                    .find(|(name, _)| plain_key(name.get_ref()) == *part)
                     .map(|(name, value)| (blames_key.then(|| name.span()), value)),
                 DeValue::Array(items) => {
                     part.parse().ok().and_then(|index: usize| Some((None, items.get(index)?)))
@@ -199,7 +199,7 @@ impl Document {
 }
 
 /// Keys mean the same in any letter case, and with hyphens for underscores.
-fn plain(key: &str) -> String {
+pub fn plain_key(key: &str) -> String {
     key.trim().to_lowercase().replace('-', "_")
 }
 
@@ -208,7 +208,7 @@ fn with_plain_keys(value: Value) -> Result<Value, Problem> {
         Value::Table(table) => {
             let mut plain_table = Table::new();
             for (key, value) in table {
-                let key = plain(&key);
+                let key = plain_key(&key);
                 let value = with_plain_keys(value).map_err(|problem| problem.under(&key))?;
                 if plain_table.insert(key.clone(), value).is_some() {
                     return Err(
@@ -270,7 +270,7 @@ fn assign(mut at: &mut Value, key: &mut [String], value: Option<Value>) -> Resul
 
 /// The entry that `part` names. One past the end adds an entry.
 fn position(items: &[Value], part: &str) -> Result<usize, Problem> {
-    let name = |item: &Value| item.get("name").or(item.get("kind"))?.as_str().map(plain);
+    let name = |item: &Value| item.get("name").or(item.get("kind"))?.as_str().map(plain_key);
     let mut named = (0..items.len()).filter(|&index| name(&items[index]).as_deref() == Some(part));
     match (part.parse(), named.next(), named.next()) {
         (Ok(index), ..) if index <= items.len() => Ok(index),

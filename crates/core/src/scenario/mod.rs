@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::{Table, Value};
 
-pub use document::{Document, Override};
+pub use document::{Document, Override, plain_key};
 pub(crate) use problem::nearest;
 pub use problem::{Place, Problem, ScenarioError, ensure};
 pub use schema::{Size, scenario_schema, schema_of};

@@ -1,12 +1,17 @@
 //! The commands on which a failover, or a step of our advice, depends.
 
+use std::collections::BTreeSet;
 use std::fmt;
+use std::sync::LazyLock;
 
 /// The channel on which Sentinels find each other.
 pub(crate) const HELLO_CHANNEL: &str = "__sentinel__:hello";
 
 /// Every command and subcommand that Redis 7.0, Redis 8.8 or Valkey 9.1 lists.
 const KNOWN: &str = include_str!("commands.txt");
+/// The commands of a Sentinel. It alone has the first.
+const OF_SENTINEL: &str = "sentinel acl auth client command hello info ping psubscribe publish \
+    punsubscribe role shutdown subscribe unsubscribe";
 /// Their ACL categories, and those of the modules that come with Redis 8.
 const CATEGORIES: &str = "admin all array bitmap blocking connection dangerous fast geo hash \
     hyperloglog keyspace list pubsub read scripting set slow sortedset stream string transaction \
@@ -94,19 +99,23 @@ impl fmt::Display for Command {
     }
 }
 
-/// Whether a server knows what an ACL rule names: `@category`, `command` or `command|subcommand`.
-pub(crate) fn is_known(name: &str) -> bool {
-    let known = || KNOWN.split_ascii_whitespace();
+/// Whether a Sentinel, or else a data node, knows a `@category`, `command` or `command|subcommand`.
+pub(crate) fn is_known(name: &str, is_sentinel: bool) -> bool {
+    static NAMES: LazyLock<BTreeSet<&str>> =
+        LazyLock::new(|| KNOWN.split_ascii_whitespace().collect());
     if let Some(category) = name.strip_prefix('@') {
         return CATEGORIES.split(' ').any(|known| known == category);
     }
     // After a command without subcommands, the bar brings a first argument.
-    let has_subcommands =
-        |command| known().any(|k| k.split_once('|').is_some_and(|k| k.0 == command));
+    let has_subcommands = |command| NAMES.contains(format!("{command}|help").as_str());
     let name = match name.split_once('|') {
         Some((command, _)) if !has_subcommands(command) => command,
         _ => name,
     };
+    let command = name.split('|').next().unwrap_or_default();
+    if is_sentinel {
+        return OF_SENTINEL.split(' ').any(|own| own == command) && NAMES.contains(name);
+    }
     // A module's commands have a dot.
-    name.contains('.') || known().any(|known| known == name)
+    command != "sentinel" && (name.contains('.') || NAMES.contains(name))
 }

@@ -21,7 +21,7 @@ pub(crate) struct Listener {
     pub(crate) calls_with_tls: Setting<bool>,
     pub(crate) protected_mode: Setting<bool>,
     pub(crate) announced_host: Setting<Option<String>>,
-    announced_port: u16,
+    announced_port: Setting<u16>,
 }
 
 impl Listener {
@@ -34,7 +34,7 @@ impl Listener {
             calls_with_tls: Setting::default(),
             protected_mode: Setting::default(),
             announced_host: Setting::default(),
-            announced_port: 0,
+            announced_port: Setting::default(),
         }
     }
 
@@ -63,10 +63,10 @@ impl Listener {
                     Setting::at(host.map(|host| Address::new(&host, 0).host), line);
             }
             ("sentinel announce-port", true) => {
-                self.announced_port = directive.lenient_port(0, notes)?
+                self.announced_port = Setting::at(directive.lenient_port(0, notes)?, line)
             }
             ("replica-announce-port", false) => {
-                self.announced_port = directive.port(&arguments[0])?
+                self.announced_port = Setting::at(directive.port(&arguments[0])?, line)
             }
             _ => {}
         }
@@ -85,7 +85,7 @@ impl Listener {
     /// The port that it tells others.
     pub(crate) fn port(&self) -> u16 {
         let tls = if self.calls_with_tls.value { self.tls_port.value } else { 0 };
-        let ports = [self.announced_port, tls, self.plain_port.value];
+        let ports = [self.announced_port.value, tls, self.plain_port.value];
         ports.into_iter().find(|&port| port != 0).unwrap_or(self.tls_port.value)
     }
 
@@ -112,15 +112,35 @@ impl Listener {
         address.ip().is_some_and(|ip| self.bind.value.contains(&ip))
     }
 
-    /// Whether it listens elsewhere than at `address`, so that only NAT can bring callers to it.
-    pub(crate) fn needs_forwarding(&self, address: &Address) -> bool {
-        let Some(ip) = address.ip().filter(|_| !address.is_local()) else { return false };
-        let covers = |own: &IpAddr| own.is_unspecified() && own.is_ipv4() == ip.is_ipv4();
-        let ports = [self.plain_port.value, self.tls_port.value];
-        let is_port_right = ports.contains(&address.port) || address.port == 0 || ports == [0, 0];
-        !(self.is_loopback_only()
-            || self.bind.value.iter().any(covers)
-            || self.binds(address) && is_port_right)
+    /// Whether its file turns the plain port off and opens no other. A template variable also reads as 0.
+    pub(crate) fn has_no_port(&self) -> bool {
+        self.plain_port.line.as_ref().is_some_and(|line| line.text.ends_with(" 0"))
+            && self.tls_port.line.is_none()
+    }
+
+    /// The lines by which it listens elsewhere than where it is called, so that only NAT can bring
+    /// callers to it. A file without a `port` line may be given one by a flag.
+    pub(crate) fn needs_forwarding(&self, address: Option<&Address>) -> Vec<Line> {
+        let is_served = |ip: IpAddr| {
+            let covers =
+                |own: &IpAddr| *own == ip || own.is_unspecified() && own.is_ipv4() == ip.is_ipv4();
+            self.is_loopback_only() || self.bind.value.iter().any(covers)
+        };
+        let is_host_wrong = address
+            .filter(|address| !address.is_local())
+            .and_then(Address::ip)
+            .is_some_and(|ip| !is_served(ip));
+        let (port, ports) = (
+            address.map_or(self.port(), |address| address.port),
+            [self.plain_port.value, self.tls_port.value],
+        );
+        let is_port_wrong = port != 0 && ports != [0, 0] && !ports.contains(&port);
+        let of_host =
+            [&self.bind.line, &self.announced_host.line].into_iter().filter(|_| is_host_wrong);
+        let of_port = [&self.plain_port.line, &self.announced_port.line]
+            .into_iter()
+            .filter(|_| is_port_wrong);
+        of_host.chain(of_port).flatten().cloned().collect()
     }
 
     /// Whether whoever calls it on `port` is met with TLS.
@@ -128,10 +148,6 @@ impl Listener {
         let tls = self.tls_port.value;
         let is_forwarded = port != self.plain_port.value && self.calls_with_tls.value;
         tls != 0 && (self.plain_port.value == 0 || port == tls || is_forwarded)
-    }
-
-    pub(crate) fn address_lines(&self) -> impl Iterator<Item = Line> {
-        [&self.bind.line, &self.announced_host.line].into_iter().flatten().cloned()
     }
 }
 

@@ -108,6 +108,27 @@ impl Deployment {
         !self.has_files_like(caller) || is_unseen_node && self.unknown.credentials
     }
 
+    /// Without a Sentinel's file its login is taken to work, which needs a user that it could be.
+    pub(crate) fn lacks_user_for_sentinels(&self) -> Option<Note> {
+        let is_enough = |user: &User| {
+            let may = |&command: &Command| {
+                user.may(command) || command == Command::SlaveOf && user.may(Command::ReplicaOf)
+            };
+            user.is_on && Route::Monitoring.commands().iter().all(may)
+        };
+        let mut users = self.nodes.iter().map(|node| &node.security.users);
+        let lacking = users.find(|users| !users.are_unread && !users.all.iter().any(is_enough))?;
+        let line = lacking
+            .all
+            .iter()
+            .find_map(|user| user.line.as_ref())
+            .filter(|_| !self.has_files_like(Member::Sentinel(0)))?;
+        Some(Note::unjudged(
+            line,
+            "no user may do all that Sentinel needs; give a Sentinel's file to see what it lacks",
+        ))
+    }
+
     /// A note on each password that a template variable keeps from being compared.
     pub(crate) fn unknown_logins(&self) -> impl Iterator<Item = Note> {
         self.calls().filter_map(|(from, to)| {

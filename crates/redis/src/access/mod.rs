@@ -46,13 +46,17 @@ impl Security {
         is_sentinel: bool,
         notes: &mut Vec<Note>,
     ) -> Result<Self, Error> {
-        let mut security = Self { users: Users::read(config, notes)?, ..Self::stock(is_sentinel) };
+        let mut security =
+            Self { users: Users::read(config, is_sentinel, notes)?, ..Self::stock(is_sentinel) };
         for directive in &config.directives {
             security.listener.apply(directive, notes)?;
         }
         for rename in config.all("rename-command") {
             security.renames.add(&rename.arguments[0], &rename.arguments[1], &rename.line)?;
         }
+        notes.extend(renames::unknown_command(config, is_sentinel));
+        // Without a port it takes no call, whatever else its file says.
+        security.is_cut_off = security.listener.has_no_port();
         Ok(security)
     }
 

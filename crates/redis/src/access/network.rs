@@ -76,7 +76,11 @@ impl Deployment {
             check(Reason::RenamedSubscribe, true, &[&line]);
         }
         let is_cut_off = |one| self.security(one).is_cut_off;
-        check(Reason::NotForwarded, is_cut_off(to) || !from.is_sentinel() && is_cut_off(from), &[]);
+        check(
+            Reason::NotForwarded,
+            is_cut_off(to) || is_cut_off(from) && !caller.has_no_port(),
+            &[&target.plain_port.line],
+        );
         barriers
     }
 
@@ -123,7 +127,7 @@ impl Deployment {
 
     /// Whether it is a Sentinel that watches something other than the primary, and stays so. One
     /// with an older `config-epoch` is put right by its peers, and a name may mean the same host.
-    pub(crate) fn monitors_another(&self, member: Member) -> bool {
+    fn monitors_another(&self, member: Member) -> bool {
         let (Some(sentinel), Some(primary)) = (self.sentinel(member), &self.primary) else {
             return false;
         };

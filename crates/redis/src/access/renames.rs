@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::command::Command;
+use super::command::{self, Command};
 use crate::error::{Cause, Error};
-use crate::line::Line;
+use crate::line::{Line, Note};
+use crate::loader::Config;
 use crate::secret::Secret;
+use crate::template;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Renames(BTreeMap<Command, (Secret, Line)>);
@@ -52,4 +54,23 @@ impl Renames {
         let mut meant = [command].into_iter().chain(twin);
         meant.find(|&own| !self.disables(own) && self.name(own) == sender.name(command))
     }
+}
+
+/// A note on the first `rename-command` line whose command does not exist, or no longer does.
+pub(super) fn unknown_command(config: &Config, is_sentinel: bool) -> Option<Note> {
+    let mut exists = BTreeMap::new();
+    let fatal = config.all("rename-command").find(|rename| {
+        let [old, new] = [0, 1].map(|place| rename.arguments[place].to_ascii_lowercase());
+        let is_known =
+            || command::is_known(&old, is_sentinel) || template::variable(&old).is_some();
+        let is_there = exists.get(&old).copied().unwrap_or_else(is_known);
+        exists.extend([(old, false), (new, true)]);
+        !is_there
+    })?;
+    let remedy =
+        if is_sentinel { "; for the nodes' commands, write `sentinel rename-command`" } else { "" };
+    Some(Note::unjudged(
+        &fatal.line,
+        format!("this server has no such command, so it will not start{remedy}"),
+    ))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::command::{self, Command, HELLO_CHANNEL};
+use super::command::{Command, HELLO_CHANNEL};
 use crate::line::Line;
 use crate::secret::Secret;
 use crate::template;
@@ -36,8 +36,7 @@ struct Selector {
 pub(crate) enum BadRule {
     /// The server will not start. The text says what to write.
     Invalid(&'static str),
-    /// It names a command or category that none of the known servers has.
-    UnknownName,
+
     Template,
 }
 
@@ -90,33 +89,28 @@ impl User {
         lacks_channel.then(|| format!("&{HELLO_CHANNEL}")).into_iter().chain(right)
     }
 
-    /// Applies the rules in order. Those that name something unknown are passed over, and reported
-    /// at the end.
+    /// Applies the rules in order.
     pub(crate) fn apply<'a>(
         &mut self,
         rules: impl IntoIterator<Item = &'a str>,
     ) -> Result<(), BadRule> {
-        let (mut open, mut result) = (None, Ok(()));
+        let mut open = None;
         for word in rules {
             let mut rule = word;
             if open.is_none() && word.starts_with('(') {
                 (open, rule) = (Some(self.fresh.clone()), &word[1..]);
             }
-            let applied = match &mut open {
+            match &mut open {
                 // A quoted selector is one word with spaces in it.
                 Some(selector) => {
                     let inside = rule.strip_suffix(')').unwrap_or(rule);
                     inside.split(' ').try_for_each(|rule| selector.apply(rule))
                 }
                 None => self.apply_one(rule),
-            };
-            match applied {
-                Err(BadRule::UnknownName) => result = applied,
-                other => other?,
-            }
+            }?;
             self.selectors.extend(open.take_if(|_| word.ends_with(')')));
         }
-        if open.is_some() { Err(BadRule::Invalid("a `)` to close the selector")) } else { result }
+        if open.is_some() { Err(BadRule::Invalid("a `)` to close the selector")) } else { Ok(()) }
     }
 
     fn apply_one(&mut self, rule: &str) -> Result<(), BadRule> {
@@ -181,9 +175,7 @@ impl Selector {
                 return Err(BadRule::Invalid("no channel pattern after `&*` or `allchannels`"));
             }
             _ if rule.starts_with('&') => self.has_hello_channel |= matches_hello(&rule[1..]),
-            _ if rule.starts_with(['+', '-']) && !command::is_known(&lower[1..]) => {
-                return Err(BadRule::UnknownName);
-            }
+
             _ if rule.starts_with(['+', '-']) => {
                 self.set_commands(&lower[1..], rule.starts_with('+'))
             }

@@ -1,5 +1,8 @@
 //! A server's users, from `requirepass`, `user` lines or an ACL file, and who may log in as which.
 
+use std::collections::BTreeMap;
+
+use super::command;
 use super::user::{BadRule, User};
 use crate::directive::Directive;
 use crate::error::{Cause, Error};
@@ -33,7 +36,11 @@ impl Default for Users {
 }
 
 impl Users {
-    pub(crate) fn read(config: &Config, notes: &mut Vec<Note>) -> Result<Self, Error> {
+    pub(crate) fn read(
+        config: &Config,
+        is_sentinel: bool,
+        notes: &mut Vec<Note>,
+    ) -> Result<Self, Error> {
         let mut users = Self::default();
         let channels = [("allchannels", true), ("resetchannels", false)];
         let channels = config.last("acl-pubsub-default").map(|line| line.choice(&channels));
@@ -55,26 +62,32 @@ impl Users {
             default.passwords.push(Secret::new(&arguments[0]));
         }
 
-        let mut seen: Vec<(Secret, &Line)> = Vec::new();
+        let mut seen = BTreeMap::<&String, &Line>::new();
         for Directive { arguments, line, .. } in declared {
             let name = Secret::new(&arguments[0]);
-            if let Some((_, earlier)) = seen.iter().find(|(known, _)| *known == name) {
-                return Err(Cause::Duplicate((*earlier).clone().into()).at(line));
+            if let Some(earlier) = seen.insert(&arguments[0], line) {
+                return Err(Cause::Duplicate(earlier.clone().into()).at(line));
             }
-            seen.push((name.clone(), line));
             let mut user = User::new(name, Some(line.clone()), has_all_channels);
             match user.apply(arguments[1..].iter().map(String::as_str)) {
                 Ok(()) => {}
                 Err(BadRule::Invalid(remedy)) => return Err(Cause::Value(remedy.into()).at(line)),
-                Err(BadRule::UnknownName) => notes.push(Note::unjudged(
-                    line,
-                    "a rule names an unknown command or category, so the server will not start",
-                )),
                 Err(BadRule::Template) => {
                     users.are_unread = true;
                     let message = "a rule is a template variable; give the rendered file";
                     notes.push(Note::unjudged(line, message));
                 }
+            }
+            let rules = arguments[1..]
+                .iter()
+                .flat_map(|word| word.split(' '))
+                .map(|rule| rule.trim_matches(['(', ')']));
+            let mut names = rules.filter_map(|rule| rule.strip_prefix(['+', '-']));
+            if !users.are_unread
+                && !names.all(|name| command::is_known(&name.to_ascii_lowercase(), is_sentinel))
+            {
+                let message = "a rule names a command or category that this server lacks, so it will not start";
+                notes.push(Note::unjudged(line, message));
             }
             users.add(user);
         }

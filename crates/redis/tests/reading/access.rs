@@ -272,3 +272,49 @@ fn what_the_files_leave_open_is_a_guess_with_another_case() {
         assert!(!others(&deployment).concat().contains(other));
     }
 }
+
+#[test]
+fn a_line_that_only_the_other_kind_of_server_takes_is_not_judged() {
+    for (sentinel, node) in [
+        ("rename-command CONFIG ''", ""),
+        ("user ops on +config|rewrite", ""),
+        ("", "user ops on +sentinel"),
+        ("", "rename-command FLUSHALL ''\nrename-command FLUSHALL ''"),
+        ("", "rename-command FLUSHAL ''"),
+    ] {
+        assert!(is_unjudged(&cluster(sentinel, node)), "{sentinel}{node}");
+    }
+    assert!(!is_unjudged(&cluster(
+        "user ops on +sentinel|masters",
+        "rename-command KEYS a\nrename-command a b"
+    )));
+    assert!(is_unjudged(&read(&["user default on >pw ~* &* +@all -@admin"])));
+
+    let other_master = format!("{MONITOR}sentinel monitor cache cache.test 6379 2");
+    assert!(is_unjudged(
+        &Folder::new().with("s", other_master).read(&["s"], Some("shop")).unwrap()
+    ));
+}
+
+#[test]
+fn ports_roles_and_names_that_do_not_agree_are_never_passed_over() {
+    let guessed = |files: &[&str]| {
+        read(files).guesses().into_iter().map(|guess| guess.otherwise).collect::<String>()
+    };
+    let replica = "replicaof 10.0.0.1 6379\n";
+    assert_mentions(&guessed(&[MONITOR, "port 6380"]), "without NAT");
+    assert_mentions(
+        &guessed(&[MONITOR, &format!("{replica}replica-announce-port 7000")]),
+        "without NAT",
+    );
+    assert_mentions(
+        &guessed(&[MONITOR, "replica-announce-ip 10.0.0.1\nreplicaof 10.0.0.2 6379"]),
+        "without NAT",
+    );
+    assert_mentions(&guessed(&[MONITOR, &format!("{replica}replica-priority 0")]), "priority 0");
+    let named =
+        |host| format!("sentinel resolve-hostnames yes\nsentinel monitor shop {host} 6379 2");
+    assert_mentions(&guessed(&[&named("a"), &named("b"), &named("c")]), "different hosts");
+    assert!(!guessed(&[MONITOR, replica, replica]).contains("1 replica"));
+    assert_eq!(barriers(&cluster("", "port 0")), [(Route::Monitoring, Reason::NotForwarded)]);
+}
