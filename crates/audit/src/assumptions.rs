@@ -31,7 +31,7 @@ pub struct Assumptions {
     pub node_hosts: Vec<usize>,
     /// The number of the one node to play as the primary. The files' own is 1.
     pub primary: Option<usize>,
-    /// Whether NAT forwards every announced address, and protected mode is off where no line sets it.
+    /// Whether NAT and flags make all addresses and roles fit, and protected mode is off where no line sets it.
     pub is_reachable: bool,
     /// Changes to any key of the imported scenario.
     pub settings: Vec<Override>,

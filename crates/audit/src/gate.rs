@@ -1,10 +1,10 @@
 //! The user's limits, for a CI job to fail on. A fault is played until its verdict is beyond chance.
 
 use failsim_core::{ScenarioError, Time};
-use failsim_report::{duration, percent, rounded, share};
+use failsim_report::{duration, listed, percent, rounded, share};
 use statrs::distribution::{Binomial, DiscreteCDF};
 
-use crate::catalogue::{Case, Cluster, Cost, Fault, Harm, Row, Trials};
+use crate::catalogue::{Badness, Case, Cluster, Cost, Fault, Harm, Row, Trials};
 
 /// A limit is on the 99th percentile, so this share of runs may be over it.
 const ALLOWED: f64 = 0.01;
@@ -50,6 +50,26 @@ impl Limits {
 
     pub(crate) fn counts(&self, fault: &Fault) -> bool {
         self.faults.is_empty() || self.faults.iter().any(|name| name == fault.name)
+    }
+
+    /// The run of a case that says most about the limits: the longest, unless the loss is what matters.
+    pub(crate) fn telling_run(&self, cost: &Cost) -> Badness {
+        let on_loss = Limits { max_outage: None, ..self.clone() };
+        let is_about_outage =
+            self.max_outage.is_some() && on_loss.standing(cost) == Standing::Holds;
+        if is_about_outage { cost.longest } else { cost.worst }
+    }
+
+    /// What a pass vouches for.
+    pub(crate) fn describe(&self) -> String {
+        let outage = self.max_outage.map(|limit| {
+            format!("an outage of at most {}", duration(limit.in_units_of(Time::millis(1))))
+        });
+        let lost = self.max_lost_writes.map(|limit| format!("at most {limit} lost writes"));
+        let faults =
+            if self.faults.is_empty() { "every fault".into() } else { listed(&self.faults) };
+        let figures: Vec<_> = outage.into_iter().chain(lost).collect();
+        format!("Judged: {} at the p99, in {faults}. No other figure was.", listed(&figures))
     }
 
     /// Plays each fault that counts until it is clear whether it keeps the limits, doubling its runs.

@@ -21,7 +21,7 @@ pub use report::{procedure_json, procedure_lines, write_procedure};
 pub use subject::{Subject, applies_before_fault};
 
 use advice::Plan;
-use catalogue::{Case, Fault, Row, Strike, Trials};
+use catalogue::{Badness, Case, Fault, Row, Strike, Trials};
 use doubts::Doubt;
 
 /// How hard to look.
@@ -118,10 +118,9 @@ impl Audit {
         &self.breaches
     }
 
-    /// The worst run, among the faults that the limits apply to.
+    /// The worst run, among the faults that break a limit, or else those that the limits apply to.
     pub fn worst_run(&self) -> Replay {
-        let row = self.worst_row();
-        let &(Case { primary, victim }, ref cost) = row.worst_run();
+        let (row, Case { primary, victim }, run) = self.worst();
         let target = match row.fault.strike {
             Strike::LoseWatcher if victim > 0 => {
                 Some(("faults.1.target", format!("watcher-{}", victim + 1)))
@@ -134,11 +133,9 @@ impl Audit {
         // A run that had not recovered at first was played for longer.
         let staged =
             self.subject.stage(row.fault.name).ok().and_then(|staged| staged.get("duration"));
-        let is_longer =
-            !cost.worst.never_recovers && staged.is_some_and(|usual| cost.worst.length > usual);
-        let settings = target
-            .into_iter()
-            .chain(is_longer.then(|| ("duration", cost.worst.length.to_string())));
+        let is_longer = !run.never_recovers && staged.is_some_and(|usual| run.length > usual);
+        let settings =
+            target.into_iter().chain(is_longer.then(|| ("duration", run.length.to_string())));
         let setting = |(key, value): (&str, String)| Override {
             key: key.into(),
             value,
@@ -146,7 +143,7 @@ impl Audit {
         };
         Replay {
             fault: row.fault.name,
-            seed: cost.worst.seed.0,
+            seed: run.seed.0,
             assumptions: Assumptions {
                 primary: (primary > 0).then_some(primary + 1),
                 ..self.subject.assumptions.clone()
@@ -155,8 +152,15 @@ impl Audit {
         }
     }
 
-    fn worst_row(&self) -> &Row {
-        let badness = |row: &&Row| (self.limits.counts(&row.fault), row.worst_run().1.worst);
-        self.rows.iter().rev().max_by_key(badness).unwrap_or(&self.rows[0])
+    fn worst(&self) -> (&Row, Case, Badness) {
+        let limits = &self.limits;
+        let cases = self.rows.iter().flat_map(|row| {
+            row.cases.iter().map(move |(case, cost)| (row, *case, limits.telling_run(cost)))
+        });
+        let rank = |&(row, case, run): &(&Row, Case, Badness)| {
+            let is_broken = limits.breach(row, false).is_some_and(|(broken, _)| broken == case);
+            (is_broken, limits.counts(&row.fault), run)
+        };
+        cases.rev().max_by_key(rank).expect("there are faults, and each has a case")
     }
 }

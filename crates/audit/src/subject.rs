@@ -51,7 +51,14 @@ impl Subject {
             }
         }
         assumptions.reshape(&mut deployment);
-        Subject::assemble(deployment, assumptions.clone())
+        Subject::assemble(deployment, assumptions.clone()).map_err(|error| {
+            let sets_count = ["cluster.replicas", "cluster.watchers"]
+                .into_iter()
+                .any(|key| assumptions.sets(key));
+            let hint =
+                sets_count.then(|| "to change a count, use --replicas or --sentinels".into());
+            ScenarioError { hint: error.hint.or(hint), ..error }
+        })
     }
 
     pub(crate) fn assemble(

@@ -42,7 +42,7 @@ pub(crate) struct AssumptionArgs {
     /// Play only this node as the primary; the present one is 1 [default: each distinct node; 1 where one run is played]
     #[arg(long, value_name = "N", value_parser = count())]
     primary: Option<usize>,
-    /// NAT forwards every announced address, and protected mode is off where no line sets it
+    /// NAT and flags make all addresses and roles fit, and protected mode is off where no line sets it
     #[arg(long)]
     reachable: bool,
 }

@@ -7,6 +7,7 @@ use crate::access::{Barrier, Reason, Route};
 use crate::deployment::Deployment;
 use crate::line::Line;
 use crate::member::Member;
+use crate::secret::Secret;
 use crate::sentinel::Sentinel;
 use crate::setting::Setting;
 
@@ -38,6 +39,8 @@ pub enum ConflictKind {
         /// The Sentinel files that were given.
         files: usize,
     },
+    /// The nodes differ in the default user's password.
+    DifferentPasswords,
     /// Sentinel has to look host names up.
     HostNames,
 }
@@ -80,6 +83,7 @@ impl Deployment {
     pub fn conflicts(&self) -> Vec<Conflict> {
         let mut conflicts = self.barrier_conflicts();
         conflicts.extend(self.shared_ids());
+        conflicts.extend(self.different_passwords());
         conflicts.extend(SHARED_OPTIONS.into_iter().filter_map(|o| self.different_setting(o)));
         conflicts.extend(self.more_peers_than_files());
         conflicts.extend(self.host_names());
@@ -104,7 +108,13 @@ impl Deployment {
                 .any(|barrier| barrier.from.is_sentinel() && barrier.to == Member::PRIMARY)
         });
         let conflict = |((reason, route), barriers): (_, Vec<Barrier>)| {
-            let explanation = explain(route, reason, &barriers);
+            let mut explanation = explain(route, reason, &barriers);
+            // A line that is missing cannot be quoted.
+            let callers =
+                distinct(barriers.iter().filter_map(|barrier| self.file(barrier.from).cloned()));
+            if reason == Reason::Login && !callers.is_empty() {
+                explanation += &format!(" It concerns {}.", callers.join(", "));
+            }
             let lines = barriers.into_iter().flat_map(|barrier| barrier.lines);
             Conflict::new(ConflictKind::Barrier(route, reason), lines, explanation)
         };
@@ -118,6 +128,22 @@ impl Deployment {
         let explanation =
             "Sentinels that carry the same myid ignore each other, and cannot add up to a quorum.";
         (!lines.is_empty()).then(|| Conflict::new(ConflictKind::SharedId, lines, explanation))
+    }
+
+    fn different_passwords(&self) -> Option<Conflict> {
+        let users =
+            self.nodes.iter().map(|node| &node.security.users).filter(|users| !users.are_unread);
+        let defaults: Vec<_> =
+            users.map(|users| users.default_user()).filter(|user| user.is_on).collect();
+        let passwords = || defaults.iter().flat_map(|user| &user.passwords);
+        let fits_all = |password: &Secret| {
+            password.is_template || defaults.iter().all(|user| user.passwords.contains(password))
+        };
+        let explanation = "The nodes differ in the default user's password. If the application logs in \
+            with it, a new primary will refuse the application, which the figures do not show.";
+        let lines = defaults.iter().filter_map(|user| user.line.clone());
+        (passwords().next().is_some() && !passwords().any(fits_all))
+            .then(|| Conflict::new(ConflictKind::DifferentPasswords, lines, explanation))
     }
 
     fn different_setting(&self, (option, key, read): SentinelOption) -> Option<Conflict> {
@@ -224,6 +250,9 @@ fn explain(route: Route, reason: Reason, barriers: &[Barrier]) -> String {
         Reason::NotForwarded => {
             format!("A {target} does not listen at the address at which it is called.")
         }
+        Reason::Login if barriers.iter().all(|barrier| barrier.command.is_some()) => format!(
+            "{caller} acts as the default user of {other} {target}, which may not use {names}{channel}."
+        ),
         Reason::Login => {
             format!("{caller} cannot log in to {other} {target} with its {password}.{also}")
         }

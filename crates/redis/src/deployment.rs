@@ -9,7 +9,7 @@ use crate::conflict::distinct;
 use crate::error::Error;
 use crate::files::Files;
 use crate::guess::Unknown;
-use crate::line::Note;
+use crate::line::{Note, Severity};
 use crate::member::Member;
 use crate::node::{Node, Persistence};
 use crate::sentinel::Sentinel;
@@ -48,7 +48,7 @@ impl Deployment {
     ///
     /// `master` chooses among several monitored masters.
     pub fn read(paths: &[PathBuf], master: Option<&str>) -> Result<Self, Error> {
-        let Files { master, has_other_masters, monitors, nodes, mut notes } =
+        let Files { master, has_other_masters, has_bystanders, monitors, nodes, mut notes } =
             Files::read(paths, master)?;
         let primary = current_primary(&monitors);
         let address = primary.as_ref().map(|primary| &primary.value);
@@ -57,7 +57,7 @@ impl Deployment {
             dead_sentinels: 0,
             nodes: roster::gather(address, &monitors, &nodes, &mut notes)?,
             first_primary: Member::PRIMARY,
-            unknown: Unknown::of(&monitors, &nodes),
+            unknown: Unknown::of(&monitors, &nodes, has_bystanders),
             master,
             has_other_masters,
             primary,
@@ -65,6 +65,10 @@ impl Deployment {
         };
         deployment.give_addresses_to_their_owners();
         placement::place(&mut deployment.nodes, &mut deployment.sentinels);
+        if deployment.is_on_one_host() {
+            deployment.nodes.iter_mut().for_each(|node| node.host = 1);
+            deployment.sentinels.iter_mut().for_each(|sentinel| sentinel.host = 1);
+        }
         if deployment.nodes.iter().any(|node| node.is_listed) {
             deployment.assume_unprotected();
         }
@@ -148,6 +152,35 @@ impl Deployment {
         }
     }
 
+    /// A loopback address for the primary may be a placeholder, but not if a replica follows it too.
+    fn is_on_one_host(&self) -> bool {
+        self.primary.as_ref().is_some_and(|primary| primary.value.is_local())
+            && self.followed_address().is_some_and(Address::is_local)
+    }
+
+    /// A note on each process that wants a port which an earlier one on its host has taken.
+    fn taken_ports(&self) -> impl Iterator<Item = Note> {
+        let socket = |member| {
+            let listener = &self.security(member).listener;
+            let host =
+                listener.bound().map(|own| own.host).or(self.is_on_one_host().then(String::new))?;
+            Some((host, listener.plain_port.value))
+                .filter(|(_, port)| *port != 0 && self.file(member).is_some())
+        };
+        self.members().filter_map(move |member| {
+            let own = socket(member)?;
+            let first = self
+                .members()
+                .find(|&other| other < member && socket(other).as_ref() == Some(&own))?;
+            let message = format!(
+                "{} and {} listen on the same address and port, so one will not start",
+                self.file(first)?,
+                self.file(member)?
+            );
+            Some(Note { severity: Severity::Unjudged, line: None, message })
+        })
+    }
+
     fn note_stale_sentinels(&mut self) {
         let message = "this Sentinel has missed a failover, and its peers will put it right; do not edit \
                        the line, or it may take the primary for a replica";
@@ -171,7 +204,8 @@ impl Deployment {
         let notes = lines
             .map(|line| Note::unjudged(line, message))
             .chain(self.unknown_logins())
-            .chain(self.lacks_user_for_sentinels());
+            .chain(self.lacks_user_for_sentinels())
+            .chain(self.taken_ports());
         let mut notes = distinct(notes);
         self.notes.append(&mut notes);
         self.notes.sort_by_key(|note| note.severity);

@@ -18,6 +18,8 @@ const STOCK_MASTER: &str = "mymaster";
 pub(crate) struct Files {
     pub(crate) master: String,
     pub(crate) has_other_masters: bool,
+    /// Whether some Sentinel does not monitor this one.
+    pub(crate) has_bystanders: bool,
     pub(crate) monitors: Vec<Monitor>,
     pub(crate) nodes: Vec<Node>,
     pub(crate) notes: Vec<Note>,
@@ -39,6 +41,7 @@ impl Files {
 
         let master = choose_master(&sentinels, master)?;
         let has_other_masters = sentinels.iter().any(|(by_name, _)| by_name.len() > 1);
+        let has_bystanders = sentinels.iter().any(|(by_name, _)| !by_name.contains_key(&master));
         let mut monitors = Vec::new();
         for (mut by_name, file) in sentinels {
             match by_name.remove(&master) {
@@ -49,7 +52,7 @@ impl Files {
                 None => notes.push(Note::general(format!("{file} does not monitor {master}"))),
             }
         }
-        Ok(Self { master, has_other_masters, monitors, nodes, notes })
+        Ok(Self { master, has_other_masters, has_bystanders, monitors, nodes, notes })
     }
 }
 

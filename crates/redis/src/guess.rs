@@ -19,18 +19,21 @@ pub struct Unknown {
     pub replicas: bool,
     /// What the nodes without a file log in with, since no replica's file shows it.
     pub(crate) credentials: bool,
-    /// Whether NAT and protected mode let every call through.
+    /// Whether NAT, flags and protected mode let every process find the others.
     pub(crate) network: bool,
+    /// Whether some Sentinel whose file was given does not monitor this master.
+    has_bystanders: bool,
 }
 
 impl Unknown {
-    pub(crate) fn of(monitors: &[Monitor], nodes: &[Node]) -> Self {
+    pub(crate) fn of(monitors: &[Monitor], nodes: &[Node], has_bystanders: bool) -> Self {
         let none_lists = |count: fn(&Monitor) -> usize| monitors.iter().all(|m| count(m) == 0);
         Self {
             peers: none_lists(|m| m.peers.len()) && monitors.len() < voters::USUAL_COUNT,
             replicas: none_lists(|m| m.replicas.len()) && nodes.len() < roster::USUAL_COUNT,
             credentials: nodes.iter().all(|node| node.replica_of.value.is_none()),
             network: true,
+            has_bystanders,
         }
     }
 }
@@ -49,7 +52,7 @@ pub struct Guess {
 }
 
 impl Deployment {
-    /// Takes it that NAT brings callers to every announced address, and that protected mode is off
+    /// Takes it that NAT and flags make all addresses and roles fit, and that protected mode is off
     /// wherever no line turns it on.
     pub fn assume_reachable(&mut self) {
         self.unknown.network = false;
@@ -73,6 +76,7 @@ impl Deployment {
             Self::different_names,
             Self::protected_by_default,
             Self::no_forwarding,
+            Self::roles_as_written,
         ];
         all.into_iter().filter(|_| self.has_files()).filter_map(|guess| guess(self)).collect()
     }
@@ -125,11 +129,13 @@ impl Deployment {
         self.all_like(member).filter(|&one| self.file(one).is_some()).count()
     }
 
-    /// Nobody runs fewer Sentinels than their quorum.
+    /// Nobody means to run fewer Sentinels than their quorum, but some may have been left without this master.
     fn fewer_sentinels(&self) -> Option<Guess> {
         let (assumed, files) = (self.sentinels.len(), self.files_like(Member::Sentinel(0)));
         let quorums = self.sentinels.iter().map(|sentinel| sentinel.quorum.value as usize);
-        let least = quorums.fold(files.max(self.dead_sentinels), usize::max);
+        let least = quorums
+            .filter(|_| !self.unknown.has_bystanders)
+            .fold(files.max(self.dead_sentinels), usize::max);
         (self.unknown.peers && files > 0 && least < assumed).then(|| Guess {
             assumed: format!("No file lists the Sentinels, so {assumed} are a guess."),
             otherwise: format!("with {least} Sentinel{}", if least == 1 { "" } else { "s" }),
@@ -225,7 +231,7 @@ impl Deployment {
         let unproven = |member| {
             let mut lines = self.security(member).listener.needs_forwarding(self.address(member));
             lines.retain(|_| self.file(member).is_some());
-            lines.extend(self.stray_replicaof(member));
+
             lines
         };
         let lines = distinct(self.members().flat_map(unproven).map(|line| line.to_string()));
@@ -244,20 +250,50 @@ impl Deployment {
         })
     }
 
-    /// A `replicaof` line that names another address than the primary's, while no Sentinel has seen a
-    /// replica. On the primary itself it means that the Sentinels monitor a replica.
-    fn stray_replicaof(&self, member: Member) -> Option<Line> {
-        let node = self.nodes.get(member.index()).filter(|_| !member.is_sentinel())?;
-        let (followed, primary) =
-            (node.replica_of.value.as_ref()?, self.nodes[0].address.as_ref()?);
+    /// Until a Sentinel has seen a replica, only `replicaof` lines show who follows whom.
+    fn roles_as_written(&self) -> Option<Guess> {
+        let astray: Vec<_> = self
+            .all_nodes()
+            .filter_map(|node| Some((node, self.wrong_role(node.index())?)))
+            .collect();
+        let is_open = self.unknown.network && self.nodes.iter().all(|node| !node.is_listed);
+        let monitor = self
+            .primary
+            .as_ref()
+            .and_then(|primary| primary.line.as_ref())
+            .filter(|_| is_open && !astray.is_empty())?;
+        let evidence = distinct(astray.iter().map(|(_, evidence)| evidence.clone())).join(", ");
+        Some(Guess {
+            assumed: format!(
+                "The nodes' roles ({evidence}) do not fit {monitor}, so flags or commands are taken to put them right."
+            ),
+            otherwise: "with the roles as written".into(),
+            remedy: "replicaof lines that fit, a running Sentinel's file, or --reachable",
+            alternative: self.changed(|all| {
+                astray.iter().for_each(|&(node, _)| all.security_mut(node).is_cut_off = true)
+            }),
+        })
+    }
+
+    /// What shows that a node does not start in the role that it is taken to have.
+    fn wrong_role(&self, index: usize) -> Option<String> {
+        let node = &self.nodes[index];
+        let Some(file) = &node.file else {
+            // So many files are likely all there are, and then the primary's has the line too.
+            let has_all = index == 0 && self.files_like(Member::PRIMARY) >= roster::USUAL_COUNT;
+            return has_all.then(|| "every file has replicaof".into());
+        };
+        let Some(followed) = &node.replica_of.value else {
+            let listener = &node.security.listener;
+            let is_whole = listener.bind.line.is_some() || listener.plain_port.line.is_some();
+            return (index > 0 && is_whole && !roster::is_replica(node))
+                .then(|| format!("{file} has no replicaof"));
+        };
+        let primary = self.nodes[0].address.as_ref()?;
         let are_comparable =
             [followed, primary].iter().all(|one| one.ip().is_some() && one.port != 0);
-        node.replica_of.line.clone().filter(|_| {
-            self.nodes.iter().all(|node| !node.is_listed)
-                && node.file.is_some()
-                && are_comparable
-                && followed != primary
-        })
+        let is_astray = index == 0 || are_comparable && followed != primary;
+        node.replica_of.line.as_ref().filter(|_| is_astray).map(Line::to_string)
     }
 
     fn has_fewer_barriers_than(&self, other: &Self) -> bool {

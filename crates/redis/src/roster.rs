@@ -86,7 +86,7 @@ fn seat_by_address<'a>(seats: &mut [Seat<'a>], files: &'a [Node]) -> Vec<&'a Nod
 }
 
 /// Whether its file says so, by a `replicaof` line or by its name.
-fn is_replica(file: &Node) -> bool {
+pub(crate) fn is_replica(file: &Node) -> bool {
     file.replica_of.value.is_some()
         || file.file.as_deref().and_then(Role::of) == Some(Role::Replica)
 }

@@ -42,8 +42,9 @@ pub(crate) enum Need {
 type Rule = fn(&Subject) -> Option<Proposal>;
 
 /// In the order in which their steps are taken. Each sees the changes of those before it.
-pub(super) const RULES: [Rule; 11] = [
+pub(super) const RULES: [Rule; 12] = [
     replica,
+    node_hosts,
     sentinels,
     quorum,
     priorities,
@@ -81,7 +82,10 @@ fn set(key: &str, value: impl ToString) -> Change {
 
 pub(super) fn cure(conflict: Conflict) -> Proposal {
     let summary = match conflict.kind {
-        ConflictKind::Barrier(_, Reason::Renamed) => "matching command names",
+        ConflictKind::Barrier(_, Reason::Renamed) => "command names that both sides know",
+        ConflictKind::Barrier(_, Reason::ProtectedMode) => "protected-mode no",
+        ConflictKind::Barrier(_, Reason::UnresolvedName) => "resolve-hostnames yes",
+        ConflictKind::DifferentPasswords => "one password",
         ConflictKind::Barrier(_, Reason::Login) => "a login that works",
         ConflictKind::Barrier(_, Reason::NoRight) => "the missing rights",
         ConflictKind::Barrier(..) => "an address that works",
@@ -105,6 +109,16 @@ fn replica(subject: &Subject) -> Option<Proposal> {
     (subject.cluster.replicas() == 0).then_some(Proposal { need: Need::Always, ..proposal })
 }
 
+/// Moving a node takes more than the audit knows, so this has no change.
+fn node_hosts(subject: &Subject) -> Option<Proposal> {
+    let nodes = &subject.deployment.nodes;
+    let title =
+        "All nodes share one host, and fall with it. A replica on another host would survive that.";
+    let proposal =
+        Proposal { need: Need::Always, ..propose(title, "a replica elsewhere", Vec::new())? };
+    (nodes.len() > 1 && nodes.iter().all(|node| node.host == nodes[0].host)).then_some(proposal)
+}
+
 fn sentinels(subject: &Subject) -> Option<Proposal> {
     let Deployment { sentinels, nodes, dead_sentinels, .. } = &subject.deployment;
     let (voters, running) = (sentinels.len(), &sentinels[..sentinels.len() - dead_sentinels]);
@@ -125,7 +139,8 @@ fn sentinels(subject: &Subject) -> Option<Proposal> {
     let quorum = (subject.numbers("elector.quorum") != [majority(count)])
         .then(|| set("elector.quorum", majority(count)));
     let changes = [Change::SpreadSentinels].into_iter().chain(quorum).collect();
-    propose(title, format!("{count} Sentinels on {count} hosts"), changes)
+    let forget = if *dead_sentinels > 0 { ", the dead forgotten" } else { "" };
+    propose(title, format!("{count} Sentinels on {count} hosts{forget}"), changes)
 }
 
 fn quorum(subject: &Subject) -> Option<Proposal> {

@@ -60,7 +60,9 @@ pub(crate) struct Cost {
     pub(crate) all: Summary,
     /// Outage, lost writes and needless failovers, of the runs that recovered.
     recovered: Summary,
+    /// The run that lost most, and the one with the longest outage.
     pub(crate) worst: Badness,
+    pub(crate) longest: Badness,
 }
 
 /// Orders runs by the harm that they did. Of equals, the first is the worst.
@@ -101,7 +103,9 @@ impl Cost {
         let mut cost = Cost { recovered: Summary::new(&metrics), ..Cost::default() };
         let mut player = Player::new(staged)?;
         for outcome in seeds.iter().map(|seed| player.run(seed)) {
-            cost.worst = cost.worst.max(Badness::of(&outcome));
+            let badness = Badness::of(&outcome);
+            cost.worst = cost.worst.max(badness);
+            cost.longest = cost.longest.max(Badness { emptied: false, lost_writes: 0, ..badness });
             cost.all.add(&[], &outcome);
             if outcome.recovered {
                 cost.recovered.add(&metrics, &outcome);
@@ -115,7 +119,7 @@ impl Cost {
             *self = more;
             return;
         }
-        self.worst = self.worst.max(more.worst);
+        (self.worst, self.longest) = (self.worst.max(more.worst), self.longest.max(more.longest));
         self.all.merge(more.all);
         self.recovered.merge(more.recovered);
     }

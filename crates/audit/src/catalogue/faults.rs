@@ -239,6 +239,11 @@ fn second_client(base: &Document) -> String {
     toml::Value::from(client).to_string()
 }
 
+/// The time from one election to the next, if the first comes to nothing.
+pub(super) fn retry_time(base: &Document) -> Time {
+    greatest::<Time>(base, "elector.failover_timeout").min(Time::YEAR) * 2 + Time::secs(1)
+}
+
 /// How long a run first goes on after its fault.
 fn aftermath(base: &Document) -> Time {
     let time = |key| greatest::<Time>(base, key);
@@ -246,7 +251,7 @@ fn aftermath(base: &Document) -> Time {
     let copying =
         size("cluster.data_size", ByteSize::b(0)) / size("cluster.sync_speed", ByteSize::mb(100));
     let resync = Time::secs(1).scaled(copying).min(Time::YEAR) + time("standby.full_sync_delay");
-    let retry = time("elector.failover_timeout") * 2 + Time::secs(1);
+    let retry = retry_time(base);
     time("detector.down_after")
         + retry * (ELECTIONS - 1)
         + resync * 2

@@ -12,7 +12,7 @@ mod trials;
 
 pub use cluster::{Case, Cluster};
 pub(crate) use cluster::{PER_NODE, all, greatest};
-pub(crate) use cost::{Cost, Harm, MOST_TELLING_RUNS};
+pub(crate) use cost::{Badness, Cost, Harm, MOST_TELLING_RUNS};
 pub(crate) use effects::Effect;
 pub use faults::{FAULT_NAMES, Fault, Lengths, Side, Strike};
 pub use player::{Player, is_hopeless};

@@ -1,10 +1,13 @@
-//! The one rule for "never": writes have not resumed six hours after they had every chance to.
+//! The one rule for "never": writes have not resumed after twenty further elections have had their
+//! chance, and an hour at least.
 
 use failsim_core::{Document, Outcome, Scenario, ScenarioError, Simulator, Time};
 
-use super::faults::SLACK;
+use super::faults::{SLACK, retry_time};
 
-const PATIENCE: Time = Time::secs(6 * 3600);
+/// Even if every second vote splits, so many in a row do in only one run of a million.
+const FURTHER_ELECTIONS: i64 = 20;
+const LEAST_PATIENCE: Time = Time::secs(3600);
 /// A run that never recovers is slow to play, so a fault gets no more runs after so many of them,
 /// or so many in a row from the start.
 const ENOUGH_NEVERS: u64 = 25;
@@ -32,7 +35,8 @@ impl Player {
         let first = Scenario::new(staged)?.simulator();
         let mut longer = staged.clone();
         let key = if staged.states("aftermath") { "aftermath" } else { "duration" };
-        let length = staged.get(key).unwrap_or(Time::ZERO) + PATIENCE;
+        let length = staged.get(key).unwrap_or(Time::ZERO)
+            + (retry_time(staged) * FURTHER_ELECTIONS).max(LEAST_PATIENCE);
         longer.set(key, &length.min(Time::LIMIT).to_string(), "the wait for writes to resume")?;
         Ok(Player { first, longer, second: None })
     }

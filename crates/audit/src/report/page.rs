@@ -44,6 +44,9 @@ impl Audit {
                 "Limits broken"
             });
             self.breaches.iter().for_each(|breach| page.item(breach.to_string()));
+            if self.breaches.is_empty() {
+                page.paragraph(self.limits.describe());
+            }
         }
         page
     }
@@ -164,6 +167,16 @@ impl Audit {
             }
             (_, []) => {}
             _ => page.item(format!("Tried and left out: {}.", listed(&rejected))),
+        }
+        let last =
+            if self.plan.procedure.steps.is_empty() { &self.rows } else { &self.plan.rows[1] };
+        let fatal: Vec<_> = last
+            .iter()
+            .filter(|row| row.has_dead_end())
+            .map(|row| row.fault.name.to_owned())
+            .collect();
+        if !fatal.is_empty() {
+            page.item(format!("No step that was tried brings recovery from {}.", listed(&fatal)));
         }
         if !effects.rows.is_empty() {
             page.heading("What each change does by itself");

@@ -11,7 +11,7 @@ pub fn write_procedure(page: &mut Page, procedure: &Procedure, deployment: &Depl
     page.paragraph(format!(
         "Type the commands at the prompt of redis-cli. Finish a step on one process before the next. \
          If a wait does not end, stop there: the cluster is not as was assumed.{}",
-        if has_placeholders { " Fill in each <placeholder>." } else { "" }
+        if has_placeholders { " Fill in each <placeholder>, and keep any > that stands before one." } else { "" }
     ));
     for (number, Step { place, actions, .. }) in (1..).zip(&procedure.steps) {
         let instructions = merged(actions.iter().map(|action| in_words(action, deployment)));

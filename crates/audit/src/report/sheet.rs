@@ -13,7 +13,7 @@ impl Audit {
             .conclusion
             .extend(self.breaches.iter().map(|breach| format!("A limit is broken: {breach}.")));
         sheet.conclusion.extend(self.doubts.iter().map(|doubt| doubt.text.clone()));
-        let worst = self.worst_row();
+        let worst = self.worst().0;
         let usual = self.rows.iter().take(1).filter(|usual| usual.fault.name != worst.fault.name);
         for (opening, row) in
             usual.map(|row| ("A plain crash", row)).chain([("The worst fault", worst)])

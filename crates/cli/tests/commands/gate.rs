@@ -149,3 +149,14 @@ fn a_short_list_of_hosts_drops_no_sentinel() {
     let files = ["1", "2", "3"].map(|name| (name, SENTINEL.as_bytes()));
     assert_eq!(failsim("audit 1 2 3 --sentinel-hosts 1,2", &files).status, 2);
 }
+
+#[test]
+fn the_run_to_explain_is_one_that_broke_the_limit() {
+    let (status, audit) =
+        gate(&[SENTINEL; 3], "--faults kill,restart --max-outage 3s --restart-time 1s");
+    assert!(
+        status == 1 && audit["explain"].as_str().unwrap().contains("--fault kill"),
+        "{}",
+        audit["explain"]
+    );
+}

@@ -55,6 +55,16 @@ impl Security {
             security.renames.add(&rename.arguments[0], &rename.arguments[1], &rename.line)?;
         }
         notes.extend(renames::unknown_command(config, is_sentinel));
+        let (listener, message) =
+            (&security.listener, "the server will not start with TLS and no tls-cert-file");
+        let tls = [
+            (&listener.tls_port.line, listener.tls_port.value != 0),
+            (&listener.calls_with_tls.line, listener.calls_with_tls.value),
+        ];
+        let tls = tls.into_iter().find_map(|(line, is_on)| {
+            line.as_ref().filter(|_| is_on && config.last("tls-cert-file").is_none())
+        });
+        notes.extend(tls.map(|line| Note::unjudged(line, message)));
         // Without a port it takes no call, whatever else its file says.
         security.is_cut_off = security.listener.has_no_port();
         Ok(security)

@@ -22,7 +22,7 @@ impl Deployment {
             ConflictKind::SharedId => cured.renew_ids(),
             ConflictKind::DifferentSetting { key } => cured.align(key),
             ConflictKind::MorePeersThanFiles { files } => Some(self.reset_sentinels(files)),
-            ConflictKind::HostNames => None,
+            ConflictKind::DifferentPasswords | ConflictKind::HostNames => None,
         }?;
         *self = cured;
         Some(procedure)

@@ -309,12 +309,52 @@ fn ports_roles_and_names_that_do_not_agree_are_never_passed_over() {
     );
     assert_mentions(
         &guessed(&[MONITOR, "replica-announce-ip 10.0.0.1\nreplicaof 10.0.0.2 6379"]),
-        "without NAT",
+        "roles as written",
     );
     assert_mentions(&guessed(&[MONITOR, &format!("{replica}replica-priority 0")]), "priority 0");
     let named =
         |host| format!("sentinel resolve-hostnames yes\nsentinel monitor shop {host} 6379 2");
     assert_mentions(&guessed(&[&named("a"), &named("b"), &named("c")]), "different hosts");
+    assert_mentions(&guessed(&[MONITOR, "bind 10.0.0.1", "bind 10.0.0.2"]), "roles as written");
+    assert_mentions(&guessed(&[MONITOR, replica, replica, replica]), "roles as written");
     assert!(!guessed(&[MONITOR, replica, replica]).contains("1 replica"));
     assert_eq!(barriers(&cluster("", "port 0")), [(Route::Monitoring, Reason::NotForwarded)]);
+}
+
+#[test]
+fn a_demo_is_on_one_host_where_no_two_may_share_a_port() {
+    let sentinel = |port| format!("port {port}\nsentinel monitor m 127.0.0.1 6381 2");
+    let demo = |second| {
+        read(&[
+            sentinel(26381),
+            sentinel(second),
+            "port 6381".into(),
+            "port 6382\nreplicaof 127.0.0.1 6381".into(),
+        ])
+    };
+    assert_key(&demo(26382), "cluster.node_hosts", r#"["host-1", "host-1", "host-1"]"#);
+    assert!(!is_unjudged(&demo(26382)) && is_unjudged(&demo(26381)));
+    assert!(
+        is_unjudged(&cluster("", "bind 10.0.0.1")) && is_unjudged(&cluster("", "tls-port 6380"))
+    );
+}
+
+#[test]
+fn sentinels_that_lack_the_master_are_not_made_up_for() {
+    let folder = Folder::new().with("a", MONITOR).with("b", MONITOR.replace("shop", "shops"));
+    assert_eq!(
+        folder.read(&["a", "b"], Some("shop")).unwrap().guesses()[0].otherwise,
+        "with 1 Sentinel"
+    );
+}
+
+#[test]
+fn a_half_finished_change_of_password_is_a_conflict() {
+    let differs = |other| {
+        read(&["requirepass a", other])
+            .conflicts()
+            .iter()
+            .any(|conflict| conflict.kind == ConflictKind::DifferentPasswords)
+    };
+    assert!(differs("requirepass b") && !differs("user default on >a >b ~* &* +@all"));
 }
