@@ -16,7 +16,7 @@ use tempfile::TempDir;
 
 pub(crate) use client::Login;
 use network::Network;
-pub(crate) use network::address;
+pub(crate) use network::{HOSTS, address};
 pub(crate) use process::Process;
 pub(crate) use sandbox::{sandboxed, scratch_folder};
 pub(crate) use writer::{Application, Writer};
@@ -47,7 +47,13 @@ impl Lab {
 
     /// Starts an application on an address of its own, and waits for its first acknowledgement.
     pub(crate) fn start_writer(&self, application: Application) -> Writer {
-        Writer::start(self.network.outside(), application)
+        let writer = Writer::start(self.network.outside(), application, writer::PATIENCE);
+        writer.expect("the application cannot write at all")
+    }
+
+    /// The same, unless its first write fails.
+    pub(crate) fn try_writer(&self, application: Application) -> Option<Writer> {
+        Writer::start(self.network.outside(), application, Duration::ZERO)
     }
 
     /// The end of each process's log.

@@ -7,6 +7,7 @@
 #![expect(clippy::disallowed_methods, reason = "real servers live by the wall clock")]
 #![expect(clippy::print_stderr, reason = "long tests report as they go")]
 
+mod advice;
 mod hardened;
 mod healthy;
 mod lab;

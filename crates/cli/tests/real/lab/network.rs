@@ -8,7 +8,7 @@ use std::{panic, thread};
 
 use nix::sched::{CloneFlags, setns, unshare};
 
-const HOSTS: u8 = 6;
+pub(crate) const HOSTS: u8 = 6;
 /// The host that has the bridge, and runs no server.
 const OUTSIDE: u8 = 100;
 

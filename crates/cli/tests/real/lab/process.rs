@@ -7,6 +7,8 @@ use std::path::{self, Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
+use nix::sys::signal::{self, Signal};
+use nix::unistd::Pid;
 use redis::RedisResult;
 
 use super::client::{self, Login};
@@ -81,6 +83,15 @@ impl Process {
             child.kill().unwrap();
             child.wait().unwrap();
         }
+    }
+
+    /// Sends SIGTERM, as a service manager does, and waits for the end.
+    pub(crate) fn stop(&mut self) {
+        assert!(!self.has_exited(), "{} is not running", self.config.display());
+        let id = self.child.as_ref().unwrap().id().try_into().unwrap();
+        signal::kill(Pid::from_raw(id), Signal::SIGTERM).unwrap();
+        let has_ended = wait_until(START_TIME, || self.has_exited());
+        assert!(has_ended, "{} does not stop", self.config.display());
     }
 
     pub(crate) fn has_exited(&mut self) -> bool {

@@ -15,7 +15,7 @@ use super::wait_until;
 
 const PAUSE: Duration = Duration::from_millis(10);
 /// How long the cluster may take to show a primary, at the start and at the end.
-const PATIENCE: Duration = Duration::from_secs(30);
+pub(super) const PATIENCE: Duration = Duration::from_secs(30);
 
 /// What an application is configured with.
 #[derive(Clone)]
@@ -43,18 +43,21 @@ pub(crate) struct Writer {
 }
 
 impl Writer {
-    pub(super) fn start(host: Host, application: Application) -> Writer {
+    pub(super) fn start(
+        host: Host,
+        application: Application,
+        patience: Duration,
+    ) -> Option<Writer> {
         // With a key each, one writer's numbers cannot hide the loss of another's.
         static WRITERS: AtomicUsize = AtomicUsize::new(0);
         let key = format!("writer:{}", WRITERS.fetch_add(1, Ordering::Relaxed));
         let mut client = Client { application, key, connection: None };
-        let has_begun = host.enter(|| wait_until(PATIENCE, || client.write(0)));
-        assert!(has_begun, "the application cannot write at all");
+        let has_begun = host.enter(|| wait_until(patience, || client.write(0)));
         let (keep_going, stop) = mpsc::channel();
-        Writer {
+        has_begun.then(|| Writer {
             keep_going,
             thread: thread::spawn(move || host.enter(|| client.write_until(stop))),
-        }
+        })
     }
 
     pub(crate) fn finish(self) -> Tally {
