@@ -21,7 +21,9 @@ impl Deployment {
             ConflictKind::Barrier(route, reason) => cured.remove_barriers(route, reason),
             ConflictKind::SharedId => cured.renew_ids(),
             ConflictKind::DifferentSetting { key } => cured.align(key),
-            ConflictKind::MorePeersThanFiles { files } => Some(self.reset_sentinels(files)),
+            ConflictKind::MorePeersThanFiles { files } => {
+                Some(self.reset_sentinels(files).then(self.unlist(Member::Sentinel(0))))
+            }
             ConflictKind::HostNames => None,
         }?;
         *self = cured;
@@ -39,7 +41,8 @@ impl Deployment {
         match reason {
             Reason::Renamed => self.match_names(route, &barriers),
             Reason::BoundToLoopback => {
-                self.configure(&targets, "bind", &["127.0.0.1", OWN_ADDRESS]).map(priced)
+                // Before Redis 7, a server makes its own calls from the first address.
+                self.configure(&targets, "bind", &[OWN_ADDRESS, "127.0.0.1"]).map(priced)
             }
             Reason::ProtectedMode => {
                 self.configure(&targets, "protected-mode", &["no"]).map(priced)
@@ -109,11 +112,16 @@ impl Deployment {
         let (mut procedure, mut each) = (Procedure::default(), Vec::new());
         for member in self.all_like(like) {
             let renames = &mut self.security_mut(member).renames;
-            let renamed = commands.iter().filter(|&&command| renames.remove(command).is_some());
-            let edits: Vec<_> =
-                renamed.map(|command| Edit::Remove(format!("rename-command {command}"))).collect();
+            let renamed = commands.iter().filter_map(|&one| Some((one, renames.remove(one)?)));
+            let mut edits = Vec::new();
+            for (command, line) in renamed.collect::<Vec<_>>() {
+                let edit = Edit::Remove(format!("rename-command {command}"));
+                // The line may be in a file that its own includes.
+                let file = self.file(member).map_or_else(|| self.file_name(member), |_| line.file);
+                procedure.edit(file, edit.clone());
+                edits.push(edit);
+            }
             if !edits.is_empty() {
-                edits.iter().for_each(|edit| procedure.edit(self.file_name(member), edit.clone()));
                 each.push((member, self.restart(member, edits, &mut procedure)?));
             }
         }
@@ -169,7 +177,7 @@ impl Deployment {
             Some((replica, vec![Action::Run(format!("{client} KILL TYPE master"))]))
         };
         procedure.steps(self, replicas.map(reconnect).collect::<Option<_>>()?);
-        Some(procedure.then(self.reset_sentinels(1)))
+        Some(procedure.then(self.reset_sentinels(1)).then(self.unlist(members[0])))
     }
 
     /// Without the line, a Sentinel makes a new id when it starts.

@@ -126,10 +126,10 @@ impl Deployment {
         user.apply(["on", &format!(">{name}")].into_iter().chain(rights.split(' '))).ok()?;
         let (mut procedure, mut each) = (Procedure::default(), Vec::new());
         for target in self.all_like(target_of(route)) {
-            each.push((target, self.set_user(target, line.text.strip_prefix("user ")?)?));
+            let edit = Edit::Set(line.text.clone());
+            each.push((target, self.set_user(target, line.text.strip_prefix("user ")?, &edit)?));
             let file = self.security(target).users.file.clone();
-            procedure
-                .edit(file.unwrap_or_else(|| self.file_name(target)), Edit::Set(line.text.clone()));
+            procedure.edit(file.unwrap_or_else(|| self.file_name(target)), edit);
             self.security_mut(target).users.add(user.clone());
         }
         procedure.steps(self, each);
@@ -169,24 +169,29 @@ impl Deployment {
         let (mut procedure, mut each) = (Procedure::default(), Vec::new());
         for ((target, place), (name, rules)) in lacking {
             let rules = distinct(rules).join(" ");
-            each.push((target, self.set_user(target, &format!("{name} {rules}"))?));
             let user = &mut self.security_mut(target).users.all[place];
             user.apply(rules.split(' ')).ok()?;
             let line = user.line.clone()?;
-            procedure.edit(line.file.clone(), Edit::Extend(line, rules));
+            let edit = Edit::Extend(line.clone(), rules.clone());
+            each.push((target, self.set_user(target, &format!("{name} {rules}"), &edit)?));
+            procedure.edit(line.file, edit);
         }
         procedure.steps(self, each);
         Some(procedure)
     }
 
     /// Changes a user, and saves it where the server keeps its users.
-    fn set_user(&self, member: Member, arguments: &str) -> Option<Vec<Action>> {
+    fn set_user(&self, member: Member, arguments: &str, edit: &Edit) -> Option<Vec<Action>> {
         let acl = self.name_on(member, Command::Acl)?;
         let save = match &self.security(member).users.file {
-            Some(_) => format!("{acl} SAVE"),
-            None if member.is_sentinel() => "SENTINEL FLUSHCONFIG".into(),
-            None => format!("{} REWRITE", self.name_on(member, Command::Config)?),
+            Some(_) => Action::Run(format!("{acl} SAVE")),
+            None if member.is_sentinel() => Action::Run("SENTINEL FLUSHCONFIG".into()),
+            None => self.keep(member, edit.clone())?,
         };
-        Some(vec![Action::Run(format!("{acl} SETUSER {arguments}")), Action::Run(save)])
+        // A step can change no file but the process's own.
+        if matches!(&save, Action::Edit(Edit::Extend(line, _)) if self.is_included(line)) {
+            return None;
+        }
+        Some(vec![Action::Run(format!("{acl} SETUSER {arguments}")), save])
     }
 }

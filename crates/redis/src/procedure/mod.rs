@@ -13,6 +13,7 @@ use std::time::Duration;
 use crate::access::command::Command;
 use crate::conflict::distinct;
 use crate::deployment::Deployment;
+use crate::directive::Directive;
 use crate::line::Line;
 use crate::member::Member;
 use crate::setting::Address;
@@ -110,6 +111,13 @@ impl Procedure {
     fn push(&mut self, step: Step) {
         let only_runs =
             |step: &Step| step.actions.iter().all(|action| matches!(action, Action::Run(_)));
+        let changes = |step: &&Step| {
+            step.actions.iter().any(|action| !matches!(action, Action::Await { .. }))
+        };
+        // Two cures may ask for the same, and nothing but waits lies between them.
+        if self.steps.iter().rfind(changes) == Some(&step) {
+            return;
+        }
         match self.steps.last_mut() {
             Some(last)
                 if last.processes == step.processes && only_runs(last) && only_runs(&step) =>
@@ -199,6 +207,12 @@ impl Deployment {
             (false, false) => "redis.conf",
         };
         self.file(member).map_or(unnamed, String::as_str).to_owned()
+    }
+
+    /// Whether a line was read from a file that is no process's own.
+    fn is_included(&self, line: &Line) -> bool {
+        let is_planned = line.file == Directive::of("user", &[]).line.file;
+        !is_planned && self.members().all(|member| self.file(member) != Some(&line.file))
     }
 
     /// The master's name as one argument, in a file or to `redis-cli`.

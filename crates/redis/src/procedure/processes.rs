@@ -3,6 +3,7 @@
 use super::{Action, Edit, Expected, Procedure, Step};
 use crate::access::Access;
 use crate::access::command::Command;
+use crate::conflict::ConflictKind;
 use crate::deployment::{Deployment, free_host};
 use crate::member::Member;
 use crate::node::Persistence;
@@ -21,12 +22,21 @@ impl Deployment {
             .skip(1)
             .map(|node| (node, self.await_link(node).into_iter().collect()));
         procedure.steps(self, replicas.collect());
-        procedure.step(
-            self,
-            self.all_sentinels(),
-            [self.await_cluster(self.sentinels.len() - self.dead_sentinels)],
-        );
+        procedure.step(self, self.all_sentinels(), [self.await_cluster(self.sentinels_expected())]);
         procedure
+    }
+
+    /// Known Sentinels without a file may be gone, and a reset then forgets them. Of those, only as
+    /// many must turn up as it takes to survive the loss of one.
+    fn sentinels_expected(&self) -> usize {
+        let running = self.sentinels.len() - self.dead_sentinels;
+        let files = self.conflicts().into_iter().find_map(|conflict| match conflict.kind {
+            ConflictKind::MorePeersThanFiles { files } => Some(files),
+            _ => None,
+        });
+        let quorums = self.sentinels.iter().map(|sentinel| sentinel.quorum.value as usize);
+        let needed = quorums.map(|quorum| quorum + 1).fold(FEWEST_SENTINELS, usize::max);
+        files.map_or(running, |files| files.max(needed).min(running))
     }
 
     fn await_link(&self, replica: Member) -> Option<Action> {
@@ -99,6 +109,22 @@ impl Deployment {
         procedure
     }
 
+    /// Takes the lists of one kind of process out of the Sentinels' files. A Sentinel that is deployed
+    /// from such a file would otherwise know again what a reset made it forget.
+    pub(super) fn unlist(&self, like: Member) -> Procedure {
+        let mut procedure = Procedure::default();
+        for sentinel in &self.sentinels {
+            let (has_list, option) = match like {
+                Member::Sentinel(_) => (sentinel.lists_peers, "known-sentinel"),
+                Member::Node(_) => (sentinel.lists_replicas, "known-replica"),
+            };
+            if let Some(file) = sentinel.file.clone().filter(|_| has_list) {
+                procedure.edit(file, Edit::Remove(format!("sentinel {option}")));
+            }
+        }
+        procedure
+    }
+
     /// Brings the running Sentinels to at least three, each on a host with no other, and forgets the
     /// dead. New ones start before any is stopped, so that the majority is never at risk.
     pub fn spread_sentinels(&mut self) -> Procedure {
@@ -117,6 +143,7 @@ impl Deployment {
         procedure.step(self, retired.iter().copied().map(Member::Sentinel), [Action::Stop]);
 
         let has_gone = !retired.is_empty() || self.dead_sentinels > 0;
+        let unlisted = self.unlist(Member::Sentinel(0));
         let model = self.sentinels[0].lookalike();
         self.sentinels = kept.into_iter().map(|index| self.sentinels[index].clone()).collect();
         self.dead_sentinels = 0;
@@ -125,7 +152,7 @@ impl Deployment {
             self.sentinels.push(Sentinel { host, ..model.clone() });
         }
         if has_gone {
-            procedure.extend(self.reset_sentinels(count));
+            procedure.extend(self.reset_sentinels(count).then(unlisted));
         }
         procedure
     }

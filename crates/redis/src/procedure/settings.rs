@@ -118,7 +118,9 @@ impl Deployment {
                 }
                 (Some(option), None, _) => vec![format!("SENTINEL CONFIG SET {option} {typed}")],
                 (None, _, Some(config)) => {
-                    vec![format!("{config} SET {name} {typed}"), format!("{config} REWRITE")]
+                    let set = Action::Run(format!("{config} SET {name} {typed}"));
+                    each.push((member, vec![set, self.keep(member, edit)?]));
+                    continue;
                 }
                 (None, _, None) => {
                     each.push((member, self.restart(member, vec![edit], &mut procedure)?));
@@ -129,6 +131,19 @@ impl Deployment {
         }
         procedure.steps(self, each);
         Some(procedure)
+    }
+
+    /// Makes a node keep a change beyond its next start. A rewrite would copy the users of an included
+    /// file into the node's own, and it refuses to start with a user that is declared twice.
+    pub(super) fn keep(&self, node: Member, edit: Edit) -> Option<Action> {
+        let users = &self.security(node).users;
+        let mut lines = users.all.iter().filter_map(|user| user.line.as_ref());
+        if users.file.is_none()
+            && lines.any(|line| line.text.starts_with("user ") && self.is_included(line))
+        {
+            return Some(Action::Edit(edit));
+        }
+        Some(Action::Run(format!("{} REWRITE", self.name_on(node, Command::Config)?)))
     }
 
     /// The host and port for a Sentinel's monitor line, which always names the current primary.
@@ -172,15 +187,16 @@ impl Deployment {
                 ("aof_rewrite_scheduled", Expected::Is("0")),
                 ("aof_last_bgrewrite_status", Expected::Is("ok")),
             ];
+            let directive = Directive::of("appendonly", &["yes"]);
+            let edit = Edit::Set(directive.line.text.clone());
             let actions = vec![
                 Action::Run(format!("{config} SET appendonly yes")),
                 Action::Await { command: format!("{info} persistence"), shows },
-                Action::Run(format!("{config} REWRITE")),
+                self.keep(node, edit.clone())?,
             ];
             each.push((node, actions));
-            let directive = Directive::of("appendonly", &["yes"]);
             self.apply(node, &directive)?;
-            procedure.edit(self.file_name(node), Edit::Set(directive.line.text));
+            procedure.edit(self.file_name(node), edit);
         }
         procedure.steps(self, each);
         procedure

@@ -1,4 +1,4 @@
-use failsim_redis::{Action, ConflictKind, Deployment, Reason, Route};
+use failsim_redis::{Action, ConflictKind, Deployment, Edit, Expected, Reason, Route};
 
 use crate::{MONITOR, assert_key, assert_mentions, key, notes, read, running, short};
 
@@ -76,6 +76,28 @@ fn a_peer_without_a_file() {
     assert_eq!(kinds(&deployment), [kind]);
     let steps = deployment.cure(kind).unwrap().steps;
     assert_eq!(steps[0].actions[0], Action::Run("SENTINEL RESET shop".into()));
+}
+
+#[test]
+fn forgotten_peers_are_not_awaited_and_leave_the_files() {
+    let mut deployment = read(&[running(1, &[2, 7, 8, 9]), running(2, &[1])]);
+    let edits = deployment.cure(ConflictKind::MorePeersThanFiles { files: 2 }).unwrap().edits;
+    assert_eq!(edits.len(), 2);
+    assert_eq!(edits[0].1, Edit::Remove("sentinel known-sentinel".into()));
+    let wait = deployment.await_health().steps.pop().unwrap().actions.remove(0);
+    let others = ("num-other-sentinels", Expected::AtLeast(2));
+    assert!(matches!(wait, Action::Await { shows, .. } if shows.contains(&others)));
+}
+
+#[test]
+fn peers_that_are_known_to_be_dead_take_one_reset() {
+    let mut deployment = read(&[running(1, &[2, 3, 9]), running(2, &[1]), running(3, &[1])]);
+    deployment.dead_sentinels = 1;
+    let mut procedure = deployment.cure(ConflictKind::MorePeersThanFiles { files: 3 }).unwrap();
+    procedure.extend(deployment.await_health());
+    procedure.extend(deployment.spread_sentinels());
+    let actions = procedure.steps.iter().flat_map(|step| &step.actions);
+    assert_eq!(actions.filter(|action| matches!(action, Action::Run(_))).count(), 1);
 }
 
 #[test]
