@@ -38,6 +38,8 @@ pub(super) struct Case {
     pub(super) files: BTreeMap<String, String>,
     /// The subcommand, with the flags that describe the cluster before the plan.
     pub(super) command: &'static str,
+    /// The flags that hold after the plan too.
+    pub(super) assumed: &'static str,
     /// What the JSON of the plan's steps must contain.
     pub(super) expected: &'static [&'static str],
 }
@@ -71,7 +73,7 @@ impl Case {
 
     fn empty(name: &'static str) -> Case {
         let (placements, files) = (Vec::new(), BTreeMap::new());
-        Case { name, placements, files, command: "audit", expected: &[] }
+        Case { name, placements, files, command: "audit", assumed: "", expected: &[] }
     }
 
     fn place(&mut self, kind: Kind, host: u8, file: &str, text: &str) {
@@ -90,10 +92,10 @@ impl Case {
         self
     }
 
-    /// Gives the nodes an ACL file with these lines.
-    pub(super) fn with_acl_file(mut self, users: &[&str]) -> Case {
-        self.files.insert("users.acl".into(), users.join("\n") + "\n");
-        self.with("node", &["aclfile users.acl"])
+    /// Gives the nodes a further file, which `directive` names.
+    pub(super) fn with_file(mut self, directive: &str, name: &str, lines: &[&str]) -> Case {
+        self.files.insert(name.into(), lines.join("\n") + "\n");
+        self.with("node", &[&format!("{directive} {name}")])
     }
 
     /// Gives the Sentinels' files what they would have learnt of both replicas, and of a Sentinel on
@@ -118,8 +120,16 @@ impl Case {
         Case { command, ..self }
     }
 
+    pub(super) fn assuming(self, assumed: &'static str) -> Case {
+        Case { assumed, ..self }
+    }
+
     pub(super) fn expecting(self, expected: &'static [&'static str]) -> Case {
         Case { expected, ..self }
+    }
+
+    pub(super) fn has_replicas(&self) -> bool {
+        self.placements[1].kind == Kind::Node
     }
 
     pub(super) fn write_files(&self, folder: &Path) {

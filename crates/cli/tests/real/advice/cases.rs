@@ -48,6 +48,11 @@ fn settings() -> Vec<Case> {
             .with("sentinel", &["sentinel parallel-syncs shop 0"])
             .with("sentinel", &["sentinel failover-timeout shop 180000"])
             .expecting(&["quorum 2", "down-after-milliseconds 5000", "parallel-syncs 1"]),
+        // Only over slow links do votes split often enough for the timeout to matter.
+        Case::new("split-votes")
+            .with("sentinel", &["sentinel failover-timeout shop 600000"])
+            .assuming("--latency 10ms..40ms")
+            .expecting(&["failover-timeout 60000"]),
         Case::new("hasty-timers")
             .with("sentinel", &["sentinel down-after-milliseconds shop 900"])
             .with("sentinel", &["sentinel failover-timeout shop 500"])
@@ -81,6 +86,23 @@ fn logins() -> Vec<Case> {
         Case::new("existing-users")
             .with("node", &[DEFAULT_OFF, ADMIN, WATCHER, FOLLOWER])
             .expecting(&["auth-user <user on", "masteruser <user on"]),
+        Case::new("former-users-and-names")
+            .with(
+                "node",
+                &["requirepass secret", "masteruser follower", "masterauth former-secret"],
+            )
+            .with("sentinel", AS_WATCHER)
+            .with("sentinel", &["sentinel rename-command shop CONFIG settings"])
+            .expecting(&[
+                r#"auth-user \"\""#,
+                r#"masteruser \"\""#,
+                "rename-command CONFIG CONFIG",
+            ]),
+        // A node that rewrote its file would declare this user twice, and never start again.
+        Case::new("included-users")
+            .with_file("include", "users.inc", &[WATCHER])
+            .with("node", &[DEFAULT_OFF, ADMIN, "appendonly no"])
+            .expecting(&["ACL SETUSER replica", r#""set":"appendonly yes""#]),
         Case::new("new-users")
             .with("node", &[DEFAULT_OFF, ADMIN])
             .expecting(&["ACL SETUSER sentinel", "ACL SETUSER replica"]),
@@ -103,7 +125,7 @@ fn rights() -> Vec<Case> {
             "+psync",
             "CONFIG REWRITE",
         ]),
-        case("rights-in-an-acl-file").with_acl_file(&users).expecting(&[
+        case("rights-in-an-acl-file").with_file("aclfile", "users.acl", &users).expecting(&[
             "+slaveof",
             "&__sentinel__:hello",
             "+psync",
@@ -117,9 +139,14 @@ fn commands() -> Vec<Case> {
         Case::new("renamed-commands")
             .with("node", &["rename-command CONFIG settings", "rename-command SLAVEOF \"\""])
             .expecting(&["rename-command CONFIG <new name on", "rename-command SLAVEOF REPLICAOF"]),
-        Case::new("disabled-info")
-            .with("node", &["rename-command INFO \"\""])
+        Case::new("disabled-info-with-a-guard")
+            .with("node", &["rename-command INFO \"\"", "min-replicas-to-write 1"])
             .expecting(&[r#""remove":"rename-command INFO""#, r#""stop""#]),
+        // These Sentinels take every node for down until it restarts.
+        Case::new("renamed-ping-with-snapshots")
+            .with("node", &["rename-command PING knock", "appendonly no"])
+            .with_sentinels_known(3)
+            .expecting(&[r#""remove":"rename-command PING""#, r#""stop""#]),
         Case::new("disabled-config-and-no-persistence")
             .with("node", &["rename-command CONFIG \"\"", "appendonly no", "save \"\""])
             .expecting(&[r#""remove":"rename-command CONFIG""#, "SHUTDOWN SAVE"]),
@@ -132,9 +159,10 @@ fn addresses() -> Vec<Case> {
         Case::new("closed-nodes")
             .with("node", &closed)
             .expecting(&["CONFIG SET bind", "CONFIG SET protected-mode no"]),
-        Case::new("closed-sentinels")
-            .with("sentinel", &closed)
-            .expecting(&[r#""set":"bind 127.0.0.1 <its own"#, r#""set":"protected-mode no""#]),
+        Case::new("closed-sentinels").with("sentinel", &closed).expecting(&[
+            r#""set":"bind <its own address> 127.0.0.1""#,
+            r#""set":"protected-mode no""#,
+        ]),
         Case::new("borrowed-address")
             .with("node-2", &["replica-announce-ip 192.0.2.2"])
             .with("node-3", &["replica-announce-ip 192.0.2.2"])
@@ -149,6 +177,10 @@ fn processes() -> Vec<Case> {
             .expecting(&[r#""remove":"sentinel myid""#]),
         Case::on_hosts("one-sentinel", &[1, 2, 3], &[1])
             .with("sentinel", &["sentinel monitor shop 192.0.2.1 6379 1"])
+            .with(
+                "sentinel",
+                &["bind 192.0.2.1", "sentinel announce-ip 192.0.2.1", "requirepass secret"],
+            )
             .asking("audit --sentinels 1")
             .expecting(&["2 new hosts", "quorum 2"]),
         Case::on_hosts("two-sentinels-on-a-host", &[1, 2, 3], &[1, 1, 2])
@@ -156,14 +188,17 @@ fn processes() -> Vec<Case> {
             .asking("audit --sentinel-hosts 1,1,2")
             .expecting(&["a new host", r#""stop""#, "SENTINEL RESET"]),
         Case::new("dead-sentinels-suspected")
-            .with_sentinels_known(6)
+            .with_sentinels_known(5)
             .expecting(&["SENTINEL RESET"]),
         Case::new("dead-sentinels-declared")
             .with_sentinels_known(6)
             .asking("audit --sentinels-down 3")
             .expecting(&["SENTINEL RESET"]),
         Case::on_hosts("no-replica", &[1], &[1, 2, 3])
-            .with("node", &["requirepass secret"])
+            .with(
+                "node",
+                &["requirepass secret", "bind 192.0.2.1", "replica-announce-ip 192.0.2.1"],
+            )
             .with("sentinel", &["sentinel auth-pass shop secret"])
             .asking("audit --replicas 0")
             .expecting(&["a new host", "replicaof 192.0.2.1 6379", "masterauth"]),

@@ -71,7 +71,7 @@ pub(super) fn ask(command: &str, folder: &Path, files: &[String]) -> Value {
     static TURN: Mutex<()> = Mutex::new(());
     let runs = if command.starts_with("tune") { "20" } else { "60" };
     let mut failsim = Command::new(env!("CARGO_BIN_EXE_failsim"));
-    failsim.args(command.split(' ')).args(files).current_dir(folder);
+    failsim.args(command.split_whitespace()).args(files).current_dir(folder);
     failsim.args(["--runs", runs, "--threads", "1", "--format", "json"]);
     let output = TURN.lock().map(|_turn| failsim.output()).unwrap().unwrap();
     assert!(output.status.success(), "{failsim:?}: {}", String::from_utf8_lossy(&output.stderr));

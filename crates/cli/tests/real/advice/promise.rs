@@ -12,36 +12,39 @@ const COMPARED: [&str; 4] = ["kill", "silent-host", "sentinel-loss", "replica-lo
 
 pub(super) fn check_live_files(case: &Case, plan: &Plan, cluster: &Cluster) {
     let files = cluster.running().map(|server| server.process.config().display().to_string());
-    check("the live files", &Vec::from_iter(files), "", case, plan, cluster);
+    check("the live files", &Vec::from_iter(files), case.assumed, case, plan, cluster);
 }
 
 pub(super) fn check_edited_files(case: &Case, plan: &Plan, cluster: &Cluster) {
     let mut files = Vec::from_iter(cluster.running().map(|server| server.placement.file.clone()));
     files.dedup();
     // Unlike the live files, these need not list the replicas.
-    let flags = format!(" --replicas {}", cluster.all(Kind::Node).count() - 1);
+    let flags = format!("{} --replicas {}", case.assumed, cluster.all(Kind::Node).count() - 1);
     check("the edited files", &files, &flags, case, plan, cluster);
 }
 
 fn check(what: &str, files: &[String], flags: &str, case: &Case, plan: &Plan, cluster: &Cluster) {
     let delay = cluster.servers[0].restart_delay;
     let delay =
-        delay.map(|delay| format!(" --restart-time {}s", delay.as_secs())).unwrap_or_default();
+        delay.map(|delay| format!("--restart-time {}s", delay.as_secs())).unwrap_or_default();
     if case.command.starts_with("tune") {
-        let advice = &ask(&format!("{}{flags}", case.command), cluster.folder, files)["advice"];
+        let advice = &ask(&format!("{} {flags}", case.command), cluster.folder, files)["advice"];
         assert_eq!(advice["meets_limits"], true, "{what} miss the limits: {advice}");
         assert_eq!(advice["lines"], json!([]), "{what} draw more advice");
         return;
     }
-    let report = ask(&format!("audit{flags}{delay}"), cluster.folder, files);
+    let report = ask(&format!("audit {flags} {delay}"), cluster.folder, files);
     assert!(report["findings"] == json!([]), "{what} draw findings: {}", report["findings"]);
     assert!(report["plan"]["steps"] == json!([]), "{what} draw steps: {}", report["plan"]["steps"]);
     let faults = Vec::<Fault>::deserialize(&report["faults"]).unwrap();
     for name in COMPARED {
-        let [promised, found] =
-            [&plan.faults_after, &faults].map(|all| all.iter().find(|fault| fault.name == name));
-        let (promised, found) = (promised.expect(name), found.expect(name));
-        assert!(agree(promised, found), "{what} give {found:?}, not {promised:?}");
+        let found = faults.iter().find(|fault| fault.name == name).expect(name);
+        assert_eq!(found.never_recovers_share, 0.0, "{what} do not always survive {name}");
+        // Where there was no replica, nothing is promised about the loss of one.
+        if name != "replica-loss" || case.has_replicas() {
+            let promised = plan.faults_after.iter().find(|fault| fault.name == name).expect(name);
+            assert!(agree(promised, found), "{what} give {found:?}, not {promised:?}");
+        }
     }
 }
 

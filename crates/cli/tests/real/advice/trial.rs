@@ -46,7 +46,7 @@ fn plan_for(case: &Case) -> Plan {
     let folder = scratch_folder();
     case.write_files(folder.path());
     let configs = Vec::from_iter(case.files.keys().filter(|name| name.ends_with(".conf")).cloned());
-    let report = ask(case.command, folder.path(), &configs);
+    let report = ask(&format!("{} {}", case.command, case.assumed), folder.path(), &configs);
     let steps = plan_in(&report)["steps"].to_string();
     for expected in case.expected {
         assert!(steps.contains(expected), "no step has {expected}: {steps}");
