@@ -109,25 +109,22 @@ impl Deployment {
             procedure.edit(self.file_name(member), edit.clone());
 
             let config = self.name_on(member, Command::Config).filter(|_| !member.is_sentinel());
-            let commands = match (name.strip_prefix("sentinel "), &master, config) {
+            let run = |command| vec![Action::Run(command)];
+            let actions = match (name.strip_prefix("sentinel "), &master, config) {
                 (Some("monitor"), Some(master), _) => {
-                    vec![format!("SENTINEL SET {master} quorum {typed}")]
+                    run(format!("SENTINEL SET {master} quorum {typed}"))
                 }
                 (Some(option), Some(master), _) => {
-                    vec![format!("SENTINEL SET {master} {option} {typed}")]
+                    run(format!("SENTINEL SET {master} {option} {typed}"))
                 }
-                (Some(option), None, _) => vec![format!("SENTINEL CONFIG SET {option} {typed}")],
+                (Some(option), None, _) => run(format!("SENTINEL CONFIG SET {option} {typed}")),
                 (None, _, Some(config)) => {
                     let set = Action::Run(format!("{config} SET {name} {typed}"));
-                    each.push((member, vec![set, self.keep(member, edit)?]));
-                    continue;
+                    vec![set, self.keep(member, edit)?]
                 }
-                (None, _, None) => {
-                    each.push((member, self.restart(member, vec![edit], &mut procedure)?));
-                    continue;
-                }
+                (None, _, None) => self.restart(member, vec![edit], &mut procedure)?,
             };
-            each.push((member, commands.into_iter().map(Action::Run).collect()));
+            each.push((member, actions));
         }
         procedure.steps(self, each);
         Some(procedure)
