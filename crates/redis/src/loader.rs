@@ -34,6 +34,11 @@ impl Config {
         self.directives.iter().filter(move |directive| directive.form.name == name)
     }
 
+    /// Whether a line comes from a file that this one includes.
+    pub(crate) fn includes(&self, line: &Line) -> bool {
+        line.file != self.file && !self.included.is_empty()
+    }
+
     pub(crate) fn last(&self, name: &'static str) -> Option<&Directive> {
         self.all(name).last()
     }

@@ -63,13 +63,15 @@ fn in_words(action: &Action, deployment: &Deployment) -> Instruction {
         Action::Start => ("start it".into(), Vec::new()),
         Action::Edit(edit) => {
             let (instruction, text) = edit_in_words(edit);
-            (format!("in its file, {instruction}"), text)
+            let included =
+                if matches!(edit, Edit::Remove(_)) { " and those that it includes" } else { "" };
+            (format!("in its file{included}, {instruction}"), text)
         }
         Action::Copy(member) => {
             let original = deployment.describe(*member);
             (
                 format!(
-                    "copy the live file of {original}, and put the new host's address in any bind or announce-ip line"
+                    "copy the live file of {original} with any that it names, and put the new host's address in any bind or announce-ip line"
                 ),
                 Vec::new(),
             )
@@ -95,13 +97,18 @@ fn edit_in_words(edit: &Edit) -> Instruction {
     (instruction, vec![text.clone()])
 }
 
-/// Each instruction with all the files that need it. Those that count lines come first, since others
-/// may shift them.
-fn file_edits(procedure: &Procedure) -> Vec<(Instruction, Vec<String>)> {
+/// The edits that count lines come first, since others may shift the lines.
+fn ordered_edits(procedure: &Procedure) -> Vec<&(String, Edit)> {
     let mut edits: Vec<_> = procedure.edits.iter().collect();
     edits.sort_by_key(|(file, edit)| {
         (!matches!(edit, Edit::Extend(..)), matches!(edit, Edit::Set(_)), file)
     });
+    edits
+}
+
+/// Each instruction with all the files that need it.
+fn file_edits(procedure: &Procedure) -> Vec<(Instruction, Vec<String>)> {
+    let edits = ordered_edits(procedure);
     let mut groups: Vec<(Instruction, Vec<String>)> = Vec::new();
     for alike in edits.chunk_by(|a, b| a.0 == b.0) {
         for instruction in merged(alike.iter().map(|(_, edit)| edit_in_words(edit))) {
@@ -150,8 +157,9 @@ pub fn procedure_json(procedure: &Procedure) -> Value {
             .map(|(member, file)| json!({ "name": member.to_string(), "file": file }));
         json!({ "on": place, "processes": processes.collect::<Value>(), "actions": actions.iter().map(action).collect::<Value>() })
     };
-    let edits =
-        procedure.edits.iter().map(|(file, change)| json!({ "file": file, "edit": edit(change) }));
+    let edits = ordered_edits(procedure)
+        .into_iter()
+        .map(|(file, change)| json!({ "file": file, "edit": edit(change) }));
     json!({
         "steps": procedure.steps.iter().map(step).collect::<Value>(),
         "files": edits.collect::<Value>(),

@@ -36,12 +36,13 @@ pub(crate) enum Command {
     Sync,
     Acl,
     Shutdown,
+    ConfigSet,
 }
 
 const ADMIN: &[&str] = &["admin", "slow", "dangerous"];
 
 /// Each command with the form of it that is sent, as an ACL rule names that, and its categories.
-const TABLE: [(Command, &str, &[&str]); 17] = [
+const TABLE: [(Command, &str, &[&str]); 18] = [
     (Command::Auth, "auth", &["fast", "connection"]),
     (Command::Ping, "ping", &["fast", "connection"]),
     (Command::Info, "info", &["slow", "dangerous"]),
@@ -59,6 +60,7 @@ const TABLE: [(Command, &str, &[&str]); 17] = [
     (Command::Sync, "sync", ADMIN),
     (Command::Acl, "acl|setuser", ADMIN),
     (Command::Shutdown, "shutdown", ADMIN),
+    (Command::ConfigSet, "config|set", ADMIN),
 ];
 
 impl Command {

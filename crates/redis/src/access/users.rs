@@ -1,6 +1,7 @@
 //! A server's users, from `requirepass`, `user` lines or an ACL file, and who may log in as which.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::command;
 use super::user::{BadRule, User};
@@ -12,8 +13,8 @@ use crate::secret::{Credentials, Secret};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Users {
-    /// The default user first.
-    pub(crate) all: Vec<User>,
+    /// The default user first. There may be thousands, and deployments are often copied.
+    pub(crate) all: Arc<Vec<User>>,
     /// The ACL file that holds them, if one does.
     pub(crate) file: Option<String>,
     /// Whether some of their rules could not be read, so that nothing can be said of them.
@@ -31,7 +32,7 @@ pub(crate) enum Login<'a> {
 
 impl Default for Users {
     fn default() -> Self {
-        Self { all: vec![User::stock()], file: None, are_unread: false }
+        Self { all: vec![User::stock()].into(), file: None, are_unread: false }
     }
 }
 
@@ -57,7 +58,7 @@ impl Users {
             let message = "requirepass demands nothing beside an aclfile, whose users replace it";
             notes.extend(requirepass.map(|ignored| Note::warning(&ignored.line, message)));
         } else if let Some(Directive { arguments, line, .. }) = requirepass {
-            let default = &mut users.all[0];
+            let default = users.get_mut(0);
             (default.is_open, default.line) = (false, Some(line.clone()));
             default.passwords.push(Secret::new(&arguments[0]));
         }
@@ -89,13 +90,26 @@ impl Users {
                 let message = "a rule names a command or category that this server lacks, so it will not start";
                 notes.push(Note::unjudged(line, message));
             }
+            if config.acl.is_none() && config.includes(line) && !is_sentinel {
+                let message = "a failover makes the node rewrite its own file with this user in it, and it will \
+                               not start again with both; move the line there, or to an aclfile";
+                notes.push(Note::warning(line, message));
+            }
             users.add(user);
         }
         Ok(users)
     }
 
     pub(crate) fn add(&mut self, user: User) {
-        if user.is_default() { self.all[0] = user } else { self.all.push(user) }
+        if user.is_default() {
+            *self.get_mut(0) = user
+        } else {
+            Arc::make_mut(&mut self.all).push(user)
+        }
+    }
+
+    pub(crate) fn get_mut(&mut self, place: usize) -> &mut User {
+        &mut Arc::make_mut(&mut self.all)[place]
     }
 
     pub(crate) fn default_user(&self) -> &User {

@@ -21,7 +21,9 @@ impl Deployment {
             ConflictKind::Barrier(route, reason) => cured.remove_barriers(route, reason),
             ConflictKind::SharedId => cured.renew_ids(),
             ConflictKind::DifferentSetting { key } => cured.align(key),
-            ConflictKind::MorePeersThanFiles { files } => Some(self.reset_sentinels(files)),
+            ConflictKind::MorePeersThanFiles { files } => {
+                Some(self.reset_sentinels(files).then(self.unlist(Member::Sentinel(0))))
+            }
             ConflictKind::DifferentPasswords | ConflictKind::HostNames => None,
         }?;
         *self = cured;
@@ -39,7 +41,8 @@ impl Deployment {
         match reason {
             Reason::Renamed => self.match_names(route, &barriers),
             Reason::BoundToLoopback => {
-                self.configure(&targets, "bind", &["127.0.0.1", OWN_ADDRESS]).map(priced)
+                // Before Redis 7, a server makes its own calls from the first address.
+                self.configure(&targets, "bind", &[OWN_ADDRESS, "127.0.0.1"]).map(priced)
             }
             Reason::ProtectedMode => {
                 self.configure(&targets, "protected-mode", &["no"]).map(priced)
@@ -109,11 +112,17 @@ impl Deployment {
         let (mut procedure, mut each) = (Procedure::default(), Vec::new());
         for member in self.all_like(like) {
             let renames = &mut self.security_mut(member).renames;
-            let renamed = commands.iter().filter(|&&command| renames.remove(command).is_some());
-            let edits: Vec<_> =
-                renamed.map(|command| Edit::Remove(format!("rename-command {command}"))).collect();
+            let renamed = commands.iter().filter_map(|&one| Some((one, renames.remove(one)?)));
+            let mut edits = Vec::new();
+            for (command, line) in renamed.collect::<Vec<_>>() {
+                let edit = Edit::Remove(format!("rename-command {command}"));
+                // The line may be in a file that its own includes.
+                let file = self.file(member).map_or_else(|| self.file_name(member), |_| line.file);
+                procedure.edit(file, edit.clone());
+                edits.push(edit);
+            }
             if !edits.is_empty() {
-                edits.iter().for_each(|edit| procedure.edit(self.file_name(member), edit.clone()));
+                procedure.prices.push("A command that gets its name back is open to every user whose ACL rules allow it.");
                 each.push((member, self.restart(member, edits, &mut procedure)?));
             }
         }
@@ -124,7 +133,7 @@ impl Deployment {
     /// Has the Sentinels send `command` under the name that the nodes have for `alias`.
     fn tell_sentinels(&mut self, command: Command, alias: Command) -> Option<Procedure> {
         let (name, shown) =
-            (self.nodes[0].security.renames.name(alias), self.name_on(Member::PRIMARY, alias)?);
+            (self.nodes[0].security.renames.name(alias), self.alias_on(Member::PRIMARY, alias)?);
         let line = self.nodes[0].security.renames.line(alias).cloned();
         let (mut procedure, master) = (Procedure::default(), self.master_word());
         let astray = self
@@ -169,7 +178,7 @@ impl Deployment {
             Some((replica, vec![Action::Run(format!("{client} KILL TYPE master"))]))
         };
         procedure.steps(self, replicas.map(reconnect).collect::<Option<_>>()?);
-        Some(procedure.then(self.reset_sentinels(1)))
+        Some(procedure.then(self.reset_sentinels(1)).then(self.unlist(members[0])))
     }
 
     /// Without the line, a Sentinel makes a new id when it starts.

@@ -55,6 +55,9 @@ impl Deployment {
             None => self.add_user(route)?,
         };
         let names_user = |&caller: &Member| self.credentials(caller, route).user.value.is_some();
+        if credentials.password.value.is_none() {
+            procedure.prices.push("The servers stay open to anyone. If that is not meant, give the default user a password instead.");
+        }
         let [user, password] = directives(route);
         if credentials.user.value.is_some() || callers.iter().any(names_user) {
             procedure.extend(self.configure(&callers, user, &[&shown[0]])?);
@@ -69,21 +72,25 @@ impl Deployment {
     /// What another caller uses, no password at all, or a user that is not the application's.
     fn accepted_credentials(&self, route: Route, caller: Member) -> Option<Credentials> {
         let targets = self.all_like(target_of(route));
-        let in_use = self.all_like(caller).map(|other| self.credentials(other, route).clone());
-        let users = self.security(target_of(route)).users.all.iter();
-        let of_users =
-            users.filter(|user| user.is_default() || !user.has_all_keys()).filter_map(|user| {
-                let at =
-                    |secret: &Secret| Some(Setting::at(Some(secret.clone()), user.line.as_ref()?));
-                let name = if user.is_default() { Setting::default() } else { at(&user.name)? };
-                Some(Credentials { user: name, password: at(user.passwords.first()?)? })
-            });
         let needed = || {
             route
                 .commands()
                 .iter()
                 .filter(|&&command| route != Route::Replication || command != Command::Ping)
         };
+        let in_use = self.all_like(caller).map(|other| self.credentials(other, route).clone());
+        let users = self.security(target_of(route)).users.all.iter();
+        let of_users = users
+            .filter(|user| {
+                (user.is_default() || !user.has_all_keys())
+                    && needed().all(|&command| user.may(command))
+            })
+            .filter_map(|user| {
+                let at =
+                    |secret: &Secret| Some(Setting::at(Some(secret.clone()), user.line.as_ref()?));
+                let name = if user.is_default() { Setting::default() } else { at(&user.name)? };
+                Some(Credentials { user: name, password: at(user.passwords.first()?)? })
+            });
         let is_accepted = |credentials: &Credentials| {
             targets.clone().all(|target| match self.session(caller, target, credentials) {
                 Session::LoggedIn(user) => needed().all(|&command| user.may(command)),
@@ -107,7 +114,8 @@ impl Deployment {
             Route::Peering => ("peer", " +client|setname"),
         };
         let is_free = |name: &String| {
-            let mut users = self.members().flat_map(|member| &self.security(member).users.all);
+            let mut users =
+                self.members().flat_map(|member| self.security(member).users.all.iter());
             users.all(|user| user.name != Secret::new(name))
         };
         let name = [stem.to_owned()]
@@ -126,10 +134,10 @@ impl Deployment {
         user.apply(["on", &format!(">{name}")].into_iter().chain(rights.split(' '))).ok()?;
         let (mut procedure, mut each) = (Procedure::default(), Vec::new());
         for target in self.all_like(target_of(route)) {
-            each.push((target, self.set_user(target, line.text.strip_prefix("user ")?)?));
+            let edit = Edit::Set(line.text.clone());
+            each.push((target, self.set_user(target, line.text.strip_prefix("user ")?, &edit)?));
             let file = self.security(target).users.file.clone();
-            procedure
-                .edit(file.unwrap_or_else(|| self.file_name(target)), Edit::Set(line.text.clone()));
+            procedure.edit(file.unwrap_or_else(|| self.file_name(target)), edit);
             self.security_mut(target).users.add(user.clone());
         }
         procedure.steps(self, each);
@@ -169,24 +177,29 @@ impl Deployment {
         let (mut procedure, mut each) = (Procedure::default(), Vec::new());
         for ((target, place), (name, rules)) in lacking {
             let rules = distinct(rules).join(" ");
-            each.push((target, self.set_user(target, &format!("{name} {rules}"))?));
-            let user = &mut self.security_mut(target).users.all[place];
+            let user = self.security_mut(target).users.get_mut(place);
             user.apply(rules.split(' ')).ok()?;
             let line = user.line.clone()?;
-            procedure.edit(line.file.clone(), Edit::Extend(line, rules));
+            let edit = Edit::Extend(line.clone(), rules.clone());
+            each.push((target, self.set_user(target, &format!("{name} {rules}"), &edit)?));
+            procedure.edit(line.file, edit);
         }
         procedure.steps(self, each);
         Some(procedure)
     }
 
     /// Changes a user, and saves it where the server keeps its users.
-    fn set_user(&self, member: Member, arguments: &str) -> Option<Vec<Action>> {
+    fn set_user(&self, member: Member, arguments: &str, edit: &Edit) -> Option<Vec<Action>> {
         let acl = self.name_on(member, Command::Acl)?;
         let save = match &self.security(member).users.file {
-            Some(_) => format!("{acl} SAVE"),
-            None if member.is_sentinel() => "SENTINEL FLUSHCONFIG".into(),
-            None => format!("{} REWRITE", self.name_on(member, Command::Config)?),
+            Some(_) => Action::Run(format!("{acl} SAVE")),
+            None if member.is_sentinel() => Action::Run("SENTINEL FLUSHCONFIG".into()),
+            None => self.keep(member, edit.clone())?,
         };
-        Some(vec![Action::Run(format!("{acl} SETUSER {arguments}")), Action::Run(save)])
+        // A step can change no file but the process's own.
+        if matches!(&save, Action::Edit(Edit::Extend(line, _)) if self.is_included(line)) {
+            return None;
+        }
+        Some(vec![Action::Run(format!("{acl} SETUSER {arguments}")), save])
     }
 }

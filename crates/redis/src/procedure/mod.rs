@@ -13,6 +13,7 @@ use std::time::Duration;
 use crate::access::command::Command;
 use crate::conflict::distinct;
 use crate::deployment::Deployment;
+use crate::directive::Directive;
 use crate::line::Line;
 use crate::member::Member;
 use crate::setting::Address;
@@ -110,6 +111,13 @@ impl Procedure {
     fn push(&mut self, step: Step) {
         let only_runs =
             |step: &Step| step.actions.iter().all(|action| matches!(action, Action::Run(_)));
+        let changes = |step: &&Step| {
+            step.actions.iter().any(|action| !matches!(action, Action::Await { .. }))
+        };
+        // Two cures may ask for the same, and nothing but waits lies between them.
+        if self.steps.iter().rfind(changes) == Some(&step) {
+            return;
+        }
         match self.steps.last_mut() {
             Some(last)
                 if last.processes == step.processes && only_runs(last) && only_runs(&step) =>
@@ -201,6 +209,12 @@ impl Deployment {
         self.file(member).map_or(unnamed, String::as_str).to_owned()
     }
 
+    /// Whether a line was read from a file that is no process's own.
+    fn is_included(&self, line: &Line) -> bool {
+        let is_planned = line.file == Directive::of("user", &[]).line.file;
+        !is_planned && self.members().all(|member| self.file(member) != Some(&line.file))
+    }
+
     /// The master's name as one argument, in a file or to `redis-cli`.
     fn master_word(&self) -> String {
         let is_plain = |c: char| c.is_alphanumeric() || "-_.:".contains(c);
@@ -210,8 +224,19 @@ impl Deployment {
         format!("\"{}\"", self.master.replace('\\', "\\\\").replace('"', "\\\""))
     }
 
-    /// The name under which a process knows a command, unless it has none.
+    /// What an operator types for a command on a process, unless no user there may run it.
     fn name_on(&self, member: Member, command: Command) -> Option<String> {
+        let (users, right) = (
+            &self.security(member).users,
+            if command == Command::Config { Command::ConfigSet } else { command },
+        );
+        let is_allowed =
+            users.are_unread || users.all.iter().any(|user| user.is_on && user.may(right));
+        self.alias_on(member, command).filter(|_| is_allowed)
+    }
+
+    /// The name under which a process knows a command, unless it has none.
+    fn alias_on(&self, member: Member, command: Command) -> Option<String> {
         let renames = &self.security(member).renames;
         let Some(own) = renames.line(command) else { return Some(command.to_string()) };
         // Naming the same line for all that agree keeps them in one step.

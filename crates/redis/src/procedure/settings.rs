@@ -109,26 +109,38 @@ impl Deployment {
             procedure.edit(self.file_name(member), edit.clone());
 
             let config = self.name_on(member, Command::Config).filter(|_| !member.is_sentinel());
-            let commands = match (name.strip_prefix("sentinel "), &master, config) {
+            let run = |command| vec![Action::Run(command)];
+            let actions = match (name.strip_prefix("sentinel "), &master, config) {
                 (Some("monitor"), Some(master), _) => {
-                    vec![format!("SENTINEL SET {master} quorum {typed}")]
+                    run(format!("SENTINEL SET {master} quorum {typed}"))
                 }
                 (Some(option), Some(master), _) => {
-                    vec![format!("SENTINEL SET {master} {option} {typed}")]
+                    run(format!("SENTINEL SET {master} {option} {typed}"))
                 }
-                (Some(option), None, _) => vec![format!("SENTINEL CONFIG SET {option} {typed}")],
+                (Some(option), None, _) => run(format!("SENTINEL CONFIG SET {option} {typed}")),
                 (None, _, Some(config)) => {
-                    vec![format!("{config} SET {name} {typed}"), format!("{config} REWRITE")]
+                    let set = Action::Run(format!("{config} SET {name} {typed}"));
+                    vec![set, self.keep(member, edit)?]
                 }
-                (None, _, None) => {
-                    each.push((member, self.restart(member, vec![edit], &mut procedure)?));
-                    continue;
-                }
+                (None, _, None) => self.restart(member, vec![edit], &mut procedure)?,
             };
-            each.push((member, commands.into_iter().map(Action::Run).collect()));
+            each.push((member, actions));
         }
         procedure.steps(self, each);
         Some(procedure)
+    }
+
+    /// Makes a node keep a change beyond its next start. A rewrite would copy the users of an included
+    /// file into the node's own, and it refuses to start with a user that is declared twice.
+    pub(super) fn keep(&self, node: Member, edit: Edit) -> Option<Action> {
+        let users = &self.security(node).users;
+        let mut lines = users.all.iter().filter_map(|user| user.line.as_ref());
+        if users.file.is_none()
+            && lines.any(|line| line.text.starts_with("user ") && self.is_included(line))
+        {
+            return Some(Action::Edit(edit));
+        }
+        Some(Action::Run(format!("{} REWRITE", self.name_on(node, Command::Config)?)))
     }
 
     /// The host and port for a Sentinel's monitor line, which always names the current primary.
@@ -172,15 +184,16 @@ impl Deployment {
                 ("aof_rewrite_scheduled", Expected::Is("0")),
                 ("aof_last_bgrewrite_status", Expected::Is("ok")),
             ];
+            let directive = Directive::of("appendonly", &["yes"]);
+            let edit = Edit::Set(directive.line.text.clone());
             let actions = vec![
                 Action::Run(format!("{config} SET appendonly yes")),
                 Action::Await { command: format!("{info} persistence"), shows },
-                Action::Run(format!("{config} REWRITE")),
+                self.keep(node, edit.clone())?,
             ];
             each.push((node, actions));
-            let directive = Directive::of("appendonly", &["yes"]);
             self.apply(node, &directive)?;
-            procedure.edit(self.file_name(node), Edit::Set(directive.line.text));
+            procedure.edit(self.file_name(node), edit);
         }
         procedure.steps(self, each);
         procedure

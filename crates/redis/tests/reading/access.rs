@@ -358,3 +358,11 @@ fn a_half_finished_change_of_password_is_a_conflict() {
     };
     assert!(differs("requirepass b") && !differs("user default on >a >b ~* &* +@all"));
 }
+
+#[test]
+fn no_step_is_given_that_no_user_could_take() {
+    let mut deployment = cluster("", "user default on nopass ~* &* +@all -@admin");
+    assert_mentions(&deployment.conflicts()[0].explanation, "acts as the default user");
+    assert_eq!(deployment.cure(ConflictKind::Barrier(Route::Monitoring, Reason::Login)), None);
+    assert_eq!(deployment.set("cluster.persistence", "log"), None);
+}

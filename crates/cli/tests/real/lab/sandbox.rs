@@ -6,6 +6,7 @@
 
 use std::io::{self, Read, Write};
 use std::process::{self, Command, Stdio};
+use std::sync::Mutex;
 use std::{env, thread};
 
 use tempfile::TempDir;
@@ -36,6 +37,9 @@ pub(crate) fn scratch_folder() -> TempDir {
 }
 
 fn run_inside(test: &str) {
+    // Each test runs many labs, and two tests at once would starve the Sentinels.
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock();
     let probe = Command::new("unshare").args(["--net", "true"]).output();
     let privileged = probe.expect("`unshare`, from util-linux").status.success();
     let mut child = Command::new("unshare")
