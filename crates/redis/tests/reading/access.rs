@@ -87,7 +87,7 @@ fn the_default_users_rules_replace_requirepass() {
 #[test]
 fn a_missing_right_is_granted_to_the_user_that_lacks_it() {
     let users = format!(
-        "user default off\nuser w on >pw {}\nuser r on >pw +psync +replconf",
+        "user default off\nuser ops on >o ~* +@all\nuser w on >pw {}\nuser r on >pw +psync +replconf",
         WATCHER.replace("slaveof", "replicaof")
     );
     let deployment = cluster(

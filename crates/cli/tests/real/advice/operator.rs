@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use super::case::{Kind, Placement};
 use super::cluster::{Cluster, PATIENCE, Server};
-use super::edit::Edit;
 use super::placeholders::fill;
 use super::plan::{Action, FileEdit, Named, Step};
 use crate::lab::{address, wait_until};
