@@ -81,44 +81,6 @@ impl Deployment {
         all.into_iter().filter(|_| self.has_files()).filter_map(|guess| guess(self)).collect()
     }
 
-    /// What stands in for the files that were not given.
-    pub fn stand_ins(&self) -> Vec<String> {
-        let describe = |member, kind: &str, model: Option<&String>, otherwise: &str| {
-            let all = self.all_like(member);
-            let missing = all.clone().filter(|&one| self.file(one).is_none()).count();
-            match model {
-                None => Some(otherwise.to_owned()),
-                Some(_) if missing == 0 => None,
-                Some(file) => Some(format!(
-                    "{missing} of {} {kind} have no file here, and are assumed to be set like {file}",
-                    all.count()
-                )),
-            }
-        };
-        let sentinel = self.sentinels.iter().filter_map(|sentinel| sentinel.file.as_ref()).min();
-        let node = roster::model_file(&self.nodes).and_then(|node| node.file.as_ref());
-        let stock = "no Sentinel file was given, so stock Sentinel settings are assumed, with any login that the nodes need";
-        let defaults = "no data node's file was given, so Redis 7 defaults are assumed";
-        let is_open = |node: &Node| {
-            let mode = &node.security.listener.protected_mode;
-            node.file.is_some()
-                && mode.line.is_none()
-                && !mode.value
-                && node.security.users.default_user().is_open
-        };
-        let uses_tls = |member| self.security(member).listener.calls_with_tls.value;
-        let all = [
-            describe(Member::Sentinel(0), "Sentinels", sentinel, stock),
-            describe(Member::PRIMARY, "data nodes", node, defaults),
-            self.nodes
-                .iter()
-                .any(is_open)
-                .then(|| "protected mode is off where no line sets it".into()),
-            self.members().any(uses_tls).then(|| "the TLS certificates are valid".into()),
-        ];
-        all.into_iter().flatten().collect()
-    }
-
     fn changed(&self, change: impl FnOnce(&mut Self)) -> Self {
         let mut alternative = self.clone();
         change(&mut alternative);
@@ -270,7 +232,13 @@ impl Deployment {
             otherwise: "with the roles as written".into(),
             remedy: "replicaof lines that fit, a running Sentinel's file, or --reachable",
             alternative: self.changed(|all| {
-                astray.iter().for_each(|&(node, _)| all.security_mut(node).is_cut_off = true)
+                // Replicas without a file are taken to be like those with one.
+                let unseen = self.all_nodes().skip(1).filter(|&node| self.file(node).is_none());
+                astray
+                    .iter()
+                    .map(|&(node, _)| node)
+                    .chain(unseen)
+                    .for_each(|node| all.security_mut(node).is_cut_off = true)
             }),
         })
     }

@@ -35,6 +35,7 @@ mod secret;
 mod sentinel;
 mod sentinel_file;
 mod setting;
+mod stand_ins;
 mod template;
 mod values;
 mod vocabulary;

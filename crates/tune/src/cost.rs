@@ -12,6 +12,13 @@ use crate::hazards::Stratum;
 /// A boundless cost outweighs any figure and any limit. It is finite so that rarer is still better.
 const BOUNDLESS: f64 = 1e40;
 
+// The places of what is noted of each run. The first three are also those of the figures.
+pub(crate) const DOWNTIME: usize = 0;
+const FALSE_FAILOVERS: usize = 1;
+const LOST_WRITES: usize = 2;
+const DEAD_ENDS: usize = 3;
+const WIPES: usize = 4;
+
 /// The cost of an average year.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct YearlyCost {
@@ -78,7 +85,8 @@ impl YearlyCost {
                     value.into_iter().for_each(|value| costs[cost].add(value.into()));
                     largest[cost] = largest[cost].max(value.unwrap_or_default());
                 }
-                if is_hopeless(costs[3].moments.count(), costs[3].moments.nonzero()) {
+                let dead_ends = costs[DEAD_ENDS].moments;
+                if is_hopeless(dead_ends.count(), dead_ends.nonzero()) {
                     break;
                 }
             }
@@ -92,8 +100,12 @@ impl YearlyCost {
                 &terms.filter(|(_, all, _)| all.moments.count() > 0).collect::<Vec<_>>(),
             )
         };
-        let figures = [sum(0, 0).map(|micros| micros / 1e6), sum(1, 1), sum(2, 0)];
-        let (dead_ends, wipes) = (sum(3, 1), sum(4, 1));
+        let figures = [
+            sum(DOWNTIME, 0).map(|micros| micros / 1e6),
+            sum(FALSE_FAILOVERS, 1),
+            sum(LOST_WRITES, 0),
+        ];
+        let (dead_ends, wipes) = (sum(DEAD_ENDS, 1), sum(WIPES, 1));
         Ok(YearlyCost { figures, dead_ends, wipes })
     }
 }

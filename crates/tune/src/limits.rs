@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use failsim_core::Time;
 
-use crate::cost::YearlyCost;
+use crate::cost::{DOWNTIME, YearlyCost};
 use crate::space::Candidate;
 
 /// What an average year may cost.
@@ -35,7 +35,8 @@ impl Limits {
             // Against a limit of zero, less is still nearer.
             limit.map(|limit| if limit > 0.0 { mean / limit } else { mean + f64::from(mean > 0.0) })
         });
-        shares.fold(if cost.dead_ends.value > 0.0 { cost.weights()[0] } else { 0.0 }, f64::max)
+        shares
+            .fold(if cost.dead_ends.value > 0.0 { cost.weights()[DOWNTIME] } else { 0.0 }, f64::max)
     }
 
     /// Whether chance decides if this cost keeps the limit on one of its figures. Nothing was seen

@@ -5,7 +5,9 @@
 //! are kept even if neither helps without the other.
 
 mod change;
+mod finding;
 mod proposals;
+mod stages;
 
 use std::cmp::Reverse;
 
@@ -15,8 +17,11 @@ use failsim_redis::{ConflictKind, Procedure};
 use crate::catalogue::{Effect, Fault, MOST_TELLING_RUNS, Row, Strike, Trials};
 use crate::subject::Subject;
 pub use change::Change;
+use finding::Balance;
+pub(crate) use finding::Finding;
 pub(crate) use proposals::CONSIDERED;
-use proposals::{Need, Proposal, RULES};
+use proposals::{Need, RULES};
+use stages::{Stage, last, procedure, repairs, stages};
 
 pub(crate) struct Plan {
     /// Worst first.
@@ -31,32 +36,6 @@ pub(crate) struct Plan {
 
 /// A change that was tried and left out, with the price that ruled it out, if one did.
 pub(crate) type Rejected = (String, Option<Effect>);
-
-/// A proposal with what it was measured to do.
-pub(crate) struct Finding {
-    pub(crate) proposal: Proposal,
-    pub(crate) procedure: Procedure,
-    /// What it does by itself.
-    pub(crate) alone: Balance,
-    /// What it adds to the rest of the plan. A repair is measured only after those before it.
-    pub(crate) together: Balance,
-}
-
-#[derive(Clone, Default)]
-pub(crate) struct Balance {
-    /// The gravest first.
-    pub(crate) gains: Vec<Effect>,
-    pub(crate) prices: Vec<Effect>,
-}
-
-/// One proposal in its place in the plan.
-struct Stage {
-    /// Its place among the [`RULES`], unless it is a repair.
-    rule: Option<usize>,
-    proposal: Proposal,
-    procedure: Procedure,
-    after: Subject,
-}
 
 struct Planner<'a, 'b> {
     trials: &'a mut Trials<'b>,
@@ -103,68 +82,6 @@ impl Plan {
             planner.trials.compare_closely([&subject.cluster, &after.cluster], &shown, runs)?;
         Ok(Plan { findings, rejected, procedure, rows, after })
     }
-}
-
-fn last<'a>(first: &'a Subject, stages: &'a [Stage]) -> &'a Subject {
-    stages.last().map_or(first, |stage| &stage.after)
-}
-
-/// One cure can bring the next conflict to light, as a login does the rights that its user lacks.
-fn repairs(subject: &Subject) -> Result<Vec<Stage>, ScenarioError> {
-    let mut repairs: Vec<Stage> = Vec::new();
-    loop {
-        let present = last(subject, &repairs);
-        let mistakes = RULES.into_iter().filter_map(|rule| rule(present));
-        let mistakes = mistakes.filter(|proposal| proposal.need == Need::Always);
-        let cures = present.deployment.conflicts().into_iter().map(proposals::cure);
-        let is_new = |proposal: &Proposal| {
-            repairs.iter().all(|done| done.proposal.changes != proposal.changes)
-        };
-        let Some(proposal) = mistakes.chain(cures).find(is_new) else {
-            return Ok(repairs);
-        };
-        let unchanged = || (present.clone(), Procedure::default());
-        let (after, procedure) = present.after(&proposal.changes)?.unwrap_or_else(unchanged);
-        repairs.push(Stage { rule: None, proposal, procedure, after });
-    }
-}
-
-/// The proposals that these rules make, each after the changes of those before it.
-fn stages(repaired: &Subject, rules: &[usize]) -> Result<Vec<Stage>, ScenarioError> {
-    let mut stages = Vec::new();
-    for &rule in rules {
-        let present = last(repaired, &stages);
-        // What is always needed has been done as a repair, unless it could not be.
-        let Some(proposal) = RULES[rule](present).filter(|proposal| proposal.need != Need::Always)
-        else {
-            continue;
-        };
-        if let Some((after, procedure)) = present.after(&proposal.changes)? {
-            stages.push(Stage { rule: Some(rule), proposal, procedure, after });
-        }
-    }
-    Ok(stages)
-}
-
-/// The repairs, a wait until the cluster is whole, and then the other changes.
-fn procedure(repairs: &[Stage], repaired: &Subject, stages: &[Stage]) -> Procedure {
-    let is_set_later = |repair: &&Stage| match repair.proposal.changes[..] {
-        [Change::Cure(ConflictKind::DifferentSetting { key })] => {
-            let mut later = stages.iter().flat_map(|stage| &stage.proposal.changes);
-            later.any(|change| matches!(change, Change::Set(set, _) if set == key))
-        }
-        _ => false,
-    };
-    let mut procedure = Procedure::default();
-    repairs
-        .iter()
-        .filter(|repair| !is_set_later(repair))
-        .for_each(|repair| procedure.extend(repair.procedure.clone()));
-    if !procedure.steps.is_empty() || !stages.is_empty() {
-        procedure.extend(repaired.deployment.await_health());
-    }
-    stages.iter().for_each(|stage| procedure.extend(stage.procedure.clone()));
-    procedure
 }
 
 impl Planner<'_, '_> {
@@ -267,52 +184,5 @@ impl Planner<'_, '_> {
             }
             return Ok((rules, rejected));
         }
-    }
-}
-
-impl Balance {
-    /// It shows a gain, and does not lose data or stop recovery for the sake of something smaller.
-    fn is_worthwhile(&self) -> bool {
-        let grave_price = self.prices.first().filter(|price| price.harm.is_grave());
-        self.gains
-            .first()
-            .is_some_and(|gain| grave_price.is_none_or(|price| gain.harm > price.harm))
-    }
-}
-
-impl Stage {
-    fn finding(&self, alone: Balance, together: Balance) -> Finding {
-        Finding {
-            proposal: self.proposal.clone(),
-            procedure: self.procedure.clone(),
-            alone,
-            together,
-        }
-    }
-}
-
-impl Finding {
-    /// Whether it is worth making only beside the rest of the plan, or gains far more there.
-    pub(crate) fn needs_company(&self) -> bool {
-        let gravest = |balance: &Balance| {
-            balance.gains.first().map(|gain| gain.harm).filter(|harm| harm.is_grave())
-        };
-        self.together.is_worthwhile()
-            && (!self.alone.is_worthwhile() || gravest(&self.together) > gravest(&self.alone))
-    }
-
-    /// What blocks a failover comes first, then a misread or hasty timer, then the rest by their gains.
-    fn weight(&self) -> impl Ord + use<> {
-        let gains = if self.needs_company() { &self.together.gains } else { &self.alone.gains };
-        let worst = gains.first().map(|gain| gain.harm);
-        let (is_barrier, is_cure) = match self.proposal.changes[..] {
-            [Change::Cure(kind)] => {
-                (matches!(kind, ConflictKind::Barrier(..) | ConflictKind::SharedId), true)
-            }
-            _ => (false, false),
-        };
-        let is_first = is_barrier || !is_cure && self.proposal.need >= Need::Urgent;
-        let breadth = gains.iter().filter(|gain| Some(gain.harm) == worst).count();
-        (is_first, worst, breadth, gains.iter().map(Effect::weight).max())
     }
 }

@@ -111,10 +111,7 @@ impl Deployment {
     /// Without a Sentinel's file its login is taken to work, which needs a user that it could be.
     pub(crate) fn lacks_user_for_sentinels(&self) -> Option<Note> {
         let is_enough = |user: &User| {
-            let may = |&command: &Command| {
-                user.may(command) || command == Command::SlaveOf && user.may(Command::ReplicaOf)
-            };
-            user.is_on && Route::Monitoring.commands().iter().all(may)
+            user.is_on && Route::Monitoring.commands().iter().all(|&command| user.may(command))
         };
         let mut users = self.nodes.iter().map(|node| &node.security.users);
         let lacking = users.find(|users| !users.are_unread && !users.all.iter().any(is_enough))?;
