@@ -160,18 +160,14 @@ impl Deployment {
 
     /// A note on each process that wants a port which an earlier one on its host has taken.
     fn taken_ports(&self) -> impl Iterator<Item = Note> {
-        let socket = |member| {
-            let listener = &self.security(member).listener;
-            let host =
-                listener.bound().map(|own| own.host).or(self.is_on_one_host().then(String::new))?;
-            Some((host, listener.plain_port.value))
-                .filter(|(_, port)| *port != 0 && self.file(member).is_some())
+        let clashes = |a, b| {
+            let [own, other] = [a, b].map(|member| &self.security(member).listener);
+            let share_host =
+                self.is_on_one_host() || own.bound().is_some() && own.bound() == other.bound();
+            share_host && self.file(a).is_some() && own.clashes_with(other)
         };
         self.members().filter_map(move |member| {
-            let own = socket(member)?;
-            let first = self
-                .members()
-                .find(|&other| other < member && socket(other).as_ref() == Some(&own))?;
+            let first = self.members().find(|&other| other < member && clashes(other, member))?;
             let message = format!(
                 "{} and {} listen on the same address and port, so one will not start",
                 self.file(first)?,

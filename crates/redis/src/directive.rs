@@ -101,8 +101,10 @@ fn unknown(name: &str, line: &Line) -> Option<Note> {
         );
         return Some(Note::unjudged(line, message));
     }
-    // The server accepts a bare `sentinel`, and a name with a dot is a module's.
-    let is_accepted = ["", "sentinel"].contains(&name) || name.contains('.');
-    let message = "unknown directive, skipped; a server that does not know it will not start";
+    // The server accepts a bare `sentinel`. A module's settings have a dot, or a prefix if Redis 8 ships it.
+    let is_a_modules = name.contains('.')
+        || ["search-", "ts-", "bf-", "cf-"].iter().any(|prefix| name.starts_with(prefix));
+    let is_accepted = ["", "sentinel"].contains(&name) || is_a_modules;
+    let message = "unknown directive, skipped; a server that does not know it will not start. If yours does, audit a copy without the line";
     (!is_accepted).then(|| Note::unjudged(line, message))
 }

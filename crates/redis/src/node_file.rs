@@ -17,7 +17,7 @@ pub(crate) fn read(config: &Config, notes: &mut Vec<Note>) -> Result<Node, Error
     // Redis 7 turns protected mode on by default, and its container images turn it off. A file that
     // binds one address of its host is not a container's.
     listener.protected_mode.value |=
-        listener.protected_mode.line.is_none() && listener.bound().is_some();
+        listener.protected_mode.line.is_none() && listener.own_addresses().next().is_some();
     let address = listener.address();
     let mut node = Node { file: Some(config.file.clone()), address, security, ..Node::stock() };
     if let Some(cluster) = config.last("cluster-enabled")

@@ -14,7 +14,11 @@ pub(crate) enum Role {
 
 impl Role {
     pub(crate) fn of(file: &str) -> Option<Self> {
-        let name = Path::new(file).file_name()?.to_string_lossy().to_lowercase();
+        let name = Path::new(file)
+            .file_name()?
+            .to_string_lossy()
+            .to_lowercase()
+            .replace("replication", "");
         let has = |words: [&str; 2]| words.iter().any(|word| name.contains(word));
         match (has(["master", "primary"]), has(["slave", "replica"])) {
             (true, false) => Some(Self::Primary),

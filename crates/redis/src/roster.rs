@@ -71,11 +71,17 @@ fn seat_by_address<'a>(seats: &mut [Seat<'a>], files: &'a [Node]) -> Vec<&'a Nod
     let mut unseated = Vec::new();
     for &file in &files {
         let has_port = |seat: &Seat| seat.address.as_ref().is_some_and(|a| a.port == port(file));
-        let is_port_unique = seats.len() > 1
+        let is_bound = |seat: &Seat| {
+            seat.address
+                .as_ref()
+                .is_some_and(|own| !own.is_local() && file.security.listener.binds(own))
+        };
+        let is_port_unique = (seats.len() > 1 || file.replica_of.value.is_none())
             && seats.iter().filter(|seat| has_port(seat)).count() == 1
             && files.iter().filter(|other| port(other) == port(file)).count() == 1;
         let found = (file.address.as_ref())
             .and_then(|address| seat_at(seats, address))
+            .or_else(|| seats.iter().position(|seat| has_port(seat) && is_bound(seat)))
             .or_else(|| seats.iter().position(|seat| is_port_unique && has_port(seat)));
         match found.filter(|&index| seats[index].file.is_none()) {
             Some(index) => seats[index].file = Some(file),
@@ -93,8 +99,11 @@ pub(crate) fn is_replica(file: &Node) -> bool {
 
 /// The first file that is no replica's is the one that the others follow; they fill the free seats.
 fn seat_by_role<'a>(seats: &mut Vec<Seat<'a>>, mut files: Vec<&'a Node>, original: usize) {
+    // A promoted replica's file keeps its name, so a name counts for less than the others' lines.
+    let lacks_line = |file: &&Node| file.replica_of.value.is_none();
+    let promoted = files.iter().position(lacks_line).filter(|_| !files.iter().all(lacks_line));
     if seats[original].file.is_none()
-        && let Some(index) = files.iter().position(|file| !is_replica(file))
+        && let Some(index) = files.iter().position(|file| !is_replica(file)).or(promoted)
     {
         seats[original].file = Some(files.remove(index));
     }

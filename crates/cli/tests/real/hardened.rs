@@ -113,7 +113,7 @@ fn agree(prediction: &Prediction, outcome: Outcome) -> bool {
         (Some(1), _, _) if prediction.doubts_an_address => true,
         // Between 0 and 1, chance decides.
         (Some(1), Some(share), Outcome::FailsOver) => 0.0 < share && share < 1.0,
-        (Some(1), Some(share), Outcome::StaysDown) => 0.0 < share,
+        (Some(1), Some(share), Outcome::StaysDown) => 0.0 < share || prediction.fails_on_a_guess,
         // What a kill would do is moot, but the gate must not pass.
         (Some(1), Some(_), Outcome::FailsOverUnprovoked) => true,
         _ => false,

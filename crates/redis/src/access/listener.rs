@@ -93,10 +93,32 @@ impl Listener {
         self.announced_host.value.as_ref().map(|host| Address::new(host, self.port()))
     }
 
-    /// The first address in `bind` that identifies its host.
-    pub(crate) fn bound(&self) -> Option<Address> {
+    /// The addresses in `bind` that are neither loopback nor a wildcard.
+    pub(crate) fn own_addresses(&self) -> impl Iterator<Item = Address> {
         let all = self.bind.value.iter().map(|ip| Address::new(&ip.to_string(), self.port()));
-        all.into_iter().find(|address| !address.is_local())
+        all.filter(|address| !address.is_local())
+    }
+
+    /// The one address in `bind` that identifies its host. Of several, some may be on every host, as
+    /// a container bridge's is.
+    pub(crate) fn bound(&self) -> Option<Address> {
+        let (v4, v6): (Vec<_>, Vec<_>) =
+            self.own_addresses().partition(|own| own.ip().is_some_and(|ip| ip.is_ipv4()));
+        let own = if v4.is_empty() { v6 } else { v4 };
+        <[Address; 1]>::try_from(own).ok().map(|[only]| only)
+    }
+
+    /// Whether the two could not both listen on one host. Without a `port` line, a flag may give one.
+    pub(crate) fn clashes_with(&self, other: &Self) -> bool {
+        let overlaps = |a: &IpAddr| {
+            other.bind.value.iter().any(|b| a == b || a.is_unspecified() || b.is_unspecified())
+        };
+        let stated = |one: &Self| {
+            one.plain_port.line.as_ref().map(|_| one.plain_port.value).filter(|&port| port != 0)
+        };
+        stated(self).is_some()
+            && stated(self) == stated(other)
+            && self.bind.value.iter().any(overlaps)
     }
 
     /// As much of its own address as the file shows.

@@ -55,8 +55,10 @@ impl Security {
             security.renames.add(&rename.arguments[0], &rename.arguments[1], &rename.line)?;
         }
         notes.extend(renames::unknown_command(config, is_sentinel));
-        let (listener, message) =
-            (&security.listener, "the server will not start with TLS and no tls-cert-file");
+        let (listener, message) = (
+            &security.listener,
+            "the server will not start with TLS and no tls-cert-file; if a flag gives that, add the line too",
+        );
         let tls = [
             (&listener.tls_port.line, listener.tls_port.value != 0),
             (&listener.calls_with_tls.line, listener.calls_with_tls.value),

@@ -335,7 +335,8 @@ fn a_demo_is_on_one_host_where_no_two_may_share_a_port() {
     assert_key(&demo(26382), "cluster.node_hosts", r#"["host-1", "host-1", "host-1"]"#);
     assert!(!is_unjudged(&demo(26382)) && is_unjudged(&demo(26381)));
     assert!(
-        is_unjudged(&cluster("", "bind 10.0.0.1")) && is_unjudged(&cluster("", "tls-port 6380"))
+        is_unjudged(&cluster("", "bind 10.0.0.1\nport 6379"))
+            && is_unjudged(&cluster("", "tls-port 6380"))
     );
 }
 

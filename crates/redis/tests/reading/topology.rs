@@ -98,3 +98,36 @@ fn files_for_each_role_are_laid_over_a_common_one() {
     assert_key(&deployment, "write_guard.min_replicas", "[0, 1, 1]");
     assert_mentions(&notes(&deployment), "common.conf is taken to hold the settings");
 }
+
+#[test]
+fn a_promoted_replica_is_the_primary_whatever_its_file_is_called() {
+    let sentinel = "sentinel monitor m 10.0.0.2 6379 2\nsentinel known-replica m 10.0.0.1 6379";
+    let folder = Folder::new()
+        .with("s", sentinel)
+        .with("master.conf", "replicaof 10.0.0.2 6379")
+        .with("replica.conf", "replica-priority 7");
+    assert_key(
+        &folder.read(&["s", "master.conf", "replica.conf"], None).unwrap(),
+        "cluster.priorities",
+        "[7, 100]",
+    );
+
+    // The first node died before it could be demoted.
+    let by_port = read(&[
+        "port 7000",
+        "port 7001\nreplicaof 127.0.0.1 7002",
+        "port 7002\nreplica-priority 7",
+    ]);
+    assert_key(&by_port, "cluster.priorities", "[7, 100, 100]");
+}
+
+#[test]
+fn a_node_is_known_by_any_address_that_it_binds() {
+    let node =
+        |own| format!("port 6379\nbind 127.0.0.1 172.17.0.1 10.0.0.{own}\nreplica-priority {own}");
+    let deployment = read(&[running(1, &[2, 3]), node(3), node(1), node(2)]);
+    assert_key(&deployment, "cluster.priorities", "[1, 2, 3]");
+    assert!(
+        deployment.guesses().is_empty() && deployment.notes.iter().all(|note| !note.is_warning())
+    );
+}

@@ -18,6 +18,8 @@ pub(super) struct Prediction {
     pub(super) never_recovers_share: Option<f64>,
     /// Whether it says that a process announces an address whose effect it cannot work out.
     pub(super) doubts_an_address: bool,
+    /// Whether it says that the kill is never survived if one of its guesses is wrong.
+    pub(super) fails_on_a_guess: bool,
     pub(super) complaint: String,
 }
 
@@ -34,6 +36,7 @@ impl Prediction {
             doubts_an_address: report["broken_limits"]
                 .to_string()
                 .contains("leads to another process"),
+            fails_on_a_guess: report["guesses"].to_string().contains("never resume after kill"),
             complaint: String::from_utf8_lossy(&output.stderr).into(),
         }
     }
