@@ -36,6 +36,8 @@ fn readme() -> Vec<Case> {
             .expecting(&["SENTINEL SET shop down-after-milliseconds"]),
         Case::sharing("readme-tune-loss", README_SENTINEL)
             .asking("tune --max-outage 10min --max-lost-writes 10000")
+            // The write guard is safe only with both replicas, which these files do not show.
+            .assuming("--node-hosts 1,2,3")
             .expecting(&["CONFIG SET min-replicas-to-write 1"]),
     ]
 }
