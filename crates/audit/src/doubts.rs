@@ -28,7 +28,8 @@ pub(crate) fn find(
 ) -> Result<Vec<Doubt>, ScenarioError> {
     let faults: Vec<Fault> = rows.iter().map(|row| row.fault.clone()).collect();
     let mut doubts = Vec::new();
-    for (Guess { assumed, otherwise, remedy, .. }, other) in subject.alternatives() {
+    for (guess, other) in subject.alternatives() {
+        let Guess { assumed, otherwise, remedy, .. } = &guess;
         let other_rows = match settles {
             true => limits.settle(trials, &other.cluster, &faults, RUNS)?,
             false => trials.rows(&other.cluster, &faults, RUNS)?,
@@ -51,9 +52,7 @@ pub(crate) fn find(
             .or_else(|| worsened(Harm::Emptied, "all data is lost in"))
             .or_else(|| breaches.first().map(|_| "a limit is broken".into()));
         if let Some(consequence) = consequence {
-            let text =
-                format!("{assumed} But {otherwise}, {consequence}. Settle it with {remedy}.");
-            doubts.push(Doubt { text, breaches });
+            doubts.push(Doubt { text: guess.warning(&consequence), breaches });
         }
     }
     Ok(doubts)

@@ -4,7 +4,7 @@ use failsim_core::{ScenarioError, Time};
 use failsim_report::{duration, listed, percent, rounded, share};
 use statrs::distribution::{Binomial, DiscreteCDF};
 
-use crate::catalogue::{Badness, Case, Cluster, Cost, Fault, Harm, Row, Trials};
+use crate::catalogue::{Badness, Case, Cluster, Cost, Fault, Harm, Row, Trials, shown};
 
 /// A limit is on the 99th percentile, so this share of runs may be over it.
 const ALLOWED: f64 = 0.01;
@@ -62,9 +62,7 @@ impl Limits {
 
     /// What a pass vouches for.
     pub(crate) fn describe(&self) -> String {
-        let outage = self.max_outage.map(|limit| {
-            format!("an outage of at most {}", duration(limit.in_units_of(Time::millis(1))))
-        });
+        let outage = self.max_outage.map(|limit| format!("an outage of at most {}", shown(limit)));
         let lost = self.max_lost_writes.map(|limit| format!("at most {limit} lost writes"));
         let faults =
             if self.faults.is_empty() { "every fault".into() } else { listed(&self.faults) };

@@ -4,7 +4,7 @@ use failsim_core::{Document, Override, Place, Problem, Scenario, ScenarioError, 
 use failsim_redis::{Deployment, Guess, Severity, Unknown};
 
 use crate::Assumptions;
-use crate::catalogue::{Cluster, FAULT_NAMES, Fault, PER_NODE, Strike, all};
+use crate::catalogue::{Cluster, FAULT_NAMES, Fault, PER_NODE, Strike, all, greatest};
 
 /// A deployment under some assumptions.
 #[derive(Clone)]
@@ -65,11 +65,12 @@ impl Subject {
         deployment: Deployment,
         assumptions: Assumptions,
     ) -> Result<Subject, ScenarioError> {
-        let present = scenario(&deployment, &assumptions.overrides(&deployment))?;
+        let overrides = assumptions.overrides(&deployment);
+        let present = scenario(&deployment, &overrides)?;
         let priorities: Vec<u32> = all(&present, "cluster.priorities");
         let nodes = deployment.nodes.len().min(priorities.len());
-        let may_lead =
-            |&node: &usize| node == 0 || priorities[node] > 0 && deployment.can_promote(node);
+        let promotable = deployment.promotable();
+        let may_lead = |&node: &usize| node == 0 || priorities[node] > 0 && promotable[node];
         let primaries: Vec<_> = match assumptions.primary {
             Some(number) if number > nodes => {
                 let problem =
@@ -80,8 +81,11 @@ impl Subject {
             None => (0..nodes.max(1)).filter(may_lead).collect(),
         };
         let led_by = |node| {
-            let mut overrides = assumptions.overrides(&deployment);
-            overrides.extend(swapped_lists(&present, &assumptions, node));
+            if node == 0 {
+                return Ok((node, present.clone()));
+            }
+            let overrides =
+                [overrides.clone(), swapped_lists(&present, &assumptions, node)].concat();
             Ok((node, scenario(&deployment.with_primary(node), &overrides)?))
         };
         let primaries = primaries.into_iter().map(led_by).collect::<Result<_, ScenarioError>>()?;
@@ -150,11 +154,11 @@ impl Subject {
     }
 
     pub(crate) fn number(&self, key: &str) -> usize {
-        self.numbers(key).into_iter().max().unwrap_or_default()
+        greatest(self.cluster.document(), key)
     }
 
     pub(crate) fn time(&self, key: &str) -> Time {
-        crate::catalogue::greatest(self.cluster.document(), key)
+        greatest(self.cluster.document(), key)
     }
 
     pub(crate) fn texts(&self, key: &str) -> Vec<String> {

@@ -94,9 +94,10 @@ impl Deployment {
         nodes.filter_map(|node| node.snapshot_interval(writes_per_second)).max()
     }
 
-    /// Whether Sentinel could reach this node and promote it, were its priority above zero.
-    pub fn can_promote(&self, node: usize) -> bool {
-        Access::new(self).can_promote(Member::Node(node))
+    /// For each node, whether Sentinel could reach it and promote it, were its priority above zero.
+    pub fn promotable(&self) -> Vec<bool> {
+        let access = Access::new(self);
+        self.all_nodes().map(|node| access.can_promote(node)).collect()
     }
 
     /// The deployment after a failover to `node`, which changes places with the primary.

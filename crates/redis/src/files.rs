@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use crate::error::Error;
-use crate::line::{Note, printable};
+use crate::line::{Note, printable, printable_path};
 use crate::loader::{self, Config};
 use crate::node::Node;
 use crate::sentinel_file::{self, Monitor};
@@ -71,7 +71,7 @@ fn load_distinct(paths: &[PathBuf], notes: &mut Vec<Note>) -> Result<Vec<Config>
         paths.iter().map(|path| loader::load(path, &acl_files)).collect::<Result<Vec<_>, _>>()?;
     let mut seen: BTreeSet<_> = configs.iter().flat_map(|config| config.included.clone()).collect();
     if let Some(unused) = acl_files.iter().find(|path| !seen.contains(&loader::identity(path))) {
-        return Err(Error::UnusedAclFile(printable(&unused.to_string_lossy())));
+        return Err(Error::UnusedAclFile(printable_path(unused)));
     }
     let mut distinct = Vec::new();
     for (path, mut config) in paths.iter().zip(configs) {

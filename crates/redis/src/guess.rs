@@ -51,6 +51,14 @@ pub struct Guess {
     pub alternative: Deployment,
 }
 
+impl Guess {
+    /// Says that the guess matters, given what follows in the other case.
+    pub fn warning(&self, consequence: &str) -> String {
+        let Self { assumed, otherwise, remedy, .. } = self;
+        format!("{assumed} But {otherwise}, {consequence}. Settle it with {remedy}.")
+    }
+}
+
 impl Deployment {
     /// Takes it that NAT and flags make all addresses and roles fit, and that protected mode is off
     /// wherever no line turns it on.

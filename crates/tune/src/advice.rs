@@ -129,10 +129,7 @@ fn doubts(
         let consequence = dead_end
             .map(|fault| format!("writes would never resume after {fault} under this setting"));
         if let Some(consequence) = consequence.or(is_over.then(|| "a limit is broken".into())) {
-            doubts.push(format!(
-                "{} But {}, {consequence}. Settle it with {}.",
-                guess.assumed, guess.otherwise, guess.remedy
-            ));
+            doubts.push(guess.warning(&consequence));
         }
     }
     Ok(doubts)

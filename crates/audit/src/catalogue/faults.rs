@@ -83,7 +83,7 @@ pub struct Fault {
     pub strike: Strike,
 }
 
-fn shown(time: Time) -> String {
+pub(crate) fn shown(time: Time) -> String {
     failsim_report::duration(time.in_units_of(Time::millis(1)))
 }
 
