@@ -3,11 +3,11 @@
 use criterion::{Criterion, criterion_main};
 use failsim_core::{Family, Scenario};
 
-/// Times one run after another of a built-in scenario. Skips a combination that is refused.
+/// Times one run after another of a built-in scenario.
 fn time(criterion: &mut Criterion, name: &str, builtin: &str, settings: &[(&str, &str)]) {
     let mut document = failsim_scenarios::find(builtin).expect("it is built in").document();
     settings.iter().for_each(|(key, value)| document.set(key, value, key).expect("the key exists"));
-    let Ok(scenario) = Scenario::new(&document) else { return };
+    let scenario = Scenario::new(&document).unwrap_or_else(|error| panic!("{name}: {error}"));
     let (mut simulator, mut seeds) = (scenario.simulator(), 0..);
     criterion.bench_function(name, |bencher| {
         bencher.iter(|| simulator.run(seeds.next().unwrap_or_default()).unavailable);
@@ -16,8 +16,10 @@ fn time(criterion: &mut Criterion, name: &str, builtin: &str, settings: &[(&str,
 
 fn benches() {
     let criterion = &mut Criterion::default().configure_from_args();
-    for elector in Family::Elector.strategies().iter().map(|elector| elector.about.name) {
-        for builtin in ["textbook", "crash", "flaky"] {
+    for about in Family::Elector.strategies().iter().map(|elector| elector.about) {
+        let elector = about.name;
+        let textbook = (!about.needs_real_nodes).then_some("textbook");
+        for builtin in textbook.into_iter().chain(["crash", "flaky"]) {
             time(criterion, &format!("{builtin}/{elector}"), builtin, &[("elector", elector)]);
         }
         let crowd = [("elector", elector), ("cluster.watchers", "51")];
@@ -47,9 +49,9 @@ fn benches() {
             sentinels / 2 + 1
         );
         let mut group = criterion.benchmark_group("audit");
-        group
-            .sample_size(10)
-            .bench_function(name, |b| b.iter(|| failsim::capture(line.split(' '))));
+        group.sample_size(10).bench_function(name, |b| {
+            b.iter(|| failsim::capture(line.split(' ')).expect("the audit runs"))
+        });
     }
     criterion
         .bench_function("heartbeat-5", |b| b.iter(|| failsim_benches::on_failsim::play(100, 1)));

@@ -1,10 +1,10 @@
 //! heartbeat-5 as an ordinary, unregistered protocol over failsim's network and fault layer.
 
+use failsim as _;
 use failsim_core::{
     About, Context, Document, Id, Problem, Protocol, Registration, Scenario, Setup, Strategy, Time,
     Watcher,
 };
-use failsim_scenarios as _;
 
 use crate::WATCHERS;
 

@@ -5,7 +5,9 @@ use xshell::{Shell, cmd};
 
 use crate::Error;
 
-const LINKER: &str = "crates/strategies";
+/// The command line's manifest, and the file in which it links its plug-ins.
+const CLI_MANIFEST: &str = "crates/cli/Cargo.toml";
+const PLUGINS: &str = "crates/cli/src/plugins.rs";
 
 /// Writes the crate, links it, and takes its first snapshot.
 pub(crate) fn create(sh: &Shell, name: &str) -> Result<(), Error> {
@@ -17,7 +19,8 @@ pub(crate) fn create(sh: &Shell, name: &str) -> Result<(), Error> {
             "`{name}` will not do; use a name like `ring` or `fast-2pc`"
         )));
     }
-    let (folder, package) = (format!("crates/elector-{name}"), format!("failsim-elector-{name}"));
+    let (folder, package) =
+        (format!("crates/strategies/elector-{name}"), format!("failsim-elector-{name}"));
     if sh.path_exists(&folder) || failsim::capture(["list", name]).is_ok() {
         return Err(Error::Input(format!("`{name}` is taken; choose another name")));
     }
@@ -27,26 +30,23 @@ pub(crate) fn create(sh: &Shell, name: &str) -> Result<(), Error> {
     let source = InlineTable::from_iter([("version", version), ("path", &folder)]);
     workspace["workspace"]["dependencies"][&package] = source.into();
 
-    let mut linker: DocumentMut = sh.read_file(format!("{LINKER}/Cargo.toml"))?.parse()?;
+    let mut cli: DocumentMut = sh.read_file(CLI_MANIFEST)?.parse()?;
     let mut inherited = Table::from_iter([("workspace", true)]);
     inherited.set_dotted(true);
-    linker["dependencies"][&package] = Item::Table(inherited);
-    let links = sh.read_file(format!("{LINKER}/src/lib.rs"))?;
+    cli["dependencies"][&package] = Item::Table(inherited);
+    let links = sh.read_file(PLUGINS)?;
 
     let fill = |template: &str| template.replace("NAME", name);
     for (path, text) in [
         (format!("{folder}/Cargo.toml"), fill(include_str!("../templates/Cargo.toml.in"))),
         (format!("{folder}/src/lib.rs"), fill(include_str!("../templates/lib.rs.in"))),
         ("Cargo.toml".into(), workspace.to_string()),
-        (format!("{LINKER}/Cargo.toml"), linker.to_string()),
-        (
-            format!("{LINKER}/src/lib.rs"),
-            format!("{links}use {} as _;\n", package.replace('-', "_")),
-        ),
+        (CLI_MANIFEST.into(), cli.to_string()),
+        (PLUGINS.into(), format!("{links}use {} as _;\n", package.replace('-', "_"))),
     ] {
         sh.write_file(path, text)?;
     }
-    cmd!(sh, "cargo fmt --package failsim-strategies --package {package}").run()?;
+    cmd!(sh, "cargo fmt --package failsim --package {package}").run()?;
     // Changes to other electors are not this command's to accept.
     cmd!(sh, "cargo test --package xtask --test snapshots -- matrix reference_page")
         .envs([("INSTA_UPDATE", "always"), ("FAILSIM_ONLY_ELECTOR", name)])

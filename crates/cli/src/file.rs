@@ -6,7 +6,7 @@ use std::io::{BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
-use failsim_report::Sheet;
+use failsim_report::HtmlPage;
 
 use crate::Error;
 use crate::secrets::scenario_keys;
@@ -167,7 +167,7 @@ impl HtmlArgs {
 }
 
 impl Html<'_> {
-    pub(crate) fn write(self, sheet: impl FnOnce() -> Result<Sheet, Error>) -> Result<(), Error> {
-        self.0.map_or(Ok(()), |pending| pending.fill(&sheet()?.html()))
+    pub(crate) fn write(self, html: impl FnOnce() -> Result<HtmlPage, Error>) -> Result<(), Error> {
+        self.0.map_or(Ok(()), |pending| pending.fill(&html()?.html()))
     }
 }

@@ -8,6 +8,7 @@ mod error;
 mod file;
 mod input;
 mod output;
+mod plugins;
 mod results;
 mod secrets;
 mod shard;

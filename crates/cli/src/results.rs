@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use failsim_report::{
-    Sheet, idle_fault_notes, run_json, run_page, run_sheet, sweep_json, sweep_page, sweep_rows,
+    HtmlPage, idle_fault_notes, run_json, run_page, run_sheet, sweep_json, sweep_page, sweep_rows,
     sweep_sheet,
 };
 use failsim_study::{Comparison, Seeds, Summary, Title};
@@ -37,7 +37,7 @@ impl Totals {
         }
     }
 
-    pub(crate) fn sheet(&self, title: &Title) -> Sheet {
+    pub(crate) fn html_page(&self, title: &Title) -> HtmlPage {
         match self {
             Totals::Run(summary) | Totals::Rows(summary) => run_sheet(title, summary),
             Totals::Sweep(comparison) => sweep_sheet(title, comparison),
@@ -112,7 +112,7 @@ impl Destination {
         study: Study,
         out: &mut dyn Write,
         play: impl FnOnce(Seeds, &mut dyn Write) -> io::Result<Totals>,
-        adorn: impl FnOnce(Sheet) -> Result<Sheet, Error>,
+        adorn: impl FnOnce(HtmlPage) -> Result<HtmlPage, Error>,
     ) -> Result<Verdict, Error> {
         let (seeds, html) = (study.title.seeds, self.html.open()?);
         self.output.write(out, |out| {
@@ -122,7 +122,7 @@ impl Destination {
             let out: &mut dyn Write = if self.html.is_wanted() { &mut Unheard(out) } else { out };
             out.write_all(study.csv_header.as_bytes())?;
             let totals = play(seeds, out)?;
-            html.write(|| adorn(totals.sheet(&study.title)))?;
+            html.write(|| adorn(totals.html_page(&study.title)))?;
             Ok(totals.write(&study.title, study.format, out)?)
         })?;
         Ok(Verdict::Fine)

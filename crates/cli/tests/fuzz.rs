@@ -122,8 +122,12 @@ fn play(mut document: Document) {
     let Ok(scenario) = Scenario::new(&document) else { return };
     let outcome = scenario.simulator().run(1).clone();
     let story = Story::for_diagram(&scenario, 1, Focus::default()).unwrap();
-    assert!(*story.outcome() == outcome && story.sheet().html().contains("<figure>"));
-    assert!(outcome.fate.is_none_or(|fate| fate.kept + fate.lost() == outcome.acknowledged_writes));
+    assert!(*story.outcome() == outcome && story.html_page().html().contains("<figure>"));
+    assert!(
+        outcome
+            .write_totals
+            .is_none_or(|totals| totals.kept + totals.lost() == outcome.acknowledged_writes)
+    );
 }
 
 fn changed(elector: &str, changes: &[(Key, &str)]) -> Document {

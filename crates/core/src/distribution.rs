@@ -1,8 +1,9 @@
 //! Distributions of lengths of time.
 
 use std::f64::consts::TAU;
+use std::fmt;
 
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::scenario::read_timed;
 use crate::time::Time;
@@ -131,6 +132,32 @@ fn sample_lognormal(median: Time, sigma: f64, bits: u32) -> Time {
     median.scaled(libm::exp(sigma * normal)).min(Time::LIMIT)
 }
 
+impl From<Time> for Distribution {
+    fn from(length: Time) -> Distribution {
+        Distribution::fixed(length)
+    }
+}
+
+/// In a form that [`Distribution::parse`] reads back.
+impl fmt::Display for Distribution {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Distribution::Uniform { low, width: Time::ZERO } => write!(f, "{low}"),
+            Distribution::Uniform { low, .. } => write!(f, "{low}..{}", self.high()),
+            Distribution::Exponential { mean } => write!(f, "exponential({mean})"),
+            Distribution::Lognormal { median, .. } => {
+                write!(f, "lognormal({median}, {})", self.high())
+            }
+        }
+    }
+}
+
+impl Serialize for Distribution {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
 impl<'de> Deserialize<'de> for Distribution {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         read_timed(deserializer, Distribution::parse)
@@ -152,6 +179,7 @@ mod tests {
         ];
         for (text, expected) in cases {
             let distribution = Distribution::parse(text, None).unwrap();
+            assert_eq!(distribution.to_string(), text);
             let mut rng = Rng::new(1);
             let mut samples: Vec<_> =
                 (0..200_000).map(|_| distribution.sample(rng.bits() as u32)).collect();

@@ -24,23 +24,24 @@ mod strategy;
 mod time;
 
 pub use cluster::{
-    ClientKind, ClientSettings, ClusterPlan, NodeSettings, Persistence, Script, check_watchers,
+    ClientKind, ClientSettings, ClockSettings, ClusterPlan, ClusterSettings, GuardSettings,
+    NodeSettings, Persistence, RefusalSettings, Script, Settings, Workload, check_watchers,
 };
 pub use command::{Command, Epoch, Nodes, Reply, Status, Uplink, View};
 pub use distribution::Distribution;
-pub use faults::{FaultKind, Harm};
+pub use faults::{FaultKind, FaultSettings, Harm, Selector};
 pub use ids::{Client, Id, MAX_MEMBERS, Members, Node, Process, Set, Watcher, majority};
 pub use journal::{Event, Journal, Message, Observer};
 pub use layout::{Census, Layout, server_named};
-pub use network::{Life, Network};
+pub use network::{Life, LinkSettings, Network, NetworkSettings};
 pub use obstacles::FailoverStep;
-pub use outcome::{Cause, ClientOutcome, Fate, IdleFault, Loss, Outcome, Reconciled};
+pub use outcome::{Cause, ClientOutcome, IdleFault, Loss, Outcome, Reconciled, WriteTotals};
 pub use random::{Probability, Rng};
 pub use round::{Cast, Simulator, World};
 pub use runner::{Connection, Context, Effects, Sandbox};
 pub use scenario::{
-    Document, FORMAT_VERSION, Override, Place, Plan, Problem, ReadPlan, Scenario, ScenarioError,
-    Section, Size, WorldKind, ensure, plain_key, scenario_schema, schema_of,
+    Document, FORMAT_VERSION, Key, Override, Place, Plan, Problem, ReadPlan, Scenario,
+    ScenarioError, Section, Size, WorldKind, ensure, keys, plain_key, scenario_schema, schema_of,
 };
 pub use scene::{Report, Scene};
 pub use strategy::{

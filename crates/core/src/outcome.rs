@@ -34,7 +34,7 @@ pub struct Outcome {
     /// Writes that clients were told had succeeded.
     pub acknowledged_writes: u64,
     /// What became of them, unless the run ended with the primary dead.
-    pub fate: Option<Fate>,
+    pub write_totals: Option<WriteTotals>,
     /// Data held in memory by the primary and its standbys.
     pub memory_bytes: u64,
     /// Messages of the elector's protocol that were delivered.
@@ -47,7 +47,7 @@ pub struct Outcome {
 
 /// How the acknowledged writes ended. Kept and lost add up to all of them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Fate {
+pub struct WriteTotals {
     /// On the live primary of the highest epoch.
     pub kept: u64,
     /// Lost because the promoted replica did not have them yet.
@@ -64,7 +64,7 @@ pub struct Fate {
     pub emptied: bool,
 }
 
-impl Fate {
+impl WriteTotals {
     /// All acknowledged writes that are missing.
     pub fn lost(&self) -> u64 {
         self.unreplicated + self.split + self.wiped + self.reconciled.overwritten

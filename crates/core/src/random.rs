@@ -2,7 +2,7 @@
 
 use rand_xoshiro::rand_core::{Rng as _, SeedableRng};
 use rand_xoshiro::{SplitMix64, Xoshiro256PlusPlus};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::time::{Beat, Time};
 
@@ -74,7 +74,9 @@ impl Rng {
 }
 
 /// A chance from 0 to 1.
-#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Deserialize, schemars::JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, PartialOrd, Deserialize, Serialize, schemars::JsonSchema,
+)]
 #[serde(try_from = "f64")]
 #[schemars(extend("minimum" = 0, "maximum" = 1))]
 pub struct Probability(f64);

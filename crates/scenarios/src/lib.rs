@@ -1,7 +1,6 @@
-//! The built-in scenarios. Using this crate also links every strategy that they name.
+//! The built-in scenarios.
 
 use failsim_core::Document;
-use failsim_strategies as _;
 
 /// A scenario that ships with failsim.
 #[derive(Clone, Copy, Debug)]

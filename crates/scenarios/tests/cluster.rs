@@ -1,7 +1,7 @@
 //! The cluster of real nodes against figures that can be worked out by hand.
 
-use failsim_core::{Document, Event, Fate, Node, Outcome, Scenario, Time};
-use failsim_scenarios as _;
+use failsim as _;
+use failsim_core::{Document, Event, Node, Outcome, Scenario, Time, WriteTotals};
 
 /// One write a millisecond, no latency, and a failover 1.0 to 1.01 s after the primary falls silent.
 const BASE: &str = "
@@ -24,10 +24,10 @@ fn scenario(faults: &[&str], settings: &[(&str, &str)]) -> Scenario {
     Scenario::new(&document).unwrap()
 }
 
-fn runs(faults: &[&str], settings: &[(&str, &str)]) -> Vec<(Outcome, Fate)> {
+fn runs(faults: &[&str], settings: &[(&str, &str)]) -> Vec<(Outcome, WriteTotals)> {
     let mut simulator = scenario(faults, settings).simulator();
     let outcomes = (0..200).map(|seed| simulator.run(seed).clone());
-    outcomes.map(|outcome| (outcome.clone(), outcome.fate.unwrap_or_default())).collect()
+    outcomes.map(|outcome| (outcome.clone(), outcome.write_totals.unwrap_or_default())).collect()
 }
 
 fn millis(time: Time) -> i64 {
@@ -36,11 +36,11 @@ fn millis(time: Time) -> i64 {
 
 #[test]
 fn a_crash_costs_the_detection_time_and_the_lag() {
-    for (outcome, fate) in runs(&[CRASH], &[("standby.lag", "70ms")]) {
+    for (outcome, totals) in runs(&[CRASH], &[("standby.lag", "70ms")]) {
         assert!((1000..=1011).contains(&millis(outcome.unavailable)));
         // From one write to the next, which adds up to the time between two at each end.
         assert!((0..=1).contains(&millis(outcome.outage.unwrap() - outcome.unavailable)));
-        assert_eq!((outcome.real_failovers, fate.lost(), fate.crash_lost), (1, 70, 70));
+        assert_eq!((outcome.real_failovers, totals.lost(), totals.crash_lost), (1, 70, 70));
     }
 }
 
@@ -57,11 +57,11 @@ fn losses_scale_with_the_write_rate_and_nothing_else_does() {
 fn a_cold_standby_adds_its_load_time_and_loses_half_an_interval_on_average() {
     let cold = ("standby", "{ kind = 'cold', snapshot_interval = '4s', load_time = '3s' }");
     let runs = runs(&[CRASH], &[cold]);
-    for (outcome, fate) in &runs {
-        assert!((4000..=4011).contains(&millis(outcome.unavailable)) && fate.lost() <= 4000);
+    for (outcome, totals) in &runs {
+        assert!((4000..=4011).contains(&millis(outcome.unavailable)) && totals.lost() <= 4000);
     }
     // Four standard errors of a uniform loss over 200 runs are 327 writes.
-    assert!((runs.iter().map(|(_, fate)| fate.lost()).sum::<u64>() / 200).abs_diff(2000) < 327);
+    assert!((runs.iter().map(|(_, totals)| totals.lost()).sum::<u64>() / 200).abs_diff(2000) < 327);
 }
 
 #[test]
@@ -73,12 +73,12 @@ fn a_deposed_primary_acknowledges_until_it_is_demoted() {
             |is_it: fn(&Event) -> bool| millis(journal.iter().find(|(_, e)| is_it(e)).unwrap().0);
         let promoted = when(|event| matches!(event, Event::Promoted { .. }));
         let demoted = when(|event| matches!(event, Event::Demoted { .. }));
-        let fate = outcome.fate.unwrap();
+        let totals = outcome.write_totals.unwrap();
         assert!((11_000..=12_000).contains(&demoted));
-        assert!((fate.split as i64 - (demoted - promoted)).abs() <= 1);
-        assert!((fate.unreplicated as i64 - (promoted - 5_000)).abs() <= 1);
-        assert_eq!(outcome.clients[1].lost_writes, Some(fate.lost()));
-        assert_eq!((outcome.false_failovers, fate.crash_lost), (1, 0));
+        assert!((totals.split as i64 - (demoted - promoted)).abs() <= 1);
+        assert!((totals.unreplicated as i64 - (promoted - 5_000)).abs() <= 1);
+        assert_eq!(outcome.clients[1].lost_writes, Some(totals.lost()));
+        assert_eq!((outcome.false_failovers, totals.crash_lost), (1, 0));
     }
 }
 
@@ -99,9 +99,9 @@ fn a_quick_restart_keeps_what_the_disk_had_and_the_replicas_copy_that() {
         let disk = [("cluster.persistence", persistence), ("cluster.snapshot_interval", "2s")];
         // The later crash shows that the replicas have followed the restarted primary.
         let runs = runs(&[&restart, "{ kind = 'crash', target = 'node-1', at = '10s' }"], &disk);
-        assert!(runs.iter().all(|(_, fate)| fate.lost() == fate.wiped));
-        assert!(runs.iter().all(|(_, fate)| fate.emptied == (persistence == "none")));
-        runs.iter().map(|(_, fate)| fate.wiped).max().unwrap()
+        assert!(runs.iter().all(|(_, totals)| totals.lost() == totals.wiped));
+        assert!(runs.iter().all(|(_, totals)| totals.emptied == (persistence == "none")));
+        runs.iter().map(|(_, totals)| totals.wiped).max().unwrap()
     };
     assert_eq!(losses("crash", "none"), 5000);
     assert!((1900..=2000).contains(&losses("crash", "snapshot")));
@@ -143,7 +143,7 @@ fn priority_beats_freshness_and_zero_is_never_promoted() {
         assert_eq!(runs(&[behind, CRASH], &[("cluster.priorities", priorities)])[0].1.lost(), lost);
     }
     let (outcome, _) = &runs(&[CRASH], &[("cluster.priorities", "[9, 0, 0]")])[0];
-    assert_eq!((outcome.recovered, outcome.fate, outcome.outage), (false, None, None));
+    assert_eq!((outcome.recovered, outcome.write_totals, outcome.outage), (false, None, None));
 }
 
 #[test]
@@ -213,7 +213,7 @@ fn overlapping_faults_hold_until_the_last_one_ends() {
 fn naming_a_process_again_adds_no_link() {
     let cut = |near: &str, far: &str| {
         let fault = format!("{{ kind = 'partition', sides = [[{near}], [{far}]], at = '1s' }}");
-        let mut script = scenario(&[&fault], &[]).script(1).unwrap();
+        let mut script = failsim_cluster::Script::of(&scenario(&[&fault], &[]), 1).unwrap();
         script.apply(Time::secs(1), Node(0));
         let nodes = [0, 1, 2].map(|index| Node(index).into());
         nodes.map(|from| nodes.map(|to| script.is_cut(from, to)))
@@ -270,7 +270,9 @@ fn the_write_guard_ages_while_the_primary_is_paused() {
     let pause = "{ kind = 'pause', target = 'node-1', at = '5s', lasts = '5s' }";
     let guard = ("write_guard", "{ min_replicas = 1, max_lag = '2s' }");
     assert!(
-        runs(&[CUT_OFF, pause], &[BESIDE_PRIMARY, guard]).iter().all(|(_, fate)| fate.lost() == 0)
+        runs(&[CUT_OFF, pause], &[BESIDE_PRIMARY, guard])
+            .iter()
+            .all(|(_, totals)| totals.lost() == 0)
     );
 }
 
@@ -320,10 +322,10 @@ fn a_client_returns_from_a_primary_that_only_a_dead_watcher_named() {
         "{ kind = 'crash', target = 'host-2', at = '5s' }",
         "{ kind = 'crash', target = 'watcher-1', at = '5s' }",
     ];
-    for (outcome, fate) in runs(&faults, &[]) {
+    for (outcome, totals) in runs(&faults, &[]) {
         assert!(outcome.false_failovers == 1 && outcome.recovered);
         // It wrote to node-2 from 1.1 s, an answer timeout after the order, until 5 s.
-        assert!(fate.split.abs_diff(3900) < 5 && fate.unreplicated == 0, "{fate:?}");
+        assert!(totals.split.abs_diff(3900) < 5 && totals.unreplicated == 0, "{totals:?}");
     }
 }
 
@@ -334,7 +336,7 @@ fn a_primary_that_was_cut_off_does_not_speak_for_its_dead_successor() {
         "{ kind = 'crash', target = 'host-2', at = '10s' }",
     ];
     for (outcome, _) in runs(&faults, &[]) {
-        assert_eq!(outcome.fate, None, "node-3 still has what node-2 acknowledged");
+        assert_eq!(outcome.write_totals, None, "node-3 still has what node-2 acknowledged");
         assert_eq!(outcome.obstacle, Some("no majority of watchers can reach one another"));
     }
 }
@@ -357,10 +359,10 @@ fn every_one_of_several_empty_restarts_wipes() {
     let restart =
         |at| format!("{{ kind = 'crash', target = 'primary', at = '{at}s', lasts = '100ms' }}");
     let faults = [4, 8, 12].map(restart);
-    for (_, fate) in
+    for (_, totals) in
         runs(&faults.each_ref().map(String::as_str), &[("cluster.persistence", "none")])
     {
-        assert!(fate.wiped.abs_diff(11_800) < 5 && fate.wiped == fate.lost(), "{fate:?}");
+        assert!(totals.wiped.abs_diff(11_800) < 5 && totals.wiped == totals.lost(), "{totals:?}");
     }
 }
 

@@ -1,7 +1,7 @@
 //! What counts as a failover, and as the outage.
 
+use failsim as _;
 use failsim_core::{Document, Event, Node, Scenario, Time};
-use failsim_scenarios as _;
 
 fn scenario(text: &str) -> Scenario {
     Scenario::new(&Document::parse("test", text).unwrap()).unwrap()

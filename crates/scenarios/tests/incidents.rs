@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
-use failsim_core::{Event, Fate, Journal, Outcome, Scenario, Time};
+use failsim as _;
+use failsim_core::{Event, Journal, Outcome, Scenario, Time, WriteTotals};
 
 /// Every client of these scenarios writes 100 times a second.
 const RATE: f64 = 100.0;
 
 struct Run {
     outcome: Outcome,
-    fate: Fate,
+    totals: WriteTotals,
     journal: Journal,
 }
 
@@ -19,7 +20,11 @@ fn runs(name: &str, settings: &[(&str, &str)]) -> Vec<Run> {
     let mut simulator = Scenario::new(&document).unwrap().simulator();
     let traces = (1..=40).map(|seed| simulator.trace(seed));
     traces
-        .map(|(outcome, journal)| Run { fate: outcome.fate.unwrap_or_default(), outcome, journal })
+        .map(|(outcome, journal)| Run {
+            totals: outcome.write_totals.unwrap_or_default(),
+            outcome,
+            journal,
+        })
         .collect()
 }
 
@@ -97,7 +102,7 @@ fn planned_failover() {
         within(run.lost(0), 0.0..1.3);
     }
     for run in runs("planned-failover", &[("write_guard.min_replicas", "1")]) {
-        assert!(run.fate.lost() <= 2);
+        assert!(run.totals.lost() <= 2);
         // The refusals last until the old primary is its replica, perhaps after a full copy.
         within(seconds(run.outcome.unavailable), 10.0..18.0);
     }
@@ -107,12 +112,12 @@ fn planned_failover() {
 fn fast_restart() {
     for settings in [&[][..], &[("elector.reboot_down_after", "3s")]] {
         for run in runs("fast-restart", settings) {
-            assert!(run.promoted().is_empty() && run.fate.emptied && run.fate.wiped == 500);
+            assert!(run.promoted().is_empty() && run.totals.emptied && run.totals.wiped == 500);
             within(seconds(run.outcome.unavailable), 14.0..15.1);
         }
     }
     for run in unsplit(runs("fast-restart", &[("detector.down_after", "5s")])) {
-        assert!(!run.fate.emptied && run.fate.lost() <= 1);
+        assert!(!run.totals.emptied && run.totals.lost() <= 1);
     }
 }
 
@@ -260,7 +265,7 @@ fn stranded_writes() {
     }
     for run in runs("stranded-writes", &[("detector.down_after", "50s")]) {
         assert!(
-            !run.steps("leader").is_empty() && run.promoted().is_empty() && run.fate.lost() == 0
+            !run.steps("leader").is_empty() && run.promoted().is_empty() && run.totals.lost() == 0
         );
     }
 }

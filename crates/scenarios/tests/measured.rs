@@ -1,7 +1,7 @@
 //! The Sentinel model against failovers measured on real servers.
 
+use failsim as _;
 use failsim_core::{Document, Outcome, Scenario, Time};
-use failsim_scenarios as _;
 use serde::Deserialize;
 
 const RUNS: u64 = 1000;

@@ -1,5 +1,6 @@
 //! What must hold for every scenario and every strategy.
 
+use failsim as _;
 use failsim_core::{Document, Event, Family, Scenario};
 use failsim_scenarios::GENERAL;
 use proptest::prelude::*;
@@ -100,10 +101,10 @@ proptest! {
         prop_assert_eq!(&outcome, &scenario.simulator().trace(seed).0);
         prop_assert!(outcome.unavailable <= scenario.duration);
         prop_assert_eq!(outcome.recovered, outcome.obstacle.is_none());
-        if let Some(fate) = outcome.fate {
-            prop_assert_eq!(fate.kept + fate.lost(), outcome.acknowledged_writes);
+        if let Some(totals) = outcome.write_totals {
+            prop_assert_eq!(totals.kept + totals.lost(), outcome.acknowledged_writes);
             let by_client = outcome.clients.iter().filter_map(|client| client.lost_writes);
-            prop_assert_eq!(by_client.sum::<u64>(), fate.lost());
+            prop_assert_eq!(by_client.sum::<u64>(), totals.lost());
         }
     }
 
@@ -111,10 +112,10 @@ proptest! {
     fn no_loss_is_blamed_on_what_did_not_happen(text in scenario_text(), seed: u64) {
         let scenario = Scenario::new(&Document::parse("random", &text).unwrap()).unwrap();
         let (outcome, journal) = scenario.simulator().milestones(seed);
-        let fate = outcome.fate.unwrap_or_default();
+        let totals = outcome.write_totals.unwrap_or_default();
         let has_promoted = journal.iter().any(|(_, event)| matches!(event, Event::Promoted { .. }));
-        prop_assert!(has_promoted || fate.unreplicated + fate.split == 0);
-        prop_assert!(text.contains("crash") || text.contains("power-off") || fate.wiped == 0);
-        prop_assert!(text.contains("lww-wall") || fate.reconciled.undone == 0);
+        prop_assert!(has_promoted || totals.unreplicated + totals.split == 0);
+        prop_assert!(text.contains("crash") || text.contains("power-off") || totals.wiped == 0);
+        prop_assert!(text.contains("lww-wall") || totals.reconciled.undone == 0);
     }
 }

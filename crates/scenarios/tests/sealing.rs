@@ -1,7 +1,7 @@
 //! Quorum replication under a schedule that takes a search some 200,000 tries to find.
 
+use failsim as _;
 use failsim_core::{Document, Event, Scenario};
-use failsim_scenarios as _;
 
 #[test]
 fn a_second_win_of_one_epoch_promotes_no_second_node() {
@@ -12,5 +12,5 @@ fn a_second_win_of_one_epoch_promotes_no_second_node() {
         |is_wanted: fn(&Event) -> bool| journal.iter().filter(|(_, e)| is_wanted(e)).count();
     assert_eq!(count(|event| matches!(event, Event::Won { epoch: 2, .. })), 2);
     assert_eq!(count(|event| matches!(event, Event::Promoted { view } if view.epoch == 2)), 1);
-    assert_eq!((outcome.recovered, outcome.fate.unwrap().lost()), (true, 0));
+    assert_eq!((outcome.recovered, outcome.write_totals.unwrap().lost()), (true, 0));
 }

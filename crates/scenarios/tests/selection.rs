@@ -1,7 +1,7 @@
 //! Sentinel chooses by what INFO shows, which is not always what a node holds.
 
+use failsim as _;
 use failsim_core::{Document, Event, Node, Scenario};
-use failsim_scenarios as _;
 
 /// The last node to be promoted in each of some runs.
 fn chosen(cluster: &str, faults: &str) -> Vec<Option<Node>> {

@@ -1,7 +1,7 @@
 //! Skipping quiet time must not change what runs cost.
 
+use failsim as _;
 use failsim_core::{Document, Outcome, Scenario, Time};
-use failsim_scenarios as _;
 
 const RUNS: u64 = 300;
 
@@ -50,7 +50,7 @@ fn compare(text: &str, electors: &[&str]) {
         |run| run.false_failovers as i64,
         |run| run.outage.unwrap_or(Time::NEVER).as_micros(),
         |run| run.unavailable.as_micros(),
-        |run| run.fate.map_or(-1, |fate| fate.lost() as i64),
+        |run| run.write_totals.map_or(-1, |totals| totals.lost() as i64),
     ];
     // Two samples of one distribution are further apart than this once in a thousand times.
     let limit = 1.95 * (2.0 / RUNS as f64).sqrt();

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use failsim as _;
 use failsim_core::{Outcome, Scenario, Time};
 use failsim_scenarios::TEXTBOOK;
 
@@ -12,16 +13,17 @@ fn scenario<'a>(settings: impl IntoIterator<Item = (&'a str, &'a str)>) -> Scena
 }
 
 fn columns(outcome: &Outcome) -> [(&'static str, Option<u64>); 9] {
-    let (fate, rounds) = (outcome.fate.unwrap(), |time: Time| time.as_micros() as u64 / 1_000_000);
+    let (totals, rounds) =
+        (outcome.write_totals.unwrap(), |time: Time| time.as_micros() as u64 / 1_000_000);
     [
         ("real_failovers", Some(outcome.real_failovers)),
         ("false_failovers", Some(outcome.false_failovers)),
         ("outage", outcome.outage.map(rounds)),
         ("unavailable", Some(rounds(outcome.unavailable))),
-        ("lost_writes", Some(fate.lost())),
-        ("unreplicated_writes", Some(fate.unreplicated)),
-        ("split_writes", Some(fate.split)),
-        ("crash_lost_writes", Some(fate.crash_lost)),
+        ("lost_writes", Some(totals.lost())),
+        ("unreplicated_writes", Some(totals.unreplicated)),
+        ("split_writes", Some(totals.split)),
+        ("crash_lost_writes", Some(totals.crash_lost)),
         ("memory_bytes", Some(outcome.memory_bytes)),
     ]
 }

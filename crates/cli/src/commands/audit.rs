@@ -105,9 +105,9 @@ impl Args {
             }
             let story =
                 Story::for_diagram(&Scenario::new(&document)?, worst.seed, Focus::default())?;
-            let mut sheet = audit.sheet(page.clone());
-            sheet.figures.extend(story.figures(&format!("The worst run, of {}", worst.fault)));
-            Ok(sheet)
+            let mut html = audit.html_page(page.clone());
+            html.figures.extend(story.figures(&format!("The worst run, of {}", worst.fault)));
+            Ok(html)
         })?;
 
         let written = match self.format {

@@ -79,13 +79,13 @@ impl Args {
         let saved = findings.counterexample.as_ref().map(|example| save(example, self.output));
         let saved = saved.transpose()?.unwrap_or_default();
         html.write(|| {
-            let mut sheet = findings.sheet(&saved);
+            let mut html = findings.html_page(&saved);
             if let Some(example) = &findings.counterexample {
                 let scenario = Scenario::new(&example.document)?;
-                sheet.figures = Story::for_diagram(&scenario, scenario.seed, Focus::default())?
+                html.figures = Story::for_diagram(&scenario, scenario.seed, Focus::default())?
                     .figures("The counterexample");
             }
-            Ok(sheet)
+            Ok(html)
         })?;
         let written = match self.format {
             Format::Json => output::write_json(out, &findings.json(&saved)),

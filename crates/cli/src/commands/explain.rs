@@ -91,7 +91,7 @@ impl Args {
         self.output.write(out, |out| {
             let play = if self.html.is_wanted() { Story::for_diagram } else { Story::new };
             let story = play(&scenario, self.seed(&scenario)?, focus)?;
-            html.write(|| Ok(story.sheet()))?;
+            html.write(|| Ok(story.html_page()))?;
             let out = &mut BufWriter::new(out);
             match self.format {
                 Format::Table => write!(out, "{}", story.page(self.stamps).render(Markup::Text)),

@@ -81,7 +81,7 @@ impl Args {
                  and any intervals allow neither for rare costs nor for large grids",
             );
         }
-        self.html.open()?.write(|| Ok(totals.sheet(&study.title)))?;
+        self.html.open()?.write(|| Ok(totals.html_page(&study.title)))?;
         self.output.write(out, |out| {
             if let Totals::Rows(_) = totals {
                 out.write_all(study.csv_header.as_bytes())?;

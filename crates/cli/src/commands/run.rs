@@ -44,14 +44,14 @@ impl Args {
         let study =
             Study::new(Title::new(&scenario, seeds), self.format, header, document.to_toml());
         let play = |seeds, out: &mut dyn Write| self.play(&scenario, &metrics, seeds, out);
-        self.destination.deliver(study, out, play, |mut sheet| {
+        self.destination.deliver(study, out, play, |mut html| {
             // One run has no distribution, but it has a story.
             if seeds.count == 1 {
                 let story = Story::for_diagram(&scenario, seeds.first, Focus::default())?;
-                (sheet.conclusion, sheet.figures) =
+                (html.conclusion, html.figures) =
                     (story.conclusion(), story.figures("The run at a glance"));
             }
-            Ok(sheet)
+            Ok(html)
         })
     }
 

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use failsim_core::{Document, Fate, Outcome, Scenario, Time, majority};
+use failsim_core::{Document, Outcome, Scenario, Time, WriteTotals, majority};
 use failsim_report::{JSON_VERSION, Page, Table, rounded};
 use serde_json::{Value, json};
 
@@ -95,7 +95,7 @@ struct Lesson {
 /// One run, with its times in rounds.
 struct Row {
     outcome: Outcome,
-    fate: Fate,
+    totals: WriteTotals,
     outage: String,
     unavailable: String,
 }
@@ -121,7 +121,7 @@ impl Lesson {
         let rounds = |time: Time| rounded(time.in_units_of(scenario.time_unit().0));
         let (outage, unavailable) =
             (outcome.outage.map_or("never".into(), rounds), rounds(outcome.unavailable));
-        Ok(Row { fate: outcome.fate.unwrap_or_default(), outcome, outage, unavailable })
+        Ok(Row { totals: outcome.write_totals.unwrap_or_default(), outcome, outage, unavailable })
     }
 
     fn watchers(&self) -> Result<Table, Error> {
@@ -155,10 +155,10 @@ impl Lesson {
             "lost writes",
         ]);
         for misses in 1..=6 {
-            let Row { outcome, fate, outage, unavailable } =
+            let Row { outcome, totals, outage, unavailable } =
                 self.play(None, &[("detector.misses", misses)])?;
             let [misses, false_failovers, split, unreplicated, lost] =
-                [misses, outcome.false_failovers, fate.split, fate.unreplicated, fate.lost()]
+                [misses, outcome.false_failovers, totals.split, totals.unreplicated, totals.lost()]
                     .map(|n| n.to_string());
             table.row([misses, false_failovers, split, outage, unavailable, unreplicated, lost]);
         }
@@ -176,7 +176,7 @@ impl Lesson {
         });
         for (name, row) in hot.into_iter().chain([("cold".into(), self.play(Some("cold"), &CALM))])
         {
-            let Row { outcome, fate: Fate { crash_lost, .. }, outage, .. } = row?;
+            let Row { outcome, totals: WriteTotals { crash_lost, .. }, outage, .. } = row?;
             let bytes = crash_lost.saturating_mul(WRITE_BYTES);
             table.row([
                 name,

@@ -175,7 +175,7 @@ impl Args {
         let (html, progress) = (self.html.open()?, output::progress(0));
         let tuning = Tuning::run(request, &output::show_on(&progress))?;
         drop(progress);
-        html.write(|| Ok(tuning.sheet()))?;
+        html.write(|| Ok(tuning.html_page()))?;
         let written = match self.format {
             Format::Json => output::write_json(out, &tuning.json()),
             Format::Csv => tuning.rows().write_csv(out),

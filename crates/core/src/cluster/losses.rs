@@ -4,7 +4,7 @@ use super::history::{History, Position};
 use super::span::Span;
 use crate::command::View;
 use crate::ids::Id;
-use crate::outcome::{Cause, ClientOutcome, Fate, Loss};
+use crate::outcome::{Cause, ClientOutcome, Loss, WriteTotals};
 use crate::time::Time;
 
 /// A promotion that deposed every earlier primary.
@@ -53,14 +53,19 @@ pub(super) fn find(
 }
 
 impl Missing {
-    pub(super) fn book(&self, fate: &mut Fate, clients: &mut [ClientOutcome], history: &History) {
+    pub(super) fn book(
+        &self,
+        totals: &mut WriteTotals,
+        clients: &mut [ClientOutcome],
+        history: &History,
+    ) {
         let count = self.span.len(history);
         *match self.cause {
-            Cause::Wiped => &mut fate.wiped,
-            Cause::Unreplicated => &mut fate.unreplicated,
-            Cause::Split | Cause::Abandoned => &mut fate.split,
+            Cause::Wiped => &mut totals.wiped,
+            Cause::Unreplicated => &mut totals.unreplicated,
+            Cause::Split | Cause::Abandoned => &mut totals.split,
         } += count;
-        fate.crash_lost += count * u64::from(self.by_crash);
+        totals.crash_lost += count * u64::from(self.by_crash);
         *clients[self.span.client.index()].lost_writes.get_or_insert(0) += count;
     }
 

@@ -22,9 +22,14 @@ mod versions;
 mod workload;
 mod writer;
 
+pub use placement::ClockSettings;
 pub use plan::{ClusterPlan, NodeSettings, check_watchers};
 pub use script::Script;
-pub use settings::{ClientKind, ClientSettings, Persistence};
+pub use settings::{
+    ClientKind, ClientSettings, ClusterSettings, GuardSettings, Persistence, RefusalSettings,
+    Settings,
+};
+pub use workload::Workload;
 
 use crate::command::{Epoch, Nodes};
 use crate::faults::Faults;

@@ -5,22 +5,22 @@ use serde::Deserialize;
 
 use super::plan::check_count;
 use super::settings::{ClientSettings, ClusterSettings};
-use crate::faults::ROLES;
+use crate::faults::Selector;
 use crate::ids::{Id, MAX_MEMBERS, Process};
 use crate::layout::Layout;
 use crate::scenario::{Problem, ensure};
 use crate::time::Time;
 
 /// A host whose wall clock is off. That changes stamps, and no timer.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct ClockSettings {
+pub struct ClockSettings {
     /// The host.
-    host: String,
+    pub host: String,
     /// How far its clock is ahead.
-    ahead: Option<Time>,
+    pub ahead: Option<Time>,
     /// How far its clock is behind.
-    behind: Option<Time>,
+    pub behind: Option<Time>,
 }
 
 pub(super) fn layout(
@@ -100,7 +100,7 @@ fn check_name(name: &str) -> Result<(), Problem> {
         && name.chars().all(|c| c.is_alphanumeric() || "-_.: ".contains(c));
     let rule = "a name starts with a letter or digit, and has up to 64 of these, spaces or -_.:";
     ensure(is_plain, "", rule)?;
-    let is_role = ROLES.contains(&name.to_lowercase().as_str());
+    let is_role = !matches!(Selector::from(name.to_owned()), Selector::Named(_));
     ensure(
         !is_role,
         "",

@@ -41,6 +41,8 @@ pub struct NodeSettings {
 /// The checked settings of a cluster.
 #[derive(Clone)]
 pub struct ClusterPlan {
+    /// The keys as the scenario gives them.
+    pub settings: Arc<Settings>,
     pub(super) duration: Time,
     /// How long a run goes on once no fault is left to begin or end.
     pub aftermath: Time,
@@ -63,6 +65,11 @@ pub struct ClusterPlan {
 }
 
 impl ClusterPlan {
+    /// The cluster of a scenario, unless it has another world.
+    pub fn of(scenario: &crate::Scenario) -> Option<&ClusterPlan> {
+        scenario.cluster()
+    }
+
     pub(super) fn faults_on(&self, healthy: Network) -> Faults {
         Faults::new(self.faults.clone(), self.layout.clone(), healthy, self.down.clone())
     }
@@ -84,17 +91,17 @@ impl Plan for ClusterPlan {
 }
 
 pub(super) fn read(section: Section, duration: Time) -> Result<Box<dyn Plan>, Problem> {
+    let settings: Arc<Settings> = Arc::new(section.read()?);
     let Settings { cluster, write_guard, workload, clocks, aftermath, clients, faults } =
-        section.read()?;
-    let clients = clients.unwrap_or_else(|| vec![ClientSettings::default()]);
+        &*settings;
     let down = check_watchers(cluster.watchers, cluster.watchers_down)?;
     let most = format!("must be less than {MAX_MEMBERS}");
     ensure(cluster.replicas < MAX_MEMBERS, "cluster.replicas", most)?;
     ensure(cluster.data_size <= MAX_DATA_SIZE, "cluster.data_size", "must be at most 1PB")?;
     ensure(cluster.sync_speed.0 > 0, "cluster.sync_speed", "must be above zero")?;
     workload.check()?;
-    let mut layout = placement::layout(&cluster, &clients)?;
-    placement::skew_clocks(&clocks, &mut layout)?;
+    let mut layout = placement::layout(cluster, clients)?;
+    placement::skew_clocks(clocks, &mut layout)?;
     let build = |(index, fault): (usize, &FaultSettings)| {
         fault.build(&layout, duration).map_err(|problem| problem.under(index).under("faults"))
     };
@@ -105,15 +112,16 @@ pub(super) fn read(section: Section, duration: Time) -> Result<Box<dyn Plan>, Pr
         buffer_time: Time::secs(1).scaled(buffer_seconds).min(Time::LIMIT),
         duration,
         aftermath: aftermath.unwrap_or(duration),
-        nodes: nodes(&cluster, &write_guard)?,
-        clients,
-        workload,
+        nodes: nodes(cluster, write_guard)?,
+        clients: clients.clone(),
+        workload: *workload,
         faults: faults.iter().enumerate().map(build).collect::<Result<_, _>>()?,
         layout: Arc::new(layout),
         down,
         data_size: cluster.data_size.0,
         write_size: cluster.write_size.0,
         copy_time: Time::secs(1).scaled(copy_seconds).min(Time::LIMIT),
+        settings,
     }))
 }
 

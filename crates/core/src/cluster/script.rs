@@ -15,10 +15,12 @@ pub struct Script {
 }
 
 impl Script {
-    pub(crate) fn new(plan: &ClusterPlan, mut scene: Scene, seed: u64) -> Script {
+    /// The faults of the run of `seed`, unless the scenario has only roles.
+    pub fn of(scenario: &crate::Scenario, seed: u64) -> Option<Script> {
+        let (plan, mut scene) = (ClusterPlan::of(scenario)?, scenario.scene());
         let mut faults = plan.faults_on(scene.network.clone());
         faults.start(seed, &mut scene.network);
-        Script { faults, scene }
+        Some(Script { faults, scene })
     }
 
     /// When a fault next begins or ends.

@@ -2,7 +2,7 @@
 
 use bytesize::ByteSize;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::history::WriteRate;
 use super::placement::ClockSettings;
@@ -14,67 +14,74 @@ use crate::time::Time;
 
 const MAX_WRITES_PER_SECOND: f64 = 1e7;
 
-#[derive(Deserialize, JsonSchema)]
+/// The cluster world's keys of a scenario, with their defaults.
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Settings {
+pub struct Settings {
     /// The nodes and watchers.
     #[serde(default)]
-    pub(super) cluster: ClusterSettings,
+    pub cluster: ClusterSettings,
     /// Makes a primary refuse writes while too few replicas are in touch.
     #[serde(default)]
-    pub(super) write_guard: GuardSettings,
+    pub write_guard: GuardSettings,
     /// What is written, as far as a reconciler looks.
     #[serde(default)]
-    pub(super) workload: Workload,
+    pub workload: Workload,
     /// The hosts whose wall clock is off.
     #[serde(default)]
-    pub(super) clocks: Vec<ClockSettings>,
+    pub clocks: Vec<ClockSettings>,
     /// Ends a run this long after the last fault has begun or ended.
-    pub(super) aftermath: Option<Time>,
+    pub aftermath: Option<Time>,
     /// Those who write. By default one following client.
     #[schemars(length(min = 1, max = MAX_MEMBERS))]
-    pub(super) clients: Option<Vec<ClientSettings>>,
+    #[serde(default = "one_client")]
+    pub clients: Vec<ClientSettings>,
     /// What goes wrong, and when.
     #[serde(default)]
-    pub(super) faults: Vec<FaultSettings>,
+    pub faults: Vec<FaultSettings>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+fn one_client() -> Vec<ClientSettings> {
+    vec![ClientSettings::default()]
+}
+
+/// The nodes and watchers.
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct ClusterSettings {
+pub struct ClusterSettings {
     /// The nodes besides the primary.
     #[schemars(range(max = MAX_MEMBERS - 1))]
-    pub(super) replicas: usize,
+    pub replicas: usize,
     /// All that have a vote.
     #[schemars(range(min = 1, max = MAX_MEMBERS))]
-    pub(super) watchers: usize,
+    pub watchers: usize,
     /// How many of them, the last, are dead throughout.
-    pub(super) watchers_down: usize,
+    pub watchers_down: usize,
     /// A host for each node. By default node-k is on host-k.
-    pub(super) node_hosts: Option<Vec<String>>,
+    pub node_hosts: Option<Vec<String>>,
     /// A host for each watcher. By default watcher-k is on host-k.
-    pub(super) watcher_hosts: Option<Vec<String>>,
+    pub watcher_hosts: Option<Vec<String>>,
     /// One per node. Lower is preferred, and 0 is never promoted. By default 100.
-    pub(super) priorities: Option<Vec<u32>>,
+    pub priorities: Option<Vec<u32>>,
     /// False if every primary turns the node away. One value, or one per node.
-    pub(super) can_follow: Vec<bool>,
+    pub can_follow: Vec<bool>,
     /// The replicas that single nodes turn away when they are the primary.
-    pub(super) refusals: Vec<RefusalSettings>,
+    pub refusals: Vec<RefusalSettings>,
     /// What a restart keeps. One value, or one per node.
-    pub(super) persistence: Vec<Persistence>,
+    pub persistence: Vec<Persistence>,
     /// The time between a node's own snapshots.
-    pub(super) snapshot_interval: Time,
+    pub snapshot_interval: Time,
     /// How much of a log a power-off can lose.
-    pub(super) log_sync_interval: Time,
+    pub log_sync_interval: Time,
     /// The size of the data.
     #[schemars(with = "Size", extend("default" = "1MB"))]
-    pub(super) data_size: ByteSize,
+    pub data_size: ByteSize,
     /// The size of a write in the replication stream.
     #[schemars(with = "Size")]
-    pub(super) write_size: ByteSize,
+    pub write_size: ByteSize,
     /// How much of a full copy is made in a second.
     #[schemars(with = "Size", extend("default" = "100MB"))]
-    pub(super) sync_speed: ByteSize,
+    pub sync_speed: ByteSize,
 }
 
 impl Default for ClusterSettings {
@@ -98,17 +105,18 @@ impl Default for ClusterSettings {
     }
 }
 
-#[derive(Deserialize, JsonSchema)]
+/// The replicas that one node turns away.
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct RefusalSettings {
+pub struct RefusalSettings {
     /// The node that refuses.
-    pub(super) by: String,
+    pub by: String,
     /// The nodes that it refuses.
-    pub(super) replicas: Vec<String>,
+    pub replicas: Vec<String>,
 }
 
 /// What a node finds on its disk after a crash.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Persistence {
     /// Nothing.
@@ -119,13 +127,14 @@ pub enum Persistence {
     Log,
 }
 
-#[derive(Deserialize, JsonSchema)]
+/// Makes a primary refuse writes while too few replicas are in touch.
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct GuardSettings {
+pub struct GuardSettings {
     /// How many replicas must be in touch. One value, or one per node.
-    pub(super) min_replicas: Vec<usize>,
+    pub min_replicas: Vec<usize>,
     /// How lately each must have been heard from. One value, or one per node.
-    pub(super) max_lag: Vec<Time>,
+    pub max_lag: Vec<Time>,
 }
 
 impl Default for GuardSettings {
@@ -135,7 +144,7 @@ impl Default for GuardSettings {
 }
 
 /// When a client looks for another primary.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ClientKind {
     /// All the time.
@@ -147,15 +156,15 @@ pub enum ClientKind {
 }
 
 /// How one client is set up.
-#[derive(Clone, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ClientSettings {
     /// When it asks the watchers for the primary.
     pub kind: ClientKind,
     /// Names its metrics. By default its kind.
-    pub(super) name: Option<String>,
+    pub name: Option<String>,
     /// Where it runs. By default on a host of its own.
-    pub(super) host: Option<String>,
+    pub host: Option<String>,
     /// How often it writes. A write that fails is not tried again.
     pub writes_per_second: f64,
     /// How long it waits in silence before it connects anew.

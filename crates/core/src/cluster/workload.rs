@@ -18,9 +18,10 @@ pub(super) const ITEMS: usize = 8;
 const MAX_KEYS: u64 = 1_000_000;
 const SHUFFLE_ROUNDS: u64 = 10;
 
+/// What is written, as far as a reconciler looks.
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Workload {
+pub struct Workload {
     /// How many keys the clients write to.
     #[schemars(range(min = 1, max = MAX_KEYS))]
     keys: u64,

@@ -11,9 +11,9 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::Arc;
 
-pub(crate) use selector::{Ends, ROLES};
-pub use settings::FaultKind;
-pub(crate) use settings::FaultSettings;
+pub(crate) use selector::Ends;
+pub use selector::Selector;
+pub use settings::{FaultKind, FaultSettings};
 
 use crate::distribution::Distribution;
 use crate::ids::{Node, Process, Watcher};

@@ -2,49 +2,88 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use crate::ids::{Id, Node, Process, Watcher};
 use crate::layout::Layout;
 use crate::random::Rng;
 use crate::scenario::{Problem, ensure};
 
-/// Names whose meaning is settled only when the fault begins.
-pub(crate) const ROLES: [&str; 6] =
-    ["primary", "primary-host", "any-node", "any-watcher", "any-host", "others"];
-
-#[derive(Clone, Debug, PartialEq)]
-enum Name {
-    Fixed(Vec<Process>),
+/// Some processes, as a scenario names them. All but [`Selector::Named`] are roles, whose meaning is
+/// settled only when the fault begins.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(from = "String", into = "String")]
+#[schemars(description = "")]
+pub enum Selector {
+    /// The process or host of this name.
+    Named(String),
+    /// The node that is the primary.
     Primary,
+    /// Everything on its host.
     PrimaryHost,
+    /// A random node.
     AnyNode,
+    /// A random watcher.
     AnyWatcher,
+    /// Everything on a random host.
     AnyHost,
     /// Everything that the other sides leave out.
     Others,
 }
 
-impl Name {
-    fn read(name: &str, layout: &Layout) -> Result<Name, Problem> {
-        let name = name.trim().to_lowercase();
-        let mut processes = layout.census().processes();
-        Ok(match name.as_str() {
-            "primary" => Name::Primary,
-            "primary-host" => Name::PrimaryHost,
-            "any-node" => Name::AnyNode,
-            "any-watcher" => Name::AnyWatcher,
-            "any-host" => Name::AnyHost,
-            "others" => Name::Others,
-            host if layout.hosts().contains(&host) => Name::Fixed(layout.on_host(host)),
-            _ => match processes.find(|&process| layout.name(process).to_lowercase() == name) {
-                Some(process) => Name::Fixed(vec![process]),
-                None => {
-                    let processes = layout.census().processes().map(|process| layout.name(process));
-                    let groups = layout.hosts().into_iter().chain(ROLES).map(String::from);
-                    return Err(Problem::unknown("target", &name, processes.chain(groups)));
-                }
-            },
-        })
+const ROLES: [(&str, Selector); 6] = [
+    ("primary", Selector::Primary),
+    ("primary-host", Selector::PrimaryHost),
+    ("any-node", Selector::AnyNode),
+    ("any-watcher", Selector::AnyWatcher),
+    ("any-host", Selector::AnyHost),
+    ("others", Selector::Others),
+];
+
+impl From<String> for Selector {
+    fn from(name: String) -> Selector {
+        let role = ROLES.into_iter().find(|(role, _)| role.eq_ignore_ascii_case(name.trim()));
+        role.map_or(Selector::Named(name), |(_, role)| role)
     }
+}
+
+impl From<Selector> for String {
+    fn from(selector: Selector) -> String {
+        match selector {
+            Selector::Named(name) => name,
+            role => {
+                ROLES.iter().filter(|(_, known)| *known == role).map(|(name, _)| *name).collect()
+            }
+        }
+    }
+}
+
+impl From<Node> for Selector {
+    fn from(node: Node) -> Selector {
+        Selector::Named(node.to_string())
+    }
+}
+
+impl From<Watcher> for Selector {
+    fn from(watcher: Watcher) -> Selector {
+        Selector::Named(watcher.to_string())
+    }
+}
+
+/// The processes that `name` stands for: one, or all on a host.
+fn processes_named(name: &str, layout: &Layout) -> Result<Vec<Process>, Problem> {
+    let name = name.trim().to_lowercase();
+    if layout.hosts().contains(&name.as_str()) {
+        return Ok(layout.on_host(&name));
+    }
+    let processes = layout.census().processes();
+    let found = processes.clone().find(|&process| layout.name(process).to_lowercase() == name);
+    found.map(|process| vec![process]).ok_or_else(|| {
+        let groups = layout.hosts().into_iter().chain(ROLES.map(|(role, _)| role));
+        let names = processes.map(|process| layout.name(process)).chain(groups.map(String::from));
+        Problem::unknown("target", &name, names)
+    })
 }
 
 /// What the names that depend on the moment stand for.
@@ -54,53 +93,60 @@ pub(super) struct Moment<'a> {
     pub(super) rng: &'a mut Rng,
 }
 
-/// Some processes, as a scenario names them.
-#[derive(Clone, Debug)]
-pub(crate) struct Group(Vec<Name>);
+/// A list of selectors, with its names looked up.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Group {
+    named: Vec<Process>,
+    roles: Vec<Selector>,
+}
 
 impl Group {
-    pub(super) fn read(names: &[String], layout: &Layout) -> Result<Group, Problem> {
-        ensure(!names.is_empty(), "", "name at least one process or host here")?;
-        let read = |(index, name): (usize, &String)| {
-            Name::read(name, layout).map_err(|p| if names.len() > 1 { p.under(index) } else { p })
-        };
-        names.iter().enumerate().map(read).collect::<Result<_, _>>().map(Group)
+    pub(super) fn read(selectors: &[Selector], layout: &Layout) -> Result<Group, Problem> {
+        ensure(!selectors.is_empty(), "", "name at least one process or host here")?;
+        let mut group = Group::default();
+        for (index, selector) in selectors.iter().enumerate() {
+            let locate =
+                |problem: Problem| if selectors.len() > 1 { problem.under(index) } else { problem };
+            match selector {
+                Selector::Named(name) => {
+                    group.named.extend(processes_named(name, layout).map_err(locate)?)
+                }
+                role => group.roles.push(role.clone()),
+            }
+        }
+        Ok(group)
     }
 
     pub(super) fn is_fixed(&self) -> bool {
-        self.0.iter().all(|name| matches!(name, Name::Fixed(_)))
+        self.roles.is_empty()
     }
 
     pub(super) fn has_others(&self) -> bool {
-        self.0.contains(&Name::Others)
+        self.roles.contains(&Selector::Others)
     }
 
     /// The processes that are named outright.
     pub(super) fn fixed(&self) -> Vec<Process> {
-        let lists = self.0.iter().filter_map(|name| match name {
-            Name::Fixed(processes) => Some(processes),
-            _ => None,
-        });
-        lists.flatten().copied().collect()
+        self.named.clone()
     }
 
     pub(super) fn resolve(&self, Moment { layout, primary, rng }: &mut Moment) -> Vec<Process> {
         let mut any = |count: usize| rng.below(count as u64) as usize;
         let mut processes = self.fixed();
-        for name in &self.0 {
-            match name {
-                Name::Fixed(_) | Name::Others => {}
-                Name::Primary => processes.push((*primary).into()),
-                Name::PrimaryHost => {
+        for role in &self.roles {
+            match role {
+                Selector::Named(_) | Selector::Others => {}
+                Selector::Primary => processes.push((*primary).into()),
+                Selector::PrimaryHost => {
                     processes.extend(layout.on_host(layout.host((*primary).into())));
                 }
-                Name::AnyNode => {
+                Selector::AnyNode => {
                     processes.push(Node::from_index(any(layout.census().nodes)).into());
                 }
-                Name::AnyWatcher => {
+                Selector::AnyWatcher => {
                     processes.push(Watcher::from_index(any(layout.census().watchers)).into());
                 }
-                Name::AnyHost => {
+                Selector::AnyHost => {
                     let hosts = layout.hosts();
                     processes.extend(layout.on_host(hosts[any(hosts.len())]));
                 }
@@ -122,9 +168,9 @@ pub(crate) struct Ends {
 
 impl Ends {
     pub(crate) fn read(
-        sides: &[Vec<String>],
-        from: &[String],
-        to: &[String],
+        sides: &[Vec<Selector>],
+        from: &[Selector],
+        to: &[Selector],
         layout: &Layout,
     ) -> Result<Ends, Problem> {
         let one_way = !from.is_empty() || !to.is_empty();
@@ -150,13 +196,14 @@ impl Ends {
 
     /// All links between `group` and everything else.
     pub(super) fn around(group: Group) -> Ends {
-        Ends { sides: vec![group, Group(vec![Name::Others])], one_way: false }
+        let others = Group { named: Vec::new(), roles: vec![Selector::Others] };
+        Ends { sides: vec![group, others], one_way: false }
     }
 
     /// The links, which must be the same at every moment.
     pub(crate) fn fixed(&self, layout: &Layout) -> Result<Pairs, Problem> {
-        let mut names = self.sides.iter().flat_map(|side| &side.0);
-        let is_fixed = names.all(|name| matches!(name, Name::Fixed(_) | Name::Others));
+        let is_fixed =
+            self.sides.iter().flat_map(|side| &side.roles).all(|role| *role == Selector::Others);
         ensure(is_fixed, "", "a lasting link joins hosts or processes, not roles like `primary`")?;
         Ok(self.pairs(self.sides.iter().map(Group::fixed).collect(), layout))
     }

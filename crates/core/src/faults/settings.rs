@@ -1,9 +1,9 @@
 //! One `[[faults]]` entry of a scenario.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize, Serializer};
 
-use super::selector::{Ends, Group};
+use super::selector::{Ends, Group, Selector};
 use super::{Action, Damage, Fault};
 use crate::distribution::Distribution;
 use crate::ids::Process;
@@ -19,7 +19,7 @@ const MAX_EXPECTED: f64 = 1e6;
 const MAX_OVERLAP: f64 = 100.0;
 
 /// What a fault does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum FaultKind {
     /// Dies and refuses connections, and restarts with what its disk kept.
@@ -42,40 +42,66 @@ pub enum FaultKind {
     ManualFailover,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+/// One fault, or a series of them.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(extend("anyOf" = [{ "required": ["at"] }, { "required": ["every"] }]))]
-pub(crate) struct FaultSettings {
+pub struct FaultSettings {
     /// What happens.
-    kind: FaultKind,
+    pub kind: FaultKind,
     /// The processes or hosts struck, or a role such as `primary` or `any-host`.
-    #[serde(default)]
-    target: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty", serialize_with = "one_or_list")]
+    pub target: Vec<Selector>,
     /// The groups between which links suffer. One may be `others`.
-    #[serde(default)]
-    sides: Vec<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sides: Vec<Vec<Selector>>,
     /// Where one-way links begin.
-    #[serde(default)]
-    from: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty", serialize_with = "one_or_list")]
+    pub from: Vec<Selector>,
     /// Where those links end.
-    #[serde(default)]
-    to: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty", serialize_with = "one_or_list")]
+    pub to: Vec<Selector>,
     /// When it begins.
-    at: Option<Distribution>,
+    pub at: Option<Distribution>,
     /// Makes a Poisson series with this mean gap.
-    every: Option<Time>,
+    pub every: Option<Time>,
     /// When the series stops.
-    until: Option<Time>,
+    pub until: Option<Time>,
     /// How long it lasts, or a list to draw from. Without it the fault is permanent.
-    #[serde(default)]
-    lasts: Vec<Distribution>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty", serialize_with = "one_or_list")]
+    pub lasts: Vec<Distribution>,
     /// The latency of a `slow` fault.
-    latency: Option<Distribution>,
+    pub latency: Option<Distribution>,
     /// The loss of a `lossy` fault.
-    loss: Option<Probability>,
+    pub loss: Option<Probability>,
+}
+
+/// A list of one is written as its item, as people write it.
+fn one_or_list<T: Serialize, S: Serializer>(items: &[T], serializer: S) -> Result<S::Ok, S::Error> {
+    match items {
+        [only] => only.serialize(serializer),
+        _ => items.serialize(serializer),
+    }
 }
 
 impl FaultSettings {
+    /// A permanent fault that strikes `target` once, `at` a time.
+    pub fn new(kind: FaultKind, target: impl IntoIterator<Item = Selector>, at: Time) -> Self {
+        FaultSettings {
+            kind,
+            target: target.into_iter().collect(),
+            sides: Vec::new(),
+            from: Vec::new(),
+            to: Vec::new(),
+            at: Some(at.into()),
+            every: None,
+            until: None,
+            lasts: Vec::new(),
+            latency: None,
+            loss: None,
+        }
+    }
+
     pub(crate) fn build(&self, layout: &Layout, duration: Time) -> Result<Fault, Problem> {
         self.check_timing(duration)?;
         let (slow, lossy) = (self.kind == FaultKind::Slow, self.kind == FaultKind::Lossy);
@@ -175,7 +201,10 @@ impl FaultSettings {
     fn operators(&self, layout: &Layout) -> Result<Group, Problem> {
         if self.target.is_empty() && !self.names_links() {
             let watchers = layout.census().processes().take(layout.census().watchers);
-            return Group::read(&watchers.map(|w| layout.name(w)).collect::<Vec<_>>(), layout);
+            return Group::read(
+                &watchers.map(|watcher| Selector::Named(layout.name(watcher))).collect::<Vec<_>>(),
+                layout,
+            );
         }
         let group = self.processes(layout)?;
         let has_watcher = group.fixed().iter().any(|p| matches!(p, Process::Watcher(_)));

@@ -3,7 +3,7 @@
 mod settings;
 pub(crate) mod tcp;
 
-pub(crate) use settings::NetworkSettings;
+pub use settings::{LinkSettings, NetworkSettings};
 
 use crate::distribution::Distribution;
 use crate::ids::{Process, Set, Watcher};

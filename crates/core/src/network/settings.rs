@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::{Link, Network};
 use crate::distribution::Distribution;
-use crate::faults::Ends;
+use crate::faults::{Ends, Selector};
 use crate::layout::Layout;
 use crate::random::Probability;
 use crate::scenario::Problem;
@@ -14,17 +14,18 @@ use crate::time::Time;
 /// The latency within one host, unless the network itself is faster.
 const LOOPBACK: Time = Time::micros(50);
 
-#[derive(Deserialize, JsonSchema)]
+/// The links between hosts.
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct NetworkSettings {
+pub struct NetworkSettings {
     /// One way, between hosts. By default 1ms.
-    latency: Distribution,
+    pub latency: Distribution,
     /// The chance that a packet between hosts is lost.
-    loss: Probability,
+    pub loss: Probability,
     /// The chance that a datagram arrives twice.
-    duplication: Probability,
+    pub duplication: Probability,
     /// Links that differ from the rest.
-    links: Vec<LinkSettings>,
+    pub links: Vec<LinkSettings>,
 }
 
 impl Default for NetworkSettings {
@@ -38,19 +39,20 @@ impl Default for NetworkSettings {
     }
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
+/// Some links that differ from the rest.
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-struct LinkSettings {
+pub struct LinkSettings {
     /// The groups between which the links run.
-    sides: Vec<Vec<String>>,
+    pub sides: Vec<Vec<Selector>>,
     /// Where one-way links begin.
-    from: Vec<String>,
+    pub from: Vec<Selector>,
     /// Where those links end.
-    to: Vec<String>,
+    pub to: Vec<Selector>,
     /// Their latency.
-    latency: Option<Distribution>,
+    pub latency: Option<Distribution>,
     /// Their loss.
-    loss: Option<Probability>,
+    pub loss: Option<Probability>,
 }
 
 impl NetworkSettings {

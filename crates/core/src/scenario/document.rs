@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};
 
-use super::{Place, Problem, ScenarioError, Section};
+use super::{Key, Place, Problem, ScenarioError, Section};
 use crate::strategy::Family;
 
 /// A scenario before it is checked: a TOML file, and settings that override it.
@@ -115,22 +116,50 @@ impl Document {
     /// # Errors
     /// If the key leads nowhere. Whether the value fits is checked with the whole scenario.
     pub fn set(&mut self, key: &str, value: &str, flag: &str) -> Result<(), ScenarioError> {
+        let value = value.trim();
+        let parsed = || value.parse().unwrap_or_else(|_| Value::String(value.into()));
+        self.change(key, (!value.is_empty()).then(parsed), flag)
+    }
+
+    /// Gives `key` a new `value`. Errors, now or when the scenario is checked, blame `origin`.
+    ///
+    /// # Errors
+    /// If the document has a single value where the key needs a table.
+    pub fn put<T: Serialize>(
+        &mut self,
+        key: Key<T>,
+        value: T,
+        origin: &str,
+    ) -> Result<(), ScenarioError> {
+        // TOML's integers are signed, so a large seed goes as text.
+        let as_text = |_| Value::String(serde_json::json!(value).to_string());
+        self.change(key.path(), Some(Value::try_from(&value).unwrap_or_else(as_text)), origin)
+    }
+
+    /// Gives `key` its default again.
+    ///
+    /// # Errors
+    /// As [`Document::put`].
+    pub fn unset<T>(&mut self, key: Key<T>, origin: &str) -> Result<(), ScenarioError> {
+        self.change(key.path(), None, origin)
+    }
+
+    fn change(&mut self, key: &str, value: Option<Value>, flag: &str) -> Result<(), ScenarioError> {
         let parts = key.split(['.', '[', ']']).filter(|part| !part.trim().is_empty());
         let mut key: Vec<_> = parts.map(plain_key).collect();
-        let value = value.trim();
-        let parsed = value.parse().unwrap_or_else(|_| Value::String(value.into()));
         let family =
             Family::ALL.into_iter().find(|family| key.first() == Some(&family.key().into()));
-        if family.is_some() && key.len() == 1 && parsed.is_str() {
+        if family.is_some() && key.len() == 1 && value.as_ref().is_none_or(Value::is_str) {
             key.push("kind".into());
         }
-        let result = with_plain_keys(parsed).and_then(|parsed| {
-            if let (Some(family), [_, last], Some(kind)) = (family, &key[..], parsed.as_str())
+        let result = value.map(with_plain_keys).transpose().and_then(|value| {
+            let text = value.as_ref().map_or(Some(""), Value::as_str);
+            if let (Some(family), [_, last], Some(kind)) = (family, &key[..], text)
                 && last == "kind"
             {
                 self.drop_old_options(family, kind)?;
             }
-            assign(&mut self.root, &mut key, (!value.is_empty()).then_some(parsed))
+            assign(&mut self.root, &mut key, value)
         });
         self.overrides.push((key, flag.into()));
         result.map_err(|Problem { message, hint, .. }| ScenarioError {

@@ -1,6 +1,7 @@
 //! A scenario: read from TOML, checked, and ready to be played on any number of threads.
 
 mod document;
+mod key;
 mod problem;
 mod schema;
 mod section;
@@ -10,9 +11,11 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
 pub use document::{Document, Override, plain_key};
+pub use key::{Key, keys};
 pub(crate) use problem::nearest;
 pub use problem::{Place, Problem, ScenarioError, ensure};
 pub use schema::{Size, scenario_schema, schema_of};
@@ -21,7 +24,7 @@ pub(crate) use section::read_timed;
 pub use world::{Plan, ReadPlan, WorldKind};
 use world::{find_world, worlds};
 
-use crate::cluster::{ClusterPlan, Script};
+use crate::cluster::ClusterPlan;
 use crate::ids::Set;
 use crate::layout::Layout;
 use crate::network::{Network, NetworkSettings};
@@ -99,7 +102,11 @@ pub struct Scenario {
     pub seed: u64,
     /// Whether it names a reconciler or keys, so that what becomes of diverged writes is reported.
     pub is_keyed: bool,
+    /// The links between its hosts.
+    pub network_settings: NetworkSettings,
     strategies: [&'static Registration; 4],
+    /// The table of options of each strategy.
+    options: [Value; 4],
     setup: Setup,
     plan: Box<dyn Plan>,
     network: Network,
@@ -161,11 +168,12 @@ impl Scenario {
         let newer = format!("this failsim reads version {FORMAT_VERSION}; install a newer one");
         ensure(is_known, "format_version", newer)?;
         ensure(round != Some(Time::ZERO), "round", "must be above zero")?;
-        let Common { description, world, duration, seed, network } =
+        let Common { description, world, duration, seed, network: network_settings } =
             Section::new(root, round, &[]).read()?;
         ensure(duration > Time::ZERO, "duration", "must be above zero")?;
         let plan = (find_world(&world)?.read)(Section::new(root, round, &COMMON_KEYS), duration)?;
-        let network = network.build(plan.layout()).map_err(|problem| problem.under("network"))?;
+        let network =
+            network_settings.build(plan.layout()).map_err(|problem| problem.under("network"))?;
 
         let census = plan.layout().census();
         let (watchers, nodes, round_trip) = (census.watchers, census.nodes, network.round_trip());
@@ -185,10 +193,9 @@ impl Scenario {
         else {
             unreachable!("each strategy was chosen from its own family")
         };
-        let no_options = Table::new().into();
-        let options = |family: Family| {
-            Section::new(root.get(family.key()).unwrap_or(&no_options), round, &["kind"])
-        };
+        let tables = Family::ALL
+            .map(|family| root.get(family.key()).cloned().unwrap_or_else(|| Table::new().into()));
+        let options = |family: Family| Section::new(&tables[family as usize], round, &["kind"]);
         let standby = standby(options(Family::Standby), &setup).map_err(|p| p.under("standby"))?;
         setup.load_time = standby.load_time();
         Ok(Scenario {
@@ -202,7 +209,9 @@ impl Scenario {
             description,
             duration,
             seed,
+            network_settings,
             strategies,
+            options: tables,
             setup,
             plan,
             network,
@@ -213,6 +222,27 @@ impl Scenario {
     /// The strategy that it uses of one family.
     pub fn strategy(&self, family: Family) -> &'static Registration {
         self.strategies[family as usize]
+    }
+
+    /// The options of the strategy that takes an `O`, with their defaults: one value for each watcher
+    /// if it is a detector or protocol, and otherwise one in all. Empty if no strategy here takes an `O`.
+    pub fn options<O: DeserializeOwned + 'static>(&self) -> Vec<O> {
+        let mut strategies = self.strategies.iter().zip(&self.options);
+        let Some((strategy, table)) = strategies.find(|(strategy, _)| strategy.takes::<O>()) else {
+            return Vec::new();
+        };
+        let (section, watchers) =
+            (Section::new(table, self.setup.round, &["kind"]), self.setup.watchers);
+        let sections = match strategy.is_per_watcher {
+            true => (0..watchers).map(|index| section.for_watcher(index, watchers)).collect(),
+            false => vec![section],
+        };
+        sections.into_iter().map(|section| section.read().expect("it was read before")).collect()
+    }
+
+    /// What its strategies were told of it.
+    pub fn setup(&self) -> Setup {
+        self.setup
     }
 
     /// Its strategies in the order of [`Family::ALL`], without the reconciler unless it is keyed.
@@ -226,13 +256,8 @@ impl Scenario {
     }
 
     /// Its nodes and clients, unless it has only roles.
-    pub fn cluster(&self) -> Option<&ClusterPlan> {
+    pub(crate) fn cluster(&self) -> Option<&ClusterPlan> {
         self.plan.cluster()
-    }
-
-    /// The faults of the run of `seed`, unless it has only roles.
-    pub fn script(&self, seed: u64) -> Option<Script> {
-        Some(Script::new(self.cluster()?, self.scene(), seed))
     }
 
     /// The unit in which its times are reported, with that unit's name.
@@ -283,7 +308,7 @@ impl Scenario {
         })
     }
 
-    fn scene(&self) -> Scene {
+    pub(crate) fn scene(&self) -> Scene {
         Scene::new(self.network.clone(), (self.detector)())
     }
 }

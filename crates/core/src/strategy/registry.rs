@@ -1,5 +1,6 @@
 //! The list of every strategy that is linked into the program.
 
+use std::any::TypeId;
 use std::fmt;
 use std::sync::Arc;
 
@@ -92,6 +93,7 @@ pub struct Registration {
     /// Whether each option may be a list with a value for each watcher.
     pub(crate) is_per_watcher: bool,
     schema: fn() -> Schema,
+    options_type: fn() -> TypeId,
     pub(crate) build: Build,
 }
 
@@ -168,6 +170,10 @@ impl Registration {
         Registration { is_per_watcher: true, ..self }
     }
 
+    pub(crate) fn takes<O: 'static>(&self) -> bool {
+        (self.options_type)() == TypeId::of::<O>()
+    }
+
     pub(crate) fn schema(&self) -> Schema {
         (self.schema)()
     }
@@ -178,6 +184,7 @@ impl Registration {
             is_default: false,
             is_per_watcher: false,
             schema: schema_of::<S::Options>,
+            options_type: TypeId::of::<S::Options>,
             build,
         }
     }

@@ -11,7 +11,7 @@ use crate::cluster::writer::Refusal;
 use crate::ids::{Client, Id, Set, Watcher, majority};
 use crate::journal::Event;
 use crate::network::{Life, Path};
-use crate::outcome::{ClientOutcome, Fate, Outcome, Reconciled};
+use crate::outcome::{ClientOutcome, Outcome, Reconciled, WriteTotals};
 use crate::scene::Scene;
 use crate::time::Time;
 
@@ -26,7 +26,8 @@ impl Data {
         self.books.close(end, &self.history, outcome);
         self.told.finish(scene);
         let survivor = self.survivor(scene);
-        outcome.fate = survivor.map(|server| self.fate(server.held, &mut outcome.clients, scene));
+        outcome.write_totals =
+            survivor.map(|server| self.fate(server.held, &mut outcome.clients, scene));
         let copies = if self.standby.in_memory() { self.servers.len() } else { 1 };
         outcome.memory_bytes = self.plan.data_size * copies as u64;
         outcome.obstacle = self.obstacle(survivor, scene);
@@ -46,27 +47,33 @@ impl Data {
         live.max_by_key(|server| server.view).filter(|server| Some(server.view) > dead)
     }
 
-    fn fate(&self, survivor: Position, clients: &mut [ClientOutcome], scene: &mut Scene) -> Fate {
+    fn fate(
+        &self,
+        survivor: Position,
+        clients: &mut [ClientOutcome],
+        scene: &mut Scene,
+    ) -> WriteTotals {
         let history = &self.history;
         let mut missing = losses::find(&self.books.spans, &self.books.reigns, survivor, history);
         let total = |missing: &[Missing]| {
             missing.iter().map(|missing| missing.span.len(history)).sum::<u64>()
         };
         let emptied = history.lineage(survivor).all(|held| held.branch != Position::FIRST.branch);
-        let mut fate = Fate { kept: history.offset(survivor), emptied, ..Fate::default() };
+        let mut totals =
+            WriteTotals { kept: history.offset(survivor), emptied, ..WriteTotals::default() };
         clients.iter_mut().for_each(|client| client.lost_writes = Some(0));
         if !self.rejoins.is_empty() {
             let at_first = total(&missing);
-            fate.reconciled = self.reconcile(survivor, &mut missing, clients, scene);
-            fate.kept = fate.kept + at_first - total(&missing) - fate.reconciled.overwritten;
+            totals.reconciled = self.reconcile(survivor, &mut missing, clients, scene);
+            totals.kept = totals.kept + at_first - total(&missing) - totals.reconciled.overwritten;
         }
         for missing in missing.iter().filter(|missing| missing.span.len(history) > 0) {
-            missing.book(&mut fate, clients, history);
+            missing.book(&mut totals, clients, history);
             if scene.is_traced {
                 scene.record(|| Event::Lost(missing.describe(history)));
             }
         }
-        fate
+        totals
     }
 
     fn reconcile(

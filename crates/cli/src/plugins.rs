@@ -1,0 +1,14 @@
+//! Links every world, strategy and system that ships with failsim.
+//!
+//! A crate that no source names is not linked, and its registrations vanish without an error.
+
+use failsim_cluster as _;
+use failsim_detectors as _;
+use failsim_elector_bully as _;
+use failsim_elector_majority as _;
+use failsim_elector_paxos as _;
+use failsim_elector_raft as _;
+use failsim_elector_sentinel as _;
+use failsim_reconcilers as _;
+use failsim_standbys as _;
+use failsim_textbook as _;

@@ -1,0 +1,138 @@
+//! What must hold of a run.
+
+use std::collections::BTreeMap;
+use std::str::FromStr;
+
+use failsim_core::{Event, Family, Journal, Outcome, Problem, Promise, Scenario, Time, Watcher};
+
+use crate::report::seconds;
+
+/// Something that must hold of every run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Property {
+    /// One winner per epoch. Without epochs: no two live watchers hold the right at once.
+    Agreement,
+    /// No two nodes would acknowledge a write at the same time.
+    OnePrimary,
+    /// A cluster that recovers has every acknowledged write.
+    NoLoss,
+    /// Writes resume after the faults, if enough is left running.
+    Recovery,
+}
+
+/// How a property broke.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Breach {
+    /// Which one.
+    pub property: Property,
+    /// When, unless it shows only at the end of the run.
+    pub at: Option<Time>,
+    /// What happened, in a sentence.
+    pub detail: String,
+}
+
+impl Property {
+    /// Every property.
+    pub const ALL: [Property; 4] =
+        [Property::Agreement, Property::OnePrimary, Property::NoLoss, Property::Recovery];
+
+    /// What flags call it.
+    pub fn name(self) -> &'static str {
+        ["agreement", "one-primary", "no-loss", "recovery"][self as usize]
+    }
+
+    /// The promises by which a strategy vouches for it.
+    pub fn promises(self) -> &'static [Promise] {
+        match self {
+            Property::Agreement => &[Promise::Agreement, Promise::SoleRight],
+            Property::NoLoss => &[Promise::NoLoss],
+            Property::Recovery => &[Promise::Recovery],
+            Property::OnePrimary => &[],
+        }
+    }
+
+    /// How it broke in a run, if it did.
+    pub fn breach(
+        self,
+        scenario: &Scenario,
+        outcome: &Outcome,
+        journal: &Journal,
+    ) -> Option<Breach> {
+        let (at, detail) = self.judge(scenario, outcome, journal)?;
+        Some(Breach { property: self, at, detail })
+    }
+
+    fn judge(
+        self,
+        scenario: &Scenario,
+        outcome: &Outcome,
+        journal: &Journal,
+    ) -> Option<(Option<Time>, String)> {
+        let lacks_epochs =
+            scenario.strategy(Family::Elector).about.promises.contains(&Promise::SoleRight);
+        match self {
+            Property::Agreement if lacks_epochs => two_holders(journal),
+            Property::Agreement => two_winners(journal),
+            Property::OnePrimary => {
+                let time = Some(outcome.two_primaries).filter(|&time| time > Time::ZERO)?;
+                Some((None, format!("two nodes were writable for {}", seconds(time))))
+            }
+            Property::NoLoss => {
+                let lost = outcome
+                    .write_totals
+                    .filter(|totals| outcome.recovered && totals.lost() > 0)?
+                    .lost();
+                Some((None, format!("{lost} acknowledged writes were lost")))
+            }
+            Property::Recovery => {
+                let rule = outcome.obstacle.filter(|_| outcome.could_recover)?;
+                let end = seconds(scenario.duration);
+                Some((None, format!("writes had not resumed by {end}: {rule}")))
+            }
+        }
+    }
+}
+
+impl FromStr for Property {
+    type Err = Problem;
+
+    fn from_str(name: &str) -> Result<Property, Problem> {
+        let found =
+            Property::ALL.into_iter().find(|property| property.name().eq_ignore_ascii_case(name));
+        found.ok_or_else(|| Problem::unknown("property", name, Property::ALL.map(Property::name)))
+    }
+}
+
+pub(crate) fn first_breach(
+    properties: &[Property],
+    scenario: &Scenario,
+    outcome: &Outcome,
+    journal: &Journal,
+) -> Option<Breach> {
+    properties.iter().find_map(|property| property.breach(scenario, outcome, journal))
+}
+
+fn two_winners(journal: &Journal) -> Option<(Option<Time>, String)> {
+    let mut winners = BTreeMap::new();
+    journal.iter().find_map(|(at, event)| {
+        let Event::Won { watcher, epoch } = event else { return None };
+        let first = *winners.entry(epoch).or_insert(watcher);
+        (first != watcher)
+            .then(|| (Some(*at), format!("{first} and {watcher} both won epoch {epoch}")))
+    })
+}
+
+fn two_holders(journal: &Journal) -> Option<(Option<Time>, String)> {
+    let mut holder: Option<Watcher> = None;
+    journal.iter().find_map(|(at, event)| match *event {
+        Event::Won { watcher, .. } => {
+            let other = holder.replace(watcher).filter(|&other| other != watcher)?;
+            Some((Some(*at), format!("{other} and {watcher} both held the right to promote")))
+        }
+        Event::Resigned { watcher } | Event::Died { watcher } => {
+            holder.take_if(|holder| *holder == watcher);
+            None
+        }
+        _ => None,
+    })
+}

@@ -1,0 +1,174 @@
+//! What a search found, for people and for programs.
+
+use failsim_core::{Assumption, Event, Family, Journal, Promise, Scenario, Time};
+use failsim_report::{HtmlPage, JSON_VERSION, Page, command_line, listed, share};
+use serde_json::{Value, json};
+
+use crate::case::{Case, Fault, FaultKind, Victim};
+use crate::{Breach, Counterexample, Findings};
+
+/// How many of the wins and promotions before the breach a story tells.
+const EVENTS_TOLD: usize = 6;
+
+pub(crate) fn seconds(time: Time) -> String {
+    format!("{:.3} s", time.floor(Time::millis(1)).in_units_of(Time::secs(1)))
+}
+
+/// The faults and what came of them, a line each.
+pub(crate) fn story(case: &Case, breach: &Breach, journal: &Journal) -> Vec<String> {
+    let until = breach.at.unwrap_or(Time::NEVER);
+    let events =
+        journal.iter().rev().filter(|(at, _)| *at <= until).filter_map(|(at, event)| match event {
+            Event::Won { watcher, epoch } => Some((*at, format!("{watcher} wins epoch {epoch}"))),
+            Event::Promoted { view } => {
+                Some((*at, format!("{} is promoted in epoch {}", view.primary, view.epoch)))
+            }
+            Event::Demoted { node } => Some((*at, format!("{node} is demoted"))),
+            _ => None,
+        });
+    let mut lines: Vec<_> = events.take(EVENTS_TOLD).collect();
+    lines.extend(case.faults.iter().rev().map(|fault| (fault.at, describe(fault))));
+    lines.reverse();
+    lines.sort_by_key(|(at, _)| *at);
+    lines.into_iter().map(|(at, line)| format!("{:>9}  {line}", seconds(at))).collect()
+}
+
+fn describe(fault: &Fault) -> String {
+    let names: Vec<_> = fault.victims.iter().map(Victim::to_string).collect();
+    let whom = names.join(if fault.kind == FaultKind::Cut { " to " } else { ", " });
+    let how_long = match fault.kind {
+        FaultKind::Crash => ", for good".into(),
+        _ if fault.has_length() => format!(", for {}", fault.lasts),
+        _ => String::new(),
+    };
+    format!("{}: {whom}{how_long}", fault.kind.name())
+}
+
+fn texts(names: impl Iterator<Item = impl ToString>) -> Vec<String> {
+    names.map(|name| name.to_string()).collect()
+}
+
+impl Findings {
+    /// The assumptions that a counterexample goes against, of the strategy that promised its
+    /// property. None if no strategy did.
+    fn broken_assumptions(
+        &self,
+        example: &Counterexample,
+    ) -> Option<(&'static str, Vec<Assumption>)> {
+        let promises = example.breach.property.promises();
+        let mut abouts = self.scenario.strategies().iter().map(|strategy| strategy.about);
+        let about =
+            abouts.find(|about| about.promises.iter().any(|promise| promises.contains(promise)))?;
+        let elector = self.scenario.strategy(Family::Elector).about;
+        let persistence: Vec<String> =
+            example.document.get("cluster.persistence").unwrap_or_default();
+        let round_trip = self.scenario.longest_round_trip();
+        let timeouts: Vec<Time> =
+            example.document.get("elector.answer_timeout").unwrap_or_default();
+        let patience = timeouts.into_iter().fold(self.scenario.detection_time(), Time::min);
+        let is_broken = |assumption: &Assumption| match assumption {
+            _ if example.case.faults.iter().any(|fault| fault.kind.breaks(*assumption)) => true,
+            Assumption::LogPersistence => {
+                persistence.iter().any(|kind| !kind.eq_ignore_ascii_case("log"))
+            }
+            Assumption::UniqueEpochs => {
+                !elector.promises.contains(&Promise::Agreement) || self.scenario.leads_takeover()
+            }
+            Assumption::ReliableLinks => round_trip.is_none(),
+            Assumption::BoundedDelay => round_trip > Some(patience),
+            Assumption::NothingUndone => example.undone_writes > 0,
+            _ => false,
+        };
+        Some((about.name, about.assumes.iter().copied().filter(is_broken).collect()))
+    }
+
+    fn blame(&self, example: &Counterexample) -> String {
+        match self.broken_assumptions(example) {
+            None => "None of these strategies promises this property.".into(),
+            Some((name, broken)) if broken.is_empty() => {
+                format!("The faults lie within what `{name}` assumes, so its promise is broken.")
+            }
+            Some((name, broken)) => format!(
+                "This lies outside what `{name}` assumes: {}.",
+                listed(&texts(broken.iter()))
+            ),
+        }
+    }
+
+    /// The result for people. A counterexample has been saved as `file`.
+    pub fn page(&self, file: &str) -> Page {
+        let mut page = Page::default();
+        let strategies = texts(
+            self.scenario.strategies().iter().map(|s| format!("{} {}", s.family(), s.about.name)),
+        );
+        let Some(example) = &self.counterexample else {
+            let properties = texts(self.check.properties.iter().map(|property| property.name()));
+            page.heading(match self.failed_over {
+                0 => format!("No verdict: none of {} schedules led to a failover", self.schedules),
+                _ => format!("Held in all {} schedules: {}", self.schedules, properties.join(", ")),
+            });
+            let kinds = texts(self.check.kinds.iter().map(|kind| kind.name())).join(", ");
+            let active = share(self.failed_over, self.schedules);
+            page.paragraph(format!(
+                "{}. Faults: {kinds}. {active} of the schedules failed over.",
+                strategies.join(", ")
+            ));
+            return page;
+        };
+        let Counterexample { breach, case, faults_at_first, story, .. } = example;
+        page.heading(format!("Broken: {}. {}.", breach.property.name(), breach.detail));
+        page.paragraph(format!(
+            "{}. Found in schedule {}, and shrunk from {faults_at_first} faults to {}, with watchers: {}, replicas: {}.",
+            strategies.join(", "), self.schedules, case.faults.len(), case.watchers, case.replicas
+        ));
+        page.code(story.clone());
+        page.paragraph(format!("{} To replay it, and to see why:", self.blame(example)));
+        page.code(vec![
+            command_line(["check", file, "--replay", "--property", breach.property.name()]),
+            command_line(["explain", file]),
+        ]);
+        page
+    }
+
+    /// The same as a web page.
+    pub fn html_page(&self, file: &str) -> HtmlPage {
+        let (page, Scenario { name, description, .. }) = (self.page(file), &self.scenario);
+        let [verdict, _] = page.clone().take_head();
+        let mut html = HtmlPage::new("check", name, description, page);
+        html.conclusion = [verdict]
+            .into_iter()
+            .chain(self.counterexample.as_ref().map(|e| self.blame(e)))
+            .collect();
+        html
+    }
+
+    /// The same for programs.
+    pub fn json(&self, file: &str) -> Value {
+        let [detector, elector, standby, reconciler] =
+            Family::ALL.map(|family| self.scenario.strategy(family).about.name);
+        let counterexample = self.counterexample.as_ref().map(|example| {
+            json!({
+                "property": example.breach.property.name(),
+                "detail": example.breach.detail,
+                "faults": example.faults(),
+                "story": texts(example.story.iter().map(|line| line.trim())),
+                "broken_assumptions": self.broken_assumptions(example).map(|(_, broken)| texts(broken.iter())),
+                "file": file,
+                "explain": command_line(["explain", file]),
+            })
+        });
+        json!({
+            "format_version": JSON_VERSION,
+            "detector": detector,
+            "elector": elector,
+            "standby": standby,
+            "reconciler": reconciler,
+            "properties": texts(self.check.properties.iter().map(|property| property.name())),
+            "faults": texts(self.check.kinds.iter().map(|kind| kind.name())),
+            "schedules": self.schedules,
+            "failed_over": self.failed_over,
+            "holds": self.holds(),
+            "counterexample": counterexample,
+        })
+    }
+}

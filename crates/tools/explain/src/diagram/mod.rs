@@ -1,0 +1,183 @@
+//! A run as pictures: its lanes over time, the stages of its outages, and who heard what.
+
+use failsim_core::Time;
+use failsim_report::{Band, Figure, HtmlPage, Ruler, rounded, title_page};
+use maud::{PreEscaped, html};
+use serde_json::{Value, json};
+
+use crate::bands::LEGEND;
+use crate::lanes::Lanes;
+use crate::outage::STAGES;
+use crate::{Detail, Entry, Outage, Story};
+
+/// About how many numbers a page may carry and still open at once.
+const MAX_NUMBERS: usize = 1_000_000;
+/// What the rest of a row weighs, beside its vector.
+const ROW_WEIGHT: usize = 20;
+/// With more lanes, the messages bury the milestones, so they start hidden.
+const MAX_LANES_WITH_ARROWS: usize = 20;
+
+/// How many events a diagram holds.
+pub(crate) fn capacity(lanes: &Lanes) -> usize {
+    MAX_NUMBERS / (lanes.names.len() + ROW_WEIGHT)
+}
+
+impl Story {
+    /// The run as a web page.
+    pub fn html_page(&self) -> HtmlPage {
+        let mut page = title_page(&self.title);
+        self.write_summary(&mut page, false);
+        let mut html =
+            HtmlPage::new("explain", &self.title.scenario, &self.title.description, page);
+        html.conclusion = self.answer().into_iter().flatten().chain(self.conclusion()).collect();
+        html.figures = self.figures("The run at a glance");
+        html
+    }
+
+    /// Its pictures, the first of them under `title`.
+    pub fn figures(&self, title: &str) -> Vec<Figure> {
+        let bands = self.bands();
+        [Some(self.overview(title, &bands)), self.stages(), Some(self.space_time(&bands))]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
+    fn ruler(&self) -> Ruler {
+        Ruler::new("time", self.lanes.show_length())
+    }
+
+    /// The time in focus, or else the time in which anything happened, with a margin.
+    fn window(&self) -> [Time; 2] {
+        let times = self.entries_at(Detail::Milestones).map(|entry| entry.at);
+        let (first, last) =
+            (times.clone().next().unwrap_or_default(), times.last().unwrap_or(self.outcome.length));
+        let margin = ((last - first) / 4).max(Time::secs(1));
+        let first_lost = self.losses().map(|loss| loss.from).fold(first, Time::min);
+        let from =
+            self.focus.from.unwrap_or(first_lost - margin).clamp(Time::ZERO, self.outcome.length);
+        let until = self.focus.until.unwrap_or(last + margin).min(self.outcome.length);
+        [from, until]
+    }
+
+    /// The axis of the overview, and how many of the scenario's units of time make one of its own.
+    fn calendar(&self) -> (f64, Ruler) {
+        let ([from, until], day) = (self.window(), Time::secs(86_400));
+        if until - from < day * 3 || self.lanes.has_only_roles() {
+            return (1.0, self.ruler());
+        }
+        (self.lanes.units(day), Ruler::new("time", |days| format!("day {}", rounded(days))))
+    }
+
+    fn overview(&self, title: &str, bands: &[Vec<Band>]) -> Figure {
+        let (unit, ruler) = self.calendar();
+        let [from, until] = ruler.round_ends(self.window().map(|at| self.lanes.units(at) / unit));
+        let clip = |band: &Band| Band {
+            from: (band.from / unit).max(from),
+            until: (band.until / unit).min(until),
+            ..*band
+        };
+        let row = |(name, bands): (&String, &Vec<Band>)| {
+            let bands: Vec<_> =
+                bands.iter().map(clip).filter(|band| band.from <= band.until).collect();
+            (!bands.is_empty()).then(|| (name.clone(), bands, String::new()))
+        };
+        let rows: Vec<_> = self.lanes.names.iter().zip(bands).filter_map(row).collect();
+        let caption = format!(
+            "Roles, faults and writes with seed {}. Click a stretch to find it in the diagram below.",
+            self.title.seeds.first
+        );
+        Figure::bands(title, &caption, &ruler, &rows, &LEGEND)
+    }
+
+    fn stages(&self) -> Option<Figure> {
+        let row = |outage: &Outage| {
+            let mut reached = Time::ZERO;
+            let bands = STAGES
+                .into_iter()
+                .zip(outage.stages?)
+                .filter(|(_, length)| *length > Time::ZERO)
+                .map(|(state, length)| {
+                    reached += length;
+                    Band {
+                        state,
+                        from: self.lanes.units(reached - length),
+                        until: self.lanes.units(reached),
+                    }
+                });
+            let label =
+                format!("{}, from {}", self.sufferer(outage), self.lanes.instant(outage.from));
+            Some((label, bands.collect(), self.lanes.length(outage.length())))
+        };
+        let rows: Vec<_> = self.worst_outages().into_iter().filter_map(row).collect();
+        let caption = "Until a failover begins, is won, is announced, can take writes, and is found by the client.";
+        let legend = STAGES.map(|stage| (stage, stage));
+        (!rows.is_empty())
+            .then(|| Figure::bands("Where the outage went", caption, &self.ruler(), &rows, &legend))
+    }
+
+    /// The events that fit on a page, and a remark if that is not all of them.
+    fn drawn(&self) -> (&[Entry], &str) {
+        let most = capacity(&self.lanes).min(self.entries.len());
+        let from = self.main_outage().map_or(Time::ZERO, |outage| outage.from);
+        let start =
+            self.entries.partition_point(|entry| entry.at < from).min(self.entries.len() - most);
+        let remark = match (most < self.entries.len(), self.lacks_messages) {
+            (true, _) => {
+                " This run is long, so only a stretch with its longest outage is drawn. Choose another with --from."
+            }
+            (_, true) => {
+                " This run is long, so messages are drawn only for a while from its longest outage. Choose another time with --from."
+            }
+            _ => "",
+        };
+        (&self.entries[start..start + most], remark)
+    }
+
+    fn space_time(&self, bands: &[Vec<Band>]) -> Figure {
+        let (entries, remark) = self.drawn();
+        let row = |entry: &Entry| {
+            json!([
+                entry.number,
+                self.lanes.units(entry.at),
+                self.lanes.instant(entry.at),
+                entry.lane,
+                entry.kind,
+                entry.detail == Detail::Milestones,
+                self.lanes.sentence(entry),
+                entry.to,
+                entry.sent_as,
+                entry.lamport,
+                entry.hybrid.to_string(),
+                entry.counts,
+            ])
+        };
+        let lane = |bands: &Vec<Band>| {
+            bands.iter().map(|b| json!([b.state, b.from, b.until])).collect::<Value>()
+        };
+        let data = json!({
+            "lanes": self.lanes.names,
+            "bands": bands.iter().map(lane).collect::<Value>(),
+            "rows": entries.iter().map(row).collect::<Value>(),
+            "overviewUnit": self.calendar().0,
+            "second": self.lanes.units(Time::secs(1)).max(2.0),
+            "selected": self.focus.question.map(|question| question.numbers()[0]),
+        });
+        let drawing = html! {
+            style { (PreEscaped(include_str!("diagram.css"))) }
+            #diagram {
+                label { input #messages type="checkbox" checked[self.lanes.names.len() <= MAX_LANES_WITH_ARROWS]; " Messages" }
+                #scroller tabindex="0" { svg #names {} #sheet {} }
+                p #status aria-live="polite" {}
+            }
+            noscript { p { "This diagram needs JavaScript. The timeline below tells the same." } }
+            // Without `<`, no name can close the element.
+            script #trace type="application/json" { (PreEscaped(data.to_string().replace('<', "\\u003c"))) }
+            script { (PreEscaped(include_str!("diagram.js"))) }
+        };
+        let caption = format!(
+            "Time runs down, an event to a row, and arrows are messages. Heartbeats are hidden unless they led to something. Click an event to light up its causal past.{remark}"
+        );
+        Figure::new("Who knew what, and when", &caption, drawing)
+    }
+}

@@ -1,0 +1,184 @@
+//! A sweep as pictures: what each setting trades for what.
+
+use failsim_study::{Cell, Comparison, Interval, Title};
+
+use crate::sweep::{named, unrecovered};
+use crate::{Figure, HtmlPage, Mark, Point, Range, Ruler, percent, sweep_page, title};
+
+/// Past this many settings, a row for each is no longer a picture.
+const MAX_ROWS: usize = 60;
+
+/// A metric whose mean is not the same in all settings.
+struct Varying {
+    ruler: Ruler,
+    name: String,
+    means: Vec<Option<Interval>>,
+    /// The share of runs that each mean covers.
+    coverage: Vec<f64>,
+    /// The recovering settings that could have the lowest mean.
+    contenders: Vec<usize>,
+}
+
+/// The page of [`sweep_page`], with a conclusion and the trade-off curve.
+pub fn sweep_sheet(title: &Title, comparison: &Comparison) -> HtmlPage {
+    let mut html = title::html_page("sweep", title, sweep_page(title, comparison));
+    let (varying, recovering) = (varying(comparison, title.seeds.count), comparison.recovering());
+    let label = |(setting, values): (usize, &Vec<String>)| {
+        let fails =
+            comparison.never_recovered_share(setting) > Some(0.0) && !recovering.contains(&setting);
+        values.join(", ") + if fails { " (does not recover)" } else { "" }
+    };
+    let labels: Vec<_> = comparison.labels.iter().enumerate().map(label).collect();
+    // A setting that alone recovers has no rival to be told from.
+    let is_decided =
+        |metric: &&Varying| (1..recovering.len().max(2)).contains(&metric.contenders.len());
+    let decided: Vec<_> = varying.iter().filter(is_decided).collect();
+    let keys = comparison.keys.join(" and ");
+    html.conclusion.push(if recovering.is_empty() {
+        format!("No {keys} is known to recover, so none is best.")
+    } else {
+        let among = among(&recovering, &labels);
+        format!("{}{among}.", headline(&keys, &decided, !varying.is_empty(), &labels))
+    });
+    html.conclusion.extend(unrecovered(comparison));
+    html.conclusion.extend(varying.iter().filter_map(|metric| metric.extent(&recovering, &labels)));
+    let rivals = rivals(&decided).or_else(|| rivals(&Vec::from_iter(&varying)));
+    html.figures.extend(rivals.map(|pair| curve(pair, comparison, &labels)));
+    let rows = varying.iter().filter(|_| labels.len() <= MAX_ROWS);
+    html.figures.extend(rows.map(|metric| metric.figure(&labels)));
+    html
+}
+
+fn among(recovering: &[usize], labels: &[String]) -> &'static str {
+    if recovering.len() < labels.len() { ", of the settings that recover" } else { "" }
+}
+
+/// `decided` are the metrics in which some recovering setting is clearly worse than another.
+fn headline(keys: &str, decided: &[&Varying], is_varying: bool, labels: &[String]) -> String {
+    let lowest = |metric: &Varying| metric.lowest(&format!("{keys} = "), labels);
+    match (rivals(decided), decided) {
+        (Some([a, b]), _) if a.contenders.len() == 1 && a.contenders == b.contenders => {
+            let best = &labels[a.contenders[0]];
+            format!("At {keys} = {best}, both {} and {} are lowest", a.name, b.name)
+        }
+        (Some([a, b]), _) if a.contenders.iter().any(|it| b.contenders.contains(it)) => {
+            format!("{}, and {}", lowest(a), b.lowest("", labels))
+        }
+        (Some([a, b]), _) => {
+            let [a, b] = [a, b].map(|metric| metric.lowest("", labels));
+            format!("No {keys} is best at everything: {a}, and {b}")
+        }
+        (None, [only]) => lowest(only),
+        _ if is_varying => format!("{keys} made no difference beyond noise"),
+        _ => format!("{keys} made no difference"),
+    }
+}
+
+fn varying(comparison: &Comparison, runs: u64) -> Vec<Varying> {
+    let metrics = comparison.columns.iter().enumerate().map(|(index, column)| {
+        let (cells, unit) = (comparison.cells(index), &column.unit);
+        let mean_and_coverage = |cell: &Cell| match cell.statistics(unit) {
+            Some(all) => (Some(cell.mean(unit)), all.runs as f64 / runs as f64),
+            None => (None, 0.0),
+        };
+        let (means, coverage) = cells.map(mean_and_coverage).unzip();
+        let (ruler, name) = (Ruler::of(column), column.name.clone());
+        Varying { ruler, name, means, coverage, contenders: comparison.contenders(index) }
+    });
+    let value = |mean: &Option<Interval>| mean.map(|mean| mean.value);
+    metrics.filter(|all| all.means.iter().any(|mean| value(mean) != value(&all.means[0]))).collect()
+}
+
+/// The two metrics that pull hardest against one another.
+fn rivals<'a>(varying: &[&'a Varying]) -> Option<[&'a Varying; 2]> {
+    let pairs = varying
+        .iter()
+        .enumerate()
+        .flat_map(|(index, &up)| varying[index + 1..].iter().map(move |&across| [across, up]));
+    pairs.min_by_key(|[across, up]| across.agreement(up))
+}
+
+fn curve([across, up]: [&Varying; 2], comparison: &Comparison, labels: &[String]) -> Figure {
+    let series = |setting: usize| comparison.labels[setting].split_last().map(|(_, rest)| rest);
+    let point = |(setting, label): (usize, &String)| {
+        Some(Point {
+            at: [across.means[setting]?, up.means[setting]?],
+            label: label.clone(),
+            detail: label.clone(),
+            mark: if setting == comparison.baseline { Mark::Present } else { Mark::Plain },
+            is_joined: setting > 0 && series(setting) == series(setting - 1),
+        })
+    };
+    let points: Vec<_> = labels.iter().enumerate().filter_map(point).collect();
+    let caption = format!(
+        "A point for each {}, with the 95% intervals of its means. The square is the baseline.",
+        comparison.keys.join(" and ")
+    );
+    Figure::scatter("The trade-off", &caption, &[across.ruler.clone(), up.ruler.clone()], &points)
+}
+
+impl Varying {
+    /// How much more often the two rise together from one setting to the next than they part.
+    fn agreement(&self, other: &Varying) -> i64 {
+        let step =
+            |pair: &[Option<Interval>]| Some(pair[1]?.value.total_cmp(&pair[0]?.value) as i64);
+        let steps = self.means.windows(2).zip(other.means.windows(2));
+        steps.filter_map(|(mine, theirs)| Some(step(mine)? * step(theirs)?)).sum()
+    }
+
+    /// Names one setting only if it is clearly below every other.
+    fn lowest(&self, keys: &str, labels: &[String]) -> String {
+        let (name, settings) = (&self.name, named(&self.contenders, |it| labels[it].clone()));
+        match self.contenders.len() {
+            1 => format!("{name} is lowest at {keys}{settings}"),
+            _ => format!("the best in {name} cannot be told apart ({keys}{settings})"),
+        }
+    }
+
+    /// The range of its means. Where it is lowest is said only if that is more than noise.
+    fn extent(&self, recovering: &[usize], labels: &[String]) -> Option<String> {
+        let known = self.means.iter().zip(&self.coverage);
+        let known = known.filter_map(|(mean, &share)| Some((mean.as_ref()?.value, share)));
+        let least = known.clone().min_by(|a, b| a.0.total_cmp(&b.0))?;
+        let most = known.max_by(|a, b| a.0.total_cmp(&b.0))?;
+        let [low, high] = [least, most].map(|(mean, share)| match share {
+            1.0 => self.ruler.show(mean),
+            _ => format!(
+                "{} (in the {} of runs that have one)",
+                self.ruler.show(mean),
+                percent(share)
+            ),
+        });
+        let (best, among) =
+            (named(&self.contenders, |it| labels[it].clone()), among(recovering, labels));
+        let verdict = match self.contenders.len() {
+            _ if recovering.len() < 2 || self.contenders.is_empty() => String::new(),
+            all if all == recovering.len() => format!("; none can be told from the best{among}"),
+            1 => format!("; it is lowest at {best}{among}"),
+            _ => format!("; the best cannot be told apart ({best}){among}"),
+        };
+        Some(format!("{} runs from {low} to {high}{verdict}.", self.name))
+    }
+
+    fn figure(&self, labels: &[String]) -> Figure {
+        let row = |(label, mean): (&String, &Option<Interval>)| {
+            let range = mean.map(|mean| Range {
+                whisker: [mean.low, mean.high],
+                core: None,
+                centre: mean.value,
+            });
+            (
+                label.clone(),
+                range,
+                mean.map_or("no value".into(), |mean| self.ruler.show(mean.value)),
+            )
+        };
+        let rows: Vec<_> = labels.iter().zip(&self.means).map(row).collect();
+        Figure::ranges(
+            &self.name,
+            "The mean of each setting, with its 95% interval.",
+            &self.ruler,
+            &rows,
+        )
+    }
+}
