@@ -8,14 +8,15 @@ use crate::silence::{SHORTEST_INTERVAL, Silence};
 
 inventory::submit!(Registration::judge::<Silence<Timeout>>().by_default());
 
+/// The options of the `timeout` detector.
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-struct Timeout {
+pub struct Timeout {
     /// How old the oldest unanswered probe must be for the target to be suspected.
-    down_after: Time,
+    pub down_after: Time,
     /// The time between probes, unless the elector sends its own. By default a fifth of
     /// `down_after`, and at most 1s.
-    probe_interval: Option<Time>,
+    pub probe_interval: Option<Time>,
 }
 
 impl Default for Timeout {

@@ -6,13 +6,14 @@ use serde::Deserialize;
 
 inventory::submit!(Registration::standby::<Cold>());
 
+/// The options of the `cold` standby.
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-struct Cold {
+pub struct Cold {
     /// The time between snapshots. A failover loses every write since the last.
-    snapshot_interval: Time,
+    pub snapshot_interval: Time,
     /// How long a promoted replica takes to load its snapshot.
-    load_time: Time,
+    pub load_time: Time,
 }
 
 impl Default for Cold {

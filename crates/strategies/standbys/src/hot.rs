@@ -7,19 +7,19 @@ use serde::Deserialize;
 
 inventory::submit!(Registration::standby::<Hot>().by_default());
 
-/// The defaults are those of Redis 7 and Valkey.
+/// The options of the `hot` standby.
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-struct Hot {
+pub struct Hot {
     /// How far replicas trail the primary, on top of the network's latency.
-    lag: Time,
+    pub lag: Time,
     /// The most missed writes, in bytes, that a replica can make up without a full copy.
     #[schemars(with = "failsim_core::Size")]
-    backlog: ByteSize,
+    pub backlog: ByteSize,
     /// How long a primary waits for more replicas before it starts a full copy.
-    full_sync_delay: Time,
+    pub full_sync_delay: Time,
     /// How long a replica puts up with a silent link before it connects anew.
-    link_timeout: Time,
+    pub link_timeout: Time,
 }
 
 impl Default for Hot {

@@ -3,3 +3,20 @@
 mod cold;
 mod hot;
 mod quorum;
+
+pub use cold::Cold;
+pub use hot::Hot;
+
+/// The keys of those options, for tools that change them.
+pub mod keys {
+    use failsim_core::{Key, Time};
+
+    /// `standby.backlog`.
+    pub const BACKLOG: Key<u64> = Key::new("standby.backlog");
+    /// `standby.full_sync_delay`.
+    pub const FULL_SYNC_DELAY: Key<Time> = Key::new("standby.full_sync_delay");
+    /// `standby.link_timeout`.
+    pub const LINK_TIMEOUT: Key<Time> = Key::new("standby.link_timeout");
+    /// `standby.snapshot_interval`.
+    pub const SNAPSHOT_INTERVAL: Key<Time> = Key::new("standby.snapshot_interval");
+}

@@ -3,12 +3,14 @@
 
 use failsim_core::{Node, Problem, Process, Set, Setup, Watcher, server_named};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 /// What a Sentinel needs of another process.
-#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Request {
+pub enum Request {
     /// To learn that it exists.
     Discovery,
     /// A node's answer to `PING`.
@@ -27,15 +29,16 @@ pub(crate) enum Request {
 
 const REQUESTS: usize = Request::Vote as usize + 1;
 
-#[derive(Clone, Deserialize, JsonSchema)]
+/// What one process refuses to some Sentinels.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Denial {
+pub struct Denial {
     /// The node or watcher that refuses.
-    by: String,
+    pub by: String,
     /// The watchers that it refuses.
-    to: Vec<String>,
+    pub to: Vec<String>,
     /// What it refuses them.
-    requests: Vec<Request>,
+    pub requests: Vec<Request>,
 }
 
 /// The processes that refuse one Sentinel each request.

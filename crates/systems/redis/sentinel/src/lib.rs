@@ -27,12 +27,13 @@ use failsim_core::{
     Connection, Epoch, Id, Node, Process, Protocol, Registration, Reply, Set, Time, View, Watcher,
 };
 
-use denials::{Denied, Request};
+use denials::Denied;
+pub use denials::{Denial, Request};
 use election::Peer;
 use failover::Failover;
 use instance::Instance;
 use link::{Link, Phases};
-use options::Options;
+pub use options::{Options, keys};
 use rules::Rule;
 use timers::{INFO_PERIOD, LONGEST_CYCLE, MAX_DESYNC, TILT_PERIOD, TILT_TRIGGER};
 

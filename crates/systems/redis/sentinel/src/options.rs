@@ -7,29 +7,30 @@ use serde::Deserialize;
 use crate::Sentinel;
 use crate::denials::{Denial, Denied};
 
+/// One Sentinel's options.
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Options {
+pub struct Options {
     /// How many Sentinels must find the primary down. A leader also needs this many votes, and
     /// never fewer than a majority. By default a majority of the watchers.
-    quorum: Option<u32>,
+    pub quorum: Option<u32>,
     /// Limits each step of a failover. After standing or voting, a Sentinel waits twice this long
     /// before it stands again.
-    pub(crate) failover_timeout: Time,
+    pub failover_timeout: Time,
     /// How many replicas are repointed to the new primary at a time.
-    pub(crate) parallel_syncs: u32,
+    pub parallel_syncs: u32,
     /// `master-reboot-down-after-period`: how soon a restarted primary must answer a ping. Zero
     /// turns it off.
-    pub(crate) reboot_down_after: Time,
+    pub reboot_down_after: Time,
     /// Whether the nodes reject Sentinel's orders, as when `CONFIG` is renamed or forbidden.
-    pub(crate) reconfiguration_fails: bool,
+    pub reconfiguration_fails: bool,
     /// Whether this Sentinel lacks the nodes' password, and so gets only errors from them.
-    pub(crate) locked_out: bool,
+    pub locked_out: bool,
     /// Whether this Sentinel has a copied `myid`. Those that do ignore one another.
-    pub(crate) shared_id: bool,
+    pub shared_id: bool,
     /// What single processes refuse, each as `{ by = "node-2", to = ["watcher-1"], requests = ["info"] }`.
     /// The requests are discovery, ping, info, subscribe, publish, reconfigure and vote.
-    denied: Vec<Denial>,
+    pub denied: Vec<Denial>,
 }
 
 impl Default for Options {
@@ -90,4 +91,26 @@ impl Strategy for Sentinel {
             tilt_since: None,
         })
     }
+}
+
+/// The keys of those options, for tools that change them.
+pub mod keys {
+    use failsim_core::{Key, Time};
+
+    /// `elector.quorum`.
+    pub const QUORUM: Key<Vec<u32>> = Key::new("elector.quorum");
+    /// `elector.failover_timeout`.
+    pub const FAILOVER_TIMEOUT: Key<Vec<Time>> = Key::new("elector.failover_timeout");
+    /// `elector.parallel_syncs`.
+    pub const PARALLEL_SYNCS: Key<Vec<u32>> = Key::new("elector.parallel_syncs");
+    /// `elector.reboot_down_after`.
+    pub const REBOOT_DOWN_AFTER: Key<Vec<Time>> = Key::new("elector.reboot_down_after");
+    /// `elector.reconfiguration_fails`.
+    pub const RECONFIGURATION_FAILS: Key<Vec<bool>> = Key::new("elector.reconfiguration_fails");
+    /// `elector.locked_out`.
+    pub const LOCKED_OUT: Key<Vec<bool>> = Key::new("elector.locked_out");
+    /// `elector.shared_id`.
+    pub const SHARED_ID: Key<Vec<bool>> = Key::new("elector.shared_id");
+    /// `elector.denied`.
+    pub const DENIED: Key<Vec<super::Denial>> = Key::new("elector.denied");
 }
