@@ -18,7 +18,7 @@ pub enum Error {
     Scenario(#[from] ScenarioError),
     /// A config file cannot be read.
     #[error(transparent)]
-    Config(#[from] failsim_redis::Error),
+    Config(#[from] failsim_redis_config::Error),
     /// A run cannot be told as asked.
     #[error(transparent)]
     Explain(#[from] failsim_explain::Error),

@@ -50,7 +50,7 @@ fn opens_as_scenario(text: &str) -> bool {
 }
 
 pub(crate) fn is_config(path: &Path, text: &str) -> bool {
-    has_extension(path, "conf") || failsim_redis::is_config(text)
+    has_extension(path, "conf") || failsim_redis_config::is_config(text)
 }
 
 /// Refuses to write to a file that the command also reads or writes.

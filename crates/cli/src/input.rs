@@ -6,7 +6,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use failsim_core::{Document, Family, Override, Problem, Time};
-use failsim_redis::Deployment;
+use failsim_redis_config::Deployment;
 
 use crate::file::is_config;
 use crate::{Error, output};

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use failsim_redis::Deployment;
+use failsim_redis_config::Deployment;
 use failsim_report::{Markup, printable};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 

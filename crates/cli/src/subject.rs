@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use failsim_audit::{FAULT_NAMES, Subject, applies_before_fault};
 use failsim_core::{Document, Override, plain_key};
-use failsim_redis::Deployment;
+use failsim_redis_config::Deployment;
 
 use crate::assumptions::{AssumptionArgs, FOR_CONFIGS, only_for_configs};
 use crate::file::has_extension;

@@ -4,7 +4,7 @@
 
 use failsim_core::{Document, Scenario, Time};
 use failsim_explain::{Focus, Story};
-use failsim_redis::Deployment;
+use failsim_redis_config::Deployment;
 use failsim_study::Axis;
 use proptest::collection::vec;
 use proptest::prelude::*;

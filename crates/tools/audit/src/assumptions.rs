@@ -2,7 +2,7 @@
 
 use bytesize::ByteSize;
 use failsim_core::{Override, Time, plain_key};
-use failsim_redis::{Deployment, Node, Persistence, assumed};
+use failsim_redis_config::{Deployment, Node, Persistence, assumed};
 
 use crate::subject::Subject;
 

@@ -1,7 +1,7 @@
 //! Plays what else the files could mean, so that no answer rests on a silent guess.
 
 use failsim_core::ScenarioError;
-use failsim_redis::Guess;
+use failsim_redis_config::Guess;
 use failsim_report::listed;
 
 use crate::catalogue::{Effect, Fault, Harm, Row, Trials};

@@ -1,7 +1,7 @@
 //! What is audited: config files and assumptions, as scenarios.
 
 use failsim_core::{Document, Override, Place, Problem, Scenario, ScenarioError, Time, plain_key};
-use failsim_redis::{Deployment, Guess, Severity, Unknown};
+use failsim_redis_config::{Deployment, Guess, Severity, Unknown};
 
 use crate::Assumptions;
 use crate::catalogue::{Cluster, FAULT_NAMES, Fault, PER_NODE, Strike, all, greatest};

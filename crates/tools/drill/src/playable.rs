@@ -161,7 +161,7 @@ impl Refusals<'_> {
             self.unless(!flags.contains(&true), key, why);
         }
 
-        for (key, step, unit) in failsim_redis::time_units() {
+        for (key, step, unit) in failsim_redis_config::time_units() {
             let step = Time::micros(step.as_micros() as i64);
             let times: Vec<Time> = self.document.get(key).unwrap_or_default();
             let fits = |&time: &Time| time == time.floor(step) && time <= step * i32::MAX.into();

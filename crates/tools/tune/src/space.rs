@@ -48,7 +48,7 @@ pub(crate) fn candidates(request: &Request) -> Result<Vec<Candidate>, GridError>
 
 /// A config line would round a finer time, and then give other results than those simulated.
 fn check_units(document: &Document, changes: &[(String, String)]) -> Result<(), ScenarioError> {
-    for (key, step, unit) in failsim_redis::time_units() {
+    for (key, step, unit) in failsim_redis_config::time_units() {
         let times: Vec<Time> = document.get(key).unwrap_or_default();
         let is_finer = times.iter().any(|time| time.as_micros() % step.as_micros() as i64 != 0);
         if is_finer && changes.iter().any(|(changed, _)| key.starts_with(changed)) {

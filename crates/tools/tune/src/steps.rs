@@ -3,7 +3,7 @@
 use bytesize::ByteSize;
 use failsim_audit::{Change, Subject};
 use failsim_core::{Document, Time, plain_key};
-use failsim_redis::{Procedure, settable_keys, time_units};
+use failsim_redis_config::{Procedure, settable_keys, time_units};
 
 use crate::Tuning;
 use crate::space::{Candidate, guard_default};

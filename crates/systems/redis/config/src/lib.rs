@@ -1,7 +1,7 @@
 //! Reads Redis and Valkey config files and turns them into a failsim scenario.
 //!
 //! ```
-//! let deployment = failsim_redis::Deployment::stock();
+//! let deployment = failsim_redis_config::Deployment::stock();
 //! assert_eq!(deployment.sentinels[0].quorum.value, 2);
 //! assert!(deployment.scenario().contains("down_after = \"30s\""));
 //! ```
@@ -22,6 +22,7 @@ mod foreign;
 mod guess;
 mod line;
 mod loader;
+pub mod mapping;
 mod member;
 mod node;
 mod node_file;

@@ -1,7 +1,7 @@
 //! A change to a deployment, which gives both the steps to take and the subject to simulate.
 
 use failsim_core::{ScenarioError, Time};
-use failsim_redis::{ConflictKind, Procedure};
+use failsim_redis_config::{ConflictKind, Procedure};
 
 use crate::subject::Subject;
 

@@ -1,6 +1,6 @@
 //! What a proposal was measured to gain and to cost.
 
-use failsim_redis::{ConflictKind, Procedure};
+use failsim_redis_config::{ConflictKind, Procedure};
 
 use super::change::Change;
 use super::proposals::{Need, Proposal};

@@ -12,7 +12,7 @@ mod stages;
 use std::cmp::Reverse;
 
 use failsim_core::ScenarioError;
-use failsim_redis::{ConflictKind, Procedure};
+use failsim_redis_config::{ConflictKind, Procedure};
 
 use crate::catalogue::{Effect, Fault, MOST_TELLING_RUNS, Row, Strike, Trials};
 use crate::subject::Subject;

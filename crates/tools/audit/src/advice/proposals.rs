@@ -1,7 +1,9 @@
 //! Changes that might help. Whether one does is decided by playing it, not here.
 
 use failsim_core::{Time, majority};
-use failsim_redis::{Conflict, ConflictKind, Deployment, Reason, Sentinel, Setting, Severity};
+use failsim_redis_config::{
+    Conflict, ConflictKind, Deployment, Reason, Sentinel, Setting, Severity,
+};
 
 use super::change::Change;
 use crate::subject::Subject;

@@ -1,7 +1,7 @@
 //! Puts proposals in order, each applied to what those before it have left. Nothing is played here.
 
 use failsim_core::ScenarioError;
-use failsim_redis::{ConflictKind, Procedure};
+use failsim_redis_config::{ConflictKind, Procedure};
 
 use super::change::Change;
 use super::finding::{Balance, Finding};

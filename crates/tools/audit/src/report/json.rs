@@ -1,6 +1,6 @@
 //! An audit for programs.
 
-use failsim_redis::{Note, Severity};
+use failsim_redis_config::{Note, Severity};
 use failsim_report::{JSON_VERSION, Table};
 use serde_json::{Value, json};
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use failsim_redis::{Member, Note};
+use failsim_redis_config::{Member, Note};
 use failsim_report::{Page, Table, listed, share};
 
 use super::{culprits_in_words, write_procedure};

@@ -1,6 +1,6 @@
 //! The steps of a change, and the lines for the files. Only what is to be copied stands in a code block.
 
-use failsim_redis::{Action, Deployment, Edit, Expected, Procedure, Step};
+use failsim_redis_config::{Action, Deployment, Edit, Expected, Procedure, Step};
 use failsim_report::{Page, listed};
 use serde_json::{Value, json};
 

@@ -1,6 +1,6 @@
 //! Who can reach whom, log in, and use what.
 
-use failsim_redis::{ConflictKind, Deployment, Reason, Route, Severity};
+use failsim_redis_config::{ConflictKind, Deployment, Reason, Route, Severity};
 
 use crate::conflicts::assert_cure;
 use crate::{Folder, MONITOR, assert_key, assert_mentions, key, read, short, try_read};

@@ -1,4 +1,4 @@
-use failsim_redis::{Action, ConflictKind, Deployment, Edit, Expected, Reason, Route};
+use failsim_redis_config::{Action, ConflictKind, Deployment, Edit, Expected, Reason, Route};
 
 use crate::{MONITOR, assert_key, assert_mentions, key, notes, read, running, short};
 

@@ -3,6 +3,7 @@
 mod access;
 mod conflicts;
 mod includes;
+mod mapping;
 mod refusals;
 mod scenario;
 mod secrets;
@@ -11,7 +12,7 @@ mod topology;
 
 use std::fs;
 
-use failsim_redis::{Deployment, Error};
+use failsim_redis_config::{Deployment, Error};
 use tempfile::TempDir;
 
 const MONITOR: &str = "sentinel monitor shop 10.0.0.1 6379 2\n";

@@ -1,4 +1,4 @@
-use failsim_redis::Deployment;
+use failsim_redis_config::Deployment;
 
 use crate::{read, running, short};
 

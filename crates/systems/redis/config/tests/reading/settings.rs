@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use failsim_redis::{Deployment, Severity};
+use failsim_redis_config::{Deployment, Severity};
 
 use crate::{Folder, MONITOR, assert_key, assert_mentions, key, notes, read};
 

@@ -1,0 +1,177 @@
+//! The one table of the scenario's keys that a directive sets.
+
+use failsim_cluster::{ClusterPlan, NodeSettings, Persistence, keys as cluster};
+use failsim_core::{Id, Process, Scenario, majority};
+use failsim_detectors::{Timeout, keys as detector};
+use failsim_elector_sentinel::{Options, keys as elector};
+use failsim_standbys::{Hot, keys as standby};
+use failsim_system::TimeUnit::{Milliseconds, Seconds};
+use failsim_system::{Setting, SettingValue};
+
+/// A key of a scenario, and the directive that sets it.
+#[derive(Clone, Copy, Debug)]
+pub struct Mapping {
+    /// The key, with the unit of the directive and its values in a scenario.
+    pub setting: Setting,
+    /// The directive's name. That of a Sentinel's option begins with `sentinel`, and in a file the
+    /// master's name follows it. The quorum is the last argument of `sentinel monitor`.
+    pub directive: &'static str,
+}
+
+/// Every mapping, in the order in which the settings are safest to change.
+pub const MAPPINGS: [Mapping; 12] = [
+    QUORUM,
+    DOWN_AFTER,
+    FAILOVER_TIMEOUT,
+    PARALLEL_SYNCS,
+    REBOOT_DOWN_AFTER,
+    PRIORITY,
+    MAX_LAG,
+    MIN_REPLICAS,
+    FULL_SYNC_DELAY,
+    LINK_TIMEOUT,
+    BACKLOG,
+    PERSISTENCE,
+];
+
+/// How many Sentinels must suspect the primary.
+pub const QUORUM: Mapping = Mapping {
+    setting: Setting::new(elector::QUORUM, |scenario| {
+        let majority = majority(scenario.setup().watchers) as u32;
+        SettingValue::each(scenario.options(), |own: Options| own.quorum.unwrap_or(majority))
+    }),
+    directive: "sentinel monitor",
+};
+
+/// How long a node must be silent to be suspected.
+pub const DOWN_AFTER: Mapping = Mapping {
+    setting: Setting::new(detector::DOWN_AFTER, |scenario| {
+        SettingValue::each(scenario.options(), |own: Timeout| own.down_after)
+    })
+    .in_unit(Milliseconds),
+    directive: "sentinel down-after-milliseconds",
+};
+
+/// The limit on each step of a failover.
+pub const FAILOVER_TIMEOUT: Mapping = Mapping {
+    setting: Setting::new(elector::FAILOVER_TIMEOUT, |scenario| {
+        SettingValue::each(scenario.options(), |own: Options| own.failover_timeout)
+    })
+    .in_unit(Milliseconds),
+    directive: "sentinel failover-timeout",
+};
+
+/// How many replicas are repointed at a time.
+pub const PARALLEL_SYNCS: Mapping = Mapping {
+    setting: Setting::new(elector::PARALLEL_SYNCS, |scenario| {
+        SettingValue::each(scenario.options(), |own: Options| own.parallel_syncs)
+    }),
+    directive: "sentinel parallel-syncs",
+};
+
+/// How soon a restarted primary must answer.
+pub const REBOOT_DOWN_AFTER: Mapping = Mapping {
+    setting: Setting::new(elector::REBOOT_DOWN_AFTER, |scenario| {
+        SettingValue::each(scenario.options(), |own: Options| own.reboot_down_after)
+    })
+    .in_unit(Milliseconds),
+    directive: "sentinel master-reboot-down-after-period",
+};
+
+/// Which replica is preferred for promotion.
+pub const PRIORITY: Mapping = Mapping {
+    setting: Setting::new(cluster::PRIORITIES, |scenario| {
+        SettingValue::each(nodes(scenario), |node| node.priority)
+    }),
+    directive: "replica-priority",
+};
+
+/// How lately a replica must have been heard from for the write guard to count it.
+pub const MAX_LAG: Mapping = Mapping {
+    setting: Setting::new(cluster::MAX_LAG, |scenario| {
+        SettingValue::each(nodes(scenario), |node| node.max_lag)
+    })
+    .in_unit(Seconds),
+    directive: "min-replicas-max-lag",
+};
+
+/// How many replicas the write guard needs.
+pub const MIN_REPLICAS: Mapping = Mapping {
+    setting: Setting::new(cluster::MIN_REPLICAS, |scenario| {
+        let guard = ClusterPlan::of(scenario).map(|plan| &plan.settings.write_guard);
+        SettingValue::each(guard.into_iter().flat_map(|guard| &guard.min_replicas), |&count| count)
+    }),
+    directive: "min-replicas-to-write",
+};
+
+/// How long a primary waits before it starts a full copy.
+pub const FULL_SYNC_DELAY: Mapping = Mapping {
+    setting: Setting::new(standby::FULL_SYNC_DELAY, |scenario| {
+        SettingValue::each(scenario.options(), |hot: Hot| hot.full_sync_delay)
+    })
+    .in_unit(Seconds),
+    directive: "repl-diskless-sync-delay",
+};
+
+/// How long a replica puts up with a silent link.
+pub const LINK_TIMEOUT: Mapping = Mapping {
+    setting: Setting::new(standby::LINK_TIMEOUT, |scenario| {
+        SettingValue::each(scenario.options(), |hot: Hot| hot.link_timeout)
+    })
+    .in_unit(Seconds),
+    directive: "repl-timeout",
+};
+
+/// The most bytes that a replica can make up without a full copy.
+pub const BACKLOG: Mapping = Mapping {
+    setting: Setting::new(standby::BACKLOG, |scenario| {
+        SettingValue::each(scenario.options(), |hot: Hot| hot.backlog.0)
+    }),
+    directive: "repl-backlog-size",
+};
+
+/// Whether a node keeps a log. Its `save` rules decide between the other kinds of persistence.
+pub const PERSISTENCE: Mapping = Mapping {
+    setting: Setting::new(cluster::PERSISTENCE, |scenario| {
+        SettingValue::each(nodes(scenario), |node| node.persistence)
+    }),
+    directive: "appendonly",
+};
+
+fn nodes(scenario: &Scenario) -> &[NodeSettings] {
+    ClusterPlan::of(scenario).map_or(&[], |plan| &plan.nodes)
+}
+
+impl Mapping {
+    /// Whether the directive belongs in a Sentinel's file, and not in a data node's.
+    pub fn is_for_sentinels(&self) -> bool {
+        self.directive.starts_with("sentinel ")
+    }
+
+    /// A value as the directive takes it. A time is rounded down to the directive's unit.
+    pub fn argument(&self, value: SettingValue) -> String {
+        match (value, self.setting.unit) {
+            (SettingValue::Time(time), Some(unit)) => {
+                (time.as_micros() / unit.length().as_micros()).to_string()
+            }
+            (SettingValue::Persistence(Persistence::Log), _) => "yes".into(),
+            (SettingValue::Persistence(_), _) => "no".into(),
+            (value, _) => value.to_string(),
+        }
+    }
+}
+
+/// Each mapping that one process of a scenario takes, with the argument that gives it its value.
+pub fn directives_of(scenario: &Scenario, process: Process) -> Vec<(Mapping, String)> {
+    let (is_sentinel, index) = match process {
+        Process::Watcher(watcher) => (true, watcher.index()),
+        Process::Node(node) => (false, node.index()),
+        Process::Client(_) => return Vec::new(),
+    };
+    let with_argument = |mapping: Mapping| {
+        let values = mapping.setting.values(scenario);
+        Some((mapping, mapping.argument(*values.get(index).or(values.first())?)))
+    };
+    let own = MAPPINGS.into_iter().filter(|mapping| mapping.is_for_sentinels() == is_sentinel);
+    own.filter_map(with_argument).collect()
+}

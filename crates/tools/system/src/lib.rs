@@ -1,0 +1,5 @@
+//! What a real system gives to failsim's tools.
+
+mod setting;
+
+pub use setting::{Setting, SettingValue, TimeUnit};
