@@ -1,4 +1,5 @@
 use failsim_core::{Document, Node, Process, Scenario, Watcher};
+use failsim_reconcilers as _;
 use failsim_redis_config::mapping::directives_of;
 
 fn lines(scenario: &str, process: impl Into<Process>) -> Vec<String> {
