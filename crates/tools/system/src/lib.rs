@@ -1,5 +1,36 @@
-//! What a real system gives to failsim's tools.
+//! What a real system, such as a database with its failover manager, gives to failsim's tools.
+//!
+//! A [`System`] reads config files into a [`Deployment`], which has a scenario, proposes remedies,
+//! and writes the steps that carry one out. All else here is plain data that passes between a
+//! system and the tools. Submit a [`SystemRegistration`], and `audit`, `tune`, `explain` and
+//! `import` take the system's files.
 
+mod assumptions;
+mod change;
+mod deployment;
+mod fault;
+mod flag;
+mod guess;
+mod info;
+mod note;
+mod procedure;
+mod registry;
+mod scenario_file;
 mod setting;
+mod system;
+mod timers;
 
+pub use assumptions::{Assumed, Assumptions, DATA_SIZE, Topic, WRITES_PER_SECOND};
+pub use change::{Change, OwnChange};
+pub use deployment::{Deployment, Need, Remedy, Situation};
+pub use fault::{ExtraFault, FaultContext, Role};
+pub use flag::{Argument, Flag, FlagValue, FlagValues};
+pub use guess::Guess;
+pub use info::{SystemInfo, Words};
+pub use note::{Note, Severity, SourceLine};
+pub use procedure::{Action, Edit, Expected, Procedure, Step};
+pub use registry::{SystemRegistration, claiming, default_system, recognising, systems};
+pub use scenario_file::{Entry, ScenarioFile};
 pub use setting::{Setting, SettingValue, TimeUnit};
+pub use system::{ReadError, Refusal, System};
+pub use timers::Timers;

@@ -52,7 +52,8 @@ impl Setting {
 }
 
 /// The value of a [`Setting`] on one process.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize)]
+#[serde(untagged)]
 pub enum SettingValue {
     /// A count, a priority or a number of bytes.
     Number(u64),

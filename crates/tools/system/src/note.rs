@@ -1,0 +1,91 @@
+//! Notes on config files, and the lines that they quote.
+
+use std::fmt;
+
+/// One line of a config file, in a form that is safe to show.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SourceLine {
+    /// The file's path, with control characters escaped.
+    pub file: String,
+    /// The line's number, from 1.
+    pub number: usize,
+    /// The line's words, with `...` from the first one that could be a secret.
+    pub text: String,
+}
+
+impl SourceLine {
+    /// As in `acme.conf:7`.
+    pub fn place(&self) -> String {
+        format!("{}:{}", self.file, self.number)
+    }
+}
+
+impl fmt::Display for SourceLine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: `{}`", self.place(), self.text)
+    }
+}
+
+/// How much a [`Note`] matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    /// The server would not start, would misread the line, or does something that cannot be worked
+    /// out from the files. No limit can then be said to hold.
+    Unjudged,
+    /// The line does less than it seems to.
+    Warning,
+    /// Explains how the files were read.
+    Info,
+}
+
+/// Something that the files' owner should know, but that did not stop the reading.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Note {
+    /// How much it matters.
+    pub severity: Severity,
+    /// The line that it concerns, if there is one.
+    pub line: Option<SourceLine>,
+    /// What there is to know, on one line.
+    pub message: String,
+}
+
+impl Note {
+    /// Whether it must be shown even where notes are not.
+    pub fn is_warning(&self) -> bool {
+        self.severity != Severity::Info
+    }
+
+    /// "Warning" or "Note".
+    pub fn label(&self) -> &'static str {
+        if self.is_warning() { "Warning" } else { "Note" }
+    }
+
+    /// A line that does less than it seems to.
+    pub fn warning(line: &SourceLine, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, line: Some(line.clone()), message: message.into() }
+    }
+
+    /// A line because of which no limit can be said to hold.
+    pub fn unjudged(line: &SourceLine, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Unjudged, ..Self::warning(line, message) }
+    }
+
+    /// Explains how a line was read.
+    pub fn info(line: &SourceLine, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Info, ..Self::warning(line, message) }
+    }
+
+    /// Explains how the files as a whole were read.
+    pub fn general(message: impl Into<String>) -> Self {
+        Self { severity: Severity::Info, line: None, message: message.into() }
+    }
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.line {
+            Some(line) => write!(f, "{line}: {}", self.message),
+            None => f.write_str(&self.message),
+        }
+    }
+}

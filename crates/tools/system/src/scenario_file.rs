@@ -1,0 +1,200 @@
+//! Writes a deployment as a scenario file in which every value says where it came from.
+
+use failsim_cluster::{ClientSettings, keys as cluster};
+use failsim_core::{Family, FaultKind, FaultSettings, Selector, Time, keys};
+use serde::Serialize;
+use toml::Value;
+
+use crate::assumptions::{Assumptions, DATA_SIZE, WRITES_PER_SECOND};
+use crate::note::SourceLine;
+
+/// Comments start in this column, where the value leaves room.
+const COMMENT_COLUMN: usize = 32;
+/// The tables that come first, in this order. The unnamed one is the top level.
+const FIRST_TABLES: [&str; 3] = ["", "cluster", "network"];
+const CRASH_AT: Time = Time::secs(3);
+/// Time for a second election, and for clients to follow its winner.
+const SETTLING: Time = Time::secs(30);
+
+/// A value, and the comment that says where it came from.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    value: Value,
+    source: String,
+    /// Whether it is only taken to be like another process's.
+    is_borrowed: bool,
+}
+
+impl Entry {
+    /// A value with any comment, or none if that is empty.
+    ///
+    /// # Panics
+    /// If TOML cannot hold the value.
+    pub fn new(value: impl Serialize, source: impl Into<String>) -> Entry {
+        let value = Value::try_from(value).expect("TOML can hold it");
+        Entry { value, source: source.into(), is_borrowed: false }
+    }
+
+    /// The value that a line sets, or the default if there is no line.
+    pub fn from_line(value: impl Serialize, line: Option<&SourceLine>) -> Entry {
+        Entry::new(value, line.map_or("default".into(), SourceLine::to_string))
+    }
+
+    /// The value of a process without a file, which is taken from the line of another.
+    pub fn borrowed(value: impl Serialize, line: &SourceLine) -> Entry {
+        Entry { is_borrowed: true, ..Entry::new(value, format!("assumed like {}", line.place())) }
+    }
+
+    /// A value that no config file can state.
+    pub fn assumed(value: impl Serialize) -> Entry {
+        Entry::new(value, "assumed")
+    }
+
+    /// The same with a remark after its comment.
+    #[must_use]
+    pub fn with_remark(self, remark: &str) -> Entry {
+        Entry { source: format!("{}; {remark}", self.source), ..self }
+    }
+}
+
+/// A scenario in which the primary crashes, under construction.
+///
+/// Keys are the paths of [`Key`](failsim_core::Key) constants. Comments must be free of control
+/// characters.
+pub struct ScenarioFile {
+    preface: String,
+    /// The name and the text of each table.
+    tables: Vec<(&'static str, String)>,
+    has_data_size: bool,
+}
+
+impl ScenarioFile {
+    /// The file of the cluster called `name`, which needs `failover_time` to fail over even if the
+    /// first election comes to nothing.
+    pub fn new(name: &str, failover_time: Time) -> ScenarioFile {
+        let tables = FIRST_TABLES.map(|table| (table, String::new())).into();
+        let mut file = ScenarioFile { preface: String::new(), tables, has_data_size: false };
+        file.preface("Flags and values set at run time override config files, and are not seen here.");
+        file.key(keys::DESCRIPTION.path(), Entry::new(format!("the primary of {name} crashes"), ""));
+        let duration = CRASH_AT + failover_time + SETTLING;
+        file.key(keys::DURATION.path(), Entry::new(duration, "one failover and one retry"));
+        file
+    }
+
+    /// Adds a comment to those at the top.
+    pub fn preface(&mut self, text: &str) {
+        self.preface += &comment(text);
+    }
+
+    /// Adds a comment to a strategy's table.
+    pub fn comment(&mut self, family: Family, text: &str) {
+        *self.table(family.key()) += &comment(text);
+    }
+
+    /// Names a strategy.
+    pub fn strategy(&mut self, family: Family, name: &str) {
+        *self.table(family.key()) += &assignment("kind", &Entry::new(name, ""));
+    }
+
+    /// Gives a key one value.
+    pub fn key(&mut self, key: &'static str, entry: Entry) {
+        let (table, name) = split(key);
+        *self.table(table) += &assignment(name, &entry);
+    }
+
+    /// Gives a key the values of all processes: as one value if they agree, or else as a list.
+    pub fn each(&mut self, key: &'static str, entries: Vec<Entry>) {
+        let is_shared = |first: &&Entry| entries.iter().all(|entry| entry.value == first.value);
+        let Some(first) = entries.first().filter(is_shared) else { return self.list(key, entries) };
+        let mut sources = Vec::new();
+        for Entry { source, is_borrowed, .. } in &entries {
+            if !is_borrowed && !sources.contains(&source) {
+                sources.push(source);
+            }
+        }
+        let source = match sources[..] {
+            [] => first.source.clone(),
+            [only] => only.clone(),
+            [source, ..] => format!("{source} (and {} more)", sources.len() - 1),
+        };
+        self.key(key, Entry::new(&first.value, source));
+    }
+
+    /// Gives a key a list: on one line if all entries have one source, or else one to a line.
+    pub fn list(&mut self, key: &'static str, entries: Vec<Entry>) {
+        match entries.first() {
+            Some(first) if entries.iter().all(|entry| entry.source == first.source) => {
+                let values: Vec<_> = entries.iter().map(|entry| &entry.value).collect();
+                self.key(key, Entry::new(values, &first.source));
+            }
+            _ => self.long_list(key, entries),
+        }
+    }
+
+    /// Gives a key a list with one entry to a line, unless there is none.
+    pub fn long_list(&mut self, key: &'static str, entries: Vec<Entry>) {
+        if !entries.is_empty() {
+            let (table, name) = split(key);
+            let item = |entry: &Entry| line(&format!("    {},", entry.value), &entry.source);
+            let items: String = entries.iter().map(item).collect();
+            *self.table(table) += &format!("{name} = [\n{items}]\n");
+        }
+    }
+
+    /// States the assumed size of the data here, and not at the end of its table.
+    pub fn data_size(&mut self) {
+        if !std::mem::replace(&mut self.has_data_size, true) {
+            self.key(cluster::DATA_SIZE.path(), Entry::assumed(DATA_SIZE));
+        }
+    }
+
+    /// The text, with the default [`Assumptions`] and the crash.
+    pub fn finish(mut self) -> String {
+        let Assumptions { client, latency, .. } = Assumptions::default();
+        let ClientSettings { timeout, refresh, .. } = ClientSettings::default();
+        self.data_size();
+        self.key(keys::LATENCY.path(), Entry::assumed(latency));
+        self.key(cluster::CLIENT_KIND.path(), Entry::assumed(client));
+        self.key(cluster::WRITE_RATE.path(), Entry::assumed(WRITES_PER_SECOND));
+        self.key(cluster::CLIENT_TIMEOUT.path(), Entry::assumed(timeout));
+        self.key(cluster::CLIENT_REFRESH.path(), Entry::assumed(refresh));
+
+        let table = |(name, text): &(&str, String)| match name.split_once('.') {
+            _ if name.is_empty() => format!("\n{text}"),
+            Some((list, _position)) => format!("\n[[{list}]]\n{text}"),
+            None => format!("\n[{name}]\n{text}"),
+        };
+        let tables: String = self.tables.iter().map(table).collect();
+        let crash = FaultSettings::new(FaultKind::Crash, [Selector::Primary], CRASH_AT);
+        let crash = toml::to_string(&crash).expect("TOML can hold a fault");
+        format!("{}{tables}\n[[{}]]\n{crash}", self.preface, keys::FAULTS.path())
+    }
+
+    fn table(&mut self, name: &'static str) -> &mut String {
+        let index = self.tables.iter().position(|(known, _)| *known == name).unwrap_or_else(|| {
+            self.tables.push((name, String::new()));
+            self.tables.len() - 1
+        });
+        &mut self.tables[index].1
+    }
+}
+
+/// A key's table, and its name there.
+fn split(key: &str) -> (&str, &str) {
+    key.rsplit_once('.').unwrap_or(("", key))
+}
+
+fn comment(text: &str) -> String {
+    format!("# {text}").trim_end().to_owned() + "\n"
+}
+
+fn assignment(name: &str, entry: &Entry) -> String {
+    line(&format!("{name} = {}", entry.value), &entry.source)
+}
+
+fn line(code: &str, source: &str) -> String {
+    match source {
+        "" => format!("{code}\n"),
+        _ => format!("{code:<width$} # {source}\n", width = COMMENT_COLUMN - 1),
+    }
+}

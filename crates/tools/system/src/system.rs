@@ -1,0 +1,70 @@
+//! A real product, as the tools see it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use failsim_core::{Process, Scenario, ScenarioError};
+
+use crate::assumptions::Assumptions;
+use crate::deployment::Deployment;
+use crate::info::SystemInfo;
+use crate::setting::Setting;
+use crate::timers::Timers;
+
+/// A real product whose config files failsim reads.
+pub trait System: Sync {
+    /// Its names, words, flags and faults.
+    fn info(&self) -> &'static SystemInfo;
+
+    /// Whether a file that begins with `text` is one of its config files.
+    fn recognises(&self, path: &Path, text: &str) -> bool;
+
+    /// The deployment that `files` describe, or the stock one if there are none. `name` is the value
+    /// of its [`SystemInfo::name_flag`].
+    ///
+    /// # Errors
+    /// If they describe none. Any file may be given by mistake, so an error must not quote a line
+    /// that could hold a password.
+    fn read(
+        &self,
+        files: &[PathBuf],
+        name: Option<&str>,
+        assumptions: &Assumptions,
+    ) -> Result<Arc<dyn Deployment>, ReadError>;
+
+    /// The keys that its files set, in the order in which they are safest to change.
+    fn settings(&self) -> Vec<Setting>;
+
+    /// The timers of a scenario that has its elector.
+    fn timers(&self, scenario: &Scenario) -> Timers {
+        Timers::general(scenario)
+    }
+
+    /// What the options of its elector have some processes refuse to others. Processes that differ
+    /// in this are not interchangeable, so an audit plays each in turn.
+    fn refusals(&self, _scenario: &Scenario) -> Vec<Refusal> {
+        Vec::new()
+    }
+}
+
+/// Something that one process refuses to some others.
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    /// The process that refuses.
+    pub by: Process,
+    /// Those that it refuses.
+    pub to: Vec<Process>,
+    /// What it refuses them. It is only compared, never shown.
+    pub what: String,
+}
+
+/// Why some files and flags describe no deployment.
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    /// The files are at fault. The text gives the place, the cause and the remedy.
+    #[error("{0}")]
+    Files(String),
+    /// A flag does not fit them.
+    #[error(transparent)]
+    Flag(#[from] ScenarioError),
+}
