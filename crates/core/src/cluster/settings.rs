@@ -106,7 +106,7 @@ impl Default for ClusterSettings {
 }
 
 /// The replicas that one node turns away.
-#[derive(Clone, Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RefusalSettings {
     /// The node that refuses.
@@ -116,7 +116,9 @@ pub struct RefusalSettings {
 }
 
 /// What a node finds on its disk after a crash.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Persistence {
     /// Nothing.

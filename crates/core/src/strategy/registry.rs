@@ -91,7 +91,7 @@ pub struct Registration {
     /// Whether a scenario that names no strategy of its family gets this one.
     pub is_default: bool,
     /// Whether each option may be a list with a value for each watcher.
-    pub(crate) is_per_watcher: bool,
+    pub is_per_watcher: bool,
     schema: fn() -> Schema,
     options_type: fn() -> TypeId,
     pub(crate) build: Build,

@@ -5,6 +5,7 @@ mod phi_accrual;
 mod silence;
 mod timeout;
 
+pub use missed_probes::MissedProbes;
 pub use timeout::Timeout;
 
 /// The keys of those options, for tools that change them.

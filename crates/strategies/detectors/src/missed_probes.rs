@@ -8,14 +8,15 @@ use crate::silence::Silence;
 
 inventory::submit!(Registration::judge::<Silence<MissedProbes>>());
 
+/// The options of the `missed-probes` detector.
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-struct MissedProbes {
+pub struct MissedProbes {
     /// How many probes in a row must be missed. Over a network, a probe is missed when the next
     /// one is due; in a scenario of roles, at once.
-    misses: u32,
+    pub misses: u32,
     /// The time between probes. By default the scenario's round, or else 1s.
-    probe_interval: Option<Time>,
+    pub probe_interval: Option<Time>,
 }
 
 impl Default for MissedProbes {

@@ -62,7 +62,12 @@ pub struct Assumed {
 
 impl Assumed {
     /// States that `what` is `value`, unless `flag` says otherwise.
-    pub fn new(topic: Topic, what: &'static str, value: impl ToString, flag: impl ToString) -> Self {
+    pub fn new(
+        topic: Topic,
+        what: &'static str,
+        value: impl ToString,
+        flag: impl ToString,
+    ) -> Self {
         Assumed { topic, what, value: value.to_string(), flag: flag.to_string() }
     }
 }

@@ -74,8 +74,13 @@ impl ScenarioFile {
     pub fn new(name: &str, failover_time: Time) -> ScenarioFile {
         let tables = FIRST_TABLES.map(|table| (table, String::new())).into();
         let mut file = ScenarioFile { preface: String::new(), tables, has_data_size: false };
-        file.preface("Flags and values set at run time override config files, and are not seen here.");
-        file.key(keys::DESCRIPTION.path(), Entry::new(format!("the primary of {name} crashes"), ""));
+        file.preface(
+            "Flags and values set at run time override config files, and are not seen here.",
+        );
+        file.key(
+            keys::DESCRIPTION.path(),
+            Entry::new(format!("the primary of {name} crashes"), ""),
+        );
         let duration = CRASH_AT + failover_time + SETTLING;
         file.key(keys::DURATION.path(), Entry::new(duration, "one failover and one retry"));
         file

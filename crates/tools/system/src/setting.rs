@@ -52,7 +52,7 @@ impl Setting {
 }
 
 /// The value of a [`Setting`] on one process.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(untagged)]
 pub enum SettingValue {
     /// A count, a priority or a number of bytes.

@@ -3,12 +3,22 @@
 
 use failsim_core::{Key, Time};
 
-use crate::{ClientSettings, Persistence};
+use crate::{ClientKind, ClientSettings, Persistence, RefusalSettings};
 
 /// How long a run goes on after its last fault.
 pub const AFTERMATH: Key<Time> = Key::new("aftermath");
 /// Those who write.
 pub const CLIENTS: Key<Vec<ClientSettings>> = Key::new("clients");
+/// The kind of the first client, which is the application.
+pub const CLIENT_KIND: Key<ClientKind> = Key::new("clients.0.kind");
+/// Its name.
+pub const CLIENT_NAME: Key<String> = Key::new("clients.0.name");
+/// How often it writes.
+pub const WRITE_RATE: Key<f64> = Key::new("clients.0.writes_per_second");
+/// How long it waits in silence.
+pub const CLIENT_TIMEOUT: Key<Time> = Key::new("clients.0.timeout");
+/// The time between its questions to the watchers.
+pub const CLIENT_REFRESH: Key<Time> = Key::new("clients.0.refresh");
 /// The nodes besides the primary.
 pub const REPLICAS: Key<usize> = Key::new("cluster.replicas");
 /// All that have a vote.
@@ -23,10 +33,14 @@ pub const WATCHER_HOSTS: Key<Vec<String>> = Key::new("cluster.watcher_hosts");
 pub const PRIORITIES: Key<Vec<u32>> = Key::new("cluster.priorities");
 /// Whether any primary takes each node as a replica.
 pub const CAN_FOLLOW: Key<Vec<bool>> = Key::new("cluster.can_follow");
+/// The replicas that single nodes turn away.
+pub const REFUSALS: Key<Vec<RefusalSettings>> = Key::new("cluster.refusals");
 /// What a restart keeps.
 pub const PERSISTENCE: Key<Vec<Persistence>> = Key::new("cluster.persistence");
 /// The time between a node's own snapshots.
 pub const SNAPSHOT_INTERVAL: Key<Time> = Key::new("cluster.snapshot_interval");
+/// How much of a log a power-off can lose.
+pub const LOG_SYNC_INTERVAL: Key<Time> = Key::new("cluster.log_sync_interval");
 /// The bytes of data on a node.
 pub const DATA_SIZE: Key<u64> = Key::new("cluster.data_size");
 /// How many replicas must be in touch.
