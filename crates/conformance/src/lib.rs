@@ -9,9 +9,11 @@ mod bugs;
 mod exhaustive;
 
 use failsim_check::{Check, FaultKind, Findings, Property, small_cluster};
+use failsim_cluster as _;
 use failsim_core::{Document, Event, Family, Registration, Scenario, Time};
 use failsim_detectors as _;
 use failsim_reconcilers as _;
+use failsim_redis_database as _;
 use failsim_report::Markup;
 use failsim_standbys as _;
 

@@ -1,10 +1,9 @@
 //! The few commands through which watchers act on nodes, whatever their elector.
 
-use crate::ids::{Node, Set, Watcher};
-use crate::scene::Scene;
+use crate::ids::{Node, Set};
 use crate::time::Time;
 
-/// Numbers the failovers. The first primary reigns in epoch 0.
+/// Numbers the failovers. The first primary is that of epoch 0.
 pub type Epoch = u64;
 
 /// A belief about who the primary is. Of two views the greater is the newer.
@@ -57,7 +56,7 @@ pub struct Status {
     pub data_epoch: Epoch,
     /// How many writes its data reflects.
     pub offset: u64,
-    /// False if it has restarted from a log and not synced since. Redis then reports no offset.
+    /// False if a restart has made it forget whose history it holds, and it has not synced since.
     pub knows_history: bool,
     /// Lower is preferred for promotion, and 0 is never promoted.
     pub priority: u32,
@@ -78,10 +77,4 @@ pub enum Uplink {
     Down(Time),
     /// Not up at any time since the node started or was demoted.
     NeverUp,
-}
-
-/// The nodes of a run, as watchers meet them.
-pub trait Nodes {
-    /// Carries out a command that has reached a running node.
-    fn serve(&mut self, node: Node, from: Watcher, command: Command, scene: &mut Scene) -> Reply;
 }

@@ -123,8 +123,9 @@ impl<T: Id> Set<T> {
         Set::from_bits(1 << member.index())
     }
 
+    /// The set of one member if it is `present`, and otherwise the empty set.
     #[inline]
-    pub(crate) fn only_if(member: T, present: bool) -> Self {
+    pub fn only_if(member: T, present: bool) -> Self {
         Set::from_bits(u64::from(present) << member.index())
     }
 

@@ -1,10 +1,10 @@
 //! Which processes exist, and where they run.
 
-use crate::ids::{Client, Id, Node, Process, Set, Watcher};
-use crate::scenario::Problem;
+use crate::ids::{Client, Id, MAX_MEMBERS, Node, Process, Set, Watcher};
+use crate::problem::{Problem, ensure};
 use crate::time::Time;
 
-/// How many processes of each kind there are. Numbers them all in one row, for tables.
+/// How many processes of each kind there are. Also gives each process an index, for arrays.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Census {
     /// The number of watchers.
@@ -46,7 +46,7 @@ pub struct Layout {
     hosts: Vec<String>,
     client_names: Vec<String>,
     /// The hosts whose wall clock is off, and how far ahead it is.
-    pub(crate) skews: Vec<(String, Time)>,
+    pub skews: Vec<(String, Time)>,
 }
 
 impl Layout {
@@ -118,4 +118,16 @@ pub fn server_named(name: &str, watchers: usize, nodes: usize) -> Result<Process
     found
         .map(|&(_, process)| process)
         .ok_or_else(|| Problem::unknown("process", name, all.iter().map(|(known, _)| known)))
+}
+
+/// Checks `cluster.watchers` and `cluster.watchers_down`, and returns the dead ones: the last.
+///
+/// # Errors
+/// If there are none, too many, or more dead than there are.
+pub fn check_watchers(watchers: usize, down: usize) -> Result<Vec<Process>, Problem> {
+    let range = format!("must be from 1 to {MAX_MEMBERS}");
+    ensure((1..=MAX_MEMBERS).contains(&watchers), "cluster.watchers", range)?;
+    let most = format!("must be at most cluster.watchers, which is {watchers}");
+    ensure(down <= watchers, "cluster.watchers_down", most)?;
+    Ok((watchers - down..watchers).map(|index| Watcher::from_index(index).into()).collect())
 }

@@ -1,52 +1,69 @@
-//! The core of failsim: the round loop, the strategy traits, the network, faults and the cluster.
+//! The core of failsim: time, the network, faults, the loop, the strategy traits and scenario files.
 //!
-//! It names no strategy and does no I/O. To add an elector, implement [`Strategy`] and
-//! [`Protocol`] and submit a [`Registration`]. To play runs, parse a [`Document`], check it into a
+//! It names no world, strategy or system, and does no I/O. To add an elector, implement [`Strategy`]
+//! and [`Protocol`] and submit a [`Registration`]. To play runs, parse a [`Document`], check it into a
 //! [`Scenario`], and give seeds to its [`Simulator`].
 
-mod cluster;
-mod command;
+// Each group of modules uses only itself and the groups above it.
+
+// Values, and how they are read.
 mod distribution;
-mod faults;
 mod ids;
-mod journal;
-mod layout;
-mod network;
-mod obstacles;
-mod outcome;
-mod queue;
+mod problem;
 mod random;
-mod round;
-mod runner;
-mod scenario;
-mod scene;
-mod strategy;
+mod schema;
+mod section;
 mod time;
 
-pub use cluster::{
-    ClientKind, ClientSettings, ClockSettings, ClusterPlan, ClusterSettings, GuardSettings,
-    NodeSettings, Persistence, RefusalSettings, Script, Settings, Workload, check_watchers,
-};
-pub use command::{Command, Epoch, Nodes, Reply, Status, Uplink, View};
+// Processes, and what passes between them.
+mod command;
+mod layout;
+mod network;
+mod outcome;
+mod selector;
+
+// Strategies that see no shared state.
+mod detector;
+mod reconciler;
+mod standby;
+mod strategy;
+
+// A run.
+mod elector;
+mod engine;
+mod event;
+mod faults;
+mod protocol;
+mod state;
+
+// From a file to a run.
+mod registry;
+mod scenario;
+
+pub use command::{Command, Epoch, Reply, Status, Uplink, View};
+pub use detector::{Detector, Pace, Probe, Probes, Target};
 pub use distribution::Distribution;
-pub use faults::{FaultKind, FaultSettings, Harm, Selector};
+pub use elector::{Elector, Nodes};
+pub use engine::{SimParts, Simulator, World};
+pub use event::{Event, Harm, Journal, Message, Observer};
+pub use faults::{Fault, FaultKind, FaultSchedule, FaultSettings};
 pub use ids::{Client, Id, MAX_MEMBERS, Members, Node, Process, Set, Watcher, majority};
-pub use journal::{Event, Journal, Message, Observer};
-pub use layout::{Census, Layout, server_named};
-pub use network::{Life, LinkSettings, Network, NetworkSettings};
-pub use obstacles::FailoverStep;
+pub use layout::{Census, Layout, check_watchers, server_named};
+pub use network::{Life, LinkSettings, Network, NetworkSettings, Path, Retry, TimerWheel};
 pub use outcome::{Cause, ClientOutcome, IdleFault, Loss, Outcome, Reconciled, WriteTotals};
-pub use random::{Probability, Rng};
-pub use round::{Cast, Simulator, World};
-pub use runner::{Connection, Context, Effects, Sandbox};
+pub use problem::{Place, Problem, ScenarioError, Synonym, ensure};
+pub use protocol::{Connection, Context, Effects, Protocol, Runner, Sandbox};
+pub use random::{Probability, Purpose, Rng, scramble};
+pub use reconciler::{Keep, Reconciler, Version};
+pub use registry::{Family, OptionInfo, Registration};
 pub use scenario::{
-    Document, FORMAT_VERSION, Key, Override, Place, Plan, Problem, ReadPlan, Scenario,
-    ScenarioError, Section, Size, WorldKind, ensure, keys, plain_key, scenario_schema, schema_of,
+    Document, FORMAT_VERSION, Key, Override, ReadPlan, Scenario, WorldKind, WorldPlan, keys,
+    plain_key, scenario_schema,
 };
-pub use scene::{Report, Scene};
-pub use strategy::{
-    About, Assumption, Detector, Elector, Family, Judge, Keep, OptionInfo, Pace, Probe, Probes,
-    Promise, Protocol, Reconciler, Registration, Resync, Setup, Standby, Strategy, Target, Verdict,
-    Version, timeout,
-};
-pub use time::Time;
+pub use schema::{Size, schema_of};
+pub use section::Section;
+pub use selector::Selector;
+pub use standby::{Acknowledgement, FirstStep, Replica, Resync, Standby};
+pub use state::{Clock, FailoverStep, Knowledge, Report, SimState, Suspicions, Trace};
+pub use strategy::{About, Assumption, Promise, Setup, Strategy, timeout};
+pub use time::{PeriodicTimer, Time};

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use crate::ids::{Client, Node};
 use crate::time::Time;
 
-/// The books of one run.
+/// What one run cost.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Outcome {
     /// The seed that replays the run.
@@ -133,7 +133,7 @@ impl Loss {
     }
 }
 
-/// One client's share of the books.
+/// What one client saw.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ClientOutcome {
     /// Its acknowledged writes that are missing, unless the run ended with the primary dead.

@@ -4,24 +4,24 @@ use rand_xoshiro::rand_core::{Rng as _, SeedableRng};
 use rand_xoshiro::{SplitMix64, Xoshiro256PlusPlus};
 use serde::{Deserialize, Serialize};
 
-use crate::time::{Beat, Time};
+use crate::time::{PeriodicTimer, Time};
 
-/// What a stream is for. Drawing more for one purpose never shifts the draws of another.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Purpose {
-    Elector,
-    Prober,
-    Takeover,
-    Nodes,
-    Clients,
-    Rest,
-    Kernel,
-    /// One stream for each entry of the scenario's faults.
-    Fault(usize),
+/// What a stream of random numbers is for. Drawing more for one purpose never shifts the draws of
+/// another. The numbers from 1 to 255 are for worlds to use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Purpose(pub u64);
+
+impl Purpose {
+    pub(crate) const ELECTOR: Purpose = Purpose(0);
+
+    /// Each entry of a scenario's faults has a stream of its own.
+    pub(crate) fn fault(index: usize) -> Purpose {
+        Purpose(256 + index as u64)
+    }
 }
 
 /// Random bits that depend on these numbers alone, for draws that come in no fixed order.
-pub(crate) fn scramble<const N: usize>(numbers: [u64; N]) -> u64 {
+pub fn scramble<const N: usize>(numbers: [u64; N]) -> u64 {
     numbers.iter().fold(0, |bits, number| SplitMix64::seed_from_u64(bits ^ number).next_u64())
 }
 
@@ -35,19 +35,10 @@ impl Rng {
         Rng(Xoshiro256PlusPlus::seed_from_u64(seed))
     }
 
-    pub(crate) fn stream(seed: u64, purpose: Purpose) -> Rng {
-        let stream = match purpose {
-            Purpose::Elector => 0,
-            Purpose::Prober => 1,
-            Purpose::Takeover => 2,
-            Purpose::Nodes => 3,
-            Purpose::Clients => 4,
-            Purpose::Rest => 5,
-            Purpose::Kernel => 6,
-            Purpose::Fault(index) => 256 + index as u64,
-        };
+    /// The stream of a seed for one purpose.
+    pub fn stream(seed: u64, purpose: Purpose) -> Rng {
         // Scrambling first keeps neighbouring seeds from sharing streams.
-        Rng::new(SplitMix64::seed_from_u64(seed).next_u64() ^ stream)
+        Rng::new(SplitMix64::seed_from_u64(seed).next_u64() ^ purpose.0)
     }
 
     /// 64 random bits.
@@ -68,8 +59,9 @@ impl Rng {
         Time::micros(self.below(length.as_micros().unsigned_abs()) as i64)
     }
 
-    pub(crate) fn beat(&mut self, period: Time) -> Beat {
-        Beat { period, phase: self.within(period) }
+    /// A timer with this period and a random phase.
+    pub fn timer(&mut self, period: Time) -> PeriodicTimer {
+        PeriodicTimer { period, phase: self.within(period) }
     }
 }
 

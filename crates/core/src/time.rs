@@ -3,9 +3,10 @@
 use std::fmt;
 use std::ops::{Add, AddAssign, Div, Mul, Sub};
 
+use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::scenario::read_timed;
+use crate::problem::nearest;
 
 /// An instant since the start of a run, or a length of time, in whole microseconds.
 ///
@@ -102,28 +103,30 @@ fn parse_with_unit(text: &str) -> Result<Time, String> {
         Ok(length) => Ok(Time(length.as_micros().try_into().unwrap_or(i64::MAX))),
         Err(humantime::DurationError::UnknownUnit { unit, value, .. }) if !unit.is_empty() => {
             let units = ["us", "ms", "s", "sec", "min", "h", "days", "months", "years"];
-            let nearest = crate::scenario::nearest(&unit, units).unwrap_or("ms");
+            let nearest = nearest(&unit, units).unwrap_or("ms");
             Err(format!("`{unit}` is not a unit of time; did you mean \"{value}{nearest}\"?"))
         }
         Err(_) => Err(format!("`{text}` is not a time; write one like \"250ms\" or \"1.5s\"")),
     }
 }
 
-/// A clock that ticks once a `period`, at a fixed phase.
+/// A timer that ticks once a `period`, for ever.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Beat {
-    pub(crate) period: Time,
-    pub(crate) phase: Time,
+pub struct PeriodicTimer {
+    /// The time between two ticks.
+    pub period: Time,
+    /// The instant of any one tick.
+    pub phase: Time,
 }
 
-impl Beat {
+impl PeriodicTimer {
     /// The latest tick up to `time`. With no period, every instant is a tick.
-    pub(crate) fn last(self, time: Time) -> Time {
+    pub fn last(self, time: Time) -> Time {
         (time - self.phase).floor(self.period.max(Time(1))) + self.phase
     }
 
     /// The earliest tick from `time` on.
-    pub(crate) fn next(self, time: Time) -> Time {
+    pub fn next(self, time: Time) -> Time {
         (time - self.phase).ceil(self.period.max(Time(1))) + self.phase
     }
 }
@@ -196,6 +199,39 @@ impl<'de> Deserialize<'de> for Time {
     }
 }
 
+/// The name under which a value asks for the length of a round along with its text.
+pub(crate) const TIMED: &str = "$failsim::Timed";
+
+type TimedParser<T> = fn(&str, Option<Time>) -> Result<T, String>;
+
+/// Deserializes a value whose text may count rounds.
+pub(crate) fn read_timed<'de, D: Deserializer<'de>, T>(
+    deserializer: D,
+    parse: TimedParser<T>,
+) -> Result<T, D::Error> {
+    struct Timed<T>(TimedParser<T>);
+
+    impl<'de, T> Visitor<'de> for Timed<T> {
+        type Value = T;
+
+        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+            f.write_str("a time such as \"250ms\"")
+        }
+
+        fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<T, A::Error> {
+            let (text, round): (String, i64) = map.next_entry()?.unwrap_or_default();
+            self.0(&text, (round > 0).then(|| Time::micros(round))).map_err(de::Error::custom)
+        }
+
+        fn visit_newtype_struct<D: Deserializer<'de>>(self, inner: D) -> Result<T, D::Error> {
+            let text = <String as de::Deserialize>::deserialize(inner)?;
+            self.0(&text, None).map_err(de::Error::custom)
+        }
+    }
+
+    deserializer.deserialize_newtype_struct(TIMED, Timed(parse))
+}
+
 impl schemars::JsonSchema for Time {
     fn inline_schema() -> bool {
         true
@@ -232,10 +268,10 @@ mod tests {
     }
 
     #[test]
-    fn beats_reach_back_before_the_start() {
-        let beat = Beat { period: Time::secs(1), phase: Time::millis(300) };
-        assert_eq!(beat.last(Time::ZERO), Time::millis(-700));
-        assert_eq!(beat.next(Time::ZERO), Time::millis(300));
-        assert_eq!(beat.next(Time::millis(300)), Time::millis(300));
+    fn periodic_timers_reach_back_before_the_start() {
+        let timer = PeriodicTimer { period: Time::secs(1), phase: Time::millis(300) };
+        assert_eq!(timer.last(Time::ZERO), Time::millis(-700));
+        assert_eq!(timer.next(Time::ZERO), Time::millis(300));
+        assert_eq!(timer.next(Time::millis(300)), Time::millis(300));
     }
 }

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::selector::Pairs;
 use crate::distribution::Distribution;
 use crate::ids::Process;
 use crate::network::{Life, Link, Network};
 use crate::random::Probability;
+use crate::selector::Pairs;
 use crate::time::Time;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,7 +41,7 @@ pub(super) struct InForce {
     /// Each fault with its entry's index, by its end and then by how many began before it.
     endings: BTreeMap<(Time, u64), (usize, Effect)>,
     begun: u64,
-    /// Each effect only once, with its latest end, so that a pile of like faults costs as one.
+    /// Each effect only once, with its latest end, so that many equal faults cost as much as one.
     effects: Vec<(Effect, Time)>,
 }
 
@@ -53,8 +53,8 @@ impl InForce {
     pub(super) fn clear(&mut self, network: &mut Network) {
         self.endings.clear();
         self.effects.clear();
-        self.restate_lives(network);
-        self.restate_links(network);
+        self.recompute_lives(network);
+        self.recompute_links(network);
     }
 
     pub(super) fn add(&mut self, index: usize, effect: Effect, ends: Time, network: &mut Network) {
@@ -62,7 +62,7 @@ impl InForce {
             Some((_, latest)) => *latest = ends.max(*latest),
             None => self.effects.push((effect.clone(), ends)),
         }
-        self.restate(&effect, network);
+        self.recompute(&effect, network);
         self.endings.insert((ends, self.begun), (index, effect));
         self.begun += 1;
     }
@@ -76,12 +76,12 @@ impl InForce {
         let (index, effect) =
             self.endings.first_entry().filter(|next| next.key().0 <= now)?.remove();
         self.effects.retain(|(known, latest)| *latest > now || *known != effect);
-        self.restate(&effect, network);
+        self.recompute(&effect, network);
         Some((index, effect))
     }
 
-    /// The gravest state that `process` is held in by faults lasting at least `until`.
-    pub(super) fn gravest(&self, process: Process, until: Time) -> Life {
+    /// The most severe state that `process` is held in by faults lasting at least `until`.
+    pub(super) fn worst_life(&self, process: Process, until: Time) -> Life {
         let lives = self.lasting(until).filter_map(|effect| match effect {
             Effect::Stop(life, processes) if processes.contains(&process) => Some(*life),
             _ => None,
@@ -91,10 +91,10 @@ impl InForce {
     }
 
     /// Whether `effect` would make a difference at some time before `until`.
-    pub(super) fn would_feel(&self, effect: &Effect, until: Time) -> bool {
+    pub(super) fn would_matter(&self, effect: &Effect, until: Time) -> bool {
         match effect {
             Effect::Stop(life, processes) => {
-                processes.iter().any(|&process| self.gravest(process, until) < *life)
+                processes.iter().any(|&process| self.worst_life(process, until) < *life)
             }
             Effect::Damage(damage, pairs) => {
                 pairs.iter().any(|&pair| self.worsens(*damage, pair, until))
@@ -113,7 +113,7 @@ impl InForce {
         }
         let before = link;
         damage.apply(&mut link);
-        let is_alive = |process| self.gravest(process, until).is_alive();
+        let is_alive = |process| self.worst_life(process, until).is_alive();
         link != before && !before.is_cut() && is_alive(from) && is_alive(to)
     }
 
@@ -121,20 +121,20 @@ impl InForce {
         self.effects.iter().filter(move |(_, ends)| *ends >= until).map(|(effect, _)| effect)
     }
 
-    fn restate(&self, changed: &Effect, network: &mut Network) {
+    fn recompute(&self, changed: &Effect, network: &mut Network) {
         match changed {
-            Effect::Stop(..) => self.restate_lives(network),
-            Effect::Damage(..) => self.restate_links(network),
+            Effect::Stop(..) => self.recompute_lives(network),
+            Effect::Damage(..) => self.recompute_links(network),
         }
     }
 
-    fn restate_lives(&self, network: &mut Network) {
+    fn recompute_lives(&self, network: &mut Network) {
         for process in self.healthy.census().processes() {
-            network.set_life(process, self.gravest(process, Time::LONG_AGO));
+            network.set_life(process, self.worst_life(process, Time::LONG_AGO));
         }
     }
 
-    fn restate_links(&self, network: &mut Network) {
+    fn recompute_links(&self, network: &mut Network) {
         network.restore_links(&self.healthy);
         for (effect, _) in &self.effects {
             if let Effect::Damage(damage, pairs) = effect {

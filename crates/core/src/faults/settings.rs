@@ -3,14 +3,14 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::selector::{Ends, Group, Selector};
-use super::{Action, Damage, Fault};
+use super::in_force::Damage;
 use crate::distribution::Distribution;
-use crate::ids::Process;
+use crate::ids::{Node, Process};
 use crate::layout::Layout;
 use crate::network::Life;
+use crate::problem::{Problem, ensure};
 use crate::random::Probability;
-use crate::scenario::{Problem, ensure};
+use crate::selector::{Ends, Group, Selector};
 use crate::time::Time;
 
 /// The most faults that one entry may be expected to bring in one run.
@@ -76,6 +76,25 @@ pub struct FaultSettings {
     pub loss: Option<Probability>,
 }
 
+/// One checked entry of a scenario's faults.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub(super) action: Action,
+    pub(super) at: Distribution,
+    /// The mean gap of a Poisson series, which runs from `at` to `until`.
+    pub(super) every: Option<Time>,
+    pub(super) until: Time,
+    /// One of these is drawn. With none, the fault is permanent.
+    pub(super) lasts: Vec<Distribution>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Action {
+    Stop(Life, Group),
+    Damage(Damage, Ends),
+    Failover(Group),
+}
+
 /// A list of one is written as its item, as people write it.
 fn one_or_list<T: Serialize, S: Serializer>(items: &[T], serializer: S) -> Result<S::Ok, S::Error> {
     match items {
@@ -102,7 +121,11 @@ impl FaultSettings {
         }
     }
 
-    pub(crate) fn build(&self, layout: &Layout, duration: Time) -> Result<Fault, Problem> {
+    /// Checks the entry against the processes and the duration of its scenario.
+    ///
+    /// # Errors
+    /// Names the key that is wrong.
+    pub fn build(&self, layout: &Layout, duration: Time) -> Result<Fault, Problem> {
         self.check_timing(duration)?;
         let (slow, lossy) = (self.kind == FaultKind::Slow, self.kind == FaultKind::Lossy);
         ensure(slow || self.latency.is_none(), "latency", "only a `slow` fault has a latency")?;
@@ -192,7 +215,7 @@ impl FaultSettings {
     fn newcomers(&self, layout: &Layout) -> Result<Group, Problem> {
         let group = self.processes(layout)?;
         ensure(group.is_fixed(), "target", "name the process or host that joins, not a role")?;
-        let has_primary = group.fixed().contains(&Process::Node(crate::Node(0)));
+        let has_primary = group.fixed().contains(&Process::Node(Node(0)));
         ensure(!has_primary, "target", "node-1 is the first primary, so it cannot join later")?;
         Ok(group)
     }

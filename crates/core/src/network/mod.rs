@@ -1,19 +1,19 @@
 //! The state of every process and of every directed link between two of them.
 
 mod settings;
-pub(crate) mod tcp;
+mod tcp;
 
 pub use settings::{LinkSettings, NetworkSettings};
+pub use tcp::{Retry, TimerWheel};
 
 use crate::distribution::Distribution;
 use crate::ids::{Process, Set, Watcher};
 use crate::layout::Census;
 use crate::time::Time;
-use tcp::{Retry, Wheel};
 
 const CERTAIN: u64 = 1 << 32;
 
-/// The state of a process, from the mildest to the gravest.
+/// The state of a process, from the least severe to the most.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Life {
     /// At work.
@@ -60,7 +60,7 @@ impl Link {
         (bits % CERTAIN >= self.loss).then(|| self.latency.sample((bits >> 32) as u32))
     }
 
-    /// What a busy connection feels: loss turns into the average time spent sending again.
+    /// The mean delay of a busy connection, with the time spent sending lost packets again.
     fn steady_delay(&self) -> Time {
         match self.loss {
             0 => self.latency.mean(),
@@ -71,9 +71,14 @@ impl Link {
 
 /// What a connection to a process meets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Path {
-    /// The process answers, with these delays there and back.
-    Open { there: Time, back: Time },
+pub enum Path {
+    /// The process answers.
+    Open {
+        /// The delay on the way to it.
+        there: Time,
+        /// The delay on the way back.
+        back: Time,
+    },
     /// Its host accepts packets, but it does not read them.
     Paused,
     /// Its host refuses.
@@ -96,7 +101,7 @@ pub struct Network {
     changes: u64,
     has_cuts: bool,
     /// When the kernels' timers fire. One phase serves for all hosts.
-    pub(crate) wheel: Wheel,
+    pub wheel: TimerWheel,
 }
 
 impl Network {
@@ -110,7 +115,7 @@ impl Network {
             deaths: vec![0; census.len()],
             running: Set::first(census.watchers),
             changes: 0,
-            wheel: Wheel::default(),
+            wheel: TimerWheel::default(),
         }
     }
 
@@ -194,10 +199,16 @@ impl Network {
 
     /// A connection needs both directions, since every packet is acknowledged.
     pub(crate) fn is_severed(&self, a: Process, b: Process) -> bool {
-        self.link(a, b).is_cut() || self.link(b, a).is_cut()
+        self.is_cut(a, b) || self.is_cut(b, a)
     }
 
-    pub(crate) fn path(&self, from: Process, to: Process) -> Path {
+    /// Whether all that `from` sends to `to` is dropped.
+    pub fn is_cut(&self, from: Process, to: Process) -> bool {
+        self.link(from, to).is_cut()
+    }
+
+    /// What a busy connection from one process to another meets.
+    pub fn path(&self, from: Process, to: Process) -> Path {
         match self.life(to) {
             _ if self.is_severed(from, to) => Path::Silent,
             Life::Off | Life::Absent => Path::Silent,
@@ -219,7 +230,7 @@ impl Network {
     }
 
     /// A round trip that no answer exceeds, on links that are not cut. Loss makes it unbounded.
-    pub(crate) fn sure_round_trip(&self) -> Time {
+    pub fn sure_round_trip(&self) -> Time {
         let uncut = self.links.iter().filter(|link| !link.is_cut());
         let longest =
             uncut.map(|link| if link.loss > 0 { Time::NEVER } else { link.latency.longest() });
@@ -232,7 +243,7 @@ impl Network {
     }
 
     /// Whether every process is running and no link is cut.
-    pub(crate) fn is_whole(&self) -> bool {
+    pub fn is_whole(&self) -> bool {
         !self.has_cuts && self.lives.iter().all(|&life| life == Life::Running)
     }
 

@@ -5,10 +5,10 @@ use serde::Deserialize;
 
 use super::{Link, Network};
 use crate::distribution::Distribution;
-use crate::faults::{Ends, Selector};
 use crate::layout::Layout;
+use crate::problem::Problem;
 use crate::random::Probability;
-use crate::scenario::Problem;
+use crate::selector::{Ends, Selector};
 use crate::time::Time;
 
 /// The latency within one host, unless the network itself is faster.

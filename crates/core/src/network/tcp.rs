@@ -1,7 +1,7 @@
 //! When a connection tries again, after Linux 6.5 and later with stock settings.
 
 use crate::random::Rng;
-use crate::time::{Beat, Time};
+use crate::time::{PeriodicTimer, Time};
 
 /// The kernel's tick, at its default `CONFIG_HZ` of 250.
 const TICK: Time = Time::millis(4);
@@ -11,13 +11,14 @@ const LONGEST_TIMEOUT: Time = Time::secs(120);
 
 /// The timer wheel of `kernel/time/timer.c`, which makes a timer up to an eighth late.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Wheel {
+pub struct TimerWheel {
     phase: Time,
 }
 
-impl Wheel {
-    pub(crate) fn draw(rng: &mut Rng) -> Wheel {
-        Wheel { phase: rng.within(Wheel::step(LONGEST_TIMEOUT)) }
+impl TimerWheel {
+    /// A wheel at a random phase.
+    pub fn draw(rng: &mut Rng) -> TimerWheel {
+        TimerWheel { phase: rng.within(TimerWheel::step(LONGEST_TIMEOUT)) }
     }
 
     /// Each level spans 63 steps, and the next has steps eight times as long.
@@ -31,14 +32,14 @@ impl Wheel {
 
     /// When a timer fires that is set `now`: at the step after the one in which it runs out.
     pub(crate) fn fires(self, now: Time, wait: Time) -> Time {
-        let period = Wheel::step(wait);
-        Beat { period, phase: self.phase }.last(now + wait) + period
+        let period = TimerWheel::step(wait);
+        PeriodicTimer { period, phase: self.phase }.last(now + wait) + period
     }
 }
 
 /// What is being sent again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Retry {
+pub enum Retry {
     /// The request to connect: a second apart at first, then doubling.
     Handshake,
     /// Data on an open connection: a tail loss probe, and then doubling from the same wait.
@@ -58,12 +59,12 @@ impl Retry {
     }
 
     /// The time from the first try until the kernel gives up.
-    pub(crate) fn patience(self) -> Time {
+    pub fn patience(self) -> Time {
         self.waits().fold(Time::ZERO, |sum, wait| sum + wait)
     }
 
     /// The next try from `now` on, given when the `first` was.
-    pub(crate) fn next_try(self, first: Time, now: Time, wheel: Wheel) -> Time {
+    pub fn next_try(self, first: Time, now: Time, wheel: TimerWheel) -> Time {
         self.waits().fold(first, |at, wait| if at < now { wheel.fires(at, wait) } else { at })
     }
 
@@ -97,7 +98,7 @@ mod tests {
         let data = [208, 416, 836, 1668, 3332, 6756, 13_412, 26_724];
         for (retry, captured) in [(Retry::Handshake, &handshake[..]), (Retry::Data, &data)] {
             let fits = |phase| {
-                let (wheel, mut at) = (Wheel { phase: Time::millis(phase) }, Time::ZERO);
+                let (wheel, mut at) = (TimerWheel { phase: Time::millis(phase) }, Time::ZERO);
                 captured.iter().all(|&millis| {
                     at = retry.next_try(Time::ZERO, at + TICK, wheel);
                     at == Time::millis(millis)

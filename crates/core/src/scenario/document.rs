@@ -7,8 +7,10 @@ use serde::de::DeserializeOwned;
 use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};
 
-use super::{Key, Place, Problem, ScenarioError, Section};
-use crate::strategy::Family;
+use super::key::Key;
+use crate::problem::{Place, Problem, ScenarioError};
+use crate::registry::Family;
+use crate::section::Section;
 
 /// A scenario before it is checked: a TOML file, and settings that override it.
 #[derive(Clone, Debug)]
@@ -100,7 +102,7 @@ impl Document {
         let default = || {
             let (table, name) = key.split_once('.')?;
             let family = Family::ALL.into_iter().find(|family| family.key() == table)?;
-            let options = super::chosen(&self.root, family).ok()?.options();
+            let options = family.chosen_in(&self.root).ok()?.options();
             options.into_iter().find(|option| option.name == name)?.default.map(Value::String)
         };
         let round =
@@ -171,7 +173,7 @@ impl Document {
 
     fn drop_old_options(&mut self, family: Family, kind: &str) -> Result<(), Problem> {
         let kept = family.find(kind)?.options();
-        let Ok(old) = super::chosen(&self.root, family) else { return Ok(()) };
+        let Ok(old) = family.chosen_in(&self.root) else { return Ok(()) };
         let Some(Value::Table(table)) = self.root.get_mut(family.key()) else { return Ok(()) };
         for option in old.options() {
             let is_typed =

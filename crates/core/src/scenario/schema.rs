@@ -1,50 +1,11 @@
 //! The JSON Schema of scenario files, put together from every world and strategy that is linked.
 
-use schemars::generate::SchemaSettings;
-use schemars::transform::RecursiveTransform;
-use schemars::{JsonSchema, Schema};
 use serde_json::{Value, json};
 
-use super::{Common, Preamble, worlds};
-use crate::strategy::{Family, Registration};
-
-/// Stands in a schema for a size: a number of bytes, or a text such as `"100MB"`.
-#[derive(JsonSchema)]
-#[schemars(extend("type" = ["string", "integer"]), description = "")]
-pub struct Size;
-
-/// The schema of some keys, whole in itself.
-pub fn schema_of<T: JsonSchema>() -> Schema {
-    let settings = SchemaSettings::draft07().with(|settings| {
-        (settings.inline_subschemas, settings.meta_schema) = (true, None);
-    });
-    let mut schema = settings
-        .with_transform(RecursiveTransform(as_toml))
-        .into_generator()
-        .into_root_schema_for::<T>();
-    schema.remove("title");
-    schema
-}
-
-/// TOML has no null, and a lone value may stand for a list of one.
-fn as_toml(schema: &mut Schema) {
-    if schema.get("default") == Some(&Value::Null) {
-        schema.remove("default");
-    }
-    if let Some(Value::Array(types)) = schema.get_mut("type") {
-        types.retain(|kind| kind != "null");
-    }
-    let is_list = |kind: &Value| *kind == "array" || *kind == json!(["array"]);
-    if schema.get("type").is_some_and(is_list)
-        && let Some(mut item) =
-            schema.get("items").and_then(|item| Schema::try_from(item.clone()).ok())
-    {
-        as_toml(&mut item);
-        schema.remove("type");
-        schema.insert("if".into(), json!({ "type": "array" }));
-        schema.insert("else".into(), item.into());
-    }
-}
+use super::common::{Common, Preamble};
+use super::world::worlds;
+use crate::registry::{Family, Registration};
+use crate::schema::schema_of;
 
 /// The schema of a scenario file, with keys and names in their usual spelling.
 pub fn scenario_schema() -> Value {
@@ -59,7 +20,7 @@ pub fn scenario_schema() -> Value {
     let worlds = worlds().into_iter().map(|world| {
         let mut own = Value::from((world.schema)());
         properties.keys().for_each(|common| own["properties"][common] = true.into());
-        when("world", world.name, world.name == crate::cluster::NAME, own)
+        when("world", world.name, world.is_default, own)
     });
     json!({
         "$schema": "http://json-schema.org/draft-07/schema#",

@@ -1,27 +1,27 @@
 //! The kinds of world that a scenario can name.
 
-use super::{Problem, Section};
-use crate::cluster::ClusterPlan;
+use std::any::Any;
+
+use crate::engine::{SimParts, Simulator};
 use crate::layout::Layout;
-use crate::round::{Cast, Simulator};
+use crate::problem::Problem;
+use crate::section::Section;
 use crate::time::Time;
 
 /// The checked settings of a [`World`](crate::World).
-pub trait Plan: Send + Sync {
+pub trait WorldPlan: Any + Send + Sync {
     /// Its processes.
     fn layout(&self) -> &Layout;
 
-    /// Makes the world and joins it with its cast.
-    fn simulator(&self, cast: Cast) -> Box<dyn Simulator>;
+    /// Makes the world and a simulator around it.
+    fn simulator(&self, parts: SimParts) -> Box<dyn Simulator>;
 
-    /// Its settings, if it is a cluster of real nodes.
-    fn cluster(&self) -> Option<&ClusterPlan> {
-        None
-    }
+    /// About how many writes a run has if none fails.
+    fn writes_due(&self) -> u64;
 
-    /// How many writes a run has, if it makes them without clients.
-    fn own_writes(&self) -> u64 {
-        0
+    /// Whether the scenario says which keys are written, so that a reconciler's work is reported.
+    fn has_keys(&self) -> bool {
+        false
     }
 
     /// The unit in which its times are best reported, with that unit's name.
@@ -31,12 +31,14 @@ pub trait Plan: Send + Sync {
 }
 
 /// Reads a world's keys of a scenario that lasts the given time.
-pub type ReadPlan = fn(Section, Time) -> Result<Box<dyn Plan>, Problem>;
+pub type ReadPlan = fn(Section, Time) -> Result<Box<dyn WorldPlan>, Problem>;
 
 /// A kind of world that a scenario's `world` key can name. Hand one to `inventory::submit!`.
 pub struct WorldKind {
     /// Its name.
     pub name: &'static str,
+    /// Whether a scenario that names no world gets this one.
+    pub is_default: bool,
     /// Reads its keys.
     pub read: ReadPlan,
     /// Describes them.
@@ -56,4 +58,19 @@ pub(super) fn find_world(name: &str) -> Result<&'static WorldKind, Problem> {
     let found = kinds.iter().find(|kind| kind.name.eq_ignore_ascii_case(name));
     let unknown = || Problem::unknown("world", name, kinds.iter().map(|kind| kind.name));
     found.copied().ok_or_else(|| unknown().under("world"))
+}
+
+pub(super) fn default_world() -> &'static str {
+    worlds().into_iter().find(|world| world.is_default).map_or("", |world| world.name)
+}
+
+/// The names of the tables that any world reads.
+pub(super) fn tables_of_worlds() -> Vec<String> {
+    let mut tables = Vec::new();
+    for schema in worlds().into_iter().map(|world| (world.schema)()) {
+        let keys = schema.get("properties").and_then(|keys| keys.as_object()).into_iter().flatten();
+        tables
+            .extend(keys.filter(|(_, key)| key["type"] == "object").map(|(name, _)| name.clone()));
+    }
+    tables
 }

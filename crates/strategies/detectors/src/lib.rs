@@ -1,4 +1,4 @@
-//! Failure detectors. Each judges one pair of watcher and target.
+//! Failure detectors. Each decides when one watcher suspects one target.
 
 mod missed_probes;
 mod phi_accrual;

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use crate::silence::Silence;
 
-inventory::submit!(Registration::judge::<Silence<MissedProbes>>());
+inventory::submit!(Registration::detector::<Silence<MissedProbes>>());
 
 /// The options of the `missed-probes` detector.
 #[derive(Clone, Deserialize, JsonSchema)]

@@ -10,12 +10,12 @@
 use std::collections::VecDeque;
 
 use failsim_core::{
-    About, Judge, Pace, Probe, Problem, Registration, Setup, Strategy, Time, ensure, timeout,
+    About, Detector, Pace, Probe, Problem, Registration, Setup, Strategy, Time, ensure, timeout,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-inventory::submit!(Registration::judge::<PhiAccrual>());
+inventory::submit!(Registration::detector::<PhiAccrual>());
 
 /// Longer gaps could overflow the sum of squares.
 const LONGEST_GAP: Time = Time::YEAR;
@@ -118,7 +118,7 @@ impl PhiAccrual {
     }
 }
 
-impl Judge for PhiAccrual {
+impl Detector for PhiAccrual {
     fn pace(&self) -> Pace {
         let Options { probe_interval, acceptable_pause, min_deviation, .. } = self.options;
         let patience = acceptable_pause + min_deviation.scaled(self.deviations.max(0.0));

@@ -1,9 +1,9 @@
-//! The judge behind every detector that only measures how long a silence has lasted.
+//! What all detectors share that only measure how long a silence has lasted.
 
 use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 
-use failsim_core::{Judge, Pace, Probe, Problem, Time, ensure};
+use failsim_core::{Detector, Pace, Probe, Problem, Time, ensure};
 
 /// Probing faster would make a run cost more than any result is worth.
 pub(crate) const SHORTEST_INTERVAL: Time = Time::millis(1);
@@ -28,7 +28,7 @@ impl<O> Silence<O> {
     }
 }
 
-impl<O: Clone + Send> Judge for Silence<O> {
+impl<O: Clone + Send> Detector for Silence<O> {
     fn pace(&self) -> Pace {
         self.pace
     }

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use crate::silence::{SHORTEST_INTERVAL, Silence};
 
-inventory::submit!(Registration::judge::<Silence<Timeout>>().by_default());
+inventory::submit!(Registration::detector::<Silence<Timeout>>().by_default());
 
 /// The options of the `timeout` detector.
 #[derive(Clone, Deserialize, JsonSchema)]

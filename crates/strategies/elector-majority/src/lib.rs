@@ -7,13 +7,14 @@
 use std::cmp::Ordering;
 
 use failsim_core::{
-    About, Elector, Epoch, Event, Nodes, Problem, Promise, Registration, Scene, Set, Setup,
-    Strategy, Target, Time, View, Watcher, majority,
+    About, Elector, Epoch, Event, FailoverStep, Nodes, Problem, Promise, Registration, Set, Setup,
+    SimState, Strategy, Target, Time, View, Watcher, majority,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 inventory::submit!(Registration::elector::<Majority>().by_default());
+inventory::submit!(failsim_textbook::NeedsMajority(Majority::ABOUT.name));
 
 #[derive(Clone)]
 struct Majority {
@@ -22,7 +23,7 @@ struct Majority {
     promotion_timeout: Time,
     epoch: Epoch,
     attempt: Option<Attempt>,
-    /// Without nodes, it is not shown the suspicions of a minority.
+    /// The textbook may leave out the suspicions of a minority.
     sees_minorities: bool,
     is_blocked: bool,
 }
@@ -79,12 +80,12 @@ impl Strategy for Majority {
 }
 
 impl Elector for Majority {
-    fn start(&mut self, _: u64, scene: &mut Scene) -> Time {
+    fn start(&mut self, _: u64, sim: &mut SimState) -> Time {
         (self.epoch, self.attempt, self.is_blocked) = (0, None, false);
-        self.step(scene, None)
+        self.step(sim, None)
     }
 
-    fn at_rest(&self, _: &Scene) -> Option<Time> {
+    fn at_rest(&self, _: &SimState, _: bool) -> Option<Time> {
         self.attempt.is_none().then_some(Time::ZERO)
     }
 
@@ -92,60 +93,59 @@ impl Elector for Majority {
         (self.election_time + self.promotion_timeout) * 4
     }
 
-    fn threshold(&self) -> usize {
-        self.needed
-    }
-
-    fn step(&mut self, scene: &mut Scene, _: Option<&mut dyn Nodes>) -> Time {
-        let now = scene.now();
+    fn step(&mut self, sim: &mut SimState, _: Option<&mut dyn Nodes>) -> Time {
+        let now = sim.clock.now();
         let is_over = |attempt: &mut Attempt| {
-            scene.view(attempt.leader) != attempt.against || attempt.has_won && attempt.due <= now
+            sim.knowledge.view(attempt.leader) != attempt.against
+                || attempt.has_won && attempt.due <= now
         };
         self.attempt.take_if(is_over);
         if self.attempt.is_none() {
-            let leader = self.find_leader(scene);
-            self.name_rule(leader.is_some(), scene);
+            let leader = self.find_leader(sim);
+            self.name_rule(leader.is_some(), sim);
             let Some(leader) = leader else { return Time::NEVER };
-            let (against, due) = (scene.view(leader), now + self.election_time);
+            let (against, due) = (sim.knowledge.view(leader), now + self.election_time);
             self.attempt = Some(Attempt { leader, against, has_won: false, due });
-            if scene.is_traced() { begin_in_full(leader, scene) } else { scene.begin(leader) }
+            if sim.trace.is_full() { begin_in_full(leader, sim) } else { sim.begin(leader) }
         }
         let Some(attempt) = &mut self.attempt else { return Time::NEVER };
         if attempt.due <= now {
             self.epoch = self.epoch.max(attempt.against.epoch) + 1;
             (attempt.has_won, attempt.due) = (true, now + self.promotion_timeout);
-            scene.win(attempt.leader, self.epoch);
+            sim.win(attempt.leader, self.epoch);
         }
         attempt.due
     }
 }
 
-/// The leader knows its backers' minds at once, and a trace must show that it does.
+/// Begins a failover, and shows in the trace that the leader learns of the others' suspicions at once.
 #[cold]
-fn begin_in_full(leader: Watcher, scene: &mut Scene) {
-    let others = scene.network.watchers_in_touch(leader) - Set::only(leader);
-    let suspecting = (others & scene.suspecting(Target::Primary)).iter();
-    let backers: Set<_> =
-        suspecting.filter(|&other| scene.view(other) == scene.view(leader)).collect();
-    backers.iter().for_each(|backer| scene.convey(backer.into(), leader.into(), "Suspicion"));
-    scene.begin(leader);
+fn begin_in_full(leader: Watcher, sim: &mut SimState) {
+    let others = sim.network.watchers_in_touch(leader) - Set::only(leader);
+    let suspecting = (others & sim.suspicions.of(Target::Primary)).iter();
+    let backers: Set<_> = suspecting
+        .filter(|&other| sim.knowledge.view(other) == sim.knowledge.view(leader))
+        .collect();
+    backers.iter().for_each(|backer| sim.trace_exchange(backer.into(), leader.into(), "Suspicion"));
+    sim.begin(leader);
     for watcher in backers {
-        scene.record(|| Event::Voted { watcher, candidate: leader });
-        scene.convey(watcher.into(), leader.into(), "Vote");
+        sim.record(|| Event::Voted { watcher, candidate: leader });
+        sim.trace_exchange(watcher.into(), leader.into(), "Vote");
     }
 }
 
 impl Majority {
     /// The first watcher that is in touch with a majority who share its view and its suspicion.
-    fn find_leader(&self, scene: &Scene) -> Option<Watcher> {
-        let suspecting = scene.suspecting(Target::Primary) & scene.network.running_watchers();
+    fn find_leader(&self, sim: &SimState) -> Option<Watcher> {
+        let suspecting = sim.suspicions.of(Target::Primary) & sim.network.running_watchers();
         if suspecting.len() < self.needed {
             return None;
         }
         suspecting.iter().find(|&leader| {
-            let (mut backers, view) = (scene.network.watchers_in_touch(leader), scene.view(leader));
+            let (mut backers, view) =
+                (sim.network.watchers_in_touch(leader), sim.knowledge.view(leader));
             for other in backers {
-                match scene.view(other).cmp(&view) {
+                match sim.knowledge.view(other).cmp(&view) {
                     Ordering::Less => backers.remove(other),
                     Ordering::Equal => {}
                     Ordering::Greater => return false,
@@ -156,20 +156,20 @@ impl Majority {
     }
 
     /// It speaks for all watchers, so its rule replaces any that a takeover has named.
-    fn name_rule(&mut self, has_leader: bool, scene: &mut Scene) {
-        let obstacle = if has_leader { None } else { self.obstacle(scene) };
+    fn name_rule(&mut self, has_leader: bool, sim: &mut SimState) {
+        let obstacle = if has_leader { None } else { self.obstacle(sim) };
         if std::mem::replace(&mut self.is_blocked, obstacle.is_some()) || self.is_blocked {
-            scene.unblock(scene.network.running_watchers());
+            sim.unblock(sim.network.running_watchers());
         }
         if let Some((watcher, rule)) = obstacle {
-            scene.block(watcher, rule);
+            sim.block(watcher, FailoverStep::Election, rule);
         }
     }
 
     /// Why there is no leader, if one is wanted, and a watcher that this stops.
-    fn obstacle(&self, scene: &Scene) -> Option<(Watcher, &'static str)> {
-        let running = scene.network.running_watchers();
-        let suspecting = scene.suspecting(Target::Primary) & running;
+    fn obstacle(&self, sim: &SimState) -> Option<(Watcher, &'static str)> {
+        let running = sim.network.running_watchers();
+        let suspecting = sim.suspicions.of(Target::Primary) & running;
         if running.len() < self.needed {
             let waiting = if self.sees_minorities { suspecting } else { running };
             return Some((waiting.iter().next()?, "fewer than a majority of watchers are running"));
@@ -178,7 +178,7 @@ impl Majority {
         // Watchers that are in touch but differ in their views are only waiting for news.
         let voters = if suspecting.len() < self.needed { running } else { suspecting };
         let is_cut_off =
-            |watcher| (scene.network.watchers_in_touch(watcher) & voters).len() < self.needed;
+            |watcher| (sim.network.watchers_in_touch(watcher) & voters).len() < self.needed;
         voters
             .iter()
             .all(is_cut_off)

@@ -33,7 +33,7 @@ impl Strategy for Cold {
 }
 
 impl Standby for Cold {
-    fn reach(&self, head: Time) -> Time {
+    fn replicated(&self, head: Time) -> Time {
         head.floor(self.snapshot_interval)
     }
 

@@ -39,12 +39,8 @@ impl Strategy for Hot {
 }
 
 impl Standby for Hot {
-    fn reach(&self, head: Time) -> Time {
+    fn replicated(&self, head: Time) -> Time {
         head - self.lag
-    }
-
-    fn in_memory(&self) -> bool {
-        true
     }
 
     fn resync(&self) -> Resync {

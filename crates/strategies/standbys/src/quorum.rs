@@ -7,8 +7,8 @@
 use std::cmp::Ordering;
 
 use failsim_core::{
-    About, Assumption, Problem, Promise, Registration, Setup, Standby, Status, Strategy, Time,
-    ensure, majority,
+    About, Acknowledgement, Assumption, FirstStep, Node, Problem, Promise, Registration, Replica,
+    Setup, Standby, Status, Strategy, Time, ensure, majority,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -18,6 +18,7 @@ inventory::submit!(Registration::standby::<Quorum>());
 #[derive(Clone)]
 struct Quorum {
     copies: usize,
+    nodes: usize,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -44,24 +45,39 @@ impl Strategy for Quorum {
             "copies",
             format!("must be from 1 to {nodes}, the number of nodes"),
         )?;
-        Ok(Quorum { copies })
+        Ok(Quorum { copies, nodes })
     }
 }
 
 impl Standby for Quorum {
-    fn reach(&self, head: Time) -> Time {
-        head
+    /// A copy counts only once it is on disk.
+    fn log_sync_interval(&self, _: Time) -> Time {
+        Time::ZERO
     }
 
-    fn in_memory(&self) -> bool {
-        true
+    /// The primary has one copy, and waits for the nearest replicas to make up the rest.
+    fn acknowledge(&mut self, _: Time, replicas: &[Replica]) -> Acknowledgement {
+        let mut nearest = replicas.to_vec();
+        nearest.sort_by_key(|replica| replica.delay);
+        match nearest.get(..self.copies - 1) {
+            Some(awaited) => {
+                Acknowledgement::After(awaited.iter().map(|replica| replica.node).collect())
+            }
+            None => Acknowledgement::Withheld,
+        }
     }
 
-    fn write_quorum(&self) -> Option<usize> {
-        Some(self.copies)
+    fn first_step(&self) -> FirstStep {
+        FirstStep::Seal
     }
 
     fn rank(&self, a: &Status, b: &Status) -> Ordering {
         (b.data_epoch, b.offset).cmp(&(a.data_epoch, a.offset))
+    }
+
+    /// Any W nodes include one of those that answered, so the freshest of them has every write.
+    fn may_promote(&self, candidate: &Status, answers: &[(Node, Status)]) -> bool {
+        answers.len() + self.copies > self.nodes
+            && answers.iter().all(|(_, other)| self.rank(candidate, other).is_le())
     }
 }

@@ -3,7 +3,8 @@
 
 use failsim_core::{Key, Time};
 
-use crate::{ClientKind, ClientSettings, Persistence, RefusalSettings};
+use crate::database::Persistence;
+use crate::settings::{ClientKind, ClientSettings, RefusalSettings};
 
 /// How long a run goes on after its last fault.
 pub const AFTERMATH: Key<Time> = Key::new("aftermath");
@@ -41,6 +42,8 @@ pub const PERSISTENCE: Key<Vec<Persistence>> = Key::new("cluster.persistence");
 pub const SNAPSHOT_INTERVAL: Key<Time> = Key::new("cluster.snapshot_interval");
 /// How much of a log a power-off can lose.
 pub const LOG_SYNC_INTERVAL: Key<Time> = Key::new("cluster.log_sync_interval");
+/// Whose rules the nodes follow.
+pub const DATABASE: Key<String> = Key::new("cluster.database");
 /// The bytes of data on a node.
 pub const DATA_SIZE: Key<u64> = Key::new("cluster.data_size");
 /// How many replicas must be in touch.

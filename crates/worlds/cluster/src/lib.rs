@@ -1,8 +1,42 @@
 //! The world of real nodes: hosts, replication, clients, and watchers that probe over a network.
+//!
+//! It has the mechanisms that all databases share. The rules in which they differ come from a
+//! [`Database`], and those of replication and takeover from the scenario's standby.
 
+mod admission;
+mod books;
+mod client;
+mod data_plane;
+mod database;
+mod guard;
+mod history;
 pub mod keys;
+mod link;
+mod losses;
+mod narration;
+mod node;
+mod placement;
+mod plan;
+mod prober;
+mod purpose;
+mod refusal;
+mod rejoin;
+mod replication;
+mod script;
+mod settings;
+mod skipping;
+mod span;
+mod stream;
+mod takeover;
+mod versions;
+mod workload;
+mod world;
 
-pub use failsim_core::{
-    ClientKind, ClientSettings, ClockSettings, ClusterPlan, ClusterSettings, GuardSettings,
-    NodeSettings, Persistence, RefusalSettings, Script, Settings, Workload,
+pub use database::{CatchUp, Database, DatabaseKind, Divergence, NodeTimers, Persistence};
+pub use plan::{ClusterPlan, NodeSettings};
+pub use script::Script;
+pub use settings::{
+    ClientKind, ClientSettings, ClockSettings, ClusterSettings, GuardSettings, RefusalSettings,
+    Settings,
 };
+pub use workload::Workload;

@@ -44,7 +44,7 @@ impl Books {
         standby: &dyn Standby,
     ) {
         let head = lesson.round * self.accepted as i64 - self.unreplicated;
-        self.in_step = self.in_step.max(standby.reach(head));
+        self.in_step = self.in_step.max(standby.replicated(head));
         self.unreplicated += head - self.in_step;
         if is_real {
             (self.crash_lost, self.recovered_at) = (head - self.in_step, Some(round));

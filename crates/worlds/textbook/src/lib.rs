@@ -10,8 +10,11 @@ mod schedule;
 mod settings;
 mod world;
 
+pub use world::NeedsMajority;
+
 inventory::submit!(failsim_core::WorldKind {
     name: "textbook",
-    read: settings::read,
+    is_default: false,
+    read: |section, duration| Ok(Box::new(settings::read(section, duration)?)),
     schema: failsim_core::schema_of::<settings::Settings>
 });

@@ -1,24 +1,29 @@
-//! Tells a full trace what befalls the role of primary.
+//! Tells a full trace what happens to the role of primary.
 
-use failsim_core::{Event, Scene, Time};
+use failsim_core::{Event, SimState, Time};
 
-/// What has been told so far.
+/// What the trace knows so far.
 #[derive(Default)]
-pub(crate) struct Told {
+pub(crate) struct Narrator {
     trouble: Option<&'static str>,
     stopped_at: Option<Time>,
 }
 
-impl Told {
+impl Narrator {
     /// The round that began at `began` has found the primary in this `trouble`, or in none.
     #[cold]
-    pub(crate) fn probed(&mut self, began: Time, trouble: Option<&'static str>, scene: &mut Scene) {
+    pub(crate) fn probed(
+        &mut self,
+        began: Time,
+        trouble: Option<&'static str>,
+        sim: &mut SimState,
+    ) {
         if trouble != std::mem::replace(&mut self.trouble, trouble) {
-            scene.record(|| Event::Role { words: trouble.unwrap_or("goes on") });
+            sim.record(|| Event::Role { words: trouble.unwrap_or("goes on") });
         }
         match trouble {
             Some(_) => self.stop(began),
-            None => self.end_outage(Some(began), scene),
+            None => self.end_outage(Some(began), sim),
         }
     }
 
@@ -27,15 +32,15 @@ impl Told {
     }
 
     #[cold]
-    pub(crate) fn promoted(&mut self, scene: &mut Scene) {
+    pub(crate) fn promoted(&mut self, sim: &mut SimState) {
         self.trouble = None;
-        scene.record(|| Event::Role { words: "is replaced by the standby" });
-        self.end_outage(Some(scene.now()), scene);
+        sim.record(|| Event::Role { words: "is replaced by the standby" });
+        self.end_outage(Some(sim.clock.now()), sim);
     }
 
-    pub(crate) fn end_outage(&mut self, until: Option<Time>, scene: &mut Scene) {
+    pub(crate) fn end_outage(&mut self, until: Option<Time>, sim: &mut SimState) {
         if let Some(from) = self.stopped_at.take() {
-            scene.record(|| Event::Outage { client: None, from, until });
+            sim.record(|| Event::Outage { client: None, from, until });
         }
     }
 }

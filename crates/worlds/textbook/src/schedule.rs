@@ -80,13 +80,15 @@ impl Schedule {
         self.generator.consume(used + rounds + 1 - round);
     }
 
-    /// Unless one watcher's suspicion can count, a watcher's blindness is left out from when it is
-    /// the only trouble until all is calm. The flips and marks are clear afterwards.
+    /// Turns the flips and marks into a list of changes, and clears them. Unless `one_can_act`, it
+    /// leaves out the stretches in which a single blind watcher is the only fault.
+    ///
+    /// It has no branch on the random schedule, since a mispredicted one costs more than the rest.
     fn list_changes(&mut self, lesson: &Lesson, one_can_act: bool) {
         (self.passed, self.in_force) = (0, 0);
         let (mut in_force, mut listed, mut kept) = (0, 0, 0);
         let (changes, crash_at) = (&mut self.changes[..], lesson.crash_at);
-        let counts_alone = if one_can_act { u64::MAX } else { PAUSED };
+        let matters_alone = if one_can_act { u64::MAX } else { PAUSED };
         for (word, (marks, flips)) in
             self.marks.iter_mut().zip(self.flips.as_chunks_mut::<64>().0).enumerate()
         {
@@ -97,11 +99,12 @@ impl Schedule {
                 in_force ^= std::mem::take(&mut flips[bit]);
                 let round = word * 64 + bit;
                 changes[listed] = (round, in_force);
-                let crowd = in_force & (in_force.wrapping_sub(1) | counts_alone);
-                let (counts, is_calm) = ((crowd != 0) | (round == crash_at), in_force == 0);
-                // What counts is kept, with all that led up to it and the change that ends it.
-                kept = select_unpredictable(counts, listed + 1 + usize::from(!is_calm), kept);
-                // At a calm the rest is dropped, and the last change kept brings the calm forward.
+                // Not zero if two faults are in force, or one that matters alone.
+                let troubles = in_force & (in_force.wrapping_sub(1) | matters_alone);
+                let (matters, is_calm) = ((troubles != 0) | (round == crash_at), in_force == 0);
+                // Keep a change that matters, with those before it and the one that ends it.
+                kept = select_unpredictable(matters, listed + 1 + usize::from(!is_calm), kept);
+                // Once no fault is in force, drop the later changes. The last one kept then ends all faults.
                 listed = select_unpredictable(is_calm, kept, listed + 1);
                 changes[select_unpredictable(is_calm, kept.saturating_sub(1), listed)].1 = 0;
             }

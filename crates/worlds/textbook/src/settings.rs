@@ -1,13 +1,8 @@
 //! The keys of a scenario whose world is `textbook`.
 
-use failsim_core::{
-    Cast, Layout, Plan, Probability, Problem, Process, Section, Simulator, Time, check_watchers,
-    ensure,
-};
+use failsim_core::{Layout, Probability, Problem, Process, Section, Time, check_watchers, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
-
-use crate::world::Roles;
 
 /// The schedule of faults takes memory for every round.
 const MAX_ROUNDS: usize = 10_000_000;
@@ -67,7 +62,7 @@ impl Default for Workload {
 /// The checked settings. Rounds count from 1.
 #[derive(Clone)]
 pub(crate) struct Lesson {
-    layout: Layout,
+    pub(crate) layout: Layout,
     pub(crate) round: Time,
     pub(crate) rounds: usize,
     pub(crate) voters: usize,
@@ -80,7 +75,7 @@ pub(crate) struct Lesson {
     pub(crate) blind_threshold: u64,
 }
 
-pub(crate) fn read(section: Section, duration: Time) -> Result<Box<dyn Plan>, Problem> {
+pub(crate) fn read(section: Section, duration: Time) -> Result<Lesson, Problem> {
     let no_round = || Problem::new("this world counts rounds; add a line like round = \"1s\"");
     let round = section.round().ok_or_else(|| no_round().under("world"))?;
     let whole_rounds = |time: Time, key| {
@@ -94,7 +89,7 @@ pub(crate) fn read(section: Section, duration: Time) -> Result<Box<dyn Plan>, Pr
     let crash_at =
         whole_rounds(textbook.crash_at.unwrap_or(duration + round), "textbook.crash_at")?;
     ensure(crash_at > 0, "textbook.crash_at", "must be at least 1, the first round")?;
-    Ok(Box::new(Lesson {
+    Ok(Lesson {
         layout: Layout::new(Layout::numbered_hosts(cluster.watchers), Vec::new(), Vec::new()),
         round,
         rounds,
@@ -105,24 +100,5 @@ pub(crate) fn read(section: Section, duration: Time) -> Result<Box<dyn Plan>, Pr
         demotion_delay: whole_rounds(textbook.demotion_delay, "textbook.demotion_delay")?,
         pause_threshold: textbook.pause_probability.threshold(),
         blind_threshold: textbook.blind_probability.threshold(),
-    }))
-}
-
-impl Plan for Lesson {
-    fn layout(&self) -> &Layout {
-        &self.layout
-    }
-
-    fn simulator(&self, cast: Cast) -> Box<dyn Simulator> {
-        let roles = Roles::new(self.clone(), cast.standby.clone());
-        cast.play_in(roles)
-    }
-
-    fn own_writes(&self) -> u64 {
-        self.writes_per_round * self.rounds as u64
-    }
-
-    fn time_unit(&self) -> (Time, &'static str) {
-        (self.round, "rounds")
-    }
+    })
 }

@@ -1,20 +1,45 @@
 //! Plays the lesson's roles: who cannot see the primary, and when a failover freezes everything.
 
-use std::sync::Arc;
-
 use failsim_core::{
-    Elector, Epoch, Life, Outcome, Probes, Report, Scene, Set, Standby, Target, Time, View,
-    Watcher, World,
+    Elector, Epoch, Layout, Life, Outcome, Probes, Report, Set, SimParts, SimState, Simulator,
+    Standby, Target, Time, View, Watcher, World, WorldPlan, majority,
 };
 
 use crate::books::Books;
-use crate::narration::Told;
+use crate::narration::Narrator;
 use crate::schedule::Schedule;
 use crate::settings::Lesson;
 
-pub(crate) struct Roles {
+/// Names an elector that does nothing at all until a majority of watchers suspects the primary. Hand
+/// one to `inventory::submit!`, and the textbook leaves out the stretches in which only one could.
+pub struct NeedsMajority(pub &'static str);
+
+inventory::collect!(NeedsMajority);
+
+impl WorldPlan for Lesson {
+    fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    fn simulator(&self, parts: SimParts) -> Box<dyn Simulator> {
+        let roles = Roles::new(self.clone(), &parts);
+        parts.into_simulator(roles)
+    }
+
+    fn writes_due(&self) -> u64 {
+        self.writes_per_round * self.rounds as u64
+    }
+
+    fn time_unit(&self) -> (Time, &'static str) {
+        (self.round, "rounds")
+    }
+}
+
+struct Roles {
+    /// Whether one watcher's suspicion alone can change anything.
+    one_can_act: bool,
     lesson: Lesson,
-    standby: Arc<dyn Standby>,
+    standby: Box<dyn Standby>,
     load_time: Time,
     voters: Set<Watcher>,
     schedule: Schedule,
@@ -28,7 +53,7 @@ pub(crate) struct Roles {
     /// The watchers whose probes are going unanswered.
     silent: Set<Watcher>,
     failover: Option<Failover>,
-    told: Told,
+    narrator: Narrator,
 }
 
 #[derive(Clone, Copy)]
@@ -38,10 +63,13 @@ struct Failover {
 }
 
 impl Roles {
-    pub(crate) fn new(lesson: Lesson, standby: Arc<dyn Standby>) -> Roles {
+    fn new(lesson: Lesson, parts: &SimParts) -> Roles {
+        let mut needs_majority = inventory::iter::<NeedsMajority>.into_iter();
+        let needs_majority = needs_majority.any(|elector| elector.0 == parts.elector_about.name);
         Roles {
-            load_time: standby.load_time(),
-            standby,
+            one_can_act: !needs_majority || majority(parts.setup.watchers) == 1,
+            load_time: parts.setup.load_time,
+            standby: parts.standby.clone(),
             voters: Set::first(lesson.voters),
             schedule: Schedule::new(lesson.rounds),
             books: Books::new(),
@@ -50,33 +78,37 @@ impl Roles {
             pause_is_over: false,
             silent: Set::EMPTY,
             failover: None,
-            told: Told::default(),
+            narrator: Narrator::default(),
             lesson,
         }
     }
 
     /// Applies a round's faults, and tells the detector whose probes fare differently.
     #[inline]
-    fn probe(&mut self, round: usize, scene: &mut Scene) {
+    fn probe(&mut self, round: usize, sim: &mut SimState) {
         self.schedule.enter(round);
         self.due = self.schedule.next();
         self.pause_is_over &= self.schedule.is_paused();
         let is_down = (round >= self.crash_at) | (self.schedule.is_paused() & !self.pause_is_over);
         self.books.accept_after(round - 1, !is_down);
-        if scene.is_traced() {
+        if sim.trace.is_full() {
             let trouble = if round >= self.crash_at { "crashes for good" } else { "pauses" };
-            self.told.probed(scene.now() - self.lesson.round, is_down.then_some(trouble), scene);
+            self.narrator.probed(
+                sim.clock.now() - self.lesson.round,
+                is_down.then_some(trouble),
+                sim,
+            );
         }
-        self.silence(if is_down { self.voters } else { self.schedule.blind() }, scene);
+        self.silence(if is_down { self.voters } else { self.schedule.blind() }, sim);
     }
 
     #[inline]
-    fn silence(&mut self, silent: Set<Watcher>, scene: &mut Scene) {
+    fn silence(&mut self, silent: Set<Watcher>, sim: &mut SimState) {
         let before = std::mem::replace(&mut self.silent, silent);
-        scene.observe(Target::Primary, Probes { sent: silent - before, answered: before - silent });
+        sim.observe(Target::Primary, Probes { sent: silent - before, answered: before - silent });
     }
 
-    fn promote(&mut self, round: usize, is_real: bool, epoch: Epoch, scene: &mut Scene) {
+    fn promote(&mut self, round: usize, is_real: bool, epoch: Epoch, sim: &mut SimState) {
         self.books.promote(round, is_real, &self.lesson, &*self.standby);
         if is_real {
             self.crash_at = usize::MAX;
@@ -88,10 +120,10 @@ impl Roles {
         self.due = if is_calm { self.schedule.next() } else { round + 1 };
         self.books.accept_after(round, is_calm);
         (self.failover, self.silent) = (None, Set::EMPTY);
-        scene.set_view(self.voters, View { epoch, ..View::default() });
-        scene.forget(Target::Primary, self.voters);
-        if scene.is_traced() {
-            self.told.promoted(scene);
+        sim.set_view(self.voters, View { epoch, ..View::default() });
+        sim.forget(Target::Primary, self.voters);
+        if sim.trace.is_full() {
+            self.narrator.promoted(sim);
         }
     }
 
@@ -103,12 +135,13 @@ impl Roles {
 }
 
 impl World for Roles {
-    fn start(&mut self, seed: u64, scene: &mut Scene) {
-        self.lesson.down.iter().for_each(|&dead| scene.network.set_life(dead, Life::Crashed));
-        self.schedule.draw(seed, &self.lesson, scene.threshold() <= 1);
+    fn start(&mut self, seed: u64, sim: &mut SimState) {
+        self.lesson.down.iter().for_each(|&dead| sim.network.set_life(dead, Life::Crashed));
+        // An observer is shown every suspicion, even those that change nothing.
+        self.schedule.draw(seed, &self.lesson, self.one_can_act || sim.trace.is_on());
         (self.books, self.failover, self.silent) = (Books::new(), None, Set::EMPTY);
         (self.due, self.crash_at) = (self.schedule.next(), self.lesson.crash_at);
-        (self.pause_is_over, self.told) = (false, Told::default());
+        (self.pause_is_over, self.narrator) = (false, Narrator::default());
     }
 
     #[inline]
@@ -122,53 +155,48 @@ impl World for Roles {
     }
 
     #[inline]
-    fn advance(&mut self, scene: &mut Scene, _: &dyn Elector) {
+    fn advance(&mut self, sim: &mut SimState, _: &dyn Elector) {
         match self.failover {
             Some(Failover { is_real, won: Some(epoch) }) => {
-                self.promote(self.due, is_real, epoch, scene)
+                self.promote(self.due, is_real, epoch, sim)
             }
-            _ => loop {
-                self.probe(self.due, scene);
-                if !scene.run_on_to(self.due()) {
-                    break;
-                }
-            },
+            _ => self.probe(self.due, sim),
         }
     }
 
-    fn on_report(&mut self, report: Report, scene: &mut Scene) {
+    fn on_report(&mut self, report: Report, sim: &mut SimState) {
         let never = self.lesson.rounds + 1;
         match (report, self.failover) {
             // The role of primary is vacant until the promotion: it takes no write and answers no
             // probe. An election that stumbles therefore goes on until someone wins.
             (Report::Begun(_), None) => {
-                let round = (scene.now().as_micros() / self.lesson.round.as_micros()) as usize;
+                let round = (sim.clock.now().as_micros() / self.lesson.round.as_micros()) as usize;
                 self.books.accept_after(round, false);
                 self.failover = Some(Failover { is_real: round >= self.crash_at, won: None });
                 self.due = never;
-                if scene.is_traced() {
-                    self.told.stop(scene.now().floor(self.lesson.round));
+                if sim.trace.is_full() {
+                    self.narrator.stop(sim.clock.now().floor(self.lesson.round));
                 }
                 if self.silent != self.voters {
-                    self.silence(self.voters, scene);
+                    self.silence(self.voters, sim);
                 }
             }
             (Report::Won(_, epoch), Some(Failover { is_real, won: None })) => {
                 self.failover = Some(Failover { is_real, won: Some(epoch) });
-                self.due = self.round_of(scene.now() + self.load_time).min(never);
+                self.due = self.round_of(sim.clock.now() + self.load_time).min(never);
             }
-            (Report::Watching(watcher, process), _) if !scene.network.life(process).is_alive() => {
+            (Report::Watching(watcher, process), _) if !sim.network.life(process).is_alive() => {
                 let unanswered = Probes { sent: Set::only(watcher), ..Probes::default() };
-                scene.observe(Target::Process(process), unanswered);
+                sim.observe(Target::Process(process), unanswered);
             }
             _ => {}
         }
     }
 
-    fn finish(&mut self, scene: &mut Scene, outcome: &mut Outcome) {
+    fn finish(&mut self, sim: &mut SimState, outcome: &mut Outcome) {
         self.books.close(&self.lesson, &*self.standby, outcome);
         outcome.length = self.end();
-        self.told.end_outage(None, scene);
-        outcome.obstacle = scene.obstacle().filter(|_| !outcome.recovered);
+        self.narrator.end_outage(None, sim);
+        outcome.obstacle = sim.obstacle().filter(|_| !outcome.recovered);
     }
 }

@@ -38,6 +38,7 @@ use rules::Rule;
 use timers::{INFO_PERIOD, LONGEST_CYCLE, MAX_DESYNC, TILT_PERIOD, TILT_TRIGGER};
 
 inventory::submit!(Registration::protocol::<Sentinel>());
+inventory::submit!(failsim_core::Synonym("sentinels", "watchers"));
 
 type Context<'a> = failsim_core::Context<'a, Message>;
 

@@ -34,19 +34,17 @@ pub(crate) const FOUND_NO_REPLICA: Rule =
 impl Sentinel {
     pub(crate) fn name_rule(&self, cx: &mut Context) {
         match self.rule(cx) {
-            Ok(None) => cx.unblock(),
-            Ok(Some((step, rule))) => cx.block_at(step, rule),
-            Err(rule) => cx.rule_out_replicas(rule),
+            None => cx.unblock(),
+            Some((step, rule)) => cx.block_at(step, rule),
         }
     }
 
-    /// The error is a rule by which no replica may be promoted.
-    fn rule(&self, cx: &Context) -> Result<Option<Rule>, &'static str> {
+    fn rule(&self, cx: &Context) -> Option<Rule> {
         if self.tilt_since.is_some() {
             let would_act = cx.suspects(Target::Process(self.primary.into()));
-            return Ok(would_act.then_some(TILT));
+            return would_act.then_some(TILT);
         }
-        Ok(match self.failover.map(|failover| failover.step) {
+        match self.failover.map(|failover| failover.step) {
             Some(Step::Promoting(_) | Step::Confirming(_)) => Some(self.promotion_rule()),
             Some(Step::Repointing(primary) | Step::Finished(primary)) => {
                 self.nodes[primary.index()].is_down.then_some(PROMOTED_IS_DOWN)
@@ -56,8 +54,10 @@ impl Sentinel {
             _ if !self.is_odown => Some(QUORUM),
             _ if self.voters_in_touch(cx.now()) < self.votes_needed() => Some(MAJORITY),
             _ => {
-                if self.has_lacked_replica {
-                    self.select_replica(cx)?;
+                if self.has_lacked_replica
+                    && let Err(rule) = self.select_replica(cx)
+                {
+                    return Some((Promotion, rule));
                 }
                 // Votes take a moment to come in.
                 let is_slow = |attempt: &Failover| cx.now() - attempt.step_began > ASK_PERIOD;
@@ -65,7 +65,7 @@ impl Sentinel {
                     is_slow(&attempt).then(|| self.election_rule())
                 })
             }
-        })
+        }
     }
 
     /// Why a candidate has not been elected.

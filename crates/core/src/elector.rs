@@ -1,0 +1,51 @@
+//! Electors turn suspicions into the right to promote.
+
+use crate::command::{Command, Reply};
+use crate::ids::{Node, Watcher};
+use crate::state::SimState;
+use crate::time::Time;
+
+pub(crate) const DEFAULT_RECOVERY_BOUND: Time = Time::secs(30);
+
+/// The elections of the whole cluster, as the loop calls them. Most electors are a [`Protocol`](crate::Protocol).
+pub trait Elector: Send {
+    /// Forgets the previous run and starts one. Returns when it next has work.
+    fn start(&mut self, seed: u64, sim: &mut SimState) -> Time;
+
+    /// Reacts to the state of the run and does the work that is due. Returns when it next has work.
+    ///
+    /// It is also called whenever a suspicion, a view, a process or a link has changed.
+    fn step(&mut self, sim: &mut SimState, nodes: Option<&mut dyn Nodes>) -> Time;
+
+    /// [`Protocol::at_rest`](crate::Protocol::at_rest) for all watchers together. `heals_soon` is whether a fault ends so soon
+    /// that the timing of retries across it matters.
+    fn at_rest(&self, _sim: &SimState, _heals_soon: bool) -> Option<Time> {
+        None
+    }
+
+    /// [`Protocol::exact_period`](crate::Protocol::exact_period) for all watchers together.
+    fn exact_period(&self) -> Option<Time> {
+        None
+    }
+
+    /// [`Protocol::recovery_bound`](crate::Protocol::recovery_bound) for all watchers together.
+    fn recovery_bound(&self) -> Time {
+        DEFAULT_RECOVERY_BOUND
+    }
+
+    /// Whether it sends its own probes and promotes by its own rules.
+    fn leads_takeover(&self) -> bool {
+        false
+    }
+
+    /// How many of its messages have been delivered in this run.
+    fn messages(&self) -> u64 {
+        0
+    }
+}
+
+/// The nodes of a run, as watchers meet them.
+pub trait Nodes {
+    /// Carries out a command that has reached a running node.
+    fn serve(&mut self, node: Node, from: Watcher, command: Command, sim: &mut SimState) -> Reply;
+}

@@ -1,0 +1,274 @@
+//! Connections from watchers: ordered, delayed by loss, stalled by a cut, reset by a crash.
+
+use super::packet::{Body, Connection, InFlight, Packet};
+use crate::ids::{Process, Watcher};
+use crate::network::{Life, Network, Path, Retry};
+use crate::state::{SimState, Trace};
+use crate::time::Time;
+
+/// The connections of one protocol.
+pub(super) struct Connections<M> {
+    sockets: Vec<Socket<M>>,
+    /// The places in `sockets` that can be used again.
+    free: Vec<u16>,
+    /// When a connection last came up, or got through after a stall.
+    pub(super) reconnected_at: Time,
+}
+
+struct Socket<M> {
+    generation: u16,
+    owner: Watcher,
+    peer: Process,
+    state: State,
+    /// From the owner, and back to it.
+    directions: [Direction<M>; 2],
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Connecting,
+    Established,
+    /// The peer has lost its end, which the owner may not know yet.
+    Broken,
+    Closed,
+}
+
+struct Direction<M> {
+    /// When the last packet sent arrives. No later one may overtake it.
+    clear_at: Time,
+    /// Tries that have failed in a row. While there are any, packets wait.
+    failures: usize,
+    waiting: Vec<Packet<M>>,
+}
+
+impl<M> Direction<M> {
+    const NEW: Self = Direction { clear_at: Time::ZERO, failures: 0, waiting: Vec::new() };
+}
+
+impl<M> Socket<M> {
+    fn direction(&mut self, from: Process) -> &mut Direction<M> {
+        &mut self.directions[usize::from(from != self.owner.into())]
+    }
+
+    fn handle(&self, index: usize) -> Connection {
+        Connection { index: index as u16, generation: self.generation }
+    }
+}
+
+impl<M> Connections<M> {
+    pub(super) const NONE: Self =
+        Connections { sockets: Vec::new(), free: Vec::new(), reconnected_at: Time::LONG_AGO };
+
+    pub(super) fn reset(&mut self) {
+        self.sockets.clear();
+        self.free.clear();
+        self.reconnected_at = Time::LONG_AGO;
+    }
+
+    /// Opens a connection that has been up since before the run.
+    pub(super) fn open_settled(&mut self, owner: Watcher, peer: Process) -> Connection {
+        self.add_socket(owner, peer, State::Established)
+    }
+
+    pub(super) fn open(
+        &mut self,
+        owner: Watcher,
+        peer: Process,
+        in_flight: &mut InFlight<M>,
+        sim: &SimState,
+    ) -> Connection {
+        let connection = self.add_socket(owner, peer, State::Connecting);
+        self.retry(connection, owner.into(), peer, in_flight, sim);
+        connection
+    }
+
+    fn add_socket(&mut self, owner: Watcher, peer: Process, state: State) -> Connection {
+        let directions = [Direction::NEW, Direction::NEW];
+        let mut socket = Socket { generation: 0, owner, peer, state, directions };
+        let Some(index) = self.free.pop().map(usize::from) else {
+            self.sockets.push(socket);
+            return Connection { index: self.sockets.len() as u16 - 1, generation: 0 };
+        };
+        socket.generation = self.sockets[index].generation;
+        self.sockets[index] = socket;
+        self.sockets[index].handle(index)
+    }
+
+    fn socket(&mut self, connection: Connection) -> Option<&mut Socket<M>> {
+        let socket = &mut self.sockets[usize::from(connection.index)];
+        (socket.generation == connection.generation).then_some(socket)
+    }
+
+    /// The ends of a connection that is still open, the owner first.
+    pub(super) fn ends(&mut self, connection: Connection) -> Option<(Process, Process)> {
+        self.socket(connection).map(|socket| (socket.owner.into(), socket.peer))
+    }
+
+    /// Whether `to` still has the end of `connection` at which a packet arrives.
+    pub(super) fn reaches(&mut self, connection: Connection, to: Process) -> bool {
+        self.socket(connection)
+            .is_some_and(|socket| socket.state != State::Broken || socket.peer != to)
+    }
+
+    /// Closes the owner's end, and drops what it had yet to send. Returns the peer, if it was open.
+    pub(super) fn close(&mut self, connection: Connection, trace: &mut Trace) -> Option<Process> {
+        let socket = self.socket(connection)?;
+        (socket.state, socket.generation) = (State::Closed, socket.generation.wrapping_add(1));
+        let peer = socket.peer;
+        socket
+            .directions
+            .iter()
+            .flat_map(|direction| &direction.waiting)
+            .for_each(|packet| trace.dropped(packet.tag));
+        self.free.push(connection.index);
+        Some(peer)
+    }
+
+    /// The open connections of one watcher.
+    pub(super) fn of(&self, owner: Watcher) -> Vec<Connection> {
+        let sockets = self.sockets.iter().enumerate();
+        let own =
+            sockets.filter(|(_, socket)| socket.owner == owner && socket.state != State::Closed);
+        own.map(|(index, socket)| socket.handle(index)).collect()
+    }
+
+    /// Breaks the connections to `peer`. Its host sends each owner a reset, if the host is up.
+    pub(super) fn break_all(
+        &mut self,
+        peer: Process,
+        except: Option<Connection>,
+        in_flight: &mut InFlight<M>,
+        sim: &SimState,
+    ) {
+        let (now, network) = (sim.clock.now, &sim.network);
+        for index in 0..self.sockets.len() {
+            let socket = &mut self.sockets[index];
+            let connection = socket.handle(index);
+            if socket.peer == peer
+                && socket.state == State::Established
+                && except != Some(connection)
+            {
+                socket.state = State::Broken;
+                let delay = network.link(peer, socket.owner.into()).carry(in_flight.rng.bits());
+                if let Some(delay) = delay.filter(|_| network.life(peer) < Life::Off) {
+                    self.reset_at(connection, now + delay, in_flight);
+                }
+            }
+        }
+    }
+
+    /// Whether a stalled connection will get through: at its next try, or once a fault `heals`.
+    pub(super) fn is_about_to_reconnect(&self, heals: bool, network: &Network) -> bool {
+        self.sockets.iter().any(|socket| {
+            socket.state != State::Closed
+                && socket.directions.iter().any(|direction| direction.failures > 0)
+                && match network.path(socket.owner.into(), socket.peer) {
+                    Path::Open { .. } | Path::Paused => true,
+                    Path::Silent => heals,
+                    Path::Refused => false,
+                }
+        })
+    }
+
+    pub(super) fn send(
+        &mut self,
+        connection: Connection,
+        packet: Packet<M>,
+        in_flight: &mut InFlight<M>,
+        sim: &SimState,
+    ) {
+        let (from, to) = (packet.from, packet.to);
+        let Some(socket) = self.socket(connection) else { return };
+        let direction = socket.direction(from);
+        if direction.failures > 0 {
+            return direction.waiting.push(packet);
+        }
+        match self.attempt(connection, from, to, in_flight, sim) {
+            Some(arrival) => in_flight.queue.push(arrival, packet),
+            None => {
+                self.sockets[usize::from(connection.index)].direction(from).waiting.push(packet)
+            }
+        }
+    }
+
+    /// Tries a stalled direction again, and sends all that waits if it gets through.
+    pub(super) fn retry(
+        &mut self,
+        connection: Connection,
+        from: Process,
+        to: Process,
+        in_flight: &mut InFlight<M>,
+        sim: &SimState,
+    ) {
+        if let Some(arrival) = self.attempt(connection, from, to, in_flight, sim) {
+            self.reconnected_at = sim.clock.now;
+            let direction = self.sockets[usize::from(connection.index)].direction(from);
+            direction.waiting.drain(..).for_each(|packet| in_flight.queue.push(arrival, packet));
+        }
+    }
+
+    /// Puts one packet on the link. Returns when it arrives, or else arranges what follows.
+    fn attempt(
+        &mut self,
+        connection: Connection,
+        from: Process,
+        to: Process,
+        in_flight: &mut InFlight<M>,
+        sim: &SimState,
+    ) -> Option<Time> {
+        let (now, network) = (sim.clock.now, &sim.network);
+        let socket = &mut self.sockets[usize::from(connection.index)];
+        let is_heard = network.life(to) < Life::Off && !network.link(to, from).is_cut();
+        let Some(mut delay) =
+            network.link(from, to).carry(in_flight.rng.bits()).filter(|_| is_heard)
+        else {
+            self.back_off(connection, from, to, in_flight, sim);
+            return None;
+        };
+        if socket.state != State::Established || network.life(to) == Life::Crashed {
+            let Some(answer) = network.link(to, from).carry(in_flight.rng.bits()) else {
+                self.back_off(connection, from, to, in_flight, sim);
+                return None;
+            };
+            if socket.state == State::Broken || network.life(to) == Life::Crashed {
+                socket.direction(from).failures = 1;
+                self.reset_at(connection, now + delay + answer, in_flight);
+                return None;
+            }
+            socket.state = State::Established;
+            delay = delay * 2 + answer;
+        }
+        let direction = socket.direction(from);
+        (direction.failures, direction.clear_at) = (0, direction.clear_at.max(now + delay));
+        Some(direction.clear_at)
+    }
+
+    fn back_off(
+        &mut self,
+        connection: Connection,
+        from: Process,
+        to: Process,
+        in_flight: &mut InFlight<M>,
+        sim: &SimState,
+    ) {
+        let socket = &mut self.sockets[usize::from(connection.index)];
+        let retry = if socket.state == State::Connecting { Retry::Handshake } else { Retry::Data };
+        let direction = socket.direction(from);
+        direction.failures += 1;
+        match retry.waits().nth(direction.failures - 1) {
+            Some(wait) => {
+                let packet = Packet::new(from, to, Some(connection), Body::Retry);
+                in_flight.queue.push(sim.network.wheel.fires(sim.clock.now, wait), packet);
+            }
+            None if from == socket.peer => socket.state = State::Broken,
+            None => self.reset_at(connection, sim.clock.now, in_flight),
+        }
+    }
+
+    fn reset_at(&mut self, connection: Connection, at: Time, in_flight: &mut InFlight<M>) {
+        let socket = &self.sockets[usize::from(connection.index)];
+        let (from, to) = (socket.peer, socket.owner.into());
+        let packet = Packet::new(from, to, Some(connection), Body::Reset);
+        in_flight.queue.push(at.max(socket.directions[1].clear_at), packet);
+    }
+}

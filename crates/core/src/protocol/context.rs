@@ -1,0 +1,293 @@
+//! All that one watcher can see and do.
+
+use std::fmt::Debug;
+
+use super::packet::{Body, Connection, Packet};
+use super::transport::Transport;
+use crate::command::{Command, Epoch, Status, View};
+use crate::detector::{Pace, Probes, Target};
+use crate::event::Event;
+use crate::ids::{Id, Node, Process, Set, Watcher};
+use crate::network::Life;
+use crate::random::Rng;
+use crate::state::{FailoverStep, Report, SimState};
+use crate::time::Time;
+
+/// All that one watcher can see and do. It is handed to each handler of a [`Protocol`](crate::Protocol).
+pub struct Context<'a, M> {
+    pub(super) me: Watcher,
+    pub(super) via: Option<Connection>,
+    pub(super) sim: &'a mut SimState,
+    pub(super) transport: &'a mut Transport<M>,
+}
+
+/// What every elector uses.
+impl<M: Clone + Debug> Context<'_, M> {
+    /// This watcher.
+    #[inline]
+    pub fn me(&self) -> Watcher {
+        self.me
+    }
+
+    /// Every watcher, dead or alive, this one included.
+    #[inline]
+    pub fn watchers(&self) -> Set<Watcher> {
+        Set::first(self.sim.network.census().watchers)
+    }
+
+    /// Every other watcher, dead or alive.
+    #[inline]
+    pub fn peers(&self) -> Set<Watcher> {
+        self.watchers() - Set::only(self.me)
+    }
+
+    /// The present instant.
+    #[inline]
+    pub fn now(&self) -> Time {
+        self.sim.clock.now
+    }
+
+    /// How much quiet time has just been skipped. For use in [`Protocol::on_rested`](crate::Protocol).
+    pub fn last_skip(&self) -> Time {
+        self.sim.signals.last_skip
+    }
+
+    /// The random stream of the elector.
+    #[inline]
+    pub fn rng(&mut self) -> &mut Rng {
+        &mut self.transport.in_flight.rng
+    }
+
+    /// Sends a datagram, which may be lost, doubled or overtaken.
+    #[inline(always)]
+    pub fn send(&mut self, to: Watcher, message: M) {
+        self.send_message(to, None, message);
+    }
+
+    /// Sends a datagram to each of `watchers`.
+    #[inline(always)]
+    pub fn broadcast(&mut self, watchers: Set<Watcher>, message: M) {
+        for to in watchers {
+            self.send(to, message.clone());
+        }
+    }
+
+    /// Sets the watcher's one timer, in place of any earlier setting.
+    #[inline(always)]
+    pub fn set_timer(&mut self, after: Time) {
+        self.transport.set_timer(self.me, self.sim.clock.now + after.max(Time::ZERO));
+    }
+
+    /// Stops the timer.
+    pub fn cancel_timer(&mut self) {
+        self.transport.timers[self.me] = Time::NEVER;
+    }
+
+    /// Whom this watcher takes for the primary. It survives a crash.
+    pub fn view(&self) -> View {
+        self.sim.knowledge.view(self.me)
+    }
+
+    /// Whether this watcher's detector suspects `target`.
+    #[inline]
+    pub fn suspects(&self, target: Target) -> bool {
+        self.sim.suspicions.of(target).contains(self.me)
+    }
+
+    /// Has one process probed besides the primary, in place of the previous one.
+    pub fn watch(&mut self, process: Option<Process>) {
+        let previous = std::mem::replace(&mut self.sim.knowledge.watched[self.me], process);
+        if previous != process {
+            previous.into_iter().for_each(|previous| self.forget(Target::Process(previous)));
+            process.into_iter().for_each(|next| self.sim.report(Report::Watching(self.me, next)));
+        }
+    }
+
+    /// Reports that this watcher has begun a failover. Whether the primary is dead now decides whether
+    /// that failover is real or false.
+    pub fn begin(&mut self) {
+        self.sim.begin(self.me);
+    }
+
+    /// Notes for `failsim explain` that this watcher has voted for `candidate`.
+    pub fn vote(&mut self, candidate: Watcher) {
+        let watcher = self.me;
+        self.sim.record(|| Event::Voted { watcher, candidate });
+    }
+
+    /// Reports that this watcher has won the right to promote in `epoch`.
+    pub fn win(&mut self, epoch: Epoch) {
+        self.sim.win(self.me, epoch);
+    }
+
+    /// Reports that this watcher no longer claims that right. Only an elector without epochs must.
+    pub fn resign(&mut self) {
+        let watcher = self.me;
+        self.sim.record(|| Event::Resigned { watcher });
+    }
+
+    /// Names the rule that keeps this watcher from winning, in place of any earlier one.
+    ///
+    /// It holds until [`Context::unblock`], or until the watcher stops running or ceases to suspect
+    /// [`Target::Primary`], any watcher wins, or a node is promoted.
+    pub fn block(&mut self, rule: &'static str) {
+        self.block_at(FailoverStep::Election, rule);
+    }
+
+    /// The same for a rule that stops it at another step. One at [`FailoverStep::Promotion`]
+    /// outlasts a win.
+    pub fn block_at(&mut self, step: FailoverStep, rule: &'static str) {
+        self.sim.block(self.me, step, rule);
+    }
+
+    /// Withdraws this watcher's rule, if it has one.
+    #[inline]
+    pub fn unblock(&mut self) {
+        self.sim.unblock(Set::only(self.me));
+    }
+
+    /// Marks a step of the protocol for `failsim explain`. [`About::steps`](crate::About) can word it.
+    pub fn log(&mut self, name: &'static str) {
+        let watcher = self.me;
+        self.sim.record(|| Event::Step { watcher, name });
+    }
+
+    #[inline(always)]
+    fn send_message(&mut self, to: Watcher, via: Option<Connection>, message: M) {
+        self.dispatch(to.into(), via, Body::Message(self.me, message));
+    }
+
+    #[inline(always)]
+    fn dispatch(&mut self, to: Process, via: Option<Connection>, body: Body<M>) {
+        self.transport.send(Packet::new(self.me.into(), to, via, body), self.sim);
+    }
+}
+
+/// What a protocol needs in order to probe and promote by its own rules.
+impl<M: Clone + Debug> Context<'_, M> {
+    /// Every node, dead or alive.
+    pub fn nodes(&self) -> Set<Node> {
+        Set::first(self.sim.network.census().nodes)
+    }
+
+    /// The watchers and nodes that a configuration written now would list: all but those that
+    /// have yet to join. For use at the start of a run.
+    pub fn members(&self) -> impl Iterator<Item = Process> {
+        let (network, census) = (&self.sim.network, self.sim.network.census());
+        let servers = census.processes().take(census.watchers + census.nodes);
+        servers.filter(|&process| network.life(process) != Life::Absent)
+    }
+
+    /// What `node` said of itself just before the run. For use at its start.
+    pub fn settled_status(&self, node: Node) -> Option<Status> {
+        self.sim.knowledge.initial_statuses.get(node.index()).copied()
+    }
+
+    /// The timing that this watcher's detector asks for.
+    pub fn pace(&self) -> Pace {
+        self.sim.suspicions.pace(self.me)
+    }
+
+    /// Tells the detector that `target` is being probed.
+    pub fn probed(&mut self, target: Target) {
+        self.sim.observe(target, Probes { sent: Set::only(self.me), ..Probes::default() });
+    }
+
+    /// Tells the detector that `target` has answered.
+    pub fn answered(&mut self, target: Target) {
+        self.sim.observe(target, Probes { answered: Set::only(self.me), ..Probes::default() });
+    }
+
+    /// Makes the detector start afresh on `target`.
+    pub fn forget(&mut self, target: Target) {
+        self.sim.forget(target, Set::only(self.me));
+    }
+
+    /// Changes whom this watcher takes for the primary, and names to clients.
+    pub fn advertise(&mut self, view: View) {
+        self.sim.set_view(Set::only(self.me), view);
+        self.sim.report(Report::Moved);
+    }
+
+    /// Sends a command as a datagram.
+    pub fn ask(&mut self, to: Process, command: Command) {
+        self.dispatch(to, None, Body::Command(command));
+    }
+
+    /// Whether this watcher has seen a node sealed against its primary, which then counts as failed
+    /// however well it answers.
+    pub fn is_fenced(&self) -> bool {
+        self.sim.knowledge.seals[self.me] > self.view().epoch
+    }
+
+    /// Notes that this watcher has seen a node sealed at `epoch`.
+    pub fn note_seal(&mut self, epoch: Epoch) {
+        self.sim.knowledge.seals[self.me] = self.sim.knowledge.seals[self.me].max(epoch);
+    }
+
+    /// The process that was last given to [`Context::watch`].
+    pub fn watched(&self) -> Option<Process> {
+        self.sim.knowledge.watched[self.me]
+    }
+}
+
+/// Connections. What is sent on one arrives once and in order, or the connection is reset.
+impl<M: Clone + Debug + PartialEq> Context<'_, M> {
+    /// Starts to connect. Whatever is sent meanwhile waits for the handshake.
+    pub fn connect(&mut self, peer: Process) -> Connection {
+        self.transport.connections.open(self.me, peer, &mut self.transport.in_flight, self.sim)
+    }
+
+    /// A connection that has been up since before the run. For use at its start.
+    pub fn settled_connection(&mut self, peer: Process, subscribed: bool) -> Connection {
+        let connection = self.transport.connections.open_settled(self.me, peer);
+        if subscribed {
+            self.transport.subscribe(connection);
+        }
+        connection
+    }
+
+    /// Closes a connection. Whatever is still on its way is lost.
+    pub fn close(&mut self, connection: Connection) {
+        self.transport.close(connection, self.sim);
+    }
+
+    /// The connection on which the present event arrived.
+    pub fn arrived_on(&self) -> Option<Connection> {
+        self.via
+    }
+
+    /// Sends a message to the watcher at the other end, whichever of the two opened it.
+    pub fn send_on(&mut self, connection: Connection, message: M) {
+        if let Some(Process::Watcher(to)) = self.far_end(connection) {
+            self.send_message(to, Some(connection), message);
+        }
+    }
+
+    /// Sends a command on a connection.
+    pub fn ask_on(&mut self, connection: Connection, command: Command) {
+        self.send_body(connection, Body::Command(command));
+    }
+
+    /// Asks the node at the other end for all that is published there from now on.
+    pub fn subscribe(&mut self, connection: Connection) {
+        self.send_body(connection, Body::Subscribe);
+    }
+
+    /// Has the node at the other end pass a message to its subscribers, and answer
+    /// [`Reply::Done`](crate::Reply::Done). A subscriber other than its author is spared a repeat.
+    pub fn publish(&mut self, connection: Connection, message: M) {
+        self.send_body(connection, Body::Publish(message));
+    }
+
+    fn send_body(&mut self, connection: Connection, body: Body<M>) {
+        if let Some(to) = self.far_end(connection) {
+            self.dispatch(to, Some(connection), body);
+        }
+    }
+
+    fn far_end(&mut self, connection: Connection) -> Option<Process> {
+        let (owner, peer) = self.transport.connections.ends(connection)?;
+        Some(if owner == self.me.into() { peer } else { owner })
+    }
+}

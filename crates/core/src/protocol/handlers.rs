@@ -1,0 +1,83 @@
+//! The trait that most electors implement.
+
+use std::fmt::Debug;
+
+use super::context::Context;
+use super::packet::Connection;
+use crate::command::Reply;
+use crate::detector::Target;
+use crate::elector::DEFAULT_RECOVERY_BOUND;
+use crate::ids::{Process, Watcher};
+use crate::time::Time;
+
+/// One watcher's side of an election. Write this to add an elector.
+///
+/// A handler takes one event, changes its own state and acts through the [`Context`]. It reports
+/// two moments, [`Context::begin`] and [`Context::win`]; the shared takeover does the rest.
+#[expect(unused_variables, reason = "the default handlers ignore their events")]
+pub trait Protocol: Clone + Send {
+    /// What its watchers send one another.
+    type Message: Clone + Debug + PartialEq + Send;
+
+    /// Set this if the protocol sends its own probes and promotes by its own rules.
+    const LEADS_TAKEOVER: bool = false;
+
+    /// Whether such a message flows in a healthy cluster too. `failsim explain` then hides it,
+    /// unless it leads to something.
+    fn is_routine(message: &Self::Message) -> bool {
+        false
+    }
+
+    /// The run starts. The cluster has long been running, so timers should get a random phase.
+    fn on_start(&mut self, cx: &mut Context<Self::Message>) {}
+
+    /// The watcher is back from a crash, as good as new. Copy from `before` what was on disk.
+    fn on_restart(&mut self, before: &Self, cx: &mut Context<Self::Message>) {
+        self.on_start(cx);
+    }
+
+    /// A message has arrived.
+    fn on_message(
+        &mut self,
+        from: Watcher,
+        message: Self::Message,
+        cx: &mut Context<Self::Message>,
+    );
+
+    /// The time given to [`Context::set_timer`] has passed.
+    fn on_timer(&mut self, cx: &mut Context<Self::Message>) {}
+
+    /// The detector has changed its mind. A suspicion of the primary also ends when the watcher
+    /// learns of a new one.
+    fn on_suspicion(&mut self, target: Target, suspected: bool, cx: &mut Context<Self::Message>) {}
+
+    /// Lets a run skip quiet time. If the watcher is only repeating a routine, and no timer of
+    /// its would end differently for more time having passed, return the routine's longest period.
+    fn at_rest(&self, now: Time) -> Option<Time> {
+        None
+    }
+
+    /// The period of its routine, if that is exact and so never drifts, as a heartbeat's is. Only
+    /// whole periods are then skipped.
+    fn exact_period(&self) -> Option<Time> {
+        None
+    }
+
+    /// How long it may take to win once the faults are over and a majority suspects the primary.
+    fn recovery_bound(&self) -> Time {
+        DEFAULT_RECOVERY_BOUND
+    }
+
+    /// A long quiet time has been skipped. Timers that would have drifted should get a random phase,
+    /// and one that drifts only slowly should move on by [`Context::last_skip`].
+    fn on_rested(&mut self, cx: &mut Context<Self::Message>) {}
+
+    /// A command has been answered.
+    fn on_reply(&mut self, from: Process, reply: Reply, cx: &mut Context<Self::Message>) {}
+
+    /// A connection that this watcher opened was refused or has broken.
+    fn on_reset(&mut self, connection: Connection, cx: &mut Context<Self::Message>) {}
+
+    /// An operator has ordered a failover. Only a protocol that leads the takeover is told.
+    fn on_order(&mut self, cx: &mut Context<Self::Message>) {}
+}

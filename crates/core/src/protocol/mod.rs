@@ -1,0 +1,17 @@
+//! Electors that are written for one watcher, and all that it takes to run them over the network.
+
+mod connections;
+mod context;
+mod handlers;
+mod packet;
+mod queue;
+mod runner;
+mod sandbox;
+mod subscriptions;
+mod transport;
+
+pub use context::Context;
+pub use handlers::Protocol;
+pub use packet::Connection;
+pub use runner::Runner;
+pub use sandbox::{Effects, Sandbox};

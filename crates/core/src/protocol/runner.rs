@@ -1,0 +1,313 @@
+//! Runs one [`Protocol`] state machine per watcher over the network.
+//!
+//! This is where a protocol's types are erased: once, at the [`Elector`] trait. Its messages stay
+//! in a typed queue, and its handlers are inlined into the loop that drains that queue.
+
+use super::context::Context;
+use super::handlers::Protocol;
+use super::packet::{Body, Connection, Packet};
+use super::transport::Transport;
+use crate::command::{Command, Reply};
+use crate::elector::{Elector, Nodes};
+use crate::event::Event;
+use crate::ids::{Process, Set, Watcher};
+use crate::network::Life;
+use crate::random::{Purpose, Rng};
+use crate::state::SimState;
+use crate::time::Time;
+
+const INSTANT: Time = Time::micros(1);
+
+/// Makes an [`Elector`] of one [`Protocol`] for each watcher. A world may run protocols of its own with it.
+pub struct Runner<P: Protocol> {
+    fresh: Vec<P>,
+    watchers: Vec<P>,
+    purpose: Purpose,
+    transport: Transport<P::Message>,
+    /// The state and the deaths of each watcher and node when last looked at.
+    seen: Vec<(Life, u32)>,
+    seen_changes: u64,
+    /// For each target, the watchers that have been told that they suspect it.
+    told: Vec<Set<Watcher>>,
+    seen_suspicions: u64,
+    messages: u64,
+}
+
+impl<P: Protocol> Runner<P> {
+    /// Takes each watcher's state before anything has happened, and the random stream to draw from.
+    pub fn new(fresh: Vec<P>, purpose: Purpose) -> Self {
+        Runner {
+            fresh,
+            watchers: Vec::new(),
+            purpose,
+            transport: Transport::new(P::is_routine),
+            seen: Vec::new(),
+            seen_changes: 0,
+            told: Vec::new(),
+            seen_suspicions: 0,
+            messages: 0,
+        }
+    }
+
+    /// When its next packet or timer is due.
+    pub fn due(&self) -> Time {
+        self.transport.in_flight.queue.due()
+    }
+
+    /// Runs a handler of one watcher.
+    pub fn call(
+        &mut self,
+        me: Watcher,
+        sim: &mut SimState,
+        handler: impl FnOnce(&mut P, &mut Context<P::Message>),
+    ) {
+        self.handle(me, None, sim, handler);
+    }
+
+    #[inline(always)]
+    fn handle(
+        &mut self,
+        me: Watcher,
+        via: Option<Connection>,
+        sim: &mut SimState,
+        handler: impl FnOnce(&mut P, &mut Context<P::Message>),
+    ) {
+        handler(
+            &mut self.watchers[me],
+            &mut Context { me, via, sim, transport: &mut self.transport },
+        );
+    }
+
+    /// Acts on the crashes, restarts and ends of pauses since it was last called.
+    #[inline]
+    pub fn follow_lives(&mut self, sim: &mut SimState) {
+        if self.seen_changes != sim.network.changes() {
+            self.seen_changes = sim.network.changes();
+            for (index, process) in (0..self.seen.len()).zip(sim.network.census().processes()) {
+                self.follow_life(index, process, sim);
+            }
+        }
+    }
+
+    fn follow_life(&mut self, index: usize, process: Process, sim: &mut SimState) {
+        let (life, deaths) = (sim.network.life(process), sim.network.deaths(process));
+        let (mut before, deaths_before) = self.seen[index];
+        if deaths != deaths_before {
+            before = Life::Crashed;
+            if let (Process::Watcher(watcher), Purpose::ELECTOR) = (process, self.purpose) {
+                sim.record(|| Event::Died { watcher });
+            }
+            self.transport.on_death(process, sim);
+        }
+        if let (Process::Watcher(watcher), true) = (process, life != Life::Running) {
+            sim.unblock(Set::only(watcher));
+        }
+        // A process that comes back into a pause starts only when it wakes.
+        let is_unstarted = life == Life::Paused && !before.is_alive();
+        self.seen[index] = (if is_unstarted { before } else { life }, deaths);
+        if life != Life::Running || before == Life::Running {
+            return;
+        }
+        if let (Process::Watcher(watcher), false) = (process, before.is_alive()) {
+            self.restart(watcher, sim);
+        }
+        self.transport.release(process, sim.clock.now, sim.network.census());
+    }
+
+    fn restart(&mut self, watcher: Watcher, sim: &mut SimState) {
+        let before = std::mem::replace(&mut self.watchers[watcher], self.fresh[watcher].clone());
+        self.told.iter_mut().for_each(|told| told.remove(watcher));
+        self.call(watcher, sim, |state, cx| state.on_restart(&before, cx));
+    }
+
+    fn tell_suspicions(&mut self, sim: &mut SimState) {
+        self.seen_suspicions = sim.suspicions.changes();
+        for (index, target) in sim.suspicions.targets().enumerate() {
+            let (now, told) = (sim.suspicions.of(target), self.told[index]);
+            for watcher in ((now | told) - (now & told)) & sim.network.running_watchers() {
+                let suspected = now.contains(watcher);
+                self.told[index].set(watcher, suspected);
+                self.call(watcher, sim, |state, cx| {
+                    state.on_suspicion(target, suspected, cx);
+                });
+            }
+        }
+    }
+
+    /// Delivers what is due now, and no more. Commands go to `nodes`.
+    pub fn deliver_due(&mut self, sim: &mut SimState, nodes: Option<&mut dyn Nodes>) {
+        sim.clock.interrupt();
+        self.drain(sim, nodes);
+    }
+
+    /// Delivers what is due now, and goes on until another part of the run is due.
+    #[inline]
+    fn drain(&mut self, sim: &mut SimState, mut nodes: Option<&mut dyn Nodes>) {
+        while let Some((at, packet)) = self
+            .transport
+            .in_flight
+            .queue
+            .pop_before(sim.clock.horizon.max(sim.clock.now + INSTANT))
+        {
+            sim.clock.now = at;
+            match *packet {
+                Packet {
+                    to: Process::Watcher(to),
+                    via,
+                    tag,
+                    body: Body::Message(from, ref message),
+                    ..
+                } if sim.network.running_watchers().contains(to) => {
+                    let message = message.clone();
+                    if via.is_none_or(|connection| {
+                        self.transport.connections.reaches(connection, to.into())
+                    }) {
+                        self.messages += 1;
+                        sim.trace.received(sim.clock.elapsed(), tag);
+                        self.handle(to, via, sim, |state, cx| state.on_message(from, message, cx));
+                    } else {
+                        sim.trace.dropped(tag);
+                    }
+                }
+                Packet { to: Process::Watcher(to), body: Body::Timer, .. } => {
+                    if self.transport.timers[to] == at
+                        && sim.network.running_watchers().contains(to)
+                    {
+                        self.transport.timers[to] = Time::NEVER;
+                        self.handle(to, None, sim, P::on_timer);
+                    }
+                }
+                _ => {
+                    let packet = packet.clone();
+                    self.deliver(packet, sim, &mut nodes);
+                }
+            }
+        }
+    }
+
+    /// Everything but a timer or a message to a running watcher.
+    #[inline(never)]
+    fn deliver(
+        &mut self,
+        packet: Packet<P::Message>,
+        sim: &mut SimState,
+        nodes: &mut Option<&mut dyn Nodes>,
+    ) {
+        let Packet { from, to, via, .. } = packet;
+        if let Some(connection) = via {
+            if !self.transport.connections.reaches(connection, to) {
+                return sim.trace.dropped(packet.tag);
+            }
+            if let Body::Retry = packet.body {
+                let Transport { connections, in_flight, .. } = &mut self.transport;
+                return connections.retry(connection, from, to, in_flight, sim);
+            }
+        }
+        match sim.network.life(to) {
+            Life::Running => {}
+            Life::Paused => return self.transport.hold(packet, sim.network.census()),
+            _ => return sim.trace.dropped(packet.tag),
+        }
+        sim.trace.received(sim.clock.elapsed(), packet.tag);
+        let reply = match (packet.body, from, to, via) {
+            (Body::Reply(reply), _, Process::Watcher(me), _) => {
+                return self.handle(me, via, sim, |state, cx| state.on_reply(from, reply, cx));
+            }
+            (Body::Reset, _, Process::Watcher(me), Some(connection)) => {
+                self.transport.close(connection, sim);
+                return self.handle(me, via, sim, |state, cx| state.on_reset(connection, cx));
+            }
+            (Body::Command(Command::Ping), ..) => Reply::Pong,
+            (Body::Command(command), Process::Watcher(watcher), Process::Node(node), _) => {
+                let Some(nodes) = nodes else { return };
+                let reply = nodes.serve(node, watcher, command, sim);
+                if let Command::Impose(_) = command {
+                    let Transport { connections, in_flight, .. } = &mut self.transport;
+                    return connections.break_all(to, via, in_flight, sim);
+                }
+                reply
+            }
+            (Body::Subscribe, _, Process::Node(_), Some(connection)) => {
+                return self.transport.subscribe(connection);
+            }
+            (Body::Publish(message), Process::Watcher(author), Process::Node(node), _) => {
+                self.transport.relay(node, author, &message, sim);
+                Reply::Done
+            }
+            _ => return,
+        };
+        self.transport.send(Packet::new(to, from, via, Body::Reply(reply)), sim);
+    }
+}
+
+impl<P: Protocol> Elector for Runner<P> {
+    fn start(&mut self, seed: u64, sim: &mut SimState) -> Time {
+        let (network, census) = (&sim.network, sim.network.census());
+        self.watchers.clone_from(&self.fresh);
+        self.transport.reset(Rng::stream(seed, self.purpose), census);
+        let servers = census.processes().take(census.watchers + census.nodes);
+        self.seen.clear();
+        self.seen.extend(servers.map(|process| (network.life(process), network.deaths(process))));
+        self.told.clear();
+        self.told.resize(1 + self.seen.len(), Set::EMPTY);
+        (self.seen_changes, self.seen_suspicions) = (network.changes(), sim.suspicions.changes());
+        self.messages = 0;
+        for watcher in network.running_watchers() {
+            self.call(watcher, sim, P::on_start);
+        }
+        self.due()
+    }
+
+    fn step(&mut self, sim: &mut SimState, nodes: Option<&mut dyn Nodes>) -> Time {
+        // A watcher that wakes has missed what its detector decided meanwhile.
+        if self.seen_suspicions != sim.suspicions.changes()
+            || self.seen_changes != sim.network.changes()
+        {
+            self.follow_lives(sim);
+            self.tell_suspicions(sim);
+        }
+        if std::mem::take(&mut sim.signals.has_skipped) {
+            for watcher in sim.network.running_watchers() {
+                self.call(watcher, sim, P::on_rested);
+            }
+        }
+        for watcher in std::mem::take(&mut sim.signals.ordered) {
+            self.call(watcher, sim, P::on_order);
+        }
+        self.drain(sim, nodes);
+        self.due()
+    }
+
+    fn at_rest(&self, sim: &SimState, heals_soon: bool) -> Option<Time> {
+        let mut period = Time::ZERO;
+        for watcher in Set::<Watcher>::first(self.watchers.len()) {
+            match sim.network.life(watcher) {
+                Life::Running => {
+                    period = period.max(self.watchers[watcher].at_rest(sim.clock.now)?)
+                }
+                Life::Paused => return None,
+                _ => {}
+            }
+        }
+        let has_caught_up = sim.clock.now - self.transport.connections.reconnected_at > period;
+        (has_caught_up
+            && !self.transport.connections.is_about_to_reconnect(heals_soon, &sim.network))
+        .then_some(period)
+    }
+
+    fn exact_period(&self) -> Option<Time> {
+        self.fresh.iter().find_map(P::exact_period)
+    }
+
+    fn recovery_bound(&self) -> Time {
+        self.fresh.iter().map(P::recovery_bound).max().unwrap_or_default()
+    }
+
+    fn leads_takeover(&self) -> bool {
+        P::LEADS_TAKEOVER
+    }
+
+    fn messages(&self) -> u64 {
+        self.messages
+    }
+}

@@ -1,0 +1,36 @@
+//! What the watchers and the world have yet to hear from one another.
+
+use crate::command::Epoch;
+use crate::ids::{Process, Set, Watcher};
+use crate::time::Time;
+
+/// News from the watchers that the world must act on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Report {
+    /// A watcher has begun a failover.
+    Begun(Watcher),
+    /// A watcher has won an epoch.
+    Won(Watcher, Epoch),
+    /// A watcher wants a process probed, besides the primary.
+    Watching(Watcher, Process),
+    /// A watcher's view or a node's role has changed.
+    Moved,
+}
+
+#[derive(Default)]
+pub(crate) struct Signals {
+    /// For the world.
+    pub(crate) reports: Vec<Report>,
+    /// The watchers that an operator has told to fail over.
+    pub(crate) ordered: Set<Watcher>,
+    /// Whether the elector has yet to hear of the last skip, and how long that was.
+    pub(crate) has_skipped: bool,
+    pub(crate) last_skip: Time,
+}
+
+impl Signals {
+    pub(super) fn reset(&mut self) {
+        self.reports.clear();
+        (self.ordered, self.has_skipped) = (Set::EMPTY, false);
+    }
+}

@@ -1,0 +1,47 @@
+//! How Redis and Valkey replicate, after `src/replication.c` of Redis 7. Comments name the functions
+//! that they follow.
+
+use failsim_cluster::{CatchUp, Database, DatabaseKind, Divergence, NodeTimers, Persistence};
+use failsim_core::{Resync, Time};
+
+inventory::submit!(DatabaseKind { name: "redis", is_default: true, rules: &Redis });
+
+const SECOND: Time = Time::secs(1);
+
+struct Redis;
+
+impl Database for Redis {
+    /// `replicationCron`.
+    fn cron_period(&self) -> Time {
+        SECOND
+    }
+
+    /// `masterTryPartialResynchronization`: a node keeps two replication ids, its own and the one
+    /// before. The wait for a full copy is counted in whole seconds, and checked by the cron.
+    fn catch_up(
+        &self,
+        now: Time,
+        gap: &Divergence,
+        limits: &Resync,
+        source: &NodeTimers,
+    ) -> CatchUp {
+        match limits.full_sync_delay {
+            _ if gap.forks <= 1 && gap.fits(limits) => CatchUp::Resume,
+            Time::ZERO => CatchUp::Copy { starts: now },
+            delay => CatchUp::Copy {
+                starts: source.cron.next(source.seconds.last(now) + delay).max(now),
+            },
+        }
+    }
+
+    /// `refreshGoodSlavesCount`: a replica's lag is the difference of two times in whole seconds, and
+    /// it counts until that exceeds the limit.
+    fn counts_until(&self, last_heard: Time, max_lag: Time, primary: &NodeTimers) -> Time {
+        primary.seconds.last(last_heard) + max_lag + SECOND
+    }
+
+    /// A snapshot holds the replication id and offset. An append-only file does not.
+    fn remembers_history(&self, persistence: Persistence) -> bool {
+        persistence == Persistence::Snapshot
+    }
+}

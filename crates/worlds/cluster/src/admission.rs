@@ -1,0 +1,89 @@
+//! Whether each primary accepts writes, and how long it waits before it acknowledges one.
+
+use failsim_core::{Acknowledgement, Id, Life, Node, Replica, Standby, Time};
+
+use crate::guard::Guard;
+use crate::node::{Feed, NodeState};
+use crate::replication::Conditions;
+
+/// The standby and the write guard of each primary.
+pub(crate) struct Admission {
+    /// For each node, if it is a live primary.
+    primaries: Vec<Option<Primary>>,
+    /// Kept only to spare an allocation.
+    replicas: Vec<Replica>,
+}
+
+/// What a node remembers for as long as it stays a live primary.
+struct Primary {
+    /// The node's count of changes of role when it became one.
+    since: u32,
+    standby: Box<dyn Standby>,
+    guard: Guard,
+}
+
+impl Admission {
+    pub(crate) fn new(nodes: usize) -> Admission {
+        Admission { primaries: (0..nodes).map(|_| None).collect(), replicas: Vec::new() }
+    }
+
+    pub(crate) fn reset(&mut self) {
+        self.primaries.fill_with(|| None);
+    }
+
+    /// Asks each primary's standby and guard. A new primary gets a copy of the `fresh` standby.
+    /// Returns when an answer next changes by itself.
+    pub(crate) fn update(
+        &mut self,
+        nodes: &mut [NodeState],
+        fresh: &(dyn Standby + 'static),
+        conditions: &Conditions,
+    ) -> Time {
+        let mut due = Time::NEVER;
+        for (index, slot) in self.primaries.iter_mut().enumerate() {
+            let NodeState { id, life, role_changes, settings, .. } = nodes[index];
+            slot.take_if(|primary| primary.since != role_changes);
+            if !nodes[index].is_primary() || !life.is_alive() {
+                continue;
+            }
+            let Primary { standby, guard, .. } = slot.get_or_insert_with(|| Primary {
+                since: role_changes,
+                standby: dyn_clone::clone_box(fresh),
+                guard: Guard::default(),
+            });
+            if life == Life::Running {
+                self.replicas.clear();
+                self.replicas.extend(nodes.iter().filter_map(|node| node.as_replica_of(id)));
+                let wait =
+                    slowest(standby.acknowledge(conditions.now, &self.replicas), &self.replicas);
+                wait_for_replicas(id, wait, nodes);
+                // A deadline that has passed would stop time.
+                due = due.min(standby.deadline().max(conditions.now + Time::micros(1)));
+            }
+            if settings.min_replicas > 0 {
+                due = due.min(guard.recount(&nodes[index], nodes, conditions));
+                nodes[index].replicas_in_touch = guard.counted();
+            }
+        }
+        due
+    }
+}
+
+/// The delay of the slowest replica that a write waits for. None if it is never acknowledged.
+fn slowest(acknowledgement: Acknowledgement, replicas: &[Replica]) -> Option<Time> {
+    let Acknowledgement::After(awaited) = acknowledgement else { return None };
+    let delay =
+        |node| replicas.iter().find(|replica| replica.node == node).map(|replica| replica.delay);
+    awaited.iter().try_fold(Time::ZERO, |slowest, node| Some(slowest.max(delay(node)?)))
+}
+
+/// A write counts from its acknowledgement. By then it has been on its way to the replicas for
+/// `one_way`, so each of them trails by that much less.
+fn wait_for_replicas(primary: Node, one_way: Option<Time>, nodes: &mut [NodeState]) {
+    nodes[primary.index()].commit_wait = one_way.map(|one_way| one_way * 2);
+    for replica in nodes.iter_mut().filter(|node| node.view.primary == primary) {
+        if let (Feed::Copied { delay, .. }, Some(one_way)) = (&mut replica.feed, one_way) {
+            *delay = (*delay - one_way).max(Time::ZERO);
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! How nodes carry out the watchers' commands.
+
+use failsim_core::{
+    Command, Event, Node, Nodes, Reply, Report, Set, SimState, Status, Time, Uplink, View, Watcher,
+};
+
+use super::DataPlane;
+use crate::node::NodeState;
+
+impl Nodes for DataPlane {
+    fn serve(&mut self, node: Node, from: Watcher, command: Command, sim: &mut SimState) -> Reply {
+        match command {
+            Command::Ping => return Reply::Pong,
+            Command::Status => {}
+            Command::Seal(epoch) => {
+                self.nodes[node].seal = self.nodes[node].seal.max(epoch);
+                sim.report(Report::Moved);
+            }
+            Command::Adopt(view)
+                if view <= self.nodes[node].view || view.epoch < self.nodes[node].seal => {}
+            Command::Adopt(view) => self.change_role(node, from, view, sim),
+            Command::Impose(view) => {
+                self.change_role(node, from, view, sim);
+                self.nodes[node].client_session += 1;
+            }
+        }
+        Reply::Status(self.status(node, sim.clock.elapsed()))
+    }
+}
+
+impl DataPlane {
+    fn change_role(&mut self, node: Node, from: Watcher, view: View, sim: &mut SimState) {
+        let now = sim.clock.elapsed();
+        self.catch_up(now);
+        let state = &mut self.nodes[node];
+        let was_primary = state.is_primary();
+        if view.primary != node {
+            state.follow(view, now);
+            if was_primary {
+                sim.record(|| Event::Demoted { node });
+            }
+        } else if state.view != view {
+            let is_real = self.real_attempts.contains(from);
+            let load_time = if was_primary { Time::ZERO } else { self.standby.load_time() };
+            state.promote(view, now, &mut self.history);
+            state.loading.get_or_insert((now + load_time, is_real));
+            self.books.promoted(view, now, is_real);
+            sim.unblock(Set::first(sim.network.census().watchers));
+            sim.record(|| Event::Promoted { view });
+        }
+        sim.report(Report::Moved);
+    }
+
+    pub(crate) fn status(&self, node: Node, now: Time) -> Status {
+        let state = &self.nodes[node];
+        let follows = |other: &&NodeState| other.view.primary == node && other.link.is_attached();
+        let replicas = self.nodes.iter().filter(follows).map(|replica| replica.id);
+        Status {
+            view: state.view,
+            uplink: if state.is_primary() { Uplink::None } else { state.link.uplink(now) },
+            seal: state.seal,
+            data_epoch: self.history.origin(state.held.branch).view.epoch,
+            offset: self.history.offset(state.held_at(now, &*self.standby)),
+            knows_history: state.knows_history,
+            priority: state.settings.priority,
+            run_id: state.run_id,
+            replicas: replicas.collect::<Set<_>>() - Set::only(node),
+        }
+    }
+}

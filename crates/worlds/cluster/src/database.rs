@@ -1,0 +1,136 @@
+//! The rules in which databases differ: how a replica catches up, which replicas the write guard
+//! counts, and what a restart keeps.
+
+use failsim_core::{PeriodicTimer, Problem, Resync, Time};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// One product's rules for its nodes. Each default is the simplest rule that could work, so a
+/// product overrides only what it does differently.
+#[expect(unused_variables, reason = "the simplest rules need few of the facts")]
+pub trait Database: Sync {
+    /// The period of a node's background task. A replica reconnects and confirms writes to the write
+    /// guard only when that runs, and so does a primary count its replicas. Zero means at once.
+    fn cron_period(&self) -> Time {
+        Time::ZERO
+    }
+
+    /// How a replica that has just connected gets its source's data.
+    fn catch_up(
+        &self,
+        now: Time,
+        gap: &Divergence,
+        limits: &Resync,
+        source: &NodeTimers,
+    ) -> CatchUp {
+        match gap.fits(limits) {
+            true => CatchUp::Resume,
+            false => CatchUp::Copy { starts: now + limits.full_sync_delay },
+        }
+    }
+
+    /// From when a primary's write guard no longer counts a replica that it `last_heard` from.
+    fn counts_until(&self, last_heard: Time, max_lag: Time, primary: &NodeTimers) -> Time {
+        last_heard + max_lag
+    }
+
+    /// Whether a node that restarts can tell whose history the data on its disk belongs to.
+    fn remembers_history(&self, persistence: Persistence) -> bool {
+        persistence != Persistence::None
+    }
+}
+
+/// How a replica's data differs from that of the node which it follows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Divergence {
+    /// The bytes of writes that it lacks. None if it is empty, or has writes that the source lacks.
+    pub missing_bytes: Option<u64>,
+    /// How many promotions and restarts of a primary lie between its data and the source's.
+    pub forks: usize,
+    /// False if a restart has made either node forget the history that they share.
+    pub is_history_known: bool,
+}
+
+impl Divergence {
+    /// Whether the replica only lacks writes, both nodes can tell, and the source still has them all.
+    pub fn fits(&self, limits: &Resync) -> bool {
+        self.is_history_known && self.missing_bytes.is_some_and(|bytes| bytes <= limits.backlog)
+    }
+}
+
+/// How a replica catches up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CatchUp {
+    /// It is sent the writes that it lacks.
+    Resume,
+    /// It gets a full copy, which replaces its data.
+    Copy {
+        /// When the source begins to send it.
+        starts: Time,
+    },
+}
+
+/// A node's periodic timers, each at its own random phase.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NodeTimers {
+    /// Its background task.
+    pub cron: PeriodicTimer,
+    /// The whole seconds of its wall clock.
+    pub seconds: PeriodicTimer,
+}
+
+/// What a node finds on its disk after a crash.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Persistence {
+    /// Nothing.
+    None,
+    /// Its last snapshot.
+    Snapshot,
+    /// A log of its writes.
+    Log,
+}
+
+/// A database that `cluster.database` can name. Hand one to `inventory::submit!`.
+pub struct DatabaseKind {
+    /// Its name.
+    pub name: &'static str,
+    /// Whether a scenario that names no database gets this one.
+    pub is_default: bool,
+    /// Its rules.
+    pub rules: &'static dyn Database,
+}
+
+inventory::collect!(DatabaseKind);
+inventory::submit!(DatabaseKind { name: "ideal", is_default: false, rules: &Ideal });
+
+/// No product's habits: nothing waits for a timer, and no history is forgotten.
+struct Ideal;
+
+impl Database for Ideal {}
+
+impl DatabaseKind {
+    /// All that are linked, by name.
+    pub fn all() -> Vec<&'static DatabaseKind> {
+        let mut kinds: Vec<_> = inventory::iter::<DatabaseKind>.into_iter().collect();
+        kinds.sort_by_key(|kind| kind.name);
+        kinds
+    }
+
+    /// The one of this name, or else the default.
+    pub(crate) fn find(name: Option<&str>) -> Result<&'static DatabaseKind, Problem> {
+        let kinds = DatabaseKind::all();
+        let is_meant = |kind: &DatabaseKind| {
+            name.map_or(kind.is_default, |name| kind.name.eq_ignore_ascii_case(name.trim()))
+        };
+        kinds.iter().copied().find(|kind| is_meant(kind)).ok_or_else(|| {
+            Problem::unknown(
+                "database",
+                name.unwrap_or("default"),
+                kinds.iter().map(|kind| kind.name),
+            )
+        })
+    }
+}

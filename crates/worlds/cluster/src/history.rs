@@ -1,0 +1,182 @@
+//! The tree of histories that primaries write.
+//!
+//! No write is stored. Each promotion or restart of a primary forks a branch, a branch notes who
+//! was writing to it when, and a node's data is one position in the tree.
+
+use failsim_core::{Client, Rng, Set, Time, View};
+
+/// Rates are kept in writes per this many microseconds.
+const RATE_SCALE: i128 = 1_000_000_000_000;
+
+/// The instants at which a client writes: evenly spaced, with write 0 not after the start.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct WriteRate {
+    rate: i128,
+    phase: i128,
+}
+
+impl WriteRate {
+    pub(crate) fn per_second(writes: f64) -> WriteRate {
+        WriteRate { rate: (writes * 1e6).round() as i128, phase: 0 }
+    }
+
+    /// The same rate at a random phase.
+    pub(crate) fn shifted(self, rng: &mut Rng) -> WriteRate {
+        WriteRate { phase: rng.below(RATE_SCALE as u64).into(), ..self }
+    }
+
+    /// The number of the last write that is due by `time`.
+    pub(crate) fn count(self, time: Time) -> u64 {
+        let scaled = i128::from(time.as_micros().max(0)) * self.rate + self.phase;
+        (scaled as u128 / RATE_SCALE as u128) as u64
+    }
+
+    /// When the write with this number is due.
+    pub(crate) fn instant(self, number: u64) -> Time {
+        let scaled = i128::from(number) * RATE_SCALE - self.phase;
+        Time::micros((scaled + self.rate - 1).div_euclid(self.rate) as i64)
+    }
+}
+
+/// The data that a branch had at some instant, with all that it inherited.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Position {
+    pub(crate) branch: usize,
+    pub(crate) at: Time,
+}
+
+impl Position {
+    /// No data at all. Its branch is the root of the tree, and takes no writes.
+    pub(crate) const EMPTY: Position = Position { branch: 0, at: Time::LONG_AGO };
+    /// The data at the start of the run.
+    pub(crate) const FIRST: Position = Position { branch: 1, at: Time::ZERO };
+}
+
+/// How a branch came to be.
+#[derive(Clone, Copy)]
+pub(crate) struct Origin {
+    pub(crate) view: View,
+    pub(crate) began: Time,
+    pub(crate) parent: Position,
+    /// What its node had held before a restart that it has not caught up from.
+    pub(crate) forgotten: Position,
+    /// Whether its node knows which history it continues, so that replicas can resume.
+    pub(crate) knows_parent: bool,
+}
+
+/// What one position lacks of a later one on the same line of history.
+#[derive(Clone, Copy)]
+pub(crate) struct Gap {
+    pub(crate) writes: u64,
+    pub(crate) forks: usize,
+    /// Whether each of those forks knew which history it continued.
+    pub(crate) is_known: bool,
+}
+
+/// From `at` on, these clients' writes were acknowledged.
+#[derive(Clone, Copy)]
+struct Mark {
+    at: Time,
+    offset: u64,
+    clients: Set<Client>,
+}
+
+struct Branch {
+    origin: Origin,
+    marks: Vec<Mark>,
+}
+
+#[derive(Default)]
+pub(crate) struct History {
+    pub(crate) rates: Vec<WriteRate>,
+    branches: Vec<Branch>,
+}
+
+impl History {
+    pub(crate) fn reset(&mut self) {
+        let (view, began, empty) = (View::default(), Time::LONG_AGO, Position::EMPTY);
+        let origin = Origin { view, began, parent: empty, forgotten: empty, knows_parent: false };
+        let marks = vec![Mark { at: began, offset: 0, clients: Set::EMPTY }];
+        self.branches.clear();
+        self.branches.push(Branch { origin, marks });
+        self.fork(origin);
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.branches.len()
+    }
+
+    pub(crate) fn origin(&self, branch: usize) -> &Origin {
+        &self.branches[branch].origin
+    }
+
+    /// Starts a branch, and returns its first position.
+    pub(crate) fn fork(&mut self, origin: Origin) -> Position {
+        let first =
+            Mark { at: origin.began, offset: self.offset(origin.parent), clients: Set::EMPTY };
+        self.branches.push(Branch { origin, marks: vec![first] });
+        Position { branch: self.branches.len() - 1, at: origin.began }
+    }
+
+    /// Notes whose writes a branch acknowledges from its `head` on.
+    pub(crate) fn serve(&mut self, head: Position, clients: Set<Client>) {
+        if self.branches[head.branch].marks.last().is_some_and(|mark| mark.clients != clients) {
+            let mark = Mark { at: head.at, offset: self.offset(head), clients };
+            self.branches[head.branch].marks.push(mark);
+        }
+    }
+
+    /// How many writes a position holds.
+    pub(crate) fn offset(&self, position: Position) -> u64 {
+        let marks = &self.branches[position.branch].marks;
+        let mark = marks[marks.partition_point(|mark| mark.at <= position.at).max(1) - 1];
+        let since_mark = |client: Client| {
+            self.rates[client].count(position.at) - self.rates[client].count(mark.at)
+        };
+        mark.offset + mark.clients.iter().map(since_mark).sum::<u64>()
+    }
+
+    /// How the data at `behind` differs from that at `ahead`, if it only lacks some writes.
+    pub(crate) fn gap(&self, behind: Position, ahead: Position) -> Option<Gap> {
+        let newer = self.lineage(ahead).take_while(|held| held.branch > behind.branch);
+        let (mut forks, mut shared, mut is_known) = (0, ahead, true);
+        for origin in newer.map(|held| self.origin(held.branch)) {
+            (forks, shared, is_known) = (forks + 1, origin.parent, is_known && origin.knows_parent);
+        }
+        let offset = self.offset(behind);
+        let is_prefix = behind != Position::EMPTY
+            && shared.branch == behind.branch
+            && offset <= self.offset(shared);
+        is_prefix.then(|| Gap { writes: self.offset(ahead) - offset, forks, is_known })
+    }
+
+    /// How far into each branch the data at `position` reaches.
+    pub(crate) fn reach(&self, position: Position) -> Vec<Time> {
+        let mut reach = vec![Time::LONG_AGO; self.len()];
+        self.lineage(position).for_each(|held| reach[held.branch] = held.at);
+        reach
+    }
+
+    /// How far into each branch the data at `position` would reach if no restart had forgotten any.
+    pub(crate) fn once_reached(&self, position: Position) -> Vec<Time> {
+        let mut reach = vec![None; self.len()];
+        reach[position.branch] = Some(position.at);
+        // A branch comes after all that it stems from.
+        for branch in (1..self.len()).rev() {
+            let Origin { parent, forgotten, .. } = *self.origin(branch);
+            if reach[branch].is_some() {
+                for held in [parent, forgotten] {
+                    reach[held.branch] = reach[held.branch].max(Some(held.at));
+                }
+            }
+        }
+        reach.into_iter().map(|at| at.unwrap_or(Time::LONG_AGO)).collect()
+    }
+
+    /// `position`, then the position in each ancestor from which the line was forked.
+    pub(crate) fn lineage(&self, position: Position) -> impl Iterator<Item = Position> {
+        std::iter::successors(Some(position), |position| {
+            (position.branch != 0).then(|| self.origin(position.branch).parent)
+        })
+    }
+}

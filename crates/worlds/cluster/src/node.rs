@@ -1,0 +1,231 @@
+//! One node: its role, its data and its disk.
+
+use failsim_core::{Epoch, Life, Node, PeriodicTimer, Replica, Rng, Standby, Time, View};
+
+use crate::database::{Database, NodeTimers, Persistence};
+use crate::history::{History, Origin, Position};
+use crate::link::ReplicationLink;
+use crate::plan::{ClusterPlan, NodeSettings};
+use crate::refusal::Refusal;
+
+/// Where a node's new writes come from.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Feed {
+    /// Nowhere.
+    None,
+    /// From its own clients.
+    Own,
+    /// From a primary, this much later, whose standby has this phase.
+    Copied { delay: Time, phase: Time },
+}
+
+pub(crate) struct NodeState {
+    pub(crate) id: Node,
+    pub(crate) settings: NodeSettings,
+    pub(crate) timers: NodeTimers,
+    /// When its data reaches the disk.
+    saves: PeriodicTimer,
+    /// Added to the time for the standby, whose periods thus have a random phase as well.
+    standby_phase: Time,
+    pub(crate) life: Life,
+    pub(crate) run_id: u32,
+    /// Its role, which survives a crash.
+    pub(crate) view: View,
+    /// It takes nothing from earlier epochs. This survives a crash too.
+    pub(crate) seal: Epoch,
+    /// As a primary, how long it waits for replicas before it acknowledges a write; none while it may not.
+    pub(crate) commit_wait: Option<Time>,
+    /// As a primary, how many replicas its write guard counts.
+    pub(crate) replicas_in_touch: usize,
+    /// Rises whenever it dies, is promoted or is demoted.
+    pub(crate) role_changes: u32,
+    pub(crate) held: Position,
+    pub(crate) feed: Feed,
+    disk: Position,
+    /// What it held before a restart, until it has caught up.
+    forgotten: Position,
+    /// Whether it knows which history it holds. A restart may make it forget.
+    pub(crate) knows_history: bool,
+    /// A promotion that is loading: when it is ready, and whether its failover is real.
+    pub(crate) loading: Option<(Time, bool)>,
+    /// Whether it has been a primary since it last took another node's data.
+    pub(crate) is_deposed: bool,
+    pub(crate) was_copied_in_full: bool,
+    pub(crate) link: ReplicationLink,
+    /// Rises whenever it drops its clients.
+    pub(crate) client_session: u32,
+    /// Rises whenever it drops its replicas.
+    pub(crate) replica_session: u32,
+}
+
+impl NodeState {
+    /// A node that has been running since before the run.
+    pub(crate) fn running(id: Node, plan: &ClusterPlan, timeout: Time, rng: &mut Rng) -> NodeState {
+        let settings = plan.nodes[id];
+        let cron = rng.timer(plan.database.rules.cron_period());
+        let timers = NodeTimers { cron, seconds: rng.timer(Time::secs(1)) };
+        let (saves, standby_phase) = (rng.timer(settings.save_interval), rng.within(Time::LIMIT));
+        let is_primary = id == View::default().primary;
+        let (mut held, mut link) = (
+            Position { at: Time::LONG_AGO, ..Position::FIRST },
+            ReplicationLink::established(timeout),
+        );
+        let is_refused = settings.refused_by.contains(View::default().primary);
+        if !is_primary && is_refused {
+            held = Position::EMPTY;
+        }
+        if is_primary || is_refused {
+            link.forget();
+        }
+        NodeState {
+            id,
+            settings,
+            timers,
+            saves,
+            standby_phase,
+            life: Life::Running,
+            run_id: rng.bits() as u32,
+            view: View::default(),
+            seal: 0,
+            commit_wait: Some(Time::ZERO),
+            held: if is_primary { Position::FIRST } else { held },
+            feed: Feed::None,
+            disk: held,
+            forgotten: Position::EMPTY,
+            knows_history: true,
+            loading: None,
+            is_deposed: false,
+            was_copied_in_full: false,
+            link,
+            replicas_in_touch: 0,
+            role_changes: 0,
+            client_session: 0,
+            replica_session: 0,
+        }
+    }
+
+    pub(crate) fn is_primary(&self) -> bool {
+        self.view.primary == self.id
+    }
+
+    /// Why it would not acknowledge a write that reached it, if it would not.
+    pub(crate) fn refusal(&self) -> Option<Refusal> {
+        match self {
+            _ if !self.is_primary() => Some(Refusal::Replica),
+            _ if self.loading.is_some() => Some(Refusal::Loading),
+            _ if self.commit_wait.is_none() || self.seal > self.view.epoch => {
+                Some(Refusal::NoQuorum)
+            }
+            _ if self.replicas_in_touch < self.settings.min_replicas => Some(Refusal::Guarded),
+            _ => None,
+        }
+    }
+
+    /// What the standby of `primary` sees of it, if it is running and receives that node's writes.
+    pub(crate) fn as_replica_of(&self, primary: Node) -> Option<Replica> {
+        let Feed::Copied { delay, .. } = self.feed else { return None };
+        (self.view.primary == primary && self.life == Life::Running)
+            .then_some(Replica { node: self.id, delay })
+    }
+
+    /// The feed of a replica that follows this node over a link with this delay.
+    pub(crate) fn feed_onwards(&self, link: Time) -> Feed {
+        match self.feed {
+            Feed::None => Feed::None,
+            Feed::Own => Feed::Copied { delay: link, phase: self.standby_phase },
+            Feed::Copied { delay, phase } => Feed::Copied { delay: delay + link, phase },
+        }
+    }
+
+    /// Its data at `time`, if nothing has changed since it was last brought up to date.
+    pub(crate) fn held_at(&self, time: Time, standby: &dyn Standby) -> Position {
+        let at = match self.feed {
+            Feed::None => return self.held,
+            Feed::Own => time,
+            Feed::Copied { delay, phase } => standby.replicated(time - delay + phase) - phase,
+        };
+        Position { at: at.max(self.held.at), ..self.held }
+    }
+
+    /// Brings data, disk and loading from `since` up to `now`. A restart begins to load anew.
+    pub(crate) fn catch_up(&mut self, since: Time, now: Time, standby: &dyn Standby) {
+        let saved = self.saves.last(now);
+        if saved > since && self.life == Life::Running {
+            self.disk = self.held_at(saved, standby);
+        }
+        self.held = self.held_at(now, standby);
+        if let Some((ready, _)) = &mut self.loading {
+            match self.life {
+                Life::Running => {}
+                Life::Paused => *ready += now - since,
+                _ => *ready = now + standby.load_time(),
+            }
+        }
+    }
+
+    /// Takes over another node's data, whatever it held before.
+    pub(crate) fn copy(&mut self, position: Position, is_full: bool) {
+        self.replica_session += u32::from(is_full || position.branch != self.held.branch);
+        (self.held, self.forgotten, self.knows_history) = (position, Position::EMPTY, true);
+        self.was_copied_in_full = is_full;
+        if is_full {
+            self.disk = position;
+        }
+    }
+
+    pub(crate) fn die(&mut self, how: Life, database: &dyn Database) {
+        let kept = match (self.settings.persistence, how) {
+            (Persistence::None, _) | (_, Life::Absent) => Position::EMPTY,
+            // The kernel still writes out what a killed process had handed it.
+            (Persistence::Log, Life::Crashed) => self.held,
+            (Persistence::Log | Persistence::Snapshot, _) => self.disk,
+        };
+        if kept != self.held && self.held != Position::EMPTY && how != Life::Absent {
+            self.forgotten = self.held;
+        }
+        (self.held, self.disk, self.feed) = (kept, kept, Feed::None);
+        self.knows_history = database.remembers_history(self.settings.persistence);
+        self.client_session += 1;
+        self.leave_role();
+        self.link.forget();
+    }
+
+    pub(crate) fn restart(&mut self, now: Time, history: &mut History, rng: &mut Rng) {
+        self.run_id = rng.bits() as u32;
+        self.timers.cron.phase = now;
+        if self.is_primary() {
+            self.fork(now, history);
+        }
+    }
+
+    /// Becomes the primary of `view`, on a new branch.
+    pub(crate) fn promote(&mut self, view: View, now: Time, history: &mut History) {
+        self.view = view;
+        self.leave_role();
+        self.link.forget();
+        self.fork(now, history);
+    }
+
+    pub(crate) fn follow(&mut self, view: View, now: Time) {
+        if self.is_primary() {
+            self.leave_role();
+            (self.loading, self.is_deposed) = (None, true);
+        }
+        if self.view.primary != view.primary {
+            self.link.repoint(now);
+            self.feed = Feed::None;
+        }
+        self.view = view;
+    }
+
+    fn leave_role(&mut self) {
+        self.replica_session += 1;
+        (self.replicas_in_touch, self.role_changes) = (0, self.role_changes + 1);
+    }
+
+    fn fork(&mut self, began: Time, history: &mut History) {
+        let NodeState { view, held: parent, forgotten, knows_history: knows_parent, .. } = *self;
+        self.held = history.fork(Origin { view, began, parent, forgotten, knows_parent });
+        (self.forgotten, self.knows_history) = (Position::EMPTY, true);
+    }
+}

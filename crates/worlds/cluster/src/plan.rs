@@ -1,0 +1,165 @@
+//! A cluster's settings, checked and ready to be played.
+
+use std::sync::Arc;
+
+use bytesize::ByteSize;
+use failsim_core::{
+    Fault, FaultSchedule, FaultSettings, Layout, MAX_MEMBERS, Network, Node, Problem, Process,
+    Scenario, Section, Set, Time, check_watchers, ensure, server_named,
+};
+
+use crate::database::{DatabaseKind, Persistence};
+use crate::placement;
+use crate::settings::{
+    ClientSettings, ClusterSettings, GuardSettings, RefusalSettings, Settings, check_count,
+};
+use crate::workload::Workload;
+
+/// What Linux gives a socket at first: the default of `tcp_rmem`.
+const RECEIVE_BUFFER: ByteSize = ByteSize::kib(128);
+const MAX_DATA_SIZE: ByteSize = ByteSize::pb(1);
+
+/// How one node is set up.
+#[derive(Clone, Copy)]
+pub struct NodeSettings {
+    /// Lower is preferred for promotion, and 0 is never promoted.
+    pub priority: u32,
+    /// The nodes that turn it away as a replica, as for a missing password.
+    pub refused_by: Set<Node>,
+    /// What a restart keeps.
+    pub persistence: Persistence,
+    /// How often its data reaches the disk for certain.
+    pub save_interval: Time,
+    /// How many replicas must be in touch for it to accept writes.
+    pub min_replicas: usize,
+    /// How lately a replica must have been heard from to be in touch.
+    pub max_lag: Time,
+}
+
+/// The checked settings of a cluster.
+#[derive(Clone)]
+pub struct ClusterPlan {
+    /// The keys as the scenario gives them.
+    pub settings: Arc<Settings>,
+    /// Whose rules the nodes follow.
+    pub database: &'static DatabaseKind,
+    pub(crate) duration: Time,
+    /// Whether the scenario has a `workload`.
+    pub(crate) has_keys: bool,
+    /// How long a run goes on once no fault is left to begin or end.
+    pub aftermath: Time,
+    pub(crate) layout: Arc<Layout>,
+    /// Each node.
+    pub nodes: Vec<NodeSettings>,
+    /// Each client.
+    pub clients: Vec<ClientSettings>,
+    pub(crate) workload: Workload,
+    pub(crate) faults: Arc<[Fault]>,
+    pub(crate) down: Vec<Process>,
+    /// The bytes of data on a node.
+    pub data_size: u64,
+    /// The bytes of one write.
+    pub write_size: u64,
+    /// How long a full copy of the data takes.
+    pub copy_time: Time,
+    /// How long the clients' writes take to fill a socket's buffer.
+    pub(crate) buffer_time: Time,
+}
+
+impl ClusterPlan {
+    /// The cluster of a scenario, unless it has another world.
+    pub fn of(scenario: &Scenario) -> Option<&ClusterPlan> {
+        scenario.world_plan()
+    }
+
+    pub(crate) fn faults_on(&self, healthy: Network) -> FaultSchedule {
+        FaultSchedule::new(self.faults.clone(), self.layout.clone(), healthy, self.down.clone())
+    }
+}
+
+pub(crate) fn read(section: Section, duration: Time) -> Result<ClusterPlan, Problem> {
+    let settings: Arc<Settings> = Arc::new(section.read()?);
+    let Settings { cluster, write_guard, workload, clocks, aftermath, clients, faults } =
+        &*settings;
+    let down = check_watchers(cluster.watchers, cluster.watchers_down)?;
+    let most = format!("must be less than {MAX_MEMBERS}");
+    ensure(cluster.replicas < MAX_MEMBERS, "cluster.replicas", most)?;
+    ensure(cluster.data_size <= MAX_DATA_SIZE, "cluster.data_size", "must be at most 1PB")?;
+    ensure(cluster.sync_speed.0 > 0, "cluster.sync_speed", "must be above zero")?;
+    workload.check()?;
+    let mut layout = placement::layout(cluster, clients)?;
+    placement::skew_clocks(clocks, &mut layout)?;
+    let build = |(index, fault): (usize, &FaultSettings)| {
+        fault.build(&layout, duration).map_err(|problem| problem.under(index).under("faults"))
+    };
+    let copy_seconds = cluster.data_size.0 as f64 / cluster.sync_speed.0 as f64;
+
+    let buffer_seconds =
+        RECEIVE_BUFFER.0 as f64 / cluster.write_size.0 as f64 / settings.writes_per_second();
+    Ok(ClusterPlan {
+        database: DatabaseKind::find(cluster.database.as_deref())
+            .map_err(|p| p.under("cluster.database"))?,
+        has_keys: section.states("workload"),
+        buffer_time: Time::secs(1).scaled(buffer_seconds).min(Time::LIMIT),
+        duration,
+        aftermath: aftermath.unwrap_or(duration),
+        nodes: nodes(cluster, write_guard)?,
+        clients: clients.clone(),
+        workload: *workload,
+        faults: faults.iter().enumerate().map(build).collect::<Result<_, _>>()?,
+        layout: Arc::new(layout),
+        down,
+        data_size: cluster.data_size.0,
+        write_size: cluster.write_size.0,
+        copy_time: Time::secs(1).scaled(copy_seconds).min(Time::LIMIT),
+        settings,
+    })
+}
+
+fn nodes(cluster: &ClusterSettings, guard: &GuardSettings) -> Result<Vec<NodeSettings>, Problem> {
+    let count = cluster.replicas + 1;
+    let priorities = cluster.priorities.clone().unwrap_or_else(|| vec![100; count]);
+    check_count(priorities.len(), count, "node", "cluster.priorities")?;
+    let refused_by = refusals(cluster)?;
+    let node = |(index, priority)| {
+        let persistence = pick(&cluster.persistence, index, count, "cluster.persistence")?;
+        let min_replicas = pick(&guard.min_replicas, index, count, "write_guard.min_replicas")?;
+        let max_lag = pick(&guard.max_lag, index, count, "write_guard.max_lag")?;
+        let min_replicas = if max_lag == Time::ZERO { 0 } else { min_replicas };
+        let can_follow = pick(&cluster.can_follow, index, count, "cluster.can_follow")?;
+        let refused_by = if can_follow { refused_by[index] } else { Set::first(count) };
+        let save_interval = match persistence {
+            Persistence::Log => cluster.log_sync_interval,
+            Persistence::None | Persistence::Snapshot => cluster.snapshot_interval,
+        };
+        Ok(NodeSettings { priority, refused_by, persistence, save_interval, min_replicas, max_lag })
+    };
+    priorities.into_iter().enumerate().map(node).collect()
+}
+
+/// For each node, those that `cluster.refusals` has turn it away.
+fn refusals(cluster: &ClusterSettings) -> Result<Vec<Set<Node>>, Problem> {
+    let mut refused_by = vec![Set::EMPTY; cluster.replicas + 1];
+    for (index, RefusalSettings { by, replicas }) in cluster.refusals.iter().enumerate() {
+        let find = |name, key| {
+            server_named(name, 0, cluster.replicas + 1)
+                .map_err(|problem| problem.under(key).under(index).under("cluster.refusals"))
+        };
+        for replica in replicas {
+            if let (Process::Node(by), Process::Node(replica)) =
+                (find(by, "by")?, find(replica, "replicas")?)
+            {
+                refused_by[replica].insert(by);
+            }
+        }
+    }
+    Ok(refused_by)
+}
+
+/// One value stands for every node.
+fn pick<T: Copy>(values: &[T], index: usize, count: usize, key: &str) -> Result<T, Problem> {
+    match values {
+        [shared] => Ok(*shared),
+        _ => check_count(values.len(), count, "node", key).map(|()| values[index]),
+    }
+}

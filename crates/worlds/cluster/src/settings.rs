@@ -1,0 +1,214 @@
+//! The keys of a scenario that describe a cluster of real nodes.
+
+use bytesize::ByteSize;
+use failsim_core::{FaultSettings, MAX_MEMBERS, Problem, Size, Time, ensure};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::database::{DatabaseKind, Persistence};
+use crate::workload::Workload;
+
+const MAX_WRITES_PER_SECOND: f64 = 1e7;
+
+/// The cluster world's keys of a scenario, with their defaults.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    /// The nodes and watchers.
+    #[serde(default)]
+    pub cluster: ClusterSettings,
+    /// Makes a primary refuse writes while too few replicas are in touch.
+    #[serde(default)]
+    pub write_guard: GuardSettings,
+    /// What is written, as far as a reconciler looks.
+    #[serde(default)]
+    pub workload: Workload,
+    /// The hosts whose wall clock is off.
+    #[serde(default)]
+    pub clocks: Vec<ClockSettings>,
+    /// Ends a run this long after the last fault has begun or ended.
+    pub aftermath: Option<Time>,
+    /// Those who write. By default one following client.
+    #[schemars(length(min = 1, max = MAX_MEMBERS))]
+    #[serde(default = "one_client")]
+    pub clients: Vec<ClientSettings>,
+    /// What goes wrong, and when.
+    #[serde(default)]
+    pub faults: Vec<FaultSettings>,
+}
+
+impl Settings {
+    /// How fast all clients together write.
+    pub fn writes_per_second(&self) -> f64 {
+        self.clients.iter().map(|client| client.writes_per_second).sum()
+    }
+}
+
+fn one_client() -> Vec<ClientSettings> {
+    vec![ClientSettings::default()]
+}
+
+/// The nodes and watchers.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ClusterSettings {
+    /// The nodes besides the primary.
+    #[schemars(range(max = MAX_MEMBERS - 1))]
+    pub replicas: usize,
+    /// All that have a vote.
+    #[schemars(range(min = 1, max = MAX_MEMBERS))]
+    pub watchers: usize,
+    /// How many of them, the last, are dead throughout.
+    pub watchers_down: usize,
+    /// A host for each node. By default node-k is on host-k.
+    pub node_hosts: Option<Vec<String>>,
+    /// A host for each watcher. By default watcher-k is on host-k.
+    pub watcher_hosts: Option<Vec<String>>,
+    /// One per node. Lower is preferred, and 0 is never promoted. By default 100.
+    pub priorities: Option<Vec<u32>>,
+    /// False if every primary turns the node away. One value, or one per node.
+    pub can_follow: Vec<bool>,
+    /// The replicas that single nodes turn away when they are the primary.
+    pub refusals: Vec<RefusalSettings>,
+    /// What a restart keeps. One value, or one per node.
+    pub persistence: Vec<Persistence>,
+    /// The time between a node's own snapshots.
+    pub snapshot_interval: Time,
+    /// How much of a log a power-off can lose.
+    pub log_sync_interval: Time,
+    /// The size of the data.
+    #[schemars(with = "Size", extend("default" = "1MB"))]
+    pub data_size: ByteSize,
+    /// The size of a write in the replication stream.
+    #[schemars(with = "Size")]
+    pub write_size: ByteSize,
+    /// How much of a full copy is made in a second.
+    #[schemars(with = "Size", extend("default" = "100MB"))]
+    pub sync_speed: ByteSize,
+    /// Whose rules the nodes follow when they catch up, guard writes and restart.
+    #[schemars(extend("enum" = DatabaseKind::all().iter().map(|kind| kind.name).collect::<Vec<_>>()))]
+    pub database: Option<String>,
+}
+
+impl Default for ClusterSettings {
+    fn default() -> Self {
+        ClusterSettings {
+            replicas: 2,
+            watchers: 3,
+            watchers_down: 0,
+            node_hosts: None,
+            watcher_hosts: None,
+            priorities: None,
+            can_follow: vec![true],
+            refusals: Vec::new(),
+            persistence: vec![Persistence::Log],
+            snapshot_interval: Time::secs(60),
+            log_sync_interval: Time::secs(1),
+            data_size: ByteSize::mb(1),
+            write_size: ByteSize::b(100),
+            sync_speed: ByteSize::mb(100),
+            database: None,
+        }
+    }
+}
+
+/// The replicas that one node turns away.
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RefusalSettings {
+    /// The node that refuses.
+    pub by: String,
+    /// The nodes that it refuses.
+    pub replicas: Vec<String>,
+}
+
+/// Makes a primary refuse writes while too few replicas are in touch.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct GuardSettings {
+    /// How many replicas must be in touch. One value, or one per node.
+    pub min_replicas: Vec<usize>,
+    /// How lately each must have been heard from. One value, or one per node.
+    pub max_lag: Vec<Time>,
+}
+
+impl Default for GuardSettings {
+    fn default() -> Self {
+        GuardSettings { min_replicas: vec![0], max_lag: vec![Time::secs(10)] }
+    }
+}
+
+/// A host whose wall clock is off. That changes stamps, and no timer.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ClockSettings {
+    /// The host.
+    pub host: String,
+    /// How far its clock is ahead.
+    pub ahead: Option<Time>,
+    /// How far its clock is behind.
+    pub behind: Option<Time>,
+}
+
+/// When a client looks for another primary.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum ClientKind {
+    /// All the time.
+    Following,
+    /// When its connection breaks, or its node turns out to be a replica.
+    Reconnecting,
+    /// Only when its node turns out to be a replica.
+    Pinned,
+}
+
+/// How one client is set up.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ClientSettings {
+    /// When it asks the watchers for the primary.
+    pub kind: ClientKind,
+    /// Names its metrics. By default its kind.
+    pub name: Option<String>,
+    /// Where it runs. By default on a host of its own.
+    pub host: Option<String>,
+    /// How often it writes. A write that fails is not tried again.
+    pub writes_per_second: f64,
+    /// How long it waits in silence before it connects anew.
+    pub timeout: Time,
+    /// The time between its questions to the watchers.
+    pub refresh: Time,
+}
+
+impl Default for ClientSettings {
+    fn default() -> Self {
+        ClientSettings {
+            kind: ClientKind::Following,
+            name: None,
+            host: None,
+            writes_per_second: 100.0,
+            timeout: Time::secs(1),
+            refresh: Time::millis(100),
+        }
+    }
+}
+
+impl ClientSettings {
+    pub(crate) fn check(&self) -> Result<(), Problem> {
+        let rates = 1e-6..=MAX_WRITES_PER_SECOND;
+        let limits = "must be from 0.000001 to 10 million";
+        ensure(rates.contains(&self.writes_per_second), "writes_per_second", limits)?;
+        ensure(self.timeout > Time::ZERO, "timeout", "must be above zero")?;
+        ensure(self.refresh > Time::ZERO, "refresh", "must be above zero")
+    }
+}
+
+/// Refuses a list at `key` unless it has one entry for each of `count` processes.
+pub(crate) fn check_count(
+    given: usize,
+    count: usize,
+    what: &str,
+    key: &str,
+) -> Result<(), Problem> {
+    ensure(given == count, key, format!("lists {given}; give one per {what}, {count} in all"))
+}

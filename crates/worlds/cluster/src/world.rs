@@ -1,0 +1,222 @@
+//! The cluster as the loop sees it: faults, the data plane, and what watchers do besides electing.
+
+use failsim_core::{
+    Elector, Epoch, Event, FaultSchedule, Layout, Life, Nodes, Outcome, Process, Report, Rng,
+    Runner, Set, SimParts, SimState, Simulator, Time, TimerWheel, Watcher, World, WorldKind,
+    WorldPlan, schema_of,
+};
+
+use crate::data_plane::DataPlane;
+use crate::plan::{self, ClusterPlan};
+use crate::prober::Prober;
+use crate::purpose;
+use crate::settings::Settings;
+use crate::skipping::{self, QuietTime, Skipper};
+use crate::takeover::Takeover;
+
+inventory::submit!(WorldKind {
+    name: "cluster",
+    is_default: true,
+    read: |section, duration| Ok(Box::new(plan::read(section, duration)?)),
+    schema: schema_of::<Settings>
+});
+
+impl WorldPlan for ClusterPlan {
+    fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    fn simulator(&self, parts: SimParts) -> Box<dyn Simulator> {
+        let cluster = Cluster::new(self.clone(), &parts);
+        parts.into_simulator(cluster)
+    }
+
+    fn writes_due(&self) -> u64 {
+        (self.settings.writes_per_second() * self.duration.in_units_of(Time::secs(1))).ceil() as u64
+    }
+
+    fn has_keys(&self) -> bool {
+        self.has_keys
+    }
+}
+
+struct Cluster {
+    duration: Time,
+    aftermath: Time,
+    end: Time,
+    faults: FaultSchedule,
+    faults_due: Time,
+    data: DataPlane,
+    /// None if the elector probes and promotes by its own rules.
+    shared: Option<SharedProtocols>,
+    /// The processes that have yet to join.
+    absent: Vec<Process>,
+    skipper: Skipper,
+    /// A copy of the clock's, to turn the run's time into the watchers'.
+    skipped: Time,
+}
+
+/// What every watcher does besides electing.
+struct SharedProtocols {
+    prober: Runner<Prober>,
+    takeover: Runner<Takeover>,
+}
+
+impl Cluster {
+    fn new(plan: ClusterPlan, parts: &SimParts) -> Cluster {
+        let watchers = parts.setup.watchers;
+        let takeover = Takeover::new(parts.standby.clone(), parts.setup.answer_timeout());
+        let shared = (!parts.elector.leads_takeover()).then(|| SharedProtocols {
+            prober: Runner::new(vec![Prober; watchers], purpose::PROBER),
+            takeover: Runner::new(vec![takeover; watchers], purpose::TAKEOVER),
+        });
+        let of_shared = shared.iter().flat_map(|shared| {
+            let probes = Set::first(watchers).iter().map(|w| parts.sim.suspicions.pace(w).interval);
+            probes.chain(shared.takeover.exact_period())
+        });
+        let stride = skipping::stride(of_shared.chain(parts.elector.exact_period()));
+        Cluster {
+            duration: plan.duration,
+            aftermath: plan.aftermath,
+            end: plan.duration,
+            faults: plan.faults_on(parts.sim.network.clone()),
+            faults_due: Time::NEVER,
+            data: DataPlane::new(plan, parts.standby.clone(), parts.reconciler.clone()),
+            shared,
+            absent: Vec::new(),
+            skipper: Skipper::new(0, stride, &parts.sim),
+            skipped: Time::ZERO,
+        }
+    }
+
+    fn apply_faults(&mut self, now: Time, sim: &mut SimState) {
+        let primary = self.data.primary();
+        let ordered = self.faults.apply(now, primary.primary, &mut sim.network, &mut sim.trace);
+        self.faults_due = self.faults.due();
+        if self.faults_due == Time::NEVER {
+            self.end = self.end.min(now + self.aftermath);
+        }
+        // Whoever adds a process tells it where the primary is.
+        let network = &sim.network;
+        let joined = self.absent.extract_if(.., |process| network.life(*process) != Life::Absent);
+        for process in joined.collect::<Vec<_>>() {
+            match process {
+                Process::Node(node) => self.data.introduce(node),
+                Process::Watcher(watcher) => sim.set_view(Set::only(watcher), primary),
+                Process::Client(_) => {}
+            }
+        }
+        self.data.update(now, sim);
+        sim.clock.wake_elector();
+        ordered.iter().for_each(|&watcher| sim.record(|| Event::Ordered { watcher }));
+        let Some(shared) = &mut self.shared else {
+            return ordered.into_iter().for_each(|watcher| sim.order_failover(watcher));
+        };
+        shared.prober.follow_lives(sim);
+        shared.takeover.follow_lives(sim);
+        for watcher in ordered {
+            sim.begin(watcher);
+            self.take_over(watcher, sim.knowledge.view(watcher).epoch + 1, sim);
+        }
+    }
+
+    /// When faults, nodes or clients next change by themselves, by the run's time.
+    fn next_change(&self) -> Time {
+        self.faults_due.min(self.data.due)
+    }
+
+    fn period_at_rest(
+        &self,
+        sim: &SimState,
+        elector: &dyn Elector,
+        heals_soon: bool,
+    ) -> Option<Time> {
+        let period = elector.at_rest(sim, heals_soon)?;
+        let Some(shared) = &self.shared else { return Some(period) };
+        let probes = sim.network.running_watchers().iter().map(|w| sim.suspicions.pace(w).interval);
+        // A probe or poll may need a second round to bring an answer.
+        Some(probes.fold(shared.takeover.at_rest(sim, heals_soon)?, Time::max).max(period) * 2)
+    }
+
+    fn take_over(&mut self, winner: Watcher, epoch: Epoch, sim: &mut SimState) {
+        if let Some(shared) = &mut self.shared
+            && sim.network.running_watchers().contains(winner)
+        {
+            shared.takeover.call(winner, sim, |takeover, cx| takeover.take_over(epoch, cx));
+        }
+    }
+}
+
+impl World for Cluster {
+    fn start(&mut self, seed: u64, sim: &mut SimState) {
+        sim.network.wheel = TimerWheel::draw(&mut Rng::stream(seed, purpose::KERNEL));
+        self.faults.start(seed, &mut sim.network);
+        (self.faults_due, self.end) = (self.faults.due(), self.duration);
+        let processes = sim.network.census().processes();
+        self.absent = processes.filter(|&p| sim.network.life(p) == Life::Absent).collect();
+        self.data.start(seed, sim);
+        (self.skipper, self.skipped) = (Skipper::new(seed, self.skipper.stride, sim), Time::ZERO);
+        if let Some(SharedProtocols { prober, takeover }) = &mut self.shared {
+            prober.start(seed, sim);
+            takeover.start(seed, sim);
+        }
+    }
+
+    fn due(&self) -> Time {
+        let shared =
+            self.shared.as_ref().map(|shared| shared.prober.due().min(shared.takeover.due()));
+        (self.next_change() - self.skipped).min(self.skipper.due).min(shared.unwrap_or(Time::NEVER))
+    }
+
+    fn end(&self) -> Time {
+        self.end - self.skipped
+    }
+
+    fn advance(&mut self, sim: &mut SimState, elector: &dyn Elector) {
+        let elapsed = sim.clock.elapsed();
+        if self.next_change() <= elapsed {
+            self.skipper.note_change(sim.clock.now());
+            if self.faults_due <= elapsed {
+                self.apply_faults(elapsed, sim);
+            } else {
+                self.data.update(elapsed, sim);
+            }
+        } else if self.skipper.due <= sim.clock.now() {
+            let heals_soon = self.faults.next_end() - elapsed < skipping::RETRY_MEMORY;
+            let gap = match self.next_change() {
+                change if change <= self.end => QuietTime::ToChange(change - elapsed),
+                _ => QuietTime::ToEnd(self.end - elapsed),
+            };
+            let is_stuck = self.skipper.is_stuck(sim.clock.now(), || elector.recovery_bound());
+            self.skipper.look(gap, self.period_at_rest(sim, elector, heals_soon), is_stuck, sim);
+            self.skipped = sim.clock.skipped();
+        }
+        if let Some(SharedProtocols { prober, takeover }) = &mut self.shared {
+            prober.deliver_due(sim, None);
+            takeover.deliver_due(sim, Some(&mut self.data));
+        }
+    }
+
+    fn on_report(&mut self, report: Report, sim: &mut SimState) {
+        self.skipper.disturb(sim.clock.now());
+        match report {
+            Report::Begun(watcher) => self.data.begin_failover(watcher, sim),
+            Report::Won(watcher, epoch) => self.take_over(watcher, epoch, sim),
+            Report::Moved => {
+                self.skipper.note_change(sim.clock.now());
+                self.data.update(sim.clock.elapsed(), sim);
+            }
+            Report::Watching(..) => {}
+        }
+    }
+
+    fn nodes(&mut self) -> Option<&mut dyn Nodes> {
+        Some(&mut self.data)
+    }
+
+    fn finish(&mut self, sim: &mut SimState, outcome: &mut Outcome) {
+        self.data.finish(self.end, sim, outcome);
+        outcome.idle_faults.clear();
+        outcome.idle_faults.extend(self.faults.idle());
+    }
+}
