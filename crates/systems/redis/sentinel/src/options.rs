@@ -30,6 +30,7 @@ pub struct Options {
     pub shared_id: bool,
     /// What single processes refuse, each as `{ by = "node-2", to = ["watcher-1"], requests = ["info"] }`.
     /// The requests are discovery, ping, info, subscribe, publish, reconfigure and vote.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub denied: Vec<Denial>,
 }
 
