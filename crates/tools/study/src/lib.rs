@@ -1,8 +1,10 @@
 //! Many runs of a scenario: playing them on all cores, summing them up, and comparing settings.
 
 mod axis;
+mod column;
 mod interval;
 mod metric;
+mod quantity;
 mod ranking;
 mod sample;
 mod summary;
@@ -13,7 +15,9 @@ mod workers;
 
 pub use axis::{Axis, GridError, Setting, grid};
 pub use interval::{CONFIDENCE, Interval, Moments};
-pub use metric::{Column, Metric, Unit};
+pub use column::{Column, Unit};
+pub use metric::Metric;
+pub use quantity::Quantity;
 pub use sample::{Sample, Term};
 pub use summary::Summary;
 pub use sweep::{Cell, Comparison, Difference, Sweep};
