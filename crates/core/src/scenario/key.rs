@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 
 use crate::distribution::Distribution;
 use crate::faults::FaultSettings;
+use crate::network::LinkSettings;
 use crate::random::Probability;
 use crate::time::Time;
 
@@ -30,7 +31,7 @@ impl<T> Key<T> {
 
 /// The keys that every scenario has.
 pub mod keys {
-    use super::{Distribution, FaultSettings, Key, Probability, Time};
+    use super::{Distribution, FaultSettings, Key, LinkSettings, Probability, Time};
 
     /// What the scenario is about.
     pub const DESCRIPTION: Key<String> = Key::new("description");
@@ -42,6 +43,10 @@ pub mod keys {
     pub const FAULTS: Key<Vec<FaultSettings>> = Key::new("faults");
     /// The latency between hosts.
     pub const LATENCY: Key<Distribution> = Key::new("network.latency");
+    /// The chance that a packet between hosts is lost.
+    pub const LOSS: Key<Probability> = Key::new("network.loss");
+    /// The links that differ from the rest.
+    pub const LINKS: Key<Vec<LinkSettings>> = Key::new("network.links");
     /// The chance that a datagram arrives twice.
     pub const DUPLICATION: Key<Probability> = Key::new("network.duplication");
 }

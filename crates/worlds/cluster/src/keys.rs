@@ -5,6 +5,7 @@ use failsim_core::{Key, Time};
 
 use crate::database::Persistence;
 use crate::settings::{ClientKind, ClientSettings, RefusalSettings};
+use crate::workload::Workload;
 
 /// How long a run goes on after its last fault.
 pub const AFTERMATH: Key<Time> = Key::new("aftermath");
@@ -20,6 +21,8 @@ pub const WRITE_RATE: Key<f64> = Key::new("clients.0.writes_per_second");
 pub const CLIENT_TIMEOUT: Key<Time> = Key::new("clients.0.timeout");
 /// The time between its questions to the watchers.
 pub const CLIENT_REFRESH: Key<Time> = Key::new("clients.0.refresh");
+/// What is written, as far as a reconciler looks.
+pub const WORKLOAD: Key<Workload> = Key::new("workload");
 /// The nodes besides the primary.
 pub const REPLICAS: Key<usize> = Key::new("cluster.replicas");
 /// All that have a vote.
