@@ -51,7 +51,8 @@ pub enum Command {
     Tune(commands::tune::Args),
     /// Search random faults for a broken property, and shrink what is found
     Check(commands::check::Args),
-    /// Play a scenario on real Redis or Valkey servers, and compare with the prediction
+    /// Play a scenario on real servers
+    #[command(about = commands::drill::about())]
     Drill(commands::drill::Args),
     /// Join the shards of a run or sweep
     Merge(commands::merge::Args),

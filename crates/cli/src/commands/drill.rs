@@ -7,9 +7,13 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use failsim_audit::Assumptions;
-use failsim_core::Time;
+use failsim_cluster::ClusterPlan;
+use failsim_cluster::keys::DATA_SIZE;
+use failsim_core::keys::DURATION;
+use failsim_core::{Scenario, Time};
 use failsim_drill::{
-    self as drill, Assumed, Drill, Findings, Log, MAX_JOBS, MAX_TRIALS, Server, Trial,
+    self as drill, Agreement, Assumed, Drill, Findings, Log, MAX_JOBS, MAX_TRIALS, RigRegistration,
+    Trial,
 };
 use failsim_report::duration;
 use failsim_study::Seeds;
@@ -22,16 +26,12 @@ use crate::{Error, Verdict};
 
 /// The arguments of `failsim drill`.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
-  failsim drill slow-script --trials 20
-  failsim drill sentinel.conf redis.conf --fault partition --keep logs
-  failsim drill tilt --server /opt/valkey/bin/valkey-server --format csv")]
+#[command(after_help = examples())]
 pub struct Args {
     /// How many times to play it on real servers
     #[arg(long, visible_alias = "runs", value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u64).range(1..=MAX_TRIALS))]
     trials: u64,
-    /// The server to start [default: redis-server or valkey-server on PATH]
-    #[arg(long, value_name = "PROGRAM")]
+    #[arg(long, value_name = "PROGRAM", help = server_help())]
     server: Option<PathBuf>,
     /// How many trials run side by side [default: several for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=MAX_JOBS))]
@@ -53,15 +53,35 @@ pub struct Args {
     subject: SubjectArgs,
 }
 
+/// The command's summary, which names the servers of every rig.
+pub(crate) fn about() -> String {
+    let names: Vec<_> = RigRegistration::all().iter().map(|rig| rig.name).collect();
+    format!(
+        "Play a scenario on real {} servers, and compare with the prediction",
+        names.join(" or ")
+    )
+}
+
+fn server_help() -> String {
+    let programs: Vec<_> =
+        RigRegistration::all().iter().flat_map(|rig| rig.programs).copied().collect();
+    format!("The server to start [default: {} on PATH]", programs.join(" or "))
+}
+
+fn examples() -> String {
+    let examples = RigRegistration::all().into_iter().flat_map(|rig| rig.examples);
+    examples.fold("Examples:".into(), |text, example| format!("{text}\n  {example}"))
+}
+
 impl Args {
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
         if !self.helper.is_empty() {
-            drill::help(&self.helper, out)?;
+            drill::run_helper(&self.helper, out)?;
             return Ok(Verdict::Fine);
         }
         keep_apart(&self.subject.sources.paths, [&self.output.path, &None])?;
-        let drill = stage(&self.subject)?;
-        let server = Server::find(self.server.as_deref())?;
+        let drill = fit(&self.subject)?;
+        let server = drill.find_server(self.server.as_deref())?;
         let seeds = Seeds { first: self.seed.unwrap_or(drill.scenario().seed), count: self.trials };
         let jobs = self.jobs.unwrap_or_else(|| drill.usual_jobs()).min(seeds.count);
         let time = drill.trial_time() * seeds.count.div_ceil(jobs).cast_signed();
@@ -73,9 +93,9 @@ impl Args {
         self.output.write(out, |out| {
             let findings = drill.play(&server, seeds, jobs, &progress)?;
             progress.bar.finish_and_clear();
-            let agrees = findings.verdict != drill::Verdict::Disagree;
+            let agrees = findings.verdict != Agreement::Disagree;
             let verdict = Verdict::after(write(&findings, self.format, out), agrees)?;
-            if findings.verdict == drill::Verdict::TooFewTrials && !findings.starved.is_empty() {
+            if findings.verdict == Agreement::TooFewTrials && !findings.starved.is_empty() {
                 let remedy = "lower --jobs, or use a quieter machine";
                 return Err(Error::Input(format!("too many trials were starved; {remedy}")));
             }
@@ -85,11 +105,13 @@ impl Args {
 }
 
 /// The audit's assumptions cost nothing in simulated time, so they are cut to size for real time.
-fn stage(subject: &SubjectArgs) -> Result<Drill, Error> {
+fn fit(subject: &SubjectArgs) -> Result<Drill, Error> {
     let document = subject.document()?;
-    let is_usual_size = document.get("cluster.data_size") == Some(Assumptions::default().data_size);
-    let data_size = is_usual_size && subject.assumes("cluster.data_size");
-    Ok(Drill::new(document, Assumed { data_size, duration: subject.assumes("duration") })?)
+    let scenario = Scenario::new(&document)?;
+    let is_usual = |plan: &ClusterPlan| plan.data_size == Assumptions::default().data_size.0;
+    let data_size =
+        ClusterPlan::of(&scenario).is_some_and(is_usual) && subject.assumes(DATA_SIZE.path());
+    Ok(Drill::new(document, Assumed { data_size, duration: subject.assumes(DURATION.path()) })?)
 }
 
 fn write(findings: &Findings, format: Format, out: &mut dyn Write) -> io::Result<()> {
@@ -118,21 +140,21 @@ struct Progress {
     keep: Option<PathBuf>,
 }
 
-fn unkept(folder: &Path, why: impl std::fmt::Display) -> drill::Error {
+fn cannot_keep(folder: &Path, why: impl std::fmt::Display) -> drill::Error {
     drill::Error::Refused(format!("cannot keep the logs in {}: {why}", folder.display()))
 }
 
 /// Makes sure that the folder is empty or can be made, and leaves making it to the first log.
 fn try_folder(folder: &Path) -> Result<(), drill::Error> {
     if folder.is_file() {
-        return Err(unkept(folder, "it is a file; put --keep last, or name a folder"));
+        return Err(cannot_keep(folder, "it is a file; put --keep last, or name a folder"));
     }
     let missing = folder.ancestors().take_while(|path| *path != "" && !path.exists());
     let missing: Vec<_> = missing.collect();
     let first = fs::create_dir_all(folder).and_then(|()| Ok(fs::read_dir(folder)?.next()));
     missing.iter().for_each(|made| drop(fs::remove_dir(made)));
-    match first.map_err(|error| unkept(folder, error))? {
-        Some(_) => Err(unkept(folder, "it is not empty; give --keep another folder")),
+    match first.map_err(|error| cannot_keep(folder, error))? {
+        Some(_) => Err(cannot_keep(folder, "it is not empty; give --keep another folder")),
         None => Ok(()),
     }
 }
@@ -151,7 +173,7 @@ impl drill::Progress for Progress {
         let write = |(name, text)| fs::write(folder.join::<String>(name), text);
         let written =
             fs::create_dir_all(&folder).and_then(|()| log.files().into_iter().try_for_each(write));
-        written.map_err(|error| unkept(&folder, error))
+        written.map_err(|error| cannot_keep(&folder, error))
     }
 
     fn ended(&self, Trial { seed, outcome }: &Trial) {

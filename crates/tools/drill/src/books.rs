@@ -3,17 +3,22 @@
 use failsim_cluster::{ClusterPlan, Persistence};
 use failsim_core::{ClientOutcome, Id, Node, Outcome, Time, WriteTotals};
 
-use crate::record::{Ack, Death, Log, Record};
-use crate::roles::{Promotion, Roles};
-use crate::verdict::JITTER;
-use crate::write_interval;
+use crate::limits::JITTER;
+use crate::record::{Ack, Death, Record};
+use crate::roles::{Promotion, RoleChanges};
+use crate::scenario::write_interval;
 
 /// Leaves zeros in the figures that no trial can measure. `metrics` reports those as missing.
-pub(crate) fn close(plan: &ClusterPlan, seed: u64, record: &Record, log: &Log) -> Outcome {
-    let books = Books { plan, record, roles: Roles::read(log) };
+pub(crate) fn outcome(
+    plan: &ClusterPlan,
+    seed: u64,
+    record: &Record,
+    roles: &RoleChanges,
+) -> Outcome {
+    let books = Books { plan, record, roles };
     let failovers = books.roles.failovers(record.end);
     let real_failovers = failovers.iter().filter(|p| books.is_real(p)).count() as u64;
-    let clients: Vec<_> = record.acks.iter().map(|acks| books.experience(acks)).collect();
+    let clients: Vec<_> = record.acks.iter().map(|acks| books.client_outcome(acks)).collect();
     let is_served = |(interval, acks): (i64, &[Ack])| {
         acks.last().is_some_and(|last| record.end - last.at <= interval + JITTER.as_micros())
     };
@@ -27,7 +32,7 @@ pub(crate) fn close(plan: &ClusterPlan, seed: u64, record: &Record, log: &Log) -
         recovered: books.clients().any(is_served),
         two_primaries: Time::micros(record.two_primaries),
         acknowledged_writes: books.acks().count() as u64,
-        write_totals: record.has_old_data.map(|has_old_data| books.fate(!has_old_data)),
+        write_totals: record.has_old_data.map(|has_old_data| books.write_totals(!has_old_data)),
         clients,
         ..Outcome::default()
     }
@@ -36,7 +41,7 @@ pub(crate) fn close(plan: &ClusterPlan, seed: u64, record: &Record, log: &Log) -
 struct Books<'a> {
     plan: &'a ClusterPlan,
     record: &'a Record,
-    roles: Roles,
+    roles: &'a RoleChanges,
 }
 
 impl Books<'_> {
@@ -51,7 +56,7 @@ impl Books<'_> {
     }
 
     fn is_real(&self, promotion: &Promotion) -> bool {
-        self.is_dead(self.roles.named(promotion.began), promotion.began)
+        self.is_dead(self.roles.announced_primary(promotion.began), promotion.began)
     }
 
     fn is_dead(&self, node: Node, time: i64) -> bool {
@@ -59,7 +64,8 @@ impl Books<'_> {
         self.record.deaths.iter().any(|death| Node(death.node) == node && covers(death))
     }
 
-    /// A write vouches for the time until its client's next, and the first also for the start.
+    /// The time that no acknowledged write covers. A write covers the time until its client's next
+    /// is due, and a client's first write also the time before it.
     fn unavailable(&self) -> i64 {
         let served = self.clients().flat_map(|(interval, acks)| {
             acks.iter()
@@ -75,12 +81,12 @@ impl Books<'_> {
         unavailable
     }
 
-    fn experience(&self, acks: &[Ack]) -> ClientOutcome {
+    fn client_outcome(&self, acks: &[Ack]) -> ClientOutcome {
         let times = || acks.iter().map(|ack| ack.at);
         let waits = times().chain([self.record.end]).zip([0].into_iter().chain(times()));
         let waited: i64 = acks.iter().map(|ack| ack.at - ack.sent).sum();
         let is_promoted = |ack: &&Ack| {
-            self.roles.reign(Node(ack.node), ack.at).is_some_and(|view| view.epoch > 0)
+            self.roles.view_as_primary(Node(ack.node), ack.at).is_some_and(|view| view.epoch > 0)
         };
         let lost = acks.iter().filter(|ack| ack.is_lost).count() as u64;
         ClientOutcome {
@@ -91,17 +97,17 @@ impl Books<'_> {
         }
     }
 
-    fn fate(&self, emptied: bool) -> WriteTotals {
+    fn write_totals(&self, emptied: bool) -> WriteTotals {
         let mut totals = WriteTotals { emptied, ..WriteTotals::default() };
         let (end, nodes) = (self.record.end, (0..self.plan.nodes.len()).map(Node::from_index));
         let alive = nodes.filter(|&node| !self.is_dead(node, end));
-        let last_view = alive.filter_map(|node| self.roles.reign(node, end)).max();
+        let last_view = alive.filter_map(|node| self.roles.view_as_primary(node, end)).max();
         for ack in self.acks() {
             if !ack.is_lost {
                 totals.kept += 1;
                 continue;
             }
-            let view = self.roles.reign(Node(ack.node), ack.sent).unwrap_or_default();
+            let view = self.roles.view_as_primary(Node(ack.node), ack.sent).unwrap_or_default();
             let successor = self.roles.promotions.iter().find(|promotion| promotion.view > view);
             if successor.is_some_and(|successor| successor.at < ack.at) {
                 totals.split += 1;
@@ -117,15 +123,15 @@ impl Books<'_> {
         totals
     }
 
-    /// Whether a node died after a write, came back without a log, and then led the others.
+    /// Whether a node died after a write, came back without a log, and was or became the primary.
     fn wipes(&self, death: &Death, ack: &Ack) -> bool {
         let (node, nodes) = (Node(death.node), (0..self.plan.nodes.len()).map(Node::from_index));
-        let leads = |back: i64| {
+        let becomes_primary = |back: i64| {
             self.roles.primary(nodes, back) == Some(node)
                 || self.roles.promotions.iter().any(|p| p.view.primary == node && p.at > back)
         };
         death.from >= ack.sent
             && self.plan.nodes[node].persistence != Persistence::Log
-            && death.until.is_some_and(leads)
+            && death.until.is_some_and(becomes_primary)
     }
 }

@@ -7,32 +7,35 @@ use failsim_report::{
 use failsim_study::{Metric, Seeds, Statistics, Summary, Title};
 use serde_json::{Value, json};
 
-use crate::verdict::{self, Excess, Figure, JITTER, MIN_TRIALS, SIGNIFICANCE, Verdict};
-use crate::{Drill, Server, Trial, metrics};
+use crate::limits::JITTER;
+use crate::metrics;
+use crate::prediction::{Agreement, JudgedMetric, MIN_TRIALS, Prediction, SIGNIFICANCE, Tail};
+use crate::progress::Trial;
 
 /// What a drill found.
 pub struct Findings {
     /// Whether the servers and the model agree.
-    pub verdict: Verdict,
+    pub verdict: Agreement,
     /// The seed of each trial that was left out, and why.
     pub starved: Vec<(u64, String)>,
     server: String,
     changes: Vec<String>,
     columns: Vec<Metric>,
     trials: Vec<Outcome>,
-    figures: Vec<Figure>,
+    figures: Vec<JudgedMetric>,
     measured: (Title, Summary),
     predicted: (Title, Summary),
 }
 
 impl Findings {
     pub(crate) fn new(
-        drill: &Drill,
-        server: &Server,
-        (seeds, all): (Seeds, Vec<Trial>),
-        (other_seeds, runs): (Seeds, Vec<Outcome>),
+        prediction: &Prediction,
+        server_version: &str,
+        changes: &[String],
+        seeds: Seeds,
+        all: Vec<Trial>,
     ) -> Findings {
-        let (scenario, mut trials, mut starved) = (&drill.scenario, Vec::new(), Vec::new());
+        let (scenario, mut trials, mut starved) = (prediction.scenario, Vec::new(), Vec::new());
         for Trial { seed, outcome } in all {
             match outcome {
                 Ok(outcome) => trials.push(outcome),
@@ -45,13 +48,13 @@ impl Findings {
             outcomes.iter().for_each(|outcome| summary.add(&metrics, outcome));
             (Title::new(scenario, Seeds { count: summary.runs, ..seeds }), summary)
         };
-        let figures = verdict::judge(scenario, |metric| metrics::values(metric, &trials), &runs);
+        let figures = prediction.judge(|metric| metrics::values(metric, &trials));
         Findings {
-            verdict: Verdict::of(&figures, trials.len()),
-            server: server.version.clone(),
-            changes: drill.changes.clone(),
+            verdict: Agreement::of(&figures, trials.len()),
+            server: server_version.into(),
+            changes: changes.into(),
             measured: sum_up(seeds, &trials),
-            predicted: sum_up(other_seeds, &runs),
+            predicted: sum_up(prediction.seeds, &prediction.runs),
             starved,
             columns: metrics::columns(scenario),
             trials,
@@ -73,11 +76,11 @@ impl Findings {
     fn conclusion(&self) -> Vec<String> {
         let trials = self.trials.len();
         let verdict = match self.verdict {
-            Verdict::Agree => {
+            Agreement::Agree => {
                 format!("The servers agree with the model, as far as {trials} trials tell.")
             }
-            Verdict::Disagree => "The servers disagree with the model.".into(),
-            Verdict::TooFewTrials => {
+            Agreement::Disagree => "The servers disagree with the model.".into(),
+            Agreement::TooFewTrials => {
                 format!("No verdict: that takes {MIN_TRIALS} usable trials, not {trials}.")
             }
         };
@@ -85,8 +88,8 @@ impl Findings {
         [verdict].into_iter().chain(differing.filter_map(|figure| self.evidence(figure))).collect()
     }
 
-    fn evidence(&self, Figure { metric, excess, .. }: &Figure) -> Option<String> {
-        let Excess { value, is_high, trials, runs, .. } = (*excess)?;
+    fn evidence(&self, JudgedMetric { metric, tail, .. }: &JudgedMetric) -> Option<String> {
+        let Tail { value, is_high, trials, runs, .. } = (*tail)?;
         let value = value.map(|value| rounded(metric.column.unit.scale(value as f64)));
         let what = match value {
             None => "no value".into(),
@@ -135,7 +138,7 @@ impl Findings {
                 format!("{} / {}", shown(measured), shown(predicted))
             };
             let verdict = match self.figures.iter().find(|figure| figure.metric.column == *column) {
-                _ if self.verdict == Verdict::TooFewTrials => "",
+                _ if self.verdict == Agreement::TooFewTrials => "",
                 Some(figure) if figure.agrees() => "agrees",
                 Some(_) => "DIFFERS",
                 None => "",
@@ -156,7 +159,7 @@ impl Findings {
 
     /// The findings for programs. `measured` and `predicted` each have the shape that `run` gives.
     pub fn json(&self) -> Value {
-        let figure = |figure: &Figure| {
+        let figure = |figure: &JudgedMetric| {
             json!({
                 "metric": figure.metric.column.name,
                 "agrees": figure.agrees(),

@@ -14,8 +14,8 @@ mod title;
 mod workers;
 
 pub use axis::{Axis, GridError, Setting, grid};
-pub use interval::{CONFIDENCE, Interval, Moments};
 pub use column::{Column, Unit};
+pub use interval::{CONFIDENCE, Interval, Moments};
 pub use metric::Metric;
 pub use quantity::Quantity;
 pub use sample::{Sample, Term};

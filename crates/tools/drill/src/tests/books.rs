@@ -1,37 +1,29 @@
-//! From a log and acknowledgements to an outcome. The lines are as Redis 7.0 writes them.
+//! From promotions and acknowledgements to an outcome.
 
 use std::ops::Range;
 
-use failsim_core::{Outcome, Time, WriteTotals};
+use failsim_core::{Node, Outcome, Time, View, WriteTotals};
 
 use super::scenario;
-use crate::record::{Ack, Death, Line, Log, Record};
-use crate::{books, plan};
+use crate::books;
+use crate::record::{Ack, Death, Record};
+use crate::roles::{Promotion, RoleChanges};
+use crate::scenario::plan;
 
 const SECOND: i64 = 1_000_000;
 
-/// watcher-2 stands at 5 s, and node-3 is promoted at 6 s.
-const FAILOVER: [(i64, &str, &str); 5] = [
-    (5, "watcher-2", "# +new-epoch 1"),
-    (5, "watcher-2", "# +try-failover master drill node-1 4000"),
-    (5, "watcher-2", "# +selected-slave slave node-3:4000 node-3 4000 @ drill node-1 4000"),
-    (6, "node-3", "* MASTER MODE enabled (user request from 'id=8 addr=watcher-2:40815 fd=15')"),
-    (7, "watcher-2", "# +promoted-slave slave node-3:4000 node-3 4000 @ drill node-1 4000"),
-];
+/// It begins at 5 s, and node-3 is promoted at 6 s.
+const FAILOVER: Promotion = Promotion {
+    view: View { epoch: 1, primary: Node(2) },
+    began: 5 * SECOND,
+    at: 6 * SECOND,
+    announced: Some(7 * SECOND),
+};
 
-/// One client that writes in the middle of each second: to which node, and whether in vain.
-fn outcome(
-    log: &[(i64, &str, &str)],
-    writes: &[(Range<i64>, u8, bool)],
-    record: Record,
-) -> Outcome {
+/// One client that writes in the middle of each second: to which node, and whether the write is lost.
+fn outcome(promotions: &[Promotion], writes: &[(Range<i64>, u8, bool)], record: Record) -> Outcome {
     let scenario =
         scenario(&[("clients.0.writes_per_second", "1"), ("cluster.persistence", "none")]);
-    let line = |&(at, author, text): &(i64, &str, &str)| Line {
-        at: at * SECOND,
-        author: author.into(),
-        text: format!("627:X 01 Jan 2027 07:55:56.061 {text}"),
-    };
     let acks = writes.iter().cloned().flat_map(|(seconds, node, is_lost)| {
         seconds.map(move |second| {
             let due = second * SECOND + SECOND / 2;
@@ -39,7 +31,8 @@ fn outcome(
         })
     });
     let record = Record { end: 20 * SECOND, acks: vec![acks.collect()], ..record };
-    books::close(plan(&scenario), 1, &record, &Log(log.iter().map(line).collect()))
+    let roles = RoleChanges { promotions: promotions.into(), demotions: Vec::new() };
+    books::outcome(plan(&scenario), 1, &record, &roles)
 }
 
 fn death(from: i64, until: Option<i64>) -> Vec<Death> {
@@ -53,7 +46,7 @@ fn read_back() -> Record {
 #[test]
 fn a_crash_brings_a_real_failover_and_an_outage() {
     let record = Record { deaths: death(3, None), ..read_back() };
-    let run = outcome(&FAILOVER, &[(0..2, 0, false), (2..3, 0, true), (8..20, 2, false)], record);
+    let run = outcome(&[FAILOVER], &[(0..2, 0, false), (2..3, 0, true), (8..20, 2, false)], record);
     assert_eq!((run.real_failovers, run.false_failovers, run.recovered), (1, 0, true));
     assert_eq!((run.outage, run.unavailable), (Some(Time::secs(6)), Time::secs(5)));
     assert_eq!(
@@ -66,14 +59,11 @@ fn a_crash_brings_a_real_failover_and_an_outage() {
 
 #[test]
 fn promoting_the_same_node_again_is_no_failover() {
-    let again = [
-        (9, "watcher-3", "# +new-epoch 2"),
-        (9, "watcher-3", "# +try-failover master drill node-1 4000"),
-        (9, "watcher-3", FAILOVER[2].2),
-        (10, "watcher-3", FAILOVER[4].2),
-    ];
+    let first = Promotion { announced: None, ..FAILOVER };
+    let view = View { epoch: 2, ..FAILOVER.view };
+    let again = Promotion { view, began: 9 * SECOND, at: 9 * SECOND, announced: Some(10 * SECOND) };
     let record = Record { deaths: death(3, None), ..read_back() };
-    let run = outcome(&[&FAILOVER[..4], &again].concat(), &[(11..20, 2, false)], record);
+    let run = outcome(&[first, again], &[(11..20, 2, false)], record);
     assert_eq!((run.real_failovers, run.false_failovers), (1, 0));
 }
 
@@ -85,7 +75,7 @@ fn a_stall_is_an_outage_too() {
 
 #[test]
 fn what_a_deposed_primary_acknowledges_is_split() {
-    let run = outcome(&FAILOVER, &[(0..4, 0, false), (4..20, 0, true)], read_back());
+    let run = outcome(&[FAILOVER], &[(0..4, 0, false), (4..20, 0, true)], read_back());
     assert_eq!((run.real_failovers, run.false_failovers, run.unavailable), (0, 1, Time::ZERO));
     assert_eq!(
         run.write_totals,
@@ -98,7 +88,7 @@ fn what_a_deposed_primary_acknowledges_is_split() {
 fn so_is_what_a_new_primary_acknowledges_before_it_is_given_up() {
     let deaths = vec![Death { node: 2, from: 9 * SECOND, until: None }];
     let writes = [(0..7, 0, false), (7..9, 2, true), (9..20, 0, false)];
-    let run = outcome(&FAILOVER, &writes, Record { deaths, ..read_back() });
+    let run = outcome(&[FAILOVER], &writes, Record { deaths, ..read_back() });
     assert_eq!(
         run.write_totals,
         Some(WriteTotals { kept: 18, split: 2, ..WriteTotals::default() })
@@ -118,7 +108,7 @@ fn an_empty_restart_wipes() {
 #[test]
 fn with_no_primary_left_the_loss_is_unknown() {
     let record = Record { deaths: death(3, None), ..Record::default() };
-    let run = outcome(&FAILOVER[..3], &[(0..3, 0, false)], record);
+    let run = outcome(&[], &[(0..3, 0, false)], record);
     assert_eq!((run.real_failovers, run.outage, run.recovered), (0, None, false));
     assert_eq!((run.write_totals, run.clients[0].lost_writes), (None, None));
 }

@@ -1,16 +1,14 @@
 //! What can be tested with no server. The tests with real ones are those of the command.
 
 mod books;
-mod fitting;
-mod recorded;
-mod verdict;
+mod prediction;
 
 use failsim as _;
 use failsim_core::{Document, Scenario};
 
-/// Stock Sentinel on loopback, with these changes.
+/// A cluster on loopback, with these changes.
 fn scenario(settings: &[(&str, &str)]) -> Scenario {
-    let base = "elector = 'sentinel'\nnetwork.latency = '50us'\nduration = '20s'";
+    let base = "network.latency = '50us'\nduration = '20s'";
     let mut document = Document::parse("a test", base).unwrap();
     settings.iter().for_each(|(key, value)| document.set(key, value, key).unwrap());
     Scenario::new(&document).unwrap()

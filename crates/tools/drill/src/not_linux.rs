@@ -1,12 +1,16 @@
-//! Stands in for the rig where there is no Linux to run it.
+//! Stands in for the trials, which need Linux.
 
 use std::ffi::OsString;
 use std::io::Write;
 use std::num::NonZeroUsize;
 
+use failsim_core::{Document, Scenario};
 use failsim_study::Seeds;
 
-use crate::{Drill, Error, Progress, Server, Trial};
+use crate::error::Error;
+use crate::program::ServerProgram;
+use crate::progress::{Progress, Trial};
+use crate::rig::Rig;
 
 fn refusal() -> Error {
     let system = std::env::consts::OS;
@@ -14,8 +18,10 @@ fn refusal() -> Error {
 }
 
 pub(crate) fn play(
-    _: &Drill,
-    _: &Server,
+    _: &Document,
+    _: &Scenario,
+    _: &dyn Rig,
+    _: &ServerProgram,
     _: Seeds,
     _: NonZeroUsize,
     _: &dyn Progress,
@@ -27,6 +33,6 @@ pub(crate) fn play(
 ///
 /// # Errors
 /// Always, since a drill needs Linux.
-pub fn help(_: &[OsString], _: &mut dyn Write) -> Result<(), Error> {
+pub fn run_helper(_: &[OsString], _: &mut dyn Write) -> Result<(), Error> {
     Err(refusal())
 }

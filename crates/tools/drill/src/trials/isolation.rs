@@ -21,7 +21,7 @@ pub(super) enum Isolation {
     Firewall,
 }
 
-/// The rules of the namespace that this process has made. There is no other way to get one.
+/// The packet filter of the namespace that this process has made. Only [`Isolation::enter`] makes one.
 #[derive(Clone)]
 pub(super) struct Firewall {
     /// The namespace that must never be touched.
@@ -44,7 +44,7 @@ impl Isolation {
         if self == Isolation::Namespace {
             return Ok(None);
         }
-        // On the way in, so that the sender learns nothing of the loss.
+        // Packets are dropped on input, since on output the sender would get an error.
         let chain = "add chain ip drill cuts { type filter hook input priority 0; }";
         firewall.nft(&format!("add table ip drill; {chain}"))?;
         Ok(Some(firewall))

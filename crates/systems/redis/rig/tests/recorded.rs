@@ -9,10 +9,9 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use failsim_core::{Document, Scenario};
-use failsim_study::{Metric, Seeds};
-
-use crate::verdict::judge;
-use crate::{PREDICTED_RUNS, metrics, predict};
+use failsim_drill::Prediction;
+use failsim_study::{Metric, Quantity};
+use {failsim_reconcilers as _, failsim_redis_rig as _};
 
 const SERVERS: [&str; 3] = ["Redis 7.0.15", "Redis 8.8.0", "Valkey 9.1.0"];
 
@@ -21,10 +20,12 @@ type Row = BTreeMap<String, String>;
 fn values(metric: &Metric, rows: &[Row]) -> Vec<Option<u64>> {
     let cell =
         |row: &Row, name: &str| Some(row[name].parse::<u64>().ok()? * metric.column.unit.step());
-    let value = |row: &Row| match metric.column.name.as_str() {
-        "never_recovered" => Some(u64::from(row["recovered"] == "0")),
-        "outage" => cell(row, "following.longest_outage").filter(|_| row["recovered"] == "1"),
-        name => cell(row, name),
+    let value = |row: &Row| match metric.quantity {
+        Quantity::NeverRecovered => Some(u64::from(row["recovered"] == "0")),
+        Quantity::Outage => {
+            cell(row, "following.longest_outage").filter(|_| row["recovered"] == "1")
+        }
+        _ => cell(row, &metric.column.name),
     };
     rows.iter().map(value).collect()
 }
@@ -34,20 +35,20 @@ fn compare(file: &Path) -> String {
     let (name, text) =
         (file.file_stem().unwrap().display(), std::fs::read_to_string(file).unwrap());
     let scenario = Scenario::new(&Document::parse("recorded", &text).unwrap()).unwrap();
-    let runs = predict(&scenario, Seeds { first: 1 << 32, count: PREDICTED_RUNS });
+    let prediction = Prediction::new(&scenario, 1 << 32);
     let reader = csv::Reader::from_path(file.with_extension("csv")).unwrap();
     let all: Vec<Row> = reader.into_deserialize().map(Result::unwrap).collect();
     let of = |server: &str| all.iter().filter(|row| row["server"] == server).cloned().collect();
     let by_server: [Vec<Row>; 3] = SERVERS.map(of);
     for (trials, server) in by_server.iter().zip(SERVERS).chain([(&all, "all servers")]) {
-        for figure in judge(&scenario, |metric| values(metric, trials), &runs) {
+        for figure in prediction.judge(|metric| values(metric, trials)) {
             assert!(figure.agrees(), "{name} on {server}: {} differs", figure.metric.column);
         }
     }
 
     let means = |name: &str| {
         let metric = Metric::named(&scenario, name).unwrap();
-        [values(&metric, &all), metrics::values(&metric, &runs)].map(|values| {
+        [values(&metric, &all), prediction.values(&metric)].map(|values| {
             let values: Vec<u64> = values.into_iter().flatten().collect();
             metric.column.unit.scale(values.iter().sum::<u64>() as f64 / values.len() as f64)
         })

@@ -5,22 +5,23 @@ use std::net::{Ipv4Addr, TcpListener};
 
 use failsim_core::{Census, Id, Node, Process, Set};
 
-use super::random;
+use crate::random::random;
 
 /// A loopback address for each process, so that any pair can be cut, and one port for all.
-pub(super) struct Addresses {
+pub struct Addresses {
     census: Census,
     block: [u8; 2],
-    pub(super) port: u16,
-    /// Keeps other users of the machine from commanding the servers.
-    pub(super) password: String,
+    /// The port on which every server listens.
+    pub port: u16,
+    /// For the servers to demand, so that other users of the machine cannot command them.
+    pub password: String,
     /// While this is held, no other trial has this block and port, and nothing listens on the port
     /// at all addresses. So a connection reaches a server of this trial or nobody.
     _claim: TcpListener,
 }
 
 impl Addresses {
-    pub(super) fn claim(census: Census) -> io::Result<Addresses> {
+    pub(crate) fn claim(census: Census) -> io::Result<Addresses> {
         let [a, b, ..] = random()?.to_le_bytes();
         // Clear of 127.0.x.x, where the machine's own services are.
         let block = [a.max(1), b];
@@ -30,12 +31,13 @@ impl Addresses {
         Ok(Addresses { census, block, port, password, _claim: claim })
     }
 
-    /// Where the rig itself connects from. No fault cuts it off.
-    pub(super) fn rig(&self) -> Ipv4Addr {
+    /// Where the drill itself connects from. No fault cuts it off.
+    pub fn of_drill(&self) -> Ipv4Addr {
         in_block(self.block, 0)
     }
 
-    pub(super) fn of(&self, process: impl Into<Process>) -> Ipv4Addr {
+    /// Where a process listens, and where it connects from.
+    pub fn of(&self, process: impl Into<Process>) -> Ipv4Addr {
         let place = match process.into() {
             Process::Node(node) => 1 + node.index(),
             Process::Watcher(watcher) => 51 + watcher.index(),
@@ -44,12 +46,13 @@ impl Addresses {
         in_block(self.block, place as u8)
     }
 
-    pub(super) fn node_at(&self, address: &str) -> Option<Node> {
+    /// The node that has this IP address.
+    pub fn node_at(&self, address: &str) -> Option<Node> {
         Set::<Node>::first(self.census.nodes).iter().find(|&n| address.parse() == Ok(self.of(n)))
     }
 
     /// `text` with the names of servers in place of their addresses.
-    pub(super) fn named(&self, text: String) -> String {
+    pub(crate) fn with_names(&self, text: String) -> String {
         self.census.processes().fold(text, |text, process| {
             let name = match process {
                 Process::Node(node) => node.to_string(),

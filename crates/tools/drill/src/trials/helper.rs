@@ -1,0 +1,62 @@
+//! This program as a drill's helper. A fresh process has one thread, so it can enter a namespace.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::os::unix::process::{CommandExt, parent_id};
+use std::process::Command;
+
+use nix::sys::signal::Signal;
+
+use super::isolation::Isolation;
+use super::protocol::{HelperTask, TrialReport, TrialRequest};
+use super::stop::Stop;
+use super::trial;
+use crate::error::{Error, TrialError};
+use crate::log::Log;
+
+/// Does a helper's work. It must be called before the program starts any thread.
+///
+/// # Errors
+/// If no drill gave these `arguments`.
+pub fn run_helper(arguments: &[OsString], out: &mut dyn Write) -> Result<(), Error> {
+    let task = arguments.first().and_then(|task| serde_json::from_str(task.to_str()?).ok());
+    let mut attempt = |isolation: Isolation| match isolation.enter() {
+        Ok(_) => Ok(()),
+        Err(why) => write!(out, "{why}"),
+    };
+    match (task, arguments) {
+        (Some(HelperTask::TryNamespace), _) => Ok(attempt(Isolation::Namespace)?),
+        (Some(HelperTask::TryFirewall), _) => Ok(attempt(Isolation::Firewall)?),
+        (Some(HelperTask::Trial), _) => Ok(play_trial(out)?),
+        (Some(HelperTask::Server { parent }), [_, program, rest @ ..]) => {
+            nix::sys::prctl::set_pdeathsig(Signal::SIGKILL).map_err(io::Error::from)?;
+            if parent_id() != parent {
+                return Err(Error::Failed("the trial has ended already".into()));
+            }
+            Err(Command::new(program).args(rest).exec().into())
+        }
+        _ => Err(Error::Refused("only a drill itself starts its helpers".into())),
+    }
+}
+
+fn play_trial(out: &mut dyn Write) -> io::Result<()> {
+    // In a session of its own, it survives Ctrl-C or a kill of the drill's group to clear up. Where
+    // Linux shares the CPU out among sessions, a busy neighbour also cannot crowd the trial out.
+    nix::unistd::setsid()?;
+    // Without a request, the drill has ended before this helper began.
+    let Some(line) = io::stdin().lines().next() else { return Ok(()) };
+    let request: TrialRequest = serde_json::from_str(&line?)?;
+    let stop = Stop::on_signals()?;
+    let played = request.isolation.enter().map_err(TrialError::from).and_then(|firewall| {
+        let on_end_of_input = stop.clone();
+        std::thread::spawn(move || {
+            let _ = io::copy(&mut io::stdin(), &mut io::sink());
+            on_end_of_input.request();
+        });
+        trial::play(&request, firewall, &stop)
+    });
+    let report = played.unwrap_or_else(|why| TrialReport { log: Log::default(), record: Err(why) });
+    // If this fails, the drill has been killed, and nobody is left to tell.
+    let _ = out.write_all(&serde_json::to_vec(&report)?).and_then(|()| out.flush());
+    Ok(())
+}

@@ -1,0 +1,21 @@
+//! The processes of a drill, and why none outlives it.
+//!
+//! Each trial is played by a helper: this program again, in a session of its own. The helper
+//! owns the trial's folder and servers, and clears them away when its standard input closes, as it
+//! does however the drill ends. Should the helper itself be killed, the kernel kills its servers
+//! and the drill removes its folder.
+
+mod client;
+mod folder;
+mod helper;
+mod isolation;
+mod link;
+mod monitor;
+mod protocol;
+mod servers;
+mod stop;
+mod supervisor;
+mod trial;
+
+pub use helper::run_helper;
+pub(crate) use supervisor::play;
