@@ -1,4 +1,4 @@
-//! Suspicion after a fixed time without an answer, as Sentinel's `down-after-milliseconds`.
+//! Suspicion after a fixed time without an answer.
 
 use failsim_core::{About, Problem, Registration, Setup, Strategy, Time, ensure};
 use schemars::JsonSchema;
