@@ -6,19 +6,23 @@
 use failsim_core::Time;
 
 const MAX_LENGTHS: usize = 100_000;
-/// Words that mark a column of lengths.
-const TELLING_WORDS: [&str; 5] = ["stall", "length", "duration", "pause", "latency"];
-/// Words that mark a row or column which stands for several stalls.
-const SUMMARY_WORDS: [&str; 6] = ["total", "sum", "average", "mean", "count", "frequency"];
 /// Anything longer is far more likely a timestamp.
 const LONGEST: Time = Time::secs(86_400);
-/// Each unit's nanoseconds, and its spellings. `min` is none, since it may mean a minimum.
-const UNITS: [(f64, &[&str]); 5] = [
-    (1.0, &["ns", "nsec", "nanos", "nanoseconds"]),
-    (1e3, &["us", "µs", "μs", "usec", "micros", "microseconds"]),
-    (1e6, &["ms", "msec", "millis", "milliseconds"]),
-    (1e9, &["s", "sec", "secs", "seconds"]),
-    (60e9, &["minutes"]),
+/// Among several columns, the name of the right one has one of these in it.
+const LENGTH_WORDS: [&str; 5] = ["stall", "length", "duration", "pause", "latency"];
+/// A cell of only these words labels a figure that stands for several stalls.
+const SUMMARY_WORDS: [&str; 11] = [
+    "total",
+    "subtotal",
+    "grand",
+    "sum",
+    "average",
+    "avg",
+    "mean",
+    "median",
+    "max",
+    "count",
+    "frequency",
 ];
 
 /// Why a file of lengths cannot be read.
@@ -28,106 +32,111 @@ pub struct LengthsError {
     /// The line at fault, from 1.
     pub line: usize,
     /// The cause and the remedy.
-    pub message: String,
+    pub message: &'static str,
 }
 
-fn refusal(line: usize, message: &str) -> LengthsError {
-    LengthsError { line, message: message.into() }
-}
-
-/// The lengths in a file with one column, or in the column whose header says that it holds them.
-/// Bare numbers take their unit from that header, as in `stall_ms`.
+/// The lengths in a file with one column, or in the column whose header says that it holds them,
+/// in rising order. Bare numbers take their unit from that header, as in `stall_ms`.
 ///
 /// # Errors
 /// If the column or its unit is unclear, a quote is left open, or a cell is no time.
 pub fn read_lengths(text: &str) -> Result<Vec<Time>, LengthsError> {
-    let is_remark = |line: &str| ["# ", "sep="].iter().any(|mark| line.starts_with(mark));
-    let text = text.replace("\r\n", "\n");
-    let lines: Vec<_> =
-        text.split(['\r', '\n']).map(|l| if is_remark(l) { "" } else { l }).collect();
-    let first = lines.iter().find(|line| !line.trim().is_empty()).unwrap_or(&"");
-    // A mistyped length, such as `~40s`, is no header either.
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let is_preamble = |line: &&str| {
+        line.trim_matches([' ', '\t', ',', ';']).is_empty()
+            || line.starts_with("sep=")
+            || line.starts_with("# ")
+    };
+    let lines: Vec<_> = text.lines().skip_while(is_preamble).collect();
+    let top = 1 + text.lines().take_while(is_preamble).count();
+    let first = lines.first().unwrap_or(&"");
     let has_header = first.chars().find(|c| c.is_alphanumeric()).is_some_and(char::is_alphabetic);
     // Without a header there is one column, so a comma can only be part of a number.
     let separator = b"\t;,".iter().find(|&&byte| has_header && first.contains(char::from(byte)));
-    let mut rows = rows(&lines.join("\n"), *separator.unwrap_or(&b'\t'))?.into_iter();
-    let (top, header) =
-        has_header.then(|| rows.next()).flatten().unwrap_or((1, vec![String::new()]));
-    let column = choose_column(&header).map_err(|message| refusal(top, message))?;
+    let separator = *separator.unwrap_or(&b'\t');
+    let mut rows = rows(&lines.join("\n"), separator, top)?;
+    let header = if has_header { rows.remove(0).1 } else { vec![String::new()] };
+    let column = choose_column(&header).map_err(|message| LengthsError { line: top, message })?;
     let unit = unit_of(&header[column]);
 
     let mut lengths = Vec::new();
     for (line, row) in rows {
-        if row.iter().skip(header.len()).any(|cell| !cell.is_empty()) {
-            return Err(refusal(
-                line,
-                "this row does not fit the first; remove any title above the header",
-            ));
-        }
-        if row.iter().any(|cell| is_summary(cell)) {
-            return Err(refusal(line, "this row sums others up; remove it"));
-        }
-        let Some(cell) = row.get(column).filter(|cell| !cell.is_empty()) else { continue };
-        let marks: &[char] = if separator == Some(&b';') { &[',', '.'] } else { &[','] };
-        lengths.push(length(cell, unit, marks).map_err(|message| refusal(line, message))?);
-        if lengths.len() > MAX_LENGTHS {
-            return Err(refusal(
-                line,
-                "there are over 100,000 lengths; give a random sample of them",
-            ));
-        }
+        let length = match row.get(column).filter(|cell| !cell.is_empty()) {
+            _ if row.iter().skip(header.len()).any(|cell| !cell.is_empty()) => {
+                Err("this row does not fit the first; remove any title above the header")
+            }
+            _ if row.iter().any(|cell| is_summary(cell)) => {
+                Err("this row sums others up; remove it")
+            }
+            None => continue,
+            Some(_) if lengths.len() == MAX_LENGTHS => {
+                Err("there are over 100,000 lengths; give a random sample of them")
+            }
+            Some(cell) => length(cell, unit, separator),
+        };
+        lengths.push(length.map_err(|message| LengthsError { line, message })?);
     }
     if lengths.iter().all(|&length| length == Time::ZERO) {
-        return Err(refusal(top, "there are no lengths above zero; give one to a row"));
+        let message = "there are no lengths above zero; give one to a row";
+        return Err(LengthsError { line: top, message });
     }
-    // The order of the rows should not change which is drawn.
     lengths.sort();
     // A stall that was rounded down to nothing still counts among them.
     Ok(lengths.into_iter().map(|length| length.max(Time::micros(1))).collect())
 }
 
-/// The cells of each row that is not blank, with the line on which it starts.
-fn rows(text: &str, separator: u8) -> Result<Vec<(usize, Vec<String>)>, LengthsError> {
+/// The cells of each row, with the line on which it starts. `text` starts on line `top`.
+fn rows(text: &str, separator: u8, top: usize) -> Result<Vec<(usize, Vec<String>)>, LengthsError> {
     let mut builder = csv::ReaderBuilder::new();
     builder.has_headers(false).flexible(true).delimiter(separator);
     let (mut reader, mut record) = (builder.from_reader(text.as_bytes()), csv::StringRecord::new());
-    let (mut rows, mut before) = (Vec::new(), reader.position().clone());
+    let (mut rows, mut start) = (Vec::new(), reader.position().clone());
     while reader.read_record(&mut record).unwrap_or(false) {
-        let written = &text[before.byte() as usize..reader.position().byte() as usize];
-        let line = before.line() as usize + written.bytes().take_while(|&b| b == b'\n').count();
-        before = reader.position().clone();
-        // The reader forgives an open quote, and takes the rows after it for part of the cell.
-        let is_closed =
+        let written = &text[start.byte() as usize..reader.position().byte() as usize];
+        let blank_lines = written.bytes().take_while(|&byte| byte == b'\n').count();
+        let line = top + start.line() as usize - 1 + blank_lines;
+        // The library forgives an open quote, and takes the rows after it for part of the cell.
+        let is_quoted =
             |cell: &str| written.contains(&format!("\"{}\"", cell.replace('"', "\"\"")));
         if written.matches('"').count() % 2 == 1
-            || !record.iter().filter(|cell| cell.contains('\n')).all(is_closed)
+            || !record.iter().filter(|cell| cell.contains('\n')).all(is_quoted)
         {
-            return Err(refusal(line, "a quote in this row is not closed; close or remove it"));
+            let message = "a quote in this row is not closed; close or remove it";
+            return Err(LengthsError { line, message });
         }
-        let cells: Vec<_> = record.iter().map(|cell| cell.trim().to_owned()).collect();
-        rows.extend(cells.iter().any(|cell| !cell.is_empty()).then_some((line, cells)));
+        rows.push((line, record.iter().map(|cell| cell.trim().to_owned()).collect()));
+        start = reader.position().clone();
     }
     Ok(rows)
 }
 
-fn words(name: &str) -> Vec<String> {
-    let words = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+fn words(cell: &str) -> Vec<String> {
+    let words = cell.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     words.map(str::to_lowercase).collect()
 }
 
+fn is_summary(cell: &str) -> bool {
+    let words = words(cell);
+    !words.is_empty() && words.iter().all(|word| SUMMARY_WORDS.contains(&word.as_str()))
+}
+
+/// The nanoseconds in a unit. `min` is none, since it may mean a minimum.
 fn unit_named(word: &str) -> Option<f64> {
-    UNITS.iter().find(|(_, spellings)| spellings.contains(&word)).map(|(nanos, _)| *nanos)
+    match word {
+        "ns" | "nsec" | "nanos" | "nanoseconds" => Some(1.0),
+        "us" | "µs" | "μs" | "usec" | "micros" | "microseconds" => Some(1e3),
+        "ms" | "msec" | "millis" | "milliseconds" => Some(1e6),
+        "s" | "sec" | "secs" | "seconds" => Some(1e9),
+        "minutes" => Some(60e9),
+        _ => None,
+    }
 }
 
 /// The unit that a column's name ends with, unless the name has a second or is that of a rate.
 fn unit_of(name: &str) -> Option<f64> {
-    let words = words(name);
-    let (last, rest) = words.split_last()?;
-    unit_named(last).filter(|_| rest.iter().all(|word| word != "per" && unit_named(word).is_none()))
-}
-
-fn is_summary(cell: &str) -> bool {
-    SUMMARY_WORDS.iter().any(|word| cell.eq_ignore_ascii_case(word))
+    let mut words = words(name);
+    let unit = unit_named(&words.pop()?);
+    unit.filter(|_| words.iter().all(|word| word != "per" && unit_named(word).is_none()))
 }
 
 /// The only column, the one called `stall`, or else the only one that could hold lengths.
@@ -142,43 +151,42 @@ fn choose_column(header: &[String]) -> Result<usize, &'static str> {
     let is_stall = |name: &str| {
         words(name).into_iter().filter(|word| unit_named(word).is_none()).eq(["stall"])
     };
-    let is_telling =
-        |name: &str| TELLING_WORDS.iter().any(|word| name.to_lowercase().contains(word));
-    let could_be =
-        |name: &str| is_telling(name) || words(name).iter().any(|w| unit_named(w).is_some());
-    only(&|name| !name.is_empty() || header.len() == 1)
+    let names_length =
+        |name: &str| LENGTH_WORDS.iter().any(|word| name.to_lowercase().contains(word));
+    let could_be = |name: &str| {
+        names_length(name) || words(name).iter().any(|word| unit_named(word).is_some())
+    };
+    only(&|_| true)
         .or_else(|| only(&is_stall))
-        .or_else(|| only(&could_be).filter(|&index| is_telling(&header[index])))
+        .or_else(|| only(&could_be).filter(|&index| names_length(&header[index])))
         .ok_or("which column holds the lengths? Call that one alone `stall_ms` or `stall_s`")
 }
 
-/// `marks` could set off thousands. Where cells are parted by semicolons, a point could too.
-fn length(cell: &str, unit_nanos: Option<f64>, marks: &[char]) -> Result<Time, &'static str> {
-    // Three digits after such a mark could be thousands or decimals. Any other number is decimals.
-    if let Some((whole, rest)) = cell.split_once(marks)
-        && rest.chars().take_while(char::is_ascii_digit).count() == 3
+fn length(cell: &str, unit_nanos: Option<f64>, separator: u8) -> Result<Time, &'static str> {
+    // Three digits after a comma could be thousands or decimals. With semicolons, so after a point.
+    let is_mark = |c| c == ',' || c == '.' && separator == b';';
+    if let Some((whole, rest)) = cell.split_once(is_mark)
         && whole != "0"
         && whole.len() <= 3
+        && rest.chars().take_while(char::is_ascii_digit).count() == 3
     {
-        return Err(
-            "this number is ambiguous; write it with no mark for thousands, and not with three decimals",
-        );
+        return Err("this number is ambiguous; write it with no mark for thousands, and not with \
+                    three decimals");
     }
-    let pointed = cell.replacen(',', ".", 1);
-    let length = match (pointed.parse::<f64>(), unit_nanos) {
-        // A bare number counts as it would in rounds, which also rounds off nanoseconds.
-        (Ok(number), Some(nanos)) => {
-            Time::parse(&(number * nanos / 1e3).to_string(), Some(Time::micros(1)))
-        }
+    let cell = cell.replacen(',', ".", 1);
+    let length = match (cell.parse::<f64>(), unit_nanos) {
         (Ok(_), None) => {
             return Err("this number has no unit; call its column `stall_ms` or `stall_s`");
         }
-        _ => Time::parse(&pointed, None),
+        (Ok(number), Some(nanos)) => {
+            (number >= 0.0).then(|| Time::micros(1).scaled(number * nanos / 1e3))
+        }
+        (Err(_), _) => Time::parse(&cell, None).ok(),
     };
     match length {
-        Ok(length) if length <= LONGEST => Ok(length),
-        Ok(_) => Err("this is over a day; if it is an instant, call another column `stall_ms`"),
-        Err(_) => Err("this is no length; write one like 250ms, and give several columns a header"),
+        Some(length) if length <= LONGEST => Ok(length),
+        Some(_) => Err("this is over a day; if it is an instant, call another column `stall_ms`"),
+        None => Err("this is no length; write one like 250ms, under a header of one line"),
     }
 }
 
@@ -196,6 +204,7 @@ mod tests {
             "stall_id;STALL_SECONDS\n1;0,25\n2;1,5\n",
             "sep=;\nat;stall_ns\n1;250000000\n2;1500000000\n",
             "frozen_ms,stall_ms\n1,250\n2,1500\n",
+            ";;\r\nhost;Pause (S);\r\na;0,25;\r\n;;\r\nb;1,5;\r\n",
             "Pause [µs]\n250000\n1.5e6\n",
             "# from the GC log\nat\tpause\n1\t250 ms\n2\t1500ms\n",
         ] {
@@ -217,6 +226,12 @@ mod tests {
         for (text, line) in [
             ("", 1),
             ("id,stall_ms\n1,5\nTotal,5\n", 3),
+            ("stall_ms,host\n5,a\n5,Grand Total:\n", 3),
+            ("sep=;\r\nid;stall_ms\r\n\r\n1;5\r\nMAX;5\r\n", 5),
+            ("stall_ms,count\n5,9\n", 1),
+            ("time,latency_ms,blocked_ms\n1,2,45000\n", 1),
+            ("ms\nNaN\n", 2),
+            ("ms\n1e300\n", 2),
             ("ms\n#DIV/0!\n", 2),
             ("timestamp_ms,gc\n1767225600000,5ms\n", 1),
             ("pause_at_ms,gc\n1767225600000,5ms\n", 2),
