@@ -1,51 +1,52 @@
-//! When a rule held a failover up.
+//! When one of the elector's rules blocked a failover.
 //!
-//! A watcher that is cut off by itself names a rule too, though the cluster needs no failover. So a
+//! A watcher that is cut off alone is blocked too, though the cluster needs no failover. So a
 //! rule counts only while at least half of the running watchers suspect their primary.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use failsim_core::{Event, Life, Node, Process, Set, Target, Time, Watcher};
 
-/// A rule that held for less than this was only a passing step.
-const LEAST_STALL: Time = Time::secs(2);
+/// A rule that blocks for less than this is a normal step of a failover.
+const SHORTEST_BLOCK: Time = Time::secs(2);
 
-/// The stretches in which a rule held a failover up, in order.
-pub(crate) struct Holds(Vec<Hold>);
+/// The stretches in which a rule blocked a failover, in order.
+pub(crate) struct BlockedPeriods(Vec<BlockedPeriod>);
 
-struct Hold {
+struct BlockedPeriod {
     rule: &'static str,
     from: Time,
     until: Time,
 }
 
-impl Holds {
-    pub(crate) fn new(facts: &[(Time, Event)], end: Time, watchers: usize) -> Holds {
-        let mut state = Watchers { running: Set::first(watchers), ..Watchers::default() };
-        let ends = facts.iter().skip(1).map(|(at, _)| *at).chain([end]);
-        let holds = facts.iter().zip(ends).filter_map(|(&(from, ref event), until)| {
+impl BlockedPeriods {
+    pub(crate) fn new(journal: &[(Time, Event)], end: Time, watchers: usize) -> BlockedPeriods {
+        let mut state = WatcherStates { running: Set::first(watchers), ..WatcherStates::default() };
+        let ends = journal.iter().skip(1).map(|(at, _)| *at).chain([end]);
+        let blocked = journal.iter().zip(ends).filter_map(|(&(from, ref event), until)| {
             state.follow(event);
             let rule = state.rule.filter(|_| from < until && state.want_failover())?;
-            Some(Hold { rule, from, until })
+            Some(BlockedPeriod { rule, from, until })
         });
-        Holds(holds.collect())
+        BlockedPeriods(blocked.collect())
     }
 
-    /// The rule that held for longest between two instants, and for how long, unless that is brief.
+    /// The rule that blocked for longest between two instants, and how long, unless briefly.
     pub(crate) fn longest(&self, from: Time, until: Time) -> Option<(&'static str, Time)> {
-        let later = &self.0[self.0.partition_point(|hold| hold.until <= from)..];
+        let later = &self.0[self.0.partition_point(|period| period.until <= from)..];
         let mut lengths = BTreeMap::<_, Time>::new();
-        for hold in later.iter().take_while(|hold| hold.from < until) {
-            *lengths.entry(hold.rule).or_default() += hold.until.min(until) - hold.from.max(from);
+        for period in later.iter().take_while(|period| period.from < until) {
+            *lengths.entry(period.rule).or_default() +=
+                period.until.min(until) - period.from.max(from);
         }
         let longest = lengths.into_iter().max_by_key(|&(_, length)| length);
-        longest.filter(|&(_, length)| length > LEAST_STALL)
+        longest.filter(|&(_, length)| length > SHORTEST_BLOCK)
     }
 }
 
-/// What the facts so far say about the watchers.
+/// What the events so far say about the watchers.
 #[derive(Default)]
-struct Watchers {
+struct WatcherStates {
     rule: Option<&'static str>,
     running: Set<Watcher>,
     primaries: BTreeMap<Watcher, Node>,
@@ -53,7 +54,7 @@ struct Watchers {
     suspicions: BTreeSet<(Watcher, Option<Process>)>,
 }
 
-impl Watchers {
+impl WatcherStates {
     fn follow(&mut self, event: &Event) {
         match *event {
             Event::Blocked { rule, .. } => self.rule = Some(rule),

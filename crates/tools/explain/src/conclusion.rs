@@ -2,14 +2,16 @@
 
 use std::cmp::Reverse;
 
-use failsim_core::{Cause, Client, Event, Id, Loss, Node, Outcome, Reconciled, Time, WriteTotals};
+use failsim_core::{Cause, Client, Event, Id, Loss, Node, Outcome, Reconciled, WriteTotals};
 use failsim_report::{counted, listed};
 
-use crate::splits::Split;
-use crate::{Outage, Story};
+use crate::event::EventKind;
+use crate::outage::Outage;
+use crate::story::Story;
+use crate::two_primaries::TwoPrimaries;
 
-/// How many of a kind are told one by one.
-const MOST_TOLD: usize = 4;
+/// Up to this many of a kind are listed one by one.
+const MOST_LISTED: usize = 4;
 
 /// All of them in their own order if they are few, and else the greatest `few` by `size`.
 pub(crate) fn greatest<T, S: Ord>(
@@ -19,7 +21,7 @@ pub(crate) fn greatest<T, S: Ord>(
 ) -> Vec<T> {
     let mut all: Vec<_> = all.into_iter().enumerate().collect();
     all.sort_by_key(|(_, item)| Reverse(size(item)));
-    all.truncate(if all.len() > MOST_TOLD { few } else { MOST_TOLD });
+    all.truncate(if all.len() > MOST_LISTED { few } else { MOST_LISTED });
     all.sort_by_key(|(index, _)| *index);
     all.into_iter().map(|(_, item)| item).collect()
 }
@@ -38,11 +40,11 @@ impl Story {
     pub fn conclusion(&self) -> Vec<String> {
         let mut sentences = vec![self.verdict()];
         sentences.extend(self.disagreement());
-        sentences.extend(self.stall());
+        sentences.extend(self.blocking_rule());
         sentences.extend(self.other_outage());
-        let splits = self.splits();
+        let splits = self.two_primaries();
         let longest = greatest(&splits, 1, |split| split.until - split.from);
-        sentences.extend(longest.iter().map(|split| self.tell_split(split)));
+        sentences.extend(longest.iter().map(|split| self.describe_two_primaries(split)));
         if longest.len() < splits.len() {
             let total = self.lanes.length(self.outcome.two_primaries);
             sentences.push(format!(
@@ -51,24 +53,24 @@ impl Story {
             ));
         }
         let losses = greatest(self.losses(), 1, |loss| loss.count());
-        sentences.extend(losses.iter().map(|loss| self.tell_loss(loss)));
+        sentences.extend(losses.iter().map(|loss| self.describe_loss(loss)));
         let merges =
             greatest(self.rejoins(), 1, |(.., w)| w.recovered + w.overwritten + w.conflicting);
         for &(node, at, writes) in &merges {
-            let (at, deeds) = (self.lanes.instant(at), deeds(writes));
-            sentences.push(format!("When {node} rejoined at {at}, the reconciler {deeds}."));
+            let (at, actions) = (self.lanes.instant(at), reconciler_actions(writes));
+            sentences.push(format!("When {node} rejoined at {at}, the reconciler {actions}."));
         }
         if let Some(totals) = self.outcome.write_totals {
             let rejoins = self.rejoins().count();
             if merges.len() < rejoins {
-                let deeds = deeds(totals.reconciled);
+                let actions = reconciler_actions(totals.reconciled);
                 sentences.push(format!(
-                    "That was the largest of {rejoins} rejoins. In all, it {deeds}."
+                    "That was the largest of {rejoins} rejoins. In all, it {actions}."
                 ));
             }
             let overwritten = merges.iter().map(|(.., writes)| writes.overwritten);
-            let told: u64 = losses.iter().map(|loss| loss.count()).chain(overwritten).sum();
-            sentences.extend((told < totals.lost()).then(|| losses_in_all(&totals)));
+            let described: u64 = losses.iter().map(|loss| loss.count()).chain(overwritten).sum();
+            sentences.extend((described < totals.lost()).then(|| losses_in_all(&totals)));
             sentences
                 .extend(totals.emptied.then(|| "All data from before the run is gone too.".into()));
         }
@@ -79,35 +81,8 @@ impl Story {
         sentences
     }
 
-    /// The writes that are lost, and that no reconciler has seen.
-    pub(crate) fn losses(&self) -> impl Iterator<Item = &Loss> {
-        self.facts.iter().filter_map(|(_, event)| match event {
-            Event::Lost(loss) => Some(loss),
-            _ => None,
-        })
-    }
-
-    /// Each deposed primary that rejoined, when, and what the reconciler did.
-    pub(crate) fn rejoins(&self) -> impl Iterator<Item = (Node, Time, Reconciled)> {
-        self.facts.iter().filter_map(|(_, event)| match *event {
-            Event::Reconciled { node, at, writes } => Some((node, at, writes)),
-            _ => None,
-        })
-    }
-
-    /// The longest of some outages. One that never ends is longer than any that does.
-    fn longest_of(&self, is_it: impl Fn(&Outage) -> bool) -> Option<&Outage> {
-        let some = self.outages.iter().filter(|outage| is_it(outage));
-        some.max_by_key(|outage| (!outage.is_over, outage.length()))
-    }
-
-    /// The outage that the story is about: the application's longest, or else another client's.
-    pub(crate) fn main_outage(&self) -> Option<&Outage> {
-        self.longest_of(Outage::is_applications).or_else(|| self.longest_of(|_| true))
-    }
-
     /// A client's longest outage, with the figure that every other command gives for it.
-    fn tell_outage(&self, outage: &Outage) -> String {
+    fn describe_outage(&self, outage: &Outage) -> String {
         let (whose, length) = match outage.client {
             Some(client) => (
                 format!(" {} client's", self.lanes.name(client)),
@@ -122,7 +97,7 @@ impl Story {
             (true, false) => self.lanes.length(length),
             (true, true) => format!("up to {}", self.lanes.length(length)),
         };
-        let why = if outage.is_own { " while it was down itself" } else { "" };
+        let why = if outage.is_client_down { " while it was down itself" } else { "" };
         format!("The{whose} writes stopped for {how_long}{why}")
     }
 
@@ -135,14 +110,15 @@ impl Story {
             return Some(format!("The lesson's outage, from the crash on, was {length}."));
         }
         let own = self.longest_of(Outage::is_applications).map(|own| (own.is_over, own.length()));
-        (own != Some((longest.is_over, longest.length()))).then(|| self.tell_outage(longest) + ".")
+        (own != Some((longest.is_over, longest.length())))
+            .then(|| self.describe_outage(longest) + ".")
     }
 
     fn verdict(&self) -> String {
         let Outcome {
             real_failovers: real, false_failovers: needless, write_totals: totals, ..
         } = &self.outcome;
-        let mut promoted = self.facts.iter().filter_map(|(_, event)| match event {
+        let mut promoted = self.journal.iter().filter_map(|(_, event)| match event {
             Event::Promoted { view } => Some(view.primary),
             _ => None,
         });
@@ -164,7 +140,7 @@ impl Story {
                 let last = open.map(|outage| outage.from).max().unwrap_or_default();
                 format!("Writes never resumed after {}", self.lanes.instant(last))
             }
-            Some(outage) => self.tell_outage(outage),
+            Some(outage) => self.describe_outage(outage),
             None if self.outages.is_empty() => "Writes never stopped".into(),
             None => {
                 format!("The {} client's writes never stopped", self.lanes.name(Client::default()))
@@ -181,14 +157,16 @@ impl Story {
 
     fn disagreement(&self) -> Option<String> {
         let breach = self.disagreement.as_ref()?;
-        let win =
-            self.entries.iter().rfind(|entry| entry.kind == "win" && Some(entry.at) == breach.at);
+        let win = self
+            .entries
+            .iter()
+            .rfind(|entry| entry.kind == EventKind::Win && Some(entry.at) == breach.at);
         let hint = win.map(|win| format!(" --past {} shows what led to it.", win.number));
         let at = self.lanes.instant(breach.at?);
         Some(format!("Agreement broke at {at}: {}.{}", breach.detail, hint.unwrap_or_default()))
     }
 
-    fn stall(&self) -> Option<String> {
+    fn blocking_rule(&self) -> Option<String> {
         let blocked = self.outcome.obstacle.map(|rule| format!("The rule that blocks it: {rule}."));
         blocked.or_else(|| {
             let outage = self.main_outage()?;
@@ -197,14 +175,17 @@ impl Story {
         })
     }
 
-    fn tell_split(&self, &Split { nodes, from, until }: &Split) -> String {
+    fn describe_two_primaries(
+        &self,
+        &TwoPrimaries { nodes, from, until }: &TwoPrimaries,
+    ) -> String {
         let nodes = listed(&nodes.iter().map(|node| node.to_string()).collect::<Vec<_>>());
         let (length, [from, until]) =
             (self.lanes.length(until - from), [from, until].map(|at| self.lanes.instant(at)));
         format!("For {length}, from {from} to {until}, {nodes} accepted writes at the same time.")
     }
 
-    fn tell_loss(&self, loss: &Loss) -> String {
+    fn describe_loss(&self, loss: &Loss) -> String {
         let (first, last) = (loss.writes.start(), loss.writes.end());
         let (client, [from, until]) = (
             self.lanes.name(loss.client),
@@ -235,23 +216,23 @@ fn losses_in_all(totals: &WriteTotals) -> String {
     format!("Lost in all: {}.", listed(&parts))
 }
 
-fn deeds(
+fn reconciler_actions(
     Reconciled { recovered, overwritten, undone, conflicting, resurrected_items }: Reconciled,
 ) -> String {
-    let mut deeds = format!(
+    let mut actions = format!(
         "recovered {}, overwrote {overwritten} and left {conflicting} in conflict",
         counted(&recovered, "write")
     );
     if undone > 0 {
-        deeds += &format!(
+        actions += &format!(
             ". Of those overwritten, {undone} lost to an older version that they had seen"
         );
     }
     if resurrected_items > 0 {
-        deeds += &format!(
+        actions += &format!(
             ". Merging the siblings brings back {}",
             counted(&resurrected_items, "deleted item")
         );
     }
-    deeds
+    actions
 }

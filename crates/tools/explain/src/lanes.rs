@@ -1,9 +1,9 @@
 //! The names of a run's lanes, and how its times are written.
 
-use failsim_core::{Layout, Process, Scenario, Time};
+use failsim_core::{Id, Layout, Process, Scenario, Time};
 use failsim_report::{duration, rounds};
 
-use crate::Entry;
+use crate::event::TracedEvent;
 
 /// A lane for each process, and a last one for the world around them.
 #[derive(Clone)]
@@ -31,6 +31,15 @@ impl Lanes {
         &self.names[self.of(process)]
     }
 
+    /// A lane's name in a vector stamp: `w1` for a watcher, `n2` for a node, and otherwise in full.
+    pub(crate) fn short_name(&self, lane: usize) -> String {
+        match self.layout.census().processes().nth(lane) {
+            Some(Process::Watcher(watcher)) => format!("w{}", watcher.index() + 1),
+            Some(Process::Node(node)) => format!("n{}", node.index() + 1),
+            _ => self.names[lane].clone(),
+        }
+    }
+
     pub(crate) fn world(&self) -> usize {
         self.names.len() - 1
     }
@@ -46,7 +55,7 @@ impl Lanes {
         self.layout.census().nodes == 0
     }
 
-    pub(crate) fn sentence(&self, entry: &Entry) -> String {
+    pub(crate) fn sentence(&self, entry: &TracedEvent) -> String {
         match (entry.lane == self.world(), self.has_only_roles()) {
             (true, false) => entry.words.clone(),
             (true, true) => format!("the primary {}", entry.words),

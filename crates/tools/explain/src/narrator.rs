@@ -4,54 +4,58 @@ use std::collections::BTreeMap;
 
 use failsim_core::{Event, Family, Life, Node, Process, Scenario, Set, Target, Time, Watcher};
 
+use crate::event::EventKind;
+use crate::focus::Detail;
 use crate::lanes::Lanes;
-use crate::{Detail, links};
+use crate::links;
 
 /// An event in words.
-pub(crate) struct Telling {
+pub(crate) struct Description {
     pub(crate) lane: usize,
-    pub(crate) kind: &'static str,
+    pub(crate) kind: EventKind,
     pub(crate) words: String,
     pub(crate) detail: Detail,
 }
 
 /// Remembers what the words for later events depend on.
-pub(crate) struct Teller {
+pub(crate) struct Narrator {
     lanes: Lanes,
+    /// The elector's words for each of its steps. A step with no words is a minor one.
     steps: &'static [(&'static str, &'static str)],
     lives: Vec<Life>,
     writable: Set<Node>,
+    /// How many faults are in force on each link.
     damaged: BTreeMap<(Process, Process), u32>,
     /// The watchers that have come to suspect the primary while they were not running.
-    untold: Set<Watcher>,
+    suspect_unseen: Set<Watcher>,
     /// When each watcher last learned of a primary.
     informed_at: Vec<Time>,
 }
 
-impl Teller {
-    pub(crate) fn new(scenario: &Scenario, lanes: Lanes) -> Teller {
-        Teller {
+impl Narrator {
+    pub(crate) fn new(scenario: &Scenario, lanes: Lanes) -> Narrator {
+        Narrator {
             steps: scenario.strategy(Family::Elector).about.steps,
             lives: vec![Life::Running; lanes.names.len()],
             writable: Set::only(Node::default()),
             damaged: BTreeMap::new(),
-            untold: Set::EMPTY,
+            suspect_unseen: Set::EMPTY,
             informed_at: vec![Time::LONG_AGO; lanes.names.len()],
             lanes,
         }
     }
 
-    /// None if it is no event of any lane, such as an entry of the closing books.
-    pub(crate) fn tell(&mut self, at: Time, event: &Event) -> Option<Telling> {
-        let on = |process: Process, kind, words: String| Telling {
+    /// None if it belongs to no lane, as with the losses that are listed at the end of a run.
+    pub(crate) fn describe(&mut self, at: Time, event: &Event) -> Option<Description> {
+        let on = |process: Process, kind, words: String| Description {
             lane: self.lanes.of(process),
             kind,
             words,
             detail: Detail::Milestones,
         };
-        let of_world = |words| Telling {
+        let of_world = |words| Description {
             lane: self.lanes.world(),
-            kind: "fault",
+            kind: EventKind::Fault,
             words,
             detail: Detail::Milestones,
         };
@@ -64,16 +68,16 @@ impl Teller {
                 let before = std::mem::replace(&mut self.lives[self.lanes.of(process)], life);
                 let mut words = change_of_life(before, life, at).to_owned();
                 if let Process::Watcher(watcher) = process
-                    && self.untold.contains(watcher)
+                    && self.suspect_unseen.contains(watcher)
                 {
                     words += if (before, life) == (Life::Paused, Life::Running) {
                         ", and suspects the primary"
                     } else {
                         ""
                     };
-                    self.untold.remove(watcher);
+                    self.suspect_unseen.remove(watcher);
                 }
-                on(process, "fault", words)
+                on(process, EventKind::Fault, words)
             }
             Event::Suspicion { watcher, target, suspected } => {
                 self.suspicion(at, watcher, target, suspected)?
@@ -81,34 +85,43 @@ impl Teller {
             Event::Step { watcher, name } => {
                 match self.steps.iter().find(|(step, _)| *step == name) {
                     Some((_, "")) => {
-                        on(watcher.into(), "step", format!("logs {name}")).lesser(true)
+                        on(watcher.into(), EventKind::Step, format!("logs {name}")).minor_if(true)
                     }
-                    Some((_, words)) => on(watcher.into(), "step", (*words).into()),
-                    None => on(watcher.into(), "step", format!("logs {name}")),
+                    Some((_, words)) => on(watcher.into(), EventKind::Step, (*words).into()),
+                    None => on(watcher.into(), EventKind::Step, format!("logs {name}")),
                 }
             }
             Event::Ordered { watcher } => {
-                on(watcher.into(), "fault", "is told by an operator to fail over".into())
+                on(watcher.into(), EventKind::Fault, "is told by an operator to fail over".into())
             }
-            Event::Begun { watcher } => on(watcher.into(), "begin", "begins a failover".into()),
+            Event::Begun { watcher } => {
+                on(watcher.into(), EventKind::Begin, "begins a failover".into())
+            }
             Event::Voted { watcher, candidate } => {
-                on(watcher.into(), "vote", format!("votes for {candidate}"))
+                on(watcher.into(), EventKind::Vote, format!("votes for {candidate}"))
             }
             Event::Won { watcher, epoch } => {
-                on(watcher.into(), "win", format!("wins epoch {epoch}"))
+                on(watcher.into(), EventKind::Win, format!("wins epoch {epoch}"))
             }
             Event::Resigned { watcher } => {
-                on(watcher.into(), "resign", "gives up the right to promote".into()).lesser(true)
+                on(watcher.into(), EventKind::Resign, "gives up the right to promote".into())
+                    .minor_if(true)
             }
             Event::Advertised { watcher, view } => {
                 self.informed_at[self.lanes.of(watcher)] = at;
-                on(watcher.into(), "announce", format!("names {} as the primary", view.primary))
-                    .lesser(self.lanes.has_only_roles())
+                on(
+                    watcher.into(),
+                    EventKind::Announce,
+                    format!("names {} as the primary", view.primary),
+                )
+                .minor_if(self.lanes.has_only_roles())
             }
-            Event::Promoted { view } => {
-                on(view.primary.into(), "promote", format!("is promoted in epoch {}", view.epoch))
-            }
-            Event::Demoted { node } => on(node.into(), "demote", "is demoted".into()),
+            Event::Promoted { view } => on(
+                view.primary.into(),
+                EventKind::Promote,
+                format!("is promoted in epoch {}", view.epoch),
+            ),
+            Event::Demoted { node } => on(node.into(), EventKind::Demote, "is demoted".into()),
             Event::Writable { node } => {
                 let other = self
                     .writable
@@ -116,24 +129,34 @@ impl Teller {
                     .next()
                     .map(|other| format!(", and so does {other}: two primaries"));
                 self.writable.insert(node);
-                on(node.into(), "writable", format!("accepts writes{}", other.unwrap_or_default()))
+                on(
+                    node.into(),
+                    EventKind::Writable,
+                    format!("accepts writes{}", other.unwrap_or_default()),
+                )
             }
             Event::Unwritable { node, rule } => {
                 self.writable.remove(node);
-                on(node.into(), "unwritable", format!("refuses writes; {}", rule?))
+                on(node.into(), EventKind::Unwritable, format!("refuses writes; {}", rule?))
             }
-            Event::Synced { node, source, is_full: true } => {
-                on(node.into(), "sync", format!("replaces its data with a full copy from {source}"))
-            }
+            Event::Synced { node, source, is_full: true } => on(
+                node.into(),
+                EventKind::Sync,
+                format!("replaces its data with a full copy from {source}"),
+            ),
             Event::Synced { node, source, .. } => {
-                on(node.into(), "sync", format!("catches up with {source}"))
+                on(node.into(), EventKind::Sync, format!("catches up with {source}"))
             }
-            Event::Turned { client, node } => on(client.into(), "move", format!("turns to {node}")),
-            Event::Served { client, node } => {
-                on(client.into(), "served", format!("has its writes acknowledged by {node}"))
+            Event::Turned { client, node } => {
+                on(client.into(), EventKind::Move, format!("turns to {node}"))
             }
+            Event::Served { client, node } => on(
+                client.into(),
+                EventKind::Served,
+                format!("has its writes acknowledged by {node}"),
+            ),
             Event::Refused { client, reason } => {
-                on(client.into(), "refused", format!("cannot write: {reason}"))
+                on(client.into(), EventKind::Refused, format!("cannot write: {reason}"))
             }
             _ => return None,
         })
@@ -145,29 +168,31 @@ impl Teller {
         watcher: Watcher,
         target: Target,
         suspected: bool,
-    ) -> Option<Telling> {
+    ) -> Option<Description> {
         let lane = self.lanes.of(watcher);
-        // The detector of a watcher that is not running goes on, but tells nobody.
-        let is_heard = self.lives[lane] == Life::Running;
+        // The model keeps judging for a watcher that is not running, but that watcher cannot act.
+        let is_running = self.lives[lane] == Life::Running;
         if target == Target::Primary {
-            self.untold.set(watcher, suspected && !is_heard);
+            self.suspect_unseen.set(watcher, suspected && !is_running);
         }
-        let (whom, is_lesser) = match target {
+        let (whom, is_minor) = match target {
             Target::Primary => ("the primary", !suspected && self.informed_at[lane] == at),
             Target::Process(process) => {
                 (self.lanes.name(process), matches!(process, Process::Node(_)))
             }
         };
         let words = format!("{}suspects {whom}", if suspected { "" } else { "no longer " });
-        is_heard.then(|| {
-            Telling { lane, kind: "suspicion", words, detail: Detail::Milestones }.lesser(is_lesser)
+        is_running.then(|| {
+            Description { lane, kind: EventKind::Suspicion, words, detail: Detail::Milestones }
+                .minor_if(is_minor)
         })
     }
 }
 
-impl Telling {
-    fn lesser(self, is_lesser: bool) -> Telling {
-        if is_lesser { Telling { detail: Detail::Messages, ..self } } else { self }
+impl Description {
+    /// A minor event is shown only with the messages.
+    fn minor_if(self, is_minor: bool) -> Description {
+        if is_minor { Description { detail: Detail::Messages, ..self } } else { self }
     }
 }
 

@@ -4,14 +4,20 @@ use std::collections::BTreeMap;
 
 use failsim_core::{Client, Event, Node, Process, Time};
 
-use crate::holds::Holds;
+use crate::blocks::BlockedPeriods;
 
 /// The stages of a failover, in order.
 pub(crate) const STAGES: [&str; 5] = ["detection", "election", "promotion", "load", "client"];
 
-type Facts<'a> = &'a [(Time, Event)];
-/// Whose outage, from when, and until when if it ended.
-type Stretch = (Option<Client>, Time, Option<Time>);
+type Events<'a> = &'a [(Time, Event)];
+
+/// An outage as the run reports it.
+struct Stretch {
+    client: Option<Client>,
+    from: Time,
+    /// None if it never ended.
+    until: Option<Time>,
+}
 
 /// A stretch in which a client had no write acknowledged.
 #[derive(Clone, Debug)]
@@ -25,7 +31,7 @@ pub struct Outage {
     /// Whether writes resumed.
     pub is_over: bool,
     /// Whether the client itself was not running, for some of it at least.
-    pub is_own: bool,
+    pub is_client_down: bool,
     /// How much of it went to detection, election, promotion, load and the client. None if the
     /// client itself was down, or went on with the same node.
     pub stages: Option<[Time; 5]>,
@@ -47,12 +53,12 @@ impl Outage {
     }
 }
 
-pub(crate) fn all(facts: Facts, end: Time, holds: &Holds) -> Vec<Outage> {
-    let outage = |(index, (client, from, until)): (usize, Stretch)| {
+pub(crate) fn all(journal: Events, end: Time, blocked: &BlockedPeriods) -> Vec<Outage> {
+    let outage = |(index, Stretch { client, from, until }): (usize, Stretch)| {
         let (is_over, until) = (until.is_some(), until.unwrap_or(end));
-        let start = facts.partition_point(|(at, _)| *at < from).min(index);
-        let during = &facts[start..index];
-        let is_own = client.map(Process::from).is_some_and(|client| {
+        let start = journal.partition_point(|(at, _)| *at < from).min(index);
+        let during = &journal[start..index];
+        let is_client_down = client.map(Process::from).is_some_and(|client| {
             first(
                 during,
                 |event| matches!(event, Event::Became { process, .. } if *process == client),
@@ -64,41 +70,43 @@ pub(crate) fn all(facts: Facts, end: Time, holds: &Holds) -> Vec<Outage> {
             from,
             until,
             is_over,
-            is_own,
+            is_client_down,
             stages: None,
             rule: None,
             held_for: Time::ZERO,
         };
-        if !is_own {
-            outage.stages = stages(&outage, &facts[..index], during);
-            if let Some((rule, length)) = holds.longest(from, until) {
+        if !is_client_down {
+            outage.stages = stages(&outage, &journal[..index], during);
+            if let Some((rule, length)) = blocked.longest(from, until) {
                 (outage.rule, outage.held_for) = (Some(rule), length);
             }
         }
         Some(outage).filter(|outage| outage.length() > Time::ZERO)
     };
-    stretches(facts).into_iter().filter_map(outage).collect()
+    stretches(journal).into_iter().filter_map(outage).collect()
 }
 
-/// By the place of their end among the facts. Service that lasts no time does not end an outage.
-fn stretches(facts: Facts) -> BTreeMap<usize, Stretch> {
+/// The outages, by the index of the event that ends each. Two with no time between them are one.
+fn stretches(journal: Events) -> BTreeMap<usize, Stretch> {
     let (mut all, mut by_end) = (BTreeMap::<_, Stretch>::new(), BTreeMap::new());
-    for (index, (_, event)) in facts.iter().enumerate() {
+    for (index, (_, event)) in journal.iter().enumerate() {
         if let Event::Outage { client, from, until } = *event {
             let earlier = by_end.remove(&(client, Some(from))).and_then(|index| all.remove(&index));
-            all.insert(index, (client, earlier.map_or(from, |(_, from, _)| from), until));
+            let from = earlier.map_or(from, |earlier| earlier.from);
+            all.insert(index, Stretch { client, from, until });
             by_end.insert((client, until), index);
         }
     }
     all
 }
 
-fn first(facts: Facts, is_it: impl Fn(&Event) -> bool) -> Option<Time> {
-    facts.iter().find(|(_, event)| is_it(event)).map(|(at, _)| *at)
+fn first(journal: Events, is_it: impl Fn(&Event) -> bool) -> Option<Time> {
+    journal.iter().find(|(_, event)| is_it(event)).map(|(at, _)| *at)
 }
 
-/// `so_far` ends with the facts `during` the outage.
-fn stages(outage: &Outage, so_far: Facts, during: Facts) -> Option<[Time; 5]> {
+/// The length of each of [`STAGES`]. `so_far` is the run up to the outage's end, of which `during`
+/// is the last part.
+fn stages(outage: &Outage, so_far: Events, during: Events) -> Option<[Time; 5]> {
     let has_turned = |event: &Event| match *event {
         Event::Turned { client, .. } => outage.client == Some(client),
         Event::Advertised { .. } => outage.client.is_none(),
@@ -109,9 +117,9 @@ fn stages(outage: &Outage, so_far: Facts, during: Facts) -> Option<[Time; 5]> {
         return None;
     }
     // The failover that a client turns to may have begun, and even ended, before its outage.
-    let facts = if has_turned && outage.client.is_some() { so_far } else { during };
-    let promotion = facts.iter().rposition(|(_, event)| matches!(event, Event::Promoted { .. }));
-    let (before, after) = facts.split_at(promotion.unwrap_or(facts.len()));
+    let journal = if has_turned && outage.client.is_some() { so_far } else { during };
+    let promotion = journal.iter().rposition(|(_, event)| matches!(event, Event::Promoted { .. }));
+    let (before, after) = journal.split_at(promotion.unwrap_or(journal.len()));
     let is_win =
         |(_, event): &&(Time, Event)| matches!(event, Event::Won { .. } | Event::Ordered { .. });
     let mut wins = before.iter().filter(is_win);
@@ -122,13 +130,13 @@ fn stages(outage: &Outage, so_far: Facts, during: Facts) -> Option<[Time; 5]> {
     let (announced, ready) = match after.first() {
         Some(&(at, Event::Promoted { view: new })) => (
             first(after, |event| matches!(event, Event::Advertised { view, .. } if *view == new)),
-            if is_writable(new.primary, facts, at) {
+            if is_writable(new.primary, journal, at) {
                 Some(at)
             } else {
                 first(after, |event| *event == Event::Writable { node: new.primary })
             },
         ),
-        // A role is filled at the win, and all that follows is the standby's loading.
+        // Where the primary is only a role, the win fills it, and all that follows is loading.
         _ => (won.filter(|_| outage.client.is_none()), None),
     };
     let begun = begun.into_iter().chain(won).min();
@@ -140,8 +148,8 @@ fn stages(outage: &Outage, so_far: Facts, during: Facts) -> Option<[Time; 5]> {
 }
 
 /// A primary of an old epoch may be promoted again, and has then been writable all along.
-fn is_writable(node: Node, facts: Facts, when: Time) -> bool {
-    let so_far = facts.iter().rev().skip_while(|(at, _)| *at > when);
+fn is_writable(node: Node, journal: Events, when: Time) -> bool {
+    let so_far = journal.iter().rev().skip_while(|(at, _)| *at > when);
     let mut changes = so_far.filter_map(|(_, event)| match *event {
         Event::Writable { node: other } if other == node => Some(true),
         Event::Unwritable { node: other, .. } if other == node => Some(false),

@@ -1,104 +1,33 @@
-//! Tells one run: what happened in which order, what caused what, and what it cost.
-
-mod bands;
-mod conclusion;
-mod diagram;
-mod entry;
-mod export;
-mod holds;
-mod lanes;
-mod links;
-mod outage;
-mod splits;
-mod teller;
-mod timeline;
-mod tracer;
-mod worst;
+//! One run, played and traced.
 
 use failsim_check::{Breach, Property};
 use failsim_clocks::Causality;
-use failsim_core::{Journal, Outcome, Scenario, Time};
+use failsim_core::{Event, Journal, Loss, Node, Outcome, Reconciled, Scenario, Time};
 use failsim_study::{Seeds, Title};
 
-pub use entry::{Detail, Entry};
-pub use outage::Outage;
-pub use worst::worst_seed;
+use crate::blocks::BlockedPeriods;
+use crate::error::Error;
+use crate::event::TracedEvent;
+use crate::focus::{Detail, Focus, Question};
+use crate::lanes::Lanes;
+use crate::outage::{self, Outage};
+use crate::tracer::{ExtraMessages, Tracer};
 
-use holds::Holds;
-use lanes::Lanes;
-use tracer::{Spare, Tracer};
-
-/// Which events of a run to keep.
-#[derive(Clone, Debug, Default)]
-pub struct Focus {
-    /// How much to show.
-    pub detail: Detail,
-    /// Nothing earlier than this.
-    pub from: Option<Time>,
-    /// Nothing later than this.
-    pub until: Option<Time>,
-    /// What is asked about the order of events.
-    pub question: Option<Question>,
-}
-
-/// A question about events, by their numbers.
-#[derive(Clone, Copy, Debug)]
-pub enum Question {
-    /// What could have affected this one?
-    Past(u64),
-    /// Could either have affected the other?
-    Order(u64, u64),
-}
-
-/// Why a run cannot be told.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// More events were asked for than fit in memory.
-    #[error(
-        "over {0} events would be shown; narrow them down with --from and --until, or --show less"
-    )]
-    TooLong(usize),
-    /// A question names an event that the run does not have.
-    #[error("there is no event {number}; this run has events 1 to {events}")]
-    NoSuchEvent {
-        /// The number that was asked for.
-        number: u64,
-        /// How many there are.
-        events: u64,
-    },
-}
-
-/// One run, ready to be told.
+/// One run, ready to be explained.
 pub struct Story {
-    title: Title,
-    lanes: Lanes,
-    focus: Focus,
-    outcome: Outcome,
-    /// All that happened but the messages, whatever the focus.
-    facts: Journal,
-    entries: Vec<Entry>,
+    pub(crate) title: Title,
+    pub(crate) lanes: Lanes,
+    pub(crate) focus: Focus,
+    pub(crate) outcome: Outcome,
+    /// Every event of the run except its messages, whatever the focus.
+    pub(crate) journal: Journal,
+    pub(crate) entries: Vec<TracedEvent>,
     /// In the order of their ends.
-    outages: Vec<Outage>,
+    pub(crate) outages: Vec<Outage>,
     /// How two watchers came to win at once, if they did.
-    disagreement: Option<Breach>,
+    pub(crate) disagreement: Option<Breach>,
     /// Whether the diagram lacks some messages, for want of room.
-    lacks_messages: bool,
-}
-
-impl Focus {
-    fn asks_about(&self, number: u64) -> bool {
-        self.question.is_some_and(|question| question.numbers().contains(&number))
-    }
-}
-
-impl Question {
-    fn numbers(self) -> [u64; 2] {
-        match self {
-            Question::Past(number) => [number; 2],
-            Question::Order(first, second) => [first, second],
-        }
-    }
+    pub(crate) lacks_messages: bool,
 }
 
 impl Story {
@@ -107,41 +36,30 @@ impl Story {
     /// # Errors
     /// If the focus is too wide, or asks about an event that never happened.
     pub fn new(scenario: &Scenario, seed: u64, focus: Focus) -> Result<Story, Error> {
-        Story::play(scenario, seed, focus, Spare::default())
+        Story::play(scenario, seed, focus, ExtraMessages::default())
     }
 
-    /// The same with as many messages as a diagram has room for: those of the longest outage first.
-    ///
-    /// # Errors
-    /// As [`Story::new`].
-    pub fn for_diagram(scenario: &Scenario, seed: u64, focus: Focus) -> Result<Story, Error> {
-        let room = diagram::capacity(&Lanes::new(scenario)) / 2;
-        let story = Story::play(scenario, seed, focus.clone(), Spare { from: Time::ZERO, room })?;
-        match story.main_outage().filter(|_| story.lacks_messages && focus.from.is_none()) {
-            Some(&Outage { from, .. }) => {
-                let story = Story::play(scenario, seed, focus, Spare { from, room })?;
-                Ok(Story { lacks_messages: true, ..story })
-            }
-            None => Ok(story),
-        }
-    }
-
-    fn play(scenario: &Scenario, seed: u64, focus: Focus, spare: Spare) -> Result<Story, Error> {
+    pub(crate) fn play(
+        scenario: &Scenario,
+        seed: u64,
+        focus: Focus,
+        extra: ExtraMessages,
+    ) -> Result<Story, Error> {
         let lanes = Lanes::new(scenario);
-        let tracer = Tracer::new(scenario, lanes.clone(), focus.clone(), spare);
+        let tracer = Tracer::new(scenario, lanes.clone(), focus.clone(), extra);
         let (outcome, tracer) = scenario.simulator().observe(seed, tracer);
-        let lacks_messages = tracer.spare.room == 0;
-        let (facts, entries) = tracer.finish()?;
+        let lacks_messages = tracer.extra.room == 0;
+        let (journal, entries) = tracer.finish()?;
         let title = Title::new(scenario, Seeds { first: seed, count: 1 });
-        let holds = Holds::new(&facts, outcome.length, lanes.layout.census().watchers);
-        let outages = outage::all(&facts, outcome.length, &holds);
-        let disagreement = Property::Agreement.breach(scenario, &outcome, &facts);
+        let blocked = BlockedPeriods::new(&journal, outcome.length, lanes.layout.census().watchers);
+        let outages = outage::all(&journal, outcome.length, &blocked);
+        let disagreement = Property::Agreement.breach(scenario, &outcome, &journal);
         let mut story = Story {
             title,
             lanes,
             focus,
             outcome,
-            facts,
+            journal,
             entries,
             outages,
             disagreement,
@@ -160,11 +78,11 @@ impl Story {
     }
 
     /// The events in focus, in order.
-    pub fn entries(&self) -> impl Iterator<Item = &Entry> + Clone {
+    pub fn entries(&self) -> impl Iterator<Item = &TracedEvent> + Clone {
         self.entries_at(self.focus.detail)
     }
 
-    fn entries_at(&self, detail: Detail) -> impl Iterator<Item = &Entry> + Clone {
+    pub(crate) fn entries_at(&self, detail: Detail) -> impl Iterator<Item = &TracedEvent> + Clone {
         self.entries
             .iter()
             .filter(move |entry| entry.detail <= detail || self.focus.asks_about(entry.number))
@@ -175,15 +93,42 @@ impl Story {
         &self.outages
     }
 
+    /// The writes that are lost, and that no reconciler has seen.
+    pub(crate) fn losses(&self) -> impl Iterator<Item = &Loss> {
+        self.journal.iter().filter_map(|(_, event)| match event {
+            Event::Lost(loss) => Some(loss),
+            _ => None,
+        })
+    }
+
+    /// Each deposed primary that rejoined, when, and what the reconciler did.
+    pub(crate) fn rejoins(&self) -> impl Iterator<Item = (Node, Time, Reconciled)> {
+        self.journal.iter().filter_map(|(_, event)| match *event {
+            Event::Reconciled { node, at, writes } => Some((node, at, writes)),
+            _ => None,
+        })
+    }
+
+    /// The longest of some outages. One that never ends is longer than any that does.
+    pub(crate) fn longest_of(&self, is_it: impl Fn(&Outage) -> bool) -> Option<&Outage> {
+        let some = self.outages.iter().filter(|outage| is_it(outage));
+        some.max_by_key(|outage| (!outage.is_over, outage.length()))
+    }
+
+    /// The outage that the story is about: the application's longest, or else another client's.
+    pub(crate) fn main_outage(&self) -> Option<&Outage> {
+        self.longest_of(Outage::is_applications).or_else(|| self.longest_of(|_| true))
+    }
+
     /// The two events of [`Question::Order`], and how the first stands to the second.
-    pub fn order(&self) -> Option<([&Entry; 2], Causality)> {
+    pub fn order(&self) -> Option<([&TracedEvent; 2], Causality)> {
         let Some(Question::Order(first, second)) = self.focus.question else { return None };
         let pair = [first, second].map(|number| self.entry(number));
         Some((pair, pair[0].vector().compare(&pair[1].vector())))
     }
 
     /// An event that the question names. The tracer has made sure of keeping it.
-    fn entry(&self, number: u64) -> &Entry {
+    pub(crate) fn entry(&self, number: u64) -> &TracedEvent {
         &self.entries[self.entries.partition_point(|entry| entry.number < number)]
     }
 }

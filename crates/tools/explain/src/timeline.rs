@@ -7,8 +7,10 @@ use failsim_core::Time;
 use failsim_report::{Page, Table, title_page};
 
 use crate::conclusion::greatest;
-use crate::outage::STAGES;
-use crate::{Detail, Entry, Outage, Question, Story};
+use crate::event::{EventKind, TracedEvent};
+use crate::focus::{Detail, Question};
+use crate::outage::{Outage, STAGES};
+use crate::story::Story;
 
 /// The most lines of a timeline for which nobody has chosen a focus.
 const MAX_LINES: usize = 80;
@@ -18,8 +20,8 @@ const MAX_TABLE_ROWS: usize = 5000;
 const REPEATS_SHOWN: usize = 4;
 
 /// An event, and the later ones that say the same.
-struct Line<'a> {
-    entry: &'a Entry,
+struct TimelineRow<'a> {
+    entry: &'a TracedEvent,
     more: usize,
     last_at: Time,
 }
@@ -34,12 +36,12 @@ impl Story {
             reasons.iter().for_each(|reason| page.item(reason));
         }
         if let Some((pair, _)) = self.order() {
-            page.table(self.timeline(&pair.map(Line::of), true));
+            page.table(self.timeline(&pair.map(TimelineRow::of), true));
         } else if self.focus.detail > Detail::Milestones
             || self.focus.from.or(self.focus.until).is_some()
         {
             self.write_outages(&mut page);
-            let lines: Vec<_> = self.entries().map(Line::of).collect();
+            let lines: Vec<_> = self.entries().map(TimelineRow::of).collect();
             lines
                 .chunks(MAX_TABLE_ROWS)
                 .for_each(|lines| page.table(self.timeline(lines, with_stamps)));
@@ -52,7 +54,7 @@ impl Story {
     /// The outages and a short timeline: of the longest outage, if the whole would be long.
     pub(crate) fn write_summary(&self, page: &mut Page, with_stamps: bool) {
         self.write_outages(page);
-        let lines = self.folded();
+        let lines = self.merged_rows();
         let start = match (self.focus.question, self.main_outage()) {
             (Some(_), _) => lines.len(),
             (_, Some(outage)) => lines.partition_point(|line| line.entry.at < outage.from),
@@ -104,7 +106,7 @@ impl Story {
         worst
     }
 
-    pub(crate) fn sufferer(&self, outage: &Outage) -> &str {
+    pub(crate) fn whose_outage(&self, outage: &Outage) -> &str {
         outage.client.map_or("writes", |client| self.lanes.name(client))
     }
 
@@ -120,21 +122,22 @@ impl Story {
                 self.lanes.length(outage.length())
             );
             let stages = outage.stages.map_or(
-                [if outage.is_own { "client down" } else { "same node" }, "", "", "", ""]
+                [if outage.is_client_down { "client down" } else { "same node" }, "", "", "", ""]
                     .map(String::from),
                 |all| all.map(|t| self.lanes.length(t)),
             );
-            let head = [self.sufferer(outage).into(), self.lanes.instant(outage.from), length];
+            let head = [self.whose_outage(outage).into(), self.lanes.instant(outage.from), length];
             table.row(head.into_iter().chain(stages));
         }
         page.table(table);
     }
 
-    /// Many watchers that do the same, or one that keeps trying, take a few lines.
-    fn folded(&self) -> Vec<Line<'_>> {
-        let (mut lines, mut alike) = (Vec::<Line>::new(), BTreeMap::<&str, Vec<usize>>::new());
+    /// The milestones, with repeats merged: of many watchers that do the same, or of one that retries.
+    fn merged_rows(&self) -> Vec<TimelineRow<'_>> {
+        let (mut lines, mut alike) =
+            (Vec::<TimelineRow>::new(), BTreeMap::<&str, Vec<usize>>::new());
         for entry in self.entries_at(Detail::Milestones) {
-            if entry.lane >= self.lanes.layout.census().watchers || entry.kind == "fault" {
+            if entry.lane >= self.lanes.layout.census().watchers || entry.kind == EventKind::Fault {
                 alike.clear();
             }
             let shown = alike.entry(&entry.words).or_default();
@@ -144,17 +147,17 @@ impl Story {
                 }
                 None => {
                     shown.push(lines.len());
-                    lines.push(Line::of(entry));
+                    lines.push(TimelineRow::of(entry));
                 }
             }
         }
         lines
     }
 
-    fn timeline(&self, lines: &[Line], with_stamps: bool) -> Table {
+    fn timeline(&self, lines: &[TimelineRow], with_stamps: bool) -> Table {
         let stamps = ["Lamport", "hybrid", "vector"].into_iter().filter(|_| with_stamps);
         let mut table = Table::new(["event", "time", "what happens"].into_iter().chain(stamps));
-        for &Line { entry, more, last_at } in lines {
+        for &TimelineRow { entry, more, last_at } in lines {
             let mut words = self.lanes.sentence(entry);
             if more > 0 {
                 words += &format!("; {more} more like it by {}", self.lanes.instant(last_at));
@@ -169,19 +172,15 @@ impl Story {
     }
 
     /// As in `w1:12 n2:7`.
-    fn brief_vector(&self, entry: &Entry) -> String {
-        let count = |(&lane, count): (&usize, u64)| {
-            format!(
-                "{}:{count}",
-                self.lanes.names[lane].replacen("watcher-", "w", 1).replacen("node-", "n", 1)
-            )
-        };
+    fn brief_vector(&self, entry: &TracedEvent) -> String {
+        let count =
+            |(&lane, count): (&usize, u64)| format!("{}:{count}", self.lanes.short_name(lane));
         entry.vector().iter().map(count).collect::<Vec<_>>().join(" ")
     }
 }
 
-impl Line<'_> {
-    fn of(entry: &Entry) -> Line<'_> {
-        Line { entry, more: 0, last_at: entry.at }
+impl TimelineRow<'_> {
+    fn of(entry: &TracedEvent) -> TimelineRow<'_> {
+        TimelineRow { entry, more: 0, last_at: entry.at }
     }
 }

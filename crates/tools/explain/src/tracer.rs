@@ -1,4 +1,4 @@
-//! Stamps every event of a run as it happens, and keeps those in focus.
+//! Gives every event of a run its logical timestamps as it happens, and keeps those in focus.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Debug, Write};
@@ -6,36 +6,38 @@ use std::fmt::{self, Debug, Write};
 use failsim_clocks::{HybridClock, HybridTime, LamportClock, LamportTime, VectorClock};
 use failsim_core::{Event, Journal, Message, Observer, Process, Scenario, Time};
 
+use crate::error::Error;
+use crate::event::{EventKind, TracedEvent};
+use crate::focus::{Detail, Focus};
 use crate::lanes::Lanes;
-use crate::teller::{Teller, Telling};
-use crate::{Detail, Entry, Error, Focus};
+use crate::narrator::{Description, Narrator};
 
 /// About how much memory the kept events may take.
 const MAX_BYTES: usize = 1 << 30;
 /// A message that is sent again within this time has become routine.
 const REPEAT_TIME: Time = Time::secs(2);
 
-/// Room for messages beyond the focus, from some time on.
+/// How many messages to keep although the focus does not ask for them, and from when on.
 #[derive(Default)]
-pub(crate) struct Spare {
+pub(crate) struct ExtraMessages {
     pub(crate) from: Time,
     pub(crate) room: usize,
 }
 
 pub(crate) struct Tracer {
-    pub(crate) spare: Spare,
+    pub(crate) extra: ExtraMessages,
     lanes: Lanes,
     focus: Focus,
-    teller: Teller,
+    narrator: Narrator,
     clocks: Vec<Clocks>,
     events: u64,
-    in_flight: BTreeMap<u32, Flight>,
+    in_flight: BTreeMap<u32, SentMessage>,
     /// For each lane, the routine message that it read last, in case that leads to something.
-    last_read: Vec<Option<(Flight, Stamp)>>,
+    last_read: Vec<Option<(SentMessage, Timestamps)>>,
     /// When each message that is not routine was last sent, by its ends and its content.
     sent_at: BTreeMap<(Process, Process, String), Time>,
-    facts: Journal,
-    entries: Vec<Entry>,
+    journal: Journal,
+    entries: Vec<TracedEvent>,
     max_entries: usize,
 }
 
@@ -46,7 +48,7 @@ struct Clocks {
     skew: Time,
 }
 
-struct Stamp {
+struct Timestamps {
     number: u64,
     at: Time,
     lamport: LamportTime<usize>,
@@ -54,38 +56,44 @@ struct Stamp {
     hybrid: HybridTime,
 }
 
-struct Flight {
-    sent: Stamp,
+struct SentMessage {
+    sent: Timestamps,
     to: usize,
     content: String,
     is_routine: bool,
 }
 
 impl Tracer {
-    pub(crate) fn new(scenario: &Scenario, lanes: Lanes, focus: Focus, spare: Spare) -> Tracer {
-        let clocks = |(lane, skew)| {
-            let (vector, hybrid) = Default::default();
-            Clocks { lamport: LamportClock::new(lane), vector, hybrid, skew }
+    pub(crate) fn new(
+        scenario: &Scenario,
+        lanes: Lanes,
+        focus: Focus,
+        extra: ExtraMessages,
+    ) -> Tracer {
+        let clocks = |(lane, skew)| Clocks {
+            lamport: LamportClock::new(lane),
+            vector: VectorClock::default(),
+            hybrid: HybridClock::default(),
+            skew,
         };
-        let (events, in_flight, sent_at, facts, entries) = Default::default();
         Tracer {
-            teller: Teller::new(scenario, lanes.clone()),
+            narrator: Narrator::new(scenario, lanes.clone()),
             clocks: lanes.skews().into_iter().enumerate().map(clocks).collect(),
             last_read: lanes.names.iter().map(|_| None).collect(),
             max_entries: MAX_BYTES
-                / (2 * size_of::<Entry>() + size_of::<u64>() * lanes.names.len()),
+                / (2 * size_of::<TracedEvent>() + size_of::<u64>() * lanes.names.len()),
             lanes,
             focus,
-            spare,
-            events,
-            in_flight,
-            sent_at,
-            facts,
-            entries,
+            extra,
+            events: 0,
+            in_flight: BTreeMap::new(),
+            sent_at: BTreeMap::new(),
+            journal: Journal::default(),
+            entries: Vec::new(),
         }
     }
 
-    pub(crate) fn finish(mut self) -> Result<(Journal, Vec<Entry>), Error> {
+    pub(crate) fn finish(mut self) -> Result<(Journal, Vec<TracedEvent>), Error> {
         let mut asked = self.focus.question.into_iter().flat_map(|question| question.numbers());
         if self.is_full() {
             return Err(Error::TooLong(self.max_entries));
@@ -96,14 +104,14 @@ impl Tracer {
         // A routine message that has led to something was kept late, and perhaps a second time.
         self.entries.sort_by_key(|entry| (entry.number, entry.detail));
         self.entries.dedup_by_key(|entry| entry.number);
-        Ok((self.facts, self.entries))
+        Ok((self.journal, self.entries))
     }
 
     fn is_full(&self) -> bool {
         self.entries.len() > self.max_entries
     }
 
-    fn stamp(&mut self, lane: usize, at: Time, sent: Option<&Stamp>) -> Stamp {
+    fn stamp(&mut self, lane: usize, at: Time, sent: Option<&Timestamps>) -> Timestamps {
         let Clocks { lamport, vector, hybrid, skew } = &mut self.clocks[lane];
         let wall = (at + *skew).as_micros().div_euclid(1000);
         let (lamport, _, hybrid) = match sent {
@@ -115,7 +123,7 @@ impl Tracer {
             None => (lamport.tick(), vector.tick(lane), hybrid.tick(wall)),
         };
         self.events += 1;
-        Stamp { number: self.events, at, lamport, vector: vector.clone(), hybrid }
+        Timestamps { number: self.events, at, lamport, vector: vector.clone(), hybrid }
     }
 
     fn wants(&mut self, number: u64, at: Time, detail: Detail) -> bool {
@@ -126,18 +134,23 @@ impl Tracer {
         }
         let fits = is_in_time
             && detail == Detail::Messages
-            && at >= self.spare.from
-            && self.spare.room > 0;
-        self.spare.room -= usize::from(fits);
+            && at >= self.extra.from
+            && self.extra.room > 0;
+        self.extra.room -= usize::from(fits);
         fits
     }
 
-    fn entry(&self, stamp: &Stamp, Telling { lane, kind, words, detail }: Telling) -> Entry {
+    fn entry(
+        &self,
+        stamp: &Timestamps,
+        Description { lane, kind, words, detail }: Description,
+    ) -> TracedEvent {
         let mut counts = vec![0; self.clocks.len()].into_boxed_slice();
         stamp.vector.iter().for_each(|(&lane, count)| counts[lane] = count);
-        let Stamp { number, at, lamport: LamportTime { counter: lamport, .. }, hybrid, .. } =
-            *stamp;
-        Entry {
+        let Timestamps {
+            number, at, lamport: LamportTime { counter: lamport, .. }, hybrid, ..
+        } = *stamp;
+        TracedEvent {
             number,
             at,
             lane,
@@ -152,31 +165,33 @@ impl Tracer {
         }
     }
 
-    fn keep_send(&mut self, Flight { sent, to, content, .. }: &Flight, detail: Detail) {
+    fn keep_send(&mut self, SentMessage { sent, to, content, .. }: &SentMessage, detail: Detail) {
         if self.wants(sent.number, sent.at, detail) {
             let (lane, words) =
                 (sent.lamport.process, format!("sends {content} to {}", self.lanes.names[*to]));
-            let entry = self.entry(sent, Telling { lane, kind: "send", words, detail });
-            self.entries.push(Entry { to: Some(*to), ..entry });
+            let entry =
+                self.entry(sent, Description { lane, kind: EventKind::Send, words, detail });
+            self.entries.push(TracedEvent { to: Some(*to), ..entry });
         }
     }
 
     fn keep_receipt(
         &mut self,
-        Flight { sent, to, content, .. }: &Flight,
-        read: &Stamp,
+        SentMessage { sent, to, content, .. }: &SentMessage,
+        read: &Timestamps,
         detail: Detail,
     ) {
         if self.wants(read.number, read.at, detail) {
             let words =
                 format!("receives {content} from {}", self.lanes.names[sent.lamport.process]);
-            let entry = self.entry(read, Telling { lane: *to, kind: "receive", words, detail });
-            self.entries.push(Entry { sent_as: Some(sent.number), ..entry });
+            let entry = self
+                .entry(read, Description { lane: *to, kind: EventKind::Receive, words, detail });
+            self.entries.push(TracedEvent { sent_as: Some(sent.number), ..entry });
         }
     }
 }
 
-impl Flight {
+impl SentMessage {
     fn detail(&self) -> Detail {
         if self.is_routine { Detail::All } else { Detail::Messages }
     }
@@ -184,20 +199,20 @@ impl Flight {
 
 impl Observer for Tracer {
     fn see(&mut self, at: Time, event: Event) {
-        if let Some(telling) = self.teller.tell(at, &event).filter(|_| !self.is_full()) {
-            let is_effect = |(_, read): &mut (Flight, Stamp)| {
-                read.at == at && telling.detail == Detail::Milestones
+        if let Some(description) = self.narrator.describe(at, &event).filter(|_| !self.is_full()) {
+            let is_effect = |(_, read): &mut (SentMessage, Timestamps)| {
+                read.at == at && description.detail == Detail::Milestones
             };
-            if let Some((flight, read)) = self.last_read[telling.lane].take_if(is_effect) {
-                self.keep_send(&flight, Detail::Messages);
-                self.keep_receipt(&flight, &read, Detail::Messages);
+            if let Some((message, read)) = self.last_read[description.lane].take_if(is_effect) {
+                self.keep_send(&message, Detail::Messages);
+                self.keep_receipt(&message, &read, Detail::Messages);
             }
-            let stamp = self.stamp(telling.lane, at, None);
-            if self.wants(stamp.number, at, telling.detail) {
-                self.entries.push(self.entry(&stamp, telling));
+            let stamp = self.stamp(description.lane, at, None);
+            if self.wants(stamp.number, at, description.detail) {
+                self.entries.push(self.entry(&stamp, description));
             }
         }
-        self.facts.push((at, event));
+        self.journal.push((at, event));
     }
 
     fn dropped(&mut self, tag: u32) {
@@ -216,24 +231,25 @@ impl Observer for Tracer {
                 .sent_at
                 .insert((from, to, content.clone()), at)
                 .is_some_and(|last| at - last < REPEAT_TIME);
-        let (tag, flight) = (
+        let (tag, message) = (
             (sent.number % u64::from(u32::MAX)) as u32 + 1,
-            Flight { sent, to: self.lanes.of(to), content, is_routine },
+            SentMessage { sent, to: self.lanes.of(to), content, is_routine },
         );
-        self.keep_send(&flight, flight.detail());
-        self.in_flight.insert(tag, flight);
+        self.keep_send(&message, message.detail());
+        self.in_flight.insert(tag, message);
         tag
     }
 
     fn received(&mut self, at: Time, tag: u32) {
-        let Some(flight) = self.in_flight.remove(&tag) else { return };
-        let (to, read) = (flight.to, self.stamp(flight.to, at, Some(&flight.sent)));
-        self.keep_receipt(&flight, &read, flight.detail());
-        self.last_read[to] = flight.is_routine.then_some((flight, read));
+        let Some(message) = self.in_flight.remove(&tag) else { return };
+        let (to, read) = (message.to, self.stamp(message.to, at, Some(&message.sent)));
+        self.keep_receipt(&message, &read, message.detail());
+        self.last_read[to] = message.is_routine.then_some((message, read));
     }
 }
 
-/// The first piece of a message's text, which is its name. The rest would cost more than the run.
+/// A message's name, which is the first piece that `Debug` writes. To format all of every heartbeat
+/// would take longer than the run.
 fn name_of(content: &dyn Debug) -> String {
     struct First(String);
     impl Write for First {

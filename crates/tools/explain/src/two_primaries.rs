@@ -2,19 +2,19 @@
 
 use failsim_core::{Event, Node, Set, Time};
 
-use crate::Story;
+use crate::story::Story;
 
 /// A stretch in which two nodes or more would have acknowledged a write.
-pub(crate) struct Split {
+pub(crate) struct TwoPrimaries {
     pub(crate) nodes: Set<Node>,
     pub(crate) from: Time,
     pub(crate) until: Time,
 }
 
 impl Story {
-    pub(crate) fn splits(&self) -> Vec<Split> {
-        let (mut writable, mut splits) = (Set::only(Node::default()), Vec::<Split>::new());
-        for (at, event) in &self.facts {
+    pub(crate) fn two_primaries(&self) -> Vec<TwoPrimaries> {
+        let (mut writable, mut splits) = (Set::only(Node::default()), Vec::<TwoPrimaries>::new());
+        for (at, event) in &self.journal {
             let was_split = writable.len() > 1;
             match *event {
                 Event::Writable { node } => writable.insert(node),
@@ -24,9 +24,11 @@ impl Story {
             match splits.last_mut().filter(|_| was_split) {
                 Some(split) if writable.len() > 1 => split.nodes = split.nodes | writable,
                 Some(split) => split.until = *at,
-                None if writable.len() > 1 => {
-                    splits.push(Split { nodes: writable, from: *at, until: self.outcome.length })
-                }
+                None if writable.len() > 1 => splits.push(TwoPrimaries {
+                    nodes: writable,
+                    from: *at,
+                    until: self.outcome.length,
+                }),
                 None => {}
             }
         }

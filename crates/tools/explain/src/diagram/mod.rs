@@ -1,28 +1,50 @@
 //! A run as pictures: its lanes over time, the stages of its outages, and who heard what.
 
-use failsim_core::Time;
-use failsim_report::{Band, Figure, HtmlPage, Ruler, rounded, title_page};
+use failsim_core::{Scenario, Time};
+use failsim_report::{Band, ChartAxis, Figure, HtmlPage, rounded, title_page};
 use maud::{PreEscaped, html};
 use serde_json::{Value, json};
 
-use crate::bands::LEGEND;
+use crate::bands::{LaneBand, LaneState};
+use crate::error::Error;
+use crate::event::TracedEvent;
+use crate::focus::{Detail, Focus};
 use crate::lanes::Lanes;
-use crate::outage::STAGES;
-use crate::{Detail, Entry, Outage, Story};
+use crate::outage::{Outage, STAGES};
+use crate::story::Story;
+use crate::tracer::ExtraMessages;
 
 /// About how many numbers a page may carry and still open at once.
 const MAX_NUMBERS: usize = 1_000_000;
-/// What the rest of a row weighs, beside its vector.
-const ROW_WEIGHT: usize = 20;
-/// With more lanes, the messages bury the milestones, so they start hidden.
+/// The size of the rest of a row, beside its vector, counted as so many numbers.
+const ROW_SIZE: usize = 20;
+/// With more lanes, the messages obscure the milestones, so they start hidden.
 const MAX_LANES_WITH_ARROWS: usize = 20;
 
 /// How many events a diagram holds.
-pub(crate) fn capacity(lanes: &Lanes) -> usize {
-    MAX_NUMBERS / (lanes.names.len() + ROW_WEIGHT)
+fn capacity(lanes: &Lanes) -> usize {
+    MAX_NUMBERS / (lanes.names.len() + ROW_SIZE)
 }
 
 impl Story {
+    /// As [`Story::new`], with as many messages as a diagram has room for: those of the longest
+    /// outage first.
+    ///
+    /// # Errors
+    /// As [`Story::new`].
+    pub fn for_diagram(scenario: &Scenario, seed: u64, focus: Focus) -> Result<Story, Error> {
+        let room = capacity(&Lanes::new(scenario)) / 2;
+        let story =
+            Story::play(scenario, seed, focus.clone(), ExtraMessages { from: Time::ZERO, room })?;
+        match story.main_outage().filter(|_| story.lacks_messages && focus.from.is_none()) {
+            Some(&Outage { from, .. }) => {
+                let story = Story::play(scenario, seed, focus, ExtraMessages { from, room })?;
+                Ok(Story { lacks_messages: true, ..story })
+            }
+            None => Ok(story),
+        }
+    }
+
     /// The run as a web page.
     pub fn html_page(&self) -> HtmlPage {
         let mut page = title_page(&self.title);
@@ -43,8 +65,8 @@ impl Story {
             .collect()
     }
 
-    fn ruler(&self) -> Ruler {
-        Ruler::new("time", self.lanes.show_length())
+    fn axis(&self) -> ChartAxis {
+        ChartAxis::new("time", self.lanes.show_length())
     }
 
     /// The time in focus, or else the time in which anything happened, with a margin.
@@ -61,23 +83,23 @@ impl Story {
     }
 
     /// The axis of the overview, and how many of the scenario's units of time make one of its own.
-    fn calendar(&self) -> (f64, Ruler) {
+    fn overview_axis(&self) -> (f64, ChartAxis) {
         let ([from, until], day) = (self.window(), Time::secs(86_400));
         if until - from < day * 3 || self.lanes.has_only_roles() {
-            return (1.0, self.ruler());
+            return (1.0, self.axis());
         }
-        (self.lanes.units(day), Ruler::new("time", |days| format!("day {}", rounded(days))))
+        (self.lanes.units(day), ChartAxis::new("time", |days| format!("day {}", rounded(days))))
     }
 
-    fn overview(&self, title: &str, bands: &[Vec<Band>]) -> Figure {
-        let (unit, ruler) = self.calendar();
-        let [from, until] = ruler.round_ends(self.window().map(|at| self.lanes.units(at) / unit));
-        let clip = |band: &Band| Band {
+    fn overview(&self, title: &str, bands: &[Vec<LaneBand>]) -> Figure {
+        let (unit, axis) = self.overview_axis();
+        let [from, until] = axis.round_ends(self.window().map(|at| self.lanes.units(at) / unit));
+        let clip = |band: &LaneBand| Band {
+            state: band.name(),
             from: (band.from / unit).max(from),
             until: (band.until / unit).min(until),
-            ..*band
         };
-        let row = |(name, bands): (&String, &Vec<Band>)| {
+        let row = |(name, bands): (&String, &Vec<LaneBand>)| {
             let bands: Vec<_> =
                 bands.iter().map(clip).filter(|band| band.from <= band.until).collect();
             (!bands.is_empty()).then(|| (name.clone(), bands, String::new()))
@@ -87,7 +109,7 @@ impl Story {
             "Roles, faults and writes with seed {}. Click a stretch to find it in the diagram below.",
             self.title.seeds.first
         );
-        Figure::bands(title, &caption, &ruler, &rows, &LEGEND)
+        Figure::bands(title, &caption, &axis, &rows, &LaneState::ALL.map(LaneState::names))
     }
 
     fn stages(&self) -> Option<Figure> {
@@ -106,18 +128,18 @@ impl Story {
                     }
                 });
             let label =
-                format!("{}, from {}", self.sufferer(outage), self.lanes.instant(outage.from));
+                format!("{}, from {}", self.whose_outage(outage), self.lanes.instant(outage.from));
             Some((label, bands.collect(), self.lanes.length(outage.length())))
         };
         let rows: Vec<_> = self.worst_outages().into_iter().filter_map(row).collect();
         let caption = "Until a failover begins, is won, is announced, can take writes, and is found by the client.";
         let legend = STAGES.map(|stage| (stage, stage));
         (!rows.is_empty())
-            .then(|| Figure::bands("Where the outage went", caption, &self.ruler(), &rows, &legend))
+            .then(|| Figure::bands("Where the outage went", caption, &self.axis(), &rows, &legend))
     }
 
     /// The events that fit on a page, and a remark if that is not all of them.
-    fn drawn(&self) -> (&[Entry], &str) {
+    fn drawn(&self) -> (&[TracedEvent], &str) {
         let most = capacity(&self.lanes).min(self.entries.len());
         let from = self.main_outage().map_or(Time::ZERO, |outage| outage.from);
         let start =
@@ -134,9 +156,9 @@ impl Story {
         (&self.entries[start..start + most], remark)
     }
 
-    fn space_time(&self, bands: &[Vec<Band>]) -> Figure {
+    fn space_time(&self, bands: &[Vec<LaneBand>]) -> Figure {
         let (entries, remark) = self.drawn();
-        let row = |entry: &Entry| {
+        let row = |entry: &TracedEvent| {
             json!([
                 entry.number,
                 self.lanes.units(entry.at),
@@ -152,14 +174,14 @@ impl Story {
                 entry.counts,
             ])
         };
-        let lane = |bands: &Vec<Band>| {
-            bands.iter().map(|b| json!([b.state, b.from, b.until])).collect::<Value>()
+        let lane = |bands: &Vec<LaneBand>| {
+            bands.iter().map(|b| json!([b.name(), b.from, b.until])).collect::<Value>()
         };
         let data = json!({
             "lanes": self.lanes.names,
             "bands": bands.iter().map(lane).collect::<Value>(),
             "rows": entries.iter().map(row).collect::<Value>(),
-            "overviewUnit": self.calendar().0,
+            "overviewUnit": self.overview_axis().0,
             "second": self.lanes.units(Time::secs(1)).max(2.0),
             "selected": self.focus.question.map(|question| question.numbers()[0]),
         });

@@ -7,12 +7,13 @@ use failsim_report::{JSON_VERSION, title_json, write_csv};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use crate::outage::STAGES;
-use crate::{Entry, Outage, Story};
+use crate::event::{EventKind, TracedEvent};
+use crate::outage::{Outage, STAGES};
+use crate::story::Story;
 
 /// A trace can be too long to hold as a tree of values, so its events are written one by one.
 #[derive(Serialize)]
-struct Whole<'a> {
+struct StoryJson<'a> {
     #[serde(flatten)]
     summary: Value,
     #[serde(serialize_with = "events")]
@@ -20,29 +21,29 @@ struct Whole<'a> {
 }
 
 #[derive(Serialize)]
-struct Record<'a> {
+struct EventJson<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     format_version: Option<u32>,
     event: u64,
     time: f64,
     wall: f64,
     process: &'a str,
-    kind: &'a str,
+    kind: EventKind,
     text: String,
     to: Option<&'a String>,
     sent_as: Option<u64>,
     lamport: u64,
-    hybrid: Hybrid,
+    hybrid: HybridJson,
     vector: NamedVector<'a>,
 }
 
 #[derive(Serialize)]
-struct Hybrid {
+struct HybridJson {
     wall: i64,
     counter: u64,
 }
 
-pub(super) struct NamedVector<'a>(pub(super) &'a [String], pub(super) &'a Entry);
+pub(super) struct NamedVector<'a>(pub(super) &'a [String], pub(super) &'a TracedEvent);
 
 impl Serialize for NamedVector<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
@@ -63,7 +64,7 @@ impl Story {
         self.records().try_for_each(|record| {
             serde_json::to_writer(
                 &mut *out,
-                &Record { format_version: Some(JSON_VERSION), ..record },
+                &EventJson { format_version: Some(JSON_VERSION), ..record },
             )?;
             writeln!(out)
         })
@@ -94,7 +95,7 @@ impl Story {
                 "until": units(loss.until),
             })
         };
-        let splits = self.splits().into_iter().map(|split| {
+        let splits = self.two_primaries().into_iter().map(|split| {
             json!({
                 "nodes": split.nodes.iter().map(|node| node.to_string()).collect::<Value>(),
                 "from": units(split.from),
@@ -125,7 +126,7 @@ impl Story {
                 "rejoins": rejoins.collect::<Value>(),
             }),
         );
-        Whole { summary, events: self }
+        StoryJson { summary, events: self }
     }
 
     /// A row for each event, with a column for each count of its vector.
@@ -136,7 +137,9 @@ impl Story {
         let names = "event time process kind text lamport hybrid_wall hybrid_counter".split(' ');
         let counts = self.lanes.names.iter().map(|name| format!("vector.{name}"));
         let header: Vec<_> = names.map(String::from).chain(counts).collect();
-        let row = |Record { event, time, process, kind, text, lamport, hybrid, vector, .. }| {
+        let row = |EventJson {
+                       event, time, process, kind, text, lamport, hybrid, vector, ..
+                   }| {
             let cells: [&dyn ToString; 8] =
                 [&event, &time, &process, &kind, &text, &lamport, &hybrid.wall, &hybrid.counter];
             cells
@@ -148,9 +151,9 @@ impl Story {
         write_csv(out, [header].into_iter().chain(self.records().map(row)))
     }
 
-    fn records(&self) -> impl Iterator<Item = Record<'_>> {
+    fn records(&self) -> impl Iterator<Item = EventJson<'_>> {
         let (lanes, skews) = (&self.lanes, self.lanes.skews());
-        self.entries().map(move |entry| Record {
+        self.entries().map(move |entry| EventJson {
             format_version: None,
             event: entry.number,
             time: lanes.units(entry.at),
@@ -161,7 +164,7 @@ impl Story {
             to: entry.to.map(|lane| &lanes.names[lane]),
             sent_as: entry.sent_as,
             lamport: entry.lamport,
-            hybrid: Hybrid { wall: entry.hybrid.wall, counter: entry.hybrid.counter },
+            hybrid: HybridJson { wall: entry.hybrid.wall, counter: entry.hybrid.counter },
             vector: NamedVector(&lanes.names, entry),
         })
     }

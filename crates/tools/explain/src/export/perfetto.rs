@@ -9,9 +9,10 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 
 use super::json::NamedVector;
-use crate::Story;
+use crate::bands::LaneState;
+use crate::story::Story;
 
-/// A flow needs a slice with some length to hold on to.
+/// Perfetto attaches a flow only to a slice that has some length.
 const SLICE_MICROS: i64 = 1;
 const THREADS: [&str; 4] = ["events", "state", "outage", "lost"];
 
@@ -40,11 +41,14 @@ impl Story {
                 )?;
             }
             for band in bands {
-                let tid =
-                    thread(lane, THREADS.iter().position(|name| *name == band.state).unwrap_or(1));
+                let tid = match band.state {
+                    LaneState::Outage => thread(lane, 2),
+                    LaneState::Lost => thread(lane, 3),
+                    _ => thread(lane, 1),
+                };
                 let (ts, dur) = (micros(band.from), micros(band.until) - micros(band.from));
                 write(
-                    json!({ "ph": "X", "pid": pid, "tid": tid, "ts": ts, "dur": dur, "cat": "state", "name": band.state }),
+                    json!({ "ph": "X", "pid": pid, "tid": tid, "ts": ts, "dur": dur, "cat": "state", "name": band.name() }),
                 )?;
             }
         }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use failsim_report::printable;
 
-use crate::Story;
+use crate::story::Story;
 
 /// ShiViz takes a file's first line for its pattern, and the second for what separates runs.
 const HEADER: &str = "(?<event>.*)\\n(?<host>\\S*) (?<clock>{.*})\n\n";

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use failsim_clocks::Causality;
 use failsim_core::{Event, Message, Observer, Time};
-use failsim_explain::{Detail, Entry, Error, Focus, Question, Story};
+use failsim_explain::{Detail, Error, EventKind, Focus, Question, Story, TracedEvent};
 
 use crate::{ELECTORS, scenario, stormy};
 
@@ -13,7 +13,7 @@ fn told(elector: &str, detail: Detail, question: Option<Question>) -> Result<Sto
 }
 
 /// The numbers of the events from which a path leads to each event, itself included.
-fn pasts(entries: &[&Entry]) -> Vec<BTreeSet<u64>> {
+fn pasts(entries: &[&TracedEvent]) -> Vec<BTreeSet<u64>> {
     let mut pasts: Vec<BTreeSet<u64>> = Vec::new();
     for (index, entry) in entries.iter().enumerate() {
         assert_eq!(entry.number, index as u64 + 1);
@@ -49,18 +49,20 @@ fn stamps_agree_with_the_graph_of_messages() {
 fn a_promotion_knows_of_the_win_and_of_a_vote_or_suspicion() {
     for elector in ELECTORS {
         let story = told(elector, Detail::Milestones, None).unwrap();
-        let promotion = story.entries().find(|entry| entry.kind == "promote").expect(elector);
+        let promotion =
+            story.entries().find(|entry| entry.kind == EventKind::Promote).expect(elector);
         let known: Vec<_> =
             story.entries().filter(|entry| promotion.knows(entry)).map(|e| e.kind).collect();
-        let basis = if elector == "bully" { "suspicion" } else { "vote" };
-        assert!(known.contains(&"win") && known.contains(&basis), "{elector}: {known:?}");
+        let basis = if elector == "bully" { EventKind::Suspicion } else { EventKind::Vote };
+        assert!(known.contains(&EventKind::Win) && known.contains(&basis), "{elector}: {known:?}");
     }
 }
 
 #[test]
 fn a_slow_host_stamps_by_its_own_clock_until_it_hears_from_another() {
     let story = told("paxos", Detail::All, None).unwrap();
-    let behind = |entry: &Entry| entry.at.floor(Time::millis(1)) - Time::millis(entry.hybrid.wall);
+    let behind =
+        |entry: &TracedEvent| entry.at.floor(Time::millis(1)) - Time::millis(entry.hybrid.wall);
     let slow: Vec<_> = story.entries().filter(|entry| entry.lane == 1).map(behind).collect();
     assert_eq!(slow.iter().max(), Some(&Time::millis(300)));
     assert!(slow.iter().min() < Some(&Time::millis(5)));
@@ -70,7 +72,7 @@ fn a_slow_host_stamps_by_its_own_clock_until_it_hears_from_another() {
 fn questions_are_answered_from_the_whole_run() {
     let all = told("sentinel", Detail::All, None).unwrap();
     let entries: Vec<_> = all.entries().collect();
-    let win = entries.iter().find(|entry| entry.kind == "win").unwrap().number;
+    let win = entries.iter().find(|entry| entry.kind == EventKind::Win).unwrap().number;
     let past = &pasts(&entries)[win as usize - 1];
     let answer = told("sentinel", Detail::All, Some(Question::Past(win))).unwrap();
     assert_eq!(&answer.entries().map(|entry| entry.number).collect::<BTreeSet<_>>(), past);

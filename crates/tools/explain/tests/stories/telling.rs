@@ -109,7 +109,7 @@ fn a_crashed_client_is_not_put_down_to_the_failover() {
     let crash = "{ kind = 'crash', target = 'following', at = '29s', lasts = '10s' }";
     let story = story("crash", &[("faults.1", crash)], Detail::Milestones);
     let [outage] = story.outages() else { panic!("{:?}", story.outages()) };
-    assert!(outage.is_own && outage.stages.is_none() && outage.from == Time::secs(29));
+    assert!(outage.is_client_down && outage.stages.is_none() && outage.from == Time::secs(29));
 }
 
 #[test]
