@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use failsim_report::{
-    HtmlPage, idle_fault_notes, run_json, run_page, run_sheet, sweep_json, sweep_page, sweep_rows,
-    sweep_sheet,
+    HtmlPage, idle_fault_notes, run_html, run_json, run_page, sweep_html, sweep_json, sweep_page,
+    sweep_rows,
 };
 use failsim_study::{Comparison, Seeds, Summary, Title};
 use serde::{Deserialize, Serialize};
@@ -39,8 +39,8 @@ impl Totals {
 
     pub(crate) fn html_page(&self, title: &Title) -> HtmlPage {
         match self {
-            Totals::Run(summary) | Totals::Rows(summary) => run_sheet(title, summary),
-            Totals::Sweep(comparison) => sweep_sheet(title, comparison),
+            Totals::Run(summary) | Totals::Rows(summary) => run_html(title, summary),
+            Totals::Sweep(comparison) => sweep_html(title, comparison),
         }
     }
 

@@ -12,8 +12,8 @@ use failsim_cluster::keys::DATA_SIZE;
 use failsim_core::keys::DURATION;
 use failsim_core::{Scenario, Time};
 use failsim_drill::{
-    self as drill, Agreement, Assumed, Drill, Findings, Log, MAX_JOBS, MAX_TRIALS, RigRegistration,
-    Trial,
+    self as drill, Agreement, AssumedValues, Drill, DrillReport, Log, MAX_JOBS, MAX_TRIALS,
+    RigRegistration, Trial,
 };
 use failsim_report::duration;
 use failsim_study::Seeds;
@@ -91,11 +91,11 @@ impl Args {
         let jobs = NonZeroUsize::new(jobs as usize).unwrap_or(NonZeroUsize::MIN);
 
         self.output.write(out, |out| {
-            let findings = drill.play(&server, seeds, jobs, &progress)?;
+            let report = drill.play(&server, seeds, jobs, &progress)?;
             progress.bar.finish_and_clear();
-            let agrees = findings.verdict != Agreement::Disagree;
-            let verdict = Verdict::after(write(&findings, self.format, out), agrees)?;
-            if findings.verdict == Agreement::TooFewTrials && !findings.starved.is_empty() {
+            let agrees = report.verdict != Agreement::Disagree;
+            let verdict = Verdict::after(write(&report, self.format, out), agrees)?;
+            if report.verdict == Agreement::TooFewTrials && !report.starved.is_empty() {
                 let remedy = "lower --jobs, or use a quieter machine";
                 return Err(Error::Input(format!("too many trials were starved; {remedy}")));
             }
@@ -111,17 +111,20 @@ fn fit(subject: &SubjectArgs) -> Result<Drill, Error> {
     let is_usual = |plan: &ClusterPlan| plan.data_size == Assumptions::default().data_size.0;
     let data_size =
         ClusterPlan::of(&scenario).is_some_and(is_usual) && subject.assumes(DATA_SIZE.path());
-    Ok(Drill::new(document, Assumed { data_size, duration: subject.assumes(DURATION.path()) })?)
+    Ok(Drill::new(
+        document,
+        AssumedValues { data_size, duration: subject.assumes(DURATION.path()) },
+    )?)
 }
 
-fn write(findings: &Findings, format: Format, out: &mut dyn Write) -> io::Result<()> {
+fn write(report: &DrillReport, format: Format, out: &mut dyn Write) -> io::Result<()> {
     match format {
-        Format::Json => output::write_json(out, &findings.json()),
+        Format::Json => output::write_json(out, &report.json()),
         Format::Csv => {
-            findings.remarks().iter().for_each(|remark| output::note(remark));
-            out.write_all(findings.csv().as_bytes())
+            report.remarks().iter().for_each(|remark| output::note(remark));
+            out.write_all(report.csv().as_bytes())
         }
-        format => write!(out, "{}", findings.page().render(format.markup())),
+        format => write!(out, "{}", report.page().render(format.markup())),
     }
 }
 

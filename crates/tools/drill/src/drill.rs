@@ -7,11 +7,11 @@ use failsim_core::{Document, Scenario, Time};
 use failsim_study::Seeds;
 
 use crate::error::Error;
-use crate::findings::Findings;
 use crate::limits::MAX_JOBS;
 use crate::prediction::Prediction;
 use crate::program::ServerProgram;
 use crate::progress::Progress;
+use crate::report::DrillReport;
 use crate::rig::RigRegistration;
 use crate::{fitting, playable, trials};
 
@@ -28,7 +28,7 @@ pub struct Drill {
 
 /// Which values of a scenario nobody has asked for, so that a drill may cut them down.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Assumed {
+pub struct AssumedValues {
     /// `cluster.data_size`.
     pub data_size: bool,
     /// `duration`.
@@ -40,7 +40,7 @@ impl Drill {
     ///
     /// # Errors
     /// Names everything that they cannot play, each with its remedy.
-    pub fn new(mut document: Document, assumed: Assumed) -> Result<Drill, Error> {
+    pub fn new(mut document: Document, assumed: AssumedValues) -> Result<Drill, Error> {
         let mut changes = Vec::new();
         if assumed.data_size {
             changes.push(fitting::shrink_data(&mut document)?);
@@ -102,11 +102,11 @@ impl Drill {
         seeds: Seeds,
         jobs: NonZeroUsize,
         progress: &dyn Progress,
-    ) -> Result<Findings, Error> {
+    ) -> Result<DrillReport, Error> {
         let Drill { document, scenario, system, changes } = self;
         let trials = trials::play(document, scenario, system.rig, server, seeds, jobs, progress)?;
         // Other seeds than the trials', since the test takes the two samples to be independent.
         let prediction = Prediction::new(scenario, seeds.first.wrapping_add(seeds.count));
-        Ok(Findings::new(&prediction, &server.version, changes, seeds, trials))
+        Ok(DrillReport::new(&prediction, &server.version, changes, seeds, trials))
     }
 }

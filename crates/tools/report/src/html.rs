@@ -2,8 +2,9 @@
 
 use maud::{DOCTYPE, PreEscaped, html};
 
-use crate::page::prose;
-use crate::{Figure, Page};
+use crate::charts::Figure;
+use crate::markup::prose;
+use crate::page::Page;
 
 /// The browser is told to fetch nothing, whatever the page holds.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
@@ -21,8 +22,8 @@ pub struct HtmlPage {
 }
 
 impl HtmlPage {
-    /// The result of `command` on the scenario `name`. The head of the `details` gives way to its
-    /// `description`, if it has one.
+    /// The result of `command` on the scenario `name`. The headline is its `description`, or else
+    /// the heading that `details` opens with.
     pub fn new(command: &str, name: &str, description: &str, mut details: Page) -> HtmlPage {
         let [heading, facts] = details.take_head();
         let headline = if description.is_empty() { heading } else { description.into() };

@@ -2,19 +2,8 @@
 
 use maud::html;
 
-use crate::Table;
-
-/// The widest that a line gets on a terminal.
-pub(crate) const WIDTH: u16 = 100;
-
-/// How a page is laid out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Markup {
-    /// Plain text.
-    Text,
-    /// Markdown with pipe tables.
-    Markdown,
-}
+use crate::markup::{Markup, WIDTH, escape, printable, prose};
+use crate::table::Table;
 
 #[derive(Clone, Debug)]
 enum Block {
@@ -93,7 +82,7 @@ impl Page {
         let mut page = String::new();
         let mut previous = None;
         for block in &self.0 {
-            let is_close = match (previous, block) {
+            let needs_no_gap = match (previous, block) {
                 (None, _) | (Some(&Block::Item(_)), Block::Item(_)) => true,
                 (
                     Some(Block::Item(_) | Block::Detail(_) | Block::Code(_)),
@@ -104,7 +93,7 @@ impl Page {
                 }
                 _ => false,
             };
-            page += if is_close { "" } else { "\n" };
+            page += if needs_no_gap { "" } else { "\n" };
             page += &block.render(markup);
             page.push('\n');
             previous = Some(block);
@@ -136,44 +125,6 @@ impl Block {
             (Block::Table(table), _) => table.render(markup),
         }
     }
-}
-
-/// The text on one line, with nothing in it that a terminal would obey.
-pub fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
-}
-
-/// Text in which backticks mark names.
-pub(crate) fn prose(text: &str) -> maud::Markup {
-    let is_paired = text.matches('`').count().is_multiple_of(2);
-    let parts = text.split(|character| is_paired && character == '`');
-    html! { @for (index, part) in parts.enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } } }
-}
-
-/// A failsim command with these arguments, quoted for a shell.
-pub fn command_line<'a>(arguments: impl IntoIterator<Item = &'a str>) -> String {
-    let arguments = shlex::Quoter::new().allow_nul(true).join(arguments);
-    format!("failsim {}", arguments.unwrap_or_default())
-}
-
-pub(crate) fn escape(text: &str, markup: Markup) -> String {
-    let text = printable(text);
-    if markup == Markup::Text {
-        return text;
-    }
-    let characters: Vec<_> = text.chars().collect();
-    let is_within_word = |index: usize| {
-        let sides = [index.checked_sub(1), Some(index + 1)];
-        sides.iter().all(|side| {
-            side.and_then(|side| characters.get(side)).is_some_and(|c| c.is_alphanumeric())
-        })
-    };
-    let escaped = characters.iter().enumerate().flat_map(|(index, &character)| {
-        let is_markup =
-            "\\`*[]<>|#~&$".contains(character) || character == '_' && !is_within_word(index);
-        is_markup.then_some('\\').into_iter().chain([character])
-    });
-    escaped.collect()
 }
 
 #[cfg(test)]

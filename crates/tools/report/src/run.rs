@@ -1,9 +1,14 @@
 //! The results of `failsim run`.
 
-use failsim_study::{Column, Interval, Statistics, Summary, Title};
+use failsim_study::{Column, Interval, Quantity, Statistics, Summary, Title};
 use serde_json::{Map, Value, json};
 
-use crate::{Figure, HtmlPage, Page, Ruler, Table, percent, rounded, share, title};
+use crate::charts::{ChartAxis, Figure};
+use crate::html::HtmlPage;
+use crate::number::{percent, rounded, share};
+use crate::page::Page;
+use crate::table::Table;
+use crate::title;
 
 /// The summary for people: values for one run, and statistics for more.
 pub fn run_page(title: &Title, summary: &Summary) -> Page {
@@ -33,8 +38,8 @@ pub fn run_page(title: &Title, summary: &Summary) -> Page {
     page
 }
 
-/// The same with a conclusion, and with the distributions of outage and loss.
-pub fn run_sheet(title: &Title, summary: &Summary) -> HtmlPage {
+/// The same as a web page, with a conclusion, and with the distributions of outage and loss.
+pub fn run_html(title: &Title, summary: &Summary) -> HtmlPage {
     let mut html = title::html_page("run", title, run_page(title, summary));
     let runs = summary.runs;
     let mut outcome = format!("{} of {runs} runs failed over", share(summary.failed_over, runs));
@@ -42,22 +47,27 @@ pub fn run_sheet(title: &Title, summary: &Summary) -> HtmlPage {
         outcome += &format!(", and {} never recovered", share(summary.never_recovered, runs));
     }
     html.conclusion.push(outcome + ".");
-    let has_outage = summary.of("outage").is_some();
-    let mut names = summary.columns.iter().map(|(column, _)| &column.name);
-    let application = names.find_map(|name| name.strip_suffix(".longest_outage"));
+    let quantities =
+        || summary.statistics().filter_map(|(column, all)| Some((column.quantity()?, all)));
+    let has_outage =
+        quantities().any(|((quantity, _), all)| quantity == Quantity::Outage && all.is_some());
+    // The first client's longest outage is the run's `outage`, which is not told twice.
+    let application = quantities().find_map(|((_, client), _)| client);
     for (column, tally) in &summary.columns {
-        let subject = match (column.name.as_str(), column.name.strip_suffix(".longest_outage")) {
-            ("outage", _) => "The outage".into(),
-            ("unavailable", _) if !has_outage => "The time without any write".into(),
-            ("lost_writes", _) => "The number of acknowledged writes lost".into(),
-            (_, Some(client)) if !has_outage || Some(client) != application => {
+        let subject = match column.quantity() {
+            Some((Quantity::Outage, _)) => "The outage".into(),
+            Some((Quantity::Unavailable, _)) if !has_outage => "The time without any write".into(),
+            Some((Quantity::LostWrites, None)) => "The number of acknowledged writes lost".into(),
+            Some((Quantity::LongestOutage, Some(client)))
+                if !has_outage || Some(client) != application =>
+            {
                 format!("The longest outage of {client}")
             }
             _ => continue,
         };
         let Some(all) = tally.statistics(&column.unit) else { continue };
-        let ruler = Ruler::of(column);
-        let [median, p99, worst] = [all.median, all.p99, all.worst].map(|value| ruler.show(value));
+        let axis = ChartAxis::of(column);
+        let [median, p99, worst] = [all.median, all.p99, all.worst].map(|value| axis.show(value));
         let among = match all.runs {
             all if all == runs => String::new(),
             some => format!(", in the {} of runs that have a value", share(some, runs)),
@@ -70,7 +80,7 @@ pub fn run_sheet(title: &Title, summary: &Summary) -> HtmlPage {
             "{subject} was {median} at the median, {p99} at p99, and {worst} at worst{among}."
         ));
         let marks = [("median", all.median), ("p99", all.p99)];
-        html.figures.push(Figure::histogram(&subject, &ruler, &tally.counts(&column.unit), &marks));
+        html.figures.push(Figure::histogram(&subject, &axis, &tally.counts(&column.unit), &marks));
     }
     html
 }

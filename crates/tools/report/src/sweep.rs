@@ -1,9 +1,14 @@
 //! The results of `failsim sweep`.
 
-use failsim_study::{CONFIDENCE, Cell, Column, Comparison, Difference, Interval, Title, Unit};
+use failsim_study::{
+    CONFIDENCE, Cell, Column, Comparison, Difference, Interval, Metric, Title, Unit,
+};
 use serde_json::{Map, Value, json};
 
-use crate::{Page, Table, percent, rounded, share, title};
+use crate::number::{percent, rounded, share};
+use crate::page::Page;
+use crate::table::Table;
+use crate::title;
 
 /// How many settings one sentence names.
 const MOST_NAMED: usize = 6;
@@ -43,7 +48,7 @@ pub fn sweep_page(title: &Title, comparison: &Comparison) -> Page {
             unseen.join(", ")
         ));
     }
-    if comparison.columns.iter().all(|column| column.name != "never_recovered") {
+    if !comparison.columns.contains(&Metric::never_recovered().column) {
         unrecovered(comparison).into_iter().for_each(|sentence| page.paragraph(sentence));
     }
     page

@@ -1,17 +1,17 @@
 //! A table of text.
 
-use std::borrow::Cow;
 use std::io;
 
 use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, LineStyle, presets};
 use serde_json::Value;
 use textwrap::core::display_width;
 
-use crate::page::{Markup, WIDTH, escape};
+use crate::csv::write_csv;
+use crate::markup::{Markup, WIDTH, escape};
 
-/// A table is wider than the page if it would fit only with less room than this for its text.
+/// A table may exceed the page's width if its text columns would otherwise be narrower than this.
 const TIGHT_TEXT_WIDTH: usize = 14;
-/// Its text then gets this much.
+/// Its text columns then get this width.
 const ROOMY_TEXT_WIDTH: usize = 32;
 /// A longer word than this is broken.
 const LONGEST_WORD: usize = 40;
@@ -23,37 +23,6 @@ pub struct Table {
     pub header: Vec<String>,
     /// The cells, row by row.
     pub rows: Vec<Vec<String>>,
-}
-
-/// A cell that a spreadsheet would run as a formula gets the apostrophe that marks it as text.
-pub(crate) fn inert(cell: &str) -> Cow<'_, str> {
-    let is_formula =
-        cell.trim_start().starts_with(['=', '+', '-', '@']) || cell.starts_with(['\t', '\r']);
-    let is_number = cell == "-" || cell.parse().is_ok_and(f64::is_finite);
-    if is_formula && !is_number { format!("'{cell}").into() } else { cell.into() }
-}
-
-/// Writes rows as CSV, in which text stays text.
-///
-/// # Errors
-/// If `out` cannot be written.
-pub fn write_csv<Row: IntoIterator<Item: AsRef<str>>>(
-    out: &mut dyn io::Write,
-    rows: impl IntoIterator<Item = Row>,
-) -> io::Result<()> {
-    let mut writer = csv::Writer::from_writer(out);
-    // The library's own conversion would hide a closed pipe.
-    let unwrapped = |error: csv::Error| match error.into_kind() {
-        csv::ErrorKind::Io(error) => error,
-        other => io::Error::other(format!("{other:?}")),
-    };
-    for row in rows {
-        for cell in row {
-            writer.write_field(inert(cell.as_ref()).as_bytes()).map_err(unwrapped)?;
-        }
-        writer.write_record(None::<&[u8]>).map_err(unwrapped)?;
-    }
-    writer.flush()
 }
 
 impl Table {

@@ -4,7 +4,11 @@ use failsim_core::Family;
 use failsim_study::Title;
 use serde_json::{Map, Value, json};
 
-use crate::{HtmlPage, JSON_VERSION, Page};
+use crate::html::HtmlPage;
+use crate::page::Page;
+
+/// The version of every JSON document that failsim writes.
+pub const JSON_VERSION: u32 = 1;
 
 /// A page that opens with the scenario, its strategies and its seeds.
 pub fn title_page(title: &Title) -> Page {

@@ -2,15 +2,18 @@
 
 use failsim_study::{Cell, Comparison, Interval, Title};
 
-use crate::sweep::{named, unrecovered};
-use crate::{Figure, HtmlPage, Mark, Point, Range, Ruler, percent, sweep_page, title};
+use crate::charts::{ChartAxis, Figure, Mark, Point, Range};
+use crate::html::HtmlPage;
+use crate::number::percent;
+use crate::sweep::{named, sweep_page, unrecovered};
+use crate::title;
 
-/// Past this many settings, a row for each is no longer a picture.
+/// With more settings than this, the charts with a row for each are left out.
 const MAX_ROWS: usize = 60;
 
 /// A metric whose mean is not the same in all settings.
-struct Varying {
-    ruler: Ruler,
+struct VaryingMetric {
+    axis: ChartAxis,
     name: String,
     means: Vec<Option<Interval>>,
     /// The share of runs that each mean covers.
@@ -20,7 +23,7 @@ struct Varying {
 }
 
 /// The page of [`sweep_page`], with a conclusion and the trade-off curve.
-pub fn sweep_sheet(title: &Title, comparison: &Comparison) -> HtmlPage {
+pub fn sweep_html(title: &Title, comparison: &Comparison) -> HtmlPage {
     let mut html = title::html_page("sweep", title, sweep_page(title, comparison));
     let (varying, recovering) = (varying(comparison, title.seeds.count), comparison.recovering());
     let label = |(setting, values): (usize, &Vec<String>)| {
@@ -29,9 +32,9 @@ pub fn sweep_sheet(title: &Title, comparison: &Comparison) -> HtmlPage {
         values.join(", ") + if fails { " (does not recover)" } else { "" }
     };
     let labels: Vec<_> = comparison.labels.iter().enumerate().map(label).collect();
-    // A setting that alone recovers has no rival to be told from.
+    // A metric is decided if it rules some recovering setting out, or if only one setting recovers.
     let is_decided =
-        |metric: &&Varying| (1..recovering.len().max(2)).contains(&metric.contenders.len());
+        |metric: &&VaryingMetric| (1..recovering.len().max(2)).contains(&metric.contenders.len());
     let decided: Vec<_> = varying.iter().filter(is_decided).collect();
     let keys = comparison.keys.join(" and ");
     html.conclusion.push(if recovering.is_empty() {
@@ -42,8 +45,8 @@ pub fn sweep_sheet(title: &Title, comparison: &Comparison) -> HtmlPage {
     });
     html.conclusion.extend(unrecovered(comparison));
     html.conclusion.extend(varying.iter().filter_map(|metric| metric.extent(&recovering, &labels)));
-    let rivals = rivals(&decided).or_else(|| rivals(&Vec::from_iter(&varying)));
-    html.figures.extend(rivals.map(|pair| curve(pair, comparison, &labels)));
+    let most_opposed = most_opposed(&decided).or_else(|| most_opposed(&Vec::from_iter(&varying)));
+    html.figures.extend(most_opposed.map(|pair| curve(pair, comparison, &labels)));
     let rows = varying.iter().filter(|_| labels.len() <= MAX_ROWS);
     html.figures.extend(rows.map(|metric| metric.figure(&labels)));
     html
@@ -54,9 +57,9 @@ fn among(recovering: &[usize], labels: &[String]) -> &'static str {
 }
 
 /// `decided` are the metrics in which some recovering setting is clearly worse than another.
-fn headline(keys: &str, decided: &[&Varying], is_varying: bool, labels: &[String]) -> String {
-    let lowest = |metric: &Varying| metric.lowest(&format!("{keys} = "), labels);
-    match (rivals(decided), decided) {
+fn headline(keys: &str, decided: &[&VaryingMetric], is_varying: bool, labels: &[String]) -> String {
+    let lowest = |metric: &VaryingMetric| metric.lowest(&format!("{keys} = "), labels);
+    match (most_opposed(decided), decided) {
         (Some([a, b]), _) if a.contenders.len() == 1 && a.contenders == b.contenders => {
             let best = &labels[a.contenders[0]];
             format!("At {keys} = {best}, both {} and {} are lowest", a.name, b.name)
@@ -74,7 +77,7 @@ fn headline(keys: &str, decided: &[&Varying], is_varying: bool, labels: &[String
     }
 }
 
-fn varying(comparison: &Comparison, runs: u64) -> Vec<Varying> {
+fn varying(comparison: &Comparison, runs: u64) -> Vec<VaryingMetric> {
     let metrics = comparison.columns.iter().enumerate().map(|(index, column)| {
         let (cells, unit) = (comparison.cells(index), &column.unit);
         let mean_and_coverage = |cell: &Cell| match cell.statistics(unit) {
@@ -82,15 +85,15 @@ fn varying(comparison: &Comparison, runs: u64) -> Vec<Varying> {
             None => (None, 0.0),
         };
         let (means, coverage) = cells.map(mean_and_coverage).unzip();
-        let (ruler, name) = (Ruler::of(column), column.name.clone());
-        Varying { ruler, name, means, coverage, contenders: comparison.contenders(index) }
+        let (axis, name) = (ChartAxis::of(column), column.name.clone());
+        VaryingMetric { axis, name, means, coverage, contenders: comparison.contenders(index) }
     });
     let value = |mean: &Option<Interval>| mean.map(|mean| mean.value);
     metrics.filter(|all| all.means.iter().any(|mean| value(mean) != value(&all.means[0]))).collect()
 }
 
-/// The two metrics that pull hardest against one another.
-fn rivals<'a>(varying: &[&'a Varying]) -> Option<[&'a Varying; 2]> {
+/// The two metrics that most often move in opposite directions.
+fn most_opposed<'a>(varying: &[&'a VaryingMetric]) -> Option<[&'a VaryingMetric; 2]> {
     let pairs = varying
         .iter()
         .enumerate()
@@ -98,7 +101,7 @@ fn rivals<'a>(varying: &[&'a Varying]) -> Option<[&'a Varying; 2]> {
     pairs.min_by_key(|[across, up]| across.agreement(up))
 }
 
-fn curve([across, up]: [&Varying; 2], comparison: &Comparison, labels: &[String]) -> Figure {
+fn curve([across, up]: [&VaryingMetric; 2], comparison: &Comparison, labels: &[String]) -> Figure {
     let series = |setting: usize| comparison.labels[setting].split_last().map(|(_, rest)| rest);
     let point = |(setting, label): (usize, &String)| {
         Some(Point {
@@ -114,12 +117,12 @@ fn curve([across, up]: [&Varying; 2], comparison: &Comparison, labels: &[String]
         "A point for each {}, with the 95% intervals of its means. The square is the baseline.",
         comparison.keys.join(" and ")
     );
-    Figure::scatter("The trade-off", &caption, &[across.ruler.clone(), up.ruler.clone()], &points)
+    Figure::scatter("The trade-off", &caption, &[across.axis.clone(), up.axis.clone()], &points)
 }
 
-impl Varying {
-    /// How much more often the two rise together from one setting to the next than they part.
-    fn agreement(&self, other: &Varying) -> i64 {
+impl VaryingMetric {
+    /// From each setting to the next: how often the two move the same way, less how often they do not.
+    fn agreement(&self, other: &VaryingMetric) -> i64 {
         let step =
             |pair: &[Option<Interval>]| Some(pair[1]?.value.total_cmp(&pair[0]?.value) as i64);
         let steps = self.means.windows(2).zip(other.means.windows(2));
@@ -142,10 +145,10 @@ impl Varying {
         let least = known.clone().min_by(|a, b| a.0.total_cmp(&b.0))?;
         let most = known.max_by(|a, b| a.0.total_cmp(&b.0))?;
         let [low, high] = [least, most].map(|(mean, share)| match share {
-            1.0 => self.ruler.show(mean),
+            1.0 => self.axis.show(mean),
             _ => format!(
                 "{} (in the {} of runs that have one)",
-                self.ruler.show(mean),
+                self.axis.show(mean),
                 percent(share)
             ),
         });
@@ -170,14 +173,14 @@ impl Varying {
             (
                 label.clone(),
                 range,
-                mean.map_or("no value".into(), |mean| self.ruler.show(mean.value)),
+                mean.map_or("no value".into(), |mean| self.axis.show(mean.value)),
             )
         };
         let rows: Vec<_> = labels.iter().zip(&self.means).map(row).collect();
         Figure::ranges(
             &self.name,
             "The mean of each setting, with its 95% interval.",
-            &self.ruler,
+            &self.axis,
             &rows,
         )
     }

@@ -1,13 +1,13 @@
-//! What a study varies: keys with their values, and the grid of all combinations.
+//! What a study varies: a key, with its values as a list or a range.
 
 use std::str::FromStr;
 
-use failsim_core::{Document, ScenarioError, Time};
+use failsim_core::Time;
 use num_integer::Integer;
 
 /// The most combinations in a grid. Each thread keeps a simulator for every one.
-const MAX_SETTINGS: usize = 1000;
-/// A range steps by one of its unit if that gives no more values than this.
+pub(crate) const MAX_SETTINGS: usize = 1000;
+/// A range with no step goes up by 1 in its unit, if that gives no more values than this.
 const MAX_UNIT_STEPS: u128 = 20;
 /// Ranges count in whole numbers with so many decimals, so that decimal steps are exact.
 const DECIMALS: usize = 18;
@@ -21,22 +21,6 @@ pub struct Axis {
     pub key: String,
     /// Its values, as `--set` would take them.
     pub values: Vec<String>,
-}
-
-/// Why there is no grid.
-#[derive(Debug, thiserror::Error)]
-pub enum GridError {
-    /// It is too large.
-    #[error(
-        "the grid has {0:.0} settings, and the limit is {MAX_SETTINGS}; vary fewer keys or take larger steps"
-    )]
-    TooLarge(f64),
-    /// Two axes set one key, under whatever spelling.
-    #[error("`{0}` is varied twice; give all of its values in one list")]
-    Repeated(String),
-    /// One combination makes no valid scenario.
-    #[error(transparent)]
-    Scenario(#[from] ScenarioError),
 }
 
 /// Reads `KEY=A,B,C`, where each item is a value, `LOW..HIGH` or `LOW..HIGH:STEP`.
@@ -69,7 +53,7 @@ fn items(list: &str) -> impl Iterator<Item = &str> {
 }
 
 /// A number in units of [`ONE`], and its unit.
-fn quantity(text: &str) -> Result<(u128, &str), String> {
+fn number_and_unit(text: &str) -> Result<(u128, &str), String> {
     let text = text.trim();
     let (number, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
     let exact = |number: f64| {
@@ -93,13 +77,13 @@ fn range(text: &str) -> Result<Vec<String>, String> {
     let (ends, step) = text.split_once(':').map_or((text, None), |(ends, step)| (ends, Some(step)));
     let (low, high) = ends.split_once("..").unwrap_or_default();
     let texts = [low, high.trim_start_matches('='), step.unwrap_or(low)];
-    let quantities = texts.map(quantity).into_iter().collect::<Result<Vec<_>, _>>()?;
+    let parts = texts.map(number_and_unit).into_iter().collect::<Result<Vec<_>, _>>()?;
     // Zero needs no unit. Different units are times, and are counted in seconds.
-    let mut units = quantities.iter().filter(|(amount, _)| *amount > 0).map(|(_, unit)| *unit);
+    let mut units = parts.iter().filter(|(amount, _)| *amount > 0).map(|(_, unit)| *unit);
     let first = units.next().unwrap_or_default();
     let unit = units.all(|unit| unit == first).then_some(first);
     let amount = |index: usize| match unit {
-        Some(_) => Ok(quantities[index].0),
+        Some(_) => Ok(parts[index].0),
         None => Time::parse(texts[index], None).map(|time| time.as_micros() as u128 * MICROSECOND),
     };
     let (low, high) = (amount(0)?, amount(1)?);
@@ -124,50 +108,6 @@ fn range(text: &str) -> Result<Vec<String>, String> {
         None => Time::micros((amount / MICROSECOND) as i64).to_string(),
     };
     Ok((0..=steps).map(|index| show(low + index * step)).collect())
-}
-
-/// One point of a grid.
-#[derive(Clone, Debug)]
-pub struct Setting {
-    /// Its value on each axis.
-    pub values: Vec<String>,
-    /// The scenario with those values.
-    pub document: Document,
-}
-
-/// Every combination of the axes' values, the last axis changing fastest.
-///
-/// # Errors
-/// If the grid is too large, a key leads nowhere, or one axis undoes another.
-pub fn grid(base: &Document, axes: &[Axis]) -> Result<Vec<Setting>, GridError> {
-    let size: f64 = axes.iter().map(|axis| axis.values.len() as f64).product();
-    if size > MAX_SETTINGS as f64 {
-        return Err(GridError::TooLarge(size));
-    }
-    // Each setting comes with the keys that it has set so far, in their plain spelling.
-    let mut settings = vec![(Setting { values: Vec::new(), document: base.clone() }, Vec::new())];
-    for Axis { key, values } in axes {
-        let combine = |(setting, varied): &(Setting, Vec<String>), value: &String| {
-            let mut next = setting.clone();
-            next.values.push(value.clone());
-            next.document.set(key, value, &format!("--vary {key}={value}"))?;
-            let plain = next.document.last_set().unwrap_or_default();
-            let is_within =
-                |inner: &str, outer: &str| format!("{inner}.").starts_with(&format!("{outer}."));
-            let is_undone = |earlier: &&String| {
-                is_within(earlier, &plain)
-                    || is_within(&plain, earlier) && setting.document.states(&plain)
-            };
-            match varied.iter().find(is_undone) {
-                Some(earlier) => Err(GridError::Repeated(earlier.clone())),
-                None => Ok((next, [varied.as_slice(), &[plain]].concat())),
-            }
-        };
-        let combined =
-            settings.iter().flat_map(|setting| values.iter().map(|value| combine(setting, value)));
-        settings = combined.collect::<Result<_, _>>()?;
-    }
-    Ok(settings.into_iter().map(|(setting, _)| setting).collect())
 }
 
 #[cfg(test)]
@@ -198,26 +138,6 @@ mod tests {
         ] {
             assert_eq!(values(list).as_deref(), Ok(expected));
         }
-    }
-
-    #[test]
-    fn refuses_one_key_under_two_spellings() {
-        let base = Document::parse("test", "clients = [{ kind = 'pinned' }]").unwrap();
-        let is_repeated = |axes: [&str; 2]| {
-            matches!(
-                grid(&base, &axes.map(|axis| axis.parse().unwrap())),
-                Err(GridError::Repeated(_))
-            )
-        };
-        for axes in [
-            ["detector.down_after=1s", "Detector.down-after=2s"],
-            ["clients.pinned.timeout=1s", "clients[0].timeout=2s"],
-            ["network.loss=0", "network={latency='1ms'}"],
-            ["network={loss=0}", "network.loss=0.1"],
-        ] {
-            assert!(is_repeated(axes), "{axes:?}");
-        }
-        assert!(!is_repeated(["network={loss=0}", "network.latency=1ms"]));
     }
 
     #[test]

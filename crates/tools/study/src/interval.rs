@@ -24,7 +24,7 @@ fn tail(intervals: usize) -> f64 {
     (1.0 - CONFIDENCE) / 2.0 / intervals as f64
 }
 
-/// The most likely that something can be if so many `runs` never showed it.
+/// The upper bound on the chance of something that none of so many `runs` showed.
 pub(crate) fn chance_of_unseen(runs: u64, intervals: usize) -> f64 {
     1.0 - tail(intervals).powf(1.0 / runs as f64)
 }

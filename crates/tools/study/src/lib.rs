@@ -2,6 +2,8 @@
 
 mod axis;
 mod column;
+mod comparison;
+mod grid;
 mod interval;
 mod metric;
 mod quantity;
@@ -13,14 +15,16 @@ mod tally;
 mod title;
 mod workers;
 
-pub use axis::{Axis, GridError, Setting, grid};
+pub use axis::Axis;
 pub use column::{Column, Unit};
+pub use comparison::{Cell, Comparison, Difference};
+pub use grid::{GridError, GridPoint, grid};
 pub use interval::{CONFIDENCE, Interval, Moments};
 pub use metric::Metric;
 pub use quantity::Quantity;
 pub use sample::{Sample, Term};
 pub use summary::Summary;
-pub use sweep::{Cell, Comparison, Difference, Sweep};
+pub use sweep::Sweep;
 pub use tally::{Statistics, Tally};
 pub use title::Title;
 pub use workers::{Seeds, each, in_order};

@@ -149,8 +149,8 @@ impl Metric {
         }
     }
 
-    /// What a run is taken to cost at most if none was seen to cost anything: the whole run, every
-    /// write, or one event.
+    /// The most that one run could cost: its whole length, all of its writes, or one event. It bounds
+    /// the mean of a metric that was zero in every run.
     pub fn ceiling(&self, scenario: &Scenario) -> u64 {
         match self.dimension {
             Duration => micros(scenario.duration),
@@ -166,5 +166,21 @@ impl Metric {
             Source::Run(read) => read(outcome),
             Source::Client(index, read) => read(&outcome.clients[index]),
         }
+    }
+}
+
+impl Column {
+    /// What it measures, and the name of the client if it is one client's. A saved shard holds only
+    /// the columns of its metrics, so this looks the name up.
+    pub fn quantity(&self) -> Option<(Quantity, Option<&str>)> {
+        fn find<R>(definitions: &[Definition<R>], name: &str) -> Option<Quantity> {
+            definitions.iter().find(|(_, known, ..)| *known == name).map(|(quantity, ..)| *quantity)
+        }
+        if let Some((client, name)) = self.name.rsplit_once('.') {
+            return Some((find(&OF_CLIENT, name)?, Some(client)));
+        }
+        let quantity = find(&OF_RUN, &self.name).or_else(|| find(&OF_RECONCILER, &self.name));
+        let never = (*self == Metric::never_recovered().column).then_some(NeverRecovered);
+        Some((quantity.or(never)?, None))
     }
 }

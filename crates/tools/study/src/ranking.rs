@@ -1,11 +1,13 @@
 //! Which settings of a sweep may be called the best.
 
-use crate::{Cell, Comparison, Interval};
+use crate::comparison::{Cell, Comparison};
+use crate::interval::Interval;
 
-/// A mean over fewer runs than this share of another's may have left its worst ones out.
+/// A setting is not ranked if it has a value in fewer runs than this share of another's, since the
+/// runs without one may be its worst.
 const FAIR_COVERAGE: f64 = 0.95;
-/// If no setting always recovers, as where chance brings failovers up to the end of a run, one
-/// that fails to in no more than this share of runs still counts as recovering.
+/// Random faults can leave every setting with a few runs that end in an outage. A setting then
+/// counts as recovering if no more than this share of its runs do.
 const RARELY: f64 = 0.05;
 
 impl Comparison {
@@ -26,7 +28,7 @@ impl Comparison {
         let fair = settings.iter().map(runs).max().unwrap_or(0).max(1) as f64 * FAIR_COVERAGE;
         settings.retain(|setting| runs(setting) as f64 >= fair);
 
-        // Luck could part any two settings, in any metric.
+        // Any pair of settings could differ by chance in any metric, so the intervals allow for all.
         let pairs = self.labels.len() * (self.labels.len() - 1) / 2;
         let claims = pairs.max(1) * self.columns.len();
         let mean = |setting: usize| cells[setting].mean_among(unit, claims);

@@ -6,8 +6,7 @@
 //! (after Fay and Feuer, 1997), and takes as its degrees of freedom the number of such runs that
 //! would make up the whole spread. With many ordinary runs both corrections vanish.
 
-use crate::interval::{chance_of_unseen, student};
-use crate::{Interval, Moments};
+use crate::interval::{Interval, Moments, chance_of_unseen, student};
 
 /// Values, as their sums and extremes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -18,7 +17,8 @@ pub struct Sample {
     pub(crate) range: Option<[i128; 2]>,
 }
 
-/// One term of a sum of means: a weight, the values, and the size of a cost that none of them shows.
+/// One term of a sum of means: a weight, the values, and the most that a run could cost if all of
+/// those are zero.
 pub type Term<'a> = (f64, &'a Sample, f64);
 
 impl Sample {
@@ -75,7 +75,8 @@ impl Interval {
 }
 
 /// How far the truth may lie to the side on which the samples have this `reach`. Each term keeps
-/// its own degrees of freedom (Banerjee, 1960), so that a common cost cannot vouch for a rare one.
+/// its own degrees of freedom (Banerjee, 1960), so that many samples of a common cost do not narrow
+/// the bound of a rare one.
 fn margin(terms: &[Term], intervals: usize, reach: impl Fn(&Sample) -> f64) -> f64 {
     let (mut spread, mut one_more, mut hidden) = (0.0_f64, 0.0_f64, 0.0_f64);
     for &(weight, all, unseen) in terms.iter().filter(|(weight, ..)| *weight > 0.0) {

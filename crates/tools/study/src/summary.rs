@@ -6,7 +6,9 @@ use std::collections::BTreeMap;
 use failsim_core::Outcome;
 use serde::{Deserialize, Serialize};
 
-use crate::{Column, Metric, Statistics, Tally};
+use crate::column::Column;
+use crate::metric::Metric;
+use crate::tally::{Statistics, Tally};
 
 /// Some reasons, with the number of runs for each.
 type Reasons = BTreeMap<Cow<'static, str>, u64>;

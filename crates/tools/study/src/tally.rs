@@ -6,7 +6,9 @@ use hdrhistogram::Histogram;
 use num_integer::Integer;
 use serde::{Deserialize, Serialize};
 
-use crate::{Moments, Sample, Unit};
+use crate::column::Unit;
+use crate::interval::Moments;
+use crate::sample::Sample;
 
 const SIGNIFICANT_DIGITS: u8 = 3;
 
@@ -19,7 +21,7 @@ pub struct Tally {
     pub moments: Moments,
     least: u64,
     worst: u64,
-    /// Divides every value so far. Whole rounds thus come back exact from their buckets.
+    /// A divisor of every value so far, by which whole rounds come back exact from their buckets.
     divisor: u64,
 }
 

@@ -3,7 +3,7 @@
 use failsim_core::Scenario;
 use serde::{Deserialize, Serialize};
 
-use crate::Seeds;
+use crate::workers::Seeds;
 
 /// The head of a result. It can be stored with the figures, and read without the scenario.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! A search's result as a web page.
 
-use failsim_report::{Figure, HtmlPage, Mark, Point, Ruler, duration, rounded};
+use failsim_report::{ChartAxis, Figure, HtmlPage, Mark, Point, duration, rounded};
 
 use crate::Tuning;
 use crate::cost::YearlyCost;
@@ -77,8 +77,8 @@ impl Tuning {
             }
         };
         let rulers = [
-            Ruler::new("downtime a year", |seconds| duration(seconds * 1000.0)),
-            Ruler::new(&format!("{name} a year"), rounded),
+            ChartAxis::new("downtime a year", |seconds| duration(seconds * 1000.0)),
+            ChartAxis::new(&format!("{name} a year"), rounded),
         ];
         let caption = "Dots are on the front of all three costs, with their 95% intervals. Rings are beaten by some dot. Point at one for its settings. A setting that may never recover, or may lose all data, has no point.";
         let is_bounded = |&index: &usize| {

@@ -1,6 +1,6 @@
 //! An audit as a web page.
 
-use failsim_report::{Figure, HtmlPage, Page, Range, Ruler, duration, rounded, share};
+use failsim_report::{ChartAxis, Figure, HtmlPage, Page, Range, duration, rounded, share};
 
 use crate::Audit;
 use crate::catalogue::{Harm, Row};
@@ -46,7 +46,7 @@ impl Audit {
             (row.fault.name.into(), range, if harm == Harm::Outage { outage } else { lost })
         });
         let caption = "The dot and the figure are the median. The box holds half of the runs that recovered, and the line all of them.";
-        Figure::ranges(title, caption, &Ruler::new(title, show), &rows.collect::<Vec<_>>())
+        Figure::ranges(title, caption, &ChartAxis::new(title, show), &rows.collect::<Vec<_>>())
     }
 }
 

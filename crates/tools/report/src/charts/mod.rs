@@ -1,35 +1,12 @@
 //! Pictures for a [`HtmlPage`](crate::HtmlPage).
 
+mod axis;
+mod figure;
 mod histogram;
 mod rows;
-mod ruler;
 mod scatter;
 
-use maud::{Markup, html};
-
+pub use axis::ChartAxis;
+pub use figure::Figure;
 pub use rows::{Band, Range};
-pub use ruler::Ruler;
 pub use scatter::{Mark, Point};
-
-/// A picture with a title, and a caption that says how to read it.
-pub struct Figure {
-    title: String,
-    caption: String,
-    drawing: Markup,
-}
-
-impl Figure {
-    /// A figure of any drawing.
-    pub fn new(title: &str, caption: &str, drawing: Markup) -> Figure {
-        Figure { title: title.into(), caption: caption.into(), drawing }
-    }
-
-    pub(crate) fn html(&self) -> Markup {
-        html! {
-            figure {
-                figcaption { h2 { (self.title) } p.caption { (self.caption) } }
-                (self.drawing)
-            }
-        }
-    }
-}

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use maud::{Markup, html};
 
-use super::ruler::{Scale, along};
-use super::{Figure, Ruler};
+use super::axis::{ChartAxis, Scale, css_percent};
+use super::figure::Figure;
 
 /// The share of a row that an eye can still tell apart.
 const RESOLUTION: f64 = 0.002;
@@ -36,23 +36,23 @@ impl Figure {
     pub fn ranges(
         title: &str,
         caption: &str,
-        ruler: &Ruler,
+        axis: &ChartAxis,
         rows: &[(String, Option<Range>, String)],
     ) -> Figure {
         let ranges = rows.iter().filter_map(|(_, range, _)| range.as_ref());
-        let scale = ruler.scale(ranges.flat_map(|r| [0.0, r.centre, r.whisker[1]]));
+        let scale = axis.scale(ranges.flat_map(|r| [0.0, r.centre, r.whisker[1]]));
         let draw = |&Range { whisker, core, centre }: &Range| {
             html! {
                 line.whisker x1=(scale.x(whisker[0])) x2=(scale.x(whisker[1])) y1="12" y2="12" {}
                 @for x in whisker.map(|end| scale.x(end)) { line.whisker x1=(x) x2=(x) y1="8" y2="16" {} }
                 @if let Some([low, high]) = core {
-                    rect.box x=(scale.x(low)) width=(along(scale.share(high) - scale.share(low))) y="5" height="14" {}
+                    rect.box x=(scale.x(low)) width=(css_percent(scale.share(high) - scale.share(low))) y="5" height="14" {}
                 }
                 circle.dot cx=(scale.x(centre)) cy="12" r="4" {}
             }
         };
         let rows = rows.iter().map(|(label, range, remark)| {
-            let track = html! { svg height="24" { (scale.upright_lines()) @if let Some(range) = range { (draw(range)) } } };
+            let track = html! { svg height="24" { (scale.vertical_grid()) @if let Some(range) = range { (draw(range)) } } };
             (label, track, remark.as_str())
         });
         Figure::new(title, caption, table(&scale, rows))
@@ -63,18 +63,18 @@ impl Figure {
     pub fn bands(
         title: &str,
         caption: &str,
-        ruler: &Ruler,
+        axis: &ChartAxis,
         rows: &[(String, Vec<Band>, String)],
         legend: &[(&str, &str)],
     ) -> Figure {
         let all = || rows.iter().flat_map(|(_, bands, _)| bands);
-        let scale = ruler.scale(all().flat_map(|band| [band.from, band.until]));
+        let scale = axis.scale(all().flat_map(|band| [band.from, band.until]));
         let drawn = rows.iter().map(|(label, bands, remark)| {
             let track = html! {
-                svg height="24" { (scale.upright_lines()) }
+                svg height="24" { (scale.vertical_grid()) }
                 @for Band { state, from, until } in visible(bands, &scale) {
-                    div.band.(state) style={ "left:" (scale.x(from)) ";width:" (along(scale.share(until) - scale.share(from))) }
-                        data-from=(from) title={ (state) ", " (ruler.show(from)) " to " (ruler.show(until)) } {}
+                    div.band.(state) style={ "left:" (scale.x(from)) ";width:" (css_percent(scale.share(until) - scale.share(from))) }
+                        data-from=(from) title={ (state) ", " (axis.show(from)) " to " (axis.show(until)) } {}
                 }
             };
             (label, track, remark.as_str())
@@ -88,7 +88,7 @@ impl Figure {
     }
 }
 
-/// Leaves out a sliver that another of its state all but covers, so that a drawing stays small.
+/// Leaves out a band that an earlier one of its state covers to the eye, to keep the file small.
 fn visible(bands: &[Band], scale: &Scale) -> Vec<Band> {
     let place = |value| (scale.share(value) / RESOLUTION) as u32;
     let mut taken = BTreeSet::new();

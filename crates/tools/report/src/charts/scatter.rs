@@ -3,7 +3,8 @@
 use failsim_study::Interval;
 use maud::html;
 
-use super::{Figure, Ruler};
+use super::axis::ChartAxis;
+use super::figure::Figure;
 
 /// How near, as shares of the plot's width and height, two labels would run into each other.
 const LABEL_ROOM: [f64; 2] = [0.22, 0.055];
@@ -36,16 +37,18 @@ pub struct Point {
 }
 
 impl Figure {
-    /// The first ruler runs along the foot.
-    pub fn scatter(title: &str, caption: &str, rulers: &[Ruler; 2], points: &[Point]) -> Figure {
-        let [foot, side] = [0, 1].map(|axis| {
+    /// The first axis is the horizontal one.
+    pub fn scatter(title: &str, caption: &str, axes: &[ChartAxis; 2], points: &[Point]) -> Figure {
+        let [horizontal, vertical] = [0, 1].map(|index| {
             let ends = |point: &Point| {
-                let Interval { value, low, high } = point.at[axis];
+                let Interval { value, low, high } = point.at[index];
                 if point.mark == Mark::Faint { [value; 3] } else { [value, low.max(0.0), high] }
             };
-            rulers[axis].scale(points.iter().flat_map(ends))
+            axes[index].scale(points.iter().flat_map(ends))
         });
-        let place = |point: &Point| [foot.share(point.at[0].value), side.share(point.at[1].value)];
+        let place = |point: &Point| {
+            [horizontal.share(point.at[0].value), vertical.share(point.at[1].value)]
+        };
         let mut ranked: Vec<_> = points.iter().collect();
         ranked.sort_by_key(|point| point.mark);
         let mut labelled: Vec<&Point> = Vec::new();
@@ -58,17 +61,17 @@ impl Figure {
         }
         let content = html! {
             @for pair in points.windows(2).filter(|pair| pair[1].is_joined) {
-                line.curve x1=(foot.x(pair[0].at[0].value)) y1=(side.y(pair[0].at[1].value))
-                    x2=(foot.x(pair[1].at[0].value)) y2=(side.y(pair[1].at[1].value)) {}
+                line.curve x1=(horizontal.x(pair[0].at[0].value)) y1=(vertical.y(pair[0].at[1].value))
+                    x2=(horizontal.x(pair[1].at[0].value)) y2=(vertical.y(pair[1].at[1].value)) {}
             }
             @for Point { at: [across, up], mark, detail, .. } in ranked.iter().rev() {
-                @let (x, y) = (foot.x(across.value), side.y(up.value));
+                @let (x, y) = (horizontal.x(across.value), vertical.y(up.value));
                 @if *mark != Mark::Faint {
-                    line.whisker x1=(foot.x(across.low)) x2=(foot.x(across.high)) y1=(y) y2=(y) {}
-                    line.whisker x1=(x) x2=(x) y1=(side.y(up.low)) y2=(side.y(up.high)) {}
+                    line.whisker x1=(horizontal.x(across.low)) x2=(horizontal.x(across.high)) y1=(y) y2=(y) {}
+                    line.whisker x1=(x) x2=(x) y1=(vertical.y(up.low)) y2=(vertical.y(up.high)) {}
                 }
                 svg x=(x) y=(y) {
-                    title { (detail) ": " (foot.ruler.show(across.value)) ", " (side.ruler.show(up.value)) }
+                    title { (detail) ": " (horizontal.axis.show(across.value)) ", " (vertical.axis.show(up.value)) }
                     @match mark {
                         Mark::Chosen => path.chosen d="M0-9L9 0L0 9L-9 0Z" {},
                         Mark::Present => path.present d="M-5-5H5V5H-5Z" {},
@@ -79,10 +82,10 @@ impl Figure {
             }
             @for point in labelled {
                 @let is_right = place(point)[0] > 0.7;
-                text.name x=(foot.x(point.at[0].value)) y=(side.y(point.at[1].value)) dy="-8"
+                text.name x=(horizontal.x(point.at[0].value)) y=(vertical.y(point.at[1].value)) dy="-8"
                     dx=(if is_right { -8 } else { 8 }) text-anchor=[is_right.then_some("end")] { (point.label) }
             }
         };
-        Figure::new(title, caption, foot.frame(&side, 320, &content))
+        Figure::new(title, caption, horizontal.frame(&vertical, 320, &content))
     }
 }

@@ -3,30 +3,30 @@
 use failsim_study::{Column, Unit};
 use maud::{Markup, html};
 
-use crate::{duration, percent, rounded, rounds};
+use crate::number::{duration, percent, rounded, rounds};
 
-/// What an axis measures.
+/// An axis of a chart: what it measures, and how its values are written.
 #[derive(Clone)]
-pub struct Ruler {
+pub struct ChartAxis {
     pub(super) name: String,
     show: fn(f64) -> String,
 }
 
-impl Ruler {
+impl ChartAxis {
     /// An axis whose values are written by `show`.
-    pub fn new(name: &str, show: fn(f64) -> String) -> Ruler {
-        Ruler { name: name.into(), show }
+    pub fn new(name: &str, show: fn(f64) -> String) -> ChartAxis {
+        ChartAxis { name: name.into(), show }
     }
 
     /// The axis of a metric.
-    pub fn of(column: &Column) -> Ruler {
+    pub fn of(column: &Column) -> ChartAxis {
         let show: fn(f64) -> String = match &column.unit {
             Unit::Count => rounded,
             Unit::Share => percent,
             Unit::Time { name, .. } if name == "ms" => duration,
             Unit::Time { .. } => rounds,
         };
-        Ruler::new(&column.name, show)
+        ChartAxis::new(&column.name, show)
     }
 
     /// A value as people read it.
@@ -52,7 +52,7 @@ impl Ruler {
         let step = power * [1.0, 2.0, 5.0].into_iter().find(|n| n * power >= rough).unwrap_or(10.0);
         let low = (least / step).floor() * step;
         Scale {
-            ruler: self,
+            axis: self,
             low,
             step,
             steps: ((most - low) / step - 1e-9).ceil().max(1.0) as usize,
@@ -61,14 +61,14 @@ impl Ruler {
 }
 
 pub(super) struct Scale<'a> {
-    pub(super) ruler: &'a Ruler,
+    pub(super) axis: &'a ChartAxis,
     pub(super) low: f64,
     pub(super) step: f64,
     pub(super) steps: usize,
 }
 
 /// A share of a drawing's width or height, as SVG and CSS write it.
-pub(super) fn along(share: f64) -> String {
+pub(super) fn css_percent(share: f64) -> String {
     format!("{:.2}%", 100.0 * share)
 }
 
@@ -78,18 +78,18 @@ impl Scale<'_> {
     }
 
     pub(super) fn x(&self, value: f64) -> String {
-        along(self.share(value))
+        css_percent(self.share(value))
     }
 
     pub(super) fn y(&self, value: f64) -> String {
-        along(1.0 - self.share(value))
+        css_percent(1.0 - self.share(value))
     }
 
     fn ticks(&self) -> impl Iterator<Item = f64> {
         (0..=self.steps).map(|index| self.low + self.step * index as f64)
     }
 
-    pub(super) fn upright_lines(&self) -> Markup {
+    pub(super) fn vertical_grid(&self) -> Markup {
         html! { @for x in self.ticks().map(|tick| self.x(tick)) { line.grid x1=(x) x2=(x) y1="0" y2="100%" {} } }
     }
 
@@ -98,24 +98,24 @@ impl Scale<'_> {
         html! {
             @for (index, tick) in self.ticks().enumerate() {
                 text.minor[index % 2 == 1] x=(self.x(tick)) y="100%" dy="16" text-anchor="middle" {
-                    @if tick == 0.0 { "0" } @else { (self.ruler.show(tick)) }
+                    @if tick == 0.0 { "0" } @else { (self.axis.show(tick)) }
                 }
             }
         }
     }
 
-    /// The frame of a plot that has this scale along its foot, and `side` up its left.
-    pub(super) fn frame(&self, side: &Scale, height: u32, content: &Markup) -> Markup {
-        let summary = format!("{} against {}", side.ruler.name, self.ruler.name);
+    /// The frame of a plot with this horizontal scale and a `vertical` one.
+    pub(super) fn frame(&self, vertical: &Scale, height: u32, content: &Markup) -> Markup {
+        let summary = format!("{} against {}", vertical.axis.name, self.axis.name);
         html! {
             .plot { svg height=(height) role="img" aria-label=(summary) {
-                @for tick in side.ticks() {
-                    line.grid x1="0" x2="100%" y1=(side.y(tick)) y2=(side.y(tick)) {}
-                    text x="-7" y=(side.y(tick)) dy="4" text-anchor="end" { (side.ruler.show(tick)) }
+                @for tick in vertical.ticks() {
+                    line.grid x1="0" x2="100%" y1=(vertical.y(tick)) y2=(vertical.y(tick)) {}
+                    text x="-7" y=(vertical.y(tick)) dy="4" text-anchor="end" { (vertical.axis.show(tick)) }
                 }
-                (self.upright_lines()) (self.labels_below())
-                text.name x="-50" y="-14" { (side.ruler.name) }
-                text.name x="100%" y="100%" dy="36" text-anchor="end" { (self.ruler.name) }
+                (self.vertical_grid()) (self.labels_below())
+                text.name x="-50" y="-14" { (vertical.axis.name) }
+                text.name x="100%" y="100%" dy="36" text-anchor="end" { (self.axis.name) }
                 (content)
             } }
         }
@@ -128,9 +128,9 @@ mod tests {
 
     #[test]
     fn ticks_are_round_and_hold_every_value() {
-        let ruler = Ruler::new("", duration);
+        let axis = ChartAxis::new("", duration);
         let ticks = |values: &[f64]| {
-            let shown: Vec<_> = ruler.scale(values.to_vec()).ticks().map(duration).collect();
+            let shown: Vec<_> = axis.scale(values.to_vec()).ticks().map(duration).collect();
             shown.join(", ")
         };
         assert_eq!(ticks(&[2130.0, 3070.0]), "2 s, 2.2 s, 2.4 s, 2.6 s, 2.8 s, 3 s, 3.2 s");

@@ -5,7 +5,7 @@
 use failsim_core::Outcome;
 use failsim_study::Metric;
 
-use crate::table::inert;
+use crate::csv::inert;
 
 /// The first line.
 pub fn csv_header(metrics: &[Metric]) -> String {

@@ -13,7 +13,7 @@ use crate::prediction::{Agreement, JudgedMetric, MIN_TRIALS, Prediction, SIGNIFI
 use crate::progress::Trial;
 
 /// What a drill found.
-pub struct Findings {
+pub struct DrillReport {
     /// Whether the servers and the model agree.
     pub verdict: Agreement,
     /// The seed of each trial that was left out, and why.
@@ -27,14 +27,14 @@ pub struct Findings {
     predicted: (Title, Summary),
 }
 
-impl Findings {
+impl DrillReport {
     pub(crate) fn new(
         prediction: &Prediction,
         server_version: &str,
         changes: &[String],
         seeds: Seeds,
         all: Vec<Trial>,
-    ) -> Findings {
+    ) -> DrillReport {
         let (scenario, mut trials, mut starved) = (prediction.scenario, Vec::new(), Vec::new());
         for Trial { seed, outcome } in all {
             match outcome {
@@ -49,7 +49,7 @@ impl Findings {
             (Title::new(scenario, Seeds { count: summary.runs, ..seeds }), summary)
         };
         let figures = prediction.judge(|metric| metrics::values(metric, &trials));
-        Findings {
+        DrillReport {
             verdict: Agreement::of(&figures, trials.len()),
             server: server_version.into(),
             changes: changes.into(),
@@ -62,7 +62,7 @@ impl Findings {
         }
     }
 
-    /// What the rows of [`Findings::csv`] leave unsaid: the changes, and the verdict.
+    /// What the rows of [`DrillReport::csv`] leave unsaid: the changes, and the verdict.
     pub fn remarks(&self) -> Vec<String> {
         self.changed().into_iter().chain(self.conclusion()).collect()
     }
