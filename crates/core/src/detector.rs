@@ -138,20 +138,21 @@ impl<D: Detector> Detectors for DetectorTable<D> {
     fn update(&mut self, target: usize, now: Time, probes: Probes) -> Suspicion {
         let row = &mut self.rows[target];
         let (detectors, probed) = (&mut row.detectors[..], probes.sent | probes.answered);
-        let (mut suspicion, mut waiting) = (Suspicion::NONE, Set::EMPTY);
-        for watcher in row.waiting | probed {
+        let mut waiting = row.waiting - probed;
+        for watcher in probed {
             let detector = &mut detectors[watcher.index()];
-            if probed.contains(watcher) {
-                let is_sent = probes.sent.contains(watcher);
-                detector.on_probe(if is_sent { Probe::Sent } else { Probe::Answered }, now);
-            }
-            let deadline = detector.deadline();
-            waiting = waiting | Set::only_if(watcher, deadline < Time::NEVER);
+            let is_sent = probes.sent.contains(watcher);
+            detector.on_probe(if is_sent { Probe::Sent } else { Probe::Answered }, now);
+            waiting = waiting | Set::only_if(watcher, detector.deadline() < Time::NEVER);
+        }
+        row.waiting = waiting;
+        let mut suspicion = Suspicion::NONE;
+        for watcher in waiting {
+            let deadline = detectors[watcher.index()].deadline();
             suspicion.watchers = suspicion.watchers | Set::only_if(watcher, deadline <= now);
             suspicion.due =
                 suspicion.due.min(select_unpredictable(deadline > now, deadline, Time::NEVER));
         }
-        row.waiting = waiting;
         suspicion
     }
 }

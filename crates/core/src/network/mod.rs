@@ -237,6 +237,12 @@ impl Network {
         longest.max().unwrap_or_default() * 2
     }
 
+    /// Whether any link drops everything.
+    #[inline]
+    pub fn has_cuts(&self) -> bool {
+        self.has_cuts
+    }
+
     /// Whether any link drops anything.
     pub(crate) fn has_loss(&self) -> bool {
         self.links.iter().any(|link| link.loss > 0)

@@ -96,7 +96,8 @@ impl<M: Clone + Debug> Context<'_, M> {
 
     /// Has one process probed besides the primary, in place of the previous one.
     pub fn watch(&mut self, process: Option<Process>) {
-        let previous = std::mem::replace(&mut self.sim.knowledge.watched[self.me], process);
+        let previous =
+            std::mem::replace(&mut self.sim.knowledge.watchers[self.me].watched, process);
         if previous != process {
             previous.into_iter().for_each(|previous| self.forget(Target::Process(previous)));
             process.into_iter().for_each(|next| self.sim.report(Report::Watching(self.me, next)));
@@ -217,17 +218,18 @@ impl<M: Clone + Debug> Context<'_, M> {
     /// Whether this watcher has seen a node sealed against its primary, which then counts as failed
     /// however well it answers.
     pub fn is_fenced(&self) -> bool {
-        self.sim.knowledge.seals[self.me] > self.view().epoch
+        self.sim.knowledge.watchers[self.me].seal > self.view().epoch
     }
 
     /// Notes that this watcher has seen a node sealed at `epoch`.
     pub fn note_seal(&mut self, epoch: Epoch) {
-        self.sim.knowledge.seals[self.me] = self.sim.knowledge.seals[self.me].max(epoch);
+        let seal = &mut self.sim.knowledge.watchers[self.me].seal;
+        *seal = epoch.max(*seal);
     }
 
     /// The process that was last given to [`Context::watch`].
     pub fn watched(&self) -> Option<Process> {
-        self.sim.knowledge.watched[self.me]
+        self.sim.knowledge.watchers[self.me].watched
     }
 }
 

@@ -5,35 +5,34 @@ use crate::ids::{Process, Set, Watcher};
 
 /// What the watchers know. It survives their crashes.
 pub struct Knowledge {
-    pub(crate) views: Vec<View>,
-    /// The highest epoch at which each watcher has seen a node sealed.
-    pub(crate) seals: Vec<Epoch>,
-    /// The process that each watcher has probed besides the primary.
-    pub(crate) watched: Vec<Option<Process>>,
+    pub(crate) watchers: Vec<Known>,
     /// What each node said of itself just before the run. The world fills it in.
     pub initial_statuses: Vec<Status>,
 }
 
+/// What one watcher knows.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Known {
+    pub(crate) view: View,
+    /// The highest epoch at which it has seen a node sealed.
+    pub(crate) seal: Epoch,
+    /// The process that it has probed besides the primary.
+    pub(crate) watched: Option<Process>,
+}
+
 impl Knowledge {
     pub(super) fn new(watchers: usize) -> Knowledge {
-        Knowledge {
-            views: vec![View::default(); watchers],
-            seals: vec![0; watchers],
-            watched: vec![None; watchers],
-            initial_statuses: Vec::new(),
-        }
+        Knowledge { watchers: vec![Known::default(); watchers], initial_statuses: Vec::new() }
     }
 
     pub(super) fn reset(&mut self) {
-        self.views.fill(View::default());
-        self.seals.fill(0);
-        self.watched.fill(None);
+        self.watchers.fill(Known::default());
     }
 
     /// Whom `watcher` takes for the primary, and names to clients.
     #[inline]
     pub fn view(&self, watcher: Watcher) -> View {
-        self.views[watcher]
+        self.watchers[watcher].view
     }
 
     /// The newest view that any of these watchers has.

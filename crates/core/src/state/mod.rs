@@ -73,6 +73,7 @@ impl SimState {
         let after = self.suspicions.update(target, self.clock.now, probes);
         self.clock.horizon = self.clock.horizon.min(after.due);
         if after.watchers != before {
+            self.suspicions.changes += 1;
             self.clock.wake_elector();
             if target == Target::Primary {
                 self.unblock(before - after.watchers);
@@ -150,7 +151,7 @@ impl SimState {
     #[inline]
     pub fn set_view(&mut self, watchers: Set<Watcher>, view: View) {
         for watcher in watchers {
-            self.knowledge.views[watcher] = view;
+            self.knowledge.watchers[watcher].view = view;
             self.record(|| Event::Advertised { watcher, view });
         }
         self.clock.wake_elector();

@@ -14,7 +14,7 @@ pub struct Suspicions {
     of_processes: Vec<Suspicion>,
     /// No later than the first change among `of_processes`.
     processes_due: Time,
-    changes: u64,
+    pub(super) changes: u64,
 }
 
 impl Suspicions {
@@ -85,7 +85,6 @@ impl Suspicions {
     #[inline(always)]
     pub(super) fn update(&mut self, target: Target, now: Time, probes: Probes) -> Suspicion {
         let suspicion = self.detectors.update(self.number(target), now, probes);
-        self.changes += u64::from(suspicion.watchers != self.of(target));
         match target {
             Target::Primary => self.of_primary = suspicion,
             Target::Process(process) => {

@@ -174,6 +174,9 @@ impl Majority {
             let waiting = if self.sees_minorities { suspecting } else { running };
             return Some((waiting.iter().next()?, "fewer than a majority of watchers are running"));
         }
+        if !sim.network.has_cuts() {
+            return None;
+        }
         let first = suspecting.iter().next()?;
         // Watchers that are in touch but differ in their views are only waiting for news.
         let voters = if suspecting.len() < self.needed { running } else { suspecting };
