@@ -8,7 +8,7 @@
 mod bugs;
 mod exhaustive;
 
-use failsim_check::{Check, FaultKind, Findings, Property, small_cluster};
+use failsim_check::{Check, FaultChoice, Findings, Property, small_cluster};
 use failsim_cluster as _;
 use failsim_core::{Document, Event, Family, Registration, Scenario, Time};
 use failsim_detectors as _;
@@ -161,13 +161,13 @@ pub fn assert_holds(elector: &str, settings: &[(&str, &str)]) {
         property.promises().iter().any(|promise| about.promises.contains(promise))
     };
     let is_allowed =
-        |kind: &FaultKind| !about.assumes.iter().any(|&assumption| kind.breaks(assumption));
+        |kind: &FaultChoice| !about.assumes.iter().any(|&assumption| kind.breaks(assumption));
     let mut check = Check::new(small_cluster());
     for (key, value) in [("elector", elector)].iter().chain(settings) {
         check.document.set(key, value, key).unwrap_or_else(|error| panic!("{error}"));
     }
     check.properties = Property::ALL.into_iter().filter(is_promised).collect();
-    check.kinds = FaultKind::ALL.into_iter().filter(is_allowed).collect();
+    check.kinds = FaultChoice::ALL.into_iter().filter(is_allowed).collect();
     check.seeds.count = QUICK_SCHEDULES;
     let findings =
         check.search(|_| {}).and_then(Findings::shrink).unwrap_or_else(|error| panic!("{error}"));

@@ -33,6 +33,11 @@ pub trait Elector: Send {
         DEFAULT_RECOVERY_BOUND
     }
 
+    /// [`Protocol::delay_bound`](crate::Protocol::delay_bound) for all watchers together.
+    fn delay_bound(&self) -> Time {
+        Time::NEVER
+    }
+
     /// Whether it sends its own probes and promotes by its own rules.
     fn leads_takeover(&self) -> bool {
         false

@@ -74,6 +74,11 @@ impl Rng {
 pub struct Probability(f64);
 
 impl Probability {
+    /// So many in a hundred, and at most all.
+    pub const fn percent(percent: u8) -> Probability {
+        Probability((percent as f64 / 100.0).min(1.0))
+    }
+
     /// The chance as a fraction.
     pub fn fraction(self) -> f64 {
         self.0

@@ -37,12 +37,23 @@ pub struct About {
     /// Plain words, to follow a watcher's name, for the steps that it logs. A step with empty words
     /// is left out of a short timeline.
     pub steps: &'static [(&'static str, &'static str)],
+    /// Options, each with a value, that `failsim check` sets in its own small cluster. Name those
+    /// whose defaults are too long for one run to hold many elections.
+    pub short_timers: &'static [(&'static str, &'static str)],
 }
 
 impl About {
     /// A strategy that needs, assumes and promises nothing.
     pub const fn new(name: &'static str, summary: &'static str) -> About {
-        About { name, summary, needs_real_nodes: false, assumes: &[], promises: &[], steps: &[] }
+        About {
+            name,
+            summary,
+            needs_real_nodes: false,
+            assumes: &[],
+            promises: &[],
+            steps: &[],
+            short_timers: &[],
+        }
     }
 }
 

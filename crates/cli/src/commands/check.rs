@@ -3,7 +3,9 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use failsim_check::{Check, Counterexample, DEFAULT_SCHEDULES, FaultKind, Property, small_cluster};
+use failsim_check::{
+    Check, Counterexample, DEFAULT_SCHEDULES, FaultChoice, Property, small_cluster,
+};
 use failsim_core::Scenario;
 use failsim_explain::{Focus, Story};
 use failsim_study::Seeds;
@@ -29,7 +31,7 @@ pub struct Args {
     properties: Vec<Property>,
     /// crash, restart, power-off, pause, partition, cut, slow, lossy, manual-failover [default: all]
     #[arg(long = "faults", value_name = "KIND,...", value_delimiter = ',')]
-    kinds: Vec<FaultKind>,
+    kinds: Vec<FaultChoice>,
     /// How many schedules to try
     #[arg(long, value_name = "N", default_value_t = DEFAULT_SCHEDULES, value_parser = input::runs)]
     runs: u64,

@@ -68,6 +68,12 @@ pub trait Protocol: Clone + Send {
         DEFAULT_RECOVERY_BOUND
     }
 
+    /// The longest round trip under which its promises hold, if it assumes
+    /// [bounded delay](crate::Assumption::BoundedDelay).
+    fn delay_bound(&self) -> Time {
+        Time::NEVER
+    }
+
     /// A long quiet time has been skipped. Timers that would have drifted should get a random phase,
     /// and one that drifts only slowly should move on by [`Context::last_skip`].
     fn on_rested(&mut self, cx: &mut Context<Self::Message>) {}

@@ -303,6 +303,10 @@ impl<P: Protocol> Elector for Runner<P> {
         self.fresh.iter().map(P::recovery_bound).max().unwrap_or_default()
     }
 
+    fn delay_bound(&self) -> Time {
+        self.fresh.iter().map(P::delay_bound).fold(Time::NEVER, Time::min)
+    }
+
     fn leads_takeover(&self) -> bool {
         P::LEADS_TAKEOVER
     }

@@ -220,6 +220,11 @@ impl Scenario {
         (!self.network.has_loss()).then(|| self.network.sure_round_trip())
     }
 
+    /// The longest round trip that its detector and elector do not take for a failure.
+    pub fn delay_bound(&self) -> Time {
+        self.detection_time().min((self.elector)().delay_bound())
+    }
+
     /// Whether its elector promotes by its own rules.
     pub fn leads_takeover(&self) -> bool {
         (self.elector)().leads_takeover()

@@ -95,8 +95,15 @@ impl PhiAccrual {
             middle => (low, middle),
         };
         let (_, deviations) = (0..60).fold((-100.0, 100.0), halve);
-        let (gaps, sum, squares, last_answer) = Default::default();
-        PhiAccrual { options, deviations, gaps, sum, squares, last_answer, deadline: Time::NEVER }
+        PhiAccrual {
+            options,
+            deviations,
+            gaps: VecDeque::new(),
+            sum: 0,
+            squares: 0,
+            last_answer: None,
+            deadline: Time::NEVER,
+        }
     }
 
     fn remember(&mut self, gap: Time) {

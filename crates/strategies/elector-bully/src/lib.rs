@@ -146,6 +146,10 @@ impl Protocol for Bully {
         (self.phase == Phase::Idle && now >= self.stragglers_until).then_some(Time::ZERO)
     }
 
+    fn delay_bound(&self) -> Time {
+        self.answer_timeout
+    }
+
     fn recovery_bound(&self) -> Time {
         (self.answer_timeout + self.coordinator_timeout + self.promotion_timeout) * 4
     }

@@ -20,56 +20,15 @@ mod acceptor;
 mod learner;
 mod options;
 mod proposer;
+mod state;
 
-use failsim_core::{Epoch, Protocol, Registration, Target, Time, View, Watcher};
+use failsim_core::{Protocol, Registration, Target, Time, Watcher};
 
-use acceptor::{Acceptor, Ballot, Proposal};
-use learner::Learner;
-use proposer::{Leadership, Phase};
+use acceptor::Proposal;
+use state::{Context, Leadership, Message, Paxos, Phase};
 
 inventory::submit!(Registration::protocol::<Paxos<false>>());
 inventory::submit!(Registration::protocol::<Paxos<true>>());
-
-type Context<'a> = failsim_core::Context<'a, Message>;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Message {
-    Prepare {
-        ballot: Ballot,
-        against: View,
-    },
-    Promise {
-        ballot: Ballot,
-        accepted: Option<Proposal>,
-    },
-    Accept(Proposal),
-    Accepted(Proposal),
-    Refuse {
-        ballot: Ballot,
-        promised: Ballot,
-    },
-    /// The view whose primary the sender suspects, if any.
-    Suspicion(Option<View>),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Paxos<const MULTI: bool> {
-    quorum: usize,
-    answer_timeout: Time,
-    backoff: Time,
-    promotion_timeout: Time,
-    acceptor: Acceptor,
-    /// Its own latest ballot. It survives a crash, so that none is used twice.
-    ballot: Ballot,
-    /// The highest ballot that it has been refused for.
-    rival: Ballot,
-    learner: Learner,
-    /// The highest epoch that it knows to be decided.
-    decided: Epoch,
-    phase: Phase,
-    failures: u32,
-    leadership: Option<Leadership>,
-}
 
 impl<const MULTI: bool> Protocol for Paxos<MULTI> {
     type Message = Message;

@@ -4,7 +4,7 @@ use failsim_core::{About, Problem, Promise, Setup, Strategy, Time, majority, tim
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Paxos, Phase};
+use crate::state::{Paxos, Phase};
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]

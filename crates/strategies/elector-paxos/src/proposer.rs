@@ -2,34 +2,11 @@
 
 use failsim_core::{Epoch, Set, Target, View, Watcher};
 
-use crate::{Ballot, Context, Message, Paxos, Proposal};
+use crate::acceptor::{Ballot, Proposal};
+use crate::state::{Context, Leadership, Message, Paxos, Phase};
 
 /// The range of the back-off doubles with each failure in a row, this many times at most.
 const MAX_DOUBLINGS: u32 = 3;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Phase {
-    Idle,
-    /// Will prepare when its timer rings, unless a decision comes first.
-    Waiting,
-    Preparing {
-        promised: Set<Watcher>,
-        highest: Option<Proposal>,
-    },
-    Accepting,
-    /// Gives the winner of this epoch time to promote.
-    Deferring(Epoch),
-}
-
-/// A ballot that a majority has promised, and that may serve for further epochs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Leadership {
-    /// The last epoch that was taken when the promises came, or proposed since.
-    used: Epoch,
-    /// The watchers that suspect the primary of `doubted`.
-    suspecting: Set<Watcher>,
-    doubted: View,
-}
 
 impl<const MULTI: bool> Paxos<MULTI> {
     pub(crate) fn is_proposing(&self) -> bool {

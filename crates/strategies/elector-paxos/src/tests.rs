@@ -1,7 +1,8 @@
 use failsim_conformance::{Bounds, Bug, assert_caught, is_safe_within, scenario};
-use failsim_core::{Effects, Event, Sandbox, Strategy};
+use failsim_core::{Effects, Event, Sandbox, Strategy, View};
 
 use super::*;
+use crate::acceptor::Ballot;
 
 failsim_conformance::suite!("paxos");
 

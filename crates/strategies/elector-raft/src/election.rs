@@ -2,7 +2,7 @@
 
 use failsim_core::{Set, Target, Watcher};
 
-use crate::{Context, Entry, Message, Raft, Role, Term};
+use crate::state::{Context, Entry, Message, Raft, Role, Term};
 
 impl Raft {
     pub(crate) fn stand(&mut self, is_trial: bool, cx: &mut Context) {

@@ -1,36 +1,8 @@
 //! Leading: heartbeats, decisions, and committing them.
 
-use failsim_core::{FailoverStep, Set, Target, Time, View, Watcher};
+use failsim_core::{FailoverStep, Set, Target, View, Watcher};
 
-use crate::{Context, Entry, Message, Raft, Role};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Leader {
-    /// The followers that suspect the primary of `doubted`.
-    suspecting: Set<Watcher>,
-    doubted: View,
-    decision: Option<Decision>,
-    /// The followers that have answered since the quorum was last checked.
-    answered: Set<Watcher>,
-    checked_at: Time,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Decision {
-    Replicating { entry: Entry, holders: Set<Watcher> },
-    Committed { entry: Entry, at: Time },
-}
-
-impl Leader {
-    pub(crate) fn new(checked_at: Time) -> Leader {
-        let (suspecting, doubted, decision, answered) = Default::default();
-        Leader { suspecting, doubted, decision, answered, checked_at }
-    }
-
-    pub(crate) fn is_idle(&self) -> bool {
-        self.decision.is_none() && self.suspecting.is_empty()
-    }
-}
+use crate::state::{Context, Decision, Entry, Leader, Message, Raft, Role};
 
 impl Raft {
     pub(crate) fn lead(&mut self, cx: &mut Context) {
@@ -40,10 +12,10 @@ impl Raft {
             cx.log("lease expired");
             self.decide(cx);
         }
-        self.beat(cx);
+        self.send_heartbeats(cx);
     }
 
-    pub(crate) fn beat(&mut self, cx: &mut Context) {
+    pub(crate) fn send_heartbeats(&mut self, cx: &mut Context) {
         let Role::Leader(leader) = &mut self.role else { return };
         if self.rules.check_quorum && cx.now() - leader.checked_at >= self.rules.election_timeout {
             if std::mem::take(&mut leader.answered).len() + 1 < self.rules.quorum {
@@ -76,7 +48,7 @@ impl Raft {
         cx: &mut Context,
     ) {
         let Role::Leader(leader) = &mut self.role else { return };
-        if std::mem::replace(&mut leader.doubted, cx.view()) != cx.view() {
+        if std::mem::replace(&mut leader.suspected_view, cx.view()) != cx.view() {
             leader.suspecting = Set::EMPTY;
         }
         leader.suspecting.set(from, suspects == Some(cx.view()));
@@ -93,7 +65,7 @@ impl Raft {
                 cx.view().epoch >= entry.epoch || cx.now() - at >= self.rules.promotion_timeout
             }
         });
-        let agreeing = if leader.doubted == cx.view() { leader.suspecting.len() } else { 0 };
+        let agreeing = if leader.suspected_view == cx.view() { leader.suspecting.len() } else { 0 };
         if leader.decision.is_some() {
             return;
         }

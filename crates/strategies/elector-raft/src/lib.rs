@@ -14,74 +14,13 @@
 mod election;
 mod leader;
 mod options;
+mod state;
 
-use failsim_core::{Epoch, Protocol, Registration, Set, Target, Time, View, Watcher};
+use failsim_core::{Protocol, Registration, Target, Time, Watcher};
 
-use leader::Leader;
-use options::Rules;
+use state::{Context, Leader, Message, Raft, Role, Term};
 
 inventory::submit!(Registration::protocol::<Raft>());
-
-type Context<'a> = failsim_core::Context<'a, Message>;
-type Term = u64;
-
-/// The last entry of a log. The greater of two is the fresher.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Entry {
-    term: Term,
-    index: u64,
-    /// The epoch of the latest decision up to here.
-    epoch: Epoch,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Message {
-    RequestVote {
-        term: Term,
-        last: Entry,
-        is_trial: bool,
-    },
-    Vote {
-        term: Term,
-        is_trial: bool,
-    },
-    Append {
-        term: Term,
-        last: Entry,
-    },
-    /// Also names the view whose primary its sender suspects.
-    Appended {
-        term: Term,
-        last: Entry,
-        suspects: Option<View>,
-    },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Role {
-    /// With its leader, if it has heard of one in this term.
-    Follower(Option<Watcher>),
-    /// A trial is a pre-vote, for the next term.
-    Candidate {
-        votes: Set<Watcher>,
-        is_trial: bool,
-    },
-    Leader(Leader),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Raft {
-    rules: Rules,
-    // These three survive a crash.
-    term: Term,
-    vote: Option<Watcher>,
-    last: Entry,
-
-    role: Role,
-    heard_leader_at: Time,
-    /// When its log last grew, which is when it last saw the lease renewed.
-    appended_at: Time,
-}
 
 impl Protocol for Raft {
     type Message = Message;
@@ -108,7 +47,7 @@ impl Protocol for Raft {
 
     fn on_timer(&mut self, cx: &mut Context) {
         match self.role {
-            Role::Leader(_) => self.beat(cx),
+            Role::Leader(_) => self.send_heartbeats(cx),
             _ => self.stand(self.rules.pre_vote, cx),
         }
     }
@@ -169,19 +108,6 @@ impl Protocol for Raft {
 }
 
 impl Raft {
-    fn under(rules: Rules) -> Raft {
-        let (term, vote, last, appended_at) = Default::default();
-        Raft {
-            rules,
-            term,
-            vote,
-            last,
-            role: Role::Follower(None),
-            heard_leader_at: Time::LONG_AGO,
-            appended_at,
-        }
-    }
-
     fn follow(&mut self, leader: Option<Watcher>, cx: &mut Context) {
         self.role = Role::Follower(leader);
         if leader.is_some() {

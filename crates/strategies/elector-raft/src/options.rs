@@ -6,7 +6,7 @@ use failsim_core::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::Raft;
+use crate::state::{Raft, Rules};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -47,20 +47,6 @@ impl Default for Options {
             first_leader: 1,
         }
     }
-}
-
-/// The options, checked and complete.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Rules {
-    pub(crate) quorum: usize,
-    pub(crate) election_timeout: Time,
-    pub(crate) election_spread: Time,
-    pub(crate) heartbeat: Time,
-    pub(crate) pre_vote: bool,
-    pub(crate) check_quorum: bool,
-    pub(crate) lease: Option<Time>,
-    pub(crate) promotion_timeout: Time,
-    pub(crate) first_leader: Option<Watcher>,
 }
 
 impl Strategy for Raft {

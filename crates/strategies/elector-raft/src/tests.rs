@@ -2,6 +2,7 @@ use failsim_conformance::{Bounds, Bug, assert_caught, is_safe_within, scenario};
 use failsim_core::{Event, Sandbox, Strategy};
 
 use super::*;
+use crate::state::Entry;
 
 failsim_conformance::suite!("raft");
 

@@ -10,7 +10,8 @@ inventory::submit!(Registration::reconciler::<Discard>().by_default());
 struct Discard;
 
 impl Strategy for Discard {
-    const ABOUT: About = About::new("discard", "Drops a deposed primary's writes, as Redis does");
+    const ABOUT: About =
+        About::new("discard", "Drops a deposed primary's writes, as most databases do");
     type Options = NoOptions;
 
     fn new(_: NoOptions, _: &Setup) -> Result<Self, Problem> {

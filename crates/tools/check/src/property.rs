@@ -5,8 +5,6 @@ use std::str::FromStr;
 
 use failsim_core::{Event, Family, Journal, Outcome, Problem, Promise, Scenario, Time, Watcher};
 
-use crate::report::seconds;
-
 /// Something that must hold of every run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Property {
@@ -135,4 +133,8 @@ fn two_holders(journal: &Journal) -> Option<(Option<Time>, String)> {
         }
         _ => None,
     })
+}
+
+pub(crate) fn seconds(time: Time) -> String {
+    format!("{:.3} s", time.floor(Time::millis(1)).in_units_of(Time::secs(1)))
 }

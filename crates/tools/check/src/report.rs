@@ -1,48 +1,12 @@
 //! What a search found, for people and for programs.
 
-use failsim_core::{Assumption, Event, Family, Journal, Promise, Scenario, Time};
+use failsim_cluster::{ClusterPlan, Persistence};
+use failsim_core::{Assumption, Family, Promise, Scenario};
 use failsim_report::{HtmlPage, JSON_VERSION, Page, command_line, listed, share};
 use serde_json::{Value, json};
 
-use crate::case::{Case, Fault, FaultKind, Victim};
-use crate::{Breach, Counterexample, Findings};
-
-/// How many of the wins and promotions before the breach a story tells.
-const EVENTS_TOLD: usize = 6;
-
-pub(crate) fn seconds(time: Time) -> String {
-    format!("{:.3} s", time.floor(Time::millis(1)).in_units_of(Time::secs(1)))
-}
-
-/// The faults and what came of them, a line each.
-pub(crate) fn story(case: &Case, breach: &Breach, journal: &Journal) -> Vec<String> {
-    let until = breach.at.unwrap_or(Time::NEVER);
-    let events =
-        journal.iter().rev().filter(|(at, _)| *at <= until).filter_map(|(at, event)| match event {
-            Event::Won { watcher, epoch } => Some((*at, format!("{watcher} wins epoch {epoch}"))),
-            Event::Promoted { view } => {
-                Some((*at, format!("{} is promoted in epoch {}", view.primary, view.epoch)))
-            }
-            Event::Demoted { node } => Some((*at, format!("{node} is demoted"))),
-            _ => None,
-        });
-    let mut lines: Vec<_> = events.take(EVENTS_TOLD).collect();
-    lines.extend(case.faults.iter().rev().map(|fault| (fault.at, describe(fault))));
-    lines.reverse();
-    lines.sort_by_key(|(at, _)| *at);
-    lines.into_iter().map(|(at, line)| format!("{:>9}  {line}", seconds(at))).collect()
-}
-
-fn describe(fault: &Fault) -> String {
-    let names: Vec<_> = fault.victims.iter().map(Victim::to_string).collect();
-    let whom = names.join(if fault.kind == FaultKind::Cut { " to " } else { ", " });
-    let how_long = match fault.kind {
-        FaultKind::Crash => ", for good".into(),
-        _ if fault.has_length() => format!(", for {}", fault.lasts),
-        _ => String::new(),
-    };
-    format!("{}: {whom}{how_long}", fault.kind.name())
-}
+use crate::search::Findings;
+use crate::shrink::Counterexample;
 
 fn texts(names: impl Iterator<Item = impl ToString>) -> Vec<String> {
     names.map(|name| name.to_string()).collect()
@@ -60,22 +24,17 @@ impl Findings {
         let about =
             abouts.find(|about| about.promises.iter().any(|promise| promises.contains(promise)))?;
         let elector = self.scenario.strategy(Family::Elector).about;
-        let persistence: Vec<String> =
-            example.document.get("cluster.persistence").unwrap_or_default();
+        let mut nodes = ClusterPlan::of(&self.scenario).into_iter().flat_map(|plan| &plan.nodes);
+        let lacks_log = nodes.any(|node| node.persistence != Persistence::Log);
         let round_trip = self.scenario.longest_round_trip();
-        let timeouts: Vec<Time> =
-            example.document.get("elector.answer_timeout").unwrap_or_default();
-        let patience = timeouts.into_iter().fold(self.scenario.detection_time(), Time::min);
         let is_broken = |assumption: &Assumption| match assumption {
-            _ if example.case.faults.iter().any(|fault| fault.kind.breaks(*assumption)) => true,
-            Assumption::LogPersistence => {
-                persistence.iter().any(|kind| !kind.eq_ignore_ascii_case("log"))
-            }
+            _ if example.schedule.faults.iter().any(|fault| fault.kind.breaks(*assumption)) => true,
+            Assumption::LogPersistence => lacks_log,
             Assumption::UniqueEpochs => {
                 !elector.promises.contains(&Promise::Agreement) || self.scenario.leads_takeover()
             }
             Assumption::ReliableLinks => round_trip.is_none(),
-            Assumption::BoundedDelay => round_trip > Some(patience),
+            Assumption::BoundedDelay => round_trip > Some(self.scenario.delay_bound()),
             Assumption::NothingUndone => example.undone_writes > 0,
             _ => false,
         };
@@ -115,11 +74,11 @@ impl Findings {
             ));
             return page;
         };
-        let Counterexample { breach, case, faults_at_first, story, .. } = example;
+        let Counterexample { breach, schedule, faults_at_first, story, .. } = example;
         page.heading(format!("Broken: {}. {}.", breach.property.name(), breach.detail));
         page.paragraph(format!(
             "{}. Found in schedule {}, and shrunk from {faults_at_first} faults to {}, with watchers: {}, replicas: {}.",
-            strategies.join(", "), self.schedules, case.faults.len(), case.watchers, case.replicas
+            strategies.join(", "), self.schedules, schedule.faults.len(), schedule.watchers, schedule.replicas
         ));
         page.code(story.clone());
         page.paragraph(format!("{} To replay it, and to see why:", self.blame(example)));

@@ -1,88 +1,109 @@
-//! Cuts a failing case down for as long as the same property still breaks.
+//! Cuts a failing schedule down for as long as the same property still breaks.
 
-use failsim_core::{ScenarioError, Time};
+use failsim_core::{Document, ScenarioError, Time, keys};
 
-use crate::case::{Case, Fault, FaultKind, Trial, Victim};
-use crate::{Breach, Check, Counterexample, report};
+use crate::check::Check;
+use crate::fault::{Fault, FaultChoice, Victim};
+use crate::property::Breach;
+use crate::schedule::{Played, Schedule};
+use crate::story::story;
 
-/// Any change shifts the random draws of every later message, so a smaller case gets this many
+/// Any change shifts the random draws of every later message, so a smaller schedule gets this many
 /// seeds in which to break as well.
 const SEEDS_TRIED: u64 = 40;
 
+/// A small scenario in which a property breaks.
+pub struct Counterexample {
+    /// What broke.
+    pub breach: Breach,
+    /// The scenario, whose own seed replays it.
+    pub document: Document,
+    pub(crate) schedule: Schedule,
+    pub(crate) faults_at_first: usize,
+    pub(crate) undone_writes: u64,
+    pub(crate) story: Vec<String>,
+}
+
+impl Counterexample {
+    /// How many faults it has.
+    pub fn faults(&self) -> usize {
+        self.schedule.faults.len()
+    }
+}
+
 pub(crate) fn shrink(
-    mut case: Case,
+    mut schedule: Schedule,
     mut breach: Breach,
     check: &Check,
 ) -> Result<Counterexample, ScenarioError> {
-    let (faults_at_first, property) = (case.faults.len(), [breach.property]);
-    let still_breaks = |smaller: Case| {
-        let staged = smaller.stage(check).ok()?;
+    let (faults_at_first, property) = (schedule.faults.len(), [breach.property]);
+    let still_breaks = |smaller: Schedule| {
+        let prepared = smaller.prepare(check).ok()?;
         let mut seeds = (0..SEEDS_TRIED).map(|offset| smaller.seed.wrapping_add(offset));
         let (seed, breach) =
-            seeds.find_map(|seed| Some((seed, staged.play(seed, &property).breach?)))?;
-        Some((Case { seed, ..smaller }, breach))
+            seeds.find_map(|seed| Some((seed, prepared.play(seed, &property).breach?)))?;
+        Some((Schedule { seed, ..smaller }, breach))
     };
     // After a success the search goes on where it was, and it ends after a whole pass without one.
     let (mut next, mut has_shrunk) = (0, false);
     loop {
-        match smaller_cases(&case, &breach).into_iter().nth(next).map(still_breaks) {
-            Some(Some(smaller)) => ((case, breach), has_shrunk) = (smaller, true),
+        match smaller_schedules(&schedule, &breach).into_iter().nth(next).map(still_breaks) {
+            Some(Some(smaller)) => ((schedule, breach), has_shrunk) = (smaller, true),
             Some(None) => next += 1,
             None if has_shrunk => (next, has_shrunk) = (0, false),
             None => break,
         }
     }
-    let mut staged = case.stage(check)?;
-    let Trial { journal, undone_writes, .. } = staged.play(case.seed, &property);
-    let story = report::story(&case, &breach, &journal);
-    let description =
-        format!("{:?}", format!("Breaks {}: {}", breach.property.name(), breach.detail));
-    staged.document.set("description", &description, "the counterexample")?;
+    let mut prepared = schedule.prepare(check)?;
+    let Played { journal, undone_writes, .. } = prepared.play(schedule.seed, &property);
+    let story = story(&schedule, &breach, &journal);
+    let description = format!("Breaks {}: {}", breach.property.name(), breach.detail);
+    prepared.document.put(keys::DESCRIPTION, description, "the counterexample")?;
     Ok(Counterexample {
         breach,
-        document: staged.document,
-        case,
+        document: prepared.document,
+        schedule,
         faults_at_first,
         undone_writes,
         story,
     })
 }
 
-/// Every way to make the case smaller by one step, the boldest first.
-fn smaller_cases(case: &Case, breach: &Breach) -> Vec<Case> {
+/// Every way to make the schedule smaller by one step, the largest steps first.
+fn smaller_schedules(schedule: &Schedule, breach: &Breach) -> Vec<Schedule> {
     let mut all = Vec::new();
-    let mut vary = |change: &dyn Fn(&mut Case)| {
-        let mut changed = case.clone();
+    let mut vary = |change: &dyn Fn(&mut Schedule)| {
+        let mut changed = schedule.clone();
         change(&mut changed);
-        all.extend((changed != *case).then_some(changed));
+        all.extend((changed != *schedule).then_some(changed));
     };
     if let Some(end) = breach.at.map(|at| at.ceil(Time::secs(1))) {
-        vary(&|case| {
-            case.cutoff = case.cutoff.min(end);
-            case.faults.retain(|fault| fault.at <= end);
+        vary(&|schedule| {
+            schedule.cutoff = schedule.cutoff.min(end);
+            schedule.faults.retain(|fault| fault.at <= end);
         });
     }
-    FaultKind::ALL
+    FaultChoice::ALL
         .iter()
-        .for_each(|&kind| vary(&|case| case.faults.retain(|fault| fault.kind != kind)));
-    let count = case.faults.len();
+        .for_each(|&kind| vary(&|schedule| schedule.faults.retain(|fault| fault.kind != kind)));
+    let count = schedule.faults.len();
     for size in std::iter::successors(Some(count.div_ceil(2)), |size| Some(size / 2))
         .take_while(|&size| size > 0)
     {
         for start in (0..count).step_by(size) {
-            vary(&|case| drop(case.faults.drain(start..count.min(start + size))));
+            vary(&|schedule| drop(schedule.faults.drain(start..count.min(start + size))));
         }
     }
-    vary(&|case| case.doubles_datagrams = false);
-    for number in (1..=case.watchers).filter(|_| case.watchers > 1) {
-        vary(&|case| remove(case, Victim::Watcher(number)));
+    vary(&|schedule| schedule.doubles_datagrams = false);
+    for number in (1..=schedule.watchers).filter(|_| schedule.watchers > 1) {
+        vary(&|schedule| remove(schedule, Victim::Watcher(number)));
     }
-    for number in (2..=case.replicas + 1).filter(|_| case.replicas > 1) {
-        vary(&|case| remove(case, Victim::Node(number)));
+    for number in (2..=schedule.replicas + 1).filter(|_| schedule.replicas > 1) {
+        vary(&|schedule| remove(schedule, Victim::Node(number)));
     }
-    let first = case.faults.iter().map(|fault| fault.at).min().unwrap_or_default();
-    vary(&|case| case.faults.iter_mut().for_each(|fault| fault.at = fault.at - first));
-    for (index, fault) in case.faults.iter().enumerate() {
+    let first = schedule.faults.iter().map(|fault| fault.at).min().unwrap_or_default();
+    vary(&|schedule| schedule.faults.iter_mut().for_each(|fault| fault.at = fault.at - first));
+    for (index, fault) in schedule.faults.iter().enumerate() {
         let simpler: [&dyn Fn(&mut Fault); 4] = [
             &|fault| fault.at = fault.at.floor(Time::secs(1)),
             &|fault| fault.at = (fault.at / 2).floor(Time::millis(100)),
@@ -91,21 +112,21 @@ fn smaller_cases(case: &Case, breach: &Breach) -> Vec<Case> {
                 fault.lasts = fault.lasts.floor(Time::secs(1)).max(fault.lasts.min(Time::secs(1)))
             },
         ];
-        simpler.iter().for_each(|change| vary(&|case| change(&mut case.faults[index])));
+        simpler.iter().for_each(|change| vary(&|schedule| change(&mut schedule.faults[index])));
         for victim in (0..fault.victims.len())
-            .filter(|_| fault.kind != FaultKind::Cut && fault.victims.len() > 1)
+            .filter(|_| fault.kind != FaultChoice::Cut && fault.victims.len() > 1)
         {
-            vary(&|case| _ = case.faults[index].victims.remove(victim));
+            vary(&|schedule| _ = schedule.faults[index].victims.remove(victim));
         }
     }
     all
 }
 
 /// Takes a process out of the cluster, and renumbers those above it.
-fn remove(case: &mut Case, gone: Victim) {
-    case.watchers -= usize::from(matches!(gone, Victim::Watcher(_)));
-    case.replicas -= usize::from(matches!(gone, Victim::Node(_)));
-    case.faults.retain_mut(|fault| {
+fn remove(schedule: &mut Schedule, gone: Victim) {
+    schedule.watchers -= usize::from(matches!(gone, Victim::Watcher(_)));
+    schedule.replicas -= usize::from(matches!(gone, Victim::Node(_)));
+    schedule.faults.retain_mut(|fault| {
         fault.victims.retain(|&victim| victim != gone);
         for victim in &mut fault.victims {
             if let (Victim::Watcher(number), Victim::Watcher(limit))
@@ -114,6 +135,6 @@ fn remove(case: &mut Case, gone: Victim) {
                 *number -= usize::from(*number > limit);
             }
         }
-        fault.victims.len() > usize::from(fault.kind == FaultKind::Cut)
+        fault.victims.len() > usize::from(fault.kind == FaultChoice::Cut)
     });
 }

@@ -169,8 +169,10 @@ pub struct ClientSettings {
     /// When it asks the watchers for the primary.
     pub kind: ClientKind,
     /// Names its metrics. By default its kind.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     /// Where it runs. By default on a host of its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub host: Option<String>,
     /// How often it writes. A write that fails is not tried again.
     pub writes_per_second: f64,

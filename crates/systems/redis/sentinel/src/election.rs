@@ -4,18 +4,10 @@ use failsim_core::{Epoch, Node, Time, Watcher, majority};
 
 use crate::denials::Request;
 use crate::link::Link;
+use crate::message::{Context, Message};
 use crate::rules::VOTED;
+use crate::state::{Peer, Sentinel};
 use crate::timers::{ANSWER_LIFE, ASK_PERIOD, MAX_DESYNC};
-use crate::{Context, Message, Sentinel};
-
-/// What one Sentinel has heard from another.
-#[derive(Clone)]
-pub(crate) struct Peer {
-    pub(crate) link: Link,
-    says_down: bool,
-    vote: Option<(Watcher, Epoch)>,
-    replied_at: Time,
-}
 
 impl Peer {
     pub(crate) fn new(link: Link, replied_at: Time) -> Peer {

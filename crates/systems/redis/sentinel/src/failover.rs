@@ -1,29 +1,13 @@
 //! One attempt at a failover, a step on each tick: `sentinelFailoverStateMachine`.
 
-use failsim_core::{Epoch, Node, Status, Time, Uplink, View};
+use failsim_core::{Node, Status, Time, Uplink, View};
 
 use crate::instance::Repointing;
 use crate::link::Link;
-use crate::rules::{FOUND_NO_REPLICA, Rule};
+use crate::message::Context;
+use crate::rules::FOUND_NO_REPLICA;
+use crate::state::{Failover, Rule, Sentinel, Step};
 use crate::timers::{ELECTION_TIMEOUT, REPOINT_TIMEOUT};
-use crate::{Context, Sentinel};
-
-#[derive(Clone, Copy)]
-pub(crate) struct Failover {
-    epoch: Epoch,
-    pub(crate) step: Step,
-    pub(crate) step_began: Time,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Step {
-    Electing { is_ordered: bool },
-    Selecting,
-    Promoting(Node),
-    Confirming(Node),
-    Repointing(Node),
-    Finished(Node),
-}
 
 impl Sentinel {
     /// `sentinelStartFailoverIfNeeded`.

@@ -2,8 +2,8 @@
 
 use failsim_core::{Node, Status, Time, Uplink};
 
-use crate::Context;
 use crate::link::{Link, Phases};
+use crate::message::Context;
 
 const DEFAULT_PRIORITY: u32 = 100;
 

@@ -14,85 +14,29 @@ mod election;
 mod failover;
 mod instance;
 mod link;
+mod message;
 mod monitor;
 mod options;
 mod rules;
 mod selection;
+mod state;
 mod steps;
 mod timers;
 
-use std::sync::Arc;
-
 use failsim_core::{
-    Connection, Epoch, Id, Node, Process, Protocol, Registration, Reply, Set, Time, View, Watcher,
+    Connection, Id, Node, Process, Protocol, Registration, Reply, Set, Time, Watcher,
 };
 
-use denials::Denied;
 pub use denials::{Denial, Request};
-use election::Peer;
-use failover::Failover;
 use instance::Instance;
 use link::{Link, Phases};
+use message::{Context, Message};
 pub use options::{Options, keys};
-use rules::Rule;
+use state::{Peer, Sentinel};
 use timers::{INFO_PERIOD, LONGEST_CYCLE, MAX_DESYNC, TILT_PERIOD, TILT_TRIGGER};
 
 inventory::submit!(Registration::protocol::<Sentinel>());
 inventory::submit!(failsim_core::Synonym("sentinels", "watchers"));
-
-type Context<'a> = failsim_core::Context<'a, Message>;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Message {
-    Hello {
-        epoch: Epoch,
-        view: View,
-        shared_id: bool,
-    },
-    HelloReceived,
-    /// `SENTINEL IS-MASTER-DOWN-BY-ADDR`.
-    IsDown {
-        primary: Node,
-        epoch: Epoch,
-        wants_vote: bool,
-    },
-    Verdict {
-        is_down: bool,
-        vote: Option<(Watcher, Epoch)>,
-    },
-}
-
-#[derive(Clone)]
-struct Sentinel {
-    options: Options,
-    /// What each watcher is denied, and what this one is.
-    denials: Arc<[Denied]>,
-    denied: Denied,
-    /// The detector's patience, from which several other limits follow.
-    down_after: Time,
-
-    // These are in its config file, and survive a crash.
-    epoch: Epoch,
-    vote_epoch: Epoch,
-    known_nodes: Set<Node>,
-    known_peers: Set<Watcher>,
-
-    /// The node that it monitors. A leader names the new one to clients before it switches.
-    primary: Node,
-    nodes: Vec<Instance>,
-    peers: Vec<Peer>,
-    is_odown: bool,
-    vote: Option<Watcher>,
-    /// When it last stood, or voted for another. It may stand again two failover timeouts later.
-    attempted_at: Time,
-    /// What that wait is put down to.
-    barred_by: Option<Rule>,
-    /// Whether an attempt to replace this primary has found no replica to promote.
-    has_lacked_replica: bool,
-    failover: Option<Failover>,
-    last_tick: Time,
-    tilt_since: Option<Time>,
-}
 
 impl Protocol for Sentinel {
     type Message = Message;

@@ -2,8 +2,8 @@
 
 use failsim_core::{Command, Connection, Process, Reply, Target, Time};
 
+use crate::message::{Context, Message};
 use crate::timers::{self, HELLO_PERIOD, INFO_PERIOD, MIN_LINK_AGE, PING_PERIOD};
-use crate::{Context, Message};
 
 /// Periodic commands stop while this many are unanswered.
 const MAX_PENDING: u32 = 100;

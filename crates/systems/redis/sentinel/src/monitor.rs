@@ -3,11 +3,11 @@
 use failsim_core::{Command, Epoch, Node, Reply, Status, Target, Time, View, Watcher};
 
 use crate::denials::Request;
-use crate::election::Peer;
 use crate::instance::Instance;
 use crate::link::Link;
+use crate::message::{Context, Message};
+use crate::state::{Peer, Sentinel};
 use crate::timers::{HELLO_PERIOD, INFO_PERIOD, PING_PERIOD, URGENT_INFO_PERIOD};
-use crate::{Context, Message, Sentinel};
 
 impl Sentinel {
     pub(crate) fn ping_period(&self) -> Time {

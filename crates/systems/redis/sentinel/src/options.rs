@@ -1,11 +1,10 @@
 //! What a scenario can set.
 
-use failsim_core::{About, Node, Problem, Promise, Set, Setup, Strategy, Time, ensure, majority};
+use failsim_core::Time;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::Sentinel;
-use crate::denials::{Denial, Denied};
+use crate::denials::Denial;
 
 /// One Sentinel's options.
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -52,45 +51,6 @@ impl Default for Options {
 impl Options {
     pub(crate) fn quorum(&self) -> usize {
         self.quorum.unwrap_or(1) as usize
-    }
-}
-
-impl Strategy for Sentinel {
-    const ABOUT: About = About {
-        needs_real_nodes: true,
-        promises: &[Promise::Agreement],
-        steps: crate::steps::WORDS,
-        ..About::new("sentinel", "Redis and Valkey Sentinel, with their own timers and rules")
-    };
-    type Options = Options;
-
-    /// A quorum above the number of watchers is accepted, as real Sentinels accept it.
-    fn new(mut options: Options, setup: &Setup) -> Result<Self, Problem> {
-        let quorum = *options.quorum.get_or_insert(majority(setup.watchers) as u32);
-        ensure(quorum > 0, "quorum", "must be at least 1")?;
-        ensure(options.failover_timeout > Time::ZERO, "failover_timeout", "must be above zero")?;
-        let denials = Denied::of_all(&std::mem::take(&mut options.denied), setup)?.into();
-        Ok(Sentinel {
-            options,
-            denials,
-            denied: Denied::default(),
-            down_after: Time::ZERO,
-            epoch: 0,
-            vote_epoch: 0,
-            known_nodes: Set::EMPTY,
-            known_peers: Set::EMPTY,
-            primary: Node::default(),
-            nodes: Vec::new(),
-            peers: Vec::new(),
-            is_odown: false,
-            vote: None,
-            attempted_at: Time::LONG_AGO,
-            barred_by: None,
-            has_lacked_replica: false,
-            failover: None,
-            last_tick: Time::ZERO,
-            tilt_since: None,
-        })
     }
 }
 

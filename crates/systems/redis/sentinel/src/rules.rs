@@ -1,16 +1,13 @@
 //! Which rule keeps this Sentinel from failing over. It is worked out anew on every tick, so
 //! none outlives its cause. Nothing here changes what the Sentinel does.
 
-use failsim_core::FailoverStep::{self, Agreement, Candidacy, Election, Promotion};
+use failsim_core::FailoverStep::{Agreement, Candidacy, Election, Promotion};
 use failsim_core::{Id, Set, Target};
 
 use crate::denials::Request;
-use crate::failover::{Failover, Step};
+use crate::message::Context;
+use crate::state::{Failover, Rule, Sentinel, Step};
 use crate::timers::ASK_PERIOD;
-use crate::{Context, Sentinel};
-
-/// How far a Sentinel has got, and what stops it there.
-pub(crate) type Rule = (FailoverStep, &'static str);
 
 const QUORUM: Rule = (Agreement, "quorum: too few Sentinels agree that the primary is down");
 const LOCKED_OUT: Rule =

@@ -5,8 +5,9 @@ use std::cmp::Reverse;
 use failsim_core::{Node, Status, Time};
 
 use crate::instance::Instance;
+use crate::message::Context;
+use crate::state::Sentinel;
 use crate::timers::{INFO_PERIOD, PING_PERIOD};
-use crate::{Context, Sentinel};
 
 /// Why a replica is ruled out. If all are, the one that came closest explains it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -3,21 +3,22 @@
 //! Each schedule uses only some kinds of fault, each at its own intensity and time scale. Faults of
 //! every kind at once would mostly mask one another.
 
-use failsim_cluster::ClusterPlan;
+use failsim_cluster::{ClusterPlan, keys};
 use failsim_core::{Event, Id, Journal, Rng, Scenario, Time};
 
-use crate::Check;
-use crate::case::{Case, Fault, FaultKind, Victim};
+use crate::check::Check;
+use crate::fault::{Fault, FaultChoice, Victim};
+use crate::schedule::Schedule;
 
 /// Faults begin within this many times the detection time of the scenario.
 const DETECTIONS: i64 = 8;
 /// Time for clients to follow and replicas to catch up, on top of the strategies' own bound.
 const SLACK: Time = Time::secs(10);
 
-/// Two watchers that begin a failover within this time of each other are in a duel.
-const DUEL: Time = Time::millis(60);
+/// Two watchers that begin a failover within this time of each other are in a race.
+const RACE: Time = Time::millis(60);
 
-struct Storm {
+struct Generator {
     rng: Rng,
     watchers: usize,
     nodes: usize,
@@ -25,7 +26,7 @@ struct Storm {
 }
 
 /// How long recovery may take once the faults are over.
-pub(crate) fn grace(scenario: &Scenario) -> Time {
+pub(crate) fn recovery_time(scenario: &Scenario) -> Time {
     // A full copy may be under way and have to start again. The slack covers parts of a second.
     let slow_parts = ClusterPlan::of(scenario).map_or(Time::ZERO, |plan| {
         let refresh = plan.clients.iter().map(|client| client.refresh).max();
@@ -34,59 +35,64 @@ pub(crate) fn grace(scenario: &Scenario) -> Time {
     scenario.recovery_bound() + SLACK + slow_parts.floor(Time::secs(1))
 }
 
-pub(crate) fn draw(seed: u64, scenario: &Scenario, check: &Check) -> Case {
+pub(crate) fn draw(seed: u64, scenario: &Scenario, check: &Check) -> Schedule {
     let (mut rng, census) = (Rng::new(seed), scenario.layout().census());
     // Small clusters leave the least room for error, so they come up most.
-    let watchers = if check.is_free && !check.document.states("cluster.watchers") {
+    let watchers = if check.is_free && !check.document.states(keys::WATCHERS.path()) {
         [3, 3, 3, 4, 5][rng.below(5) as usize]
     } else {
         census.watchers
     };
     let length = (scenario.detection_time() * DETECTIONS).min(Time::YEAR).ceil(Time::secs(1));
-    let mut storm = Storm { rng, watchers, nodes: census.nodes, length };
-    let mut faults = storm.trouble(&check.kinds);
+    let mut generator = Generator { rng, watchers, nodes: census.nodes, length };
+    let mut faults = generator.primary_fault(&check.kinds);
     for &kind in &check.kinds {
-        if storm.rng.below(2) == 0 {
-            faults.extend(storm.series(kind));
+        if generator.rng.below(2) == 0 {
+            faults.extend(generator.series(kind));
         }
     }
     faults.sort_by_key(|fault| fault.at);
-    Case {
+    Schedule {
         seed,
         watchers,
         replicas: census.nodes - 1,
-        doubles_datagrams: check.kinds.contains(&FaultKind::Lossy) && storm.rng.below(2) == 0,
+        doubles_datagrams: check.kinds.contains(&FaultChoice::Lossy) && generator.rng.below(2) == 0,
         faults,
-        grace: grace(scenario),
+        recovery_time: recovery_time(scenario),
         cutoff: Time::NEVER,
     }
 }
 
-/// The same case with one watcher restarting in the middle of a duel, if it had one.
+/// The same schedule with one watcher restarting in the middle of a race, if it had one.
 ///
 /// What a restart forgets matters only in a window that blind chance seldom hits. Up to the new
-/// fault the run stays the same, so the duel happens again.
-pub(crate) fn aim(case: &Case, journal: &Journal, kinds: &[FaultKind]) -> Option<Case> {
+/// fault the run stays the same, so the race happens again.
+pub(crate) fn aim(
+    schedule: &Schedule,
+    journal: &Journal,
+    kinds: &[FaultChoice],
+) -> Option<Schedule> {
     let begun = journal.iter().filter_map(|(at, event)| match event {
         Event::Begun { watcher } => Some((*at, *watcher)),
         _ => None,
     });
     let pairs = begun.clone().zip(begun.skip(1));
-    let duels: Vec<_> =
-        pairs.filter(|(a, b)| a.1 != b.1 && b.0 - a.0 < DUEL && a.0 < case.calm_from()).collect();
-    let mut rng = Rng::new(!case.seed);
-    let &((began, first), (_, second)) = duels
-        .get(rng.below(duels.len() as u64) as usize)
-        .filter(|_| kinds.contains(&FaultKind::Restart))?;
-    let bystanders: Vec<_> = (0..case.watchers)
+    let races: Vec<_> = pairs
+        .filter(|(a, b)| a.1 != b.1 && b.0 - a.0 < RACE && a.0 < schedule.healed_at())
+        .collect();
+    let mut rng = Rng::new(!schedule.seed);
+    let &((began, first), (_, second)) = races
+        .get(rng.below(races.len() as u64) as usize)
+        .filter(|_| kinds.contains(&FaultChoice::Restart))?;
+    let bystanders: Vec<_> = (0..schedule.watchers)
         .filter(|&index| index != first.index() && index != second.index())
         .collect();
     let victims =
         vec![Victim::Watcher(bystanders.get(rng.below(bystanders.len() as u64) as usize)? + 1)];
-    let at = (began + rng.within(DUEL / 4)).floor(Time::millis(1));
-    let mut aimed = case.clone();
+    let at = (began + rng.within(RACE / 4)).floor(Time::millis(1));
+    let mut aimed = schedule.clone();
     aimed.faults.push(Fault {
-        kind: FaultKind::Restart,
+        kind: FaultChoice::Restart,
         victims,
         at,
         lasts: Time::millis(1),
@@ -95,11 +101,11 @@ pub(crate) fn aim(case: &Case, journal: &Journal, kinds: &[FaultKind]) -> Option
     Some(aimed)
 }
 
-impl Storm {
+impl Generator {
     /// A fault of the primary, so that there is something to elect for. Sometimes the replicas
     /// share it, and then one election follows another until it ends.
-    fn trouble(&mut self, kinds: &[FaultKind]) -> Vec<Fault> {
-        use FaultKind::*;
+    fn primary_fault(&mut self, kinds: &[FaultChoice]) -> Vec<Fault> {
+        use FaultChoice::*;
         let stops: Vec<_> = kinds
             .iter()
             .filter(|kind| matches!(kind, Crash | Restart | PowerOff | Pause | Partition))
@@ -118,35 +124,37 @@ impl Storm {
         vec![Fault { kind, victims, at, lasts, latency: Time::ZERO }]
     }
 
-    fn series(&mut self, kind: FaultKind) -> Vec<Fault> {
+    fn series(&mut self, kind: FaultChoice) -> Vec<Fault> {
         // Brief faults come in numbers, since each must hit a narrow window to matter.
         let scale = self.rng.below(4) as u32;
         let longest = self.length / 6i64.pow(scale);
         let count = match kind {
-            FaultKind::Crash | FaultKind::ManualFailover => 2,
-            FaultKind::Restart => 4 << (2 * scale),
+            FaultChoice::Crash | FaultChoice::ManualFailover => 2,
+            FaultChoice::Restart => 4 << (2 * scale),
             _ => 2 << scale,
         };
         let spares_nodes = self.rng.below(2) == 0 || scale > 1;
         let latency = Time::millis(1) + self.up_to(self.length / 16);
-        let fault = |storm: &mut Storm| {
-            let victims = storm.victims(kind, spares_nodes);
+        let fault = |generator: &mut Generator| {
+            let victims = generator.victims(kind, spares_nodes);
             Fault {
                 kind,
                 victims,
-                at: storm.up_to(storm.length),
-                lasts: storm.up_to(longest),
+                at: generator.up_to(generator.length),
+                lasts: generator.up_to(longest),
                 latency,
             }
         };
         (0..=self.rng.below(count)).map(|_| fault(self)).collect()
     }
 
-    fn victims(&mut self, kind: FaultKind, spares_nodes: bool) -> Vec<Victim> {
-        let spares_nodes = spares_nodes || kind == FaultKind::ManualFailover;
+    fn victims(&mut self, kind: FaultChoice, spares_nodes: bool) -> Vec<Victim> {
+        let spares_nodes = spares_nodes || kind == FaultChoice::ManualFailover;
         let count = match kind {
-            FaultKind::Cut => 2,
-            FaultKind::Partition | FaultKind::Slow | FaultKind::Lossy => 1 + self.rng.below(3),
+            FaultChoice::Cut => 2,
+            FaultChoice::Partition | FaultChoice::Slow | FaultChoice::Lossy => {
+                1 + self.rng.below(3)
+            }
             _ => 1,
         };
         let mut victims = Vec::new();
@@ -160,7 +168,7 @@ impl Storm {
                 Some(0) => Victim::Primary,
                 Some(node) => Victim::Node(node),
             };
-            if kind == FaultKind::Cut || !victims.contains(&victim) {
+            if kind == FaultChoice::Cut || !victims.contains(&victim) {
                 victims.push(victim);
             }
         }
