@@ -159,7 +159,10 @@ fn choose_column(header: &[String]) -> Result<usize, &'static str> {
     only(&|_| true)
         .or_else(|| only(&is_stall))
         .or_else(|| only(&could_be).filter(|&index| names_length(&header[index])))
-        .ok_or("which column holds the lengths? Call that one alone `stall_ms` or `stall_s`")
+        .ok_or(
+            "which column holds the lengths? Call that one alone `stall_ms` or `stall_s`, \
+                with no title above",
+        )
 }
 
 fn length(cell: &str, unit_nanos: Option<f64>, separator: u8) -> Result<Time, &'static str> {
@@ -173,7 +176,7 @@ fn length(cell: &str, unit_nanos: Option<f64>, separator: u8) -> Result<Time, &'
         return Err("this number is ambiguous; write it with no mark for thousands, and not with \
                     three decimals");
     }
-    let cell = cell.replacen(',', ".", 1);
+    let cell = cell.trim_end_matches([',', ';']).replacen(',', ".", 1);
     let length = match (cell.parse::<f64>(), unit_nanos) {
         (Ok(_), None) => {
             return Err("this number has no unit; call its column `stall_ms` or `stall_s`");
@@ -186,7 +189,8 @@ fn length(cell: &str, unit_nanos: Option<f64>, separator: u8) -> Result<Time, &'
     match length {
         Some(length) if length <= LONGEST => Ok(length),
         Some(_) => Err("this is over a day; if it is an instant, call another column `stall_ms`"),
-        None => Err("this is no length; write one like 250ms, under a header of one line"),
+        None => Err("this is no length; write one like 250ms, remove any title, and give several \
+                     columns a header"),
     }
 }
 
@@ -198,6 +202,7 @@ mod tests {
     fn reads_files_as_people_save_them() {
         for text in [
             "250ms\n1.5s\n",
+            "250ms,\n1.5s,\n",
             "host,stall_ms\n\"a\nb\",250\nc,1500\n",
             "stall_ms\r\n1500\r\n\r\n250",
             "when,\"Duration (s)\",host\n10:00,0.25,a\n,,\n10:05,1.5,\"b,c\"\n",
