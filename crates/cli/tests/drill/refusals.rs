@@ -34,6 +34,7 @@ fn all_that_cannot_be_played_is_named_with_its_remedy() {
         ),
         ("tilt --set elector.locked_out=[false,true,false]", &["elector.locked_out"]),
         ("tilt --set cluster.can_follow=false", &["cluster.can_follow"]),
+        ("tilt --set cluster.database=ideal", &["--set cluster.database=redis"]),
         ("tilt --set cluster.sync_speed=1MB", &["cluster.sync_speed"]),
         ("tilt --set write_guard.max_lag=1.5s", &["write_guard.max_lag", "whole seconds"]),
         ("tilt --set cluster.watchers=40", &["at most 32"]),

@@ -37,6 +37,7 @@ pub(crate) fn check(
     let mut refusals = Refusals::default();
     if let Some(plan) = ClusterPlan::of(scenario) {
         strategies(scenario, system, &mut refusals);
+        database(plan, system, &mut refusals);
         network(document, scenario, &mut refusals);
         faults(plan, &mut refusals);
         system.rig.refuse(scenario, &mut refusals);
@@ -72,6 +73,13 @@ fn strategies(scenario: &Scenario, system: &RigRegistration, refusals: &mut Refu
         let why = format!("they have no `{name}`; use --{family} {}", real.join(" or "));
         refusals.unless(real.contains(&name), family.key(), &why);
     }
+}
+
+fn database(plan: &ClusterPlan, system: &RigRegistration, refusals: &mut Refusals) {
+    let (key, real) = (cluster_keys::DATABASE.path(), system.database);
+    let why =
+        format!("they do not follow the rules of `{}`; use --set {key}={real}", plan.database.name);
+    refusals.unless(plan.database.name == real, key, &why);
 }
 
 fn network(document: &Document, scenario: &Scenario, refusals: &mut Refusals) {

@@ -30,6 +30,8 @@ pub struct RigRegistration {
     pub standby: &'static str,
     /// The only reconciler that they play.
     pub reconciler: &'static str,
+    /// The `cluster.database` that has their rules.
+    pub database: &'static str,
     /// The names to look for on `PATH`, the preferred one first.
     pub programs: &'static [&'static str],
     /// How to get such a program, as in "install one with ...".

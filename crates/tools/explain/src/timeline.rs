@@ -132,7 +132,7 @@ impl Story {
         page.table(table);
     }
 
-    /// The milestones, with repeats merged: of many watchers that do the same, or of one that retries.
+    /// The milestones, with repeats merged: many watchers that do the same, or one that retries.
     fn merged_rows(&self) -> Vec<TimelineRow<'_>> {
         let (mut lines, mut alike) =
             (Vec::<TimelineRow>::new(), BTreeMap::<&str, Vec<usize>>::new());

@@ -121,7 +121,7 @@ fn curve([across, up]: [&VaryingMetric; 2], comparison: &Comparison, labels: &[S
 }
 
 impl VaryingMetric {
-    /// From each setting to the next: how often the two move the same way, less how often they do not.
+    /// How often the two move the same way from one setting to the next, less how often they part.
     fn agreement(&self, other: &VaryingMetric) -> i64 {
         let step =
             |pair: &[Option<Interval>]| Some(pair[1]?.value.total_cmp(&pair[0]?.value) as i64);

@@ -149,8 +149,8 @@ impl Metric {
         }
     }
 
-    /// The most that one run could cost: its whole length, all of its writes, or one event. It bounds
-    /// the mean of a metric that was zero in every run.
+    /// The most that one run could cost: its whole length, all of its writes, or one event. It
+    /// bounds the mean of a metric that was zero in every run.
     pub fn ceiling(&self, scenario: &Scenario) -> u64 {
         match self.dimension {
             Duration => micros(scenario.duration),

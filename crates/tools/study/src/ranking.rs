@@ -28,7 +28,7 @@ impl Comparison {
         let fair = settings.iter().map(runs).max().unwrap_or(0).max(1) as f64 * FAIR_COVERAGE;
         settings.retain(|setting| runs(setting) as f64 >= fair);
 
-        // Any pair of settings could differ by chance in any metric, so the intervals allow for all.
+        // Any pair of settings could differ by chance in any metric, so allow for them all.
         let pairs = self.labels.len() * (self.labels.len() - 1) / 2;
         let claims = pairs.max(1) * self.columns.len();
         let mean = |setting: usize| cells[setting].mean_among(unit, claims);

@@ -12,7 +12,7 @@ pub struct Title {
     pub scenario: String,
     /// Its description.
     pub description: String,
-    /// The name of its strategy in each of [`Family::ALL`](failsim_core::Family), as far as it [uses](Scenario::strategies) one.
+    /// The names of its [strategies](Scenario::strategies), in the order of their families.
     pub strategies: Vec<String>,
     /// The unit of its times.
     pub time_unit: String,

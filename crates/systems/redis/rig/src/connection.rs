@@ -77,7 +77,7 @@ impl RedisConnection {
 impl ServerConnection for RedisConnection {
     async fn is_writable(&mut self) -> Option<bool> {
         let probe = match self.server {
-            // A node refuses this as it would any write, yet it changes nothing and is not replicated.
+            // A node refuses this like any write, yet it changes nothing and is not replicated.
             Process::Node(_) => cmd("DEL").arg("nothing").take(),
             _ => cmd("PING"),
         };

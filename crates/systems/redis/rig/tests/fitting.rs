@@ -2,7 +2,7 @@
 
 use failsim_core::{Document, Time};
 use failsim_drill::{AssumedValues, Drill, Error};
-use {failsim_reconcilers as _, failsim_redis_rig as _};
+use {failsim_reconcilers as _, failsim_redis_database as _, failsim_redis_rig as _};
 
 const KILL: &str = "
 duration = '1h'

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use failsim_core::{Document, Scenario};
 use failsim_drill::Prediction;
 use failsim_study::{Metric, Quantity};
-use {failsim_reconcilers as _, failsim_redis_rig as _};
+use {failsim_reconcilers as _, failsim_redis_database as _, failsim_redis_rig as _};
 
 const SERVERS: [&str; 3] = ["Redis 7.0.15", "Redis 8.8.0", "Valkey 9.1.0"];
 

@@ -20,7 +20,7 @@ const FAILOVER: Promotion = Promotion {
     announced: Some(7 * SECOND),
 };
 
-/// One client that writes in the middle of each second: to which node, and whether the write is lost.
+/// One client that writes in the middle of each second: to which node, and if it is lost.
 fn outcome(promotions: &[Promotion], writes: &[(Range<i64>, u8, bool)], record: Record) -> Outcome {
     let scenario =
         scenario(&[("clients.0.writes_per_second", "1"), ("cluster.persistence", "none")]);

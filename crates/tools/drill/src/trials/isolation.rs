@@ -21,7 +21,7 @@ pub(super) enum Isolation {
     Firewall,
 }
 
-/// The packet filter of the namespace that this process has made. Only [`Isolation::enter`] makes one.
+/// The packet filter of the namespace that this process has made by [`Isolation::enter`].
 #[derive(Clone)]
 pub(super) struct Firewall {
     /// The namespace that must never be touched.

@@ -1,4 +1,4 @@
-//! Probes every server over links that no fault cuts: does it get the CPU, and would it take a write?
+//! Probes every server, past the faults: does it get the CPU, and would it take a write?
 
 use std::cell::Cell;
 use std::rc::Rc;
