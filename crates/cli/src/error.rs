@@ -16,9 +16,9 @@ pub enum Error {
     /// The scenario cannot be played.
     #[error(transparent)]
     Scenario(#[from] ScenarioError),
-    /// A config file cannot be read.
+    /// Some config files describe no deployment.
     #[error(transparent)]
-    Config(#[from] failsim_redis_config::Error),
+    Config(#[from] failsim_system::ReadError),
     /// A run cannot be told as asked.
     #[error(transparent)]
     Explain(#[from] failsim_explain::Error),

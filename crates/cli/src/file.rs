@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 use failsim_report::HtmlPage;
+use failsim_system::{System, recognising};
 
-use crate::Error;
+use crate::error::Error;
 use crate::secrets::scenario_keys;
 
 /// How much of a file is searched for its first setting. The stock configs open with a few KiB of comments.
@@ -28,11 +29,22 @@ fn refusal(path: &Path, why: impl Display) -> Error {
     Error::Input(format!("cannot write {}: {why}", path.display()))
 }
 
+/// The text at the start of an ordinary file. A pipe is left alone, since it can be read only once.
+fn opening(path: &Path) -> Option<String> {
+    let file = File::open(Some(path).filter(|path| path.is_file())?).ok()?;
+    let mut bytes = Vec::new();
+    file.take(OPENING_BYTES).read_to_end(&mut bytes).ok()?;
+    Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+/// The system that takes this for one of its config files.
+pub(crate) fn system_of(path: &Path) -> Option<&'static dyn System> {
+    recognising(path, &opening(path)?)
+}
+
 /// What a file is, if it is one that users write and that no result may replace.
 fn users_own(path: &Path, own_opening: Option<&str>) -> Option<&'static str> {
-    let mut opening = Vec::new();
-    File::open(path).and_then(|file| file.take(OPENING_BYTES).read_to_end(&mut opening)).ok()?;
-    let text = encoding_rs::UTF_8.decode(&opening).0;
+    let text = opening(path)?;
     if own_opening.is_some_and(|own| text.starts_with(own)) {
         return None;
     }
@@ -50,7 +62,7 @@ fn opens_as_scenario(text: &str) -> bool {
 }
 
 pub(crate) fn is_config(path: &Path, text: &str) -> bool {
-    has_extension(path, "conf") || failsim_redis_config::is_config(text)
+    has_extension(path, "conf") || recognising(path, text).is_some()
 }
 
 /// Refuses to write to a file that the command also reads or writes.

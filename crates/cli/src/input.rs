@@ -5,11 +5,11 @@ use std::io::{self, Read};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use failsim_core::{Document, Family, Override, Problem, Time};
-use failsim_redis_config::Deployment;
+use failsim_core::{Document, Family, Override, Problem, Scenario, Time};
 
+use crate::error::Error;
 use crate::file::is_config;
-use crate::{Error, output};
+use crate::output;
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 const MAX_THREADS: u64 = 1024;
@@ -81,30 +81,9 @@ pub(crate) fn setting(text: &str) -> Result<Override, String> {
     Ok(Override { key: key.into(), value: value.into(), flag: format!("--set {text}") })
 }
 
-/// Names Redis or Valkey config files.
-#[derive(clap::Args)]
-pub(crate) struct ConfigArgs {
-    /// sentinel.conf, redis.conf or valkey.conf files, under any names and in any order
-    #[arg(value_name = "FILE")]
-    pub(crate) files: Vec<PathBuf>,
-    /// Which master to take, if the Sentinels monitor several
-    #[arg(long, value_name = "NAME", requires = "files")]
-    master: Option<String>,
-}
-
-impl ConfigArgs {
-    /// The words that name the same on another command line.
-    pub(crate) fn words(&self) -> Vec<String> {
-        let master = self.master.iter().map(|name| format!("--master={name}"));
-        self.files.iter().map(|file| as_argument(file)).chain(master).collect()
-    }
-
-    pub(crate) fn deployment(&self) -> Result<Deployment, Error> {
-        if self.files.is_empty() {
-            return Ok(Deployment::stock());
-        }
-        Ok(Deployment::read(&self.files, self.master.as_deref())?)
-    }
+/// The words of a command line that give these overrides.
+pub(crate) fn set_words(overrides: &[Override]) -> impl Iterator<Item = String> {
+    overrides.iter().flat_map(|set| ["--set".into(), format!("{}={}", set.key, set.value)])
 }
 
 /// A file's name in a form that no command takes for a flag or a built-in scenario.
@@ -171,9 +150,8 @@ pub(crate) struct SeedArgs {
 }
 
 impl SeedArgs {
-    /// The first seed, for a command that has not yet made a scenario of its document.
-    pub(crate) fn first(&self, document: &Document) -> u64 {
-        self.seed.or(document.get("seed")).unwrap_or(1)
+    pub(crate) fn first(&self, scenario: &Scenario) -> u64 {
+        self.seed.unwrap_or(scenario.seed)
     }
 
     pub(crate) fn threads(&self) -> NonZeroUsize {

@@ -1,32 +1,38 @@
 //! The command line of failsim, as a library.
 //!
-//! A program that calls [`main`] is failsim with every strategy that the program links.
+//! A program that calls [`main`] is failsim with every strategy and system that the program links.
 
 mod assumptions;
 mod commands;
+mod configs;
+mod destination;
 mod error;
+mod exit;
 mod file;
+mod help;
 mod input;
 mod output;
 mod plugins;
-mod results;
 mod secrets;
 mod shard;
-mod subject;
+mod source;
+mod system_flags;
+mod totals;
 
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 pub use error::Error;
+use exit::Exit;
 
 /// A deterministic failover simulator: what do your settings cost in outage, needless failovers
 /// and acknowledged writes lost?
 #[derive(Parser)]
 #[command(name = "failsim", version, max_term_width = 100)]
 #[command(
-    after_help = "Examples:\n  failsim audit sentinel.conf redis.conf\n  failsim run crash --elector paxos --runs 1000"
+    after_help = help::with_files("Examples:\n  failsim audit FILES\n  failsim run crash --elector paxos --runs 1000")
 )]
 struct Cli {
     #[command(subcommand)]
@@ -37,7 +43,8 @@ struct Cli {
 #[derive(Subcommand)]
 #[non_exhaustive]
 pub enum Command {
-    /// Predict what each fault costs under your Redis or Valkey Sentinel config files
+    /// Predict what each fault costs under your config files
+    #[command(about = help::audit_summary())]
     Audit(commands::audit::Args),
     /// Turn those config files into a scenario file
     Import(commands::import::Args),
@@ -68,28 +75,9 @@ pub enum Command {
     Man(commands::generated::Manual),
 }
 
-/// How a command that ran to its end came out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Verdict {
-    /// Exit status 0.
-    Fine,
-    /// A property or a limit was broken: exit status 1.
-    Broken,
-}
-
-impl Verdict {
-    /// A reader that stops early must not turn a broken limit into a pass.
-    fn after(written: std::io::Result<()>, holds: bool) -> Result<Verdict, Error> {
-        match written.map_err(Error::from) {
-            Err(error) if !error.is_closed_pipe() => Err(error),
-            _ => Ok(if holds { Verdict::Fine } else { Verdict::Broken }),
-        }
-    }
-}
-
 impl Command {
     /// Runs the command. Results go to `out`, progress and notes to standard error.
-    fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+    fn execute(self, out: &mut dyn Write) -> Result<Exit, Error> {
         match self {
             Command::Audit(args) => args.execute(out),
             Command::Import(args) => args.execute(out),
@@ -103,17 +91,17 @@ impl Command {
             Command::Tables(args) => args.execute(out),
             Command::List(args) => args.execute(out),
             Command::Schema(args) => args.execute(out),
-            Command::Completions(args) => args.execute(out),
-            Command::Man(args) => args.execute(out),
+            Command::Completions(args) => args.execute(Cli::command(), out),
+            Command::Man(args) => args.execute(Cli::command(), out),
         }
     }
 
     /// Runs the command on standard output, reports any error, and gives the exit status.
     pub fn exit_code(self) -> ExitCode {
         let mut out = std::io::stdout().lock();
-        match self.execute(&mut out).and_then(|verdict| Ok(out.flush().map(|()| verdict)?)) {
-            Ok(Verdict::Fine) => ExitCode::SUCCESS,
-            Ok(Verdict::Broken) => ExitCode::FAILURE,
+        match self.execute(&mut out).and_then(|exit| Ok(out.flush().map(|()| exit)?)) {
+            Ok(Exit::Success) => ExitCode::SUCCESS,
+            Ok(Exit::Broken) => ExitCode::FAILURE,
             Err(error) if error.is_closed_pipe() => ExitCode::SUCCESS,
             Err(error) => {
                 output::tell(&error.render());

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use failsim_redis_config::Deployment;
 use failsim_report::{Markup, printable};
+use failsim_system::{Deployment, Note};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// The formats of a command whose result is a page.
@@ -57,8 +57,8 @@ pub(crate) fn note(text: &str) {
     tell(&format!("note: {}", printable(text)));
 }
 
-pub(crate) fn warn_of(deployment: &Deployment) {
-    let warnings = deployment.notes.iter().filter(|note| note.is_warning());
+pub(crate) fn warn_of(deployment: &dyn Deployment) {
+    let warnings = deployment.notes().into_iter().filter(Note::is_warning);
     warnings.for_each(|warning| tell(&format!("warning: {warning}")));
 }
 

@@ -10,9 +10,9 @@ use std::str::FromStr;
 use failsim_study::{Seeds, Title};
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::error::Error;
 use crate::output::Format;
-use crate::results::Totals;
+use crate::totals::Totals;
 
 /// In format 1, `outage` runs from the first permanent crash of a primary.
 const FORMAT_VERSION: u32 = 2;

@@ -4,7 +4,7 @@
 
 use failsim_core::{Document, Scenario, Time};
 use failsim_explain::{Focus, Story};
-use failsim_redis_config::Deployment;
+use failsim_redis_config::RedisDeployment;
 use failsim_study::Axis;
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -170,7 +170,7 @@ proptest! {
         let paths = [0, 1, 2].map(|number| folder.path().join(format!("{number}.conf")));
         paths.iter().zip(texts).try_for_each(|(path, text)| std::fs::write(path, text))?;
         let [sentinel, _included, node] = paths;
-        let shown = match Deployment::read(&[sentinel, node], None) {
+        let shown = match RedisDeployment::read(&[sentinel, node], None) {
             Ok(deployment) => deployment.scenario(),
             Err(error) => error.to_string(),
         };

@@ -2,30 +2,32 @@
 
 use std::io::Write;
 
-use failsim_audit::{
-    Audit, Effort, FAULT_NAMES, Limits, MOST_RUNS, Replay, Subject, applies_before_fault,
-};
+use failsim_audit::{Audit, Effort, Limits, MOST_RUNS, Replay};
+use failsim_catalogue::{Model, applies_before_fault};
 use failsim_core::{Override, Scenario, Time};
 use failsim_explain::{Focus, Story};
 use failsim_report::command_line;
 
-use crate::assumptions::AssumptionArgs;
+use crate::assumptions::{self, AssumptionArgs};
+use crate::configs::ConfigArgs;
+use crate::error::Error;
+use crate::exit::Exit;
 use crate::file::{HtmlArgs, OutputArgs, keep_apart};
-use crate::input::{self, ConfigArgs, SeedArgs};
+use crate::help;
+use crate::input::{self, SeedArgs};
 use crate::output::{self, Format};
-use crate::{Error, Verdict};
 
 /// The arguments of `failsim audit`.
 #[derive(clap::Args)]
-#[command(after_help = "With no files, it audits the stock settings.
+#[command(after_help = help::with_files("With no files, it audits the stock settings.
 
 Examples:
-  failsim audit sentinel.conf redis.conf --writes-per-second 5000
-  failsim audit *.conf --max-outage 10s --faults kill,silent-host")]
+  failsim audit FILES --writes-per-second 5000
+  failsim audit *.conf --max-outage 10s --faults kill,silent-host"))]
 pub struct Args {
     #[command(flatten)]
     config: ConfigArgs,
-    /// The fewest seeds to play of each fault; limits and rare outcomes take more [default: 200; fewer above 5 Sentinels]
+    /// The fewest seeds to play of each fault; limits and rare outcomes take more [default: 200; fewer above 5 watchers]
     #[arg(long, value_name = "N", value_parser = input::runs)]
     runs: Option<u64>,
     #[command(flatten)]
@@ -55,7 +57,7 @@ struct LimitArgs {
     #[arg(long, value_name = "N")]
     max_lost_writes: Option<u64>,
     /// The faults that the limits apply to [default: all]
-    #[arg(long, value_name = "FAULT,...", value_delimiter = ',', value_parser = FAULT_NAMES)]
+    #[arg(long, value_name = "FAULT,...", value_delimiter = ',', value_parser = help::all_fault_names())]
     faults: Vec<String>,
     /// After so many runs of a fault, a verdict that is still open is too close to call
     #[arg(long, value_name = "N", default_value_t = MOST_RUNS, value_parser = input::runs)]
@@ -63,34 +65,31 @@ struct LimitArgs {
 }
 
 impl Args {
-    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Exit, Error> {
         keep_apart(&self.config.files, [&self.output.path, &self.html.path])?;
         self.output.clone().write(out, |out| self.report(out))
     }
 
-    fn report(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+    fn report(self, out: &mut dyn Write) -> Result<Exit, Error> {
         let LimitArgs { max_outage, max_lost_writes, faults, max_runs } = self.limits;
         let limits = Limits { max_outage, max_lost_writes, faults, max_runs };
-        let effort = Effort {
-            seed: self.seeds.seed.unwrap_or(1),
-            runs: self.runs,
-            threads: self.seeds.threads(),
-        };
         if let Some(Override { flag, .. }) =
             self.settings.iter().find(|set| !applies_before_fault(set))
         {
             let remedy = "use `failsim explain --fault NAME`, or `failsim import` and `run`";
             return Err(Error::Input(format!("{flag}: an audit sets its own faults; {remedy}")));
         }
-        let (deployment, assumptions) =
-            (self.config.deployment()?, self.assumptions.with(self.settings)?);
-        let subject = Subject::new(deployment.clone(), &assumptions)?;
-        // A limit on a fault that cannot strike this deployment would always hold.
+        let assumptions = self.assumptions.with(self.settings);
+        let (system, deployment) = self.config.read(&assumptions)?;
+        let model = Model::new(system, deployment.clone(), assumptions)?;
+        let seed = self.seeds.first(model.cluster.scenario());
+        let effort = Effort { seed, runs: self.runs, threads: self.seeds.threads() };
+        // A limit on a fault that cannot happen to this deployment would always hold.
         for fault in &limits.faults {
-            subject.stage(fault)?;
+            model.fault_scenario(fault)?;
         }
         let (html, progress) = (self.html.open()?, output::progress(0));
-        let audit = Audit::run(subject, limits, effort, &output::show_on(&progress))?;
+        let audit = Audit::run(model, limits, effort, &output::show_on(&progress))?;
         drop(progress);
 
         let worst = audit.worst_run();
@@ -99,8 +98,9 @@ impl Args {
         page.paragraph("To see why the worst run went as it did:");
         page.code(vec![command.clone()]);
         html.write(|| {
-            let mut document = Subject::new(deployment, &worst.assumptions)?.stage(worst.fault)?;
-            for Override { key, value, flag } in &worst.settings {
+            let model = Model::new(system, deployment, worst.assumptions)?;
+            let mut document = model.fault_scenario(worst.fault)?.document;
+            for Override { key, value, flag } in &worst.overrides {
                 document.set(key, value, flag)?;
             }
             let story =
@@ -122,19 +122,18 @@ impl Args {
             }
             format => write!(out, "{}", page.render(format.markup())),
         };
-        Verdict::after(written, audit.breaches().is_empty())
+        Exit::after(written, audit.breaches().is_empty())
     }
 }
 
 fn explain_command(
     config: &ConfigArgs,
-    Replay { fault, seed, assumptions, settings }: &Replay,
+    Replay { fault, seed, assumptions, overrides }: &Replay,
 ) -> String {
-    let run = vec!["--fault".into(), (*fault).into(), "--seed".into(), seed.to_string()];
-    let settings =
-        settings.iter().flat_map(|set| ["--set".into(), format!("{}={}", set.key, set.value)]);
-    let words =
-        [vec!["explain".into()], config.words(), run, assumptions.flags(), settings.collect()]
-            .concat();
+    let mut words = vec!["explain".to_owned()];
+    words.extend(config.words());
+    words.extend(["--fault".into(), (*fault).into(), "--seed".into(), seed.to_string()]);
+    words.extend(assumptions::words(assumptions));
+    words.extend(input::set_words(overrides));
     command_line(words.iter().map(String::as_str))
 }

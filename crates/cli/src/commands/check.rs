@@ -10,10 +10,11 @@ use failsim_core::Scenario;
 use failsim_explain::{Focus, Story};
 use failsim_study::Seeds;
 
+use crate::error::Error;
+use crate::exit::Exit;
 use crate::file::{HtmlArgs, Pending, keep_apart};
 use crate::input::{self, Changes, SeedArgs};
 use crate::output::{self, Format};
-use crate::{Error, Verdict};
 
 /// The arguments of `failsim check`.
 #[derive(clap::Args)]
@@ -51,7 +52,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Exit, Error> {
         keep_apart(&self.scenario, [&self.output, &self.html.path])?;
         let mut document =
             self.scenario.as_deref().map_or_else(|| Ok(small_cluster()), input::open)?;
@@ -60,7 +61,7 @@ impl Args {
             is_free: self.scenario.is_none(),
             properties: self.properties,
             kinds: self.kinds,
-            seeds: Seeds { first: self.seeds.first(&document), count: self.runs },
+            seeds: Seeds { first: self.seeds.first(&Scenario::new(&document)?), count: self.runs },
             threads: self.seeds.threads(),
             ..Check::new(document)
         };
@@ -68,7 +69,7 @@ impl Args {
             let breach = check.replay()?;
             let broken =
                 breach.as_ref().map(|b| format!("Broken: {}. {}.", b.property.name(), b.detail));
-            return Verdict::after(
+            return Exit::after(
                 writeln!(out, "{}", broken.as_deref().unwrap_or("Held.")),
                 breach.is_none(),
             );
@@ -93,7 +94,7 @@ impl Args {
             Format::Json => output::write_json(out, &findings.json(&saved)),
             format => write!(out, "{}", findings.page(&saved).render(format.markup())),
         };
-        Verdict::after(written, findings.holds())
+        Exit::after(written, findings.holds())
     }
 }
 

@@ -6,7 +6,6 @@ use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use failsim_audit::Assumptions;
 use failsim_cluster::ClusterPlan;
 use failsim_cluster::keys::DATA_SIZE;
 use failsim_core::keys::DURATION;
@@ -17,12 +16,14 @@ use failsim_drill::{
 };
 use failsim_report::duration;
 use failsim_study::Seeds;
+use failsim_system::Assumptions;
 use indicatif::ProgressBar;
 
+use crate::error::Error;
+use crate::exit::Exit;
 use crate::file::{OutputArgs, keep_apart};
 use crate::output::{self, Format};
-use crate::subject::SubjectArgs;
-use crate::{Error, Verdict};
+use crate::source::PlayArgs;
 
 /// The arguments of `failsim drill`.
 #[derive(clap::Args)]
@@ -50,7 +51,7 @@ pub struct Args {
     #[arg(long = drill::HELPER_WORDS[1], hide = true, num_args = 1.., allow_hyphen_values = true)]
     helper: Vec<OsString>,
     #[command(flatten)]
-    subject: SubjectArgs,
+    play: PlayArgs,
 }
 
 /// The command's summary, which names the servers of every rig.
@@ -74,13 +75,13 @@ fn examples() -> String {
 }
 
 impl Args {
-    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Exit, Error> {
         if !self.helper.is_empty() {
             drill::run_helper(&self.helper, out)?;
-            return Ok(Verdict::Fine);
+            return Ok(Exit::Success);
         }
-        keep_apart(&self.subject.sources.paths, [&self.output.path, &None])?;
-        let drill = fit(&self.subject)?;
+        keep_apart(&self.play.sources.paths, [&self.output.path, &None])?;
+        let drill = fit(&self.play)?;
         let server = drill.find_server(self.server.as_deref())?;
         let seeds = Seeds { first: self.seed.unwrap_or(drill.scenario().seed), count: self.trials };
         let jobs = self.jobs.unwrap_or_else(|| drill.usual_jobs()).min(seeds.count);
@@ -94,27 +95,24 @@ impl Args {
             let report = drill.play(&server, seeds, jobs, &progress)?;
             progress.bar.finish_and_clear();
             let agrees = report.verdict != Agreement::Disagree;
-            let verdict = Verdict::after(write(&report, self.format, out), agrees)?;
+            let exit = Exit::after(write(&report, self.format, out), agrees)?;
             if report.verdict == Agreement::TooFewTrials && !report.starved.is_empty() {
                 let remedy = "lower --jobs, or use a quieter machine";
                 return Err(Error::Input(format!("too many trials were starved; {remedy}")));
             }
-            Ok(verdict)
+            Ok(exit)
         })
     }
 }
 
 /// The audit's assumptions cost nothing in simulated time, so they are cut to size for real time.
-fn fit(subject: &SubjectArgs) -> Result<Drill, Error> {
-    let document = subject.document()?;
+fn fit(play: &PlayArgs) -> Result<Drill, Error> {
+    let document = play.document()?;
     let scenario = Scenario::new(&document)?;
     let is_usual = |plan: &ClusterPlan| plan.data_size == Assumptions::default().data_size.0;
     let data_size =
-        ClusterPlan::of(&scenario).is_some_and(is_usual) && subject.assumes(DATA_SIZE.path());
-    Ok(Drill::new(
-        document,
-        AssumedValues { data_size, duration: subject.assumes(DURATION.path()) },
-    )?)
+        ClusterPlan::of(&scenario).is_some_and(is_usual) && play.assumes(DATA_SIZE.path());
+    Ok(Drill::new(document, AssumedValues { data_size, duration: play.assumes(DURATION.path()) })?)
 }
 
 fn write(report: &DrillReport, format: Format, out: &mut dyn Write) -> io::Result<()> {

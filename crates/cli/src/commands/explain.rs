@@ -8,18 +8,20 @@ use failsim_explain::{Detail, Focus, Question, Story, worst_seed};
 use failsim_report::Markup;
 use failsim_study::{Metric, Seeds};
 
+use crate::error::Error;
+use crate::exit::Exit;
 use crate::file::{HtmlArgs, OutputArgs, keep_apart};
 use crate::input::{self, SeedArgs};
-use crate::subject::SubjectArgs;
-use crate::{Error, Verdict, output};
+use crate::source::PlayArgs;
+use crate::{help, output};
 
 /// The arguments of `failsim explain`.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
-  failsim explain partition --elector sentinel --html run.html
+#[command(after_help = help::with_files("Examples:
+  failsim explain partition --elector raft --html run.html
   failsim explain flaky --worst lost_writes
-  failsim explain sentinel.conf redis.conf --fault long-stall --seed 7
-  failsim explain crash --elector paxos --format perfetto --output trace.json")]
+  failsim explain FILES --fault long-stall --seed 7
+  failsim explain crash --elector paxos --format perfetto --output trace.json"))]
 pub struct Args {
     #[command(flatten)]
     seeds: SeedArgs,
@@ -55,7 +57,7 @@ pub struct Args {
     #[command(flatten)]
     html: HtmlArgs,
     #[command(flatten)]
-    subject: SubjectArgs,
+    play: PlayArgs,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -83,11 +85,11 @@ fn pair(text: &str) -> Result<Question, &'static str> {
 }
 
 impl Args {
-    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
-        keep_apart(&self.subject.sources.paths, [&self.output.path, &self.html.path])?;
-        let document = self.subject.document()?;
+    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Exit, Error> {
+        keep_apart(&self.play.sources.paths, [&self.output.path, &self.html.path])?;
+        let document = self.play.document()?;
         let scenario = Scenario::new(&document)?;
-        let (focus, html) = (self.focus(document.get("round"))?, self.html.open()?);
+        let (focus, html) = (self.focus(scenario.setup().round)?, self.html.open()?);
         self.output.write(out, |out| {
             let play = if self.html.is_wanted() { Story::for_diagram } else { Story::new };
             let story = play(&scenario, self.seed(&scenario)?, focus)?;
@@ -105,7 +107,7 @@ impl Args {
                 Format::Perfetto => story.write_perfetto(out),
             }?;
             out.flush()?;
-            Ok(Verdict::Fine)
+            Ok(Exit::Success)
         })
     }
 
@@ -128,7 +130,7 @@ impl Args {
     }
 
     fn seed(&self, scenario: &Scenario) -> Result<u64, Error> {
-        let first = self.seeds.seed.unwrap_or(scenario.seed);
+        let first = self.seeds.first(scenario);
         let Some(name) = &self.worst else { return Ok(first) };
         let metric =
             Metric::named(scenario, name).map_err(|problem| Error::Input(problem.to_string()))?;

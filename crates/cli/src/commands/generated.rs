@@ -2,12 +2,13 @@
 
 use std::io::Write;
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 use clap_mangen::Man;
 use clap_mangen::roff::Roff;
 
-use crate::{Cli, Error, Verdict, output};
+use crate::error::Error;
+use crate::exit::Exit;
+use crate::output;
 
 /// The arguments of `failsim completions`.
 #[derive(clap::Args)]
@@ -34,19 +35,27 @@ pub struct Manual {}
 pub struct Schema {}
 
 impl Completions {
-    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+    pub(crate) fn execute(
+        self,
+        mut program: clap::Command,
+        out: &mut dyn Write,
+    ) -> Result<Exit, Error> {
         // The generator panics if it cannot write, as on a closed pipe.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "failsim", &mut script);
+        clap_complete::generate(self.shell, &mut program, "failsim", &mut script);
         out.write_all(&script)?;
-        Ok(Verdict::Fine)
+        Ok(Exit::Success)
     }
 }
 
 impl Manual {
     /// One page, with a section for each command.
-    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
-        let mut program = Cli::command().disable_help_subcommand(true);
+    pub(crate) fn execute(
+        self,
+        program: clap::Command,
+        out: &mut dyn Write,
+    ) -> Result<Exit, Error> {
+        let mut program = program.disable_help_subcommand(true);
         program.build();
         let page = Man::new(program.clone());
         page.render_title(out)?;
@@ -64,7 +73,7 @@ impl Manual {
             write!(out, "{}", String::from_utf8_lossy(&options).replace("\n.SH ", "\n.SS "))?;
             write_examples(command, out)?;
         }
-        Ok(Verdict::Fine)
+        Ok(Exit::Success)
     }
 }
 
@@ -79,8 +88,8 @@ fn write_examples(command: &clap::Command, out: &mut dyn Write) -> std::io::Resu
 }
 
 impl Schema {
-    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Exit, Error> {
         output::write_json(out, &failsim_core::scenario_schema())?;
-        Ok(Verdict::Fine)
+        Ok(Exit::Success)
     }
 }

@@ -6,9 +6,10 @@ use failsim_core::{Family, Problem, Registration, Scenario};
 use failsim_report::{JSON_VERSION, Page, Table, listed};
 use serde_json::{Value, json};
 
+use crate::error::Error;
+use crate::exit::Exit;
 use crate::file::OutputArgs;
 use crate::output::{self, Format};
-use crate::{Error, Verdict};
 
 /// The arguments of `failsim list`.
 #[derive(clap::Args)]
@@ -27,11 +28,11 @@ pub struct Args {
 }
 
 impl Args {
-    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Exit, Error> {
         self.output.clone().write(out, |out| self.report(out))
     }
 
-    fn report(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+    fn report(self, out: &mut dyn Write) -> Result<Exit, Error> {
         let name = self.name.map(|name| name.to_lowercase());
         if let Some(builtin) = name.as_deref().and_then(failsim_scenarios::find) {
             if self.format != Format::Table {
@@ -40,7 +41,7 @@ impl Args {
                 ));
             }
             out.write_all(builtin.text.as_bytes())?;
-            return Ok(Verdict::Fine);
+            return Ok(Exit::Success);
         }
         let all: Vec<_> = Family::ALL.into_iter().flat_map(Family::strategies).collect();
         let names = |entry: &Registration| {
@@ -65,7 +66,7 @@ impl Args {
             Format::Csv => flat(&strategies, &scenarios).write_csv(out)?,
             format => write!(out, "{}", page(&strategies, &scenarios).render(format.markup()))?,
         }
-        Ok(Verdict::Fine)
+        Ok(Exit::Success)
     }
 }
 

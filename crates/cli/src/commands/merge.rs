@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::PathBuf;
 
+use crate::error::Error;
+use crate::exit::Exit;
 use crate::file::{HtmlArgs, OutputArgs, keep_apart};
 use crate::output::{self, Format};
-use crate::results::Totals;
 use crate::shard::{Part, Shard};
-use crate::{Error, Verdict};
+use crate::totals::Totals;
 
 /// How many missing shards an error lists.
 const MAX_LISTED: usize = 20;
@@ -33,7 +34,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Exit, Error> {
         keep_apart(&self.files, [&self.output.path, &self.html.path])?;
         let (first, mut totals) = Shard::open(&self.files[0])?;
         let (study, parts, is_format_1) = (first.study.clone(), first.part.of, first.is_format_1);
@@ -88,7 +89,7 @@ impl Args {
                 shards.values().try_for_each(|shard| shard.copy_rows(out))?;
             }
             totals.write(&study.title, format, out)?;
-            Ok(Verdict::Fine)
+            Ok(Exit::Success)
         })
     }
 }

@@ -7,11 +7,13 @@ use failsim_explain::{Focus, Story};
 use failsim_report::{csv_header, write_csv_row};
 use failsim_study::{Metric, Seeds, Summary, Title, in_order};
 
+use crate::destination::Destination;
+use crate::error::Error;
+use crate::exit::Exit;
 use crate::input::{self, ScenarioArgs, SeedArgs};
 use crate::output::{self, Format};
-use crate::results::{Destination, Totals};
 use crate::shard::Study;
-use crate::{Error, Verdict};
+use crate::totals::Totals;
 
 /// The arguments of `failsim run`.
 #[derive(clap::Args)]
@@ -34,11 +36,11 @@ pub struct Args {
 }
 
 impl Args {
-    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Exit, Error> {
         self.destination.spare(&self.scenario.path)?;
         let document = self.scenario.document()?;
         let scenario = Scenario::new(&document)?;
-        let seeds = Seeds { first: self.seeds.seed.unwrap_or(scenario.seed), count: self.runs };
+        let seeds = Seeds { first: self.seeds.first(&scenario), count: self.runs };
         let metrics = Metric::all(&scenario);
         let header = if self.format == Format::Csv { csv_header(&metrics) } else { String::new() };
         let study =

@@ -6,11 +6,13 @@ use std::io::{self, Write};
 use failsim_core::Scenario;
 use failsim_study::{Axis, Seeds, Sweep, Title, grid, in_order};
 
+use crate::destination::Destination;
+use crate::error::Error;
+use crate::exit::Exit;
 use crate::input::{self, ScenarioArgs, SeedArgs};
 use crate::output::{self, Format};
-use crate::results::{Destination, Totals};
 use crate::shard::Study;
-use crate::{Error, Verdict};
+use crate::totals::Totals;
 
 /// The most runs of all settings together.
 const MAX_RUNS: f64 = 1e11;
@@ -46,7 +48,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Exit, Error> {
         self.destination.spare(&self.scenario.path)?;
         let document = self.scenario.document()?;
         let is_shared = |axis: &&Axis| {
@@ -73,8 +75,7 @@ impl Args {
 
         let labels: Vec<_> = settings.into_iter().map(|setting| setting.values).collect();
         let baseline = self.find_baseline(&labels)?;
-        let seeds =
-            Seeds { first: self.seeds.seed.unwrap_or(scenarios[baseline].seed), count: self.runs };
+        let seeds = Seeds { first: self.seeds.first(&scenarios[baseline]), count: self.runs };
         let title = Title::new(&scenarios[baseline], seeds);
         let sweep = Sweep::new(scenarios, &self.metrics)
             .map_err(|problem| Error::Input(problem.to_string()))?;

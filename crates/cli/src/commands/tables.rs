@@ -6,10 +6,11 @@ use failsim_core::{Document, Outcome, Scenario, Time, WriteTotals, majority};
 use failsim_report::{JSON_VERSION, Page, Table, rounded};
 use serde_json::{Value, json};
 
+use crate::error::Error;
+use crate::exit::Exit;
 use crate::file::OutputArgs;
 use crate::input::Changes;
 use crate::output::{self, Format};
-use crate::{Error, Verdict};
 
 /// The size of one of the lesson's records.
 const WRITE_BYTES: u64 = 96;
@@ -34,11 +35,11 @@ pub struct Args {
 }
 
 impl Args {
-    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Exit, Error> {
         self.output.clone().write(out, |out| self.report(out))
     }
 
-    fn report(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+    fn report(self, out: &mut dyn Write) -> Result<Exit, Error> {
         let mut document = failsim_scenarios::TEXTBOOK.document();
         self.changes.apply(&mut document)?;
         let scenario = Scenario::new(&document)?;
@@ -71,7 +72,7 @@ impl Args {
                 write!(out, "{}", page.render(format.markup()))?;
             }
         }
-        Ok(Verdict::Fine)
+        Ok(Exit::Success)
     }
 }
 

@@ -3,25 +3,27 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use failsim_audit::catalogue::Cluster;
-use failsim_audit::{Assumptions, Subject};
+use failsim_catalogue::{Cluster, Model};
 use failsim_core::Time;
 use failsim_study::{Axis, Seeds};
-use failsim_tune::{Hazard, Hazards, Limits, Request, Tuning, read_lengths};
+use failsim_system::Assumptions;
+use failsim_tune::{Hazard, Hazards, Search, Tuning, YearlyLimits, read_lengths};
 
 use crate::assumptions::{AssumptionArgs, FOR_CONFIGS};
+use crate::error::Error;
+use crate::exit::Exit;
 use crate::file::{HtmlArgs, OutputArgs, keep_apart};
+use crate::help;
 use crate::input::{self, Changes, SeedArgs};
 use crate::output::{self, Format};
-use crate::subject::{Source, Sources};
-use crate::{Error, Verdict};
+use crate::source::Sources;
 
 /// The arguments of `failsim tune`.
 #[derive(clap::Args)]
 #[command(mut_arg("restart_time", |flag| flag.hide(true)))]
-#[command(after_help = "Examples:
-  failsim tune sentinel.conf redis.conf --max-outage 5min --max-false-failovers 6
-  failsim tune mine.toml --stalls-csv pauses.csv --stalls-per-year 300")]
+#[command(after_help = help::with_files("Examples:
+  failsim tune FILES --max-outage 5min --max-false-failovers 6
+  failsim tune mine.toml --stalls-csv pauses.csv --stalls-per-year 300"))]
 pub struct Args {
     #[command(flatten)]
     sources: Sources,
@@ -128,30 +130,24 @@ impl HazardArgs {
 }
 
 impl Args {
-    fn subject(&self) -> Result<(Cluster, Option<Subject>), Error> {
+    /// The present settings, and the config files that they came from, if any.
+    fn present(&self) -> Result<(Cluster, Option<Model>), Error> {
         let restart_time = Assumptions::default().restart_time;
-        let deployment = match self.sources.open()? {
-            Source::Scenario(mut document) => {
-                self.assumptions.refuse_any()?;
-                self.changes.apply(&mut document)?;
-                return Ok((Cluster { primaries: vec![(0, document)], restart_time }, None));
-            }
-            Source::Configs(deployment) => deployment,
-        };
-        let assumptions = self.assumptions.with(self.changes.overrides())?;
+        if let Some(mut document) = self.sources.scenario(&self.assumptions)? {
+            self.changes.apply(&mut document)?;
+            return Ok((Cluster::of_scenario(document, restart_time)?, None));
+        }
+        let assumptions = self.assumptions.with(self.changes.overrides());
         if assumptions.restart_time != restart_time {
             return Err(Error::Input("--restart-time is the audit's; use --crash-lengths".into()));
         }
-        let subject = Subject::new(*deployment, &assumptions)?;
-        subject.cluster.document().notes().iter().for_each(|note| output::note(note));
-        // With another strategy it is no longer Redis, and config lines would not fit.
-        Ok((
-            subject.cluster.clone(),
-            Some(subject).filter(|files| files.foreign_strategy().is_none()),
-        ))
+        let model = self.sources.model(assumptions)?;
+        model.cluster.base().document.notes().iter().for_each(|note| output::note(note));
+        // With another strategy it is no longer that system, and config lines would not fit.
+        Ok((model.cluster.clone(), Some(model).filter(|model| model.foreign_family().is_none())))
     }
 
-    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Verdict, Error> {
+    pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Exit, Error> {
         keep_apart(
             self.sources.paths.iter().chain(&self.hazards.stalls_csv),
             [&self.output.path, &self.html.path],
@@ -159,21 +155,21 @@ impl Args {
         self.output.clone().write(out, |out| self.report(out))
     }
 
-    fn report(self, out: &mut dyn Write) -> Result<Verdict, Error> {
-        let (cluster, files) = self.subject()?;
+    fn report(self, out: &mut dyn Write) -> Result<Exit, Error> {
+        let (cluster, files) = self.present()?;
         let LimitArgs { max_outage, max_false_failovers, max_lost_writes } = self.limits;
-        let first = self.seeds.first(cluster.document());
-        let request = Request {
+        let first = self.seeds.first(cluster.scenario());
+        let search = Search {
             cluster,
             files,
             axes: self.axes,
             hazards: self.hazards.read()?,
-            limits: Limits { max_outage, max_false_failovers, max_lost_writes },
+            limits: YearlyLimits { max_outage, max_false_failovers, max_lost_writes },
             seeds: Seeds { first, count: self.runs },
             threads: self.seeds.threads(),
         };
         let (html, progress) = (self.html.open()?, output::progress(0));
-        let tuning = Tuning::run(request, &output::show_on(&progress))?;
+        let tuning = Tuning::run(search, &output::show_on(&progress))?;
         drop(progress);
         html.write(|| Ok(tuning.html_page()))?;
         let written = match self.format {
@@ -181,6 +177,6 @@ impl Args {
             Format::Csv => tuning.rows().write_csv(out),
             format => write!(out, "{}", tuning.page().render(format.markup())),
         };
-        Verdict::after(written, tuning.meets_limits())
+        Exit::after(written, tuning.meets_limits())
     }
 }

@@ -1,10 +1,9 @@
 //! The user's limits, for a CI job to fail on. A fault is played until its verdict is beyond chance.
 
+use failsim_catalogue::{Case, Cluster, Cost, Fault, Measure, Row, RunCache, RunCost, shown};
 use failsim_core::{ScenarioError, Time};
 use failsim_report::{duration, listed, percent, rounded, share};
 use statrs::distribution::{Binomial, DiscreteCDF};
-
-use crate::catalogue::{Badness, Case, Cluster, Cost, Fault, Harm, Row, Trials, shown};
 
 /// A limit is on the 99th percentile, so this share of runs may be over it.
 const ALLOWED: f64 = 0.01;
@@ -29,13 +28,23 @@ pub struct Limits {
 }
 
 /// One reason why the limits cannot be said to hold.
-pub struct Breach {
+pub struct BrokenLimit {
     /// The fault that gives it, if one does.
     pub fault: Option<&'static str>,
     /// The reason.
     pub how: String,
 }
 
+impl std::fmt::Display for BrokenLimit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.fault {
+            Some(fault) => write!(f, "{fault}: {}", self.how),
+            None => f.write_str(&self.how),
+        }
+    }
+}
+
+/// How the runs so far stand against the limits.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Standing {
     Holds,
@@ -53,7 +62,7 @@ impl Limits {
     }
 
     /// The run of a case that says most about the limits: the longest, unless the loss is what matters.
-    pub(crate) fn telling_run(&self, cost: &Cost) -> Badness {
+    pub(crate) fn run_to_explain(&self, cost: &Cost) -> RunCost {
         let on_loss = Limits { max_outage: None, ..self.clone() };
         let is_about_outage =
             self.max_outage.is_some() && on_loss.standing(cost) == Standing::Holds;
@@ -73,13 +82,13 @@ impl Limits {
     /// Plays each fault that counts until it is clear whether it keeps the limits, doubling its runs.
     pub(crate) fn settle(
         &self,
-        trials: &mut Trials,
+        cache: &mut RunCache,
         cluster: &Cluster,
         faults: &[Fault],
         runs: u64,
     ) -> Result<Vec<Row>, ScenarioError> {
         let looks = std::iter::successors(Some(FEWEST_RUNS / 8), |runs| runs.checked_mul(2));
-        trials.rows_until(cluster, faults, |fault, cost| {
+        cache.rows_until(cluster, faults, |fault, cost| {
             let is_open = cost.all.runs >= runs && matches!(self.standing(cost), Standing::Open(_));
             let next = looks.clone().find(|&look| look > cost.all.runs).unwrap_or_default();
             if is_open && self.counts(fault) { next.min(self.max_runs) } else { runs }
@@ -110,15 +119,15 @@ impl Limits {
             _ => Standing::Broken(format!("{what} in {} of runs", share(count, runs))),
         };
         let outage =
-            self.max_outage.map(|limit| (Harm::WorstOutage, limit.in_units_of(Time::millis(1))));
-        let lost = self.max_lost_writes.map(|limit| (Harm::WorstLoss, limit as f64));
+            self.max_outage.map(|limit| (Measure::WorstOutage, limit.in_units_of(Time::millis(1))));
+        let lost = self.max_lost_writes.map(|limit| (Measure::WorstLoss, limit as f64));
         let mut all = vec![
             seen(if self.are_set() { cost.all.never_recovered } else { 0 }, "never recovers"),
             seen(if lost.is_some() { cost.all.emptied } else { 0 }, "all data is lost"),
         ];
         let lost = lost.filter(|_| cost.all.emptied == 0);
         all.extend(
-            outage.into_iter().chain(lost).map(|(harm, limit)| percentile(cost, harm, limit)),
+            outage.into_iter().chain(lost).map(|(measure, limit)| percentile(cost, measure, limit)),
         );
 
         let broken: Vec<_> = all
@@ -133,13 +142,13 @@ impl Limits {
 }
 
 /// Whether more than one run in a hundred is over the limit, by an exact test.
-fn percentile(cost: &Cost, harm: Harm, limit: f64) -> Standing {
-    let (over, runs) = (cost.runs_over(harm, limit), cost.all.runs);
+fn percentile(cost: &Cost, measure: Measure, limit: f64) -> Standing {
+    let (over, runs) = (cost.runs_over(measure, limit), cost.all.runs);
     let Ok(borderline) = Binomial::new(ALLOWED, runs) else { return Standing::Holds };
     let (what, show): (_, fn(f64) -> String) =
-        if harm == Harm::WorstOutage { ("outage", duration) } else { ("loss", rounded) };
+        if measure == Measure::WorstOutage { ("outage", duration) } else { ("loss", rounded) };
     if over > 0 && borderline.sf(over - 1) < RISK {
-        let p99 = cost.statistics(harm).map_or(f64::INFINITY, |all| all.p99);
+        let p99 = cost.statistics(measure).map_or(f64::INFINITY, |all| all.p99);
         return Standing::Broken(format!(
             "the p99 {what} of {} is over {}",
             show(p99),

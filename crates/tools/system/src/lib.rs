@@ -7,6 +7,7 @@
 
 mod assumptions;
 mod change;
+pub mod common;
 mod deployment;
 mod fault;
 mod flag;

@@ -22,7 +22,7 @@ pub struct Procedure {
 pub struct Step {
     /// The processes in words, such as "each replica".
     pub place: String,
-    /// The same with their files. There are none for a process that has yet to be started.
+    /// The same with their files. There are none if any process will do, or one has yet to be started.
     pub processes: Vec<(Process, Option<String>)>,
     /// What to do on each.
     pub actions: Vec<Action>,

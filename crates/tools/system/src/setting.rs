@@ -42,6 +42,14 @@ impl Setting {
         (self.read)(scenario)
     }
 
+    /// Its values, if they are numbers.
+    pub fn numbers(&self, scenario: &Scenario) -> impl Iterator<Item = usize> + use<> {
+        self.values(scenario).into_iter().filter_map(|value| match value {
+            SettingValue::Number(number) => number.try_into().ok(),
+            _ => None,
+        })
+    }
+
     /// Its values, if they are times.
     pub fn times(&self, scenario: &Scenario) -> impl Iterator<Item = Time> + use<> {
         self.values(scenario).into_iter().filter_map(|value| match value {
@@ -135,6 +143,11 @@ impl TimeUnit {
             TimeUnit::Milliseconds => Time::millis(1),
             TimeUnit::Seconds => Time::secs(1),
         }
+    }
+
+    /// How many whole ones fit into `time`.
+    pub fn count(self, time: Time) -> i64 {
+        time.as_micros() / self.length().as_micros()
     }
 
     /// Whether `time` is a whole number of them.

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use failsim_core::{Process, Scenario, ScenarioError};
+use failsim_core::{Process, Scenario, server_named};
 
 use crate::assumptions::Assumptions;
 use crate::deployment::Deployment;
+use crate::flag::Flag;
 use crate::info::SystemInfo;
 use crate::setting::Setting;
 use crate::timers::Timers;
@@ -58,13 +59,23 @@ pub struct Refusal {
     pub what: String,
 }
 
+impl Refusal {
+    /// A refusal between the processes that have these names in a scenario, if there are such.
+    pub fn between(scenario: &Scenario, by: &str, to: &[String], what: String) -> Option<Refusal> {
+        let census = scenario.layout().census();
+        let find = |name: &str| server_named(name, census.watchers, census.nodes).ok();
+        let to = to.iter().map(|name| find(name)).collect::<Option<_>>()?;
+        Some(Refusal { by: find(by)?, to, what })
+    }
+}
+
 /// Why some files and flags describe no deployment.
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
     /// The files are at fault. The text gives the place, the cause and the remedy.
     #[error("{0}")]
     Files(String),
-    /// A flag does not fit them.
-    #[error(transparent)]
-    Flag(#[from] ScenarioError),
+    /// A flag does not fit the files, or another flag. The text follows its name: "must be ...".
+    #[error("{0} {1}")]
+    Flag(Flag, String),
 }

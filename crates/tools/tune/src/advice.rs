@@ -1,14 +1,14 @@
 //! Chooses the setting to recommend. The search flatters its winner, so the verdict is that of fresh seeds.
 
-use failsim_audit::catalogue::{Fault, Row, Trials};
-use failsim_core::{Scenario, ScenarioError};
+use failsim_catalogue::{Fault, Row, RunCache};
+use failsim_core::ScenarioError;
 use failsim_study::Seeds;
 
-use crate::Request;
+use crate::candidate::Candidate;
 use crate::cost::YearlyCost;
 use crate::hazards::MOST_RUNS_PER_SEED;
 use crate::safety::{Baseline, FULL_RUNS, SCREENING_RUNS};
-use crate::space::Candidate;
+use crate::search::Search;
 
 /// How many of the most promising settings get a second look.
 const FINALISTS: usize = 3;
@@ -26,18 +26,17 @@ pub(crate) struct Advice {
     pub(crate) rows: [Vec<Row>; 2],
     /// Why it may not do what the figures say: files that cannot be judged, a cluster that cannot fail
     /// over, or a guess that decides.
-    pub(crate) doubts: Vec<String>,
+    pub(crate) caveats: Vec<String>,
 }
 
 impl Advice {
     pub(crate) fn choose(
-        request: &Request,
+        search: &Search,
         tried: &mut [(Candidate, YearlyCost)],
-
         baseline: &Baseline,
         on_progress: &(dyn Fn(u64, u64) + Sync),
     ) -> Result<Advice, ScenarioError> {
-        let Request { limits, hazards, seeds, threads, .. } = request;
+        let Search { limits, hazards, seeds, threads, .. } = search;
         let mut finalists = vec![0];
         for index in limits.shortlist(tried) {
             let candidate = &mut tried[index].0;
@@ -74,49 +73,47 @@ impl Advice {
         };
 
         let (choice, cluster) = (finalists[best], clusters[best]);
-        let mut faults = if choice == 0 { Vec::new() } else { Fault::standard(&request.cluster) };
-        faults.extend(Fault::newly_harmful_stall(&request.cluster, cluster));
-        let rows = Trials::new(seeds.first, *threads, on_progress).compare_closely(
-            [&request.cluster, cluster],
+        let mut faults = if choice == 0 { Vec::new() } else { Fault::standard(&search.cluster) };
+        faults.extend(Fault::newly_harmful_stall(&search.cluster, cluster));
+        let rows = RunCache::new(seeds.first, *threads, on_progress).compare_closely(
+            [&search.cluster, cluster],
             &faults,
             FULL_RUNS,
         )?;
-        let doubts = doubts(
-            request,
+        let caveats = caveats(
+            search,
             &tried[choice].0,
             &costs[best],
             Seeds { first, count: seeds.count * LOOKS[0] },
         )?;
-        Ok(Advice { choice, confirmed: costs[best], present: costs[0], rows, doubts })
+        Ok(Advice { choice, confirmed: costs[best], present: costs[0], rows, caveats })
     }
 }
 
-fn doubts(
-    request: &Request,
+fn caveats(
+    search: &Search,
     choice: &Candidate,
     cost: &YearlyCost,
     fresh: Seeds,
 ) -> Result<Vec<String>, ScenarioError> {
-    let Request { files: Some(files), limits, hazards, threads, .. } = request else {
+    let Search { files: Some(files), limits, hazards, threads, .. } = search else {
         return Ok(Vec::new());
     };
-    let mut doubts: Vec<_> =
+    let mut caveats: Vec<_> =
         files.unjudged().iter().map(|why| format!("Not judged: {why}")).collect();
     let kill = &Fault::standard(&choice.cluster)[..1];
-    if Trials::new(fresh.first, *threads, &|_, _| {}).rows(&choice.cluster, kill, FULL_RUNS)?[0]
+    if RunCache::new(fresh.first, *threads, &|_, _| {}).rows(&choice.cluster, kill, FULL_RUNS)?[0]
         .has_dead_end()
     {
-        doubts.push(
+        caveats.push(
             "Writes may never resume once the primary is gone for good. `failsim audit` says why."
                 .into(),
         );
     }
-    for (guess, other) in files.alternatives() {
+    for guess in files.guesses() {
+        let other = &guess.alternative;
         // A change that lists a value for each process fits only the counts that were guessed.
-        let changed = other.cluster.with(&choice.changes, "--vary")?;
-        if Scenario::new(changed.document()).is_err() {
-            continue;
-        }
+        let Ok(changed) = other.cluster.with(&choice.changes, "--vary") else { continue };
         let dead_end = match choice.changes[..] {
             [] => None,
             _ => Baseline::of(&other.cluster, fresh.first, *threads)?
@@ -129,8 +126,8 @@ fn doubts(
         let consequence = dead_end
             .map(|fault| format!("writes would never resume after {fault} under this setting"));
         if let Some(consequence) = consequence.or(is_over.then(|| "a limit is broken".into())) {
-            doubts.push(guess.warning(&consequence));
+            caveats.push(guess.warning(&consequence));
         }
     }
-    Ok(doubts)
+    Ok(caveats)
 }

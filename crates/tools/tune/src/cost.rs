@@ -3,11 +3,9 @@
 //! Faults are rare enough not to overlap. A year thus costs the sum, over the kinds of fault, of
 //! their rate times the mean cost of one. That needs far fewer runs than playing whole years.
 
-use failsim_audit::catalogue::{Cluster, Player, is_hopeless};
+use failsim_catalogue::{Cluster, Fault, FaultSimulator, is_hopeless};
 use failsim_core::ScenarioError;
 use failsim_study::{Interval, Sample, Seeds};
-
-use crate::hazards::Stratum;
 
 /// A boundless cost outweighs any figure and any limit. It is finite so that rarer is still better.
 const BOUNDLESS: f64 = 1e40;
@@ -18,6 +16,13 @@ const FALSE_FAILOVERS: usize = 1;
 const LOST_WRITES: usize = 2;
 const DEAD_ENDS: usize = 3;
 const WIPES: usize = 4;
+
+/// One kind of fault with its rate. Each is sampled by itself.
+pub(crate) struct Stratum {
+    pub(crate) fault: Fault,
+    pub(crate) per_year: f64,
+    pub(crate) runs_per_seed: u64,
+}
 
 /// The cost of an average year.
 #[derive(Clone, Copy, Debug)]
@@ -65,15 +70,15 @@ impl YearlyCost {
         let primaries = cluster.primaries.len();
         let parts = strata
             .iter()
-            .flat_map(|stratum| cluster.primaries.iter().map(move |(_, base)| (stratum, base)));
+            .flat_map(|stratum| cluster.primaries.iter().map(move |base| (stratum, base)));
         for (number, (stratum, base)) in (0..).zip(parts) {
             let rate = stratum.per_year / primaries as f64;
             let runs = (seeds.count * stratum.runs_per_seed).div_ceil(primaries as u64);
-            let mut player = Player::new(&stratum.fault.staged(cluster, base, 0)?)?;
+            let mut simulator = FaultSimulator::new(&stratum.fault.scenario(cluster, base)?)?;
             let mut costs = [Sample::default(); 5];
             for seed in (Seeds { count: runs, ..seeds }).iter() {
                 // Errors add up only if no two strata share their luck.
-                let run = player.run(seed ^ u64::reverse_bits(number));
+                let run = simulator.run(seed ^ u64::reverse_bits(number));
                 let values = [
                     Some(run.unavailable.as_micros().unsigned_abs()),
                     Some(run.false_failovers),

@@ -3,11 +3,11 @@
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use failsim_audit::catalogue::{Cluster, Fault, Lengths, Side, Strike};
+use failsim_catalogue::{Cluster, Failure, Fault, Lengths, Side};
 use failsim_core::{ScenarioError, Time};
 use failsim_study::Seeds;
 
-use crate::cost::YearlyCost;
+use crate::cost::{Stratum, YearlyCost};
 
 /// Few stalls are long enough to matter, so they get this many times more runs.
 pub(crate) const MOST_RUNS_PER_SEED: u64 = 4;
@@ -36,35 +36,28 @@ pub struct Hazards {
     pub partitions: Hazard,
 }
 
-/// One way in which a hazard strikes.
-pub(crate) struct Stratum {
-    pub(crate) fault: Fault,
-    pub(crate) per_year: f64,
-    pub(crate) runs_per_seed: u64,
-}
-
 impl Hazards {
     fn strata(&self) -> Vec<Stratum> {
         let ways = [
-            (&self.crashes, "restart", Strike::Restart as fn(Lengths) -> Strike, 1.0, 1),
-            (&self.stalls, "stall", Strike::Stall, 1.0, MOST_RUNS_PER_SEED),
-            (&self.partitions, "partition", |lasts| Strike::CutOff(lasts, Side::Nobody), 0.5, 1),
-            (&self.partitions, "partition", |lasts| Strike::CutOff(lasts, Side::Clients), 0.5, 1),
+            (&self.crashes, "restart", Failure::Restart as fn(Lengths) -> Failure, 1.0, 1),
+            (&self.stalls, "stall", Failure::Stall, 1.0, MOST_RUNS_PER_SEED),
+            (&self.partitions, "partition", |lasts| Failure::CutOff(lasts, Side::Nobody), 0.5, 1),
+            (&self.partitions, "partition", |lasts| Failure::CutOff(lasts, Side::Clients), 0.5, 1),
         ];
         // Observed lengths are grouped by size, or a rare long one might never be drawn.
         let size = |length: &String| {
             Time::parse(length, None).map(|time| (time.as_micros() / 100_000).checked_ilog(3)).ok()
         };
         let mut strata = Vec::new();
-        for (hazard, name, strike, share, runs) in
+        for (hazard, name, failure, share, runs) in
             ways.into_iter().filter(|way| way.0.per_year > 0.0)
         {
             strata.extend(hazard.lengths.chunk_by(|a, b| size(a) == size(b)).map(|lengths| {
                 let share = share * lengths.len() as f64 / hazard.lengths.len() as f64;
                 let runs_per_seed = if lengths.len() == hazard.lengths.len() { runs } else { 1 };
-                let strike = strike(Lengths::Drawn(lengths.to_vec(), hazard.flag.clone()));
+                let failure = failure(Lengths::Drawn(lengths.to_vec(), hazard.flag.clone()));
                 Stratum {
-                    fault: Fault { name, strike },
+                    fault: Fault { name, failure },
                     per_year: hazard.per_year * share,
                     runs_per_seed,
                 }

@@ -2,9 +2,8 @@
 
 use failsim_report::{ChartAxis, Figure, HtmlPage, Mark, Point, duration, rounded};
 
-use crate::Tuning;
 use crate::cost::YearlyCost;
-use crate::report::brief;
+use crate::tuning::Tuning;
 
 fn in_words(cost: &YearlyCost) -> String {
     let [outage, failovers, lost] = cost.figures.map(|figure| figure.value);
@@ -22,19 +21,18 @@ fn in_words(cost: &YearlyCost) -> String {
 impl Tuning {
     /// Its page under a conclusion, and the Pareto front from two sides.
     pub fn html_page(&self) -> HtmlPage {
-        let document = self.request.cluster.document();
         // An imported scenario is described by a fault that plays no part here.
-        let description: String = document
-            .get("description")
-            .filter(|_| self.request.files.is_none())
-            .unwrap_or_default();
-        let mut html = HtmlPage::new("tune", self.request.name(), &description, self.page());
+        let description = match self.search.files {
+            Some(_) => "",
+            None => &self.search.cluster.scenario().description,
+        };
+        let mut html = HtmlPage::new("tune", self.search.name(), description, self.page());
         html.conclusion.extend(self.advice.as_ref().map(|advice| {
             let verdict = self.verdict(advice);
             let changes = if advice.choice == 0 {
                 "no change".into()
             } else {
-                brief(&self.tried[advice.choice].0)
+                self.tried[advice.choice].0.brief()
             };
             format!(
                 "{verdict}: {changes}. An average year then has {}.",
@@ -67,7 +65,7 @@ impl Tuning {
                 _ if self.front.contains(&index) => (Mark::Plain, ""),
                 _ => (Mark::Faint, ""),
             };
-            let detail = if index == 0 { "the present settings".into() } else { brief(candidate) };
+            let detail = if index == 0 { "the present settings".into() } else { candidate.brief() };
             Point {
                 label: label.into(),
                 detail,
@@ -76,7 +74,7 @@ impl Tuning {
                 is_joined: false,
             }
         };
-        let rulers = [
+        let axes = [
             ChartAxis::new("downtime a year", |seconds| duration(seconds * 1000.0)),
             ChartAxis::new(&format!("{name} a year"), rounded),
         ];
@@ -87,6 +85,6 @@ impl Tuning {
         };
         let points: Vec<_> = (0..self.tried.len()).filter(is_bounded).map(point).collect();
         let title = format!("The Pareto front: downtime against {name}");
-        (!points.is_empty()).then(|| Figure::scatter(&title, caption, &rulers, &points))
+        (!points.is_empty()).then(|| Figure::scatter(&title, caption, &axes, &points))
     }
 }

@@ -4,12 +4,12 @@ use std::cmp::Ordering;
 
 use failsim_core::Time;
 
+use crate::candidate::Candidate;
 use crate::cost::{DOWNTIME, YearlyCost};
-use crate::space::Candidate;
 
 /// What an average year may cost.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Limits {
+pub struct YearlyLimits {
     /// Downtime: all time in which no write is acknowledged.
     pub max_outage: Option<Time>,
     /// Failovers of a live primary.
@@ -18,7 +18,7 @@ pub struct Limits {
     pub max_lost_writes: Option<f64>,
 }
 
-impl Limits {
+impl YearlyLimits {
     /// In the order and the units of a [`YearlyCost`].
     pub(crate) fn each(&self) -> [Option<f64>; 3] {
         let downtime = self.max_outage.map(|limit| limit.in_units_of(Time::secs(1)));

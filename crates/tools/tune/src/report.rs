@@ -1,16 +1,16 @@
 //! A search's result, for people and for programs.
 
-use failsim_audit::catalogue::write_before_and_after;
-use failsim_audit::{procedure_json, procedure_lines, write_procedure};
+use failsim_catalogue::{procedure_json, procedure_lines, write_before_and_after, write_procedure};
+use failsim_cluster::{ClientSettings, keys};
 use failsim_report::{JSON_VERSION, Page, Table, counted, listed, rounded};
 use failsim_study::Interval;
 use serde_json::{Value, json};
 
 use crate::advice::Advice;
 use crate::cost::YearlyCost;
-use crate::space::Candidate;
+use crate::hazards::Hazards;
 use crate::steps::Steps;
-use crate::{Hazards, Tuning};
+use crate::tuning::Tuning;
 
 const FIGURES: [&str; 3] = ["downtime (s)", "false failovers", "lost writes"];
 /// `outage_s` is the downtime.
@@ -23,7 +23,7 @@ impl Tuning {
         let mut page = Page::default();
         page.heading(format!(
             "{}: the cost of an average year under {} settings",
-            self.request.name(),
+            self.search.name(),
             self.tried.len()
         ));
         page.paragraph("Listed are those that no other setting beats in one cost without being worse in another. Each figure has its 95% interval.");
@@ -40,9 +40,9 @@ impl Tuning {
             let changes = match index {
                 0 if self.front.contains(&0) => "none: the present settings".into(),
                 0 => "none: the present settings, which others beat".into(),
-                _ => brief(candidate),
+                _ => candidate.brief(),
             };
-            table.row(cost.told().into_iter().chain([changes]));
+            table.row(cost.in_words().into_iter().chain([changes]));
         }
         page.table(table);
         self.write_unsafe(&mut page);
@@ -75,18 +75,18 @@ impl Tuning {
                 "Under the present settings, writes may never resume after {}. The faults of this year \
                  all heal, so its figures need not show that.{}",
                 listed(&now),
-                if self.request.files.is_some() { " Run `failsim audit` first." } else { "" }
+                if self.search.files.is_some() { " Run `failsim audit` first." } else { "" }
             ));
         }
     }
 
     pub(crate) fn verdict(&self, advice: &Advice) -> &'static str {
         match advice.choice {
-            _ if self.request.limits.is_open(&advice.confirmed) => "Too close to call. The nearest",
-            _ if !self.request.limits.are_met_by(&advice.confirmed) => {
+            _ if self.search.limits.is_open(&advice.confirmed) => "Too close to call. The nearest",
+            _ if !self.search.limits.are_met_by(&advice.confirmed) => {
                 "No setting meets the limits. The nearest"
             }
-            _ if !advice.doubts.is_empty() => {
+            _ if !advice.caveats.is_empty() => {
                 "The limits cannot be said to hold. As far as the figures go"
             }
             0 => "The limits are met already",
@@ -101,22 +101,22 @@ impl Tuning {
         page.heading(self.verdict(advice));
         page.paragraph(match advice.choice {
             0 => "No change. An average year, on fresh seeds:".into(),
-            choice => format!("{}. An average year, on fresh seeds:", brief(&self.tried[choice].0)),
+            choice => format!("{}. An average year, on fresh seeds:", self.tried[choice].0.brief()),
         });
         page.table(self.year_table(advice));
 
-        advice.doubts.iter().for_each(|doubt| page.item(doubt));
+        advice.caveats.iter().for_each(|doubt| page.item(doubt));
         if advice.choice == 0 {
             return;
         }
         page.heading("The audit's faults");
         write_before_and_after(page, &advice.rows, &self.tried[advice.choice].0.cluster);
         let Steps { procedure, keys } = self.steps(advice.choice);
-        if let Some((files, procedure)) = self.request.files.as_ref().zip(procedure) {
-            write_procedure(page, &procedure, &files.deployment);
+        if let Some((files, procedure)) = self.search.files.as_ref().zip(procedure) {
+            write_procedure(page, &procedure, &files.cluster.system.info().words);
         }
         if !keys.is_empty() {
-            page.paragraph(if self.request.files.is_some() {
+            page.paragraph(if self.search.files.is_some() {
                 "No config line sets these keys of the scenario:"
             } else {
                 "In the scenario:"
@@ -126,7 +126,7 @@ impl Tuning {
     }
 
     fn year_table(&self, Advice { choice, confirmed, present, .. }: &Advice) -> Table {
-        let limits = &self.request.limits;
+        let limits = &self.search.limits;
         let after = (*choice != 0).then_some("after");
         let mut table = Table::new(["", "now"].into_iter().chain(after).chain(["limit", ""]));
         for (figure, name) in FIGURES.into_iter().enumerate() {
@@ -141,7 +141,7 @@ impl Tuning {
             let costs = [present]
                 .into_iter()
                 .chain(after.map(|_| confirmed))
-                .map(|cost| cost.told()[figure].clone());
+                .map(|cost| cost.in_words()[figure].clone());
             let rest = [limit.map(rounded).unwrap_or_default(), remarks.join(", ")];
             table.row([name.to_owned()].into_iter().chain(costs).chain(rest));
         }
@@ -149,7 +149,7 @@ impl Tuning {
     }
 
     fn assumptions(&self) -> String {
-        let Hazards { crashes, stalls, partitions } = &self.request.hazards;
+        let Hazards { crashes, stalls, partitions } = &self.search.hazards;
         let hazards = [("crashes", crashes), ("stalls", stalls), ("partitions", partitions)].map(
             |(name, hazard)| {
                 format!(
@@ -158,17 +158,18 @@ impl Tuning {
                 )
             },
         );
-        let document = self.request.cluster.document();
-        let kind = document.get("clients.0.kind").unwrap_or("following".to_owned());
-        let rate = document.get("clients.0.writes_per_second").unwrap_or(100.0);
-        let (kind_flag, rate_flag) = match self.request.files {
-            Some(_) => ("--client", "--writes-per-second"),
-            None => ("--set clients.0.kind", "--set clients.0.writes_per_second"),
+        let ClientSettings { kind, writes_per_second: rate, .. } =
+            self.search.cluster.base().plan().clients[0];
+        let [kind_flag, rate_flag] = match self.search.files {
+            Some(_) => ["--client", "--writes-per-second"].map(String::from),
+            None => [keys::CLIENT_KIND.path(), keys::WRITE_RATE.path()]
+                .map(|key| format!("--set {key}")),
         };
-        let guesses = self.request.files.iter().flat_map(|files| files.deployment.guesses());
+        let guesses = self.search.files.iter().flat_map(|files| files.deployment.guesses());
         format!(
-            "{}; a {kind} client ({kind_flag}) that writes {rate} times a second ({rate_flag}).{}",
+            "{}; a {} client ({kind_flag}) that writes {rate} times a second ({rate_flag}).{}",
             hazards.join("; "),
+            kind.name(),
             guesses.map(|guess| format!(" {}", guess.assumed)).collect::<String>()
         )
     }
@@ -212,7 +213,14 @@ impl Tuning {
             all
         };
         let changes = |index: usize| self.tried[index].0.changes.iter().cloned().collect::<Value>();
-        let setting = |index| json!({ "changes": changes(index), "on_front": self.front.contains(&index), "per_year": cost(&self.tried[index].1), "never_recovers_from": self.tried[index].0.dead_end });
+        let setting = |index| {
+            json!({
+                "changes": changes(index),
+                "on_front": self.front.contains(&index),
+                "per_year": cost(&self.tried[index].1),
+                "never_recovers_from": self.tried[index].0.dead_end,
+            })
+        };
         let advice = self.advice.as_ref().map(|advice| {
             let Steps { procedure, keys } = self.steps(advice.choice);
             let lines: Vec<_> = procedure.iter().flat_map(procedure_lines).chain(keys).collect();
@@ -226,7 +234,7 @@ impl Tuning {
                 "per_year_on_fresh_seeds": cost(&advice.confirmed),
                 "present_on_fresh_seeds": cost(&advice.present),
                 "prices": prices.map(|figure| COSTS[figure]).collect::<Value>(),
-                "doubts": advice.doubts,
+                "doubts": advice.caveats,
             })
         });
         json!({
@@ -247,20 +255,12 @@ impl YearlyCost {
     }
 
     /// Each figure with its error, or else how often it has no bound.
-    fn told(&self) -> [String; 3] {
+    fn in_words(&self) -> [String; 3] {
         [0, 1, 2].map(|cost| match self.boundless()[cost] {
             0.0 => with_error(self.figures[cost]),
             times => format!("{}, {} times", ["endless", "", "all"][cost], rounded(times)),
         })
     }
-}
-
-/// The changes by the last parts of their keys.
-pub(crate) fn brief(candidate: &Candidate) -> String {
-    let change = |(key, value): &(String, String)| {
-        format!("{}={value}", key.trim_end_matches(".kind").rsplit('.').next().unwrap_or(key))
-    };
-    candidate.changes.iter().map(change).collect::<Vec<_>>().join(" ")
 }
 
 fn with_error(figure: Interval) -> String {

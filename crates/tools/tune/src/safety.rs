@@ -1,10 +1,10 @@
 //! Rules out the settings that never recover from one of the audit's faults, where the present do.
 //!
-//! A year's faults all heal and strike only the primary, so the yearly costs would not show this.
+//! A year's faults all heal and happen only to the primary, so the yearly costs would not show this.
 
 use std::num::NonZeroUsize;
 
-use failsim_audit::catalogue::{Cluster, Fault, Row, Trials};
+use failsim_catalogue::{Cluster, Fault, Row, RunCache};
 use failsim_core::ScenarioError;
 
 /// The runs of each fault for every setting, and for one that might be recommended.
@@ -23,7 +23,7 @@ impl Baseline {
         first_seed: u64,
         threads: NonZeroUsize,
     ) -> Result<Baseline, ScenarioError> {
-        let rows = Trials::new(first_seed, threads, &|_, _| {}).rows(
+        let rows = RunCache::new(first_seed, threads, &|_, _| {}).rows(
             present,
             &Fault::standard(present),
             FULL_RUNS,
@@ -37,14 +37,14 @@ impl Baseline {
         cluster: &Cluster,
         runs: u64,
     ) -> Result<Option<&'static str>, ScenarioError> {
-        let mut trials = Trials::new(self.first_seed, NonZeroUsize::MIN, &|_, _| {});
+        let mut cache = RunCache::new(self.first_seed, NonZeroUsize::MIN, &|_, _| {});
         for present in &self.rows {
             let mut survived = cluster.clone();
-            survived.primaries.retain(|&(primary, _)| !present.is_fatal_with(primary));
+            survived.primaries.retain(|base| !present.is_fatal_with(base.primary));
             if survived.primaries.is_empty() {
                 continue;
             }
-            let rows = trials.rows(&survived, std::slice::from_ref(&present.fault), runs)?;
+            let rows = cache.rows(&survived, std::slice::from_ref(&present.fault), runs)?;
             if rows.iter().any(|row| row.recovers_less_than(present)) {
                 return Ok(Some(present.fault.name));
             }

@@ -1,44 +1,38 @@
-//! The settings to try.
+//! The settings to try: those that the user names, or the usual ones.
 
-use failsim_audit::catalogue::Cluster;
-use failsim_core::{Document, Family, Problem, Scenario, ScenarioError, Time};
+use failsim_catalogue::BaseScenario;
+use failsim_core::{Family, Problem, Registration, Scenario, ScenarioError, Time};
 use failsim_study::{Axis, GridError, grid};
+use failsim_system::{Setting, SettingValue, common, systems};
 
-use crate::Request;
+use crate::candidate::{Candidate, Changes};
+use crate::search::Search;
 
-/// One setting: the present one, with some keys changed.
-pub(crate) struct Candidate {
-    pub(crate) changes: Vec<(String, String)>,
-    pub(crate) cluster: Cluster,
-    /// A fault from which it never recovers, though the present setting does.
-    pub(crate) dead_end: Option<&'static str>,
-}
+/// What is tried of the strategies that are no system's.
+const GENERAL: [Setting; 4] =
+    [common::DOWN_AFTER, common::MISSES, common::FULL_SYNC_DELAY, common::SNAPSHOT_INTERVAL];
 
-/// The present setting, then every other in order of how much it changes.
-pub(crate) fn candidates(request: &Request) -> Result<Vec<Candidate>, GridError> {
-    let base = request.cluster.document();
-    let scenario = Scenario::new(base)?;
-    if scenario.layout().census().nodes == 0 {
-        return Err(base
-            .locate(Problem::new("tune needs real nodes; use `failsim sweep` here").under("world"))
-            .into());
-    }
-    let axes =
-        if request.axes.is_empty() { usual_axes(request, &scenario) } else { request.axes.clone() };
-    let mut all =
-        vec![Candidate { changes: Vec::new(), cluster: request.cluster.clone(), dead_end: None }];
-    for setting in grid(base, &axes)? {
-        Scenario::new(&setting.document)?;
-        let values = axes.iter().map(|axis| axis.key.clone()).zip(setting.values);
-        let changes: Vec<_> = values
-            .flat_map(spelt_out)
-            .filter(|(key, value)| !is_present(base, key, value))
-            .collect();
-        if request.files.is_some() {
-            check_units(&setting.document, &changes)?;
-        }
+/// The write guard's two keys are tried together, since its lag means nothing while it is off.
+const GUARDS: [&[(Setting, SettingValue)]; 3] = [
+    &[(common::MIN_REPLICAS, SettingValue::Number(0))],
+    &[(common::MIN_REPLICAS, SettingValue::Number(1)), (common::MAX_LAG, SettingValue::secs(2))],
+    &[(common::MIN_REPLICAS, SettingValue::Number(1)), (common::MAX_LAG, SettingValue::secs(10))],
+];
+
+/// The present settings, then all others in order of how much they change.
+pub(crate) fn candidates(search: &Search) -> Result<Vec<Candidate>, GridError> {
+    let present = &search.cluster;
+    let combinations = match search.axes[..] {
+        [] => usual_combinations(present.base()),
+        _ => named_combinations(present.base(), &search.axes)?,
+    };
+    let mut all = vec![Candidate { changes: Vec::new(), cluster: present.clone(), dead_end: None }];
+    for changes in combinations {
         if all.iter().all(|other| other.changes != changes) {
-            let cluster = request.cluster.with(&changes, "--vary")?;
+            let cluster = present.with(&changes, "--vary")?;
+            if search.files.is_some() {
+                check_units(cluster.base(), &present.system.settings(), &changes)?;
+            }
             all.push(Candidate { changes, cluster, dead_end: None });
         }
     }
@@ -47,109 +41,109 @@ pub(crate) fn candidates(request: &Request) -> Result<Vec<Candidate>, GridError>
 }
 
 /// A config line would round a finer time, and then give other results than those simulated.
-fn check_units(document: &Document, changes: &[(String, String)]) -> Result<(), ScenarioError> {
-    for (key, step, unit) in failsim_redis_config::time_units() {
-        let times: Vec<Time> = document.get(key).unwrap_or_default();
-        let is_finer = times.iter().any(|time| time.as_micros() % step.as_micros() as i64 != 0);
-        if is_finer && changes.iter().any(|(changed, _)| key.starts_with(changed)) {
+fn check_units(
+    changed: &BaseScenario,
+    settings: &[Setting],
+    changes: &Changes,
+) -> Result<(), ScenarioError> {
+    let is_changed = |key: &str| changes.iter().any(|(changed, _)| key.starts_with(changed));
+    for setting in settings.iter().filter(|setting| is_changed(setting.key)) {
+        if let Some(unit) = setting.unit
+            && !setting.times(&changed.scenario).all(|time| unit.can_state(time))
+        {
             let message = format!("servers take only whole {unit}; try other values");
-            return Err(document.locate(Problem::new(message).under(key)));
+            return Err(changed.document.locate(Problem::new(message).under(setting.key)));
         }
     }
     Ok(())
 }
 
-const GUARDS: [(&str, &str); 3] = [("0", ""), ("1", "2s"), ("1", "10s")];
-
-/// The guard is one axis, since its lag means nothing while it is off, but it is two keys.
-fn guard((replicas, lag): (&str, &str)) -> String {
-    let lag = if lag.is_empty() { String::new() } else { format!(", max_lag = '{lag}'") };
-    format!("{{ min_replicas = {replicas}{lag} }}")
-}
-
-fn spelt_out((key, value): (String, String)) -> Vec<(String, String)> {
-    let Some((replicas, lag)) =
-        GUARDS.into_iter().find(|&known| key == "write_guard" && guard(known) == value)
-    else {
-        return vec![(key, value)];
-    };
-    let keys = [("write_guard.min_replicas", replicas), ("write_guard.max_lag", lag)];
-    keys.into_iter()
-        .filter(|(_, value)| !value.is_empty())
-        .map(|(key, value)| (key.into(), value.into()))
-        .collect()
-}
-
-pub(crate) fn guard_default(key: &str) -> Option<&'static str> {
-    match key {
-        "write_guard.min_replicas" => Some("0"),
-        "write_guard.max_lag" => Some("10s"),
-        _ => None,
+fn named_combinations(base: &BaseScenario, axes: &[Axis]) -> Result<Vec<Changes>, GridError> {
+    let mut combinations = Vec::new();
+    for point in grid(&base.document, axes)? {
+        Scenario::new(&point.document)?;
+        let values = axes.iter().map(|axis| axis.key.clone()).zip(point.values);
+        combinations.push(values.filter(|(key, value)| !is_present(base, key, value)).collect());
     }
+    Ok(combinations)
 }
 
-fn is_present(base: &Document, key: &str, value: &str) -> bool {
-    let family =
-        Family::ALL.into_iter().find(|family| key.trim_end_matches(".kind") == family.key());
-    let default = guard_default(key)
-        .or_else(|| {
-            let family = family?;
-            Some(Scenario::new(base).ok()?.strategy(family).about.name)
-        })
-        .map(String::from);
+/// Whether a key that the user typed has this value already, on every process.
+fn is_present(base: &BaseScenario, key: &str, value: &str) -> bool {
+    let family = Family::ALL.into_iter().find(|one| key.trim_end_matches(".kind") == one.key());
+    let strategy = || Some(vec![base.scenario.strategy(family?).about.name.to_owned()]);
+    let guard = || {
+        let setting = [common::MIN_REPLICAS, common::MAX_LAG].into_iter().find(|s| s.key == key)?;
+        Some(setting.values(&base.scenario).iter().map(SettingValue::to_string).collect())
+    };
     let as_time = |text: &str| Time::parse(text, None).ok();
     let is_same = |present: &String| {
         present == value || as_time(value).is_some() && as_time(present) == as_time(value)
     };
-    // Processes may differ in a key, and then any one value is a change to some.
-    let each = base.get::<Vec<String>>(key).or(default.map(|default| vec![default]));
+    let each = base.document.get::<Vec<String>>(key).or_else(guard).or_else(strategy);
     each.is_some_and(|each| each.iter().all(is_same))
-        || literal(base, key).as_deref() == Some(value)
+        || base.document.get::<toml::Value>(key).map(|whole| whole.to_string())
+            == Some(value.into())
 }
 
-/// The present value as TOML.
-fn literal(base: &Document, key: &str) -> Option<String> {
-    base.get::<toml::Value>(key).map(|value| value.to_string())
-}
-
-fn usual_axes(request: &Request, scenario: &Scenario) -> Vec<Axis> {
-    let base = request.cluster.document();
-    let axis = |key: &str, usual: &[&str]| {
-        // A key that the strategy lacks has no value, not even a default.
-        let present = base.get::<Vec<String>>(key)?;
-        let mut values: Vec<_> = usual.iter().map(|&value| value.to_owned()).collect();
-        if !usual.iter().any(|value| is_present(base, key, value)) {
-            values.extend(if present.len() == 1 {
-                present.into_iter().next()
-            } else {
-                literal(base, key)
-            });
-        }
-        Some(Axis { key: key.into(), values })
-    };
-    let mut axes = vec![
-        axis("detector.down_after", &["1s", "2s", "3s", "5s", "10s", "20s", "30s"]),
-        axis("detector.misses", &["1", "2", "3", "5", "10", "20", "30"]),
-        axis("elector.failover_timeout", &["30s"]),
-        axis("standby.full_sync_delay", &["0s"]),
-        axis("standby.snapshot_interval", &["5s"]),
-    ];
-    if scenario.strategy(Family::Elector).about.name != "sentinel" {
-        // Sentinel is a product that one runs or not. The ideal majority is no choice at all.
-        let own = scenario.strategy(Family::Elector).about;
-        let is_choice = |about: &failsim_core::About| {
-            about.name == own.name || !["sentinel", "majority"].contains(&about.name)
+/// Every combination of the usual values. Each key may also stay as it is.
+fn usual_combinations(base: &BaseScenario) -> Vec<Changes> {
+    let changes = |values: &[(Setting, SettingValue)]| -> Changes {
+        let is_change = |(setting, value): &&(Setting, SettingValue)| {
+            setting.values(&base.scenario).iter().any(|present| present != value)
         };
-        let electors =
-            Family::Elector.strategies().into_iter().map(|elector| elector.about).filter(is_choice);
-        axes.push(Some(Axis {
-            key: "elector.kind".into(),
-            values: electors.map(|about| about.name.into()).collect(),
-        }));
+        let as_text =
+            |(setting, value): &(Setting, SettingValue)| (setting.key.into(), value.to_string());
+        values.iter().filter(is_change).map(as_text).collect()
+    };
+    let settings = usual_settings(base);
+    let each_usual = |setting: &Setting| {
+        setting.usual.iter().map(|&value| changes(&[(*setting, value)])).collect()
+    };
+    let mut axes: Vec<Vec<Changes>> = settings.iter().map(each_usual).collect();
+    if base.system.is_none() {
+        axes.push(other_electors(&base.scenario));
     }
-    if scenario.layout().census().nodes > 1 {
-        let values = GUARDS.map(guard).into_iter().chain(literal(base, "write_guard")).collect();
-        axes.push(Some(Axis { key: "write_guard".into(), values }));
+    let has = |wanted: Setting| settings.iter().any(|setting| setting.key == wanted.key);
+    let has_guard = has(common::MIN_REPLICAS) && has(common::MAX_LAG);
+    if (has_guard || base.system.is_none()) && base.plan().nodes.len() > 1 {
+        axes.push(GUARDS.map(changes).into());
     }
-    axes.into_iter().flatten().collect()
+
+    let mut combinations = vec![Changes::new()];
+    for mut axis in axes {
+        if !axis.contains(&Changes::new()) {
+            axis.push(Changes::new());
+        }
+        let extended = |so_far: &Changes| {
+            axis.iter().map(|more| [&so_far[..], more].concat()).collect::<Vec<_>>()
+        };
+        combinations = combinations.iter().flat_map(extended).collect();
+    }
+    combinations
+}
+
+/// The system's settings, and the general ones of any strategy that is not the system's.
+fn usual_settings(base: &BaseScenario) -> Vec<Setting> {
+    let Some(system) = base.system else { return GENERAL.into() };
+    let is_own = |setting: &Setting| {
+        let mut families = Family::ALL.into_iter().filter(|one| setting.key.starts_with(one.key()));
+        families.all(|family| system.info().fits(&base.scenario, family))
+    };
+    let mut settings: Vec<_> = system.settings().into_iter().filter(is_own).collect();
+    settings.extend(GENERAL.into_iter().filter(|setting| !is_own(setting)));
+    settings.sort_by_key(|setting| Family::ALL.map(|one| !setting.key.starts_with(one.key())));
+    settings
+}
+
+/// The electors that one could run instead: protocols that are no part of a product. An elector that
+/// needs no messages is only a yardstick.
+fn other_electors(scenario: &Scenario) -> Vec<Changes> {
+    let owned: Vec<_> = systems().iter().filter_map(|system| system.info().own_elector()).collect();
+    let switch = |elector: &Registration| match elector.about.name {
+        name if name == scenario.strategy(Family::Elector).about.name => Some(Changes::new()),
+        name => (elector.is_per_watcher && !owned.contains(&name))
+            .then(|| vec![(format!("{}.kind", Family::Elector), name.into())]),
+    };
+    Family::Elector.strategies().into_iter().filter_map(switch).collect()
 }

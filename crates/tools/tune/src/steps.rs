@@ -1,12 +1,11 @@
 //! How to get from the present setting to another.
 
-use bytesize::ByteSize;
-use failsim_audit::{Change, Subject};
-use failsim_core::{Document, Time, plain_key};
-use failsim_redis_config::{Procedure, settable_keys, time_units};
+use failsim_catalogue::{Cluster, Model};
+use failsim_core::plain_key;
+use failsim_system::{Change, Procedure};
 
-use crate::Tuning;
-use crate::space::{Candidate, guard_default};
+use crate::candidate::Candidate;
+use crate::tuning::Tuning;
 
 pub(crate) struct Steps {
     /// What to do on the running cluster, for config files.
@@ -18,16 +17,17 @@ pub(crate) struct Steps {
 impl Tuning {
     pub(crate) fn steps(&self, choice: usize) -> Steps {
         let candidate = &self.tried[choice].0;
-        let on_servers = self.request.files.as_ref().and_then(|files| on_servers(files, candidate));
+        let on_servers = self.search.files.as_ref().and_then(|files| on_servers(files, candidate));
         let (procedure, covered) = on_servers.unzip();
         let is_covered = |key: &str| {
             let key = plain_key(key);
             covered.iter().flatten().any(|covered| covered.starts_with(&key))
         };
         let line = |(key, value): &(String, String)| {
-            let is_literal =
-                value.parse::<f64>().is_ok() || value.starts_with(['\'', '"', '[', '{']);
-            if is_literal { format!("{key} = {value}") } else { format!("{key} = {value:?}") }
+            let is_toml = value.parse::<toml::Value>().is_ok();
+            let value =
+                if is_toml { value.clone() } else { toml::Value::from(&**value).to_string() };
+            format!("{key} = {value}")
         };
         Steps {
             procedure,
@@ -38,35 +38,23 @@ impl Tuning {
 
 /// The procedure, and the keys that it sets. They are found by comparing the two scenarios, so the
 /// steps give what was simulated however `--vary` spelt it.
-fn on_servers(files: &Subject, candidate: &Candidate) -> Option<(Procedure, Vec<&'static str>)> {
-    let (mut subject, mut covered) = (files.clone(), Vec::new());
+fn on_servers(files: &Model, candidate: &Candidate) -> Option<(Procedure, Vec<&'static str>)> {
+    let (mut model, mut covered) = (files.clone(), Vec::new());
     let mut procedure = files.deployment.await_health();
-    for key in settable_keys() {
-        let wanted = values(candidate.cluster.document(), key);
-        if let [value] = &wanted[..]
-            && wanted != values(files.cluster.document(), key)
-            && let Ok(Some((after, steps))) =
-                subject.after(&[Change::Set(key.into(), value.clone())])
+    for setting in files.cluster.system.settings() {
+        let distinct_values = |cluster: &Cluster| {
+            let mut values = setting.values(cluster.scenario());
+            values.dedup();
+            values
+        };
+        if let [value] = distinct_values(&candidate.cluster)[..]
+            && distinct_values(&files.cluster) != [value]
+            && let Ok(Some((after, steps))) = model.after(&[Change::Set(setting.key, value)])
         {
-            subject = after;
+            model = after;
             procedure.extend(steps);
-            covered.push(key);
+            covered.push(setting.key);
         }
     }
     (!covered.is_empty()).then_some((procedure, covered))
-}
-
-/// The distinct values of a key, each in one spelling.
-fn values(document: &Document, key: &str) -> Vec<String> {
-    let values = match key {
-        "standby.backlog" => document.get(key).map(|size: ByteSize| vec![size.0.to_string()]),
-        _ if time_units().any(|(time, ..)| time == key) => {
-            document.get(key).map(|times: Vec<Time>| times.iter().map(Time::to_string).collect())
-        }
-        _ => document.get(key),
-    };
-    let mut values =
-        values.unwrap_or_else(|| guard_default(key).map(String::from).into_iter().collect());
-    values.dedup();
-    values
 }

@@ -92,7 +92,7 @@ fn check_name(name: &str) -> Result<(), Problem> {
 /// A client's name and host.
 fn place_client(client: &ClientSettings) -> Result<(String, String), Problem> {
     client.check()?;
-    let name = client.name.clone().unwrap_or_else(|| format!("{:?}", client.kind).to_lowercase());
+    let name = client.name.clone().unwrap_or_else(|| client.kind.name().into());
     check_name(&name).map_err(|problem| problem.under("name"))?;
     let own = || Ok(format!("{}-host", name.to_lowercase()));
     let host = client.host.as_deref().map_or_else(own, host_name).map_err(|p| p.under("host"))?;

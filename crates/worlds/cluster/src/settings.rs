@@ -162,6 +162,17 @@ pub enum ClientKind {
     Pinned,
 }
 
+impl ClientKind {
+    /// What scenarios and flags call it.
+    pub fn name(self) -> &'static str {
+        match self {
+            ClientKind::Following => "following",
+            ClientKind::Reconnecting => "reconnecting",
+            ClientKind::Pinned => "pinned",
+        }
+    }
+}
+
 /// How one client is set up.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]

@@ -1,9 +1,10 @@
 //! Splits an ACL file into its users, as `ACLLoadFromFile` does: at single spaces, with no quoting.
 
+use failsim_system::{Note, SourceLine};
+
 use crate::directive::Directive;
 use crate::error::{Cause, Error};
-use crate::line::{Line, Note};
-use crate::loader::MAX_DIRECTIVES;
+use crate::limits::MAX_DIRECTIVES;
 use crate::quote::HIDDEN;
 
 #[derive(Clone, Default)]
@@ -18,7 +19,7 @@ impl AclFile {
         let mut users = Vec::new();
         let lines = (1..).zip(text.lines().map(str::trim_ascii));
         for (number, text) in lines.filter(|(_, text)| !text.is_empty()) {
-            let line = |text: String| Line { file: file.clone(), number, text };
+            let line = |text: String| SourceLine { file: file.clone(), number, text };
             match text.split(' ').collect::<Vec<_>>()[..] {
                 ["user", ref words @ ..] if !words.is_empty() => {
                     let line = line(format!("user {HIDDEN}"));

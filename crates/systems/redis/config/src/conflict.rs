@@ -1,23 +1,24 @@
 //! Facts that only show when files are read together.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
-use crate::access::{Barrier, Reason, Route};
-use crate::deployment::Deployment;
-use crate::line::Line;
-use crate::member::Member;
+use failsim_core::majority;
+use failsim_system::SourceLine;
+
+use crate::access::{Barrier, Reason};
+use crate::deployment::RedisDeployment;
+use crate::distinct::distinct;
+use crate::mapping::{MAPPINGS, Mapping};
+use crate::member::{Member, Route};
 use crate::secret::Secret;
-use crate::sentinel::Sentinel;
-use crate::setting::Setting;
 
-/// A disagreement between files, with its evidence. [`Deployment::cure`] removes it.
+/// A disagreement between files, with its evidence. [`RedisDeployment::cure`] removes it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Conflict {
     /// Which fact this is.
     pub kind: ConflictKind,
     /// The lines that it concerns.
-    pub lines: Vec<Line>,
+    pub lines: Vec<SourceLine>,
     /// What follows from it.
     pub explanation: String,
 }
@@ -45,31 +46,11 @@ pub enum ConflictKind {
     HostNames,
 }
 
-/// An option's name, the scenario's key, and its value in the unit of the file.
-pub(crate) type SentinelOption =
-    (&'static str, &'static str, fn(&Sentinel) -> (u128, &Option<Line>));
-
-pub(crate) const SHARED_OPTIONS: [SentinelOption; 5] = [
-    ("quorum", "elector.quorum", |s| (s.quorum.value.into(), &s.quorum.line)),
-    ("down-after-milliseconds", "detector.down_after", |s| milliseconds(&s.down_after)),
-    ("failover-timeout", "elector.failover_timeout", |s| milliseconds(&s.failover_timeout)),
-    ("parallel-syncs", "elector.parallel_syncs", |s| {
-        (s.parallel_syncs.value.into(), &s.parallel_syncs.line)
-    }),
-    ("master-reboot-down-after-period", "elector.reboot_down_after", |s| {
-        milliseconds(&s.reboot_down_after)
-    }),
-];
-
-fn milliseconds(setting: &Setting<Duration>) -> (u128, &Option<Line>) {
-    (setting.value.as_millis(), &setting.line)
-}
-
 impl Conflict {
     /// Drops repeats, which arise when files share an include or several processes share a line.
     fn new(
         kind: ConflictKind,
-        lines: impl IntoIterator<Item = Line>,
+        lines: impl IntoIterator<Item = SourceLine>,
         explanation: impl Into<String>,
     ) -> Self {
         let by_place = lines.into_iter().map(|line| ((line.file.clone(), line.number), line));
@@ -78,20 +59,17 @@ impl Conflict {
     }
 }
 
-impl Deployment {
+impl RedisDeployment {
     /// The disagreements between the files, in the order in which they are safest to cure.
     pub fn conflicts(&self) -> Vec<Conflict> {
         let mut conflicts = self.barrier_conflicts();
         conflicts.extend(self.shared_ids());
         conflicts.extend(self.different_passwords());
-        conflicts.extend(SHARED_OPTIONS.into_iter().filter_map(|o| self.different_setting(o)));
+        let shared = MAPPINGS.into_iter().filter(Mapping::is_for_sentinels);
+        conflicts.extend(shared.filter_map(|mapping| self.different_setting(mapping)));
         conflicts.extend(self.more_peers_than_files());
         conflicts.extend(self.host_names());
         conflicts
-    }
-
-    pub(crate) fn given_sentinels(&self) -> impl Iterator<Item = &Sentinel> + Clone {
-        self.sentinels.iter().filter(|sentinel| sentinel.file.is_some())
     }
 
     /// Sentinels that take a healthy primary for down would replace it as soon as they could, so
@@ -146,9 +124,12 @@ impl Deployment {
             .then(|| Conflict::new(ConflictKind::DifferentPasswords, lines, explanation))
     }
 
-    fn different_setting(&self, (option, key, read): SentinelOption) -> Option<Conflict> {
-        let values = distinct(self.given_sentinels().map(|sentinel| read(sentinel).0.to_string()));
-        let lines = self.given_sentinels().filter_map(|sentinel| read(sentinel).1.clone());
+    fn different_setting(&self, mapping: Mapping) -> Option<Conflict> {
+        let (option, key) = (mapping.option(), mapping.setting.key);
+        let mut given = mapping.configured(self);
+        given.retain(|&(sentinel, _)| self.file(sentinel).is_some());
+        let values = distinct(given.iter().map(|(_, own)| mapping.argument(own.value)));
+        let lines = given.into_iter().filter_map(|(_, own)| own.line);
         let explanation = format!(
             "The Sentinels differ in {option} ({}), which is legal but makes a failover depend on \
              which of them survive and lead.",
@@ -166,7 +147,7 @@ impl Deployment {
         let explanation = format!(
             "The files know {voters} Sentinels but cover only {files}. Any that no longer run still \
              count toward the majority of {}.",
-            voters / 2 + 1,
+            majority(voters),
         );
         let kind = ConflictKind::MorePeersThanFiles { files };
         (files > 1 && !lines.is_empty()).then(|| Conflict::new(kind, lines, explanation))
@@ -260,14 +241,4 @@ fn explain(route: Route, reason: Reason, barriers: &[Barrier]) -> String {
             "{caller} logs in to {other} {target} as a user that may not use {names}{channel}."
         ),
     }
-}
-
-pub(crate) fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut kept = Vec::new();
-    for item in items {
-        if !kept.contains(&item) {
-            kept.push(item);
-        }
-    }
-    kept
 }

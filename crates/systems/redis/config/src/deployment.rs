@@ -1,87 +1,57 @@
-//! Puts the files of one deployment together.
+//! One master's Sentinels and data nodes, with their effective settings.
 
-use std::cmp::Reverse;
-use std::path::PathBuf;
-use std::time::Duration;
+use failsim_cluster::Persistence;
+use failsim_core::Time;
+use failsim_system::Note;
 
-use crate::access::Access;
-use crate::conflict::distinct;
-use crate::error::Error;
-use crate::files::Files;
-use crate::guess::Unknown;
-use crate::line::{Note, Severity};
-use crate::member::Member;
-use crate::node::{Node, Persistence};
-use crate::sentinel::Sentinel;
-use crate::sentinel_file::Monitor;
-use crate::setting::{Address, Setting};
-use crate::{placement, roster, voters};
-
-/// The most replicas, and the most Sentinels, that a scenario holds.
-pub(crate) const MAX_MEMBERS: usize = 63;
+use crate::member::{Member, Route};
+use crate::node::NodeConfig;
+use crate::secret::Credentials;
+use crate::security::Security;
+use crate::sentinel::SentinelConfig;
+use crate::sourced::{Address, Sourced};
 
 /// One master's Sentinels and data nodes, with their effective settings.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Deployment {
+#[derive(Clone, Debug, PartialEq)]
+pub struct RedisDeployment {
     /// The master's name.
     pub master: String,
     /// Whether the Sentinels monitor others too.
     pub(crate) has_other_masters: bool,
     /// The primary's address, from the Sentinels with the highest `config-epoch`.
-    pub primary: Option<Setting<Address>>,
+    pub primary: Option<Sourced<Address>>,
     /// Every voter, known or assumed, in the order of the scenario's watchers. Never empty.
-    pub sentinels: Vec<Sentinel>,
+    pub sentinels: Vec<SentinelConfig>,
     /// How many of them, the last, no longer run.
     pub dead_sentinels: usize,
     /// Every data node, known or assumed, the primary first. Never empty.
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<NodeConfig>,
     /// The node that the files show as the primary.
     pub(crate) first_primary: Member,
+    /// How fast the application writes, which decides the `save` rule that fires.
+    pub writes_per_second: f64,
     /// What the files leave open.
     pub unknown: Unknown,
     /// What the files' owner should know, the gravest first.
     pub notes: Vec<Note>,
 }
 
-impl Deployment {
-    /// Reads Sentinel, data node and ACL files, in any order, telling a Sentinel's from its content.
-    ///
-    /// `master` chooses among several monitored masters.
-    pub fn read(paths: &[PathBuf], master: Option<&str>) -> Result<Self, Error> {
-        let Files { master, has_other_masters, has_bystanders, monitors, nodes, mut notes } =
-            Files::read(paths, master)?;
-        let primary = current_primary(&monitors);
-        let address = primary.as_ref().map(|primary| &primary.value);
-        let mut deployment = Self {
-            sentinels: voters::gather(&monitors)?,
-            dead_sentinels: 0,
-            nodes: roster::gather(address, &monitors, &nodes, &mut notes)?,
-            first_primary: Member::PRIMARY,
-            unknown: Unknown::of(&monitors, &nodes, has_bystanders),
-            master,
-            has_other_masters,
-            primary,
-            notes,
-        };
-        deployment.give_addresses_to_their_owners();
-        placement::place(&mut deployment.nodes, &mut deployment.sentinels);
-        if deployment.is_on_one_host() {
-            deployment.nodes.iter_mut().for_each(|node| node.host = 1);
-            deployment.sentinels.iter_mut().for_each(|sentinel| sentinel.host = 1);
-        }
-        if deployment.nodes.iter().any(|node| node.is_listed) {
-            deployment.assume_unprotected();
-        }
-        deployment.note_stale_sentinels();
-        deployment.note_what_cannot_be_judged();
-        Ok(deployment)
-    }
+/// The facts that no file states, and that are therefore assumed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Unknown {
+    /// The number of Sentinels: none lists a peer, and there are under three files.
+    pub peers: bool,
+    /// The number of replicas: no Sentinel lists one, and there are under three nodes' files.
+    pub replicas: bool,
+    /// What the nodes without a file log in with, since no replica's file shows it.
+    pub(crate) credentials: bool,
+    /// Whether NAT, flags and protected mode let every process find the others.
+    pub(crate) network: bool,
+    /// Whether some Sentinel whose file was given does not monitor this master.
+    pub(crate) has_bystanders: bool,
+}
 
-    /// Three Sentinels with a quorum of 2 and three data nodes, all with the defaults of Redis 7.
-    pub fn stock() -> Self {
-        Self::read(&[], None).expect("there is no file to refuse")
-    }
-
+impl RedisDeployment {
     /// Whether any file was given.
     pub fn has_files(&self) -> bool {
         self.members().any(|member| self.file(member).is_some())
@@ -89,15 +59,9 @@ impl Deployment {
 
     /// The longest time between snapshots, at a steady write rate, on the nodes that restart from
     /// one. `None` if there is no such node, or if no rule fires at that rate.
-    pub fn snapshot_interval(&self, writes_per_second: f64) -> Option<Duration> {
+    pub fn snapshot_interval(&self, writes_per_second: f64) -> Option<Time> {
         let nodes = self.nodes_with(Persistence::Snapshot);
         nodes.filter_map(|node| node.snapshot_interval(writes_per_second)).max()
-    }
-
-    /// For each node, whether Sentinel could reach it and promote it, were its priority above zero.
-    pub fn promotable(&self) -> Vec<bool> {
-        let access = Access::new(self);
-        self.all_nodes().map(|node| access.can_promote(node)).collect()
     }
 
     /// The deployment after a failover to `node`, which changes places with the primary.
@@ -114,7 +78,7 @@ impl Deployment {
         self.sentinels.truncate(count.max(1));
         while self.sentinels.len() < count {
             let host = free_host(self.sentinels.iter().map(|sentinel| sentinel.host));
-            self.sentinels.push(Sentinel { host, ..self.sentinels[0].lookalike() });
+            self.sentinels.push(SentinelConfig { host, ..self.sentinels[0].lookalike() });
         }
     }
 
@@ -124,103 +88,120 @@ impl Deployment {
         self.nodes.truncate(count + 1);
         while let Some(last) = self.nodes.last().filter(|_| self.nodes.len() <= count) {
             let host = free_host(self.nodes.iter().map(|node| node.host));
-            self.nodes.push(Node { host, ..last.lookalike() });
+            self.nodes.push(NodeConfig { host, ..last.lookalike() });
         }
     }
 
-    pub(crate) fn nodes_with(&self, persistence: Persistence) -> impl Iterator<Item = &Node> {
+    pub(crate) fn nodes_with(&self, persistence: Persistence) -> impl Iterator<Item = &NodeConfig> {
         self.nodes.iter().filter(move |node| node.persistence().value == persistence)
     }
 
     /// Whether `sentinel`, one of [`Self::sentinels`], carries the same `myid` as another.
-    pub(crate) fn shares_id(&self, sentinel: &Sentinel) -> bool {
+    pub(crate) fn shares_id(&self, sentinel: &SentinelConfig) -> bool {
         self.sentinels.iter().filter(|other| other.has_id_of(sentinel)).count() > 1
     }
 
-    /// Of the processes that announce one address, it is the one's that binds it, or else the first's.
-    fn give_addresses_to_their_owners(&mut self) {
-        for member in self.members() {
-            let listener = &self.security(member).listener;
-            let Some(own) = self.address(member).filter(|own| own.port != 0) else { continue };
-            let has_better_claim = |other| {
-                self.address(other) == Some(own)
-                    && (other < member || self.security(other).listener.binds(own))
-            };
-            let is_announced = listener.announced().as_ref() == Some(own) && !listener.binds(own);
-            if is_announced && member != Member::PRIMARY && self.members().any(has_better_claim) {
-                *self.address_mut(member) = listener.bound();
-            }
+    pub(crate) fn given_sentinels(&self) -> impl Iterator<Item = &SentinelConfig> + Clone {
+        self.sentinels.iter().filter(|sentinel| sentinel.file.is_some())
+    }
+
+    /// Every caller with every process that it may have to call, whichever node is the primary.
+    pub(crate) fn calls(&self) -> impl Iterator<Item = (Member, Member)> {
+        let is_made = |&(from, to): &(Member, Member)| {
+            from != to && (from.is_sentinel() || !to.is_sentinel())
+        };
+        self.members().flat_map(|from| self.members().map(move |to| (from, to))).filter(is_made)
+    }
+
+    pub(crate) fn all_nodes(&self) -> impl Iterator<Item = Member> + Clone + use<> {
+        (0..self.nodes.len()).map(Member::Node)
+    }
+
+    pub(crate) fn all_sentinels(&self) -> impl Iterator<Item = Member> + Clone + use<> {
+        (0..self.sentinels.len()).map(Member::Sentinel)
+    }
+
+    /// The primary, the replicas and then the Sentinels.
+    pub(crate) fn members(&self) -> impl Iterator<Item = Member> + Clone + use<> {
+        self.all_nodes().chain(self.all_sentinels())
+    }
+
+    /// Every process of the same kind, itself included.
+    pub(crate) fn all_like(&self, member: Member) -> impl Iterator<Item = Member> + Clone + use<> {
+        self.members().filter(move |other| other.is_sentinel() == member.is_sentinel())
+    }
+
+    /// Whether the file of any process of its kind was given.
+    pub(crate) fn has_files_like(&self, member: Member) -> bool {
+        self.all_like(member).any(|other| self.file(other).is_some())
+    }
+
+    pub(crate) fn sentinel(&self, member: Member) -> Option<&SentinelConfig> {
+        member.is_sentinel().then(|| &self.sentinels[member.index()])
+    }
+
+    /// Its own file, if that was given.
+    pub fn file(&self, member: Member) -> Option<&String> {
+        match member {
+            Member::Node(index) => self.nodes[index].file.as_ref(),
+            Member::Sentinel(index) => self.sentinels[index].file.as_ref(),
         }
     }
 
-    /// A loopback address for the primary may be a placeholder, but not if a replica follows it too.
-    fn is_on_one_host(&self) -> bool {
-        self.primary.as_ref().is_some_and(|primary| primary.value.is_local())
-            && self.followed_address().is_some_and(Address::is_local)
+    /// Its address, if a file shows it.
+    pub fn address(&self, member: Member) -> Option<&Address> {
+        match member {
+            Member::Node(index) => self.nodes[index].address.as_ref(),
+            Member::Sentinel(index) => self.sentinels[index].address.as_ref(),
+        }
     }
 
-    /// A note on each process that wants a port which an earlier one on its host has taken.
-    fn taken_ports(&self) -> impl Iterator<Item = Note> {
-        let clashes = |a, b| {
-            let [own, other] = [a, b].map(|member| &self.security(member).listener);
-            let share_host =
-                self.is_on_one_host() || own.bound().is_some() && own.bound() == other.bound();
-            share_host && self.file(a).is_some() && own.clashes_with(other)
-        };
-        self.members().filter_map(move |member| {
-            let first = self.members().find(|&other| other < member && clashes(other, member))?;
-            let message = format!(
-                "{} and {} listen on the same address and port, so one will not start",
-                self.file(first)?,
-                self.file(member)?
-            );
-            Some(Note { severity: Severity::Unjudged, line: None, message })
-        })
+    pub(crate) fn address_mut(&mut self, member: Member) -> &mut Option<Address> {
+        match member {
+            Member::Node(index) => &mut self.nodes[index].address,
+            Member::Sentinel(index) => &mut self.sentinels[index].address,
+        }
     }
 
-    fn note_stale_sentinels(&mut self) {
-        let message = "this Sentinel has missed a failover, and its peers will put it right; do not edit \
-                       the line, or it may take the primary for a replica";
-        let newest = self.sentinels.iter().map(|sentinel| sentinel.config_epoch.value).max();
-        let stale =
-            self.given_sentinels().filter(|sentinel| Some(sentinel.config_epoch.value) < newest);
-        let monitors = stale.filter_map(|sentinel| sentinel.primary.as_ref());
-        let astray = monitors
-            .filter(|own| self.primary.as_ref().is_some_and(|current| current.value != own.value));
-        let mut notes =
-            astray.filter_map(|own| Some(Note::info(own.line.as_ref()?, message))).collect();
-        self.notes.append(&mut notes);
+    pub(crate) fn host(&self, member: Member) -> usize {
+        match member {
+            Member::Node(index) => self.nodes[index].host,
+            Member::Sentinel(index) => self.sentinels[index].host,
+        }
     }
 
-    fn note_what_cannot_be_judged(&mut self) {
-        let message = "this address leads to another process, which Sentinel will mistake for this \
-                       one; it is played as unreachable, but the real harm can be worse";
-        let astray = self.members().filter(|&member| self.announces_wrongly(member));
-        let lines =
-            astray.filter_map(|member| self.security(member).listener.announced_host.line.as_ref());
-        let notes = lines
-            .map(|line| Note::unjudged(line, message))
-            .chain(self.unknown_logins())
-            .chain(self.lacks_user_for_sentinels())
-            .chain(self.taken_ports());
-        let mut notes = distinct(notes);
-        self.notes.append(&mut notes);
-        self.notes.sort_by_key(|note| note.severity);
+    pub(crate) fn security(&self, member: Member) -> &Security {
+        match member {
+            Member::Node(index) => &self.nodes[index].security,
+            Member::Sentinel(index) => &self.sentinels[index].security,
+        }
+    }
+
+    pub(crate) fn security_mut(&mut self, member: Member) -> &mut Security {
+        match member {
+            Member::Node(index) => &mut self.nodes[index].security,
+            Member::Sentinel(index) => &mut self.sentinels[index].security,
+        }
+    }
+
+    pub(crate) fn credentials(&self, caller: Member, route: Route) -> &Credentials {
+        match route {
+            Route::Monitoring => &self.sentinels[caller.index()].credentials,
+            Route::Replication => &self.nodes[caller.index()].credentials,
+            Route::Peering => &self.sentinels[caller.index()].peer_credentials,
+        }
+    }
+
+    pub(crate) fn credentials_mut(&mut self, caller: Member, route: Route) -> &mut Credentials {
+        match route {
+            Route::Monitoring => &mut self.sentinels[caller.index()].credentials,
+            Route::Replication => &mut self.nodes[caller.index()].credentials,
+            Route::Peering => &mut self.sentinels[caller.index()].peer_credentials,
+        }
     }
 }
 
-/// Of the Sentinels with the highest `config-epoch`, the address that most monitor.
-fn current_primary(monitors: &[Monitor]) -> Option<Setting<Address>> {
-    let sentinels = || monitors.iter().map(|monitor| &monitor.sentinel);
-    let address = |sentinel: &Sentinel| sentinel.primary.as_ref().map(|own| own.value.clone());
-    let support = |one: &&Sentinel| {
-        let alike = sentinels().filter(|other| address(other) == address(one)).count();
-        let is_network = address(one).is_some_and(|address| !address.is_local());
-        Reverse((one.config_epoch.value, is_network, alike))
-    };
-    sentinels().min_by_key(support)?.primary.clone()
-}
-
+/// The lowest number of a host that is not taken.
 pub(crate) fn free_host(taken: impl Iterator<Item = usize> + Clone) -> usize {
     (1..).find(|&host| taken.clone().all(|other| other != host)).unwrap_or_default()
 }

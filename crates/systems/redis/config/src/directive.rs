@@ -1,18 +1,22 @@
 //! Turns one line of text into a directive with the right number of arguments.
 
+use failsim_system::{Note, SourceLine};
+
 use crate::error::{Cause, Error};
-use crate::line::{Line, Note};
 use crate::quote::quote;
 use crate::template;
 use crate::vocabulary::{self, Form};
 use crate::words::{self, Words};
+
+/// The file of the lines that advice adds.
+pub(crate) const PLANNED: &str = "the plan";
 
 /// A known directive. It has no `Debug`, since its arguments may be secrets.
 #[derive(Clone)]
 pub(crate) struct Directive {
     pub(crate) form: Form,
     pub(crate) arguments: Vec<String>,
-    pub(crate) line: Line,
+    pub(crate) line: SourceLine,
 }
 
 impl Directive {
@@ -29,7 +33,7 @@ impl Directive {
         let arguments = words.split_off(words.len().min(if is_option { 2 } else { 1 }));
         let typed = words.join(" ");
         let quoted = quote(&typed, &arguments, balanced && !joined);
-        let line = Line { file: file.to_owned(), number, text: quoted };
+        let line = SourceLine { file: file.to_owned(), number, text: quoted };
         let name = typed.to_ascii_lowercase();
         let form = Form::of(&name);
 
@@ -50,7 +54,7 @@ impl Directive {
             Cause::Arguments(format!("{} {}", form.name, form.arguments))
         } else if name.strip_prefix("sentinel ").and_then(Form::of).is_some() {
             let text = format!("sentinel {}", quote(&name["sentinel ".len()..], &[], false));
-            return Err(Cause::NotAnOption.at(&Line { text, ..line }));
+            return Err(Cause::NotAnOption.at(&SourceLine { text, ..line }));
         } else {
             notes.extend(unknown(&name, &line));
             return Ok(None);
@@ -63,7 +67,7 @@ impl Directive {
         let form = Form::of(name).expect("the reader knows its own directives");
         let text = format!("{name} {}", arguments.join(" "));
         let arguments = arguments.iter().map(|&argument| argument.to_owned()).collect();
-        Self { form, arguments, line: Line { file: "the plan".to_owned(), number: 1, text } }
+        Self { form, arguments, line: SourceLine { file: PLANNED.to_owned(), number: 1, text } }
     }
 
     pub(crate) fn is_sentinel_option(&self) -> bool {
@@ -92,7 +96,7 @@ fn has_odd_space(name: &str, form: Option<Form>, arguments: &[String]) -> bool {
     name.contains(is_odd) || (is_miscounted && arguments.iter().any(|word| word.contains(is_odd)))
 }
 
-fn unknown(name: &str, line: &Line) -> Option<Note> {
+fn unknown(name: &str, line: &SourceLine) -> Option<Note> {
     let with_prefix = format!("sentinel {name}");
     if let Some(meant) = vocabulary::near_miss(name).or_else(|| vocabulary::near_miss(&with_prefix))
     {

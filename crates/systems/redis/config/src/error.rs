@@ -2,10 +2,12 @@
 
 use std::io;
 
-use crate::deployment::MAX_MEMBERS;
-use crate::files::MAX_FILES;
-use crate::line::Line;
-use crate::loader::{MAX_DEPTH, MAX_DIRECTIVES, MAX_INCLUDES, MAX_MEBIBYTES, MAX_WILDCARD_LEVELS};
+use failsim_core::MAX_MEMBERS;
+use failsim_system::SourceLine;
+
+use crate::limits::{
+    MAX_DEPTH, MAX_DIRECTIVES, MAX_FILES, MAX_INCLUDES, MAX_MEBIBYTES, MAX_WILDCARD_LEVELS,
+};
 
 /// Why a set of files describes no deployment. Each message gives the cause and the remedy.
 #[derive(Debug, thiserror::Error)]
@@ -14,7 +16,7 @@ pub enum Error {
     #[error("{line}: {cause}")]
     Line {
         /// The line, without secrets.
-        line: Line,
+        line: SourceLine,
         /// What is wrong with it.
         cause: Cause,
     },
@@ -152,7 +154,7 @@ pub enum Cause {
     UnknownMaster(Vec<String>),
     /// The line repeats what may be said only once.
     #[error("repeats {0}, so the server will not start; remove one of the two")]
-    Duplicate(Box<Line>),
+    Duplicate(Box<SourceLine>),
     /// Users are declared both in a config file and in an ACL file.
     #[error(
         "the server will not start with both `user` lines and an `aclfile`; keep one of the two"
@@ -202,7 +204,7 @@ pub enum Cause {
 }
 
 impl Cause {
-    pub(crate) fn at(self, line: &Line) -> Error {
+    pub(crate) fn at(self, line: &SourceLine) -> Error {
         Error::Line { line: line.clone(), cause: self }
     }
 

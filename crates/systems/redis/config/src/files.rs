@@ -3,14 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use failsim_system::Note;
+
 use crate::error::Error;
-use crate::line::{Note, printable, printable_path};
+use crate::limits::MAX_FILES;
 use crate::loader::{self, Config};
-use crate::node::Node;
+use crate::node::NodeConfig;
+use crate::printable::{printable, printable_path};
 use crate::sentinel_file::{self, Monitor};
 use crate::{node_file, overlay};
 
-pub(crate) const MAX_FILES: usize = 256;
 /// The master's name in the stock sentinel.conf.
 const STOCK_MASTER: &str = "mymaster";
 
@@ -21,7 +23,7 @@ pub(crate) struct Files {
     /// Whether some Sentinel does not monitor this one.
     pub(crate) has_bystanders: bool,
     pub(crate) monitors: Vec<Monitor>,
-    pub(crate) nodes: Vec<Node>,
+    pub(crate) nodes: Vec<NodeConfig>,
     pub(crate) notes: Vec<Note>,
 }
 

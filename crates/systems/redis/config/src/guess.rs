@@ -1,65 +1,16 @@
 //! What the files leave open, and the worse cases that they would fit as well.
 
-use crate::conflict::distinct;
-use crate::deployment::Deployment;
-use crate::line::Line;
+use failsim_system::{Guess, SourceLine};
+
+use crate::deployment::RedisDeployment;
+use crate::distinct::distinct;
 use crate::member::Member;
-use crate::node::Node;
-use crate::sentinel::Sentinel;
-use crate::sentinel_file::Monitor;
-use crate::setting::{Address, Setting};
-use crate::{roster, voters};
+use crate::node::NodeConfig;
+use crate::roster;
+use crate::sentinel::SentinelConfig;
+use crate::sourced::{Address, Sourced};
 
-/// The facts that no file states, and that are therefore assumed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Unknown {
-    /// The number of Sentinels: none lists a peer, and there are under three files.
-    pub peers: bool,
-    /// The number of replicas: no Sentinel lists one, and there are under three nodes' files.
-    pub replicas: bool,
-    /// What the nodes without a file log in with, since no replica's file shows it.
-    pub(crate) credentials: bool,
-    /// Whether NAT, flags and protected mode let every process find the others.
-    pub(crate) network: bool,
-    /// Whether some Sentinel whose file was given does not monitor this master.
-    has_bystanders: bool,
-}
-
-impl Unknown {
-    pub(crate) fn of(monitors: &[Monitor], nodes: &[Node], has_bystanders: bool) -> Self {
-        let none_lists = |count: fn(&Monitor) -> usize| monitors.iter().all(|m| count(m) == 0);
-        Self {
-            peers: none_lists(|m| m.peers.len()) && monitors.len() < voters::USUAL_COUNT,
-            replicas: none_lists(|m| m.replicas.len()) && nodes.len() < roster::USUAL_COUNT,
-            credentials: nodes.iter().all(|node| node.replica_of.value.is_none()),
-            network: true,
-            has_bystanders,
-        }
-    }
-}
-
-/// An assumed fact that might well be otherwise.
-#[derive(Clone, Debug)]
-pub struct Guess {
-    /// What is assumed, as a sentence.
-    pub assumed: String,
-    /// The other case, as in "with 2 Sentinels".
-    pub otherwise: String,
-    /// The flag or the files that settle it.
-    pub remedy: &'static str,
-    /// The deployment in the other case.
-    pub alternative: Deployment,
-}
-
-impl Guess {
-    /// Says that the guess matters, given what follows in the other case.
-    pub fn warning(&self, consequence: &str) -> String {
-        let Self { assumed, otherwise, remedy, .. } = self;
-        format!("{assumed} But {otherwise}, {consequence}. Settle it with {remedy}.")
-    }
-}
-
-impl Deployment {
+impl RedisDeployment {
     /// Takes it that NAT and flags make all addresses and roles fit, and that protected mode is off
     /// wherever no line turns it on.
     pub fn assume_reachable(&mut self) {
@@ -75,7 +26,7 @@ impl Deployment {
 
     /// The guesses that could hide a blocked failover. The stock deployment describes nobody's
     /// cluster, and so has none.
-    pub fn guesses(&self) -> Vec<Guess> {
+    pub fn guesses(&self) -> Vec<Guess<Self>> {
         let all = [
             Self::fewer_sentinels,
             Self::fewer_replicas,
@@ -100,7 +51,7 @@ impl Deployment {
     }
 
     /// Nobody means to run fewer Sentinels than their quorum, but some may have been left without this master.
-    fn fewer_sentinels(&self) -> Option<Guess> {
+    fn fewer_sentinels(&self) -> Option<Guess<Self>> {
         let (assumed, files) = (self.sentinels.len(), self.files_like(Member::Sentinel(0)));
         let quorums = self.sentinels.iter().map(|sentinel| sentinel.quorum.value as usize);
         let least = quorums
@@ -109,30 +60,30 @@ impl Deployment {
         (self.unknown.peers && files > 0 && least < assumed).then(|| Guess {
             assumed: format!("No file lists the Sentinels, so {assumed} are a guess."),
             otherwise: format!("with {least} Sentinel{}", if least == 1 { "" } else { "s" }),
-            remedy: "--sentinels N, or a running Sentinel's file",
+            settled_by: "--sentinels N, or a running Sentinel's file",
             alternative: self.changed(|all| all.resize_sentinels(least)),
         })
     }
 
-    fn fewer_replicas(&self) -> Option<Guess> {
+    fn fewer_replicas(&self) -> Option<Guess<Self>> {
         let assumed = self.nodes.len() - 1;
         let least = self.nodes[1..].iter().filter(|node| node.file.is_some()).count().max(1);
         (self.unknown.replicas && least < assumed).then(|| Guess {
             assumed: format!("No file lists the replicas, so {assumed} are a guess."),
             otherwise: "with 1 replica".into(),
-            remedy: "--replicas N, or a running Sentinel's file",
+            settled_by: "--replicas N, or a running Sentinel's file",
             alternative: self.changed(|all| all.resize_replicas(least)),
         })
     }
 
     /// A priority singles a replica out, unless all replicas share its file.
-    fn shared_priority(&self) -> Option<Guess> {
+    fn shared_priority(&self) -> Option<Guess<Self>> {
         let priority = &roster::model_file(&self.nodes)?.priority;
-        let is_unseen = |node: &Node| node.file.is_none() && node.priority.value > 0;
+        let is_unseen = |node: &NodeConfig| node.file.is_none() && node.priority.value > 0;
         (priority.value == 0 && self.nodes[1..].iter().any(is_unseen)).then(|| Guess {
             assumed: "The replicas without a file are taken to have a priority above 0.".into(),
             otherwise: "if they share the file with priority 0".into(),
-            remedy: "each replica's file",
+            settled_by: "each replica's file",
             alternative: self.changed(|all| {
                 all.nodes[1..]
                     .iter_mut()
@@ -143,10 +94,10 @@ impl Deployment {
     }
 
     /// Sentinels that have found each other monitor one node, whatever they call it.
-    fn different_names(&self) -> Option<Guess> {
+    fn different_names(&self) -> Option<Guess<Self>> {
         let primary = &self.primary.as_ref()?.value;
-        let is_apart = |sentinel: &Sentinel| {
-            let differs = |own: &Setting<Address>| {
+        let is_apart = |sentinel: &SentinelConfig| {
+            let differs = |own: &Sourced<Address>| {
                 own.value.host != primary.host && (own.value.is_name() || primary.is_name())
             };
             !sentinel.lists_peers
@@ -156,28 +107,28 @@ impl Deployment {
         (self.unknown.network && self.sentinels.iter().any(is_apart)).then(|| Guess {
             assumed: "The Sentinels name the primary in different ways, which are taken to mean one host.".into(),
             otherwise: "if they mean different hosts".into(),
-            remedy: "one name in all monitor lines, or --reachable",
+            settled_by: "one name in all monitor lines, or --reachable",
             alternative: self.changed(|all| {
                 all.sentinels.iter_mut().filter(|sentinel| is_apart(sentinel)).for_each(|sentinel| sentinel.security.is_cut_off = true);
             }),
         })
     }
 
-    fn shared_file(&self) -> Option<Guess> {
+    fn shared_file(&self) -> Option<Guess<Self>> {
         let alternative = self.changed(|all| all.unknown.credentials = false);
         self.has_fewer_barriers_than(&alternative).then(|| Guess {
             assumed:
                 "No replica's file was given, so replicas are taken to have the right masterauth."
                     .into(),
             otherwise: "if they share the file that lacks it".into(),
-            remedy: "a replica's file",
+            settled_by: "a replica's file",
             alternative,
         })
     }
 
     /// A file that says where to listen may be a container's or a server's. Any other is taken for a
     /// fragment, and so is one with only a port that may stand for several nodes.
-    fn protected_by_default(&self) -> Option<Guess> {
+    fn protected_by_default(&self) -> Option<Guess<Self>> {
         let is_open = self.unknown.network && self.nodes.iter().all(|node| !node.is_listed);
         let are_all_given = self.nodes.iter().all(|node| node.file.is_some());
         let alternative = self.changed(|all| {
@@ -192,16 +143,15 @@ impl Deployment {
                 "No line sets protected-mode, so it is taken to be off, as in the container images."
                     .into(),
             otherwise: "if it is on, as in other builds of Redis 7".into(),
-            remedy: "a protected-mode line, or --reachable",
+            settled_by: "a protected-mode line, or --reachable",
             alternative,
         })
     }
 
-    fn no_forwarding(&self) -> Option<Guess> {
+    fn no_forwarding(&self) -> Option<Guess<Self>> {
         let unproven = |member| {
             let mut lines = self.security(member).listener.needs_forwarding(self.address(member));
             lines.retain(|_| self.file(member).is_some());
-
             lines
         };
         let lines = distinct(self.members().flat_map(unproven).map(|line| line.to_string()));
@@ -211,7 +161,7 @@ impl Deployment {
                 lines.join(", ")
             ),
             otherwise: "without NAT".into(),
-            remedy: "addresses that agree, or --reachable",
+            settled_by: "addresses that agree, or --reachable",
             alternative: self.changed(|all| {
                 for member in self.members().filter(|&member| !unproven(member).is_empty()) {
                     all.security_mut(member).is_cut_off = true;
@@ -221,7 +171,7 @@ impl Deployment {
     }
 
     /// Until a Sentinel has seen a replica, only `replicaof` lines show who follows whom.
-    fn roles_as_written(&self) -> Option<Guess> {
+    fn roles_as_written(&self) -> Option<Guess<Self>> {
         let astray: Vec<_> = self
             .all_nodes()
             .filter_map(|node| Some((node, self.wrong_role(node.index())?)))
@@ -238,7 +188,7 @@ impl Deployment {
                 "The nodes' roles ({evidence}) do not fit {monitor}, so flags or commands are taken to put them right."
             ),
             otherwise: "with the roles as written".into(),
-            remedy: "replicaof lines that fit, a running Sentinel's file, or --reachable",
+            settled_by: "replicaof lines that fit, a running Sentinel's file, or --reachable",
             alternative: self.changed(|all| {
                 // Replicas without a file are taken to be like those with one.
                 let unseen = self.all_nodes().skip(1).filter(|&node| self.file(node).is_none());
@@ -256,7 +206,7 @@ impl Deployment {
         let node = &self.nodes[index];
         let Some(file) = &node.file else {
             // So many files are likely all there are, and then the primary's has the line too.
-            let has_all = index == 0 && self.files_like(Member::PRIMARY) >= roster::USUAL_COUNT;
+            let has_all = index == 0 && self.files_like(Member::PRIMARY) >= roster::usual_count();
             return has_all.then(|| "every file has replicaof".into());
         };
         let Some(followed) = &node.replica_of.value else {
@@ -269,7 +219,7 @@ impl Deployment {
         let are_comparable =
             [followed, primary].iter().all(|one| one.ip().is_some() && one.port != 0);
         let is_astray = index == 0 || are_comparable && followed != primary;
-        node.replica_of.line.as_ref().filter(|_| is_astray).map(Line::to_string)
+        node.replica_of.line.as_ref().filter(|_| is_astray).map(SourceLine::to_string)
     }
 
     fn has_fewer_barriers_than(&self, other: &Self) -> bool {

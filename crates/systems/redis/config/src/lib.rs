@@ -1,26 +1,28 @@
-//! Reads Redis and Valkey config files and turns them into a failsim scenario.
+//! Reads Redis and Valkey config files, writes them as a failsim scenario, and gives the steps that
+//! change them on a running cluster.
 //!
 //! ```
-//! let deployment = failsim_redis_config::Deployment::stock();
+//! let deployment = failsim_redis_config::RedisDeployment::stock();
 //! assert_eq!(deployment.sentinels[0].quorum.value, 2);
 //! assert!(deployment.scenario().contains("down_after = \"30s\""));
 //! ```
 //!
-//! Nothing here prints, runs a script or looks up a host. A [`Line`] is rebuilt from the words
+//! Nothing here prints, runs a script or looks up a host. A quoted line is rebuilt from the words
 //! that an allow-list names, so no note, error or `Debug` output holds a password.
 
 mod access;
 mod acl_file;
+mod command;
 mod conflict;
 mod denials;
 mod deployment;
 mod directive;
-mod document;
+mod distinct;
 mod error;
 mod files;
 mod foreign;
 mod guess;
-mod line;
+mod limits;
 mod loader;
 pub mod mapping;
 mod member;
@@ -28,14 +30,17 @@ mod node;
 mod node_file;
 mod overlay;
 mod placement;
+mod printable;
 mod procedure;
 mod quote;
+mod reading;
 mod roster;
 mod scenario;
 mod secret;
+mod security;
 mod sentinel;
 mod sentinel_file;
-mod setting;
+mod sourced;
 mod stand_ins;
 mod template;
 mod values;
@@ -43,16 +48,14 @@ mod vocabulary;
 mod voters;
 mod words;
 
-pub use access::{Reason, Route};
+pub use access::Reason;
 pub use conflict::{Conflict, ConflictKind};
-pub use deployment::Deployment;
+pub use deployment::{RedisDeployment, Unknown};
 pub use error::{Cause, Error};
-pub use guess::{Guess, Unknown};
-pub use line::{Line, Note, Severity};
-pub use member::Member;
-pub use node::{Fsync, Node, Persistence, SaveRule};
-pub use procedure::{Action, Edit, Expected, Procedure, Step, settable_keys, time_units};
-pub use scenario::assumed;
-pub use sentinel::Sentinel;
-pub use setting::{Address, Setting};
+pub use member::{Member, Route};
+pub use node::{Fsync, NodeConfig, STOCK_PRIORITY, SaveRule};
+pub use scenario::STRATEGIES;
+pub use sentinel::SentinelConfig;
+pub use sourced::{Address, Sourced};
 pub use vocabulary::is_config;
+pub use voters::FEWEST_SENTINELS;

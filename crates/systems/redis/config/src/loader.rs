@@ -4,18 +4,14 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use failsim_system::{Note, Severity, SourceLine};
+
 use crate::acl_file::AclFile;
 use crate::directive::Directive;
 use crate::error::{Cause, Error};
-use crate::line::{Line, Note, Severity, printable_path};
+use crate::limits::{MAX_DEPTH, MAX_DIRECTIVES, MAX_INCLUDES, MAX_MEBIBYTES, MAX_WILDCARD_LEVELS};
+use crate::printable::printable_path;
 use crate::{foreign, template};
-
-// Each limit covers one file together with everything that it includes.
-pub(crate) const MAX_MEBIBYTES: u64 = 4;
-pub(crate) const MAX_DIRECTIVES: usize = 20_000;
-pub(crate) const MAX_INCLUDES: usize = 256;
-pub(crate) const MAX_DEPTH: usize = 16;
-pub(crate) const MAX_WILDCARD_LEVELS: usize = 2;
 
 /// One process's configuration, with includes read in place.
 #[derive(Default)]
@@ -35,7 +31,7 @@ impl Config {
     }
 
     /// Whether a line comes from a file that this one includes.
-    pub(crate) fn includes(&self, line: &Line) -> bool {
+    pub(crate) fn includes(&self, line: &SourceLine) -> bool {
         line.file != self.file && !self.included.is_empty()
     }
 
@@ -140,7 +136,7 @@ impl Loader {
         &mut self,
         target: &str,
         from: &Path,
-        line: &Line,
+        line: &SourceLine,
         given: &[PathBuf],
     ) -> Result<AclFile, Error> {
         let has_its_name = |path: &&PathBuf| path.file_name() == Path::new(target).file_name();
@@ -162,7 +158,7 @@ impl Loader {
         AclFile::parse(printable_path(&path), &text, &mut self.config.notes)
     }
 
-    fn include(&mut self, target: &str, from: &Path, line: &Line) -> Result<(), Error> {
+    fn include(&mut self, target: &str, from: &Path, line: &SourceLine) -> Result<(), Error> {
         let paths = self.locate(target, from, line);
         if paths.is_empty() {
             self.note_missing(target, line)?;
@@ -186,7 +182,7 @@ impl Loader {
     }
 
     /// Looks where the server would, and then next to the including file, which may be a copy.
-    fn locate(&mut self, target: &str, from: &Path, line: &Line) -> Vec<PathBuf> {
+    fn locate(&mut self, target: &str, from: &Path, line: &SourceLine) -> Vec<PathBuf> {
         let parts: Vec<_> = target.split('/').collect();
         if is_too_wild(target) {
             return Vec::new();
@@ -219,7 +215,7 @@ impl Loader {
         Vec::new()
     }
 
-    fn note_missing(&mut self, target: &str, line: &Line) -> Result<(), Error> {
+    fn note_missing(&mut self, target: &str, line: &SourceLine) -> Result<(), Error> {
         let has_folder = self.directory.join(target).parent().is_some_and(Path::is_dir);
         self.config.notes.push(match template::variable(target) {
             Some(_) => {

@@ -2,11 +2,16 @@
 
 use failsim_cluster::{ClusterPlan, NodeSettings, Persistence, keys as cluster};
 use failsim_core::{Id, Process, Scenario, majority};
-use failsim_detectors::{Timeout, keys as detector};
 use failsim_elector_sentinel::{Options, keys as elector};
 use failsim_standbys::{Hot, keys as standby};
 use failsim_system::TimeUnit::{Milliseconds, Seconds};
-use failsim_system::{Setting, SettingValue};
+use failsim_system::{Setting, SettingValue, common};
+
+use crate::deployment::RedisDeployment;
+use crate::member::Member;
+use crate::node::NodeConfig;
+use crate::sentinel::SentinelConfig;
+use crate::sourced::Sourced;
 
 /// A key of a scenario, and the directive that sets it.
 #[derive(Clone, Copy, Debug)]
@@ -16,6 +21,14 @@ pub struct Mapping {
     /// The directive's name. That of a Sentinel's option begins with `sentinel`, and in a file the
     /// master's name follows it. The quorum is the last argument of `sentinel monitor`.
     pub directive: &'static str,
+    configured: Configured,
+}
+
+/// Reads what one process's file gives a key.
+#[derive(Clone, Copy, Debug)]
+enum Configured {
+    Sentinel(fn(&SentinelConfig) -> Sourced<SettingValue>),
+    Node(fn(&NodeConfig) -> Sourced<SettingValue>),
 }
 
 /// Every mapping, in the order in which the settings are safest to change.
@@ -41,15 +54,14 @@ pub const QUORUM: Mapping = Mapping {
         SettingValue::each(scenario.options(), |own: Options| own.quorum.unwrap_or(majority))
     }),
     directive: "sentinel monitor",
+    configured: Configured::Sentinel(|sentinel| sentinel.quorum.converted()),
 };
 
 /// How long a node must be silent to be suspected.
 pub const DOWN_AFTER: Mapping = Mapping {
-    setting: Setting::new(detector::DOWN_AFTER, |scenario| {
-        SettingValue::each(scenario.options(), |own: Timeout| own.down_after)
-    })
-    .in_unit(Milliseconds),
+    setting: common::DOWN_AFTER.in_unit(Milliseconds),
     directive: "sentinel down-after-milliseconds",
+    configured: Configured::Sentinel(|sentinel| sentinel.down_after.converted()),
 };
 
 /// The limit on each step of a failover.
@@ -57,8 +69,10 @@ pub const FAILOVER_TIMEOUT: Mapping = Mapping {
     setting: Setting::new(elector::FAILOVER_TIMEOUT, |scenario| {
         SettingValue::each(scenario.options(), |own: Options| own.failover_timeout)
     })
-    .in_unit(Milliseconds),
+    .in_unit(Milliseconds)
+    .with_usual(&[SettingValue::secs(30)]),
     directive: "sentinel failover-timeout",
+    configured: Configured::Sentinel(|sentinel| sentinel.failover_timeout.converted()),
 };
 
 /// How many replicas are repointed at a time.
@@ -67,6 +81,7 @@ pub const PARALLEL_SYNCS: Mapping = Mapping {
         SettingValue::each(scenario.options(), |own: Options| own.parallel_syncs)
     }),
     directive: "sentinel parallel-syncs",
+    configured: Configured::Sentinel(|sentinel| sentinel.parallel_syncs.converted()),
 };
 
 /// How soon a restarted primary must answer.
@@ -76,6 +91,7 @@ pub const REBOOT_DOWN_AFTER: Mapping = Mapping {
     })
     .in_unit(Milliseconds),
     directive: "sentinel master-reboot-down-after-period",
+    configured: Configured::Sentinel(|sentinel| sentinel.reboot_down_after.converted()),
 };
 
 /// Which replica is preferred for promotion.
@@ -84,33 +100,28 @@ pub const PRIORITY: Mapping = Mapping {
         SettingValue::each(nodes(scenario), |node| node.priority)
     }),
     directive: "replica-priority",
+    configured: Configured::Node(|node| node.priority.converted()),
 };
 
 /// How lately a replica must have been heard from for the write guard to count it.
 pub const MAX_LAG: Mapping = Mapping {
-    setting: Setting::new(cluster::MAX_LAG, |scenario| {
-        SettingValue::each(nodes(scenario), |node| node.max_lag)
-    })
-    .in_unit(Seconds),
+    setting: common::MAX_LAG.in_unit(Seconds),
     directive: "min-replicas-max-lag",
+    configured: Configured::Node(|node| node.max_lag.converted()),
 };
 
 /// How many replicas the write guard needs.
 pub const MIN_REPLICAS: Mapping = Mapping {
-    setting: Setting::new(cluster::MIN_REPLICAS, |scenario| {
-        let guard = ClusterPlan::of(scenario).map(|plan| &plan.settings.write_guard);
-        SettingValue::each(guard.into_iter().flat_map(|guard| &guard.min_replicas), |&count| count)
-    }),
+    setting: common::MIN_REPLICAS,
     directive: "min-replicas-to-write",
+    configured: Configured::Node(|node| node.min_replicas.converted()),
 };
 
 /// How long a primary waits before it starts a full copy.
 pub const FULL_SYNC_DELAY: Mapping = Mapping {
-    setting: Setting::new(standby::FULL_SYNC_DELAY, |scenario| {
-        SettingValue::each(scenario.options(), |hot: Hot| hot.full_sync_delay)
-    })
-    .in_unit(Seconds),
+    setting: common::FULL_SYNC_DELAY.in_unit(Seconds),
     directive: "repl-diskless-sync-delay",
+    configured: Configured::Node(|node| node.full_sync_delay().converted()),
 };
 
 /// How long a replica puts up with a silent link.
@@ -120,6 +131,7 @@ pub const LINK_TIMEOUT: Mapping = Mapping {
     })
     .in_unit(Seconds),
     directive: "repl-timeout",
+    configured: Configured::Node(|node| node.link_timeout.converted()),
 };
 
 /// The most bytes that a replica can make up without a full copy.
@@ -128,6 +140,7 @@ pub const BACKLOG: Mapping = Mapping {
         SettingValue::each(scenario.options(), |hot: Hot| hot.backlog.0)
     }),
     directive: "repl-backlog-size",
+    configured: Configured::Node(|node| node.backlog.converted()),
 };
 
 /// Whether a node keeps a log. Its `save` rules decide between the other kinds of persistence.
@@ -136,6 +149,7 @@ pub const PERSISTENCE: Mapping = Mapping {
         SettingValue::each(nodes(scenario), |node| node.persistence)
     }),
     directive: "appendonly",
+    configured: Configured::Node(|node| node.persistence().converted()),
 };
 
 fn nodes(scenario: &Scenario) -> &[NodeSettings] {
@@ -145,15 +159,36 @@ fn nodes(scenario: &Scenario) -> &[NodeSettings] {
 impl Mapping {
     /// Whether the directive belongs in a Sentinel's file, and not in a data node's.
     pub fn is_for_sentinels(&self) -> bool {
-        self.directive.starts_with("sentinel ")
+        matches!(self.configured, Configured::Sentinel(_))
+    }
+
+    /// The mapping of the key with this path.
+    pub fn of_key(key: &str) -> Option<Mapping> {
+        MAPPINGS.into_iter().find(|mapping| mapping.setting.key == key)
+    }
+
+    /// What `SENTINEL SET` or `CONFIG SET` calls it.
+    pub fn option(&self) -> &'static str {
+        let is_quorum = self.directive == QUORUM.directive;
+        if is_quorum { "quorum" } else { self.directive.trim_start_matches("sentinel ") }
+    }
+
+    /// Each process that takes the directive, with the value that its file gives it.
+    pub fn configured(&self, deployment: &RedisDeployment) -> Vec<(Member, Sourced<SettingValue>)> {
+        match self.configured {
+            Configured::Sentinel(read) => {
+                deployment.all_sentinels().zip(deployment.sentinels.iter().map(read)).collect()
+            }
+            Configured::Node(read) => {
+                deployment.all_nodes().zip(deployment.nodes.iter().map(read)).collect()
+            }
+        }
     }
 
     /// A value as the directive takes it. A time is rounded down to the directive's unit.
     pub fn argument(&self, value: SettingValue) -> String {
         match (value, self.setting.unit) {
-            (SettingValue::Time(time), Some(unit)) => {
-                (time.as_micros() / unit.length().as_micros()).to_string()
-            }
+            (SettingValue::Time(time), Some(unit)) => unit.count(time).to_string(),
             (SettingValue::Persistence(Persistence::Log), _) => "yes".into(),
             (SettingValue::Persistence(_), _) => "no".into(),
             (value, _) => value.to_string(),

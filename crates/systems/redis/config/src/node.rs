@@ -1,15 +1,20 @@
 //! One data node's effective settings.
 
-use std::time::Duration;
+use failsim_cluster::{GuardSettings, Persistence};
+use failsim_core::Time;
+use failsim_standbys::Hot;
+use failsim_system::SourceLine;
 
-use crate::access::Security;
-use crate::line::Line;
 use crate::secret::Credentials;
-use crate::setting::{Address, Setting};
+use crate::security::Security;
+use crate::sourced::{Address, Sourced};
+
+/// The `replica-priority` of a node that sets none.
+pub const STOCK_PRIORITY: u32 = 100;
 
 /// One data node: the primary or a replica.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Node {
+pub struct NodeConfig {
     /// Its file. Without one it is assumed to have another node's settings, or the defaults.
     pub file: Option<String>,
     /// Its address, if its own file or a Sentinel's shows it.
@@ -17,45 +22,34 @@ pub struct Node {
     /// The number of its host, from 1.
     pub host: usize,
     /// `replicaof`: whom it follows at start-up.
-    pub replica_of: Setting<Option<Address>>,
+    pub replica_of: Sourced<Option<Address>>,
     /// `replica-priority`: lower is preferred, and 0 is never promoted.
-    pub priority: Setting<u32>,
+    pub priority: Sourced<u32>,
     /// `min-replicas-to-write`; zero turns the write guard off.
-    pub min_replicas: Setting<u32>,
+    pub min_replicas: Sourced<u32>,
     /// `min-replicas-max-lag`; zero turns the write guard off.
-    pub max_lag: Setting<Duration>,
+    pub max_lag: Sourced<Time>,
     /// The `save` rules in force, with the last line that changed them.
-    pub save: Setting<Vec<SaveRule>>,
+    pub save: Sourced<Vec<SaveRule>>,
     /// `appendonly`.
-    pub append_only: Setting<bool>,
+    pub append_only: Sourced<bool>,
     /// `appendfsync`.
-    pub fsync: Setting<Fsync>,
+    pub fsync: Sourced<Fsync>,
     /// `repl-timeout`.
-    pub link_timeout: Setting<Duration>,
+    pub link_timeout: Sourced<Time>,
     /// `repl-backlog-size`, in bytes.
-    pub backlog: Setting<u64>,
+    pub backlog: Sourced<u64>,
     /// `repl-diskless-sync`.
-    pub diskless_sync: Setting<bool>,
+    pub diskless_sync: Sourced<bool>,
     /// `repl-diskless-sync-delay`.
-    pub diskless_sync_delay: Setting<Duration>,
+    pub diskless_sync_delay: Sourced<Time>,
     /// Lines that bear on a failover, and that the model leaves out.
-    pub(crate) unsimulated: Vec<Line>,
+    pub(crate) unsimulated: Vec<SourceLine>,
     /// Whether a Sentinel's file lists it as a replica.
     pub(crate) is_listed: bool,
     pub(crate) security: Security,
     /// `masteruser` and `masterauth`.
     pub(crate) credentials: Credentials,
-}
-
-/// What a restart loads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Persistence {
-    /// Nothing.
-    None,
-    /// The last RDB snapshot.
-    Snapshot,
-    /// The append-only file, even where snapshots are also on.
-    Log,
 }
 
 /// When the append-only file reaches the disk.
@@ -71,8 +65,8 @@ pub enum Fsync {
 
 impl Fsync {
     /// The time between two syncs. Linux writes dirty pages back after 30 s.
-    pub fn interval(self) -> Duration {
-        Duration::from_secs(match self {
+    pub fn interval(self) -> Time {
+        Time::secs(match self {
             Self::Always => 0,
             Self::EverySecond => 1,
             Self::No => 30,
@@ -89,36 +83,37 @@ pub struct SaveRule {
     pub changes: u32,
 }
 
-impl Node {
-    /// What this node loads when it restarts.
-    pub fn persistence(&self) -> Setting<Persistence> {
+impl NodeConfig {
+    /// What this node loads when it restarts: the append-only file, even where snapshots are on too.
+    pub fn persistence(&self) -> Sourced<Persistence> {
         let (value, line) = match (self.append_only.value, self.save.value.is_empty()) {
             (true, _) => (Persistence::Log, &self.append_only.line),
             (false, false) => (Persistence::Snapshot, &self.save.line),
             (false, true) => (Persistence::None, &self.save.line),
         };
-        Setting { value, line: line.clone() }
+        Sourced { value, line: line.clone() }
     }
 
     /// The period that the `save` rules give at a steady write rate, or `None` if none ever fires.
-    pub fn snapshot_interval(&self, writes_per_second: f64) -> Option<Duration> {
+    pub fn snapshot_interval(&self, writes_per_second: f64) -> Option<Time> {
         let period = |rule: &SaveRule| {
             let to_fill = match rule.changes {
                 0 => 0.0,
                 changes => f64::from(changes) / writes_per_second,
             };
-            let to_fill = Duration::try_from_secs_f64(to_fill).ok()?;
-            Some(to_fill.max(Duration::from_secs(rule.seconds.into())))
+            let seconds = to_fill.max(rule.seconds.into());
+            let fills = (0.0..f64::INFINITY).contains(&to_fill);
+            fills.then(|| Time::secs(1).scaled(seconds).min(Time::LIMIT))
         };
         self.save.value.iter().filter_map(period).min()
     }
 
     /// How long this node waits, as primary, before it starts a full resync.
-    pub fn full_sync_delay(&self) -> Setting<Duration> {
+    pub fn full_sync_delay(&self) -> Sourced<Time> {
         if self.diskless_sync.value {
             self.diskless_sync_delay.clone()
         } else {
-            Setting { value: Duration::ZERO, line: self.diskless_sync.line.clone() }
+            Sourced { value: Time::ZERO, line: self.diskless_sync.line.clone() }
         }
     }
 
@@ -130,25 +125,25 @@ impl Node {
 
     /// The defaults of Redis 7.
     pub(crate) fn stock() -> Self {
-        let seconds = |seconds| Setting::stock(Duration::from_secs(seconds));
+        let (guard, replication) = (GuardSettings::default(), Hot::default());
         let save = [(3600, 1), (300, 100), (60, 10_000)];
         Self {
             file: None,
             address: None,
             host: 1,
-            replica_of: Setting::stock(None),
-            priority: Setting::stock(100),
-            min_replicas: Setting::stock(0),
-            max_lag: seconds(10),
-            save: Setting::stock(
+            replica_of: Sourced::stock(None),
+            priority: Sourced::stock(STOCK_PRIORITY),
+            min_replicas: Sourced::stock(0),
+            max_lag: Sourced::stock(guard.max_lag[0]),
+            save: Sourced::stock(
                 save.map(|(seconds, changes)| SaveRule { seconds, changes }).into(),
             ),
-            append_only: Setting::stock(false),
-            fsync: Setting::stock(Fsync::EverySecond),
-            link_timeout: seconds(60),
-            backlog: Setting::stock(1 << 20),
-            diskless_sync: Setting::stock(true),
-            diskless_sync_delay: seconds(5),
+            append_only: Sourced::stock(false),
+            fsync: Sourced::stock(Fsync::EverySecond),
+            link_timeout: Sourced::stock(replication.link_timeout),
+            backlog: Sourced::stock(replication.backlog.0),
+            diskless_sync: Sourced::stock(true),
+            diskless_sync_delay: Sourced::stock(replication.full_sync_delay),
             unsimulated: Vec::new(),
             is_listed: false,
             security: Security::stock(false),

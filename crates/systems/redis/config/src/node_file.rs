@@ -1,17 +1,19 @@
 //! Reads a data node's directives.
 
-use crate::access::Security;
+use failsim_core::Time;
+use failsim_system::Note;
+
 use crate::directive::Directive;
 use crate::error::{Cause, Error};
-use crate::line::Note;
 use crate::loader::Config;
-use crate::node::{Fsync, Node, SaveRule};
+use crate::node::{Fsync, NodeConfig, SaveRule};
 use crate::secret::Secret;
-use crate::setting::{Address, Setting};
+use crate::security::Security;
+use crate::sourced::{Address, Sourced};
 use crate::words;
 
 /// A data node as its own file describes it.
-pub(crate) fn read(config: &Config, notes: &mut Vec<Note>) -> Result<Node, Error> {
+pub(crate) fn read(config: &Config, notes: &mut Vec<Note>) -> Result<NodeConfig, Error> {
     let mut security = Security::read(config, false, notes)?;
     let listener = &mut security.listener;
     // Redis 7 turns protected mode on by default, and its container images turn it off. A file that
@@ -19,7 +21,8 @@ pub(crate) fn read(config: &Config, notes: &mut Vec<Note>) -> Result<Node, Error
     listener.protected_mode.value |=
         listener.protected_mode.line.is_none() && listener.own_addresses().next().is_some();
     let address = listener.address();
-    let mut node = Node { file: Some(config.file.clone()), address, security, ..Node::stock() };
+    let mut node =
+        NodeConfig { file: Some(config.file.clone()), address, security, ..NodeConfig::stock() };
     if let Some(cluster) = config.last("cluster-enabled")
         && cluster.switch()?
     {
@@ -34,12 +37,12 @@ pub(crate) fn read(config: &Config, notes: &mut Vec<Note>) -> Result<Node, Error
 
 /// Whether a directive changes a setting that only a data node has.
 pub(crate) fn is_data_setting(directive: &Directive) -> bool {
-    let mut node = Node::stock();
-    apply(&mut node, directive, &mut Vec::new()).is_err() || node != Node::stock()
+    let mut node = NodeConfig::stock();
+    apply(&mut node, directive, &mut Vec::new()).is_err() || node != NodeConfig::stock()
 }
 
 pub(crate) fn apply(
-    node: &mut Node,
+    node: &mut NodeConfig,
     directive: &Directive,
     notes: &mut Vec<Note>,
 ) -> Result<(), Error> {
@@ -100,7 +103,7 @@ fn list(directive: &Directive) -> Vec<String> {
     }
 }
 
-fn save(save: &mut Setting<Vec<SaveRule>>, directive: &Directive) -> Result<(), Error> {
+fn save(save: &mut Sourced<Vec<SaveRule>>, directive: &Directive) -> Result<(), Error> {
     let words = list(directive);
     // The first line replaces the defaults, later ones add, and an empty one clears.
     if save.line.is_none() || words.is_empty() {
@@ -130,7 +133,7 @@ fn limits_replicas(directive: &Directive) -> Result<bool, Error> {
     })
 }
 
-fn note_idle_settings(node: &Node, notes: &mut Vec<Note>) {
+fn note_idle_settings(node: &NodeConfig, notes: &mut Vec<Note>) {
     // The stock file spells out `appendfsync everysec`, which deserves no note.
     if let Some(line) = &node.fsync.line
         && !node.append_only.value
@@ -139,7 +142,7 @@ fn note_idle_settings(node: &Node, notes: &mut Vec<Note>) {
         notes.push(Note::warning(line, "appendfsync has no effect while appendonly is no"));
     }
     if let Some(line) = &node.max_lag.line
-        && node.max_lag.value.is_zero()
+        && node.max_lag.value == Time::ZERO
         && node.min_replicas.value > 0
     {
         notes.push(Note::warning(line, "a lag of zero turns min-replicas-to-write off"));

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use crate::line::Note;
+use failsim_system::Note;
+
 use crate::loader::Config;
 
 /// The role that a file's name speaks of.

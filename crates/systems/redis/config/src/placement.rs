@@ -1,21 +1,22 @@
 //! Numbers the hosts, and puts processes with the same IP address or host name on the same one.
 
-use crate::node::Node;
-use crate::sentinel::Sentinel;
-use crate::setting::Address;
+use crate::node::NodeConfig;
+use crate::sentinel::SentinelConfig;
+use crate::sourced::Address;
 
 /// Sets every `host`, and sorts the Sentinels by theirs, so that watcher k tends to be on host k.
 ///
 /// A process with no known address follows the known ones: Sentinels share the nodes' hosts unless
 /// they are only seen elsewhere.
-pub(crate) fn place(nodes: &mut [Node], sentinels: &mut [Sentinel]) {
+pub(crate) fn place(nodes: &mut [NodeConfig], sentinels: &mut [SentinelConfig]) {
     let mut hosts = Hosts::default();
     for node in nodes.iter_mut() {
         node.host = hosts.number(name(&node.address));
     }
     let node_hosts = hosts.0.len();
 
-    let beside_a_node = |s: &Sentinel| name(&s.address).is_some_and(|n| hosts.find(n).is_some());
+    let beside_a_node =
+        |s: &SentinelConfig| name(&s.address).is_some_and(|n| hosts.find(n).is_some());
     let is_colocated = sentinels.iter().any(beside_a_node);
     let (known, unknown): (Vec<_>, Vec<_>) =
         sentinels.iter_mut().partition(|s| s.address.is_some());

@@ -2,8 +2,8 @@
 
 use std::net::IpAddr;
 
-use crate::access::command::Command;
-use crate::line::printable;
+use crate::command::Command;
+use crate::printable::printable;
 use crate::template;
 use crate::vocabulary::{self, Form};
 

@@ -1,136 +1,143 @@
 //! Matches data nodes' files to the primary and the replicas that the Sentinels list.
 
-use crate::deployment::MAX_MEMBERS;
+use failsim_cluster::ClusterSettings;
+use failsim_core::MAX_MEMBERS;
+use failsim_system::Note;
+
 use crate::error::Error;
-use crate::line::Note;
-use crate::node::Node;
+use crate::node::NodeConfig;
 use crate::overlay::Role;
-
 use crate::sentinel_file::Monitor;
-use crate::setting::{Address, Setting};
+use crate::sourced::{Address, Sourced};
 
-/// A primary and two replicas, assumed where no file lists any.
-pub(crate) const USUAL_COUNT: usize = 3;
+/// How many nodes are assumed where no file lists any.
+pub(crate) fn usual_count() -> usize {
+    ClusterSettings::default().replicas + 1
+}
 
-/// A place in the deployment, and the file that fills it. The first seat is the primary's.
-struct Seat<'a> {
+/// A place in the deployment, and the file that fills it. The first slot is the primary's.
+struct Slot<'a> {
     address: Option<Address>,
-    file: Option<&'a Node>,
+    file: Option<&'a NodeConfig>,
 }
 
 /// One entry per node, the primary first.
 pub(crate) fn gather(
     primary: Option<&Address>,
     monitors: &[Monitor],
-    files: &[Node],
+    files: &[NodeConfig],
     notes: &mut Vec<Note>,
-) -> Result<Vec<Node>, Error> {
+) -> Result<Vec<NodeConfig>, Error> {
     let followed = files.iter().find_map(|file| file.replica_of.value.as_ref());
-    let mut seats = vec![Seat { address: primary.or(followed).cloned(), file: None }];
+    let mut slots = vec![Slot { address: primary.or(followed).cloned(), file: None }];
     for (address, _) in monitors.iter().flat_map(|monitor| &monitor.replicas) {
-        if seat_at(&seats, address).is_none() {
-            seats.push(Seat { address: Some(address.clone()), file: None });
+        if slot_at(&slots, address).is_none() {
+            slots.push(Slot { address: Some(address.clone()), file: None });
         }
     }
-    let listed = 1..seats.len();
+    let listed = 1..slots.len();
     let are_listed = monitors.iter().any(|monitor| !monitor.replicas.is_empty());
 
-    let unseated = seat_by_address(&mut seats, files);
-    let original_primary = followed.and_then(|address| seat_at(&seats, address)).unwrap_or(0);
-    seat_by_role(&mut seats, unseated, original_primary);
-    if !are_listed && seats.len() < USUAL_COUNT {
-        seats.resize_with(USUAL_COUNT, || Seat { address: None, file: None });
+    let unmatched = match_by_address(&mut slots, files);
+    let original_primary = followed.and_then(|address| slot_at(&slots, address)).unwrap_or(0);
+    match_by_role(&mut slots, unmatched, original_primary);
+    if !are_listed && slots.len() < usual_count() {
+        slots.resize_with(usual_count(), || Slot { address: None, file: None });
     }
-    if seats.len() - 1 > MAX_MEMBERS {
+    if slots.len() - 1 > MAX_MEMBERS {
         return Err(Error::TooMany("replicas"));
     }
 
     let model = model(files);
-    let node = |(index, seat): (usize, Seat)| {
-        let node = seat.file.unwrap_or(&model).clone();
-        Node { address: seat.address.or(node.address), is_listed: listed.contains(&index), ..node }
+    let node = |(index, slot): (usize, Slot)| {
+        let node = slot.file.unwrap_or(&model).clone();
+        NodeConfig {
+            address: slot.address.or(node.address),
+            is_listed: listed.contains(&index),
+            ..node
+        }
     };
-    let nodes: Vec<_> = seats.into_iter().enumerate().map(node).collect();
+    let nodes: Vec<_> = slots.into_iter().enumerate().map(node).collect();
     note_guesses(&nodes, notes);
     Ok(nodes)
 }
 
-fn seat_at(seats: &[Seat], address: &Address) -> Option<usize> {
-    seats.iter().position(|seat| seat.address.as_ref() == Some(address))
+fn slot_at(slots: &[Slot], address: &Address) -> Option<usize> {
+    slots.iter().position(|slot| slot.address.as_ref() == Some(address))
 }
 
-/// Seats the files that show their address, or a port that no other node has; returns the rest.
-fn seat_by_address<'a>(seats: &mut [Seat<'a>], files: &'a [Node]) -> Vec<&'a Node> {
-    let port = |file: &Node| file.security.listener.port();
+/// Matches the files that show their address, or a port that no other node has; returns the rest.
+fn match_by_address<'a>(slots: &mut [Slot<'a>], files: &'a [NodeConfig]) -> Vec<&'a NodeConfig> {
+    let port = |file: &NodeConfig| file.security.listener.port();
     // Where several announce one address, it is the one's that binds it, or else the primary's.
     let mut files: Vec<_> = files.iter().collect();
     files.sort_by_key(|file| {
         let binds_it = file.address.as_ref().is_some_and(|own| file.security.listener.binds(own));
         (!binds_it, is_replica(file))
     });
-    let mut unseated = Vec::new();
+    let mut unmatched = Vec::new();
     for &file in &files {
-        let has_port = |seat: &Seat| seat.address.as_ref().is_some_and(|a| a.port == port(file));
-        let is_bound = |seat: &Seat| {
-            seat.address
+        let has_port = |slot: &Slot| slot.address.as_ref().is_some_and(|a| a.port == port(file));
+        let is_bound = |slot: &Slot| {
+            slot.address
                 .as_ref()
                 .is_some_and(|own| !own.is_local() && file.security.listener.binds(own))
         };
-        let is_port_unique = (seats.len() > 1 || file.replica_of.value.is_none())
-            && seats.iter().filter(|seat| has_port(seat)).count() == 1
+        let is_port_unique = (slots.len() > 1 || file.replica_of.value.is_none())
+            && slots.iter().filter(|slot| has_port(slot)).count() == 1
             && files.iter().filter(|other| port(other) == port(file)).count() == 1;
         let found = (file.address.as_ref())
-            .and_then(|address| seat_at(seats, address))
-            .or_else(|| seats.iter().position(|seat| has_port(seat) && is_bound(seat)))
-            .or_else(|| seats.iter().position(|seat| is_port_unique && has_port(seat)));
-        match found.filter(|&index| seats[index].file.is_none()) {
-            Some(index) => seats[index].file = Some(file),
-            None => unseated.push(file),
+            .and_then(|address| slot_at(slots, address))
+            .or_else(|| slots.iter().position(|slot| has_port(slot) && is_bound(slot)))
+            .or_else(|| slots.iter().position(|slot| is_port_unique && has_port(slot)));
+        match found.filter(|&index| slots[index].file.is_none()) {
+            Some(index) => slots[index].file = Some(file),
+            None => unmatched.push(file),
         }
     }
-    unseated
+    unmatched
 }
 
 /// Whether its file says so, by a `replicaof` line or by its name.
-pub(crate) fn is_replica(file: &Node) -> bool {
+pub(crate) fn is_replica(file: &NodeConfig) -> bool {
     file.replica_of.value.is_some()
         || file.file.as_deref().and_then(Role::of) == Some(Role::Replica)
 }
 
-/// The first file that is no replica's is the one that the others follow; they fill the free seats.
-fn seat_by_role<'a>(seats: &mut Vec<Seat<'a>>, mut files: Vec<&'a Node>, original: usize) {
+/// The first file that is no replica's is the one that the others follow; they fill the free slots.
+fn match_by_role<'a>(slots: &mut Vec<Slot<'a>>, mut files: Vec<&'a NodeConfig>, original: usize) {
     // A promoted replica's file keeps its name, so a name counts for less than the others' lines.
-    let lacks_line = |file: &&Node| file.replica_of.value.is_none();
+    let lacks_line = |file: &&NodeConfig| file.replica_of.value.is_none();
     let promoted = files.iter().position(lacks_line).filter(|_| !files.iter().all(lacks_line));
-    if seats[original].file.is_none()
+    if slots[original].file.is_none()
         && let Some(index) = files.iter().position(|file| !is_replica(file)).or(promoted)
     {
-        seats[original].file = Some(files.remove(index));
+        slots[original].file = Some(files.remove(index));
     }
     for file in files {
-        let mut candidates = (1..seats.len()).chain([0]).filter(|&index| index != original);
-        match candidates.find(|&index| seats[index].file.is_none()) {
-            Some(index) => seats[index].file = Some(file),
-            None => seats.push(Seat { address: None, file: Some(file) }),
+        let mut candidates = (1..slots.len()).chain([0]).filter(|&index| index != original);
+        match candidates.find(|&index| slots[index].file.is_none()) {
+            Some(index) => slots[index].file = Some(file),
+            None => slots.push(Slot { address: None, file: Some(file) }),
         }
     }
 }
 
 /// The file whose settings a node without one is assumed to have: a replica's, if there is one.
-pub(crate) fn model_file(files: &[Node]) -> Option<&Node> {
+pub(crate) fn model_file(files: &[NodeConfig]) -> Option<&NodeConfig> {
     let given = || files.iter().filter(|node| node.file.is_some());
     given().find(|file| is_replica(file)).or_else(|| given().next())
 }
 
-fn model(files: &[Node]) -> Node {
-    let Some(file) = model_file(files) else { return Node::stock() };
+fn model(files: &[NodeConfig]) -> NodeConfig {
+    let Some(file) = model_file(files) else { return NodeConfig::stock() };
     // A priority singles a node out, unless the file could be the one that all nodes share.
     let is_shared = files.len() == 1 && !is_replica(file);
-    let priority = if is_shared { file.priority.clone() } else { Node::stock().priority };
-    Node { priority, replica_of: Setting::default(), ..file.lookalike() }
+    let priority = if is_shared { file.priority.clone() } else { NodeConfig::stock().priority };
+    NodeConfig { priority, replica_of: Sourced::default(), ..file.lookalike() }
 }
 
-fn note_guesses(nodes: &[Node], notes: &mut Vec<Note>) {
+fn note_guesses(nodes: &[NodeConfig], notes: &mut Vec<Note>) {
     for (index, node) in nodes.iter().enumerate() {
         let Some(file) = &node.file else { continue };
         match (&node.replica_of.value, &node.replica_of.line, &nodes[0].address) {

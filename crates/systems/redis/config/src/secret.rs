@@ -4,8 +4,9 @@ use std::fmt;
 
 use sha2::{Digest, Sha256};
 
-use crate::line::Line;
-use crate::setting::Setting;
+use failsim_system::SourceLine;
+
+use crate::sourced::Sourced;
 use crate::template;
 
 /// A password, a user's name or the new name of a command. Only its SHA-256 hash is kept, which is
@@ -38,8 +39,8 @@ impl Secret {
     }
 
     /// The setting of a line on which empty text means none.
-    pub(crate) fn unless_empty(text: &str, line: &Line) -> Setting<Option<Self>> {
-        Setting::at((!text.is_empty()).then(|| Self::new(text)), line)
+    pub(crate) fn unless_empty(text: &str, line: &SourceLine) -> Sourced<Option<Self>> {
+        Sourced::at((!text.is_empty()).then(|| Self::new(text)), line)
     }
 }
 
@@ -52,12 +53,12 @@ impl fmt::Debug for Secret {
 /// What a process logs in with. Without a password it sends no `AUTH` at all.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Credentials {
-    pub(crate) user: Setting<Option<Secret>>,
-    pub(crate) password: Setting<Option<Secret>>,
+    pub(crate) user: Sourced<Option<Secret>>,
+    pub(crate) password: Sourced<Option<Secret>>,
 }
 
 impl Credentials {
-    pub(crate) fn lines(&self) -> impl Iterator<Item = Line> {
+    pub(crate) fn lines(&self) -> impl Iterator<Item = SourceLine> {
         [&self.user.line, &self.password.line].into_iter().flatten().cloned()
     }
 }

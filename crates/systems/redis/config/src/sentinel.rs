@@ -1,16 +1,17 @@
 //! One Sentinel's effective settings for one master.
 
-use std::time::Duration;
+use failsim_core::Time;
+use failsim_elector_sentinel::Options;
+use failsim_system::SourceLine;
 
-use crate::access::Security;
-use crate::access::renames::Renames;
-use crate::line::Line;
 use crate::secret::Credentials;
-use crate::setting::{Address, Setting};
+use crate::security::Security;
+use crate::security::renames::Renames;
+use crate::sourced::{Address, Sourced};
 
 /// One Sentinel, which is one watcher of the scenario.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Sentinel {
+pub struct SentinelConfig {
     /// Its file. Without one it is assumed to have the first file's settings, or the defaults.
     pub file: Option<String>,
     /// Its address, if its own file or a peer's shows it.
@@ -18,23 +19,23 @@ pub struct Sentinel {
     /// The number of its host, from 1.
     pub host: usize,
     /// The `known-sentinel` lines with which other Sentinels list it.
-    pub(crate) listed_at: Vec<Line>,
+    pub(crate) listed_at: Vec<SourceLine>,
     /// `sentinel myid`.
-    pub id: Option<Setting<String>>,
+    pub id: Option<Sourced<String>>,
     /// The primary's address on its `sentinel monitor` line.
-    pub primary: Option<Setting<Address>>,
+    pub primary: Option<Sourced<Address>>,
     /// `sentinel config-epoch`: the epoch in which that address became the primary's.
-    pub(crate) config_epoch: Setting<u64>,
+    pub(crate) config_epoch: Sourced<u64>,
     /// How many Sentinels must suspect the primary.
-    pub quorum: Setting<u32>,
+    pub quorum: Sourced<u32>,
     /// `sentinel down-after-milliseconds`.
-    pub down_after: Setting<Duration>,
+    pub down_after: Sourced<Time>,
     /// `sentinel failover-timeout`.
-    pub failover_timeout: Setting<Duration>,
+    pub failover_timeout: Sourced<Time>,
     /// `sentinel parallel-syncs`.
-    pub parallel_syncs: Setting<u32>,
+    pub parallel_syncs: Sourced<u32>,
     /// `sentinel master-reboot-down-after-period`; zero is off.
-    pub reboot_down_after: Setting<Duration>,
+    pub reboot_down_after: Sourced<Time>,
     /// Whether its file has `known-replica` lines, and `known-sentinel` lines.
     pub(crate) lists_replicas: bool,
     pub(crate) lists_peers: bool,
@@ -49,9 +50,10 @@ pub struct Sentinel {
     pub(crate) renames: Renames,
 }
 
-impl Sentinel {
+impl SentinelConfig {
     /// The defaults of Redis 7, with the quorum of the stock sentinel.conf.
     pub(crate) fn stock() -> Self {
+        let options = Options::default();
         Self {
             file: None,
             address: None,
@@ -59,12 +61,12 @@ impl Sentinel {
             listed_at: Vec::new(),
             id: None,
             primary: None,
-            config_epoch: Setting::stock(0),
-            quorum: Setting::stock(2),
-            down_after: Setting::stock(Duration::from_secs(30)),
-            failover_timeout: Setting::stock(Duration::from_secs(180)),
-            parallel_syncs: Setting::stock(1),
-            reboot_down_after: Setting::stock(Duration::ZERO),
+            config_epoch: Sourced::stock(0),
+            quorum: Sourced::stock(2),
+            down_after: Sourced::stock(Time::secs(30)),
+            failover_timeout: Sourced::stock(options.failover_timeout),
+            parallel_syncs: Sourced::stock(options.parallel_syncs),
+            reboot_down_after: Sourced::stock(options.reboot_down_after),
             lists_replicas: false,
             lists_peers: false,
             resolves_names: false,

@@ -3,33 +3,34 @@
 use std::collections::BTreeMap;
 use std::net::IpAddr;
 
-use crate::access::Security;
-use crate::deployment::MAX_MEMBERS;
+use failsim_core::MAX_MEMBERS;
+use failsim_system::{Note, Severity, SourceLine};
+
 use crate::directive::Directive;
 use crate::error::{Cause, Error};
-use crate::line::{Line, Note, Severity, printable};
-
 use crate::loader::Config;
+use crate::printable::printable;
 use crate::secret::{Credentials, Secret};
-use crate::sentinel::Sentinel;
-use crate::setting::{Address, Setting};
+use crate::security::Security;
+use crate::sentinel::SentinelConfig;
+use crate::sourced::{Address, Sourced};
 use crate::{node_file, template};
 
 /// What one file says about one master.
 pub(crate) struct Monitor {
-    pub(crate) sentinel: Sentinel,
-    pub(crate) replicas: Vec<(Address, Line)>,
+    pub(crate) sentinel: SentinelConfig,
+    pub(crate) replicas: Vec<(Address, SourceLine)>,
     pub(crate) peers: Vec<Peer>,
     /// Kept apart, so that only the chosen master's notes are shown.
     pub(crate) notes: Vec<Note>,
-    line: Line,
+    line: SourceLine,
 }
 
 /// A `known-sentinel` line.
 pub(crate) struct Peer {
     pub(crate) id: String,
     pub(crate) address: Address,
-    pub(crate) line: Line,
+    pub(crate) line: SourceLine,
 }
 
 /// Tells a Sentinel's file from a data node's by its content.
@@ -47,7 +48,7 @@ pub(crate) fn read(
 ) -> Result<BTreeMap<String, Monitor>, Error> {
     let security = Security::read(config, true, notes)?;
     let (file, address) = (Some(config.file.clone()), security.listener.address());
-    let mut sentinel = Sentinel { file, address, security, ..Sentinel::stock() };
+    let mut sentinel = SentinelConfig { file, address, security, ..SentinelConfig::stock() };
     read_globals(config, &mut sentinel, notes)?;
     let mut monitors = BTreeMap::new();
     for directive in config.all("sentinel monitor") {
@@ -83,7 +84,7 @@ pub(crate) fn read(
 /// Applies the options that name no master.
 fn read_globals(
     config: &Config,
-    sentinel: &mut Sentinel,
+    sentinel: &mut SentinelConfig,
     notes: &mut Vec<Note>,
 ) -> Result<(), Error> {
     for directive in config.directives.iter().filter(|d| d.master().is_none()) {
@@ -113,7 +114,7 @@ fn read_globals(
 
 /// Applies one of a Sentinel's settings.
 pub(crate) fn apply(
-    sentinel: &mut Sentinel,
+    sentinel: &mut SentinelConfig,
     directive: &Directive,
     notes: &mut Vec<Note>,
 ) -> Result<(), Error> {
@@ -121,8 +122,8 @@ pub(crate) fn apply(
     let secret = || Secret::unless_empty(&arguments[arguments.len() - 1], line);
     match form.name.trim_start_matches("sentinel ") {
         "monitor" => {
-            sentinel.quorum = Setting::at(directive.lenient(3, 1, notes)?.unsigned_abs(), line);
-            sentinel.primary = Some(Setting::at(directive.address(notes)?, line));
+            sentinel.quorum = Sourced::at(directive.lenient(3, 1, notes)?.unsigned_abs(), line);
+            sentinel.primary = Some(Sourced::at(directive.address(notes)?, line));
         }
         "down-after-milliseconds" => {
             sentinel.down_after.set(directive.milliseconds(1, notes)?, line, notes);
@@ -141,7 +142,7 @@ pub(crate) fn apply(
             }
             sentinel.parallel_syncs.set(count, line, notes);
         }
-        "config-epoch" => sentinel.config_epoch = Setting::at(directive.epoch(), line),
+        "config-epoch" => sentinel.config_epoch = Sourced::at(directive.epoch(), line),
         "auth-pass" => sentinel.credentials.password = secret(),
         "auth-user" => sentinel.credentials.user = secret(),
         "sentinel-pass" => sentinel.peer_credentials.password = secret(),
@@ -153,7 +154,7 @@ pub(crate) fn apply(
         "myid" if arguments[0].len() != 40 => {
             return Err(directive.refuse(&arguments[0], "an id of 40 characters"));
         }
-        "myid" => sentinel.id = Some(Setting::at(printable(&arguments[0]), line)),
+        "myid" => sentinel.id = Some(Sourced::at(printable(&arguments[0]), line)),
         "resolve-hostnames" => sentinel.resolves_names = idle_switch(directive)?,
         "announce-hostnames" | "deny-scripts-reconfig" => {
             idle_switch(directive)?;
@@ -196,9 +197,14 @@ fn address_note(directive: &Directive, resolves_names: bool) -> Option<Note> {
 }
 
 impl Monitor {
-    fn new(sentinel: Sentinel, line: &Line) -> Self {
-        let (replicas, peers, notes) = (Vec::new(), Vec::new(), Vec::new());
-        Self { sentinel, replicas, peers, notes, line: line.clone() }
+    fn new(sentinel: SentinelConfig, line: &SourceLine) -> Self {
+        Self {
+            sentinel,
+            replicas: Vec::new(),
+            peers: Vec::new(),
+            notes: Vec::new(),
+            line: line.clone(),
+        }
     }
 
     fn apply(&mut self, directive: &Directive) -> Result<(), Error> {

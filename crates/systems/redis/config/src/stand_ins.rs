@@ -1,11 +1,11 @@
 //! Says what is assumed in place of the files and lines that were not given.
 
-use crate::deployment::Deployment;
+use crate::deployment::RedisDeployment;
 use crate::member::Member;
-use crate::node::Node;
+use crate::node::NodeConfig;
 use crate::roster;
 
-impl Deployment {
+impl RedisDeployment {
     /// What stands in for the files that were not given.
     pub fn stand_ins(&self) -> Vec<String> {
         let describe = |member, kind: &str, model: Option<&String>, otherwise: &str| {
@@ -24,7 +24,7 @@ impl Deployment {
         let node = roster::model_file(&self.nodes).and_then(|node| node.file.as_ref());
         let stock = "no Sentinel file was given, so stock Sentinel settings are assumed, with any login that the nodes need";
         let defaults = "no data node's file was given, so Redis 7 defaults are assumed";
-        let is_open = |node: &Node| {
+        let is_open = |node: &NodeConfig| {
             let mode = &node.security.listener.protected_mode;
             node.file.is_some()
                 && mode.line.is_none()

@@ -1,11 +1,11 @@
 //! Reads arguments as the server does: strictly on data nodes, and with `atoi` in Sentinel.
 
-use std::time::Duration;
+use failsim_core::Time;
+use failsim_system::Note;
 
 use crate::directive::Directive;
 use crate::error::{Cause, Error};
-use crate::line::Note;
-use crate::setting::Address;
+use crate::sourced::Address;
 use crate::template;
 
 const INT_MAX: u32 = i32::MAX as u32;
@@ -44,8 +44,8 @@ impl Directive {
         })
     }
 
-    pub(crate) fn seconds(&self, min: u32) -> Result<Duration, Error> {
-        Ok(Duration::from_secs(self.integer(min)?.into()))
+    pub(crate) fn seconds(&self, min: u32) -> Result<Time, Error> {
+        Ok(Time::secs(self.integer(min)?.into()))
     }
 
     pub(crate) fn size(&self, word: &str, min: u64) -> Result<u64, Error> {
@@ -99,8 +99,8 @@ impl Directive {
         Ok(value)
     }
 
-    pub(crate) fn milliseconds(&self, min: i32, notes: &mut Vec<Note>) -> Result<Duration, Error> {
-        Ok(Duration::from_millis(self.lenient(1, min, notes)?.unsigned_abs().into()))
+    pub(crate) fn milliseconds(&self, min: i32, notes: &mut Vec<Note>) -> Result<Time, Error> {
+        Ok(Time::millis(self.lenient(1, min, notes)?.into()))
     }
 
     pub(crate) fn lenient_port(&self, index: usize, notes: &mut Vec<Note>) -> Result<u16, Error> {

@@ -1,13 +1,14 @@
 //! Counts every Sentinel once, although its own file and each of its peers may mention it.
 
-use crate::deployment::MAX_MEMBERS;
-use crate::error::Error;
-use crate::sentinel::Sentinel;
-use crate::sentinel_file::{Monitor, Peer};
-use crate::setting::Address;
+use failsim_core::MAX_MEMBERS;
 
-/// Fewer Sentinels cannot survive the loss of one, so fewer files are taken for a sample.
-pub(crate) const USUAL_COUNT: usize = 3;
+use crate::error::Error;
+use crate::sentinel::SentinelConfig;
+use crate::sentinel_file::{Monitor, Peer};
+use crate::sourced::Address;
+
+/// The fewest Sentinels that survive the loss of one. Fewer files are taken for a sample of them.
+pub const FEWEST_SENTINELS: usize = 3;
 
 /// One Sentinel, with the `known-sentinel` lines about it and the index of each line's file.
 struct Voter<'a> {
@@ -31,11 +32,12 @@ impl Voter<'_> {
 }
 
 /// One entry per Sentinel: those with files first, in the files' order.
-pub(crate) fn gather(monitors: &[Monitor]) -> Result<Vec<Sentinel>, Error> {
+pub(crate) fn gather(monitors: &[Monitor]) -> Result<Vec<SentinelConfig>, Error> {
     let mut voters = merge_peers(monitors)?;
     match_files(monitors, &mut voters);
 
-    let model = monitors.first().map_or_else(Sentinel::stock, |first| first.sentinel.lookalike());
+    let model =
+        monitors.first().map_or_else(SentinelConfig::stock, |first| first.sentinel.lookalike());
     let mut sentinels: Vec<_> = monitors.iter().map(|monitor| monitor.sentinel.clone()).collect();
     for voter in &voters {
         let index = voter.own_file.unwrap_or_else(|| {
@@ -47,9 +49,9 @@ pub(crate) fn gather(monitors: &[Monitor]) -> Result<Vec<Sentinel>, Error> {
     }
 
     let mut count = sentinels.len();
-    if voters.is_empty() && count < USUAL_COUNT {
+    if voters.is_empty() && count < FEWEST_SENTINELS {
         let quorum = sentinels.iter().fold(model.quorum.value, |most, s| most.max(s.quorum.value));
-        count = USUAL_COUNT.max(2 * quorum as usize - 1);
+        count = FEWEST_SENTINELS.max(2 * quorum as usize - 1);
     }
     if count > MAX_MEMBERS {
         return Err(Error::TooMany("Sentinels"));
@@ -82,7 +84,7 @@ fn merge_peers(monitors: &[Monitor]) -> Result<Vec<Voter<'_>>, Error> {
 
 /// Finds each file's own Sentinel among the peers that the other files list, surest rule first.
 fn match_files(monitors: &[Monitor], voters: &mut [Voter]) {
-    let rules: [fn(&Sentinel, &Voter) -> bool; 3] = [
+    let rules: [fn(&SentinelConfig, &Voter) -> bool; 3] = [
         |sentinel, voter| sentinel.id.as_ref().is_some_and(|id| voter.has_id(&id.value)),
         |sentinel, voter| sentinel.address.as_ref().is_some_and(|own| voter.has_address(own)),
         |sentinel, _| sentinel.id.is_none(),

@@ -1,14 +1,15 @@
 //! An audit as text.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use failsim_redis_config::{Member, Note};
+use failsim_catalogue::{Measure, Row, write_before_and_after, write_procedure};
+use failsim_core::{Id, Process};
 use failsim_report::{Page, Table, listed, share};
+use failsim_system::{Note, Role, Words};
 
-use super::{culprits_in_words, write_procedure};
-use crate::advice::{CONSIDERED, Finding, Rejected};
-use crate::catalogue::{Harm, Row, Strike, write_before_and_after};
-use crate::{Audit, Breach};
+use super::assumed::assumed;
+use crate::advice::{Finding, Rejected};
+use crate::audit::Audit;
 
 /// How many gains, and how many prices, a finding shows.
 const EFFECTS_SHOWN: usize = 2;
@@ -27,8 +28,8 @@ impl Audit {
             if has_more { "At least " } else { "" },
             self.runs
         ));
-        self.doubts.iter().for_each(|doubt| page.item(&doubt.text));
-        if let Some(why) = self.subject.unjudged().first() {
+        self.guesses.iter().for_each(|guess| page.item(&guess.text));
+        if let Some(why) = self.model.unjudged().first() {
             page.item(format!("The figures may not hold for the files as they stand: {why}."));
         }
         page.table(self.table());
@@ -51,30 +52,24 @@ impl Audit {
         page
     }
 
+    fn words(&self) -> &'static Words {
+        &self.model.cluster.system.info().words
+    }
+
     fn headline(&self) -> String {
-        let subject = &self.subject;
-        let distinct = |key| {
-            let mut values = subject.texts(key);
-            values.sort();
-            values.dedup();
-            values.join(" or ")
+        let cluster = &self.model.cluster;
+        let fact = |(label, key): &(&str, &str)| {
+            let values = Vec::from_iter(BTreeSet::from_iter(cluster.base().as_written(key)));
+            (!values.is_empty()).then(|| format!("{label} {}", values.join(" or ")))
         };
-        let facts = [
-            ("Sentinels", "cluster.watchers"),
-            ("quorum", "elector.quorum"),
-            ("replicas", "cluster.replicas"),
-            ("down-after", "detector.down_after"),
-            ("failover-timeout", "elector.failover_timeout"),
-        ];
-        let known = facts.iter().filter(|(_, key)| !subject.texts(key).is_empty());
-        let facts: Vec<_> = known.map(|(name, key)| format!("{name} {}", distinct(key))).collect();
-        format!("Audit of {}: {}", subject.name(), facts.join(", "))
+        let facts: Vec<_> = cluster.system.info().headline.iter().filter_map(fact).collect();
+        format!("Audit of {}: {}", self.model.deployment.title(), facts.join(", "))
     }
 
     /// A row for each fault, with the worst of each figure among its cases.
     fn table(&self) -> Table {
         let remarks = |row: &Row| {
-            let culprit = culprits_in_words(row, &self.subject.cluster);
+            let culprit = row.describe_worst_cases(&self.model.cluster);
             row.rare_outcomes().into_iter().chain(culprit).collect::<Vec<_>>().join(", ")
         };
         let has_remarks = self.rows.iter().any(|row| !remarks(row).is_empty());
@@ -83,7 +78,7 @@ impl Audit {
         table.header.extend(has_remarks.then(|| "at worst".into()));
         for row in &self.rows {
             let named =
-                [row.fault.name.into(), row.fault.describe(&self.subject.cluster), row.failovers()];
+                [row.fault.name.into(), row.fault.describe(&self.model.cluster), row.failovers()];
             table.row(
                 named.into_iter().chain(row.figures()).chain(has_remarks.then(|| remarks(row))),
             );
@@ -92,41 +87,48 @@ impl Audit {
     }
 
     fn write_legend(&self, page: &mut Page) {
-        let deployment = &self.subject.deployment;
-        if self.rows.iter().any(|row| row.failovers().contains('+')) {
+        let cluster = &self.model.cluster;
+        if self.rows.iter().any(|row| row.failover_chain().is_some()) {
             page.item("After the + stands the mean number of needless failovers in a run.");
         }
-        let named = |kind: &str, members: Vec<Member>| {
-            let name =
-                |one: Member| format!("{kind} {} is {}", one.index() + 1, deployment.describe(one));
-            listed(&members.into_iter().map(name).collect::<Vec<_>>())
-        };
-        let primaries = &self.subject.cluster.primaries;
-        if primaries.len() > 1 {
+        if cluster.primaries.len() > 1 {
+            let nodes = self.identify(cluster.primaries.iter().map(|base| base.primary.into()));
             page.item(format!(
-                "Each fault was played with each distinct node as the primary, and a row shows the worst of each figure: {}.",
-                named("node", primaries.iter().map(|&(node, _)| Member::Node(node)).collect())
+                "Each fault was played with each distinct node as the primary, and a row shows the \
+                 worst of each figure{}.",
+                nodes.map(|nodes| format!(": {nodes}")).unwrap_or_default()
             ));
         }
-        let losses = self.rows.iter().filter(|row| {
-            row.fault.strike == Strike::LoseWatcher && row.cases.len() > primaries.len()
-        });
-        let culprits =
-            losses.flat_map(|row| row.culprits(self.subject.cluster.write_rate())).flatten();
-        let mut lost: Vec<_> = culprits
-            .map(|case| case.victim)
-            .filter(|&victim| victim < deployment.sentinels.len())
-            .collect();
+        let has_distinct_watchers = |row: &&Row| {
+            row.fault.victim_role() == Role::Watcher && row.cases.len() > cluster.primaries.len()
+        };
+        let losses = self.rows.iter().filter(has_distinct_watchers);
+        let worst = losses.flat_map(|row| row.worst_cases(cluster.write_rate())).flatten();
+        let mut lost: Vec<_> = worst.map(|case| case.victim).collect();
         lost.dedup();
-        if !lost.is_empty() {
-            page.item(named("Sentinel", lost.into_iter().map(Member::Sentinel).collect()) + ".");
+        if let Some(watchers) = self.identify(lost) {
+            page.item(watchers + ".");
         }
+    }
+
+    /// Says which of the operator's processes the table's numbers stand for, if the system can tell.
+    fn identify(&self, processes: impl IntoIterator<Item = Process>) -> Option<String> {
+        let identify = |process| {
+            let (kind, index) = match process {
+                Process::Node(node) => ("node", node.index()),
+                Process::Watcher(watcher) => (self.words().watcher, watcher.index()),
+                _ => return None,
+            };
+            Some(format!("{kind} {} is {}", index + 1, self.model.deployment.describe(process)?))
+        };
+        let all: Vec<_> = processes.into_iter().filter_map(identify).collect();
+        (!all.is_empty()).then(|| listed(&all))
     }
 
     fn write_obstacles(&self, page: &mut Page) {
         let mut rules: Vec<(&str, Vec<String>)> = Vec::new();
         for row in &self.rows {
-            let cost = row.worst(Harm::NeverRecovers);
+            let cost = row.worst(Measure::NeverRecovers);
             let Some(rule) = cost.obstacle() else { continue };
             let fault = match cost.all.never_recovered {
                 all if all == cost.all.runs => row.fault.name.into(),
@@ -161,7 +163,7 @@ impl Audit {
         };
         let rejected: Vec<_> = self.plan.rejected.iter().map(rejected).collect();
         match (&self.plan.findings[..], &rejected[..]) {
-            ([], []) => page.paragraph(format!("Nothing to try in {CONSIDERED}.")),
+            ([], []) => page.paragraph(format!("Nothing to try in {}.", self.words().considered)),
             ([], _) => {
                 page.paragraph(format!("Nothing that was tried helps: {}.", listed(&rejected)))
             }
@@ -190,35 +192,22 @@ impl Audit {
         }
         page.heading("All changes together");
         write_before_and_after(page, &self.plan.rows, &self.plan.after.cluster);
-        write_procedure(page, &self.plan.procedure, &self.subject.deployment);
+        write_procedure(page, &self.plan.procedure, self.words());
     }
 
     fn write_notes(&self, page: &mut Page) {
-        let subject = &self.subject;
-        let (in_files, general): (Vec<_>, Vec<_>) = subject
-            .deployment
-            .notes
-            .iter()
-            .partition(|note| note.line.is_some() || note.is_warning());
+        let notes = self.model.deployment.notes();
+        let (in_files, general): (Vec<_>, Vec<_>) =
+            notes.iter().partition(|note| note.line.is_some() || note.is_warning());
         if !in_files.is_empty() {
             page.heading("In the files");
             labelled(&in_files).for_each(|note| page.item(note));
         }
         page.heading("Assumed, since no config file says");
-        let assumed = subject.assumptions.describe(subject).into_iter();
+        let assumed = assumed(&self.model).into_iter();
         let assumed = assumed.map(|a| format!("{}: {} ({})", a.what, a.value, a.flag));
-        let general =
-            general.into_iter().map(ToString::to_string).chain(subject.deployment.stand_ins());
+        let general = general.into_iter().map(ToString::to_string);
         page.paragraph(assumed.chain(general).collect::<Vec<_>>().join("; ") + ".");
-    }
-}
-
-impl std::fmt::Display for Breach {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self.fault {
-            Some(fault) => write!(f, "{fault}: {}", self.how),
-            None => f.write_str(&self.how),
-        }
     }
 }
 
@@ -228,7 +217,7 @@ fn labelled<'a>(notes: &'a [&Note]) -> impl Iterator<Item = String> {
     let mut counts = BTreeMap::<_, usize>::new();
     notes.iter().for_each(|note| *counts.entry(gist(note)).or_default() += 1);
     notes.iter().filter_map(move |note| {
-        let label = if note.is_warning() { "Warning" } else { "Note" };
+        let label = note.label();
         Some(match counts.remove(&gist(note))? {
             1 => format!("{label}: {note}"),
             count => format!("{label}: {note} (and {} more like it)", count - 1),
@@ -238,26 +227,26 @@ fn labelled<'a>(notes: &'a [&Note]) -> impl Iterator<Item = String> {
 
 impl Finding {
     fn write(&self, page: &mut Page) {
-        let proposal = &self.proposal;
+        let remedy = &self.remedy;
         page.item(match self.procedure.steps[..] {
-            [] => format!("{} The plan has no step for this.", proposal.title),
-            _ => format!("{} Change: {}.", proposal.title, proposal.summary),
+            [] => format!("{} The plan has no step for this.", remedy.title),
+            _ => format!("{} Change: {}.", remedy.title, remedy.summary),
         });
-        proposal.evidence.iter().take(EVIDENCE_SHOWN).for_each(|line| page.detail(line));
-        if let Some(more @ 1..) = proposal.evidence.len().checked_sub(EVIDENCE_SHOWN) {
+        remedy.evidence.iter().take(EVIDENCE_SHOWN).for_each(|line| page.detail(line));
+        if let Some(more @ 1..) = remedy.evidence.len().checked_sub(EVIDENCE_SHOWN) {
             page.detail(format!("and {more} more lines"));
         }
     }
 
     fn tabulate(&self, table: &mut Table) {
-        let summary = &self.proposal.summary;
-        let in_company =
-            self.needs_company().then(|| (format!("{summary}, in the plan"), &self.together));
-        for (mut name, balance) in [(summary.clone(), &self.alone)].into_iter().chain(in_company) {
-            for (effects, label) in [(&balance.gains, "gain"), (&balance.prices, "price")] {
+        let summary = &self.remedy.summary;
+        let in_plan =
+            self.needs_the_plan().then(|| (format!("{summary}, in the plan"), &self.together));
+        for (mut name, all) in [(summary.clone(), &self.alone)].into_iter().chain(in_plan) {
+            for (effects, label) in [(&all.gains, "gain"), (&all.prices, "price")] {
                 // One example of each kind of harm says more than two of the same.
                 let mut shown: Vec<_> = effects.iter().collect();
-                shown.dedup_by_key(|effect| effect.harm);
+                shown.dedup_by_key(|effect| effect.measure);
                 for effect in shown.into_iter().take(EFFECTS_SHOWN) {
                     let cells = [std::mem::take(&mut name), effect.fault.into()].into_iter();
                     table.row(cells.chain(effect.in_words()).chain([label.into()]));

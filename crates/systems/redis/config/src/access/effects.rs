@@ -2,32 +2,38 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::command::Command;
-use super::{Barrier, Reason};
-use crate::deployment::Deployment;
+use failsim_elector_sentinel::Request;
+
+use super::barrier::{Barrier, Reason};
+use crate::command::Command;
+use crate::deployment::RedisDeployment;
 use crate::member::Member;
 
-/// What a Sentinel needs of another process, under the name that the `sentinel` elector has for it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Request {
-    Discovery,
-    Ping,
-    Info,
-    Subscribe,
-    Publish,
-    Reconfigure,
-    Vote,
+impl RedisDeployment {
+    /// The indices of the nodes that no Sentinel could reach and promote, whatever their priority.
+    pub fn unpromotable(&self) -> impl Iterator<Item = usize> {
+        let access = Access::new(self);
+        self.all_nodes().filter(move |&node| !access.can_promote(node)).map(Member::index)
+    }
+
+    pub(crate) fn barriers(&self) -> Vec<Barrier> {
+        let between = |(from, to)| {
+            self.network_barriers(from, to).into_iter().chain(self.login_barriers(from, to))
+        };
+        self.calls().flat_map(between).collect()
+    }
 }
 
+/// What each process of a deployment can do on each other one.
 pub(crate) struct Access<'a> {
-    deployment: &'a Deployment,
+    deployment: &'a RedisDeployment,
     barriers: BTreeMap<(Member, Member), Vec<Barrier>>,
     /// Each Sentinel with each process that it never learns of.
     strangers: BTreeSet<(Member, Member)>,
 }
 
 impl<'a> Access<'a> {
-    pub(crate) fn new(deployment: &'a Deployment) -> Self {
+    pub(crate) fn new(deployment: &'a RedisDeployment) -> Self {
         let mut access = Self { deployment, barriers: BTreeMap::new(), strangers: BTreeSet::new() };
         // What the primary announces matters only once it is a replica.
         let is_dormant = |barrier: &Barrier| {
@@ -111,12 +117,13 @@ impl<'a> Access<'a> {
         let unheard: BTreeSet<_> =
             peers.into_iter().filter(|&(from, to)| !self.finds_peer(from, to)).collect();
         // A peer that knows a Sentinel also sends its hellos straight there.
-        let is_told = |&(from, to): &(Member, Member)| {
+        let hears_directly = |&(from, to): &(Member, Member)| {
             !unheard.contains(&(to, from))
                 && self.works(to, from, Command::Publish)
                 && self.resolves(from, to)
         };
-        let strangers: Vec<_> = unheard.iter().copied().filter(|pair| !is_told(pair)).collect();
+        let strangers: Vec<_> =
+            unheard.iter().copied().filter(|pair| !hears_directly(pair)).collect();
         self.strangers.extend(strangers);
     }
 

@@ -1,14 +1,15 @@
 //! Whether a caller gets logged in, and may send what it needs to.
 
-use super::command::Command;
-use super::renames::Renames;
-use super::user::User;
-use super::users::Login;
-use super::{Barrier, Reason, Route};
-use crate::deployment::Deployment;
-use crate::line::{Line, Note};
-use crate::member::Member;
+use failsim_system::{Note, SourceLine};
+
+use super::barrier::{Barrier, Reason};
+use crate::command::Command;
+use crate::deployment::RedisDeployment;
+use crate::member::{Member, Route};
 use crate::secret::Credentials;
+use crate::security::renames::Renames;
+use crate::security::user::User;
+use crate::security::users::Login;
 
 /// Whom a connection acts as, once the caller has presented its credentials.
 #[derive(Clone, Copy)]
@@ -21,7 +22,7 @@ pub(crate) enum Session<'a> {
     Unknown,
 }
 
-impl Deployment {
+impl RedisDeployment {
     pub(super) fn login_barriers(&self, from: Member, to: Member) -> Vec<Barrier> {
         if !self.has_files_like(to) {
             return Vec::new();
@@ -31,7 +32,7 @@ impl Deployment {
         let sent = self.sentinel(from).map_or(&plain, |sentinel| &sentinel.renames);
         let credentials = self.credentials(from, route);
         let barrier =
-            |reason, command, lines: Vec<Line>| Barrier { from, to, reason, command, lines };
+            |reason, command, lines: Vec<SourceLine>| Barrier { from, to, reason, command, lines };
         let renamed = |command| {
             let lines = [target.renames.line(command), sent.line(command)];
             barrier(Reason::Renamed, Some(command), lines.into_iter().flatten().cloned().collect())

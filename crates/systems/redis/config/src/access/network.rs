@@ -1,15 +1,16 @@
 //! Whether a connection from one process gets through to another.
 
-use super::command::Command;
-use super::{Barrier, Reason};
-use crate::deployment::Deployment;
-use crate::line::Line;
-use crate::member::Member;
-use crate::node::Node;
-use crate::secret::Secret;
-use crate::setting::Address;
+use failsim_system::SourceLine;
 
-impl Deployment {
+use super::barrier::{Barrier, Reason};
+use crate::command::Command;
+use crate::deployment::RedisDeployment;
+use crate::member::Member;
+use crate::node::NodeConfig;
+use crate::secret::Secret;
+use crate::sourced::Address;
+
+impl RedisDeployment {
     pub(super) fn network_barriers(&self, from: Member, to: Member) -> Vec<Barrier> {
         let (caller, target) = (&self.security(from).listener, &self.security(to).listener);
         let users = &self.security(to).users;
@@ -20,7 +21,7 @@ impl Deployment {
         let announces_name = target.announced().is_some_and(|own| own.is_name());
 
         let mut barriers = Vec::new();
-        let mut check = |reason, fails: bool, lines: &[&Option<Line>]| {
+        let mut check = |reason, fails: bool, lines: &[&Option<SourceLine>]| {
             let lines = lines.iter().copied().flatten().cloned();
             barriers.extend(fails.then(|| Barrier {
                 from,
@@ -86,12 +87,12 @@ impl Deployment {
 
     /// The line that has a Sentinel subscribe under another name. Its client library then does not know
     /// that messages will come unasked, and aborts the process at the first.
-    fn fatal_rename(&self, member: Member) -> Option<Line> {
+    fn fatal_rename(&self, member: Member) -> Option<SourceLine> {
         let renames = &self.sentinel(member)?.renames;
         let line = renames
             .line(Command::Subscribe)
             .filter(|_| renames.name(Command::Subscribe) != Secret::command("subscribe"))?;
-        let subscribes = |node: &Node| {
+        let subscribes = |node: &NodeConfig| {
             !self.has_files_like(Member::PRIMARY)
                 || node.security.renames.resolve(Command::Subscribe, renames).is_some()
         };

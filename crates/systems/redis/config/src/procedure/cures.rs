@@ -1,26 +1,28 @@
 //! The cure for each kind of conflict.
 
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::{Action, Edit, Procedure};
-use crate::access::command::Command;
-use crate::access::{Access, Barrier, Reason, Route};
-use crate::conflict::{ConflictKind, SHARED_OPTIONS, distinct};
-use crate::deployment::Deployment;
+use failsim_system::{Action, Edit, Procedure, SettingValue};
+
+use crate::access::{Access, Barrier, Reason};
+use crate::command::Command;
+use crate::conflict::ConflictKind;
+use crate::deployment::RedisDeployment;
 use crate::directive::Directive;
-use crate::member::Member;
+use crate::distinct::distinct;
+use crate::mapping::Mapping;
+use crate::member::{Member, Route};
 
 const OWN_ADDRESS: &str = "<its own address>";
 
-impl Deployment {
+impl RedisDeployment {
     /// Removes a conflict. `None`, with nothing changed, if no safe steps can be given for it.
     pub fn cure(&mut self, kind: ConflictKind) -> Option<Procedure> {
         let mut cured = self.clone();
         let procedure = match kind {
             ConflictKind::Barrier(route, reason) => cured.remove_barriers(route, reason),
             ConflictKind::SharedId => cured.renew_ids(),
-            ConflictKind::DifferentSetting { key } => cured.align(key),
+            ConflictKind::DifferentSetting { key } => cured.align(Mapping::of_key(key)?),
             ConflictKind::MorePeersThanFiles { files } => {
                 Some(self.reset_sentinels(files).then(self.unlist(Member::Sentinel(0))))
             }
@@ -64,12 +66,15 @@ impl Deployment {
     /// their own names back, which takes a restart.
     fn match_names(&mut self, route: Route, barriers: &[Barrier]) -> Option<Procedure> {
         let commands = distinct(barriers.iter().filter_map(|barrier| barrier.command));
-        let told = commands.iter().map(|&command| {
+        let aliases = commands.iter().map(|&command| {
             (command, self.name_on_all_nodes(command).filter(|_| route == Route::Monitoring))
         });
-        let told: Vec<_> = told.collect();
-        let restored: Vec<_> =
-            told.iter().filter(|(_, name)| name.is_none()).map(|(command, _)| *command).collect();
+        let aliases: Vec<_> = aliases.collect();
+        let restored: Vec<_> = aliases
+            .iter()
+            .filter(|(_, name)| name.is_none())
+            .map(|(command, _)| *command)
+            .collect();
         let is_blocked =
             |access: &Access, Barrier { from, to, .. }: &Barrier| match from.is_sentinel() {
                 true => !access.denied(*from, *to).is_empty(),
@@ -81,7 +86,7 @@ impl Deployment {
         }
 
         let mut procedure = self.restore_names(barriers[0].to, &restored)?;
-        for (command, alias) in told {
+        for (command, alias) in aliases {
             procedure.extend(self.tell_sentinels(command, alias.unwrap_or(command))?);
         }
         Some(procedure)
@@ -126,7 +131,7 @@ impl Deployment {
                 each.push((member, self.restart(member, edits, &mut procedure)?));
             }
         }
-        procedure.steps(self, each);
+        self.add_steps(&mut procedure, each);
         Some(procedure)
     }
 
@@ -149,18 +154,18 @@ impl Deployment {
                 renames.remove(command);
                 Edit::Remove(option)
             } else {
-                let told = Directive::of(
+                let renaming = Directive::of(
                     "sentinel rename-command",
                     &[&master, &command.to_string(), &shown],
                 )
                 .line;
-                renames.set(command, name.clone(), told.clone());
-                Edit::Set(told.text)
+                renames.set(command, name.clone(), renaming.clone());
+                Edit::Set { line: renaming.text, setting: None }
             };
             procedure.edit(self.file_name(sentinel), edit);
         }
-        procedure.step(
-            self,
+        self.add_step(
+            &mut procedure,
             astray,
             [Action::Run(format!("SENTINEL SET {master} rename-command {command} {shown}"))],
         );
@@ -177,7 +182,7 @@ impl Deployment {
             let client = self.name_on(replica, Command::Client)?;
             Some((replica, vec![Action::Run(format!("{client} KILL TYPE master"))]))
         };
-        procedure.steps(self, replicas.map(reconnect).collect::<Option<_>>()?);
+        self.add_steps(&mut procedure, replicas.map(reconnect).collect::<Option<_>>()?);
         Some(procedure.then(self.reset_sentinels(1)).then(self.unlist(members[0])))
     }
 
@@ -193,21 +198,23 @@ impl Deployment {
                 each.push((member, self.restart(member, vec![edit], &mut procedure)?));
             }
         }
-        procedure.steps(self, each);
+        self.add_steps(&mut procedure, each);
         Some(procedure)
     }
 
     /// Gives every Sentinel the value that most of their files have, or the highest of those.
-    fn align(&mut self, key: &str) -> Option<Procedure> {
-        let (.., read) = SHARED_OPTIONS.into_iter().find(|(_, known, _)| *known == key)?;
-        let given = || self.given_sentinels().map(|sentinel| read(sentinel).0);
-        let usual = given().min_by_key(|&value| {
-            Reverse((given().filter(|&other| other == value).count(), value))
-        })?;
-        let values: Vec<_> = self.sentinels.iter().map(|sentinel| read(sentinel).0).collect();
-        // `SENTINEL SET` takes no zero but for the reboot period.
-        let usual = if key == "elector.reboot_down_after" { usual } else { usual.max(1) };
-        self.set_number(key, usual, |sentinel| values[sentinel.index()] != usual)
+    fn align(&mut self, mapping: Mapping) -> Option<Procedure> {
+        let configured = mapping.configured(self);
+        let given = configured.iter().filter(|&&(sentinel, _)| self.file(sentinel).is_some());
+        let given = given.map(|(_, own)| own.value);
+        let support = |value| given.clone().filter(|&other| other == value).count();
+        let usual = match given.clone().max_by_key(|&value| (support(value), value))? {
+            // A file may have `parallel-syncs 0`, but `SENTINEL SET` refuses it.
+            SettingValue::Number(0) => SettingValue::Number(1),
+            usual => usual,
+        };
+        let others = configured.iter().filter(|(_, own)| own.value != usual);
+        self.set_on(&Vec::from_iter(others.map(|&(sentinel, _)| sentinel)), mapping, usual)
     }
 }
 

@@ -2,17 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use super::{Action, Edit, Procedure, placeholder};
-use crate::access::command::{Command, HELLO_CHANNEL};
+use failsim_system::{Action, Edit, Procedure};
+
+use super::steps::placeholder;
+use crate::access::Barrier;
 use crate::access::login::Session;
-use crate::access::user::User;
-use crate::access::{Barrier, Route};
-use crate::conflict::distinct;
-use crate::deployment::Deployment;
+use crate::command::{Command, HELLO_CHANNEL};
+use crate::deployment::RedisDeployment;
 use crate::directive::Directive;
-use crate::member::Member;
+use crate::distinct::distinct;
+use crate::member::{Member, Route};
 use crate::secret::{Credentials, Secret};
-use crate::setting::Setting;
+use crate::security::user::User;
+use crate::sourced::Sourced;
 
 /// The directives that hold a caller's user and password.
 fn directives(route: Route) -> [&'static str; 2] {
@@ -27,7 +29,7 @@ fn target_of(route: Route) -> Member {
     if route == Route::Peering { Member::Sentinel(0) } else { Member::PRIMARY }
 }
 
-impl Deployment {
+impl RedisDeployment {
     /// Has the callers log in with what every target accepts, as a new user if there is nothing.
     pub(super) fn mend_logins(
         &mut self,
@@ -38,7 +40,7 @@ impl Deployment {
             callers.extend(self.all_nodes().filter(|&node| self.file(node).is_none()));
             callers.sort();
         }
-        let show = |what, secret: &Setting<Option<Secret>>| {
+        let show = |what, secret: &Sourced<Option<Secret>>| {
             secret
                 .value
                 .as_ref()
@@ -87,8 +89,8 @@ impl Deployment {
             })
             .filter_map(|user| {
                 let at =
-                    |secret: &Secret| Some(Setting::at(Some(secret.clone()), user.line.as_ref()?));
-                let name = if user.is_default() { Setting::default() } else { at(&user.name)? };
+                    |secret: &Secret| Some(Sourced::at(Some(secret.clone()), user.line.as_ref()?));
+                let name = if user.is_default() { Sourced::default() } else { at(&user.name)? };
                 Some(Credentials { user: name, password: at(user.passwords.first()?)? })
             });
         let is_accepted = |credentials: &Credentials| {
@@ -134,13 +136,13 @@ impl Deployment {
         user.apply(["on", &format!(">{name}")].into_iter().chain(rights.split(' '))).ok()?;
         let (mut procedure, mut each) = (Procedure::default(), Vec::new());
         for target in self.all_like(target_of(route)) {
-            let edit = Edit::Set(line.text.clone());
+            let edit = Edit::Set { line: line.text.clone(), setting: None };
             each.push((target, self.set_user(target, line.text.strip_prefix("user ")?, &edit)?));
             let file = self.security(target).users.file.clone();
             procedure.edit(file.unwrap_or_else(|| self.file_name(target)), edit);
             self.security_mut(target).users.add(user.clone());
         }
-        procedure.steps(self, each);
+        self.add_steps(&mut procedure, each);
         let stand_in = Secret::unless_empty(&name, &line);
         Some((
             procedure,
@@ -184,7 +186,7 @@ impl Deployment {
             each.push((target, self.set_user(target, &format!("{name} {rules}"), &edit)?));
             procedure.edit(line.file, edit);
         }
-        procedure.steps(self, each);
+        self.add_steps(&mut procedure, each);
         Some(procedure)
     }
 

@@ -1,18 +1,20 @@
 //! Restarts, adds and retires processes, and waits for the cluster to be whole.
 
-use super::{Action, Edit, Expected, Procedure, Step};
+use failsim_cluster::Persistence;
+use failsim_core::Time;
+use failsim_system::{Action, Edit, Expected, Procedure, Step};
+
+use super::steps::replacing;
 use crate::access::Access;
-use crate::access::command::Command;
+use crate::command::Command;
 use crate::conflict::ConflictKind;
-use crate::deployment::{Deployment, free_host};
+use crate::deployment::{RedisDeployment, free_host};
+use crate::directive::Directive;
 use crate::member::Member;
-use crate::node::Persistence;
-use crate::sentinel::Sentinel;
+use crate::sentinel::SentinelConfig;
+use crate::voters::FEWEST_SENTINELS;
 
-/// The fewest Sentinels that survive the loss of one.
-const FEWEST_SENTINELS: usize = 3;
-
-impl Deployment {
+impl RedisDeployment {
     /// Waits until every replica is linked and every Sentinel sees the whole cluster. Other changes
     /// are safe only then, and it also proves the counts that were assumed.
     pub fn await_health(&self) -> Procedure {
@@ -21,8 +23,12 @@ impl Deployment {
             .all_nodes()
             .skip(1)
             .map(|node| (node, self.await_link(node).into_iter().collect()));
-        procedure.steps(self, replicas.collect());
-        procedure.step(self, self.all_sentinels(), [self.await_cluster(self.sentinels_expected())]);
+        self.add_steps(&mut procedure, replicas.collect());
+        self.add_step(
+            &mut procedure,
+            self.all_sentinels(),
+            [self.await_cluster(self.sentinels_expected())],
+        );
         procedure
     }
 
@@ -105,7 +111,7 @@ impl Deployment {
             procedure.prices.push("The reset concerns every master, so all must be healthy.");
         }
         let reset = Action::Run(format!("SENTINEL RESET {masters}"));
-        procedure.step(self, self.all_sentinels(), [reset, self.await_cluster(running)]);
+        self.add_step(&mut procedure, self.all_sentinels(), [reset, self.await_cluster(running)]);
         procedure
     }
 
@@ -137,10 +143,14 @@ impl Deployment {
 
         let learnt = ["myid", "known-sentinel", "known-replica"];
         let learnt = learnt.map(|option| Action::Edit(Edit::Remove(format!("sentinel {option}"))));
-        let copy = [Action::Copy(Member::Sentinel(0))].into_iter().chain(learnt);
+        let copy = [self.copy_file(Member::Sentinel(0))].into_iter().chain(learnt);
         let actions = copy.chain([Action::Start, self.await_cluster(running + 1)]).collect();
         procedure.steps.extend(on_new_hosts(count - kept.len(), actions));
-        procedure.step(self, retired.iter().copied().map(Member::Sentinel), [Action::Stop]);
+        self.add_step(
+            &mut procedure,
+            retired.iter().copied().map(Member::Sentinel),
+            [Action::Stop],
+        );
 
         let has_gone = !retired.is_empty() || self.dead_sentinels > 0;
         let unlisted = self.unlist(Member::Sentinel(0));
@@ -149,12 +159,28 @@ impl Deployment {
         self.dead_sentinels = 0;
         while self.sentinels.len() < count {
             let host = free_host(self.members().map(|member| self.host(member)));
-            self.sentinels.push(Sentinel { host, ..model.clone() });
+            self.sentinels.push(SentinelConfig { host, ..model.clone() });
         }
         if has_gone {
             procedure.extend(self.reset_sentinels(count).then(unlisted));
         }
         procedure
+    }
+
+    /// Has the service manager wait before it restarts a node. No config file changes.
+    pub fn delay_restarts(&self, delay: Time) -> Procedure {
+        let mut procedure = Procedure::default();
+        self.add_step(&mut procedure, self.all_nodes(), [Action::DelayRestarts(delay)]);
+        procedure
+    }
+
+    fn copy_file(&self, original: Member) -> Action {
+        let instruction = format!(
+            "copy the live file of {} with any that it names, and put the new host's address in \
+             any bind or announce-ip line",
+            self.describe(original)
+        );
+        Action::Copy { from: original.into(), instruction }
     }
 
     /// Adds a replica on a host of its own.
@@ -163,8 +189,8 @@ impl Deployment {
         // Its file is a copy of the primary's, with whatever that lacks.
         self.unknown.credentials = false;
         let primary = self.monitored_by(Member::Sentinel(0)).unwrap_or_default().join(" ");
-        let follow = Action::Edit(Edit::Set(format!("replicaof {primary}")));
-        let steps = on_new_hosts(1, vec![Action::Copy(Member::PRIMARY), follow, Action::Start]);
+        let follow = Action::Edit(replacing(&Directive::of("replicaof", &[&primary])));
+        let steps = on_new_hosts(1, vec![self.copy_file(Member::PRIMARY), follow, Action::Start]);
         Procedure { steps: steps.into_iter().collect(), ..Procedure::default() }
     }
 }

@@ -1,87 +1,50 @@
 //! Changes one setting on running processes.
 
-use std::time::Duration;
+use failsim_cluster::Persistence;
+use failsim_system::{Action, Edit, Expected, Procedure, SettingValue};
 
-use super::{Action, Edit, Expected, Procedure};
-use crate::access::command::Command;
-use crate::deployment::Deployment;
+use super::steps::replacing;
+use crate::command::Command;
+use crate::deployment::RedisDeployment;
 use crate::directive::Directive;
+use crate::mapping::{FULL_SYNC_DELAY, Mapping, PERSISTENCE, QUORUM};
 use crate::member::Member;
 use crate::vocabulary::Form;
 use crate::{node_file, sentinel_file};
 
-#[derive(Clone, Copy)]
-enum Unit {
-    Number,
-    Milliseconds,
-    Seconds,
-}
-
-/// Each key of a scenario that a directive sets.
-const DIRECTIVES: [(&str, &str, Unit); 11] = [
-    ("elector.quorum", "sentinel monitor", Unit::Number),
-    ("detector.down_after", "sentinel down-after-milliseconds", Unit::Milliseconds),
-    ("elector.failover_timeout", "sentinel failover-timeout", Unit::Milliseconds),
-    ("elector.parallel_syncs", "sentinel parallel-syncs", Unit::Number),
-    ("elector.reboot_down_after", "sentinel master-reboot-down-after-period", Unit::Milliseconds),
-    ("cluster.priorities", "replica-priority", Unit::Number),
-    ("write_guard.max_lag", "min-replicas-max-lag", Unit::Seconds),
-    ("write_guard.min_replicas", "min-replicas-to-write", Unit::Number),
-    ("standby.full_sync_delay", "repl-diskless-sync-delay", Unit::Seconds),
-    ("standby.link_timeout", "repl-timeout", Unit::Seconds),
-    ("standby.backlog", "repl-backlog-size", Unit::Number),
-];
-
-/// The keys that [`Deployment::set`] takes, in the order in which they are safest to change.
-pub fn settable_keys() -> impl Iterator<Item = &'static str> {
-    DIRECTIVES.into_iter().map(|(key, ..)| key).chain(["cluster.persistence"])
-}
-
-/// Each time of a scenario that a config line sets, with the unit of that line and its name.
-pub fn time_units() -> impl Iterator<Item = (&'static str, Duration, &'static str)> {
-    DIRECTIVES.into_iter().filter_map(|(key, _, unit)| match unit {
-        Unit::Number => None,
-        Unit::Milliseconds => Some((key, Duration::from_millis(1), "milliseconds")),
-        Unit::Seconds => Some((key, Duration::from_secs(1), "seconds")),
-    })
-}
-
-impl Deployment {
-    /// Gives a scenario's `key` this `value` on every process. `None` if no directive does.
-    pub fn set(&mut self, key: &str, value: &str) -> Option<Procedure> {
-        if (key, value) == ("cluster.persistence", "log") {
-            return self.start_log();
-        }
-        let number = match time_units().find(|(known, ..)| *known == key) {
-            Some((_, unit, _)) => {
-                humantime::parse_duration(value).ok()?.as_millis() / unit.as_millis()
+impl RedisDeployment {
+    /// Gives a setting this `value` on every process. `None` if no safe steps do.
+    pub fn set(&mut self, mapping: Mapping, value: SettingValue) -> Option<Procedure> {
+        match value {
+            SettingValue::Persistence(Persistence::Log) => self.start_log(),
+            SettingValue::Persistence(_) => None,
+            _ => {
+                let members = mapping.configured(self).into_iter().map(|(member, _)| member);
+                self.set_on(&Vec::from_iter(members), mapping, value)
             }
-            None => value.parse().ok()?,
-        };
-        self.set_number(key, number, |_| true)
+        }
     }
 
-    /// The same with a value in the directive's own unit, on the processes that `needs_it` picks.
-    pub(super) fn set_number(
+    /// Gives a setting a number or a time on some processes.
+    pub(super) fn set_on(
         &mut self,
-        key: &str,
-        number: u128,
-        needs_it: impl Fn(Member) -> bool,
+        members: &[Member],
+        mapping: Mapping,
+        value: SettingValue,
     ) -> Option<Procedure> {
-        let (_, name, _) = DIRECTIVES.into_iter().find(|(known, ..)| *known == key)?;
-        let takes_it = |member: &Member| member.is_sentinel() == name.starts_with("sentinel ");
-        let members: Vec<_> =
-            self.members().filter(takes_it).filter(|&one| needs_it(one)).collect();
         let mut procedure = Procedure::default();
         // The delay applies to diskless copies alone.
-        if name == "repl-diskless-sync-delay"
-            && number > 0
+        if mapping.directive == FULL_SYNC_DELAY.directive
+            && value != SettingValue::secs(0)
             && self.nodes.iter().any(|node| !node.diskless_sync.value)
         {
-            procedure = self.configure(&members, "repl-diskless-sync", &["yes"])?;
+            procedure = self.configure(members, "repl-diskless-sync", &["yes"])?;
         }
-        procedure.extend(self.configure(&members, name, &[&number.to_string()])?);
-        Some(procedure)
+        Some(procedure.then(self.configure(
+            members,
+            mapping.directive,
+            &[&mapping.argument(value)],
+        )?))
     }
 
     /// Sets a directive on processes of one kind, at run time if they allow it. Empty text unsets it.
@@ -99,13 +62,15 @@ impl Deployment {
             _ => format!("\"{}\"", values.join(" ")),
         };
         for &member in members {
-            let address = self.monitored_by(member).filter(|_| name == "sentinel monitor");
+            let address = self.monitored_by(member).filter(|_| name == QUORUM.directive);
             let words = master.iter().chain(address.iter().flatten()).map(String::as_str);
             let directive =
                 Directive::of(name, &words.chain(values.iter().copied()).collect::<Vec<_>>());
             self.apply(member, &directive)?;
-            let line = directive.line.text.trim_end().to_owned();
-            let edit = if values == [""] { Edit::Remove(line) } else { Edit::Set(line) };
+            let edit = match values {
+                [""] => Edit::Remove(directive.line.text.trim_end().to_owned()),
+                _ => replacing(&directive),
+            };
             procedure.edit(self.file_name(member), edit.clone());
 
             let config = self.name_on(member, Command::Config).filter(|_| !member.is_sentinel());
@@ -126,7 +91,7 @@ impl Deployment {
             };
             each.push((member, actions));
         }
-        procedure.steps(self, each);
+        self.add_steps(&mut procedure, each);
         Some(procedure)
     }
 
@@ -134,10 +99,9 @@ impl Deployment {
     /// file into the node's own, and it refuses to start with a user that is declared twice.
     pub(super) fn keep(&self, node: Member, edit: Edit) -> Option<Action> {
         let users = &self.security(node).users;
-        let mut lines = users.all.iter().filter_map(|user| user.line.as_ref());
-        if users.file.is_none()
-            && lines.any(|line| line.text.starts_with("user ") && self.is_included(line))
-        {
+        let declared = users.all.iter().filter(|user| user.is_declared);
+        let mut lines = declared.filter_map(|user| user.line.as_ref());
+        if users.file.is_none() && lines.any(|line| self.is_included(line)) {
             return Some(Action::Edit(edit));
         }
         Some(Action::Run(format!("{} REWRITE", self.name_on(node, Command::Config)?)))
@@ -184,10 +148,10 @@ impl Deployment {
                 ("aof_rewrite_scheduled", Expected::Is("0")),
                 ("aof_last_bgrewrite_status", Expected::Is("ok")),
             ];
-            let directive = Directive::of("appendonly", &["yes"]);
-            let edit = Edit::Set(directive.line.text.clone());
+            let directive = Directive::of(PERSISTENCE.directive, &["yes"]);
+            let edit = replacing(&directive);
             let actions = vec![
-                Action::Run(format!("{config} SET appendonly yes")),
+                Action::Run(format!("{config} SET {}", directive.line.text)),
                 Action::Await { command: format!("{info} persistence"), shows },
                 self.keep(node, edit.clone())?,
             ];
@@ -195,7 +159,7 @@ impl Deployment {
             self.apply(node, &directive)?;
             procedure.edit(self.file_name(node), edit);
         }
-        procedure.steps(self, each);
+        self.add_steps(&mut procedure, each);
         procedure
             .prices
             .push("The append-only file adds disk load, and its first rewrite forks each node.");

@@ -1,6 +1,8 @@
 //! Who can reach whom, log in, and use what.
 
-use failsim_redis_config::{ConflictKind, Deployment, Reason, Route, Severity};
+use failsim_cluster::Persistence;
+use failsim_redis_config::{ConflictKind, Reason, RedisDeployment, Route, mapping};
+use failsim_system::Severity;
 
 use crate::conflicts::assert_cure;
 use crate::{Folder, MONITOR, assert_key, assert_mentions, key, read, short, try_read};
@@ -11,7 +13,7 @@ const WATCHER: &str =
     "+ping +info +subscribe +publish +multi +exec +slaveof +config|rewrite +client|kill";
 
 /// Three Sentinels and three nodes with these further lines.
-fn cluster(sentinel: &str, node: &str) -> Deployment {
+fn cluster(sentinel: &str, node: &str) -> RedisDeployment {
     let replica = format!("replicaof 10.0.0.1 6379\n{node}");
     let sentinel = format!("{MONITOR}{sentinel}");
     read(&[
@@ -24,14 +26,14 @@ fn cluster(sentinel: &str, node: &str) -> Deployment {
     ])
 }
 
-fn barriers(deployment: &Deployment) -> Vec<(Route, Reason)> {
+fn barriers(deployment: &RedisDeployment) -> Vec<(Route, Reason)> {
     let barrier = |kind| {
         if let ConflictKind::Barrier(route, reason) = kind { Some((route, reason)) } else { None }
     };
     deployment.conflicts().into_iter().filter_map(|conflict| barrier(conflict.kind)).collect()
 }
 
-fn is_unjudged(deployment: &Deployment) -> bool {
+fn is_unjudged(deployment: &RedisDeployment) -> bool {
     deployment.notes.iter().any(|note| note.severity == Severity::Unjudged)
 }
 
@@ -254,12 +256,12 @@ fn a_call_must_get_through() {
 
 #[test]
 fn what_the_files_leave_open_is_a_guess_with_another_case() {
-    let others = |deployment: &Deployment| {
+    let others = |deployment: &RedisDeployment| {
         deployment.guesses().into_iter().map(|guess| guess.otherwise).collect::<Vec<_>>()
     };
     assert_eq!(others(&read(&[MONITOR])), ["with 2 Sentinels", "with 1 replica"]);
     assert_eq!(others(&cluster("", "protected-mode no")), [""; 0]);
-    assert_eq!(others(&Deployment::stock()), [""; 0]);
+    assert_eq!(others(&RedisDeployment::stock()), [""; 0]);
     assert_mentions(&others(&read(&["requirepass pw"])).concat(), "share the file");
 
     let behind_nat =
@@ -365,5 +367,5 @@ fn no_step_is_given_that_no_user_could_take() {
     let mut deployment = cluster("", "user default on nopass ~* &* +@all -@admin");
     assert_mentions(&deployment.conflicts()[0].explanation, "acts as the default user");
     assert_eq!(deployment.cure(ConflictKind::Barrier(Route::Monitoring, Reason::Login)), None);
-    assert_eq!(deployment.set("cluster.persistence", "log"), None);
+    assert_eq!(deployment.set(mapping::PERSISTENCE, Persistence::Log.into()), None);
 }

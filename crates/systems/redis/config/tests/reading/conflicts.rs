@@ -1,14 +1,15 @@
-use failsim_redis_config::{Action, ConflictKind, Deployment, Edit, Expected, Reason, Route};
+use failsim_redis_config::{ConflictKind, Reason, RedisDeployment, Route, mapping};
+use failsim_system::{Action, Edit, Expected};
 
 use crate::{MONITOR, assert_key, assert_mentions, key, notes, read, running, short};
 
-fn kinds(deployment: &Deployment) -> Vec<ConflictKind> {
+fn kinds(deployment: &RedisDeployment) -> Vec<ConflictKind> {
     deployment.conflicts().iter().map(|conflict| conflict.kind).collect()
 }
 
 /// Asserts that there is one conflict, of this kind, and that these commands cure it.
 #[track_caller]
-pub(crate) fn assert_cure(deployment: &Deployment, kind: ConflictKind, commands: &[&str]) {
+pub(crate) fn assert_cure(deployment: &RedisDeployment, kind: ConflictKind, commands: &[&str]) {
     assert_eq!(kinds(deployment), [kind]);
     assert!(!deployment.conflicts()[0].lines.is_empty());
     let mut cured = deployment.clone();
@@ -169,6 +170,6 @@ fn subscribe_must_keep_its_name() {
 #[test]
 fn a_masters_name_stays_one_word() {
     let mut deployment = read(&[r#"sentinel monitor "a \"b\" c" 10.0.0.1 6379 2"#]);
-    let steps = deployment.set("elector.quorum", "3").unwrap().steps;
+    let steps = deployment.set(mapping::QUORUM, 3u32.into()).unwrap().steps;
     assert_eq!(steps[0].actions, [Action::Run(r#"SENTINEL SET "a \"b\" c" quorum 3"#.into())]);
 }

@@ -12,7 +12,7 @@ mod topology;
 
 use std::fs;
 
-use failsim_redis_config::{Deployment, Error};
+use failsim_redis_config::{Error, RedisDeployment};
 use tempfile::TempDir;
 
 const MONITOR: &str = "sentinel monitor shop 10.0.0.1 6379 2\n";
@@ -32,20 +32,20 @@ impl Folder {
         self
     }
 
-    fn read(&self, names: &[&str], master: Option<&str>) -> Result<Deployment, Error> {
+    fn read(&self, names: &[&str], master: Option<&str>) -> Result<RedisDeployment, Error> {
         let paths: Vec<_> = names.iter().map(|name| self.0.path().join(name)).collect();
-        Deployment::read(&paths, master)
+        RedisDeployment::read(&paths, master)
     }
 }
 
 /// Reads the texts as the files `1.conf`, `2.conf` and so on.
-fn try_read(texts: &[impl AsRef<[u8]>]) -> Result<Deployment, Error> {
+fn try_read(texts: &[impl AsRef<[u8]>]) -> Result<RedisDeployment, Error> {
     let names: Vec<_> = (1..=texts.len()).map(|number| format!("{number}.conf")).collect();
     let folder = names.iter().zip(texts).fold(Folder::new(), |f, (name, text)| f.with(name, text));
     folder.read(&names.iter().map(String::as_str).collect::<Vec<_>>(), None)
 }
 
-fn read(texts: &[impl AsRef<[u8]>]) -> Deployment {
+fn read(texts: &[impl AsRef<[u8]>]) -> RedisDeployment {
     try_read(texts).unwrap()
 }
 
@@ -57,18 +57,18 @@ fn short(text: &str) -> String {
     parts.fold(head, |all, part| all + part.split_once(std::path::MAIN_SEPARATOR).unwrap().1)
 }
 
-fn notes(deployment: &Deployment) -> String {
+fn notes(deployment: &RedisDeployment) -> String {
     short(&deployment.notes.iter().map(|note| format!("{note}\n")).collect::<String>())
 }
 
 /// The value of a dotted key in the deployment's scenario, as TOML.
-fn key(deployment: &Deployment, path: &str) -> Option<String> {
+fn key(deployment: &RedisDeployment, path: &str) -> Option<String> {
     let root = toml::Value::Table(deployment.scenario().parse().unwrap());
     path.split('.').try_fold(&root, |value, name| value.get(name)).map(toml::Value::to_string)
 }
 
 #[track_caller]
-fn assert_key(deployment: &Deployment, path: &str, expected: &str) {
+fn assert_key(deployment: &RedisDeployment, path: &str, expected: &str) {
     assert_eq!(key(deployment, path).as_deref(), Some(expected), "{path}");
 }
 

@@ -1,6 +1,7 @@
 use failsim_core::{Document, Node, Process, Scenario, Watcher};
 use failsim_reconcilers as _;
 use failsim_redis_config::mapping::directives_of;
+use failsim_redis_database as _;
 
 fn lines(scenario: &str, process: impl Into<Process>) -> Vec<String> {
     let scenario = Scenario::new(&Document::parse("", scenario).unwrap()).unwrap();

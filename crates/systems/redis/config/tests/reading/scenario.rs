@@ -1,10 +1,10 @@
-use failsim_redis_config::Deployment;
+use failsim_redis_config::RedisDeployment;
 
 use crate::{read, running, short};
 
 #[test]
 fn stock_settings() {
-    insta::assert_snapshot!(Deployment::stock().scenario());
+    insta::assert_snapshot!(RedisDeployment::stock().scenario());
 }
 
 #[test]

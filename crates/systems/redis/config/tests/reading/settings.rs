@@ -1,6 +1,6 @@
-use std::time::Duration;
-
-use failsim_redis_config::{Deployment, Severity};
+use failsim_core::Time;
+use failsim_redis_config::RedisDeployment;
+use failsim_system::Severity;
 
 use crate::{Folder, MONITOR, assert_key, assert_mentions, key, notes, read};
 
@@ -11,10 +11,10 @@ fn absent_settings_take_the_defaults() {
     let sentinel = &deployment.sentinels[0];
     assert_eq!(deployment.master, "shop");
     assert_eq!(sentinel.quorum.line.as_ref().unwrap().number, 2);
-    assert_eq!(sentinel.down_after.value, Duration::from_secs(30));
-    assert_eq!(sentinel.failover_timeout.value, Duration::from_secs(180));
+    assert_eq!(sentinel.down_after.value, Time::secs(30));
+    assert_eq!(sentinel.failover_timeout.value, Time::secs(180));
     assert_eq!(sentinel.failover_timeout.line, None);
-    assert_eq!(read(&[""; 0]), Deployment::stock());
+    assert_eq!(read(&[""; 0]), RedisDeployment::stock());
 }
 
 #[test]
@@ -99,8 +99,9 @@ fn sizes_are_decimal_without_b_and_binary_with_it() {
 
 #[test]
 fn save_lines_replace_the_defaults_then_add_up() {
-    let interval =
-        |text, rate| read(&[text]).snapshot_interval(rate).map(|period| period.as_secs());
+    let interval = |text, rate| {
+        read(&[text]).snapshot_interval(rate).map(|period| period.as_micros() / 1_000_000)
+    };
     assert_eq!(interval("port 1", 1000.0), Some(60));
     assert_eq!(interval("port 1", 100.0), Some(100));
     assert_eq!(interval("port 1", 1.0), Some(300));

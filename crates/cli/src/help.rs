@@ -1,0 +1,57 @@
+//! The parts of `--help` that name the systems which the program links.
+
+use failsim_catalogue::fault_names;
+use failsim_system::{ExtraFault, Words, default_system, systems};
+
+/// One of the words of every system, as alternatives.
+fn of_each(word: fn(&Words) -> &'static str) -> String {
+    let words: Vec<_> = systems().iter().map(|system| word(&system.info().words)).collect();
+    words.join(", or ")
+}
+
+pub(crate) fn audit_summary() -> String {
+    format!(
+        "Predict what each fault costs under your {} config files",
+        of_each(|words| words.full_name)
+    )
+}
+
+pub(crate) fn config_files() -> String {
+    format!("{}, under any names and in any order", of_each(|words| words.files))
+}
+
+pub(crate) fn scenario_or_config_files() -> String {
+    format!(
+        "A built-in scenario, a .toml file, - for standard input, or {} config files [default: stock {}]",
+        of_each(|words| words.full_name),
+        default_system().info().words.product
+    )
+}
+
+pub(crate) fn system() -> String {
+    format!(
+        "Whose files these are; with no files, whose stock settings to take [default: told from the \
+         files, or {}]",
+        default_system().info().name
+    )
+}
+
+/// Examples with the default system's config files in place of each `FILES`.
+pub(crate) fn with_files(examples: &str) -> String {
+    examples.replace("FILES", default_system().info().words.example_files)
+}
+
+pub(crate) fn system_names() -> Vec<&'static str> {
+    systems().iter().map(|system| system.info().name).collect()
+}
+
+/// The names of the standard faults, and of every system's own.
+pub(crate) fn all_fault_names() -> Vec<&'static str> {
+    let mut extra: Vec<&ExtraFault> = Vec::new();
+    for fault in systems().iter().flat_map(|system| system.info().faults) {
+        if extra.iter().all(|known| known.name != fault.name) {
+            extra.push(fault);
+        }
+    }
+    fault_names(extra)
+}

@@ -1,0 +1,156 @@
+//! Puts the files of one deployment together.
+
+use std::cmp::Reverse;
+use std::path::PathBuf;
+
+use failsim_system::{Note, Severity, WRITES_PER_SECOND};
+
+use crate::deployment::{RedisDeployment, Unknown};
+use crate::distinct::distinct;
+use crate::error::Error;
+use crate::files::Files;
+use crate::member::Member;
+use crate::node::NodeConfig;
+use crate::sentinel::SentinelConfig;
+use crate::sentinel_file::Monitor;
+use crate::sourced::{Address, Sourced};
+use crate::voters::FEWEST_SENTINELS;
+use crate::{placement, roster, voters};
+
+impl RedisDeployment {
+    /// Reads Sentinel, data node and ACL files, in any order, telling a Sentinel's from its content.
+    ///
+    /// `master` chooses among several monitored masters.
+    pub fn read(paths: &[PathBuf], master: Option<&str>) -> Result<Self, Error> {
+        let Files { master, has_other_masters, has_bystanders, monitors, nodes, mut notes } =
+            Files::read(paths, master)?;
+        let primary = current_primary(&monitors);
+        let address = primary.as_ref().map(|primary| &primary.value);
+        let mut deployment = Self {
+            sentinels: voters::gather(&monitors)?,
+            dead_sentinels: 0,
+            writes_per_second: WRITES_PER_SECOND.into(),
+            nodes: roster::gather(address, &monitors, &nodes, &mut notes)?,
+            first_primary: Member::PRIMARY,
+            unknown: Unknown::of(&monitors, &nodes, has_bystanders),
+            master,
+            has_other_masters,
+            primary,
+            notes,
+        };
+        deployment.give_addresses_to_their_owners();
+        placement::place(&mut deployment.nodes, &mut deployment.sentinels);
+        if deployment.is_on_one_host() {
+            deployment.nodes.iter_mut().for_each(|node| node.host = 1);
+            deployment.sentinels.iter_mut().for_each(|sentinel| sentinel.host = 1);
+        }
+        if deployment.nodes.iter().any(|node| node.is_listed) {
+            deployment.assume_unprotected();
+        }
+        deployment.note_stale_sentinels();
+        deployment.note_what_cannot_be_judged();
+        Ok(deployment)
+    }
+
+    /// Three Sentinels with a quorum of 2 and three data nodes, all with the defaults of Redis 7.
+    pub fn stock() -> Self {
+        Self::read(&[], None).expect("there is no file to refuse")
+    }
+
+    /// Of the processes that announce one address, it is the one's that binds it, or else the first's.
+    fn give_addresses_to_their_owners(&mut self) {
+        for member in self.members() {
+            let listener = &self.security(member).listener;
+            let Some(own) = self.address(member).filter(|own| own.port != 0) else { continue };
+            let has_better_claim = |other| {
+                self.address(other) == Some(own)
+                    && (other < member || self.security(other).listener.binds(own))
+            };
+            let is_announced = listener.announced().as_ref() == Some(own) && !listener.binds(own);
+            if is_announced && member != Member::PRIMARY && self.members().any(has_better_claim) {
+                *self.address_mut(member) = listener.bound();
+            }
+        }
+    }
+
+    /// A loopback address for the primary may be a placeholder, but not if a replica follows it too.
+    fn is_on_one_host(&self) -> bool {
+        self.primary.as_ref().is_some_and(|primary| primary.value.is_local())
+            && self.followed_address().is_some_and(Address::is_local)
+    }
+
+    /// A note on each process that wants a port which an earlier one on its host has taken.
+    fn taken_ports(&self) -> impl Iterator<Item = Note> {
+        let clashes = |a, b| {
+            let [own, other] = [a, b].map(|member| &self.security(member).listener);
+            let share_host =
+                self.is_on_one_host() || own.bound().is_some() && own.bound() == other.bound();
+            share_host && self.file(a).is_some() && own.clashes_with(other)
+        };
+        self.members().filter_map(move |member| {
+            let first = self.members().find(|&other| other < member && clashes(other, member))?;
+            let message = format!(
+                "{} and {} listen on the same address and port, so one will not start",
+                self.file(first)?,
+                self.file(member)?
+            );
+            Some(Note { severity: Severity::Unjudged, line: None, message })
+        })
+    }
+
+    fn note_stale_sentinels(&mut self) {
+        let message = "this Sentinel has missed a failover, and its peers will put it right; do not edit \
+                       the line, or it may take the primary for a replica";
+        let newest = self.sentinels.iter().map(|sentinel| sentinel.config_epoch.value).max();
+        let stale =
+            self.given_sentinels().filter(|sentinel| Some(sentinel.config_epoch.value) < newest);
+        let monitors = stale.filter_map(|sentinel| sentinel.primary.as_ref());
+        let astray = monitors
+            .filter(|own| self.primary.as_ref().is_some_and(|current| current.value != own.value));
+        let mut notes =
+            astray.filter_map(|own| Some(Note::info(own.line.as_ref()?, message))).collect();
+        self.notes.append(&mut notes);
+    }
+
+    fn note_what_cannot_be_judged(&mut self) {
+        let message = "this address leads to another process, which Sentinel will mistake for this \
+                       one; it is played as unreachable, but the real harm can be worse";
+        let astray = self.members().filter(|&member| self.announces_wrongly(member));
+        let lines =
+            astray.filter_map(|member| self.security(member).listener.announced_host.line.as_ref());
+        let notes = lines
+            .map(|line| Note::unjudged(line, message))
+            .chain(self.unknown_logins())
+            .chain(self.lacks_user_for_sentinels())
+            .chain(self.taken_ports());
+        let mut notes = distinct(notes);
+        self.notes.append(&mut notes);
+        self.notes.sort_by_key(|note| note.severity);
+    }
+}
+
+/// Of the Sentinels with the highest `config-epoch`, the address that most monitor.
+fn current_primary(monitors: &[Monitor]) -> Option<Sourced<Address>> {
+    let sentinels = || monitors.iter().map(|monitor| &monitor.sentinel);
+    let address =
+        |sentinel: &SentinelConfig| sentinel.primary.as_ref().map(|own| own.value.clone());
+    let support = |one: &&SentinelConfig| {
+        let alike = sentinels().filter(|other| address(other) == address(one)).count();
+        let is_network = address(one).is_some_and(|address| !address.is_local());
+        Reverse((one.config_epoch.value, is_network, alike))
+    };
+    sentinels().min_by_key(support)?.primary.clone()
+}
+
+impl Unknown {
+    fn of(monitors: &[Monitor], nodes: &[NodeConfig], has_bystanders: bool) -> Self {
+        let none_lists = |count: fn(&Monitor) -> usize| monitors.iter().all(|m| count(m) == 0);
+        Self {
+            peers: none_lists(|m| m.peers.len()) && monitors.len() < FEWEST_SENTINELS,
+            replicas: none_lists(|m| m.replicas.len()) && nodes.len() < roster::usual_count(),
+            credentials: nodes.iter().all(|node| node.replica_of.value.is_none()),
+            network: true,
+            has_bystanders,
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Values that remember where they came from.
+
+use std::fmt;
+use std::net::IpAddr;
+
+use failsim_system::{Note, SourceLine};
+
+use crate::printable::printable;
+use crate::template;
+
+/// An effective value and the line that set it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Sourced<T> {
+    /// The value as the server reads it.
+    pub value: T,
+    /// The line that set it, or `None` for the default.
+    pub line: Option<SourceLine>,
+}
+
+impl<T: PartialEq> Sourced<T> {
+    pub(crate) fn stock(value: T) -> Self {
+        Self { value, line: None }
+    }
+
+    pub(crate) fn at(value: T, line: &SourceLine) -> Self {
+        Self { value, line: Some(line.clone()) }
+    }
+
+    /// The last line wins, which deserves a note when it contradicts an earlier one.
+    pub(crate) fn set(&mut self, value: T, line: &SourceLine, notes: &mut Vec<Note>) {
+        if let Some(earlier) = self.line.as_ref().filter(|_| self.value != value) {
+            notes.push(Note::info(line, format!("set twice; this line overrides {earlier}")));
+        }
+        *self = Self::at(value, line);
+    }
+}
+
+impl<T: Copy> Sourced<T> {
+    /// The same with the value in another type.
+    pub(crate) fn converted<U: From<T>>(&self) -> Sourced<U> {
+        Sourced { value: self.value.into(), line: self.line.clone() }
+    }
+}
+
+/// Where a process listens. Host names are compared as text and never looked up.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Address {
+    /// An IP address in its usual form, or a host name in lower case.
+    pub host: String,
+    /// The TCP port, or 0 where the file gives no usable one.
+    pub port: u16,
+}
+
+impl Address {
+    pub(crate) fn new(host: &str, port: u16) -> Self {
+        // A pasted URL carries its password before the `@`.
+        let host = host.rsplit('@').next().unwrap_or_default();
+        let host = match host.parse::<IpAddr>() {
+            Ok(ip) => ip.to_string(),
+            Err(_) => printable(&host.to_lowercase()),
+        };
+        Self { host, port }
+    }
+
+    /// The host, unless it is a name.
+    pub(crate) fn ip(&self) -> Option<IpAddr> {
+        self.host.parse().ok()
+    }
+
+    /// Whether the host is a name that has to be looked up. A template variable may be none.
+    pub(crate) fn is_name(&self) -> bool {
+        self.ip().is_none() && !self.is_local() && template::variable(&self.host).is_none()
+    }
+
+    /// Whether the address means "this machine", and so identifies none.
+    pub(crate) fn is_local(&self) -> bool {
+        match self.ip() {
+            Some(ip) => ip.is_loopback() || ip.is_unspecified(),
+            None => ["localhost", "*", "::*", ""].contains(&self.host.as_str()),
+        }
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.host, self.port)
+    }
+}

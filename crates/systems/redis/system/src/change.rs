@@ -1,0 +1,28 @@
+//! The changes that advice can ask of a Sentinel deployment.
+
+use failsim_redis_config::mapping::Mapping;
+use failsim_redis_config::{ConflictKind, RedisDeployment};
+use failsim_system::{Change, Procedure};
+
+/// The changes that only Redis has.
+#[derive(PartialEq)]
+pub(crate) enum RedisChange {
+    /// Remove a conflict between the files.
+    Cure(ConflictKind),
+    /// Run at least three Sentinels, each on a host with no other.
+    SpreadSentinels,
+    AddReplica,
+}
+
+/// Makes a change and gives its steps, unless there are no safe ones.
+pub(crate) fn apply(change: &Change, config: &mut RedisDeployment) -> Option<Procedure> {
+    match change {
+        Change::Set(key, value) => config.set(Mapping::of_key(key)?, *value),
+        Change::DelayRestarts(delay) => Some(config.delay_restarts(*delay)),
+        Change::Own(own) => match own.get()? {
+            RedisChange::Cure(kind) => config.cure(*kind),
+            RedisChange::SpreadSentinels => Some(config.spread_sentinels()),
+            RedisChange::AddReplica => Some(config.add_replica()),
+        },
+    }
+}

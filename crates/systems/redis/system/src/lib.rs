@@ -1,0 +1,15 @@
+//! Redis and Valkey under Sentinel, as a system for `audit`, `tune`, `explain` and `import`.
+//!
+//! Linking this crate registers it. `failsim-redis-config` reads the files and writes the steps;
+//! here are the words, the flags and the advice.
+
+mod change;
+mod cures;
+mod deployment;
+mod flags;
+mod info;
+mod rules;
+mod system;
+mod timers;
+
+inventory::submit!(failsim_system::SystemRegistration(&system::Redis));

@@ -1,0 +1,59 @@
+//! The registered system.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use failsim_core::Scenario;
+use failsim_elector_sentinel::{Denial, Options};
+use failsim_redis_config::mapping::MAPPINGS;
+use failsim_redis_config::{RedisDeployment, is_config};
+use failsim_system::{
+    Assumptions, Deployment, ReadError, Refusal, Setting, System, SystemInfo, Timers,
+};
+
+use crate::deployment::SentinelDeployment;
+use crate::flags;
+use crate::info::INFO;
+use crate::timers::timers;
+
+pub(crate) struct Redis;
+
+impl System for Redis {
+    fn info(&self) -> &'static SystemInfo {
+        &INFO
+    }
+
+    fn recognises(&self, _: &Path, text: &str) -> bool {
+        is_config(text)
+    }
+
+    fn read(
+        &self,
+        files: &[PathBuf],
+        master: Option<&str>,
+        assumptions: &Assumptions,
+    ) -> Result<Arc<dyn Deployment>, ReadError> {
+        let mut config = RedisDeployment::read(files, master)
+            .map_err(|error| ReadError::Files(error.to_string()))?;
+        config.writes_per_second = assumptions.writes_per_second;
+        flags::apply(&assumptions.flags, &mut config)?;
+        Ok(Arc::new(SentinelDeployment { config, flags: assumptions.flags.clone() }))
+    }
+
+    fn settings(&self) -> Vec<Setting> {
+        MAPPINGS.iter().map(|mapping| mapping.setting).collect()
+    }
+
+    fn timers(&self, scenario: &Scenario) -> Timers {
+        timers(scenario)
+    }
+
+    fn refusals(&self, scenario: &Scenario) -> Vec<Refusal> {
+        // Every Sentinel's options hold the same list.
+        let denials = scenario.options::<Options>().into_iter().take(1).flat_map(|own| own.denied);
+        let refusal = |Denial { by, to, requests }| {
+            Refusal::between(scenario, &by, &to, format!("{requests:?}"))
+        };
+        denials.filter_map(refusal).collect()
+    }
+}

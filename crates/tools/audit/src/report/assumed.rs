@@ -1,0 +1,30 @@
+//! The assumptions that an audit states.
+
+use bytesize::ByteSize;
+use failsim_catalogue::Model;
+use failsim_cluster::ClientKind;
+use failsim_core::keys;
+use failsim_system::{Assumed, Topic};
+
+/// The general assumptions and the system's own, as the scenario has them after any `--set`.
+pub(super) fn assumed(Model { deployment, cluster, .. }: &Model) -> Vec<Assumed> {
+    let (base, watcher) = (cluster.base(), cluster.system.info().words.watcher);
+    let rate = format!("{} a second", cluster.write_rate());
+    let client = match base.plan().clients[0].kind {
+        ClientKind::Following => format!("moves as soon as a {watcher} names a new primary"),
+        ClientKind::Reconnecting => format!("asks {watcher} only when its connection breaks"),
+        ClientKind::Pinned => "moves only when refused as a replica".into(),
+    };
+    let latency = format!("{} one way", String::from_iter(base.as_written(keys::LATENCY.path())));
+    let data_size = ByteSize(base.plan().data_size).display().si();
+    let mut all = vec![
+        Assumed::new(Topic::Client, "write rate", rate, "--writes-per-second"),
+        Assumed::new(Topic::Client, "client", client, "--client"),
+        Assumed::new(Topic::Environment, "latency", latency, "--latency"),
+        Assumed::new(Topic::Environment, "restart time", cluster.restart_time, "--restart-time"),
+        Assumed::new(Topic::Environment, "data size", data_size, "--data-size"),
+    ];
+    all.extend(deployment.assumed(&base.scenario));
+    all.sort_by_key(|assumed| assumed.topic);
+    all
+}

@@ -1,0 +1,78 @@
+//! A cluster that faults are played on.
+
+use failsim_core::{Document, Node, Scenario, ScenarioError, Time};
+use failsim_system::{System, default_system};
+
+use crate::base::BaseScenario;
+use crate::profile::{Profiles, keep_distinct};
+
+/// A scenario for each distinct node that can be the primary.
+#[derive(Clone)]
+pub struct Cluster {
+    /// Never empty.
+    pub primaries: Vec<BaseScenario>,
+    /// How long a killed process takes to come back.
+    pub restart_time: Time,
+    /// The system whose extra faults and words it gets.
+    pub system: &'static dyn System,
+}
+
+impl Cluster {
+    /// A scenario with `node-1` as its only primary. Unless a system claims it, it gets the faults
+    /// of the default system, as a plain `failsim audit` does.
+    ///
+    /// # Errors
+    /// If it is not valid, or has no real nodes.
+    pub fn of_scenario(document: Document, restart_time: Time) -> Result<Cluster, ScenarioError> {
+        let base = BaseScenario::new(Node::default(), document, None)?;
+        let system = base.system.unwrap_or_else(default_system);
+        Ok(Cluster { primaries: vec![base], restart_time, system })
+    }
+
+    /// Keeps one of each set of primaries that differ in nothing but their names.
+    pub(crate) fn without_twins(mut self) -> Cluster {
+        keep_distinct(&mut self.primaries, |base| Profiles::new(base).of_primary());
+        self
+    }
+
+    /// The first of its primaries.
+    pub fn base(&self) -> &BaseScenario {
+        &self.primaries[0]
+    }
+
+    /// The scenario with that primary.
+    pub fn scenario(&self) -> &Scenario {
+        &self.base().scenario
+    }
+
+    /// The same with some keys changed, each as `--set` takes it. Errors blame `flag`.
+    ///
+    /// # Errors
+    /// If that makes no valid scenario.
+    pub fn with(&self, changes: &[(String, String)], flag: &str) -> Result<Cluster, ScenarioError> {
+        let changed = |base: &BaseScenario| {
+            let mut document = base.document.clone();
+            for (key, value) in changes {
+                document.set(key, value, &format!("{flag} {key}={value}"))?;
+            }
+            BaseScenario::new(base.primary, document, Some(self.system))
+        };
+        let primaries = self.primaries.iter().map(changed).collect::<Result<_, _>>()?;
+        Ok(Cluster { primaries, ..*self })
+    }
+
+    /// How many watchers it has, dead or alive.
+    pub fn watchers(&self) -> usize {
+        self.scenario().layout().census().watchers
+    }
+
+    /// How many nodes it has besides the primary.
+    pub fn replicas(&self) -> usize {
+        self.scenario().layout().census().nodes - 1
+    }
+
+    /// How often the application writes in a second.
+    pub fn write_rate(&self) -> f64 {
+        self.base().plan().clients[0].writes_per_second
+    }
+}

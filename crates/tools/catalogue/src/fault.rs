@@ -1,0 +1,171 @@
+//! What can happen to a cluster.
+
+use failsim_core::{FaultKind, FaultSettings, Time};
+use failsim_system::{ExtraFault, Role};
+
+use crate::cluster::Cluster;
+
+/// How far a stall is from the detection time, to show what that decides.
+const MARGIN: Time = Time::millis(500);
+
+/// Gives a failure its length, from the cluster's detection time.
+type Sizing = fn(Time) -> Failure;
+
+/// The standard faults that come before a system's own.
+const OF_THE_PRIMARY: [(&str, Sizing); 8] = [
+    ("kill", |_| Failure::Kill),
+    ("silent-host", |_| Failure::SilenceHost),
+    ("partition", |detection| {
+        Failure::CutOff(Lengths::Fixed(detection + Time::secs(30)), Side::SecondClient)
+    }),
+    ("short-stall", |detection| stall((detection - MARGIN).max(detection / 2))),
+    ("stall", |detection| stall(detection + MARGIN)),
+    ("long-stall", |detection| stall(detection + Time::secs(2))),
+    ("restart", |_| Failure::Restart(Lengths::RestartTime)),
+    ("empty-restart", |_| Failure::EmptyRestart(Lengths::RestartTime)),
+];
+
+const REPLICA_LOSS: ExtraFault = ExtraFault {
+    name: "replica-loss",
+    description: "a replica killed",
+    victim: Role::Replica,
+    faults: |context| vec![FaultSettings::new(FaultKind::Crash, [context.victim], context.at)],
+};
+
+/// The stall that shows the price of quicker detection.
+pub(crate) const NEW_STALL: &str = "new-stall";
+
+/// One fault, at one size.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    /// What `--fault` calls it.
+    pub name: &'static str,
+    /// What happens.
+    pub failure: Failure,
+}
+
+/// What happens.
+#[derive(Clone, Debug)]
+pub enum Failure {
+    /// The primary's process is killed for good.
+    Kill,
+    /// Its host loses power for good.
+    SilenceHost,
+    /// Its host is cut off.
+    CutOff(Lengths, Side),
+    /// It freezes.
+    Stall(Lengths),
+    /// It is killed, and comes back with what it had saved.
+    Restart(Lengths),
+    /// It is killed, and comes back with nothing on disk.
+    EmptyRestart(Lengths),
+    /// An operator orders a failover.
+    ManualFailover,
+    /// Whatever this describes.
+    Other(&'static ExtraFault),
+}
+
+/// Who is cut off with the primary's host.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    /// No client.
+    Nobody,
+    /// A further client on that host, which writes as fast as the first.
+    SecondClient,
+    /// Every client.
+    Clients,
+}
+
+/// How long a fault lasts.
+#[derive(Clone, Debug)]
+pub enum Lengths {
+    /// Always this long.
+    Fixed(Time),
+    /// As long as the cluster takes to restart a process.
+    RestartTime,
+    /// A distribution or lengths to draw from, as they were typed, with the flag that gave them.
+    Drawn(Vec<String>, String),
+}
+
+fn stall(lasts: Time) -> Failure {
+    Failure::Stall(Lengths::Fixed(lasts))
+}
+
+/// A time as reports show it.
+pub fn shown(time: Time) -> String {
+    failsim_report::duration(time.in_units_of(Time::millis(1)))
+}
+
+/// The standard faults with some extra ones, in the order of a report.
+fn catalogue(extra: impl IntoIterator<Item = &'static ExtraFault>, detection: Time) -> Vec<Fault> {
+    let of_primary = OF_THE_PRIMARY.map(|(name, size)| Fault { name, failure: size(detection) });
+    let others = extra.into_iter().chain([&REPLICA_LOSS]);
+    let others = others.map(|fault| Fault { name: fault.name, failure: Failure::Other(fault) });
+    let manual = Fault { name: "manual-failover", failure: Failure::ManualFailover };
+    of_primary.into_iter().chain(others).chain([manual]).collect()
+}
+
+/// The names of the standard faults, with some extra ones.
+pub fn fault_names(extra: impl IntoIterator<Item = &'static ExtraFault>) -> Vec<&'static str> {
+    catalogue(extra, Time::ZERO).iter().map(|fault| fault.name).collect()
+}
+
+impl Fault {
+    /// The standard faults and the system's own, sized by the cluster's timers.
+    pub fn standard(cluster: &Cluster) -> Vec<Fault> {
+        let mut faults = catalogue(cluster.system.info().faults, cluster.base().timers.detection);
+        faults.retain(|fault| fault.victim_role() != Role::Replica || cluster.replicas() > 0);
+        faults
+    }
+
+    /// The stall that is just long enough to fail `changed` over, where that is too short to fail the
+    /// `present` cluster over. It shows what quicker detection costs.
+    pub fn newly_harmful_stall(present: &Cluster, changed: &Cluster) -> Option<Fault> {
+        let lasts = changed.base().timers.detection + MARGIN;
+        let is_new = lasts < present.base().timers.detection - MARGIN;
+        is_new.then(|| Fault { name: NEW_STALL, failure: stall(lasts) })
+    }
+
+    /// Whom it happens to.
+    pub fn victim_role(&self) -> Role {
+        match self.failure {
+            Failure::Other(fault) => fault.victim,
+            _ => Role::Primary,
+        }
+    }
+
+    pub(crate) fn lengths(&self) -> Option<&Lengths> {
+        match &self.failure {
+            Failure::CutOff(lengths, _)
+            | Failure::Stall(lengths)
+            | Failure::Restart(lengths)
+            | Failure::EmptyRestart(lengths) => Some(lengths),
+            _ => None,
+        }
+    }
+
+    /// Its length, if it has one that is not drawn.
+    pub(crate) fn fixed_length(&self, cluster: &Cluster) -> Option<Time> {
+        match self.lengths()? {
+            Lengths::Fixed(time) => Some(*time),
+            Lengths::RestartTime => Some(cluster.restart_time),
+            Lengths::Drawn(..) => None,
+        }
+    }
+
+    /// What happens, in a few words.
+    pub fn describe(&self, cluster: &Cluster) -> String {
+        let lasts = self.fixed_length(cluster).map_or("a while".into(), shown);
+        match self.failure {
+            Failure::Kill => "primary process killed".into(),
+            Failure::SilenceHost => "its host falls silent".into(),
+            Failure::CutOff(_, Side::Nobody) => format!("its host cut off {lasts}"),
+            Failure::CutOff(..) => format!("its host and a client cut off {lasts}"),
+            Failure::Stall(_) => format!("primary stalls for {lasts}"),
+            Failure::Restart(_) => format!("killed, back in {lasts}"),
+            Failure::EmptyRestart(_) => format!("killed, back empty in {lasts}"),
+            Failure::ManualFailover => cluster.system.info().words.manual_failover.into(),
+            Failure::Other(fault) => fault.description.into(),
+        }
+    }
+}

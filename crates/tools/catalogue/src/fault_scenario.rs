@@ -1,0 +1,202 @@
+//! The scenario in which one fault happens to a cluster.
+
+use failsim_cluster::{ClientSettings, Persistence, keys as cluster_keys};
+use failsim_core::{
+    Distribution, Document, FaultKind, FaultSettings, Key, Node, Override, Process, ScenarioError,
+    Selector, Set, Time, Watcher, keys, plain_key,
+};
+use failsim_system::{FaultContext, Role, common};
+
+use crate::base::BaseScenario;
+use crate::cluster::Cluster;
+use crate::fault::{Failure, Fault, Lengths, Side};
+use crate::profile::{Profiles, keep_distinct};
+
+/// A run first lasts until so many elections have had their chance.
+const ELECTIONS: i64 = 3;
+/// Covers the waits that no setting governs, such as TCP's retries and the demotion of an old primary.
+pub(crate) const SLACK: Time = Time::secs(90);
+/// When a fault begins, unless more must have been written first.
+const START: Time = Time::secs(3);
+/// The longest that a run plays before its fault, to fill an interval between snapshots.
+const LONGEST_RUN_UP: Time = Time::secs(86_400);
+/// Lengths stay text until the scenario is checked, since they may count its rounds.
+const DRAWN_LENGTHS: Key<Vec<String>> = Key::new("faults.0.lasts");
+
+/// One way in which a fault can happen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Case {
+    /// The node of the deployment that is the primary.
+    pub primary: Node,
+    /// The process that the fault happens to, in the scenario of that primary.
+    pub victim: Process,
+}
+
+/// A scenario with one fault.
+#[derive(Clone, PartialEq)]
+pub struct FaultScenario {
+    /// The scenario.
+    pub document: Document,
+    /// How long a run lasts at most.
+    pub duration: Time,
+    /// The time from one election to the next.
+    pub(crate) retry: Time,
+}
+
+/// False for `faults.*` and `duration`, which each fault overwrites.
+pub fn applies_before_fault(setting: &Override) -> bool {
+    let key = plain_key(&setting.key);
+    !key.starts_with(keys::FAULTS.path()) && key != keys::DURATION.path()
+}
+
+impl Fault {
+    /// Each distinct way in which it can happen to a cluster, with its scenario.
+    pub(crate) fn cases(
+        &self,
+        cluster: &Cluster,
+    ) -> Result<Vec<(Case, FaultScenario)>, ScenarioError> {
+        let mut cases = Vec::new();
+        for base in &cluster.primaries {
+            let mut victims = self.victims(base);
+            if victims.len() > 1 {
+                let profiles = Profiles::new(base);
+                keep_distinct(&mut victims, |&victim| profiles.of(victim));
+            }
+            for victim in victims {
+                let case = Case { primary: base.primary, victim };
+                cases.push((case, self.scenario_with(cluster, base, victim)?));
+            }
+        }
+        Ok(cases)
+    }
+
+    /// The scenario in which it happens to `base`, one of the cluster's, with its first victim.
+    ///
+    /// # Errors
+    /// If the document has no room for its keys.
+    pub fn scenario(
+        &self,
+        cluster: &Cluster,
+        base: &BaseScenario,
+    ) -> Result<FaultScenario, ScenarioError> {
+        self.scenario_with(cluster, base, self.victims(base)[0])
+    }
+
+    /// The key and value that give the fault's [scenario](Self::scenario) this victim instead.
+    pub fn retargeting(&self, cluster: &Cluster, victim: Process) -> Option<(String, String)> {
+        let base = cluster.base();
+        let name = base.scenario.layout().name(victim);
+        let faults = self.faults(cluster, base, victim);
+        let index = faults.iter().position(|fault| fault.target == [Selector::Named(name.clone())]);
+        let index = index.filter(|_| victim != self.victims(base)[0])?;
+        Some((format!("{}.{index}.target", keys::FAULTS.path()), name))
+    }
+
+    fn victims(&self, base: &BaseScenario) -> Vec<Process> {
+        let nodes = Set::<Node>::first(base.plan().nodes.len()).iter().map(Process::from);
+        let watchers = Set::<Watcher>::first(base.running_watchers().max(1)).iter();
+        match self.victim_role() {
+            Role::Primary => nodes.take(1).collect(),
+            Role::Replica => nodes.skip(1).collect(),
+            Role::Watcher => watchers.map(Process::from).collect(),
+        }
+    }
+
+    fn scenario_with(
+        &self,
+        cluster: &Cluster,
+        base: &BaseScenario,
+        victim: Process,
+    ) -> Result<FaultScenario, ScenarioError> {
+        let (mut document, origin) = (base.document.clone(), &format!("the fault {}", self.name));
+        let faults = self.faults(cluster, base, victim);
+        let lengths = faults.iter().flat_map(|fault| &fault.lasts).map(Distribution::longest);
+        let end = self.start(base) + lengths.fold(Time::ZERO, Time::max);
+        document.put(keys::FAULTS, faults, origin)?;
+        match self.failure {
+            Failure::CutOff(_, Side::SecondClient) => {
+                document.put(cluster_keys::CLIENTS, with_second_client(base), origin)?;
+            }
+            Failure::EmptyRestart(_) => {
+                document.put(cluster_keys::PERSISTENCE, vec![Persistence::None], origin)?;
+            }
+            _ => {}
+        }
+
+        let aftermath = aftermath(base).min(Time::LIMIT);
+        let duration = if let Some(Lengths::Drawn(lengths, flag)) = self.lengths() {
+            document.put(DRAWN_LENGTHS, lengths.clone(), flag)?;
+            document.put(cluster_keys::AFTERMATH, aftermath, origin)?;
+            Time::LIMIT
+        } else {
+            document.unset(cluster_keys::AFTERMATH, origin)?;
+            (end + aftermath).min(Time::LIMIT)
+        };
+        document.put(keys::DURATION, duration, origin)?;
+        Ok(FaultScenario { document, duration, retry: base.timers.retry })
+    }
+
+    fn faults(
+        &self,
+        cluster: &Cluster,
+        base: &BaseScenario,
+        victim: Process,
+    ) -> Vec<FaultSettings> {
+        let (at, layout) = (self.start(base), base.scenario.layout());
+        let (kind, targets) = match self.failure {
+            Failure::Kill | Failure::Restart(_) | Failure::EmptyRestart(_) => {
+                (FaultKind::Crash, vec![Selector::Primary])
+            }
+            Failure::SilenceHost => (FaultKind::PowerOff, vec![Selector::PrimaryHost]),
+            Failure::CutOff(_, Side::Clients) => {
+                let clients = layout.client_names().iter().cloned().map(Selector::Named);
+                (FaultKind::Partition, [Selector::PrimaryHost].into_iter().chain(clients).collect())
+            }
+            Failure::CutOff(..) => (FaultKind::Partition, vec![Selector::PrimaryHost]),
+            Failure::Stall(_) => (FaultKind::Pause, vec![Selector::Primary]),
+            Failure::ManualFailover => (FaultKind::ManualFailover, Vec::new()),
+            Failure::Other(fault) => {
+                return (fault.faults)(FaultContext {
+                    victim: Selector::Named(layout.name(victim)),
+                    at,
+                    timers: base.timers,
+                    restart_time: cluster.restart_time,
+                });
+            }
+        };
+        let lasts = self.fixed_length(cluster).map(Distribution::fixed).into_iter().collect();
+        vec![FaultSettings { lasts, ..FaultSettings::new(kind, targets, at) }]
+    }
+
+    /// A fault can lose a whole interval between snapshots, so that much must have been written.
+    fn start(&self, base: &BaseScenario) -> Time {
+        let is_restart = matches!(self.failure, Failure::Restart(_));
+        let loads_snapshot = |persistence| is_restart && persistence == Persistence::Snapshot;
+        let nodes = base.plan().nodes.iter().filter(|node| loads_snapshot(node.persistence));
+        let of_standby = common::SNAPSHOT_INTERVAL.times(&base.scenario);
+        let intervals = nodes.map(|node| node.save_interval).chain(of_standby);
+        START + intervals.fold(Time::ZERO, Time::max).min(LONGEST_RUN_UP)
+    }
+}
+
+/// The scenario's clients, and one more like the first on the primary's host.
+fn with_second_client(base: &BaseScenario) -> Vec<ClientSettings> {
+    let layout = base.scenario.layout();
+    let mut clients = base.plan().clients.clone();
+    clients[0].name = Some(layout.client_names()[0].clone());
+    let host = layout.host(Node::default().into()).to_owned();
+    clients.push(ClientSettings {
+        name: Some("beside".into()),
+        host: Some(host),
+        ..clients[0].clone()
+    });
+    clients
+}
+
+/// How long a run first goes on after its fault.
+fn aftermath(base: &BaseScenario) -> Time {
+    let delay = common::FULL_SYNC_DELAY.times(&base.scenario).fold(Time::ZERO, Time::max);
+    let resync = delay + base.plan().copy_time.min(Time::YEAR);
+    let elections = base.timers.longest_detection + base.timers.retry * (ELECTIONS - 1);
+    elections + resync * 2 + base.scenario.setup().load_time + SLACK
+}

@@ -1,0 +1,244 @@
+//! A deployment as it is simulated.
+
+use std::sync::Arc;
+
+use failsim_cluster::keys as cluster_keys;
+use failsim_core::{
+    Document, Family, Id, Key, Node, Override, Problem, ScenarioError, Set, keys, plain_key,
+};
+use failsim_system::{
+    Argument, Assumptions, Change, Deployment, Guess, Procedure, Remedy, Severity, Situation,
+    System,
+};
+use serde::Serialize;
+
+use crate::base::BaseScenario;
+use crate::cluster::Cluster;
+use crate::fault::{Fault, fault_names};
+use crate::fault_scenario::FaultScenario;
+
+/// A deployment under some assumptions, with the scenarios that they make.
+#[derive(Clone)]
+pub struct Model {
+    /// What the files say.
+    pub deployment: Arc<dyn Deployment>,
+    /// What they do not.
+    pub assumptions: Assumptions,
+    /// Its scenarios.
+    pub cluster: Cluster,
+}
+
+impl Model {
+    /// Applies the assumptions to one of a system's deployments.
+    ///
+    /// # Errors
+    /// If they make no valid scenario.
+    pub fn new(
+        system: &'static dyn System,
+        deployment: Arc<dyn Deployment>,
+        assumptions: Assumptions,
+    ) -> Result<Model, ScenarioError> {
+        let primaries = primaries(system, &*deployment, &assumptions).map_err(|error| {
+            ScenarioError { hint: error.hint.or_else(|| count_hint(system, &assumptions)), ..error }
+        })?;
+        let cluster = Cluster { primaries, restart_time: assumptions.restart_time, system };
+        Ok(Model { deployment, assumptions, cluster: cluster.without_twins() })
+    }
+
+    /// Another deployment of the same system under the same assumptions.
+    ///
+    /// # Errors
+    /// If they make no valid scenario of it.
+    pub fn with(&self, deployment: Arc<dyn Deployment>) -> Result<Model, ScenarioError> {
+        Model::new(self.cluster.system, deployment, self.assumptions.clone())
+    }
+
+    /// The model after these changes, and how to make them. `None` if no safe steps can be given.
+    ///
+    /// # Errors
+    /// If the result is no valid scenario.
+    pub fn after(&self, changes: &[Change]) -> Result<Option<(Model, Procedure)>, ScenarioError> {
+        let (mut deployment, mut assumptions) = (self.deployment.clone(), self.assumptions.clone());
+        let mut procedure = Procedure::default();
+        for change in changes {
+            let Some((changed, steps)) = deployment.after(change) else { return Ok(None) };
+            deployment = changed;
+            procedure.extend(steps);
+            match change {
+                // A `--set` of the same key would undo the change.
+                Change::Set(key, _) => {
+                    assumptions.overrides.retain(|set| !plain_key(&set.key).starts_with(key));
+                }
+                Change::DelayRestarts(delay) => assumptions.restart_time = *delay,
+                Change::Own(_) => {}
+            }
+        }
+        match Model::new(self.cluster.system, deployment, assumptions) {
+            // A `--set` that lists a value for each process leaves no room for the system to add one.
+            Err(_) if changes.iter().any(|change| matches!(change, Change::Own(_))) => Ok(None),
+            model => Ok(Some((model?, procedure))),
+        }
+    }
+
+    /// What each of the system's rules proposes.
+    pub fn remedies(&self) -> Vec<Option<Remedy>> {
+        self.deployment.remedies(&Situation {
+            scenario: self.cluster.scenario(),
+            primaries: self.cluster.primaries.iter().map(|base| base.primary).collect(),
+            restart_time: self.cluster.restart_time,
+        })
+    }
+
+    /// The family in which a flag has replaced the system's strategy, if one has.
+    pub fn foreign_family(&self) -> Option<Family> {
+        self.cluster.system.info().foreign_family(self.cluster.scenario())
+    }
+
+    /// Each guess, with the model of its other case. The files alone always give a valid scenario,
+    /// so where there is none, a flag fits only the counts that were guessed, and settles them.
+    pub fn guesses(&self) -> impl Iterator<Item = Guess<Model>> {
+        self.deployment.guesses().into_iter().filter_map(|guess| {
+            let other = self.with(guess.alternative.clone()).ok()?;
+            Some(guess.map(|_| other))
+        })
+    }
+
+    /// Why no limit can be said to hold, whatever the figures.
+    pub fn unjudged(&self) -> Vec<String> {
+        let notes = self.deployment.notes().into_iter();
+        notes
+            .filter(|note| note.severity == Severity::Unjudged)
+            .map(|note| note.to_string())
+            .collect()
+    }
+
+    /// The scenario in which the fault of this name happens to its first primary, as an audit plays it.
+    ///
+    /// # Errors
+    /// If there is no such fault, or it cannot happen here.
+    pub fn fault_scenario(&self, name: &str) -> Result<FaultScenario, ScenarioError> {
+        let (cluster, base) = (&self.cluster, self.cluster.base());
+        let Some(fault) = Fault::standard(cluster).into_iter().find(|own| own.name == name) else {
+            let names = fault_names(cluster.system.info().faults);
+            return Err(base.document.locate(match names.contains(&name) {
+                true => Problem::new("there is no replica to lose; choose another fault"),
+                false => Problem::unknown("fault", name, names),
+            }));
+        };
+        let mut scenario = fault.scenario(cluster, base)?;
+        let description =
+            format!("{}, {name}: {}", self.deployment.title(), fault.describe(cluster));
+        scenario.document.put(keys::DESCRIPTION, description, "--fault")?;
+        Ok(scenario)
+    }
+}
+
+/// The scenario with each node as the primary: the one that a flag names, or all that can be promoted.
+fn primaries(
+    system: &'static dyn System,
+    deployment: &dyn Deployment,
+    assumptions: &Assumptions,
+) -> Result<Vec<BaseScenario>, ScenarioError> {
+    let first = Node::default();
+    let present = BaseScenario::new(first, document(deployment, assumptions)?, Some(system))?;
+    let nodes = &present.plan().nodes;
+    let primaries = match assumptions.primary {
+        Some(number) if number > nodes.len() => {
+            let message = format!("--primary {number}: there are only {} nodes", nodes.len());
+            return Err(present.document.locate(Problem::new(message)));
+        }
+        Some(number) => Set::only(Node::from_index(number - 1)),
+        None => {
+            let unpromotable = deployment.unpromotable();
+            let can_be_primary = |&node: &Node| {
+                node == first || nodes[node].priority > 0 && !unpromotable.contains(node)
+            };
+            Set::first(nodes.len()).iter().filter(can_be_primary).collect()
+        }
+    };
+    let with_primary = |node| {
+        if node == first {
+            return Ok(present.clone());
+        }
+        let failed_over = deployment.with_primary(node);
+        let mut document = document(failed_over.as_deref().unwrap_or(deployment), assumptions)?;
+        swap_overridden_lists(&mut document, &present, assumptions, node)?;
+        BaseScenario::new(node, document, Some(system))
+    };
+    primaries.iter().map(with_primary).collect()
+}
+
+/// The deployment's scenario with the assumptions in it.
+fn document(
+    deployment: &dyn Deployment,
+    assumptions: &Assumptions,
+) -> Result<Document, ScenarioError> {
+    let Assumptions { writes_per_second, client, latency, data_size, overrides, .. } = assumptions;
+    let mut document = Document::parse("the imported scenario", &deployment.scenario())?;
+    document.put(cluster_keys::WRITE_RATE, *writes_per_second, "--writes-per-second")?;
+    document.put(cluster_keys::CLIENT_KIND, *client, "--client")?;
+    document.put(cluster_keys::CLIENT_NAME, "application".into(), "the audit")?;
+    document.put(cluster_keys::DATA_SIZE, data_size.0, "--data-size")?;
+    document.set(keys::LATENCY.path(), latency, "--latency")?;
+    for Override { key, value, flag } in overrides {
+        document.set(key, value, flag)?;
+    }
+    Ok(document)
+}
+
+/// Whether a `--set` reaches the key with this path, or anything under it.
+fn is_overridden(assumptions: &Assumptions, key: &str) -> bool {
+    let mut keys = assumptions.overrides.iter().map(|set| plain_key(&set.key));
+    keys.any(|set| set.starts_with(key) || key.starts_with(&set))
+}
+
+/// A list that `--set` gives has the nodes in the files' order, and must follow a change of primary.
+fn swap_overridden_lists(
+    document: &mut Document,
+    present: &BaseScenario,
+    assumptions: &Assumptions,
+    primary: Node,
+) -> Result<(), ScenarioError> {
+    let (cluster, guard) = (&present.plan().settings.cluster, &present.plan().settings.write_guard);
+    let mut lists = ListSwap { document, assumptions, primary };
+    lists.swap(cluster_keys::PRIORITIES, cluster.priorities.iter().flatten())?;
+    lists.swap(cluster_keys::PERSISTENCE, &cluster.persistence)?;
+    lists.swap(cluster_keys::CAN_FOLLOW, &cluster.can_follow)?;
+    lists.swap(cluster_keys::NODE_HOSTS, cluster.node_hosts.iter().flatten())?;
+    lists.swap(cluster_keys::MIN_REPLICAS, &guard.min_replicas)?;
+    lists.swap(cluster_keys::MAX_LAG, &guard.max_lag)
+}
+
+struct ListSwap<'a> {
+    document: &'a mut Document,
+    assumptions: &'a Assumptions,
+    primary: Node,
+}
+
+impl ListSwap<'_> {
+    fn swap<'v, T: Clone + Serialize + 'v>(
+        &mut self,
+        key: Key<Vec<T>>,
+        present: impl IntoIterator<Item = &'v T>,
+    ) -> Result<(), ScenarioError> {
+        let mut values: Vec<_> = present.into_iter().cloned().collect();
+        if !is_overridden(self.assumptions, key.path()) || values.len() <= self.primary.index() {
+            return Ok(());
+        }
+        values.swap(0, self.primary.index());
+        let origin = format!("--set {}", key.path());
+        self.document.put(key, values, &origin)
+    }
+}
+
+/// A `--set` of a count leaves the lists of each process's values as they were, so point to the
+/// system's flags.
+fn count_hint(system: &dyn System, assumptions: &Assumptions) -> Option<String> {
+    let counts = [cluster_keys::REPLICAS.path(), cluster_keys::WATCHERS.path()];
+    let flags = system.info().flags.iter();
+    let flags = flags.filter(|flag| matches!(flag.argument, Argument::Count { .. }));
+    let mut flags: Vec<_> = flags.map(ToString::to_string).collect();
+    flags.sort();
+    let is_apt = !flags.is_empty() && counts.iter().any(|key| is_overridden(assumptions, key));
+    is_apt.then(|| format!("to change a count, use {}", flags.join(" or ")))
+}

@@ -1,0 +1,95 @@
+//! Tells which processes are interchangeable, so that a fault is played on only one of them.
+//!
+//! A profile is text that is only compared: two processes with the same one fare the same.
+
+use std::mem::discriminant;
+
+use failsim_core::{Family, Id, Node, Process, Watcher};
+use failsim_system::Refusal;
+use toml::Table;
+
+use crate::base::BaseScenario;
+
+/// The profiles of one scenario's processes.
+pub(crate) struct Profiles<'a> {
+    base: &'a BaseScenario,
+    /// The options of the detector and the elector, where a list has a value for each watcher.
+    watcher_options: Vec<Table>,
+    refusals: Vec<Refusal>,
+}
+
+impl<'a> Profiles<'a> {
+    pub(crate) fn new(base: &'a BaseScenario) -> Self {
+        let of_nodes = base.plan().settings.cluster.refusals.iter().filter_map(|refusal| {
+            Refusal::between(&base.scenario, &refusal.by, &refusal.replicas, String::new())
+        });
+        let of_system = base.system.into_iter().flat_map(|system| system.refusals(&base.scenario));
+        let options = [Family::Detector, Family::Elector].map(|family| options(base, family));
+        Profiles {
+            base,
+            watcher_options: options.into_iter().flatten().collect(),
+            refusals: of_nodes.chain(of_system).collect(),
+        }
+    }
+
+    /// Whatever sets this primary apart from another: its settings, and what falls with its host.
+    pub(crate) fn of_primary(&self) -> String {
+        let layout = self.base.scenario.layout();
+        let primary = Node::default().into();
+        let is_running_server = |process: &Process| match process {
+            Process::Watcher(watcher) => watcher.index() < self.base.running_watchers(),
+            other => matches!(other, Process::Node(_)),
+        };
+        let beside = layout.on_host(layout.host(primary)).into_iter().filter(is_running_server);
+        let mut beside: Vec<_> = beside.map(|process| self.of(process)).collect();
+        beside.sort();
+        format!("{:?}", (self.of(primary), beside, options(self.base, Family::Standby)))
+    }
+
+    pub(crate) fn of(&self, process: Process) -> String {
+        let settings = match process {
+            Process::Node(node) => self.node_settings(node),
+            Process::Watcher(watcher) => self.watcher_settings(watcher),
+            _ => String::new(),
+        };
+        format!("{:?}", (settings, self.refusals_of(process)))
+    }
+
+    fn node_settings(&self, node: Node) -> String {
+        let (plan, own) = (self.base.plan(), &self.base.plan().nodes[node]);
+        let can_follow = &plan.settings.cluster.can_follow;
+        let can_follow = can_follow.get(node.index()).or(can_follow.first());
+        format!("{:?}", (own.priority, own.persistence, own.min_replicas, own.max_lag, can_follow))
+    }
+
+    fn watcher_settings(&self, watcher: Watcher) -> String {
+        let lists = self.watcher_options.iter().flat_map(Table::values);
+        let own = lists.map(|list| list.get(watcher.index()).filter(|own| !own.is_table()));
+        format!("{:?}", Vec::from_iter(own))
+    }
+
+    /// What a process refuses to how many others, and what is refused to it by which kind of process.
+    fn refusals_of(&self, process: Process) -> Vec<String> {
+        let part = |Refusal { by, to, what }: &Refusal| {
+            if to.contains(&process) {
+                let is_primary = *by == Node::default().into();
+                return Some(format!("{what} by {:?}", (discriminant(by), is_primary)));
+            }
+            (*by == process).then(|| format!("{what} to {}", to.len()))
+        };
+        let mut parts: Vec<_> = self.refusals.iter().filter_map(part).collect();
+        parts.sort();
+        parts
+    }
+}
+
+/// The options that a scenario states for a strategy of any kind.
+fn options(base: &BaseScenario, family: Family) -> Option<Table> {
+    base.document.get(family.key())
+}
+
+/// Keeps the first of the items that share a profile.
+pub(crate) fn keep_distinct<T>(items: &mut Vec<T>, profile: impl Fn(&T) -> String) {
+    let mut seen = std::collections::BTreeSet::new();
+    items.retain(|item| seen.insert(profile(item)));
+}
