@@ -1,4 +1,4 @@
-//! The round loop under each elector, and how its cost scales.
+//! The loop under each elector, and how its cost scales.
 
 use criterion::{Criterion, criterion_main};
 use failsim_core::{Family, Scenario};

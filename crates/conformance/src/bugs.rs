@@ -20,26 +20,26 @@ pub trait Bug<P: Protocol>: 'static {
     fn misread(message: &mut P::Message) {}
 }
 
-struct Spoilt<P, B>(P, PhantomData<fn() -> B>);
+struct Buggy<P, B>(P, PhantomData<fn() -> B>);
 
-impl<P: Clone, B> Clone for Spoilt<P, B> {
+impl<P: Clone, B> Clone for Buggy<P, B> {
     fn clone(&self) -> Self {
-        Spoilt(self.0.clone(), PhantomData)
+        Buggy(self.0.clone(), PhantomData)
     }
 }
 
-impl<P: Protocol + Strategy, B: Bug<P>> Strategy for Spoilt<P, B> {
+impl<P: Protocol + Strategy, B: Bug<P>> Strategy for Buggy<P, B> {
     const ABOUT: About = P::ABOUT;
     type Options = P::Options;
 
     fn new(options: P::Options, setup: &Setup) -> Result<Self, Problem> {
         let mut watcher = P::new(options, setup)?;
         B::after_start(&mut watcher);
-        Ok(Spoilt(watcher, PhantomData))
+        Ok(Buggy(watcher, PhantomData))
     }
 }
 
-impl<P: Protocol, B: Bug<P>> Protocol for Spoilt<P, B> {
+impl<P: Protocol, B: Bug<P>> Protocol for Buggy<P, B> {
     type Message = P::Message;
 
     fn on_start(&mut self, cx: &mut Context<P::Message>) {
@@ -75,7 +75,7 @@ impl<P: Protocol, B: Bug<P>> Protocol for Spoilt<P, B> {
 
 /// Asserts that a check with the usual faults and budget finds agreement broken by the bug `B`.
 pub fn assert_caught<P: Protocol + Strategy, B: Bug<P>>() {
-    let given = vec![const { &Registration::protocol::<Spoilt<P, B>>() }];
+    let given = vec![const { &Registration::protocol::<Buggy<P, B>>() }];
     let check =
         Check { given, properties: vec![Property::Agreement], ..Check::new(small_cluster()) };
     let found = check.search(|_| {}).unwrap_or_else(|error| panic!("{error}"));

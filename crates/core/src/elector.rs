@@ -52,5 +52,6 @@ pub trait Elector: Send {
 /// The nodes of a run, as watchers meet them.
 pub trait Nodes {
     /// Carries out a command that has reached a running node.
-    fn serve(&mut self, node: Node, from: Watcher, command: Command, sim: &mut SimState) -> Reply;
+    fn execute(&mut self, node: Node, from: Watcher, command: Command, sim: &mut SimState)
+    -> Reply;
 }

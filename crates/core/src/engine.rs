@@ -70,7 +70,12 @@ pub trait Simulator: Send {
     /// Plays the same run while the observer in `slot` watches, and leaves it there.
     ///
     /// Unless `is_full`, it sees only faults and failovers, which costs far less.
-    fn watch(&mut self, seed: u64, slot: &mut Option<Box<dyn Observer>>, is_full: bool) -> Outcome;
+    fn run_with(
+        &mut self,
+        seed: u64,
+        slot: &mut Option<Box<dyn Observer>>,
+        is_full: bool,
+    ) -> Outcome;
 }
 
 impl dyn Simulator {
@@ -91,9 +96,9 @@ impl dyn Simulator {
 
     fn lend<O: Observer>(&mut self, seed: u64, observer: O, is_full: bool) -> (Outcome, O) {
         let mut slot = Some(Box::new(observer) as _);
-        let outcome = self.watch(seed, &mut slot, is_full);
+        let outcome = self.run_with(seed, &mut slot, is_full);
         let observer = slot.and_then(|observer| (observer as Box<dyn Any>).downcast().ok());
-        (outcome, *observer.expect("`watch` leaves the observer in its slot"))
+        (outcome, *observer.expect("`run_with` leaves the observer in its slot"))
     }
 }
 
@@ -141,7 +146,12 @@ impl<W: World> Simulator for Engine<W> {
         outcome
     }
 
-    fn watch(&mut self, seed: u64, slot: &mut Option<Box<dyn Observer>>, is_full: bool) -> Outcome {
+    fn run_with(
+        &mut self,
+        seed: u64,
+        slot: &mut Option<Box<dyn Observer>>,
+        is_full: bool,
+    ) -> Outcome {
         self.sim.trace = Trace { observer: slot.take(), is_full };
         let outcome = self.run(seed).clone();
         *slot = std::mem::take(&mut self.sim.trace).observer;

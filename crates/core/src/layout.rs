@@ -110,7 +110,11 @@ impl Layout {
 ///
 /// # Errors
 /// If there is none.
-pub fn server_named(name: &str, watchers: usize, nodes: usize) -> Result<Process, Problem> {
+pub fn watcher_or_node_named(
+    name: &str,
+    watchers: usize,
+    nodes: usize,
+) -> Result<Process, Problem> {
     let watchers = Set::<Watcher>::first(watchers).iter().map(|one| (one.to_string(), one.into()));
     let nodes = Set::<Node>::first(nodes).iter().map(|one| (one.to_string(), one.into()));
     let all: Vec<(String, Process)> = watchers.chain(nodes).collect();

@@ -48,7 +48,7 @@ pub use engine::{SimParts, Simulator, World};
 pub use event::{Event, Harm, Journal, Message, Observer};
 pub use faults::{Fault, FaultKind, FaultSchedule, FaultSettings};
 pub use ids::{Client, Id, MAX_MEMBERS, Members, Node, Process, Set, Watcher, majority};
-pub use layout::{Census, Layout, check_watchers, server_named};
+pub use layout::{Census, Layout, check_watchers, watcher_or_node_named};
 pub use network::{Life, LinkSettings, Network, NetworkSettings, Path, Retry, TimerWheel};
 pub use outcome::{Cause, ClientOutcome, IdleFault, Loss, Outcome, Reconciled, WriteTotals};
 pub use problem::{Place, Problem, ScenarioError, Synonym, ensure};

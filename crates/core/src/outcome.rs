@@ -18,7 +18,7 @@ pub struct Outcome {
     pub false_failovers: u64,
     /// The longest stretch in which the application, which is the first client, could not write:
     /// its [`ClientOutcome::longest_outage`]. None if it still could not when the run ended, since
-    /// the length is then unknown. The textbook has the lesson's figure, from crash to promotion.
+    /// the length is then unknown. In a world without clients, it runs from the crash to the promotion.
     pub outage: Option<Time>,
     /// All time in which no client's writes were acknowledged.
     pub unavailable: Time,
@@ -35,7 +35,7 @@ pub struct Outcome {
     pub acknowledged_writes: u64,
     /// What became of them, unless the run ended with the primary dead.
     pub write_totals: Option<WriteTotals>,
-    /// Data held in memory by the primary and its standbys.
+    /// Data held in memory by the primary and its replicas.
     pub memory_bytes: u64,
     /// Messages of the elector's protocol that were delivered.
     pub messages: u64,

@@ -17,6 +17,7 @@ pub trait Reconciler: Send + Sync {
 
 /// The last write to a key that one node has, with the stamps that it was given.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Version {
     /// The wall clock of the node that acknowledged it.
     pub wall: Time,
@@ -24,6 +25,13 @@ pub struct Version {
     pub hybrid: HybridTime,
     /// For each primary in turn, its writes to the key, less those that both nodes have.
     pub version_vector: VersionVector<usize>,
+}
+
+impl Version {
+    /// The version with these stamps.
+    pub fn new(wall: Time, hybrid: HybridTime, version_vector: VersionVector<usize>) -> Version {
+        Version { wall, hybrid, version_vector }
+    }
 }
 
 /// What a reconciler keeps of a key.

@@ -11,12 +11,14 @@ use crate::time::Time;
 /// How replicas are kept, when a write is acknowledged, and how a replica takes over.
 ///
 /// A node gets a fresh copy whenever it becomes the primary or restarts as one. Whatever
-/// [`Standby::acknowledge`] keeps in `self` is thus that primary's memory.
+/// [`Standby::acknowledge`] keeps in `self` is thus that primary's memory, which only it and
+/// [`Standby::deadline`] see. The other methods also run on replicas and watchers, so they get a fresh copy.
 #[expect(unused_variables, reason = "the defaults are those of asynchronous replication")]
 pub trait Standby: DynClone + Send + Sync {
     /// How far a connected replica has got when its primary's writes reach up to `head`.
     ///
-    /// It must not exceed `head`, nor fall as `head` rises.
+    /// It must not exceed `head`, nor fall as `head` rises. A replica confirms a write as soon as that
+    /// arrives, so a standby that waits for replicas should return `head`.
     fn replicated(&self, head: Time) -> Time {
         head
     }
@@ -31,7 +33,7 @@ pub trait Standby: DynClone + Send + Sync {
         Time::ZERO
     }
 
-    /// The limits within which a replica catches up after its link broke.
+    /// How a replica catches up after its link broke.
     fn resync(&self) -> Resync {
         Resync::default()
     }
@@ -47,8 +49,8 @@ pub trait Standby: DynClone + Send + Sync {
         Acknowledgement::After(Set::EMPTY)
     }
 
-    /// When [`Standby::acknowledge`] must be asked again even if nothing changes. It must be later
-    /// than the time of the last call.
+    /// When [`Standby::acknowledge`] must be asked again even if nothing changes. A time that has
+    /// passed means never.
     fn deadline(&self) -> Time {
         Time::NEVER
     }
@@ -66,7 +68,7 @@ pub trait Standby: DynClone + Send + Sync {
 
     /// Whether it is safe to promote `candidate`, given the `answers` to the first step so far. The
     /// candidate's own is among them.
-    fn may_promote(&self, candidate: &Status, answers: &[(Node, Status)]) -> bool {
+    fn may_promote(&self, candidate: &(Node, Status), answers: &[(Node, Status)]) -> bool {
         true
     }
 }
@@ -100,7 +102,7 @@ pub enum FirstStep {
     Seal,
 }
 
-/// The limits within which a replica catches up.
+/// Settings for reconnecting a replica and bringing it up to date.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Resync {
     /// The most bytes of missed writes that can be made up without a full copy.

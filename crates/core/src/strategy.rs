@@ -123,7 +123,7 @@ pub struct Setup {
     pub round: Option<Time>,
     /// A round trip that the healthy network seldom exceeds.
     pub round_trip: Time,
-    /// How long a promoted standby takes to get ready. Zero while the standby itself is made.
+    /// How long a promoted replica takes to get ready. Zero while the standby itself is made.
     pub load_time: Time,
 }
 

@@ -30,7 +30,6 @@ const PATIENCE: Time = Time::secs(2);
 #[derive(Clone)]
 struct FallsBack {
     gives_up_at: Time,
-    has_given_up: bool,
 }
 
 impl Strategy for FallsBack {
@@ -38,7 +37,7 @@ impl Strategy for FallsBack {
     type Options = NoOptions;
 
     fn new(_: NoOptions, _: &Setup) -> Result<Self, Problem> {
-        Ok(FallsBack { gives_up_at: Time::NEVER, has_given_up: false })
+        Ok(FallsBack { gives_up_at: Time::NEVER })
     }
 }
 
@@ -47,14 +46,14 @@ impl Standby for FallsBack {
         let first = replicas.first().map(|replica| Set::only(replica.node));
         self.gives_up_at =
             if first.is_some() { Time::NEVER } else { self.gives_up_at.min(now + PATIENCE) };
-        self.has_given_up = now >= self.gives_up_at;
+        let has_given_up = now >= self.gives_up_at;
         first
-            .or(self.has_given_up.then_some(Set::EMPTY))
+            .or(has_given_up.then_some(Set::EMPTY))
             .map_or(Acknowledgement::Withheld, Acknowledgement::After)
     }
 
     fn deadline(&self) -> Time {
-        if self.has_given_up { Time::NEVER } else { self.gives_up_at }
+        self.gives_up_at
     }
 }
 
@@ -66,6 +65,15 @@ fn a_standby_keeps_state_and_is_woken_at_its_deadline() {
     for outcome in runs(&format!("faults = [{REPLICAS_DIE}]"), &[&FALLS_BACK]) {
         assert_eq!((outcome.unavailable, outcome.recovered), (PATIENCE, true));
     }
+}
+
+#[test]
+fn recovery_is_owed_if_the_standby_would_acknowledge_after_a_wait() {
+    let could_recover = |keys: &str, given| {
+        runs(&format!("{keys}faults = [{REPLICAS_DIE}]"), given)[0].could_recover
+    };
+    assert!(could_recover("", &[const { &Registration::standby::<FallsBack>() }]));
+    assert!(!could_recover("standby = 'quorum'\n", &[]));
 }
 
 #[test]

@@ -58,7 +58,7 @@ impl Args {
             self.scenario.as_deref().map_or_else(|| Ok(small_cluster()), input::open)?;
         self.changes.apply(&mut document)?;
         let check = Check {
-            is_free: self.scenario.is_none(),
+            may_vary_cluster: self.scenario.is_none(),
             properties: self.properties,
             kinds: self.kinds,
             seeds: Seeds { first: self.seeds.first(&Scenario::new(&document)?), count: self.runs },

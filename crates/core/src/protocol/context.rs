@@ -191,12 +191,13 @@ impl<M: Clone + Debug> Context<'_, M> {
 
     /// Tells the detector that `target` is being probed.
     pub fn probed(&mut self, target: Target) {
-        self.sim.observe(target, Probes { sent: Set::only(self.me), ..Probes::default() });
+        self.sim.record_probes(target, Probes { sent: Set::only(self.me), ..Probes::default() });
     }
 
     /// Tells the detector that `target` has answered.
     pub fn answered(&mut self, target: Target) {
-        self.sim.observe(target, Probes { answered: Set::only(self.me), ..Probes::default() });
+        self.sim
+            .record_probes(target, Probes { answered: Set::only(self.me), ..Probes::default() });
     }
 
     /// Makes the detector start afresh on `target`.
@@ -207,7 +208,7 @@ impl<M: Clone + Debug> Context<'_, M> {
     /// Changes whom this watcher takes for the primary, and names to clients.
     pub fn advertise(&mut self, view: View) {
         self.sim.set_view(Set::only(self.me), view);
-        self.sim.report(Report::Moved);
+        self.sim.report(Report::Changed);
     }
 
     /// Sends a command as a datagram.

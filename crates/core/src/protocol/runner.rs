@@ -80,16 +80,16 @@ impl<P: Protocol> Runner<P> {
 
     /// Acts on the crashes, restarts and ends of pauses since it was last called.
     #[inline]
-    pub fn follow_lives(&mut self, sim: &mut SimState) {
+    pub fn apply_life_changes(&mut self, sim: &mut SimState) {
         if self.seen_changes != sim.network.changes() {
             self.seen_changes = sim.network.changes();
             for (index, process) in (0..self.seen.len()).zip(sim.network.census().processes()) {
-                self.follow_life(index, process, sim);
+                self.apply_life_change(index, process, sim);
             }
         }
     }
 
-    fn follow_life(&mut self, index: usize, process: Process, sim: &mut SimState) {
+    fn apply_life_change(&mut self, index: usize, process: Process, sim: &mut SimState) {
         let (life, deaths) = (sim.network.life(process), sim.network.deaths(process));
         let (mut before, deaths_before) = self.seen[index];
         if deaths != deaths_before {
@@ -220,7 +220,7 @@ impl<P: Protocol> Runner<P> {
             (Body::Command(Command::Ping), ..) => Reply::Pong,
             (Body::Command(command), Process::Watcher(watcher), Process::Node(node), _) => {
                 let Some(nodes) = nodes else { return };
-                let reply = nodes.serve(node, watcher, command, sim);
+                let reply = nodes.execute(node, watcher, command, sim);
                 if let Command::Impose(_) = command {
                     let Transport { connections, in_flight, .. } = &mut self.transport;
                     return connections.break_all(to, via, in_flight, sim);
@@ -263,7 +263,7 @@ impl<P: Protocol> Elector for Runner<P> {
         if self.seen_suspicions != sim.suspicions.changes()
             || self.seen_changes != sim.network.changes()
         {
-            self.follow_lives(sim);
+            self.apply_life_changes(sim);
             self.tell_suspicions(sim);
         }
         if std::mem::take(&mut sim.signals.has_skipped) {

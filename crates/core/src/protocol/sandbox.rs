@@ -62,7 +62,7 @@ impl<M: Clone + Debug> Sandbox<M> {
         sim.reset();
         sim.set_view(Set::only(me), *view);
         let sent = if *suspects_primary { Set::only(me) } else { Set::EMPTY };
-        sim.observe(Target::Primary, Probes { sent, ..Probes::default() });
+        sim.record_probes(Target::Primary, Probes { sent, ..Probes::default() });
         transport.reset(Rng::new(0), sim.network.census());
         handler(&mut Context { me, via: None, sim, transport });
         let packets = std::iter::from_fn(|| {

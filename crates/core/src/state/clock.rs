@@ -1,4 +1,4 @@
-//! Where a run stands in time, and how far the part that is running may go.
+//! Where a run stands in time, and how far the elector may run ahead.
 
 use crate::time::Time;
 
@@ -10,7 +10,7 @@ use crate::time::Time;
 pub struct Clock {
     pub(crate) now: Time,
     skipped: Time,
-    /// When the world, the detectors or the elector is next due, whichever is not running.
+    /// The elector must stop before this time, because another part is due then.
     pub(crate) horizon: Time,
     pub(crate) elector_due: Time,
 }
@@ -52,7 +52,7 @@ impl Clock {
         (self.elector_due, self.horizon) = (self.now, self.now);
     }
 
-    /// Keeps the part that is running from going past this instant.
+    /// Keeps a running protocol from going past this instant.
     #[inline]
     pub(crate) fn interrupt(&mut self) {
         self.horizon = self.now;

@@ -68,7 +68,7 @@ impl SimState {
 impl SimState {
     /// Tells the detectors what probes of `target` have just shown.
     #[inline(always)]
-    pub fn observe(&mut self, target: Target, probes: Probes) {
+    pub fn record_probes(&mut self, target: Target, probes: Probes) {
         let before = self.suspicions.of(target);
         let after = self.suspicions.update(target, self.clock.now, probes);
         self.clock.horizon = self.clock.horizon.min(after.due);
@@ -88,14 +88,14 @@ impl SimState {
     #[inline]
     pub fn forget(&mut self, target: Target, watchers: Set<Watcher>) {
         self.suspicions.forget(target, watchers);
-        self.observe(target, Probes::default());
+        self.record_probes(target, Probes::default());
     }
 
     /// Turns the deadlines that have come into suspicions.
     #[inline(always)]
     pub(crate) fn pass_deadlines(&mut self) {
         if self.suspicions.get(Target::Primary).due <= self.clock.now {
-            self.observe(Target::Primary, Probes::default());
+            self.record_probes(Target::Primary, Probes::default());
         }
         if self.suspicions.due() <= self.clock.now {
             self.pass_deadlines_of_processes();
@@ -105,7 +105,7 @@ impl SimState {
     fn pass_deadlines_of_processes(&mut self) {
         for target in self.suspicions.targets().skip(1) {
             if self.suspicions.get(target).due <= self.clock.now {
-                self.observe(target, Probes::default());
+                self.record_probes(target, Probes::default());
             }
         }
         self.suspicions.refresh_due();
@@ -164,7 +164,7 @@ impl SimState {
     }
 
     /// Skips quiet time, and tells the elector, so that it can let its timers drift.
-    pub fn skip_and_tell(&mut self, length: Time) {
+    pub fn skip_and_notify(&mut self, length: Time) {
         self.clock.skip(length);
         (self.signals.has_skipped, self.signals.last_skip) = (true, length);
         self.clock.wake_elector();

@@ -13,8 +13,8 @@ pub enum Report {
     Won(Watcher, Epoch),
     /// A watcher wants a process probed, besides the primary.
     Watching(Watcher, Process),
-    /// A watcher's view or a node's role has changed.
-    Moved,
+    /// A watcher's view, or a node's role or seal, has changed.
+    Changed,
 }
 
 #[derive(Default)]

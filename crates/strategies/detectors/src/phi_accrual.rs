@@ -169,16 +169,16 @@ impl Detector for PhiAccrual {
 mod tests {
     use super::*;
 
-    /// When a judge that has had answers at these ms suspects, in ms after the last.
+    /// When a detector that has had answers at these ms suspects, in ms after the last.
     fn suspects_after(options: Options, answers: impl IntoIterator<Item = i64>) -> f64 {
-        let (mut judge, mut last) = (PhiAccrual::with(options), Time::ZERO);
+        let (mut detector, mut last) = (PhiAccrual::with(options), Time::ZERO);
         for at in answers.into_iter().map(Time::millis) {
-            judge.on_probe(Probe::Sent, at);
-            judge.on_probe(Probe::Answered, at);
+            detector.on_probe(Probe::Sent, at);
+            detector.on_probe(Probe::Answered, at);
             last = at;
         }
-        judge.on_probe(Probe::Sent, last);
-        (judge.deadline() - last).in_units_of(Time::millis(1))
+        detector.on_probe(Probe::Sent, last);
+        (detector.deadline() - last).in_units_of(Time::millis(1))
     }
 
     fn strict(threshold: f64) -> Options {
@@ -221,13 +221,14 @@ mod tests {
     #[test]
     fn the_variance_divides_by_the_count() {
         let options = Options { window: 5, min_deviation: Time::ZERO, ..strict(phi(1.0)) };
-        let mut judge = PhiAccrual::with(options);
+        let mut detector = PhiAccrual::with(options);
         [900, 100, 200, 125, 340, 130]
             .map(Time::millis)
             .into_iter()
-            .for_each(|gap| judge.remember(gap));
+            .for_each(|gap| detector.remember(gap));
         assert!(
-            (judge.tolerance().in_units_of(Time::millis(1)) - 179.0 - 7584f64.sqrt()).abs() < 0.01
+            (detector.tolerance().in_units_of(Time::millis(1)) - 179.0 - 7584f64.sqrt()).abs()
+                < 0.01
         );
     }
 

@@ -24,7 +24,7 @@ pub struct Hot {
 
 impl Default for Hot {
     fn default() -> Self {
-        let (full_sync_delay, link_timeout) = (Time::secs(5), Time::secs(60));
+        let (full_sync_delay, link_timeout) = (Time::secs(5), Resync::default().link_timeout);
         Hot { lag: Time::ZERO, backlog: ByteSize::mib(1), full_sync_delay, link_timeout }
     }
 }

@@ -76,7 +76,7 @@ impl Standby for Quorum {
     }
 
     /// Any W nodes include one of those that answered, so the freshest of them has every write.
-    fn may_promote(&self, candidate: &Status, answers: &[(Node, Status)]) -> bool {
+    fn may_promote(&self, (_, candidate): &(Node, Status), answers: &[(Node, Status)]) -> bool {
         answers.len() + self.copies > self.nodes
             && answers.iter().all(|(_, other)| self.rank(candidate, other).is_le())
     }

@@ -25,7 +25,7 @@ pub struct Check {
     pub given: Vec<&'static Registration>,
     /// Whether the search may choose what the document leaves open: 3 to 5 watchers for each
     /// schedule, and the elector's short timers.
-    pub is_free: bool,
+    pub may_vary_cluster: bool,
     /// What must hold. With none: agreement, recovery, and whatever else the strategies promise.
     pub properties: Vec<Property>,
     /// The faults to draw from. With none, all that the standby's promises allow.
@@ -48,7 +48,7 @@ impl Check {
         Check {
             document,
             given: Vec::new(),
-            is_free: true,
+            may_vary_cluster: true,
             properties: Vec::new(),
             kinds: Vec::new(),
             seeds,
@@ -58,7 +58,7 @@ impl Check {
 
     /// Fills in the properties and faults that were left open.
     pub(crate) fn complete(&mut self) -> Result<Scenario, ScenarioError> {
-        if self.is_free {
+        if self.may_vary_cluster {
             self.shorten_timers()?;
         }
         let scenario = Scenario::with(&self.document, &self.given)?;

@@ -38,7 +38,7 @@ pub(crate) fn recovery_time(scenario: &Scenario) -> Time {
 pub(crate) fn draw(seed: u64, scenario: &Scenario, check: &Check) -> Schedule {
     let (mut rng, census) = (Rng::new(seed), scenario.layout().census());
     // Small clusters leave the least room for error, so they come up most.
-    let watchers = if check.is_free && !check.document.states(keys::WATCHERS.path()) {
+    let watchers = if check.may_vary_cluster && !check.document.states(keys::WATCHERS.path()) {
         [3, 3, 3, 4, 5][rng.below(5) as usize]
     } else {
         census.watchers

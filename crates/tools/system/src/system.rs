@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use failsim_core::{Process, Scenario, server_named};
+use failsim_core::{Process, Scenario, watcher_or_node_named};
 
 use crate::assumptions::Assumptions;
 use crate::deployment::Deployment;
@@ -63,7 +63,7 @@ impl Refusal {
     /// A refusal between the processes that have these names in a scenario, if there are such.
     pub fn between(scenario: &Scenario, by: &str, to: &[String], what: String) -> Option<Refusal> {
         let census = scenario.layout().census();
-        let find = |name: &str| server_named(name, census.watchers, census.nodes).ok();
+        let find = |name: &str| watcher_or_node_named(name, census.watchers, census.nodes).ok();
         let to = to.iter().map(|name| find(name)).collect::<Option<_>>()?;
         Some(Refusal { by: find(by)?, to, what })
     }

@@ -57,8 +57,7 @@ impl Admission {
                 let wait =
                     slowest(standby.acknowledge(conditions.now, &self.replicas), &self.replicas);
                 wait_for_replicas(id, wait, nodes);
-                // A deadline that has passed would stop time.
-                due = due.min(standby.deadline().max(conditions.now + Time::micros(1)));
+                due = due.min(next_deadline(&**standby, conditions.now).unwrap_or(Time::NEVER));
             }
             if settings.min_replicas > 0 {
                 due = due.min(guard.recount(&nodes[index], nodes, conditions));
@@ -69,6 +68,11 @@ impl Admission {
     }
 }
 
+/// When a standby that was asked `now` wants to be asked again, if it does.
+pub(crate) fn next_deadline(standby: &dyn Standby, now: Time) -> Option<Time> {
+    Some(standby.deadline()).filter(|&deadline| now < deadline && deadline < Time::NEVER)
+}
+
 /// The delay of the slowest replica that a write waits for. None if it is never acknowledged.
 fn slowest(acknowledgement: Acknowledgement, replicas: &[Replica]) -> Option<Time> {
     let Acknowledgement::After(awaited) = acknowledgement else { return None };
@@ -77,8 +81,7 @@ fn slowest(acknowledgement: Acknowledgement, replicas: &[Replica]) -> Option<Tim
     awaited.iter().try_fold(Time::ZERO, |slowest, node| Some(slowest.max(delay(node)?)))
 }
 
-/// A write counts from its acknowledgement. By then it has been on its way to the replicas for
-/// `one_way`, so each of them trails by that much less.
+/// Writes are dated by their acknowledgement, so the wait is taken off each replica's delay.
 fn wait_for_replicas(primary: Node, one_way: Option<Time>, nodes: &mut [NodeState]) {
     nodes[primary.index()].commit_wait = one_way.map(|one_way| one_way * 2);
     for replica in nodes.iter_mut().filter(|node| node.view.primary == primary) {

@@ -33,7 +33,12 @@ impl Books {
     }
 
     /// Notes which branch acknowledges a client's writes from `now` on, and how fast.
-    pub(crate) fn serve(&mut self, client: Client, service: Option<(usize, Time)>, now: Time) {
+    pub(crate) fn record_service(
+        &mut self,
+        client: Client,
+        service: Option<(usize, Time)>,
+        now: Time,
+    ) {
         if self.open[client].map(|span| (self.spans[span].branch, self.spans[span].latency))
             == service
         {

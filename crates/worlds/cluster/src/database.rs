@@ -19,13 +19,13 @@ pub trait Database: Sync {
     fn catch_up(
         &self,
         now: Time,
-        gap: &Divergence,
+        divergence: Divergence,
         limits: &Resync,
         source: &NodeTimers,
     ) -> CatchUp {
-        match gap.fits(limits) {
-            true => CatchUp::Resume,
-            false => CatchUp::Copy { starts: now + limits.full_sync_delay },
+        match divergence {
+            Divergence::Behind { bytes, .. } if bytes <= limits.backlog => CatchUp::Resume,
+            _ => CatchUp::Copy { starts: now + limits.full_sync_delay },
         }
     }
 
@@ -40,22 +40,22 @@ pub trait Database: Sync {
     }
 }
 
-/// How a replica's data differs from that of the node which it follows.
+/// How a replica's data differs from that of its source, the node that it follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Divergence {
-    /// The bytes of writes that it lacks. None if it is empty, or has writes that the source lacks.
-    pub missing_bytes: Option<u64>,
-    /// How many promotions and restarts of a primary lie between its data and the source's.
-    pub forks: usize,
-    /// False if a restart has made either node forget the history that they share.
-    pub is_history_known: bool,
-}
-
-impl Divergence {
-    /// Whether the replica only lacks writes, both nodes can tell, and the source still has them all.
-    pub fn fits(&self, limits: &Resync) -> bool {
-        self.is_history_known && self.missing_bytes.is_some_and(|bytes| bytes <= limits.backlog)
-    }
+pub enum Divergence {
+    /// It has no data.
+    Empty,
+    /// It only lacks some writes.
+    Behind {
+        /// Their size.
+        bytes: u64,
+        /// How many promotions and restarts of a primary lie between its data and the source's.
+        forks: usize,
+    },
+    /// It has writes that the source lacks.
+    Diverged,
+    /// A restart has made one of the two forget whose history it holds.
+    Unknown,
 }
 
 /// How a replica catches up.
@@ -106,7 +106,7 @@ pub struct DatabaseKind {
 inventory::collect!(DatabaseKind);
 inventory::submit!(DatabaseKind { name: "ideal", is_default: false, rules: &Ideal });
 
-/// No product's habits: nothing waits for a timer, and no history is forgotten.
+/// Every default rule: it adds no wait of its own to those that the scenario sets, and forgets no history.
 struct Ideal;
 
 impl Database for Ideal {}
@@ -125,12 +125,16 @@ impl DatabaseKind {
         let is_meant = |kind: &DatabaseKind| {
             name.map_or(kind.is_default, |name| kind.name.eq_ignore_ascii_case(name.trim()))
         };
-        kinds.iter().copied().find(|kind| is_meant(kind)).ok_or_else(|| {
-            Problem::unknown(
+        match kinds.iter().filter(|kind| is_meant(kind)).collect::<Vec<_>>()[..] {
+            [kind] => Ok(kind),
+            [] => Err(Problem::unknown(
                 "database",
                 name.unwrap_or("default"),
                 kinds.iter().map(|kind| kind.name),
-            )
-        })
+            )),
+            _ => Err(Problem::new(
+                "two crates register this database; rename one, or make only one the default",
+            )),
+        }
     }
 }

@@ -5,6 +5,8 @@
 
 use failsim_core::{Client, Rng, Set, Time, View};
 
+use crate::database::Divergence;
+
 /// Rates are kept in writes per this many microseconds.
 const RATE_SCALE: i128 = 1_000_000_000_000;
 
@@ -64,15 +66,6 @@ pub(crate) struct Origin {
     pub(crate) knows_parent: bool,
 }
 
-/// What one position lacks of a later one on the same line of history.
-#[derive(Clone, Copy)]
-pub(crate) struct Gap {
-    pub(crate) writes: u64,
-    pub(crate) forks: usize,
-    /// Whether each of those forks knew which history it continued.
-    pub(crate) is_known: bool,
-}
-
 /// From `at` on, these clients' writes were acknowledged.
 #[derive(Clone, Copy)]
 struct Mark {
@@ -119,7 +112,7 @@ impl History {
     }
 
     /// Notes whose writes a branch acknowledges from its `head` on.
-    pub(crate) fn serve(&mut self, head: Position, clients: Set<Client>) {
+    pub(crate) fn set_clients(&mut self, head: Position, clients: Set<Client>) {
         if self.branches[head.branch].marks.last().is_some_and(|mark| mark.clients != clients) {
             let mark = Mark { at: head.at, offset: self.offset(head), clients };
             self.branches[head.branch].marks.push(mark);
@@ -136,18 +129,32 @@ impl History {
         mark.offset + mark.clients.iter().map(since_mark).sum::<u64>()
     }
 
-    /// How the data at `behind` differs from that at `ahead`, if it only lacks some writes.
-    pub(crate) fn gap(&self, behind: Position, ahead: Position) -> Option<Gap> {
-        let newer = self.lineage(ahead).take_while(|held| held.branch > behind.branch);
-        let (mut forks, mut shared, mut is_known) = (0, ahead, true);
-        for origin in newer.map(|held| self.origin(held.branch)) {
-            (forks, shared, is_known) = (forks + 1, origin.parent, is_known && origin.knows_parent);
+    /// How the data at `behind` differs from that at `ahead`, as far as the node at `ahead` can tell.
+    pub(crate) fn divergence(
+        &self,
+        behind: Position,
+        ahead: Position,
+        write_size: u64,
+    ) -> Divergence {
+        if behind == Position::EMPTY {
+            return Divergence::Empty;
+        }
+        let (mut forks, mut shared) = (0, ahead);
+        while shared.branch > behind.branch {
+            let origin = self.origin(shared.branch);
+            if !origin.knows_parent {
+                return Divergence::Unknown;
+            }
+            (forks, shared) = (forks + 1, origin.parent);
         }
         let offset = self.offset(behind);
-        let is_prefix = behind != Position::EMPTY
-            && shared.branch == behind.branch
-            && offset <= self.offset(shared);
-        is_prefix.then(|| Gap { writes: self.offset(ahead) - offset, forks, is_known })
+        if shared.branch != behind.branch || offset > self.offset(shared) {
+            return Divergence::Diverged;
+        }
+        Divergence::Behind {
+            bytes: (self.offset(ahead) - offset).saturating_mul(write_size),
+            forks,
+        }
     }
 
     /// How far into each branch the data at `position` reaches.

@@ -52,7 +52,7 @@ impl Narrator {
     }
 
     #[cold]
-    pub(crate) fn catch_up(
+    pub(crate) fn record_changes(
         &mut self,
         nodes: &[NodeState],
         clients: &[ClientState],
@@ -68,7 +68,7 @@ impl Narrator {
             tell_of_node(state, std::mem::replace(seen, SeenNode::of(state)), sim);
         }
         for (client, state) in Set::<Client>::first(clients.len()).iter().zip(clients) {
-            self.clients[client].catch_up(client, state, sim);
+            self.clients[client].record_changes(client, state, sim);
         }
     }
 
@@ -96,7 +96,7 @@ fn tell_of_node(state: &NodeState, before: SeenNode, sim: &mut SimState) {
 }
 
 impl SeenClient {
-    fn catch_up(&mut self, client: Client, state: &ClientState, sim: &mut SimState) {
+    fn record_changes(&mut self, client: Client, state: &ClientState, sim: &mut SimState) {
         let (me, node, refusal) = (client.into(), state.view.primary, state.service.err());
         let before = *self;
         (self.node, self.refusal) = (node, refusal);

@@ -15,7 +15,7 @@ pub(crate) enum Feed {
     None,
     /// From its own clients.
     Own,
-    /// From a primary, this much later, whose standby has this phase.
+    /// From a primary, `delay` later. `phase` is that primary's `standby_phase`.
     Copied { delay: Time, phase: Time },
 }
 
@@ -25,7 +25,7 @@ pub(crate) struct NodeState {
     pub(crate) timers: NodeTimers,
     /// When its data reaches the disk.
     saves: PeriodicTimer,
-    /// Added to the time for the standby, whose periods thus have a random phase as well.
+    /// A random offset, so that a standby's periodic snapshots do not all fall at time 0.
     standby_phase: Time,
     pub(crate) life: Life,
     pub(crate) run_id: u32,
@@ -148,7 +148,7 @@ impl NodeState {
     }
 
     /// Brings data, disk and loading from `since` up to `now`. A restart begins to load anew.
-    pub(crate) fn catch_up(&mut self, since: Time, now: Time, standby: &dyn Standby) {
+    pub(crate) fn advance_to(&mut self, since: Time, now: Time, standby: &dyn Standby) {
         let saved = self.saves.last(now);
         if saved > since && self.life == Life::Running {
             self.disk = self.held_at(saved, standby);

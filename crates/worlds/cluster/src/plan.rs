@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytesize::ByteSize;
 use failsim_core::{
     Fault, FaultSchedule, FaultSettings, Layout, MAX_MEMBERS, Network, Node, Problem, Process,
-    Scenario, Section, Set, Time, check_watchers, ensure, server_named,
+    Scenario, Section, Set, Time, check_watchers, ensure, watcher_or_node_named,
 };
 
 use crate::database::{DatabaseKind, Persistence};
@@ -142,7 +142,7 @@ fn refusals(cluster: &ClusterSettings) -> Result<Vec<Set<Node>>, Problem> {
     let mut refused_by = vec![Set::EMPTY; cluster.replicas + 1];
     for (index, RefusalSettings { by, replicas }) in cluster.refusals.iter().enumerate() {
         let find = |name, key| {
-            server_named(name, 0, cluster.replicas + 1)
+            watcher_or_node_named(name, 0, cluster.replicas + 1)
                 .map_err(|problem| problem.under(key).under(index).under("cluster.refusals"))
         };
         for replica in replicas {

@@ -67,13 +67,13 @@ pub(crate) fn follow(replica: &mut NodeState, source: &NodeState, conditions: &C
 /// Asks the database whether a replica that has just connected can resume, or needs a full copy.
 fn catch_up(replica: &mut NodeState, source: &NodeState, delay: Time, conditions: &Conditions) {
     let Conditions { now, history, resync, plan, .. } = conditions;
-    let gap = history.gap(replica.held, source.held);
-    let divergence = Divergence {
-        missing_bytes: gap.map(|gap| gap.writes.saturating_mul(plan.write_size)),
-        forks: gap.map_or(0, |gap| gap.forks),
-        is_history_known: replica.knows_history && gap.is_none_or(|gap| gap.is_known),
+    let divergence = match history.divergence(replica.held, source.held, plan.write_size) {
+        Divergence::Behind { .. } | Divergence::Diverged if !replica.knows_history => {
+            Divergence::Unknown
+        }
+        other => other,
     };
-    match plan.database.rules.catch_up(*now, &divergence, resync, &source.timers) {
+    match plan.database.rules.catch_up(*now, divergence, resync, &source.timers) {
         CatchUp::Resume => go_online(replica, source, false, delay, conditions),
         CatchUp::Copy { starts } => {
             replica.link.phase = Phase::Copying(starts + plan.copy_time + delay);

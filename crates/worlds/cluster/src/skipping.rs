@@ -83,11 +83,11 @@ impl Skipper {
         waited > RETRY_MEMORY && waited > recovery_bound() * 2
     }
 
-    /// Skips most of the `gap` until the next change, if the watchers are at rest. `period` is
+    /// Skips most of the `quiet` time until the next change, if the watchers are at rest. `period` is
     /// then the longest cycle of any of them: after that long, each has seen all there is to see.
     pub(crate) fn look(
         &mut self,
-        gap: QuietTime,
+        quiet: QuietTime,
         period: Option<Time>,
         is_stuck: bool,
         sim: &mut SimState,
@@ -103,30 +103,34 @@ impl Skipper {
         let Some(period) = period.or(is_stuck.then_some(DRIFT_TIME)) else {
             return;
         };
-        let is_learning = matches!(gap, QuietTime::ToChange(_))
+        let is_learning = matches!(quiet, QuietTime::ToChange(_))
             && now - self.changed_at < sim.suspicions.memory();
         if is_learning || sim.suspicions.are_pending() {
             return;
         }
         self.due = Time::NEVER;
         // Chance must not be able to raise a suspicion in the time that is left out.
-        let patience =
-            sim.network.running_watchers().iter().map(|w| sim.suspicions.pace(w).patience).min();
+        let patience = sim
+            .network
+            .running_watchers()
+            .iter()
+            .map(|watcher| sim.suspicions.pace(watcher).patience)
+            .min();
         if sim.network.sure_round_trip() < patience.unwrap_or(Time::NEVER).min(period) {
-            self.skip(gap, period, sim);
+            self.skip(quiet, period, sim);
         }
     }
 
-    fn skip(&mut self, gap: QuietTime, period: Time, sim: &mut SimState) {
-        match gap {
-            QuietTime::ToChange(gap) if self.disturbed_at > Time::LONG_AGO => {
-                if gap > DRIFT_TIME.max(period) {
+    fn skip(&mut self, quiet: QuietTime, period: Time, sim: &mut SimState) {
+        match quiet {
+            QuietTime::ToChange(quiet) if self.disturbed_at > Time::LONG_AGO => {
+                if quiet > DRIFT_TIME.max(period) {
                     // Skipping a random part of a period less puts drifting timers at a random phase.
-                    sim.skip_and_tell((gap - self.rng.within(period)).floor(self.stride));
+                    sim.skip_and_notify((quiet - self.rng.within(period)).floor(self.stride));
                 }
             }
             // Before the first change every phase is random already, and after the last none matters.
-            QuietTime::ToChange(gap) | QuietTime::ToEnd(gap) => sim.clock.skip(gap),
+            QuietTime::ToChange(quiet) | QuietTime::ToEnd(quiet) => sim.clock.skip(quiet),
         }
     }
 }

@@ -90,10 +90,12 @@ impl Takeover {
     /// The node to promote, if enough have answered and one of them may be.
     fn choice(&self) -> Option<Node> {
         let rank = |a: &&(Node, Status), b: &&(Node, Status)| self.standby.rank(&a.1, &b.1);
-        let eligible = self.statuses.iter().filter(|(_, status)| status.priority > 0);
-        let best = eligible
-            .min_by(|a, b| rank(a, b).then((a.1.priority, a.0).cmp(&(b.1.priority, b.0))))?;
-        self.standby.may_promote(&best.1, &self.statuses).then_some(best.0)
+        let eligible = self.statuses.iter().filter(|answer| {
+            answer.1.priority > 0 && self.standby.may_promote(answer, &self.statuses)
+        });
+        let best =
+            eligible.min_by(|a, b| rank(a, b).then((a.1.priority, a.0).cmp(&(b.1.priority, b.0))));
+        best.map(|&(node, _)| node)
     }
 
     fn promote_choice(&mut self, epoch: Epoch, cx: &mut Context<View>) -> bool {

@@ -84,11 +84,7 @@ impl<'a> Versions<'a> {
         for (Span { branch, .. }, count) in own {
             version_vector.raise(*branch, version_vector.get(branch) + count);
         }
-        Some(Version {
-            wall: self.wall(branch, at),
-            hybrid: self.hybrid(branch, at),
-            version_vector,
-        })
+        Some(Version::new(self.wall(branch, at), self.hybrid(branch, at), version_vector))
     }
 
     /// How many items the union of two carts holds although one side deleted them, and the other

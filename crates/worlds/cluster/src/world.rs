@@ -71,7 +71,9 @@ impl Cluster {
             takeover: Runner::new(vec![takeover; watchers], purpose::TAKEOVER),
         });
         let of_shared = shared.iter().flat_map(|shared| {
-            let probes = Set::first(watchers).iter().map(|w| parts.sim.suspicions.pace(w).interval);
+            let probes = Set::first(watchers)
+                .iter()
+                .map(|watcher| parts.sim.suspicions.pace(watcher).interval);
             probes.chain(shared.takeover.exact_period())
         });
         let stride = skipping::stride(of_shared.chain(parts.elector.exact_period()));
@@ -112,8 +114,8 @@ impl Cluster {
         let Some(shared) = &mut self.shared else {
             return ordered.into_iter().for_each(|watcher| sim.order_failover(watcher));
         };
-        shared.prober.follow_lives(sim);
-        shared.takeover.follow_lives(sim);
+        shared.prober.apply_life_changes(sim);
+        shared.takeover.apply_life_changes(sim);
         for watcher in ordered {
             sim.begin(watcher);
             self.take_over(watcher, sim.knowledge.view(watcher).epoch + 1, sim);
@@ -133,7 +135,11 @@ impl Cluster {
     ) -> Option<Time> {
         let period = elector.at_rest(sim, heals_soon)?;
         let Some(shared) = &self.shared else { return Some(period) };
-        let probes = sim.network.running_watchers().iter().map(|w| sim.suspicions.pace(w).interval);
+        let probes = sim
+            .network
+            .running_watchers()
+            .iter()
+            .map(|watcher| sim.suspicions.pace(watcher).interval);
         // A probe or poll may need a second round to bring an answer.
         Some(probes.fold(shared.takeover.at_rest(sim, heals_soon)?, Time::max).max(period) * 2)
     }
@@ -183,12 +189,12 @@ impl World for Cluster {
             }
         } else if self.skipper.due <= sim.clock.now() {
             let heals_soon = self.faults.next_end() - elapsed < skipping::RETRY_MEMORY;
-            let gap = match self.next_change() {
+            let quiet = match self.next_change() {
                 change if change <= self.end => QuietTime::ToChange(change - elapsed),
                 _ => QuietTime::ToEnd(self.end - elapsed),
             };
             let is_stuck = self.skipper.is_stuck(sim.clock.now(), || elector.recovery_bound());
-            self.skipper.look(gap, self.period_at_rest(sim, elector, heals_soon), is_stuck, sim);
+            self.skipper.look(quiet, self.period_at_rest(sim, elector, heals_soon), is_stuck, sim);
             self.skipped = sim.clock.skipped();
         }
         if let Some(SharedProtocols { prober, takeover }) = &mut self.shared {
@@ -202,7 +208,7 @@ impl World for Cluster {
         match report {
             Report::Begun(watcher) => self.data.begin_failover(watcher, sim),
             Report::Won(watcher, epoch) => self.take_over(watcher, epoch, sim),
-            Report::Moved => {
+            Report::Changed => {
                 self.skipper.note_change(sim.clock.now());
                 self.data.update(sim.clock.elapsed(), sim);
             }

@@ -105,7 +105,10 @@ impl Roles {
     #[inline]
     fn silence(&mut self, silent: Set<Watcher>, sim: &mut SimState) {
         let before = std::mem::replace(&mut self.silent, silent);
-        sim.observe(Target::Primary, Probes { sent: silent - before, answered: before - silent });
+        sim.record_probes(
+            Target::Primary,
+            Probes { sent: silent - before, answered: before - silent },
+        );
     }
 
     fn promote(&mut self, round: usize, is_real: bool, epoch: Epoch, sim: &mut SimState) {
@@ -187,7 +190,7 @@ impl World for Roles {
             }
             (Report::Watching(watcher, process), _) if !sim.network.life(process).is_alive() => {
                 let unanswered = Probes { sent: Set::only(watcher), ..Probes::default() };
-                sim.observe(Target::Process(process), unanswered);
+                sim.record_probes(Target::Process(process), unanswered);
             }
             _ => {}
         }

@@ -21,14 +21,16 @@ impl Database for Redis {
     fn catch_up(
         &self,
         now: Time,
-        gap: &Divergence,
+        divergence: Divergence,
         limits: &Resync,
         source: &NodeTimers,
     ) -> CatchUp {
-        match limits.full_sync_delay {
-            _ if gap.forks <= 1 && gap.fits(limits) => CatchUp::Resume,
-            Time::ZERO => CatchUp::Copy { starts: now },
-            delay => CatchUp::Copy {
+        match (divergence, limits.full_sync_delay) {
+            (Divergence::Behind { bytes, forks: ..=1 }, _) if bytes <= limits.backlog => {
+                CatchUp::Resume
+            }
+            (_, Time::ZERO) => CatchUp::Copy { starts: now },
+            (_, delay) => CatchUp::Copy {
                 starts: source.cron.next(source.seconds.last(now) + delay).max(now),
             },
         }

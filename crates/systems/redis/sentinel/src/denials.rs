@@ -1,7 +1,7 @@
 //! What other processes refuse this Sentinel: for a missing right or password, a renamed command, or
 //! an address that leads nowhere.
 
-use failsim_core::{Node, Problem, Process, Set, Setup, Watcher, server_named};
+use failsim_core::{Node, Problem, Process, Set, Setup, Watcher, watcher_or_node_named};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -51,7 +51,7 @@ impl Denied {
         let mut all = vec![Denied::default(); setup.watchers];
         for (index, Denial { by, to, requests }) in denials.iter().enumerate() {
             let find = |name, nodes, key| {
-                let found = server_named(name, setup.watchers, nodes);
+                let found = watcher_or_node_named(name, setup.watchers, nodes);
                 found.map_err(|problem| problem.under(key).under(index).under("denied"))
             };
             let by = find(by, setup.nodes, "by")?;

@@ -118,7 +118,7 @@ impl Sentinel {
                 cx.advertise(View { epoch, primary });
                 self.enter(Step::Repointing(primary), cx.now());
                 self.nodes.iter_mut().for_each(|node| node.rank = cx.rng().bits());
-                self.links().for_each(Link::greet_soon);
+                self.links().for_each(Link::force_hello);
             }
             Step::Repointing(primary) if primary == source => {
                 let state = &mut self.nodes[id].repointing;

@@ -88,7 +88,7 @@ impl Protocol for Sentinel {
     /// `sentinelTimer` and `sentinelHandleRedisInstance`.
     fn on_timer(&mut self, cx: &mut Context) {
         self.check_tilt(cx);
-        self.tend_node(self.primary, cx);
+        self.handle_node(self.primary, cx);
         if self.tilt_since.is_none() {
             self.check_odown(cx);
             self.stand_if_due(cx);
@@ -96,10 +96,10 @@ impl Protocol for Sentinel {
             self.ask_peers(false, cx);
         }
         for replica in self.replicas() {
-            self.tend_node(replica, cx);
+            self.handle_node(replica, cx);
         }
         for peer in self.known_peers {
-            self.tend_peer(peer, cx);
+            self.handle_peer(peer, cx);
         }
         self.switch_if_finished(cx);
         self.name_rule(cx);

@@ -142,7 +142,7 @@ impl Link {
 
     /// `sentinelSendPeriodicCommands`, but for INFO.
     #[inline]
-    pub(crate) fn ping_and_greet(
+    pub(crate) fn send_ping_and_hello(
         &mut self,
         ping_period: Time,
         hello: Option<Message>,
@@ -186,7 +186,7 @@ impl Link {
     }
 
     /// `sentinelForceHelloUpdateForMaster`.
-    pub(crate) fn greet_soon(&mut self) {
+    pub(crate) fn force_hello(&mut self) {
         self.greeted_at = Time::LONG_AGO;
     }
 

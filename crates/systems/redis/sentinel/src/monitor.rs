@@ -27,7 +27,7 @@ impl Sentinel {
         cx.probed(Target::Process(node.into()));
     }
 
-    pub(crate) fn tend_node(&mut self, id: Node, cx: &mut Context) {
+    pub(crate) fn handle_node(&mut self, id: Node, cx: &mut Context) {
         let (ping_period, hello) = (self.ping_period(), self.hello(cx));
         let (is_primary, is_needed) =
             (id == self.primary, self.is_odown || self.failover.is_some());
@@ -40,7 +40,7 @@ impl Sentinel {
                 node.link.ask(Command::Status, cx);
             }
             let may_publish = !self.denied.nodes(Request::Publish).contains(id);
-            node.link.ping_and_greet(ping_period, may_publish.then_some(hello), cx);
+            node.link.send_ping_and_hello(ping_period, may_publish.then_some(hello), cx);
         }
         if self.tilt_since.is_none() {
             node.link.drop_if_stuck(self.down_after, cx);
@@ -48,13 +48,13 @@ impl Sentinel {
         }
     }
 
-    pub(crate) fn tend_peer(&mut self, peer: Watcher, cx: &mut Context) {
+    pub(crate) fn handle_peer(&mut self, peer: Watcher, cx: &mut Context) {
         let (ping_period, hello) = (self.ping_period(), self.hello(cx));
         let link = &mut self.peers[peer].link;
         link.reconnect(cx);
         if link.has_room() {
             let may_publish = !self.denied.peers(Request::Publish).contains(peer);
-            link.ping_and_greet(ping_period, may_publish.then_some(hello), cx);
+            link.send_ping_and_hello(ping_period, may_publish.then_some(hello), cx);
         }
         if self.tilt_since.is_none() {
             link.drop_if_stuck(self.down_after, cx);

@@ -8,13 +8,19 @@ use super::DataPlane;
 use crate::node::NodeState;
 
 impl Nodes for DataPlane {
-    fn serve(&mut self, node: Node, from: Watcher, command: Command, sim: &mut SimState) -> Reply {
+    fn execute(
+        &mut self,
+        node: Node,
+        from: Watcher,
+        command: Command,
+        sim: &mut SimState,
+    ) -> Reply {
         match command {
             Command::Ping => return Reply::Pong,
             Command::Status => {}
             Command::Seal(epoch) => {
                 self.nodes[node].seal = self.nodes[node].seal.max(epoch);
-                sim.report(Report::Moved);
+                sim.report(Report::Changed);
             }
             Command::Adopt(view)
                 if view <= self.nodes[node].view || view.epoch < self.nodes[node].seal => {}
@@ -31,7 +37,7 @@ impl Nodes for DataPlane {
 impl DataPlane {
     fn change_role(&mut self, node: Node, from: Watcher, view: View, sim: &mut SimState) {
         let now = sim.clock.elapsed();
-        self.catch_up(now);
+        self.advance_to(now);
         let state = &mut self.nodes[node];
         let was_primary = state.is_primary();
         if view.primary != node {
@@ -48,7 +54,7 @@ impl DataPlane {
             sim.unblock(Set::first(sim.network.census().watchers));
             sim.record(|| Event::Promoted { view });
         }
-        sim.report(Report::Moved);
+        sim.report(Report::Changed);
     }
 
     pub(crate) fn status(&self, node: Node, now: Time) -> Status {

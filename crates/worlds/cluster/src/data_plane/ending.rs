@@ -6,6 +6,7 @@ use failsim_core::{
 };
 
 use super::DataPlane;
+use crate::admission::next_deadline;
 use crate::history::Position;
 use crate::losses::{self, Missing};
 use crate::node::NodeState;
@@ -14,9 +15,12 @@ use crate::rejoin::{self, Reconciliation, Rejoin};
 use crate::settings::ClientKind;
 use crate::versions::Versions;
 
+/// A standby that still withholds writes after so many of its deadlines is taken to do so for good.
+const MAX_DEADLINES: usize = 1000;
+
 impl DataPlane {
     pub(crate) fn finish(&mut self, end: Time, sim: &mut SimState, outcome: &mut Outcome) {
-        self.catch_up(end);
+        self.advance_to(end);
         self.books.close(end, &self.history, outcome);
         self.narrator.finish(sim);
         let survivor = self.survivor(sim);
@@ -97,10 +101,10 @@ impl DataPlane {
         let running = || self.nodes.iter().filter(|node| node.life == Life::Running);
         let statuses: Vec<_> =
             running().map(|node| (node.id, self.status(node.id, self.updated_at))).collect();
-        let may_lead = |(node, (_, status)): (&NodeState, &(Node, Status))| {
+        let may_lead = |(node, answer): (&NodeState, &(Node, Status))| {
             (node.settings.priority > 0 || node.view == self.primary() && node.is_primary())
                 && statuses.len() > node.settings.min_replicas
-                && self.standby.may_promote(status, &statuses)
+                && self.standby.may_promote(answer, &statuses)
                 && self.would_acknowledge(running().filter(|other| other.id != node.id))
         };
         let may_follow = |client: Client| {
@@ -118,20 +122,31 @@ impl DataPlane {
         let replicas: Vec<_> =
             replicas.map(|node| Replica { node: node.id, delay: Time::ZERO }).collect();
         let mut standby = self.standby.clone();
-        standby.acknowledge(self.updated_at, &replicas) != Acknowledgement::Withheld
-            || standby.deadline() < Time::NEVER
+        let mut now = self.updated_at;
+        for _ in 0..MAX_DEADLINES {
+            if standby.acknowledge(now, &replicas) != Acknowledgement::Withheld {
+                return true;
+            }
+            let Some(deadline) = next_deadline(&*standby, now) else { break };
+            now = deadline;
+        }
+        false
     }
 
     fn obstacle(&self, survivor: Option<&NodeState>, sim: &SimState) -> Option<&'static str> {
         let refusals = self.clients.iter().map(|client| client.service.err());
         let refusal = refusals.collect::<Option<Vec<_>>>()?.into_iter().max()?;
         let is_left_behind = |survivor: &NodeState| {
-            survivor.life == Life::Running && self.clients.iter().all(|w| w.view < survivor.view)
+            survivor.life == Life::Running
+                && self.clients.iter().all(|client| client.view < survivor.view)
         };
         // If every watcher can reach the primary, no failover is wanted, whatever would stop one.
         let is_in_sight = |survivor: &NodeState| {
             let path = |watcher: Watcher| sim.network.path(watcher.into(), survivor.id.into());
-            sim.network.running_watchers().iter().all(|w| matches!(path(w), Path::Open { .. }))
+            sim.network
+                .running_watchers()
+                .iter()
+                .all(|watcher| matches!(path(watcher), Path::Open { .. }))
         };
         Some(match refusal {
             Refusal::Guarded | Refusal::NoQuorum | Refusal::Loading => refusal.reason(),

@@ -95,7 +95,7 @@ impl DataPlane {
         sim.knowledge.initial_statuses.clear();
         sim.knowledge
             .initial_statuses
-            .extend(self.nodes.iter().map(|s| self.status(s.id, Time::ZERO)));
+            .extend(self.nodes.iter().map(|node| self.status(node.id, Time::ZERO)));
     }
 
     /// The node in the primary's role with the newest view, dead or alive.
@@ -114,30 +114,30 @@ impl DataPlane {
     }
 
     /// Brings every node's data up to `now`, under the conditions that have held until now.
-    fn catch_up(&mut self, now: Time) {
+    fn advance_to(&mut self, now: Time) {
         let since = std::mem::replace(&mut self.updated_at, now);
-        self.nodes.iter_mut().for_each(|node| node.catch_up(since, now, &*self.standby));
+        self.nodes.iter_mut().for_each(|node| node.advance_to(since, now, &*self.standby));
     }
 
     /// Moves everything on to `now` and takes in whatever has changed.
     pub(crate) fn update(&mut self, now: Time, sim: &mut SimState) {
-        self.catch_up(now);
+        self.advance_to(now);
         self.due = Time::NEVER;
-        self.follow_lives(now, sim);
+        self.apply_life_changes(now, sim);
         self.replicate(now, sim);
         self.serve_clients(now, sim);
         if sim.trace.is_full() {
-            self.narrator.catch_up(&self.nodes, &self.clients, sim);
+            self.narrator.record_changes(&self.nodes, &self.clients, sim);
         }
     }
 
-    fn follow_lives(&mut self, now: Time, sim: &SimState) {
+    fn apply_life_changes(&mut self, now: Time, sim: &SimState) {
         for node in &mut self.nodes {
             let life = sim.network.life(node.id);
             match (node.life.is_alive(), life.is_alive()) {
                 (true, false) => {
                     if node.is_primary() {
-                        self.history.serve(node.held, Set::EMPTY);
+                        self.history.set_clients(node.held, Set::EMPTY);
                     }
                     node.die(life, self.plan.database.rules);
                 }
@@ -164,7 +164,8 @@ impl DataPlane {
     fn replicate(&mut self, now: Time, sim: &SimState) {
         let (network, history, resync) = (&sim.network, &self.history, self.standby.resync());
         let conditions = Conditions { now, network, history, resync, plan: &self.plan };
-        let sessions = |nodes: &[NodeState]| nodes.iter().map(|s| s.link.session).sum::<u32>();
+        let sessions =
+            |nodes: &[NodeState]| nodes.iter().map(|node| node.link.session).sum::<u32>();
         // One link's change can break or free another further down a chain.
         loop {
             let before = sessions(&self.nodes);
@@ -195,21 +196,21 @@ impl DataPlane {
         for (index, state) in self.clients.iter_mut().enumerate() {
             self.due = self.due.min(state.update(now, &self.nodes, sim));
             let branch = self.nodes[state.view.primary].held.branch;
-            self.books.serve(
+            self.books.record_service(
                 Client::from_index(index),
                 state.service.ok().map(|latency| (branch, latency)),
                 now,
             );
         }
         let writable =
-            self.nodes.iter().filter(|s| s.life == Life::Running && s.refusal().is_none());
+            self.nodes.iter().filter(|node| node.life == Life::Running && node.refusal().is_none());
         self.books.update(writable.count(), now);
-        for node in self.nodes.iter().filter(|s| s.is_primary() && s.life.is_alive()) {
+        for node in self.nodes.iter().filter(|node| node.is_primary() && node.life.is_alive()) {
             let served = Set::<Client>::first(self.clients.len()).iter().filter(|&client| {
                 let state = &self.clients[client];
                 state.service.is_ok() && state.view.primary == node.id
             });
-            self.history.serve(Position { at: now, ..node.held }, served.collect());
+            self.history.set_clients(Position { at: now, ..node.held }, served.collect());
         }
     }
 }
