@@ -11,26 +11,14 @@ const LONGEST: Time = Time::secs(86_400);
 /// Among several columns, the name of the right one has one of these in it.
 const LENGTH_WORDS: [&str; 5] = ["stall", "length", "duration", "pause", "latency"];
 /// A cell of only these words labels a figure that stands for several stalls.
-const SUMMARY_WORDS: [&str; 11] = [
-    "total",
-    "subtotal",
-    "grand",
-    "sum",
-    "average",
-    "avg",
-    "mean",
-    "median",
-    "max",
-    "count",
-    "frequency",
-];
+const SUMMARY_WORDS: &str = "total subtotal grand sum average avg mean median max count frequency";
 
 /// Why a file of lengths cannot be read.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{line}: {message}")]
 pub struct LengthsError {
     /// The line at fault, from 1.
-    pub line: usize,
+    pub line: u64,
     /// The cause and the remedy.
     pub message: &'static str,
 }
@@ -41,73 +29,54 @@ pub struct LengthsError {
 /// # Errors
 /// If the column or its unit is unclear, a quote is left open, or a cell is no time.
 pub fn read_lengths(text: &str) -> Result<Vec<Time>, LengthsError> {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    let is_preamble = |line: &&str| {
-        line.trim_matches([' ', '\t', ',', ';']).is_empty()
-            || line.starts_with("sep=")
-            || line.starts_with("# ")
-    };
-    let lines: Vec<_> = text.lines().skip_while(is_preamble).collect();
-    let top = 1 + text.lines().take_while(is_preamble).count();
-    let first = lines.first().unwrap_or(&"");
+    // Lines with no data become a space, since the library misnumbers a row after an empty line.
+    let is_blank = |l: &str| l.is_empty() || l.starts_with("sep=") || l.starts_with("# ");
+    let lines = text.lines().flat_map(|line| line.split('\r'));
+    let text: String = lines.flat_map(|l| [if is_blank(l) { " " } else { l }, "\n"]).collect();
+    let first = text.lines().find(|line| line.contains(char::is_alphanumeric)).unwrap_or_default();
     let has_header = first.chars().find(|c| c.is_alphanumeric()).is_some_and(char::is_alphabetic);
     // Without a header there is one column, so a comma can only be part of a number.
     let separator = b"\t;,".iter().find(|&&byte| has_header && first.contains(char::from(byte)));
-    let separator = *separator.unwrap_or(&b'\t');
-    let mut rows = rows(&lines.join("\n"), separator, top)?;
-    let header = if has_header { rows.remove(0).1 } else { vec![String::new()] };
-    let column = choose_column(&header).map_err(|message| LengthsError { line: top, message })?;
-    let unit = unit_of(&header[column]);
+    let mut builder = csv::ReaderBuilder::new();
+    builder.has_headers(false).flexible(true).delimiter(*separator.unwrap_or(&b'\t'));
 
-    let mut lengths = Vec::new();
-    for (line, row) in rows {
-        let length = match row.get(column).filter(|cell| !cell.is_empty()) {
-            _ if row.iter().skip(header.len()).any(|cell| !cell.is_empty()) => {
-                Err("this row does not fit the first; remove any title above the header")
-            }
-            _ if row.iter().any(|cell| is_summary(cell)) => {
-                Err("this row sums others up; remove it")
-            }
-            None => continue,
-            Some(_) if lengths.len() == MAX_LENGTHS => {
-                Err("there are over 100,000 lengths; give a random sample of them")
-            }
-            Some(cell) => length(cell, unit, separator),
-        };
-        lengths.push(length.map_err(|message| LengthsError { line, message })?);
+    let (mut header, mut column, mut lengths) = (Vec::new(), 0, Vec::new());
+    for record in builder.from_reader(text.as_bytes()).into_records().flatten() {
+        let start = record.position().expect("it was read from text");
+        let refuse = |message| LengthsError { line: start.line(), message };
+        let row: Vec<_> = record.iter().map(|cell| cell.trim().to_owned()).collect();
+        let width = row.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
+        if record.iter().any(|cell| is_left_open(cell, &text[start.byte() as usize..])) {
+            return Err(refuse("a quote in this row is not closed; close or remove it"));
+        } else if row.iter().any(|cell| is_summary(cell)) {
+            return Err(refuse("this has a total or a count; remove it, and give a row per stall"));
+        } else if has_header && header.is_empty() && width > 0 {
+            column = choose_column(&row[..width]).map_err(refuse)?;
+            header = row;
+        } else if width > header.len().max(1) {
+            return Err(refuse(
+                "this row does not fit the first; remove any title above the header",
+            ));
+        } else if let Some(cell) = row.get(column).filter(|cell| !cell.is_empty()) {
+            let unit = header.get(column).and_then(|name| unit_of(name));
+            lengths.push(length(cell, unit, separator == Some(&b';')).map_err(refuse)?);
+        }
+        if lengths.len() > MAX_LENGTHS {
+            return Err(refuse("there are over 100,000 lengths; give a random sample of them"));
+        }
     }
     if lengths.iter().all(|&length| length == Time::ZERO) {
         let message = "there are no lengths above zero; give one to a row";
-        return Err(LengthsError { line: top, message });
+        return Err(LengthsError { line: 1, message });
     }
     lengths.sort();
     // A stall that was rounded down to nothing still counts among them.
     Ok(lengths.into_iter().map(|length| length.max(Time::micros(1))).collect())
 }
 
-/// The cells of each row, with the line on which it starts. `text` starts on line `top`.
-fn rows(text: &str, separator: u8, top: usize) -> Result<Vec<(usize, Vec<String>)>, LengthsError> {
-    let mut builder = csv::ReaderBuilder::new();
-    builder.has_headers(false).flexible(true).delimiter(separator);
-    let (mut reader, mut record) = (builder.from_reader(text.as_bytes()), csv::StringRecord::new());
-    let (mut rows, mut start) = (Vec::new(), reader.position().clone());
-    while reader.read_record(&mut record).unwrap_or(false) {
-        let written = &text[start.byte() as usize..reader.position().byte() as usize];
-        let blank_lines = written.bytes().take_while(|&byte| byte == b'\n').count();
-        let line = top + start.line() as usize - 1 + blank_lines;
-        // The library forgives an open quote, and takes the rows after it for part of the cell.
-        let is_quoted =
-            |cell: &str| written.contains(&format!("\"{}\"", cell.replace('"', "\"\"")));
-        if written.matches('"').count() % 2 == 1
-            || !record.iter().filter(|cell| cell.contains('\n')).all(is_quoted)
-        {
-            let message = "a quote in this row is not closed; close or remove it";
-            return Err(LengthsError { line, message });
-        }
-        rows.push((line, record.iter().map(|cell| cell.trim().to_owned()).collect()));
-        start = reader.position().clone();
-    }
-    Ok(rows)
+/// The library forgives an open quote, and takes the rows after it for part of the cell.
+fn is_left_open(cell: &str, text: &str) -> bool {
+    cell.contains('\n') && !text.contains(&format!("\"{}\"", cell.replace('"', "\"\"")))
 }
 
 fn words(cell: &str) -> Vec<String> {
@@ -117,7 +86,7 @@ fn words(cell: &str) -> Vec<String> {
 
 fn is_summary(cell: &str) -> bool {
     let words = words(cell);
-    !words.is_empty() && words.iter().all(|word| SUMMARY_WORDS.contains(&word.as_str()))
+    !words.is_empty() && words.iter().all(|word| SUMMARY_WORDS.split(' ').any(|it| it == word))
 }
 
 /// The nanoseconds in a unit. `min` is none, since it may mean a minimum.
@@ -141,56 +110,39 @@ fn unit_of(name: &str) -> Option<f64> {
 
 /// The only column, the one called `stall`, or else the only one that could hold lengths.
 fn choose_column(header: &[String]) -> Result<usize, &'static str> {
-    if header.iter().any(|name| is_summary(name)) {
-        return Err("this looks like a histogram; give a row for each stall, and no count");
-    }
     let only = |test: &dyn Fn(&str) -> bool| {
         let mut passing = (0..header.len()).filter(|&index| test(&header[index]));
         passing.next().filter(|_| passing.next().is_none())
     };
-    let is_stall = |name: &str| {
-        words(name).into_iter().filter(|word| unit_named(word).is_none()).eq(["stall"])
-    };
-    let names_length =
-        |name: &str| LENGTH_WORDS.iter().any(|word| name.to_lowercase().contains(word));
-    let could_be = |name: &str| {
-        names_length(name) || words(name).iter().any(|word| unit_named(word).is_some())
-    };
+    let is_unit = |word: &String| unit_named(word).is_some();
+    let is_stall = |name: &str| words(name).iter().filter(|word| !is_unit(word)).eq(["stall"]);
+    let is_length = |name: &str| LENGTH_WORDS.iter().any(|word| name.to_lowercase().contains(word));
+    let could_be = |name: &str| is_length(name) || words(name).iter().any(is_unit);
     only(&|_| true)
         .or_else(|| only(&is_stall))
-        .or_else(|| only(&could_be).filter(|&index| names_length(&header[index])))
-        .ok_or(
-            "which column holds the lengths? Call that one alone `stall_ms` or `stall_s`, \
-                with no title above",
-        )
+        .or_else(|| only(&could_be).filter(|&index| is_length(&header[index])))
+        .ok_or("which column holds the lengths? Call it alone `stall_ms`, with no title above")
 }
 
-fn length(cell: &str, unit_nanos: Option<f64>, separator: u8) -> Result<Time, &'static str> {
-    // Three digits after a comma could be thousands or decimals. With semicolons, so after a point.
-    let is_mark = |c| c == ',' || c == '.' && separator == b';';
-    if let Some((whole, rest)) = cell.split_once(is_mark)
+/// Where semicolons part the cells, a point may set off thousands as a comma does elsewhere.
+fn length(cell: &str, unit_nanos: Option<f64>, has_semicolons: bool) -> Result<Time, &'static str> {
+    if let Some((whole, rest)) = cell.split_once(|c| c == ',' || c == '.' && has_semicolons)
         && whole != "0"
         && whole.len() <= 3
         && rest.chars().take_while(char::is_ascii_digit).count() == 3
     {
-        return Err("this number is ambiguous; write it with no mark for thousands, and not with \
-                    three decimals");
+        return Err("this number is ambiguous; write no mark for thousands, nor three decimals");
     }
     let cell = cell.trim_end_matches([',', ';']).replacen(',', ".", 1);
     let length = match (cell.parse::<f64>(), unit_nanos) {
-        (Ok(_), None) => {
-            return Err("this number has no unit; call its column `stall_ms` or `stall_s`");
-        }
-        (Ok(number), Some(nanos)) => {
-            (number >= 0.0).then(|| Time::micros(1).scaled(number * nanos / 1e3))
-        }
-        (Err(_), _) => Time::parse(&cell, None).ok(),
+        (Ok(_), None) => return Err("this has no unit; call its column `stall_ms` or `stall_s`"),
+        (Ok(number @ 0.0..), Some(nanos)) => Ok(Time::micros(1).scaled(number * nanos / 1e3)),
+        _ => Time::parse(&cell, None),
     };
     match length {
-        Some(length) if length <= LONGEST => Ok(length),
-        Some(_) => Err("this is over a day; if it is an instant, call another column `stall_ms`"),
-        None => Err("this is no length; write one like 250ms, remove any title, and give several \
-                     columns a header"),
+        Ok(length) if length <= LONGEST => Ok(length),
+        Ok(_) => Err("this is over a day; if it is an instant, call another column `stall_ms`"),
+        Err(_) => Err("this is no length like 250ms; remove it or any title, and name all columns"),
     }
 }
 
@@ -205,6 +157,7 @@ mod tests {
             "250ms,\n1.5s,\n",
             "host,stall_ms\n\"a\nb\",250\nc,1500\n",
             "stall_ms\r\n1500\r\n\r\n250",
+            "\"host\",\"stall_ms\",\"note\"\ra,\"250\",\"b\r\r\"\"c\"\"\"\rd,1500,\"e\"",
             "when,\"Duration (s)\",host\n10:00,0.25,a\n,,\n10:05,1.5,\"b,c\"\n",
             "stall_id;STALL_SECONDS\n1;0,25\n2;1,5\n",
             "sep=;\nat;stall_ns\n1;250000000\n2;1500000000\n",
