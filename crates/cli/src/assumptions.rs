@@ -29,7 +29,8 @@ pub(crate) struct AssumptionArgs {
     restart_time: Time,
     #[arg(long, value_name = "SIZE", default_value = DATA_SIZE, help = data_size_help())]
     data_size: ByteSize,
-    /// Play only this node as the primary; the present one is 1 [default: each distinct node; 1 where one run is played]
+    /// Play only this node as the primary; the present one is 1 [default: each distinct node; 1
+    /// where one run is played]
     #[arg(long, value_name = "N", value_parser = ordinal())]
     primary: Option<usize>,
     #[command(flatten)]

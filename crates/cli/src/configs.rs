@@ -22,8 +22,8 @@ pub(crate) struct SystemArgs {
 }
 
 impl SystemArgs {
-    /// The system that is named, or else one that knows some of the files. The default one takes the
-    /// rest, and says what is wrong with them.
+    /// The system that is named, or else one that knows some of the files. The default one takes
+    /// the rest, and says what is wrong with them.
     fn system(&self, files: &[PathBuf]) -> &'static dyn System {
         let is_named = |system: &&dyn System| {
             self.system.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(system.info().name))

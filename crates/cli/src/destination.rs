@@ -45,8 +45,8 @@ impl Destination {
         keep_apart([scenario], [&self.output.path, &self.html.path])
     }
 
-    /// Has `play` play its share of the seeds, writing any rows as they come. `extend_page` may add to a
-    /// web page.
+    /// Has `play` play its share of the seeds, writing any rows as they come. `extend_page` may add
+    /// to a web page.
     pub(crate) fn deliver(
         &self,
         study: Study,

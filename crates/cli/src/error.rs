@@ -19,7 +19,7 @@ pub enum Error {
     /// Some config files describe no deployment.
     #[error(transparent)]
     Config(#[from] failsim_system::ReadError),
-    /// A run cannot be told as asked.
+    /// A run cannot be explained as asked.
     #[error(transparent)]
     Explain(#[from] failsim_explain::Error),
     /// The arguments do not parse.

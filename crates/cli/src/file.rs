@@ -12,7 +12,8 @@ use failsim_system::{System, recognising};
 use crate::error::Error;
 use crate::secrets::scenario_keys;
 
-/// How much of a file is searched for its first setting. The stock configs open with a few KiB of comments.
+/// How much of a file is searched for its first setting. The stock configs open with a few KiB of
+/// comments.
 const OPENING_BYTES: u64 = 256 << 10;
 
 /// A file that is opened before the work starts, so that a bad path costs no time.

@@ -22,7 +22,8 @@ pub(crate) fn config_files() -> String {
 
 pub(crate) fn scenario_or_config_files() -> String {
     format!(
-        "A built-in scenario, a .toml file, - for standard input, or {} config files [default: stock {}]",
+        "A built-in scenario, a .toml file, - for standard input, or {} config files [default: \
+         stock {}]",
         of_each(|words| words.full_name),
         default_system().info().words.product
     )
@@ -30,8 +31,8 @@ pub(crate) fn scenario_or_config_files() -> String {
 
 pub(crate) fn system() -> String {
     format!(
-        "Whose files these are; with no files, whose stock settings to take [default: told from the \
-         files, or {}]",
+        "Which system it is; with no files, its stock settings are taken [default: \
+         from the files, or {}]",
         default_system().info().name
     )
 }

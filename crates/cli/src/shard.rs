@@ -193,7 +193,7 @@ fn read(file: impl Read) -> io::Result<(Header, Totals)> {
         checksum.update(b"\n");
         Ok(())
     };
-    let (mut header, mut totals, mut rest) = <(String, String, String)>::default();
+    let (mut header, mut totals, mut rest) = (String::new(), String::new(), String::new());
     next_line(&mut header)?;
     while !totals.starts_with('{') {
         next_line(&mut totals)?;

@@ -27,7 +27,8 @@ Examples:
 pub struct Args {
     #[command(flatten)]
     config: ConfigArgs,
-    /// The fewest seeds to play of each fault; limits and rare outcomes take more [default: 200; fewer above 5 watchers]
+    /// The fewest seeds to play of each fault; limits and rare outcomes take more [default: 200;
+    /// fewer above 5 watchers]
     #[arg(long, value_name = "N", value_parser = input::runs)]
     runs: Option<u64>,
     #[command(flatten)]

@@ -30,7 +30,8 @@ pub struct Args {
     /// agreement, one-primary, no-loss, recovery [default: the first, the last, and any promised]
     #[arg(long = "property", value_name = "NAME,...", value_delimiter = ',')]
     properties: Vec<Property>,
-    /// crash, restart, power-off, pause, partition, cut, slow, lossy, manual-failover [default: all]
+    /// crash, restart, power-off, pause, partition, cut, slow, lossy, manual-failover [default:
+    /// all]
     #[arg(long = "faults", value_name = "KIND,...", value_delimiter = ',')]
     kinds: Vec<FaultChoice>,
     /// How many schedules to try

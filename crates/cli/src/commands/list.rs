@@ -17,8 +17,8 @@ use crate::output::{self, Format};
   failsim list electors
   failsim list crash > mine.toml")]
 pub struct Args {
-    /// Only `detectors`, `electors`, `standbys`, `reconcilers`, `strategies`, `scenarios`, or one strategy. The name
-    /// of a built-in scenario prints its file
+    /// Only `detectors`, `electors`, `standbys`, `reconcilers`, `strategies`, `scenarios`, or one
+    /// strategy. The name of a built-in scenario prints its file
     name: Option<String>,
     /// csv gives a row for each option and scenario
     #[arg(long, value_enum, default_value_t, ignore_case = true)]

@@ -2,8 +2,14 @@
 
 use std::io::Write;
 
-use failsim_core::{Document, Outcome, Scenario, Time, WriteTotals, majority};
+use failsim_cluster::keys as cluster;
+use failsim_core::{Document, Family, Key, Outcome, Scenario, Time, WriteTotals, majority};
+use failsim_detectors::keys::MISSES;
 use failsim_report::{JSON_VERSION, Page, Table, rounded};
+use failsim_standbys::keys::LAG;
+use failsim_system::common;
+use failsim_textbook::keys as textbook;
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::error::Error;
@@ -14,7 +20,7 @@ use crate::output::{self, Format};
 
 /// The size of one of the lesson's records.
 const WRITE_BYTES: u64 = 96;
-const LAGS: [u64; 4] = [1, 2, 4, 8];
+const LAGS: [u32; 4] = [1, 2, 4, 8];
 
 /// The arguments of `failsim tables`.
 #[derive(clap::Args)]
@@ -43,7 +49,19 @@ impl Args {
         let mut document = failsim_scenarios::TEXTBOOK.document();
         self.changes.apply(&mut document)?;
         let scenario = Scenario::new(&document)?;
-        let lesson = Lesson { document, seed: self.seed.unwrap_or(scenario.seed) };
+        let Some(writes_per_round) = failsim_textbook::writes_per_round(&scenario) else {
+            return Err(Error::Input(
+                "the tables are those of the textbook; leave `world` as it is".into(),
+            ));
+        };
+        let seed = self.seed.unwrap_or(scenario.seed);
+        let lesson = Lesson {
+            document,
+            seed,
+            watchers: scenario.setup().watchers,
+            round: scenario.time_unit().0,
+            writes_per_round,
+        };
         let tables = [
             ("Watchers: a majority against one watcher's blindness", lesson.watchers()?),
             ("Threshold: slower detection against false failovers", lesson.thresholds()?),
@@ -91,6 +109,9 @@ fn cells(tables: &[(&str, Table)]) -> Table {
 struct Lesson {
     document: Document,
     seed: u64,
+    watchers: usize,
+    round: Time,
+    writes_per_round: u64,
 }
 
 /// One run, with its times in rounds.
@@ -101,23 +122,34 @@ struct Row {
     unavailable: String,
 }
 
-const CALM: [(&str, u64); 2] =
-    [("textbook.pause_probability", 0), ("textbook.blind_probability", 0)];
+/// A copy of the lesson's scenario, with the keys that one row varies.
+struct Variant(Document);
 
-impl Lesson {
-    fn changed(&self, standby: Option<&str>, settings: &[(&str, u64)]) -> Result<Document, Error> {
-        let mut document = self.document.clone();
-        let standby = standby.map(|kind| ("standby.kind", kind.to_owned()));
-        for (key, value) in
-            standby.into_iter().chain(settings.iter().map(|&(key, value)| (key, value.to_string())))
-        {
-            document.set(key, &value, &format!("the table that varies {key}"))?;
-        }
-        Ok(document)
+impl Variant {
+    fn with<T: Serialize>(mut self, key: Key<T>, value: T) -> Result<Variant, Error> {
+        let origin = format!("the table that varies {}", key.path());
+        self.0.put(key, value, &origin)?;
+        Ok(self)
     }
 
-    fn play(&self, standby: Option<&str>, settings: &[(&str, u64)]) -> Result<Row, Error> {
-        let scenario = Scenario::new(&self.changed(standby, settings)?)?;
+    fn with_standby(mut self, kind: &str) -> Result<Variant, Error> {
+        self.0.set(Family::Standby.key(), kind, "the table that varies the standby")?;
+        Ok(self)
+    }
+
+    /// Without pauses and blind spells.
+    fn calm(self) -> Result<Variant, Error> {
+        self.with(textbook::PAUSE_PROBABILITY, 0.0)?.with(textbook::BLIND_PROBABILITY, 0.0)
+    }
+}
+
+impl Lesson {
+    fn variant(&self) -> Variant {
+        Variant(self.document.clone())
+    }
+
+    fn play(&self, Variant(document): Variant) -> Result<Row, Error> {
+        let scenario = Scenario::new(&document)?;
         let outcome = scenario.simulator().run(self.seed).clone();
         let rounds = |time: Time| rounded(time.in_units_of(scenario.time_unit().0));
         let (outage, unavailable) =
@@ -136,9 +168,9 @@ impl Lesson {
             "unavailable",
         ]);
         for (watchers, down) in [(1, 0), (2, 0), (3, 0), (3, 1), (3, 2), (5, 0), (5, 2), (5, 3)] {
-            let row = self
-                .play(None, &[("cluster.watchers", watchers), ("cluster.watchers_down", down)])?;
-            let counts = [watchers, down, majority(watchers as usize) as u64, watchers - down];
+            let variant = self.variant().with(cluster::WATCHERS, watchers)?;
+            let row = self.play(variant.with(cluster::WATCHERS_DOWN, down)?)?;
+            let counts = [watchers, down, majority(watchers), watchers - down];
             let results = [row.outage, row.outcome.false_failovers.to_string(), row.unavailable];
             table.row(counts.map(|count| count.to_string()).into_iter().chain(results));
         }
@@ -157,10 +189,15 @@ impl Lesson {
         ]);
         for misses in 1..=6 {
             let Row { outcome, totals, outage, unavailable } =
-                self.play(None, &[("detector.misses", misses)])?;
-            let [misses, false_failovers, split, unreplicated, lost] =
-                [misses, outcome.false_failovers, totals.split, totals.unreplicated, totals.lost()]
-                    .map(|n| n.to_string());
+                self.play(self.variant().with(MISSES, vec![misses; self.watchers])?)?;
+            let [misses, false_failovers, split, unreplicated, lost] = [
+                misses.into(),
+                outcome.false_failovers,
+                totals.split,
+                totals.unreplicated,
+                totals.lost(),
+            ]
+            .map(|n| n.to_string());
             table.row([misses, false_failovers, split, outage, unavailable, unreplicated, lost]);
         }
         Ok(table)
@@ -169,15 +206,15 @@ impl Lesson {
     fn standbys(&self) -> Result<Table, Error> {
         let mut table =
             Table::new(["standby", "memory (KiB)", "outage", "lost writes", "lost bytes"]);
-        let hot = LAGS.map(|lag| {
-            (
-                format!("hot, lag {lag}"),
-                self.play(Some("hot"), &[CALM[0], CALM[1], ("standby.lag", lag)]),
-            )
-        });
-        for (name, row) in hot.into_iter().chain([("cold".into(), self.play(Some("cold"), &CALM))])
-        {
-            let Row { outcome, totals: WriteTotals { crash_lost, .. }, outage, .. } = row?;
+        let mut variants = Vec::new();
+        for lag in LAGS {
+            let hot = self.variant().with_standby("hot")?.with(LAG, self.round * lag.into())?;
+            variants.push((format!("hot, lag {lag}"), hot));
+        }
+        variants.push(("cold".into(), self.variant().with_standby("cold")?));
+        for (name, variant) in variants {
+            let Row { outcome, totals: WriteTotals { crash_lost, .. }, outage, .. } =
+                self.play(variant.calm()?)?;
             let bytes = crash_lost.saturating_mul(WRITE_BYTES);
             table.row([
                 name,
@@ -191,21 +228,19 @@ impl Lesson {
     }
 
     fn formulas(&self) -> Result<Table, Error> {
-        let cold = self.changed(Some("cold"), &[])?;
-        let round = cold.get::<Time>("round").unwrap_or_default();
-        let in_rounds = |key| cold.get::<Time>(key).map(|time| time.in_units_of(round));
-        let figure = |key| cold.get::<f64>(key).or_else(|| in_rounds(key));
+        let cold = Scenario::new(&self.variant().with_standby("cold")?.0)?;
+        let in_rounds = |time: Time| time.in_units_of(self.round);
         let mut table = Table::new(["quantity", "formula", "value"]);
-        let rate = figure("workload.writes_per_round").unwrap_or_default();
+        let rate = self.writes_per_round as f64;
         for lag in LAGS {
             let quantity = format!("writes lost per failover, hot, lag {lag}");
             table.row([
                 quantity,
                 format!("lag x writes per round = {lag} x {rate}"),
-                rounded(lag as f64 * rate),
+                rounded(f64::from(lag) * rate),
             ]);
         }
-        if let Some(interval) = figure("standby.snapshot_interval") {
+        if let Some(interval) = common::SNAPSHOT_INTERVAL.times(&cold).map(in_rounds).next() {
             let formula = format!("snapshot interval x writes per round = {interval} x {rate}");
             table.row([
                 "most writes lost per failover, cold".into(),
@@ -213,15 +248,19 @@ impl Lesson {
                 rounded(interval * rate),
             ]);
         }
-        if let [Some(misses), Some(election), Some(load)] =
-            ["detector.misses", "elector.election_time", "standby.load_time"].map(figure)
+        if let Some(misses) = common::MISSES.numbers(&cold).next()
+            && let Some(ideal) = cold.options::<failsim_elector_majority::Options>().first()
         {
+            let (misses, election) = (misses as f64, in_rounds(ideal.election_time));
+            let load = in_rounds(cold.setup().load_time);
             let formula = format!("misses + election = {misses} + {election}");
             table.row(["outage, hot".into(), formula, rounded(misses + election)]);
             let formula = format!("misses + election + load = {misses} + {election} + {load}");
             table.row(["outage, cold".into(), formula, rounded(misses + election + load)]);
         }
-        let memory = |kind| Ok::<_, Error>(self.play(Some(kind), &[])?.outcome.memory_bytes);
+        let memory = |kind| {
+            self.play(self.variant().with_standby(kind)?).map(|row| row.outcome.memory_bytes)
+        };
         let price = kibibytes(memory("hot")? - memory("cold")?);
         table.row(["memory that hot costs (KiB)", "a second copy of the data", &price]);
         Ok(table)

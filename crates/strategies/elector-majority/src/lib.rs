@@ -38,14 +38,15 @@ struct Attempt {
     due: Time,
 }
 
+/// The options of the `majority` elector.
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-struct Options {
+pub struct Options {
     /// The time from the majority's suspicion until one watcher may promote.
-    election_time: Time,
+    pub election_time: Time,
     /// How long the winner has to promote before another is elected. By default twenty round
     /// trips, at least 1s, plus the standby's load time.
-    promotion_timeout: Option<Time>,
+    pub promotion_timeout: Option<Time>,
 }
 
 impl Default for Options {

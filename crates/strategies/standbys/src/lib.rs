@@ -15,6 +15,8 @@ pub mod keys {
     pub const BACKLOG: Key<u64> = Key::new("standby.backlog");
     /// `standby.full_sync_delay`.
     pub const FULL_SYNC_DELAY: Key<Time> = Key::new("standby.full_sync_delay");
+    /// `standby.lag`.
+    pub const LAG: Key<Time> = Key::new("standby.lag");
     /// `standby.link_timeout`.
     pub const LINK_TIMEOUT: Key<Time> = Key::new("standby.link_timeout");
     /// `standby.snapshot_interval`.

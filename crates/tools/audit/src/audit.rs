@@ -15,7 +15,8 @@ use crate::guesses::{self, DecisiveGuess};
 pub struct Effort {
     /// The first seed.
     pub seed: u64,
-    /// The fewest runs of each fault. By default there are fewer for larger clusters, which cost more.
+    /// The fewest runs of each fault. By default there are fewer for larger clusters, which cost
+    /// more.
     pub runs: Option<u64>,
     /// How many threads to use. The results do not depend on it.
     pub threads: NonZeroUsize,

@@ -1,4 +1,5 @@
-//! The user's limits, for a CI job to fail on. A fault is played until its verdict is beyond chance.
+//! The user's limits, for a CI job to fail on. A fault is played until its verdict is beyond
+//! chance.
 
 use failsim_catalogue::{Case, Cluster, Cost, Fault, Measure, Row, RunCache, RunCost, shown};
 use failsim_core::{ScenarioError, Time};
@@ -9,7 +10,8 @@ use statrs::distribution::{Binomial, DiscreteCDF};
 const ALLOWED: f64 = 0.01;
 /// The chance that one look at the runs gives the wrong verdict.
 const RISK: f64 = 1e-4;
-/// No fault passes on fewer runs, since a single one that never recovers or loses all would fail it.
+/// No fault passes on fewer runs, since a single one that never recovers or loses all would fail
+/// it.
 const FEWEST_RUNS: u64 = 2000;
 /// The most runs of a fault, unless the user says otherwise.
 pub const MOST_RUNS: u64 = 256_000;
@@ -61,7 +63,8 @@ impl Limits {
         self.faults.is_empty() || self.faults.iter().any(|name| name == fault.name)
     }
 
-    /// The run of a case that says most about the limits: the longest, unless the loss is what matters.
+    /// The run of a case that says most about the limits: the longest, unless the loss is what
+    /// matters.
     pub(crate) fn run_to_explain(&self, cost: &Cost) -> RunCost {
         let on_loss = Limits { max_outage: None, ..self.clone() };
         let is_about_outage =
@@ -79,7 +82,8 @@ impl Limits {
         format!("Judged: {} at the p99, in {faults}. No other figure was.", listed(&figures))
     }
 
-    /// Plays each fault that counts until it is clear whether it keeps the limits, doubling its runs.
+    /// Plays each fault that counts until it is clear whether it keeps the limits, doubling its
+    /// runs.
     pub(crate) fn settle(
         &self,
         cache: &mut RunCache,
@@ -159,7 +163,8 @@ fn percentile(cost: &Cost, measure: Measure, limit: f64) -> Standing {
         return Standing::Holds;
     }
     Standing::Open(format!(
-        "too close to call: the {what} is over {} in {} of {runs} runs, and {} may be; raise --max-runs",
+        "too close to call: the {what} is over {} in {} of {runs} runs, and {} may be; raise \
+         --max-runs",
         show(limit),
         share(over, runs),
         percent(ALLOWED)

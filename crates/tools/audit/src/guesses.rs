@@ -17,7 +17,8 @@ pub(crate) struct DecisiveGuess {
     pub(crate) breaches: Vec<BrokenLimit>,
 }
 
-/// The guesses that decide something. `settles` is whether the limits are to be judged in the other cases too.
+/// The guesses that decide something. `settles` is whether the limits are to be judged in the other
+/// cases too.
 pub(crate) fn find(
     model: &Model,
     rows: &[Row],

@@ -31,7 +31,8 @@ impl BaseScenario {
     ) -> Result<BaseScenario, ScenarioError> {
         let scenario = Scenario::new(&document)?;
         if ClusterPlan::of(&scenario).is_none() {
-            let message = "the standard faults need real nodes; use `failsim sweep` here";
+            // A deployment always has them, so only a scenario that is given to `tune` can lack them.
+            let message = "tune needs real nodes; use `failsim sweep` here";
             return Err(document.locate(Problem::new(message).under("world")));
         }
         let origin = origin.filter(|system| system.info().fits(&scenario, Family::Elector));

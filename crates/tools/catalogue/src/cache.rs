@@ -40,8 +40,8 @@ impl<'a> RunCache<'a> {
         RunCache { first_seed, threads, on_progress, played: Vec::new(), done: AtomicU64::new(0) }
     }
 
-    /// A row for each fault, with at least so many runs of each of its cases, and more where a grave
-    /// outcome is rare.
+    /// A row for each fault, with at least so many runs of each of its cases, and more where a
+    /// grave outcome is rare.
     ///
     /// # Errors
     /// If a fault makes no valid scenario.
@@ -80,8 +80,8 @@ impl<'a> RunCache<'a> {
         ])
     }
 
-    /// The same for a table that shows every figure. A p99 that leaps, with no clear difference behind
-    /// it, rests on a run or two, so that fault is played on.
+    /// The same for a table that shows every figure. A p99 that leaps, with no clear difference
+    /// behind it, rests on a run or two, so that fault is played on.
     ///
     /// # Errors
     /// If a fault makes no valid scenario.

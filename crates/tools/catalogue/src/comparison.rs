@@ -23,7 +23,8 @@ pub fn effects_between(before: &[Row], after: &[Row], write_rate: f64) -> Vec<Ef
         };
         let mut effects: Vec<_> = Measure::ALL.into_iter().filter_map(effect).collect();
         let has = |measure| effects.iter().any(|effect: &Effect| effect.measure == measure);
-        // Leave out what another effect already tells. A failover is a harm only after a mere stall.
+        // Leave out what another effect already tells. A failover is a harm only after a mere
+        // stall.
         let is_stall = matches!(before.fault.failure, Failure::Stall(_));
         let implied = [
             (Measure::WorstOutage, has(Measure::Outage)),

@@ -80,7 +80,8 @@ pub struct Cost {
     pub longest: RunCost,
 }
 
-/// What one run cost. Runs are ordered by the harm that they did. Of equals, the first is the worst.
+/// What one run cost. Runs are ordered by the harm that they did. Of equals, the first is the
+/// worst.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RunCost {
     /// Whether writes never resumed.
@@ -157,8 +158,8 @@ impl Cost {
         }
     }
 
-    /// How many runs it takes for a rare loss of all data, or a rare run that never recovers, to be seen
-    /// so often that its share means something and a cure can show. Zero if neither is rare.
+    /// How many runs it takes for a rare loss of all data, or a rare run that never recovers, to be
+    /// seen so often that its share means something and a cure can show. Zero if neither is rare.
     pub fn runs_for_rare(&self) -> u64 {
         let counts = [self.all.emptied, self.all.never_recovered].into_iter();
         let rarest = counts.filter(|count| (1..self.all.runs).contains(count)).min();

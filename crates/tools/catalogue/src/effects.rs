@@ -88,8 +88,8 @@ pub(crate) fn is_leap(measure: Measure, least: f64, most: f64, write_rate: f64) 
     most > least * 2.0 + if measure == Measure::WorstOutage { 2000.0 } else { write_rate * 2.0 }
 }
 
-/// If the two chances were equal, each case seen would fall to a side in proportion to its runs. That
-/// test holds however rare the cases are.
+/// If the two chances were equal, each case seen would fall to a side in proportion to its runs.
+/// That test holds however rare the cases are.
 fn shares_differ([(first, first_runs), (second, second_runs)]: [(u64, u64); 2]) -> bool {
     let proportion = first_runs as f64 / (first_runs + second_runs) as f64;
     let is_too_few = |seen, proportion| {

@@ -118,8 +118,8 @@ impl Fault {
         faults
     }
 
-    /// The stall that is just long enough to fail `changed` over, where that is too short to fail the
-    /// `present` cluster over. It shows what quicker detection costs.
+    /// The stall that is just long enough to fail `changed` over, where that is too short to fail
+    /// the `present` cluster over. It shows what quicker detection costs.
     pub fn newly_harmful_stall(present: &Cluster, changed: &Cluster) -> Option<Fault> {
         let lasts = changed.base().timers.detection + MARGIN;
         let is_new = lasts < present.base().timers.detection - MARGIN;

@@ -14,7 +14,8 @@ use crate::profile::{Profiles, keep_distinct};
 
 /// A run first lasts until so many elections have had their chance.
 const ELECTIONS: i64 = 3;
-/// Covers the waits that no setting governs, such as TCP's retries and the demotion of an old primary.
+/// Covers the waits that no setting governs, such as TCP's retries and the demotion of an old
+/// primary.
 pub(crate) const SLACK: Time = Time::secs(90);
 /// When a fault begins, unless more must have been written first.
 const START: Time = Time::secs(3);

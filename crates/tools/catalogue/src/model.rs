@@ -74,7 +74,8 @@ impl Model {
             }
         }
         match Model::new(self.cluster.system, deployment, assumptions) {
-            // A `--set` that lists a value for each process leaves no room for the system to add one.
+            // A `--set` that lists a value for each process leaves no room for the system to add
+            // one.
             Err(_) if changes.iter().any(|change| matches!(change, Change::Own(_))) => Ok(None),
             model => Ok(Some((model?, procedure))),
         }
@@ -112,7 +113,8 @@ impl Model {
             .collect()
     }
 
-    /// The scenario in which the fault of this name happens to its first primary, as an audit plays it.
+    /// The scenario in which the fault of this name happens to its first primary, as an audit plays
+    /// it.
     ///
     /// # Errors
     /// If there is no such fault, or it cannot happen here.
@@ -133,7 +135,8 @@ impl Model {
     }
 }
 
-/// The scenario with each node as the primary: the one that a flag names, or all that can be promoted.
+/// The scenario with each node as the primary: the one that a flag names, or all that can be
+/// promoted.
 fn primaries(
     system: &'static dyn System,
     deployment: &dyn Deployment,
@@ -192,7 +195,8 @@ fn is_overridden(assumptions: &Assumptions, key: &str) -> bool {
     keys.any(|set| set.starts_with(key) || key.starts_with(&set))
 }
 
-/// A list that `--set` gives has the nodes in the files' order, and must follow a change of primary.
+/// A list that `--set` gives has the nodes in the files' order, and must follow a change of
+/// primary.
 fn swap_overridden_lists(
     document: &mut Document,
     present: &BaseScenario,

@@ -68,7 +68,8 @@ impl<'a> Profiles<'a> {
         format!("{:?}", Vec::from_iter(own))
     }
 
-    /// What a process refuses to how many others, and what is refused to it by which kind of process.
+    /// What a process refuses to how many others, and what is refused to it by which kind of
+    /// process.
     fn refusals_of(&self, process: Process) -> Vec<String> {
         let part = |Refusal { by, to, what }: &Refusal| {
             if to.contains(&process) {

@@ -30,7 +30,8 @@ impl Row {
         cases.all(|(_, cost)| cost.all.never_recovered == cost.all.runs)
     }
 
-    /// Whether some case fails to recover that always does in the `other` row, or fails clearly more often.
+    /// Whether some case fails to recover that always does in the `other` row, or fails clearly
+    /// more often.
     pub fn recovers_less_than(&self, other: &Row) -> bool {
         self.cases.iter().filter(|(_, cost)| cost.all.never_recovered > 0).any(|(case, cost)| {
             // Processes that are alike in the other row have one case there.

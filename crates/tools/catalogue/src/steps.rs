@@ -1,4 +1,5 @@
-//! The steps of a change, and the lines for the files. Only what is to be copied stands in a code block.
+//! The steps of a change, and the lines for the files. Only what is to be copied stands in a code
+//! block.
 
 use failsim_core::Process;
 use failsim_report::{Page, listed};

@@ -24,7 +24,8 @@ impl Change {
         Change::Set(key.path(), value.into())
     }
 
-    /// Wraps a value of the system's own type, to be [read back](OwnChange::get) when it is applied.
+    /// Wraps a value of the system's own type, to be [read back](OwnChange::get) when it is
+    /// applied.
     pub fn own<T: Any + PartialEq + Send + Sync>(change: T) -> Change {
         let equals = |a: &OwnChange, b: &OwnChange| a.get::<T>() == b.get::<T>();
         Change::Own(OwnChange { value: Arc::new(change), equals })

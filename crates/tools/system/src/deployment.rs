@@ -125,7 +125,8 @@ impl Remedy {
 /// What it takes for a [`Remedy`] to be advised, from most to least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Need {
-    /// It must prevent a loss of all data, or an endless outage, that the rest of the plan does not.
+    /// It must prevent a loss of all data, or an endless outage, that the rest of the plan does
+    /// not.
     LastResort,
     /// It must show a gain.
     Gain,

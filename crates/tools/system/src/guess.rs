@@ -1,6 +1,6 @@
 //! What config files leave open.
 
-/// An assumed fact that might well be otherwise. `D` is a deployment.
+/// An assumed fact that might well be otherwise. `D` is the type of a deployment.
 #[derive(Clone, Debug)]
 pub struct Guess<D> {
     /// What is assumed, as a sentence.

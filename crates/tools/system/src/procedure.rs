@@ -1,4 +1,5 @@
-//! How to change a running cluster: the steps in order, and the lines that its files need afterwards.
+//! How to change a running cluster: the steps in order, and the lines that its files need
+//! afterwards.
 //!
 //! A secret appears as a `<placeholder>` that tells the operator what to fill in.
 
@@ -22,7 +23,8 @@ pub struct Procedure {
 pub struct Step {
     /// The processes in words, such as "each replica".
     pub place: String,
-    /// The same with their files. There are none if any process will do, or one has yet to be started.
+    /// The same with their files. There are none if any process will do, or one has yet to be
+    /// started.
     pub processes: Vec<(Process, Option<String>)>,
     /// What to do on each.
     pub actions: Vec<Action>,
@@ -107,7 +109,8 @@ impl Procedure {
             Some(last)
                 if last.processes == step.processes && only_runs(last) && only_runs(&step) =>
             {
-                // A command that both have, such as one that saves the changes, runs once at the end.
+                // A command that both have, such as one that saves the changes, runs once at the
+                // end.
                 last.actions.retain(|action| !step.actions.contains(action));
                 last.actions.extend(step.actions);
             }

@@ -20,8 +20,8 @@ pub trait System: Sync {
     /// Whether a file that begins with `text` is one of its config files.
     fn recognises(&self, path: &Path, text: &str) -> bool;
 
-    /// The deployment that `files` describe, or the stock one if there are none. `name` is the value
-    /// of its [`SystemInfo::name_flag`].
+    /// The deployment that `files` describe, or the stock one if there are none. `name` is the
+    /// value of its [`SystemInfo::name_flag`].
     ///
     /// # Errors
     /// If they describe none. Any file may be given by mistake, so an error must not quote a line

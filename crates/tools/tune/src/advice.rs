@@ -1,4 +1,5 @@
-//! Chooses the setting to recommend. The search flatters its winner, so the verdict is that of fresh seeds.
+//! Chooses the setting to recommend. The search flatters its winner, so the verdict is that of
+//! fresh seeds.
 
 use failsim_catalogue::{Fault, Row, RunCache};
 use failsim_core::ScenarioError;
@@ -24,8 +25,8 @@ pub(crate) struct Advice {
     pub(crate) present: YearlyCost,
     /// The audit's faults now and under it, unless it is the present one.
     pub(crate) rows: [Vec<Row>; 2],
-    /// Why it may not do what the figures say: files that cannot be judged, a cluster that cannot fail
-    /// over, or a guess that decides.
+    /// Why it may not do what the figures say: files that cannot be judged, a cluster that cannot
+    /// fail over, or a guess that decides.
     pub(crate) caveats: Vec<String>,
 }
 

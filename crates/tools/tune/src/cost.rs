@@ -46,7 +46,8 @@ impl YearlyCost {
         [0, 1, 2].map(|cost| self.figures[cost].value + self.boundless()[cost] * BOUNDLESS)
     }
 
-    /// Whether one of its figures is higher than another cost's, by more than noise and a twentieth.
+    /// Whether one of its figures is higher than another cost's, by more than noise and a
+    /// twentieth.
     pub(crate) fn is_worse_than(&self, other: &YearlyCost, figure: usize) -> bool {
         let (own, others) = (self.figures[figure], other.figures[figure]);
         match (self.boundless()[figure], other.boundless()[figure]) {

@@ -44,7 +44,8 @@ impl Tuning {
             in_words(self.advice.as_ref().map_or(&self.tried[0].1, |advice| &advice.present))
         ));
         html.conclusion.push(format!(
-            "{} of the {} settings tried are on the Pareto front, and the present one is {}among them.",
+            "{} of the {} settings tried are on the Pareto front, and the present one is {}among \
+             them.",
             self.front.len(),
             self.tried.len(),
             if self.front.contains(&0) { "" } else { "not " },
@@ -78,7 +79,9 @@ impl Tuning {
             ChartAxis::new("downtime a year", |seconds| duration(seconds * 1000.0)),
             ChartAxis::new(&format!("{name} a year"), rounded),
         ];
-        let caption = "Dots are on the front of all three costs, with their 95% intervals. Rings are beaten by some dot. Point at one for its settings. A setting that may never recover, or may lose all data, has no point.";
+        let caption = "Dots are on the front of all three costs, with their 95% intervals. Rings \
+                       are beaten by some dot. Point at one for its settings. A setting that may \
+                       never recover, or may lose all data, has no point.";
         let is_bounded = |&index: &usize| {
             [0, cost].map(|cost| self.tried[index].1.boundless()[cost]) == [0.0; 2]
                 && self.tried[index].0.dead_end.is_none()

@@ -64,8 +64,8 @@ impl YearlyLimits {
     }
 
     /// The other settings that are worth a second look, the most promising first: by how far they
-    /// are over the limits, by their endless outages and wipes, by how many figures they make worse,
-    /// by how many keys they change, and last by the room that they leave.
+    /// are over the limits, by their endless outages and wipes, by how many figures they make
+    /// worse, by how many keys they change, and last by the room that they leave.
     pub(crate) fn shortlist(&self, tried: &[(Candidate, YearlyCost)]) -> Vec<usize> {
         let standing = |index: usize| {
             let (Candidate { changes, .. }, cost) = &tried[index];

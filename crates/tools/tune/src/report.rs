@@ -26,7 +26,10 @@ impl Tuning {
             self.search.name(),
             self.tried.len()
         ));
-        page.paragraph("Listed are those that no other setting beats in one cost without being worse in another. Each figure has its 95% interval.");
+        page.paragraph(
+            "Listed are those that no other setting beats in one cost without being \
+                        worse in another. Each figure has its 95% interval.",
+        );
         let mut table = Table::new(FIGURES.into_iter().chain(["changes"]));
         let mut shown = self.front.clone();
         let outage = |index: usize| self.tried[index].1.weights()[0];
@@ -64,7 +67,8 @@ impl Tuning {
         faults.dedup();
         if !faults.is_empty() {
             page.paragraph(format!(
-                "Left out: {settings} under which writes never resume after {}. The present ones survive that.",
+                "Left out: {settings} under which writes never resume after {}. The present ones \
+                 survive that.",
                 faults.join(" or ")
             ));
         }
@@ -96,7 +100,10 @@ impl Tuning {
 
     fn write_advice(&self, page: &mut Page) {
         let Some(advice) = &self.advice else {
-            return page.paragraph("For a recommendation, give --max-outage, --max-false-failovers or --max-lost-writes.");
+            return page.paragraph(
+                "For a recommendation, give --max-outage, \
+                --max-false-failovers or --max-lost-writes.",
+            );
         };
         page.heading(self.verdict(advice));
         page.paragraph(match advice.choice {
@@ -105,7 +112,7 @@ impl Tuning {
         });
         page.table(self.year_table(advice));
 
-        advice.caveats.iter().for_each(|doubt| page.item(doubt));
+        advice.caveats.iter().for_each(|caveat| page.item(caveat));
         if advice.choice == 0 {
             return;
         }

@@ -136,8 +136,8 @@ fn usual_settings(base: &BaseScenario) -> Vec<Setting> {
     settings
 }
 
-/// The electors that one could run instead: protocols that are no part of a product. An elector that
-/// needs no messages is only a yardstick.
+/// The electors that one could run instead: protocols that are no part of a product. An elector
+/// that needs no messages is only a yardstick.
 fn other_electors(scenario: &Scenario) -> Vec<Changes> {
     let owned: Vec<_> = systems().iter().filter_map(|system| system.info().own_elector()).collect();
     let switch = |elector: &Registration| match elector.about.name {

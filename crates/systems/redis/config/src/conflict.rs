@@ -211,7 +211,8 @@ fn explain(route: Route, reason: Reason, barriers: &[Barrier]) -> String {
             format!("A {target} listens on loopback alone, so no other host can reach it.")
         }
         Reason::ProtectedMode => format!(
-            "A {target} is in protected mode and demands no password, so from Redis 7 it refuses every other host."
+            "A {target} is in protected mode and demands no password, so from Redis 7 it refuses \
+             every other host."
         ),
         Reason::Tls => format!(
             "A {target} is called with TLS on a plain port, or the other way round. Give every process \
@@ -232,7 +233,8 @@ fn explain(route: Route, reason: Reason, barriers: &[Barrier]) -> String {
             format!("A {target} does not listen at the address at which it is called.")
         }
         Reason::Login if barriers.iter().all(|barrier| barrier.command.is_some()) => format!(
-            "{caller} acts as the default user of {other} {target}, which may not use {names}{channel}."
+            "{caller} acts as the default user of {other} {target}, which may not use \
+             {names}{channel}."
         ),
         Reason::Login => {
             format!("{caller} cannot log in to {other} {target} with its {password}.{also}")

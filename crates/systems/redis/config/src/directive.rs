@@ -105,10 +105,12 @@ fn unknown(name: &str, line: &SourceLine) -> Option<Note> {
         );
         return Some(Note::unjudged(line, message));
     }
-    // The server accepts a bare `sentinel`. A module's settings have a dot, or a prefix if Redis 8 ships it.
+    // The server accepts a bare `sentinel`. A module's settings have a dot, or a prefix if Redis 8
+    // ships it.
     let is_a_modules = name.contains('.')
         || ["search-", "ts-", "bf-", "cf-"].iter().any(|prefix| name.starts_with(prefix));
     let is_accepted = ["", "sentinel"].contains(&name) || is_a_modules;
-    let message = "unknown directive, skipped; a server that does not know it will not start. If yours does, audit a copy without the line";
+    let message = "unknown directive, skipped; a server that does not know it will not start. If \
+                   yours does, audit a copy without the line";
     (!is_accepted).then(|| Note::unjudged(line, message))
 }

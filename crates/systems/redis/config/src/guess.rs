@@ -50,7 +50,8 @@ impl RedisDeployment {
         self.all_like(member).filter(|&one| self.file(one).is_some()).count()
     }
 
-    /// Nobody means to run fewer Sentinels than their quorum, but some may have been left without this master.
+    /// Nobody means to run fewer Sentinels than their quorum, but some may have been left without
+    /// this master.
     fn fewer_sentinels(&self) -> Option<Guess<Self>> {
         let (assumed, files) = (self.sentinels.len(), self.files_like(Member::Sentinel(0)));
         let quorums = self.sentinels.iter().map(|sentinel| sentinel.quorum.value as usize);
@@ -105,11 +106,16 @@ impl RedisDeployment {
                 && sentinel.primary.as_ref().is_some_and(differs)
         };
         (self.unknown.network && self.sentinels.iter().any(is_apart)).then(|| Guess {
-            assumed: "The Sentinels name the primary in different ways, which are taken to mean one host.".into(),
+            assumed: "The Sentinels name the primary in different ways, which are taken to mean \
+                      one host."
+                .into(),
             otherwise: "if they mean different hosts".into(),
             settled_by: "one name in all monitor lines, or --reachable",
             alternative: self.changed(|all| {
-                all.sentinels.iter_mut().filter(|sentinel| is_apart(sentinel)).for_each(|sentinel| sentinel.security.is_cut_off = true);
+                all.sentinels
+                    .iter_mut()
+                    .filter(|sentinel| is_apart(sentinel))
+                    .for_each(|sentinel| sentinel.security.is_cut_off = true);
             }),
         })
     }
@@ -126,8 +132,8 @@ impl RedisDeployment {
         })
     }
 
-    /// A file that says where to listen may be a container's or a server's. Any other is taken for a
-    /// fragment, and so is one with only a port that may stand for several nodes.
+    /// A file that says where to listen may be a container's or a server's. Any other is taken for
+    /// a fragment, and so is one with only a port that may stand for several nodes.
     fn protected_by_default(&self) -> Option<Guess<Self>> {
         let is_open = self.unknown.network && self.nodes.iter().all(|node| !node.is_listed);
         let are_all_given = self.nodes.iter().all(|node| node.file.is_some());
@@ -185,7 +191,8 @@ impl RedisDeployment {
         let evidence = distinct(astray.iter().map(|(_, evidence)| evidence.clone())).join(", ");
         Some(Guess {
             assumed: format!(
-                "The nodes' roles ({evidence}) do not fit {monitor}, so flags or commands are taken to put them right."
+                "The nodes' roles ({evidence}) do not fit {monitor}, so flags or commands are \
+                 taken to put them right."
             ),
             otherwise: "with the roles as written".into(),
             settled_by: "replicaof lines that fit, a running Sentinel's file, or --reachable",

@@ -94,7 +94,8 @@ impl Loader {
                     self.include(&directive.arguments[0], path, &directive.line)?;
                     has_included = true;
                 }
-                // The server no longer knows by now that it is reading a file, so the line replaces the rules.
+                // The server no longer knows by now that it is reading a file, so the line replaces
+                // the rules.
                 "save" if has_included => {
                     let clear = Directive { arguments: vec![String::new()], ..directive.clone() };
                     self.config.directives.extend([clear, directive]);

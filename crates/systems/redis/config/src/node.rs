@@ -84,7 +84,8 @@ pub struct SaveRule {
 }
 
 impl NodeConfig {
-    /// What this node loads when it restarts: the append-only file, even where snapshots are on too.
+    /// What this node loads when it restarts: the append-only file, even where snapshots are on
+    /// too.
     pub fn persistence(&self) -> Sourced<Persistence> {
         let (value, line) = match (self.append_only.value, self.save.value.is_empty()) {
             (true, _) => (Persistence::Log, &self.append_only.line),

@@ -18,7 +18,8 @@ use crate::voters::FEWEST_SENTINELS;
 use crate::{placement, roster, voters};
 
 impl RedisDeployment {
-    /// Reads Sentinel, data node and ACL files, in any order, telling a Sentinel's from its content.
+    /// Reads Sentinel, data node and ACL files, in any order, telling a Sentinel's from its
+    /// content.
     ///
     /// `master` chooses among several monitored masters.
     pub fn read(paths: &[PathBuf], master: Option<&str>) -> Result<Self, Error> {
@@ -57,7 +58,8 @@ impl RedisDeployment {
         Self::read(&[], None).expect("there is no file to refuse")
     }
 
-    /// Of the processes that announce one address, it is the one's that binds it, or else the first's.
+    /// Of the processes that announce one address, it is the one's that binds it, or else the
+    /// first's.
     fn give_addresses_to_their_owners(&mut self) {
         for member in self.members() {
             let listener = &self.security(member).listener;
@@ -73,7 +75,8 @@ impl RedisDeployment {
         }
     }
 
-    /// A loopback address for the primary may be a placeholder, but not if a replica follows it too.
+    /// A loopback address for the primary may be a placeholder, but not if a replica follows it
+    /// too.
     fn is_on_one_host(&self) -> bool {
         self.primary.as_ref().is_some_and(|primary| primary.value.is_local())
             && self.followed_address().is_some_and(Address::is_local)

@@ -15,14 +15,16 @@ impl RedisDeployment {
                 None => Some(otherwise.to_owned()),
                 Some(_) if missing == 0 => None,
                 Some(file) => Some(format!(
-                    "{missing} of {} {kind} have no file here, and are assumed to be set like {file}",
+                    "{missing} of {} {kind} have no file here, and are assumed to be set like \
+                     {file}",
                     all.count()
                 )),
             }
         };
         let sentinel = self.sentinels.iter().filter_map(|sentinel| sentinel.file.as_ref()).min();
         let node = roster::model_file(&self.nodes).and_then(|node| node.file.as_ref());
-        let stock = "no Sentinel file was given, so stock Sentinel settings are assumed, with any login that the nodes need";
+        let stock = "no Sentinel file was given, so stock Sentinel settings are assumed, with \
+                     any login that the nodes need";
         let defaults = "no data node's file was given, so Redis 7 defaults are assumed";
         let is_open = |node: &NodeConfig| {
             let mode = &node.security.listener.protected_mode;

@@ -1,6 +1,7 @@
 //! Changes that might help. Whether one does is decided by playing it, not here.
 //!
-//! A rule reads settings from the scenario, which has the values of `--set`, and the rest from the files.
+//! A rule reads settings from the scenario, which has the values of `--set`, and the rest from the
+//! files.
 
 use failsim_cluster::{GuardSettings, Persistence};
 use failsim_core::{Id, Time, majority};

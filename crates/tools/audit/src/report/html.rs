@@ -44,7 +44,8 @@ impl Audit {
             });
             (row.fault.name.into(), range, if measure == Measure::Outage { outage } else { lost })
         });
-        let caption = "The dot and the figure are the median. The box holds half of the runs that recovered, and the line all of them.";
+        let caption = "The dot and the figure are the median. The box holds half of the runs \
+                       that recovered, and the line all of them.";
         Figure::ranges(title, caption, &ChartAxis::new(title, show), &rows.collect::<Vec<_>>())
     }
 }

@@ -24,7 +24,8 @@ impl Audit {
         let has_more =
             self.rows.iter().flat_map(|row| &row.cases).any(|(_, cost)| cost.all.runs > self.runs);
         page.paragraph(format!(
-            "{}{} runs of each fault. Outage and acknowledged writes lost are at the median and p99.",
+            "{}{} runs of each fault. Outage and acknowledged writes lost are at the median and \
+             p99.",
             if has_more { "At least " } else { "" },
             self.runs
         ));
@@ -69,8 +70,8 @@ impl Audit {
     /// A row for each fault, with the worst of each figure among its cases.
     fn table(&self) -> Table {
         let remarks = |row: &Row| {
-            let culprit = row.describe_worst_cases(&self.model.cluster);
-            row.rare_outcomes().into_iter().chain(culprit).collect::<Vec<_>>().join(", ")
+            let worst = row.describe_worst_cases(&self.model.cluster);
+            row.rare_outcomes().into_iter().chain(worst).collect::<Vec<_>>().join(", ")
         };
         let has_remarks = self.rows.iter().any(|row| !remarks(row).is_empty());
         let mut table =
@@ -111,7 +112,8 @@ impl Audit {
         }
     }
 
-    /// Says which of the operator's processes the table's numbers stand for, if the system can tell.
+    /// Says which of the operator's processes the table's numbers stand for, if the system can
+    /// tell.
     fn identify(&self, processes: impl IntoIterator<Item = Process>) -> Option<String> {
         let identify = |process| {
             let (kind, index) = match process {

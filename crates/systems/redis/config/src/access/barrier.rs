@@ -48,8 +48,8 @@ impl Barrier {
         Route::between(self.from, self.to)
     }
 
-    /// The route of the conflict that reports it. A line that keeps out Sentinels and replicas alike
-    /// has one cure.
+    /// The route of the conflict that reports it. A line that keeps out Sentinels and replicas
+    /// alike has one cure.
     pub(crate) fn listed_under(&self) -> Route {
         match (self.reason, self.route()) {
             (Reason::Renamed | Reason::Login | Reason::NoRight, route) => route,

@@ -1,4 +1,5 @@
-//! What the barriers come to: who cannot replicate from whom, and what each Sentinel must do without.
+//! What the barriers come to: who cannot replicate from whom, and what each Sentinel must do
+//! without.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -57,8 +58,9 @@ impl<'a> Access<'a> {
         !self.between(from, to).any(|barrier| barrier.blocks(command))
     }
 
-    /// `syncWithMaster`. Without `REPLCONF` a replica cannot tell its port, so no Sentinel finds it.
-    /// Without `PSYNC` it falls back on `SYNC`, and then sends nothing that a write guard counts.
+    /// `syncWithMaster`. Without `REPLCONF` a replica cannot tell its port, so no Sentinel finds
+    /// it. Without `PSYNC` it falls back on `SYNC`, and then sends nothing that a write guard
+    /// counts.
     pub(crate) fn can_follow(&self, replica: Member, primary: Member) -> bool {
         let works = |command| self.works(replica, primary, command);
         let is_guarded = self.deployment.nodes[primary.index()].min_replicas.value > 0;

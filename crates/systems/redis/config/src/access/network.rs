@@ -85,8 +85,8 @@ impl RedisDeployment {
         barriers
     }
 
-    /// The line that has a Sentinel subscribe under another name. Its client library then does not know
-    /// that messages will come unasked, and aborts the process at the first.
+    /// The line that has a Sentinel subscribe under another name. Its client library then does not
+    /// know that messages will come unasked, and aborts the process at the first.
     fn fatal_rename(&self, member: Member) -> Option<SourceLine> {
         let renames = &self.sentinel(member)?.renames;
         let line = renames

@@ -127,7 +127,10 @@ impl RedisDeployment {
                 edits.push(edit);
             }
             if !edits.is_empty() {
-                procedure.prices.push("A command that gets its name back is open to every user whose ACL rules allow it.");
+                procedure.prices.push(
+                    "A command that gets its name back is open to every user \
+                    whose ACL rules allow it.",
+                );
                 each.push((member, self.restart(member, edits, &mut procedure)?));
             }
         }
@@ -172,7 +175,8 @@ impl RedisDeployment {
         Some(procedure)
     }
 
-    /// A replica tells its address when it connects, and Sentinel keeps a wrong one until it is reset.
+    /// A replica tells its address when it connects, and Sentinel keeps a wrong one until it is
+    /// reset.
     fn announce_own_addresses(&mut self, members: &[Member]) -> Option<Procedure> {
         let name =
             if members[0].is_sentinel() { "sentinel announce-ip" } else { "replica-announce-ip" };

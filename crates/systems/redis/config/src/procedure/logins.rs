@@ -58,7 +58,10 @@ impl RedisDeployment {
         };
         let names_user = |&caller: &Member| self.credentials(caller, route).user.value.is_some();
         if credentials.password.value.is_none() {
-            procedure.prices.push("The servers stay open to anyone. If that is not meant, give the default user a password instead.");
+            procedure.prices.push(
+                "The servers stay open to anyone. If that is not meant, give \
+                the default user a password instead.",
+            );
         }
         let [user, password] = directives(route);
         if credentials.user.value.is_some() || callers.iter().any(names_user) {
@@ -152,7 +155,8 @@ impl RedisDeployment {
     }
 
     pub(super) fn grant_rights(&mut self, barriers: &[Barrier]) -> Option<Procedure> {
-        // Each target's users by their place, with the caller's name for each and the rules it lacks.
+        // Each target's users by their place, with the caller's name for each and the rules it
+        // lacks.
         let mut lacking = BTreeMap::<(Member, usize), (String, Vec<String>)>::new();
         for barrier in barriers.iter().filter(|barrier| barrier.command != Some(Command::Sync)) {
             let (credentials, target) =

@@ -115,8 +115,8 @@ impl RedisDeployment {
         procedure
     }
 
-    /// Takes the lists of one kind of process out of the Sentinels' files. A Sentinel that is deployed
-    /// from such a file would otherwise know again what a reset made it forget.
+    /// Takes the lists of one kind of process out of the Sentinels' files. A Sentinel that is
+    /// deployed from such a file would otherwise know again what a reset made it forget.
     pub(super) fn unlist(&self, like: Member) -> Procedure {
         let mut procedure = Procedure::default();
         for sentinel in &self.sentinels {
@@ -131,8 +131,8 @@ impl RedisDeployment {
         procedure
     }
 
-    /// Brings the running Sentinels to at least three, each on a host with no other, and forgets the
-    /// dead. New ones start before any is stopped, so that the majority is never at risk.
+    /// Brings the running Sentinels to at least three, each on a host with no other, and forgets
+    /// the dead. New ones start before any is stopped, so that the majority is never at risk.
     pub fn spread_sentinels(&mut self) -> Procedure {
         let running = self.sentinels.len() - self.dead_sentinels;
         let shares_host = |index: usize| {

@@ -47,7 +47,8 @@ impl RedisDeployment {
         )?))
     }
 
-    /// Sets a directive on processes of one kind, at run time if they allow it. Empty text unsets it.
+    /// Sets a directive on processes of one kind, at run time if they allow it. Empty text unsets
+    /// it.
     pub(super) fn configure(
         &mut self,
         members: &[Member],
@@ -95,8 +96,9 @@ impl RedisDeployment {
         Some(procedure)
     }
 
-    /// Makes a node keep a change beyond its next start. A rewrite would copy the users of an included
-    /// file into the node's own, and it refuses to start with a user that is declared twice.
+    /// Makes a node keep a change beyond its next start. A rewrite would copy the users of an
+    /// included file into the node's own, and it refuses to start with a user that is declared
+    /// twice.
     pub(super) fn keep(&self, node: Member, edit: Edit) -> Option<Action> {
         let users = &self.security(node).users;
         let declared = users.all.iter().filter(|user| user.is_declared);
@@ -133,8 +135,8 @@ impl RedisDeployment {
         }
     }
 
-    /// A node whose file says `appendonly yes` loads nothing but its log, so the file may say so only
-    /// once the first log is complete.
+    /// A node whose file says `appendonly yes` loads nothing but its log, so the file may say so
+    /// only once the first log is complete.
     fn start_log(&mut self) -> Option<Procedure> {
         let (mut procedure, mut each) = (Procedure::default(), Vec::new());
         for node in self.all_nodes() {

@@ -106,8 +106,8 @@ impl Listener {
         all.filter(|address| !address.is_local())
     }
 
-    /// The one address in `bind` that identifies its host. Of several, some may be on every host, as
-    /// a container bridge's is.
+    /// The one address in `bind` that identifies its host. Of several, some may be on every host,
+    /// as a container bridge's is.
     pub(crate) fn bound(&self) -> Option<Address> {
         let (v4, v6): (Vec<_>, Vec<_>) =
             self.own_addresses().partition(|own| own.ip().is_some_and(|ip| ip.is_ipv4()));
@@ -115,7 +115,8 @@ impl Listener {
         <[Address; 1]>::try_from(own).ok().map(|[only]| only)
     }
 
-    /// Whether the two could not both listen on one host. Without a `port` line, a flag may give one.
+    /// Whether the two could not both listen on one host. Without a `port` line, a flag may give
+    /// one.
     pub(crate) fn clashes_with(&self, other: &Self) -> bool {
         let overlaps = |a: &IpAddr| {
             other.bind.value.iter().any(|b| a == b || a.is_unspecified() || b.is_unspecified())

@@ -46,7 +46,8 @@ impl Security {
         notes.extend(renames::unknown_command(config, is_sentinel));
         let (listener, message) = (
             &security.listener,
-            "the server will not start with TLS and no tls-cert-file; if a flag gives that, add the line too",
+            "the server will not start with TLS and no tls-cert-file; if a flag gives that, add \
+             the line too",
         );
         let tls = [
             (&listener.tls_port.line, listener.tls_port.value != 0),

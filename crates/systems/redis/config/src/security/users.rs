@@ -88,7 +88,8 @@ impl Users {
             if !users.are_unread
                 && !names.all(|name| command::is_known(&name.to_ascii_lowercase(), is_sentinel))
             {
-                let message = "a rule names a command or category that this server lacks, so it will not start";
+                let message = "a rule names a command or category that this server lacks, so it \
+                    will not start";
                 notes.push(Note::unjudged(line, message));
             }
             if config.acl.is_none() && config.includes(line) && !is_sentinel {
