@@ -22,21 +22,30 @@ pub(crate) struct SystemArgs {
 }
 
 impl SystemArgs {
-    /// The system that is named, or else one that knows some of the files. The default one takes
+    /// The system that is named, or else the one that knows some of the files. The default one takes
     /// the rest, and says what is wrong with them.
-    fn system(&self, files: &[PathBuf]) -> &'static dyn System {
+    fn system(&self, files: &[PathBuf]) -> Result<&'static dyn System, Error> {
         let is_named = |system: &&dyn System| {
             self.system.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(system.info().name))
         };
-        let is_specific = |system: &&dyn System| !system.info().is_default;
-        let named = systems().into_iter().find(is_named);
-        let recognised = || files.iter().filter_map(|file| system_of(file)).find(is_specific);
-        named.or_else(recognised).unwrap_or_else(default_system)
+        if let Some(named) = systems().into_iter().find(is_named) {
+            return Ok(named);
+        }
+        let mut known = files.iter().filter_map(|file| Some((file.display(), system_of(file)?)));
+        let Some((file, system)) = known.next() else { return Ok(default_system()) };
+        match known.find(|(_, other)| other.info().name != system.info().name) {
+            None => Ok(system),
+            Some((other_file, other)) => Err(Error::Input(format!(
+                "{file} is a file of {}, and {other_file} of {}; give the files of one system, or name it with --system",
+                system.info().words.full_name,
+                other.info().words.full_name
+            ))),
+        }
     }
 
     /// The deployment in the files, or the stock one if there are none, with its system.
     pub(crate) fn read(&self, files: &[PathBuf], assumptions: &Assumptions) -> Result<Read, Error> {
-        let system = self.system(files);
+        let system = self.system(files)?;
         check_own(&self.name.given, system.info())?;
         check_own(&assumptions.flags, system.info())?;
         let name = self.name.given.0.first().filter(|_| !files.is_empty());

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 use failsim_report::HtmlPage;
-use failsim_system::{System, recognising};
+use failsim_system::{System, system_of_text};
 
 use crate::error::Error;
 use crate::secrets::scenario_keys;
@@ -40,7 +40,7 @@ fn opening(path: &Path) -> Option<String> {
 
 /// The system that takes this for one of its config files.
 pub(crate) fn system_of(path: &Path) -> Option<&'static dyn System> {
-    recognising(path, &opening(path)?)
+    system_of_text(path, &opening(path)?)
 }
 
 /// What a file is, if it is one that users write and that no result may replace.
@@ -63,7 +63,7 @@ fn opens_as_scenario(text: &str) -> bool {
 }
 
 pub(crate) fn is_config(path: &Path, text: &str) -> bool {
-    has_extension(path, "conf") || recognising(path, text).is_some()
+    has_extension(path, "conf") || system_of_text(path, text).is_some()
 }
 
 /// Refuses to write to a file that the command also reads or writes.

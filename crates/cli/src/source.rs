@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use failsim_catalogue::{Model, applies_before_fault};
 use failsim_core::{Document, Override, plain_key};
-use failsim_system::Assumptions;
+use failsim_system::{Assumptions, SystemInfo};
 
 use crate::assumptions::{AssumptionArgs, FOR_CONFIGS, only_for_configs};
 use crate::configs::SystemArgs;
@@ -78,6 +78,14 @@ impl PlayArgs {
     }
 
     pub(crate) fn document(&self) -> Result<Document, Error> {
+        self.document_if(|_| Ok(()))
+    }
+
+    /// The same, unless `accept` refuses the system that config files belong to.
+    pub(crate) fn document_if(
+        &self,
+        accept: impl FnOnce(&SystemInfo) -> Result<(), Error>,
+    ) -> Result<Document, Error> {
         let PlayArgs { sources, changes, fault, assumptions } = self;
         let mut changes = changes.clone();
         let mut document = match sources.scenario(assumptions)? {
@@ -87,6 +95,7 @@ impl PlayArgs {
                 // The rest change the fault itself, and so must wait until it is in the scenario.
                 let overrides = changes.settings.extract_if(.., |set| applies_before_fault(set));
                 let model = sources.model(assumptions.with(overrides.collect()))?;
+                accept(model.cluster.system.info())?;
                 model.fault_scenario(fault.as_deref().unwrap_or("kill"))?.document
             }
         };

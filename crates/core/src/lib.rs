@@ -46,7 +46,7 @@ pub use distribution::Distribution;
 pub use elector::{Elector, Nodes};
 pub use engine::{SimParts, Simulator, World};
 pub use event::{Event, Harm, Journal, Message, Observer};
-pub use faults::{Fault, FaultKind, FaultSchedule, FaultSettings};
+pub use faults::{CheckedFault, FaultKind, FaultSchedule, FaultSettings};
 pub use ids::{Client, Id, MAX_MEMBERS, Members, Node, Process, Set, Watcher, majority};
 pub use layout::{Census, Layout, check_watchers, watcher_or_node_named};
 pub use network::{Life, LinkSettings, Network, NetworkSettings, Path, Retry, TimerWheel};

@@ -9,14 +9,14 @@ use std::path::{Path, PathBuf};
 use failsim_cluster::ClusterPlan;
 use failsim_cluster::keys::DATA_SIZE;
 use failsim_core::keys::DURATION;
-use failsim_core::{Scenario, Time};
+use failsim_core::{Family, Scenario, Time};
 use failsim_drill::{
     self as drill, Agreement, AssumedValues, Drill, DrillReport, Log, MAX_JOBS, MAX_TRIALS,
     RigRegistration, Trial,
 };
 use failsim_report::duration;
 use failsim_study::Seeds;
-use failsim_system::Assumptions;
+use failsim_system::{Assumptions, SystemInfo};
 use indicatif::ProgressBar;
 
 use crate::error::Error;
@@ -105,9 +105,24 @@ impl Args {
     }
 }
 
+fn has_rig(system: &SystemInfo) -> Result<(), Error> {
+    let is_its_own = |rig: &&RigRegistration| Some(rig.elector) == system.strategy(Family::Elector);
+    let refusal = || {
+        format!(
+            "this failsim cannot start real servers of {}; use `failsim explain`",
+            system.words.full_name
+        )
+    };
+    RigRegistration::all()
+        .iter()
+        .any(is_its_own)
+        .then_some(())
+        .ok_or_else(|| Error::Input(refusal()))
+}
+
 /// The audit's assumptions cost nothing in simulated time, so they are cut to size for real time.
 fn fit(play: &PlayArgs) -> Result<Drill, Error> {
-    let document = play.document()?;
+    let document = play.document_if(has_rig)?;
     let scenario = Scenario::new(&document)?;
     let is_usual = |plan: &ClusterPlan| plan.data_size == Assumptions::default().data_size.0;
     let data_size =

@@ -144,7 +144,7 @@ impl Args {
         let model = self.sources.model(assumptions)?;
         model.cluster.base().document.notes().iter().for_each(|note| output::note(note));
         // With another strategy it is no longer that system, and config lines would not fit.
-        Ok((model.cluster.clone(), Some(model).filter(|model| model.foreign_family().is_none())))
+        Ok((model.cluster.clone(), Some(model).filter(|model| model.foreign_key().is_none())))
     }
 
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Exit, Error> {

@@ -104,7 +104,7 @@ fn when_nothing_helps_it_says_what_was_tried() {
 
 #[test]
 fn another_strategy_is_refused_with_the_reason() {
-    for setting in ["elector=raft", "detector=phi-accrual"] {
+    for setting in ["elector=raft", "detector=phi-accrual", "cluster.database=ideal"] {
         let ran = failsim(&format!("audit --set {setting}"), &[]);
         assert!(
             ran.status == 2 && ran.err.contains("judges Sentinel") && ran.err.contains(setting),

@@ -165,3 +165,15 @@ fn a_run_that_ends_in_a_chance_failover_has_still_recovered() {
     let audit = audit(&hasty, "appendonly yes\n", "--latency 40ms..120ms --seed 100");
     assert_eq!(fault(&audit, "restart")["never_recovers_share"], 0.0);
 }
+
+#[test]
+fn a_node_that_only_a_flag_adds_is_the_primary_on_its_own_host() {
+    // Both Sentinels outlive host 4, but not host 1.
+    let never_recovers = |primary| {
+        let line = format!(
+            "audit --runs 10 --sentinels 2 --set cluster.replicas=3 --set cluster.priorities= --primary {primary}"
+        );
+        fault(&json(&line, &[]), "silent-host")["never_recovers_share"].as_f64()
+    };
+    assert_eq!([1, 2, 4].map(never_recovers), [Some(1.0), Some(1.0), Some(0.0)]);
+}

@@ -101,7 +101,11 @@ fn a_near_twin_of_the_present_setting_is_found_if_only_it_meets_the_limits() {
 
 #[test]
 fn a_time_that_no_config_line_can_state_is_refused() {
-    for axis in ["write_guard.max_lag=500ms,2s", "write_guard={max_lag='500ms'}"] {
+    for axis in [
+        "write_guard.max_lag=500ms,2s",
+        "write_guard={max_lag='500ms'}",
+        "Write-Guard.max-lag=500ms",
+    ] {
         let ran = failsim(&format!("tune --vary \"{axis}\""), &[]);
         assert!(ran.status == 2 && ran.err.contains("whole seconds") && ran.err.contains("500ms"));
     }

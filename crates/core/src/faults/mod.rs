@@ -8,4 +8,4 @@ mod schedule;
 mod settings;
 
 pub use schedule::FaultSchedule;
-pub use settings::{Fault, FaultKind, FaultSettings};
+pub use settings::{CheckedFault, FaultKind, FaultSettings};

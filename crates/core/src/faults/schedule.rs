@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 use super::in_force::{Damage, Effect, InForce};
-use super::settings::{Action, Fault};
+use super::settings::{Action, CheckedFault};
 use crate::distribution::Distribution;
 use crate::event::{Event, Harm};
 use crate::ids::{Node, Process, Watcher};
@@ -19,7 +19,7 @@ use crate::time::Time;
 
 /// The faults of one run.
 pub struct FaultSchedule {
-    entries: Arc<[Fault]>,
+    entries: Arc<[CheckedFault]>,
     layout: Arc<Layout>,
     streams: Vec<Rng>,
     upcoming: BinaryHeap<Reverse<(Time, usize)>>,
@@ -30,7 +30,7 @@ pub struct FaultSchedule {
 impl FaultSchedule {
     /// Takes the network before any fault, and the processes that are dead throughout.
     pub fn new(
-        entries: Arc<[Fault]>,
+        entries: Arc<[CheckedFault]>,
         layout: Arc<Layout>,
         healthy: Network,
         down: Vec<Process>,
@@ -109,7 +109,7 @@ impl FaultSchedule {
     }
 
     fn continue_series(&mut self, index: usize, from: Time) {
-        let Fault { every: Some(mean), until, .. } = self.entries[index] else { return };
+        let CheckedFault { every: Some(mean), until, .. } = self.entries[index] else { return };
         let gap = Distribution::Exponential { mean }.sample(self.streams[index].bits() as u32);
         if from + gap < until {
             self.upcoming.push(Reverse((from + gap, index)));

@@ -78,7 +78,7 @@ pub struct FaultSettings {
 
 /// One checked entry of a scenario's faults.
 #[derive(Clone, Debug)]
-pub struct Fault {
+pub struct CheckedFault {
     pub(super) action: Action,
     pub(super) at: Distribution,
     /// The mean gap of a Poisson series, which runs from `at` to `until`.
@@ -125,7 +125,7 @@ impl FaultSettings {
     ///
     /// # Errors
     /// Names the key that is wrong.
-    pub fn build(&self, layout: &Layout, duration: Time) -> Result<Fault, Problem> {
+    pub fn build(&self, layout: &Layout, duration: Time) -> Result<CheckedFault, Problem> {
         self.check_timing(duration)?;
         let (slow, lossy) = (self.kind == FaultKind::Slow, self.kind == FaultKind::Lossy);
         ensure(slow || self.latency.is_none(), "latency", "only a `slow` fault has a latency")?;
@@ -151,7 +151,7 @@ impl FaultSettings {
             }
             FaultKind::ManualFailover => Action::Failover(self.operators(layout)?),
         };
-        Ok(Fault {
+        Ok(CheckedFault {
             action,
             at: self.at.unwrap_or(Distribution::fixed(Time::ZERO)),
             every: self.every,

@@ -9,7 +9,7 @@ use toml::{Table, Value};
 use super::common::{COMMON_KEYS, Common, FORMAT_VERSION, Preamble};
 use super::document::Document;
 use super::world::{WorldPlan, find_world, tables_of_worlds};
-use crate::detector::Detectors;
+use crate::detector::{Detectors, Pace};
 use crate::elector::Elector;
 use crate::engine::{SimParts, Simulator};
 use crate::ids::Set;
@@ -208,11 +208,15 @@ impl Scenario {
         self.plan.writes_due()
     }
 
+    /// The timing that each watcher's detector asks for.
+    pub fn paces(&self) -> Vec<Pace> {
+        let detectors = (self.detector)();
+        Set::first(self.setup.watchers).iter().map(|watcher| detectors.pace(watcher)).collect()
+    }
+
     /// How long its slowest detector usually takes to suspect a silent target.
     pub fn detection_time(&self) -> Time {
-        let (detector, watchers) = ((self.detector)(), Set::first(self.setup.watchers).iter());
-        let paces = watchers.map(|watcher| detector.pace(watcher));
-        paces.map(|pace| pace.interval + pace.patience).max().unwrap_or_default()
+        self.paces().iter().map(|pace| pace.interval + pace.patience).max().unwrap_or_default()
     }
 
     /// The longest round trip before any fault, or none if some link drops packets.

@@ -52,7 +52,7 @@ impl Audit {
     /// `on_progress` is told now and then how many runs are done, of how many that are foreseen.
     ///
     /// # Errors
-    /// If a flag has replaced one of the system's strategies.
+    /// If a flag has replaced one of the system's strategies, or its database.
     pub fn run(
         model: Model,
         limits: Limits,
@@ -60,13 +60,13 @@ impl Audit {
         on_progress: &(dyn Fn(u64, u64) + Sync),
     ) -> Result<Audit, ScenarioError> {
         let cluster = &model.cluster;
-        if let Some(family) = model.foreign_family() {
+        if let Some(key) = model.foreign_key() {
             let problem = Problem::new(format!(
                 "an audit judges {} as it is, and its advice would fit nothing else; to compare \
                  strategies, use `failsim import` and then `sweep`",
                 cluster.system.info().words.product
             ));
-            return Err(cluster.base().document.locate(problem.under("kind").under(family)));
+            return Err(cluster.base().document.locate(problem.under(key)));
         }
         let runs = effort.runs.unwrap_or(match cluster.watchers() {
             ..=5 => 200,
@@ -81,10 +81,10 @@ impl Audit {
         let mut breaches: Vec<_> = unjudged
             .map(|why| BrokenLimit { fault: None, how: format!("not judged: {why}") })
             .collect();
-        let settles = limits.are_set() && breaches.is_empty();
+        let needs_verdict = limits.are_set() && breaches.is_empty();
         let play = |cache: &mut RunCache| {
-            if settles {
-                limits.settle(cache, cluster, &faults, runs)?;
+            if needs_verdict {
+                limits.play_until_decided(cache, cluster, &faults, runs)?;
             }
             cache.rows(cluster, &faults, runs)
         };
@@ -93,12 +93,17 @@ impl Audit {
         let plan = Plan::make(&model, &faults, &mut cache, runs)?;
         let rows = play(&mut cache)?;
         breaches.extend(rows.iter().filter_map(|row| {
-            let (case, how) = limits.breach(row, settles)?;
+            let (case, how) = limits.breach(row, needs_verdict)?;
             let which = row.describe_case(case, cluster).map(|which| format!(", with {which}"));
             Some(BrokenLimit { fault: Some(row.fault.name), how: how + &which.unwrap_or_default() })
         }));
-        let mut guesses =
-            guesses::find(&model, &rows, &limits, settles && breaches.is_empty(), &mut cache)?;
+        let mut guesses = guesses::find(
+            &model,
+            &rows,
+            &limits,
+            needs_verdict && breaches.is_empty(),
+            &mut cache,
+        )?;
         breaches.extend(guesses.iter_mut().flat_map(|guess| guess.breaches.drain(..)));
 
         Ok(Audit { model, limits, seed: effort.seed, runs, rows, guesses, breaches, plan })

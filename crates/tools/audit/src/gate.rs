@@ -84,7 +84,7 @@ impl Limits {
 
     /// Plays each fault that counts until it is clear whether it keeps the limits, doubling its
     /// runs.
-    pub(crate) fn settle(
+    pub(crate) fn play_until_decided(
         &self,
         cache: &mut RunCache,
         cluster: &Cluster,

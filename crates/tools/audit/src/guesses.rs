@@ -17,26 +17,27 @@ pub(crate) struct DecisiveGuess {
     pub(crate) breaches: Vec<BrokenLimit>,
 }
 
-/// The guesses that decide something. `settles` is whether the limits are to be judged in the other
+/// The guesses that decide something. `needs_verdict` is whether the limits are to be judged in the other
 /// cases too.
 pub(crate) fn find(
     model: &Model,
     rows: &[Row],
     limits: &Limits,
-    settles: bool,
+    needs_verdict: bool,
     cache: &mut RunCache,
 ) -> Result<Vec<DecisiveGuess>, ScenarioError> {
     let faults: Vec<Fault> = rows.iter().map(|row| row.fault.clone()).collect();
     let mut guesses = Vec::new();
     for guess in model.guesses() {
         let Guess { assumed, otherwise, settled_by, alternative: other } = &guess;
-        let other_rows = match settles {
-            true => limits.settle(cache, &other.cluster, &faults, RUNS)?,
+        let other_rows = match needs_verdict {
+            true => limits.play_until_decided(cache, &other.cluster, &faults, RUNS)?,
             false => cache.rows(&other.cluster, &faults, RUNS)?,
         };
         let breach = |(row, other): (&Row, &Row)| {
-            let (_, how) =
-                limits.breach(other, settles).filter(|_| limits.breach(row, settles).is_none())?;
+            let (_, how) = limits
+                .breach(other, needs_verdict)
+                .filter(|_| limits.breach(row, needs_verdict).is_none())?;
             let how = format!("{how}, {otherwise}. {assumed} Settle it with {settled_by}");
             Some(BrokenLimit { fault: Some(row.fault.name), how })
         };

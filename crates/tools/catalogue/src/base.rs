@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use failsim_cluster::ClusterPlan;
 use failsim_core::{Document, Family, Node, Problem, Scenario, ScenarioError};
-use failsim_system::{System, Timers, claiming};
+use failsim_system::{System, Timers, system_of_scenario};
 
 /// A checked scenario of real nodes, whose own faults and duration are not used.
 #[derive(Clone)]
@@ -36,7 +36,7 @@ impl BaseScenario {
             return Err(document.locate(Problem::new(message).under("world")));
         }
         let origin = origin.filter(|system| system.info().fits(&scenario, Family::Elector));
-        let system = origin.or_else(|| claiming(&scenario));
+        let system = origin.or_else(|| system_of_scenario(&scenario));
         let timers = system.map_or(Timers::general(&scenario), |system| system.timers(&scenario));
         Ok(BaseScenario { primary, document, scenario: Arc::new(scenario), system, timers })
     }

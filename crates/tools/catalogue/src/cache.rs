@@ -80,8 +80,8 @@ impl<'a> RunCache<'a> {
         ])
     }
 
-    /// The same for a table that shows every figure. A p99 that leaps, with no clear difference
-    /// behind it, rests on a run or two, so that fault is played on.
+    /// The same for a table that shows every figure. Where a p99 differs greatly but not
+    /// significantly, it rests on a run or two, so that fault gets more runs.
     ///
     /// # Errors
     /// If a fault makes no valid scenario.

@@ -30,7 +30,7 @@ impl Cluster {
     }
 
     /// Keeps one of each set of primaries that differ in nothing but their names.
-    pub(crate) fn without_twins(mut self) -> Cluster {
+    pub(crate) fn with_distinct_primaries(mut self) -> Cluster {
         keep_distinct(&mut self.primaries, |base| Profiles::new(base).of_primary());
         self
     }

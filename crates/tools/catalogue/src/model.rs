@@ -3,19 +3,17 @@
 use std::sync::Arc;
 
 use failsim_cluster::keys as cluster_keys;
-use failsim_core::{
-    Document, Family, Id, Key, Node, Override, Problem, ScenarioError, Set, keys, plain_key,
-};
+use failsim_core::{Document, Id, Node, Override, Problem, ScenarioError, Set, keys, plain_key};
 use failsim_system::{
     Argument, Assumptions, Change, Deployment, Guess, Procedure, Remedy, Severity, Situation,
     System,
 };
-use serde::Serialize;
 
 use crate::base::BaseScenario;
 use crate::cluster::Cluster;
 use crate::fault::{Fault, fault_names};
 use crate::fault_scenario::FaultScenario;
+use crate::swap::swap_nodes;
 
 /// A deployment under some assumptions, with the scenarios that they make.
 #[derive(Clone)]
@@ -42,7 +40,7 @@ impl Model {
             ScenarioError { hint: error.hint.or_else(|| count_hint(system, &assumptions)), ..error }
         })?;
         let cluster = Cluster { primaries, restart_time: assumptions.restart_time, system };
-        Ok(Model { deployment, assumptions, cluster: cluster.without_twins() })
+        Ok(Model { deployment, assumptions, cluster: cluster.with_distinct_primaries() })
     }
 
     /// Another deployment of the same system under the same assumptions.
@@ -73,10 +71,12 @@ impl Model {
                 Change::Own(_) => {}
             }
         }
+        let may_not_fit = !assumptions.overrides.is_empty()
+            && changes.iter().any(|change| matches!(change, Change::Own(_)));
         match Model::new(self.cluster.system, deployment, assumptions) {
             // A `--set` that lists a value for each process leaves no room for the system to add
             // one.
-            Err(_) if changes.iter().any(|change| matches!(change, Change::Own(_))) => Ok(None),
+            Err(_) if may_not_fit => Ok(None),
             model => Ok(Some((model?, procedure))),
         }
     }
@@ -90,13 +90,13 @@ impl Model {
         })
     }
 
-    /// The family in which a flag has replaced the system's strategy, if one has.
-    pub fn foreign_family(&self) -> Option<Family> {
-        self.cluster.system.info().foreign_family(self.cluster.scenario())
+    /// The key by which a flag has replaced one of the system's strategies or its database, if one has.
+    pub fn foreign_key(&self) -> Option<String> {
+        self.cluster.system.info().foreign_key(self.cluster.scenario())
     }
 
-    /// Each guess, with the model of its other case. The files alone always give a valid scenario,
-    /// so where there is none, a flag fits only the counts that were guessed, and settles them.
+    /// Each guess, with the model of its other case. A guess is left out if its other case conflicts
+    /// with a `--set`, since that flag has decided it.
     pub fn guesses(&self) -> impl Iterator<Item = Guess<Model>> {
         self.deployment.guesses().into_iter().filter_map(|guess| {
             let other = self.with(guess.alternative.clone()).ok()?;
@@ -163,10 +163,19 @@ fn primaries(
         if node == first {
             return Ok(present.clone());
         }
-        let failed_over = deployment.with_primary(node);
-        let mut document = document(failed_over.as_deref().unwrap_or(deployment), assumptions)?;
-        swap_overridden_lists(&mut document, &present, assumptions, node)?;
-        BaseScenario::new(node, document, Some(system))
+        // The system does not know the nodes of a cluster that `--set` has resized.
+        let is_resized = is_overridden(assumptions, cluster_keys::REPLICAS.path());
+        let by_system = deployment.with_primary(node).map(|failed_over| {
+            let mut document = document(&*failed_over, assumptions)?;
+            // The lists that `--set` gives have the nodes in the order of the files.
+            swap_nodes(&mut document, &present, node, &|key| is_overridden(assumptions, key))?;
+            BaseScenario::new(node, document, Some(system))
+        });
+        by_system.filter(|base| base.is_ok() || !is_resized).unwrap_or_else(|| {
+            let mut document = present.document.clone();
+            swap_nodes(&mut document, &present, node, &|_| true)?;
+            BaseScenario::new(node, document, Some(system))
+        })
     };
     primaries.iter().map(with_primary).collect()
 }
@@ -193,46 +202,6 @@ fn document(
 fn is_overridden(assumptions: &Assumptions, key: &str) -> bool {
     let mut keys = assumptions.overrides.iter().map(|set| plain_key(&set.key));
     keys.any(|set| set.starts_with(key) || key.starts_with(&set))
-}
-
-/// A list that `--set` gives has the nodes in the files' order, and must follow a change of
-/// primary.
-fn swap_overridden_lists(
-    document: &mut Document,
-    present: &BaseScenario,
-    assumptions: &Assumptions,
-    primary: Node,
-) -> Result<(), ScenarioError> {
-    let (cluster, guard) = (&present.plan().settings.cluster, &present.plan().settings.write_guard);
-    let mut lists = ListSwap { document, assumptions, primary };
-    lists.swap(cluster_keys::PRIORITIES, cluster.priorities.iter().flatten())?;
-    lists.swap(cluster_keys::PERSISTENCE, &cluster.persistence)?;
-    lists.swap(cluster_keys::CAN_FOLLOW, &cluster.can_follow)?;
-    lists.swap(cluster_keys::NODE_HOSTS, cluster.node_hosts.iter().flatten())?;
-    lists.swap(cluster_keys::MIN_REPLICAS, &guard.min_replicas)?;
-    lists.swap(cluster_keys::MAX_LAG, &guard.max_lag)
-}
-
-struct ListSwap<'a> {
-    document: &'a mut Document,
-    assumptions: &'a Assumptions,
-    primary: Node,
-}
-
-impl ListSwap<'_> {
-    fn swap<'v, T: Clone + Serialize + 'v>(
-        &mut self,
-        key: Key<Vec<T>>,
-        present: impl IntoIterator<Item = &'v T>,
-    ) -> Result<(), ScenarioError> {
-        let mut values: Vec<_> = present.into_iter().cloned().collect();
-        if !is_overridden(self.assumptions, key.path()) || values.len() <= self.primary.index() {
-            return Ok(());
-        }
-        values.swap(0, self.primary.index());
-        let origin = format!("--set {}", key.path());
-        self.document.put(key, values, &origin)
-    }
 }
 
 /// A `--set` of a count leaves the lists of each process's values as they were, so point to the

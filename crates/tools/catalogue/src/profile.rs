@@ -5,7 +5,7 @@
 use std::mem::discriminant;
 
 use failsim_core::{Family, Id, Node, Process, Watcher};
-use failsim_system::Refusal;
+use failsim_system::AccessDenial;
 use toml::Table;
 
 use crate::base::BaseScenario;
@@ -15,15 +15,16 @@ pub(crate) struct Profiles<'a> {
     base: &'a BaseScenario,
     /// The options of the detector and the elector, where a list has a value for each watcher.
     watcher_options: Vec<Table>,
-    refusals: Vec<Refusal>,
+    refusals: Vec<AccessDenial>,
 }
 
 impl<'a> Profiles<'a> {
     pub(crate) fn new(base: &'a BaseScenario) -> Self {
         let of_nodes = base.plan().settings.cluster.refusals.iter().filter_map(|refusal| {
-            Refusal::between(&base.scenario, &refusal.by, &refusal.replicas, String::new())
+            AccessDenial::between(&base.scenario, &refusal.by, &refusal.replicas, String::new())
         });
-        let of_system = base.system.into_iter().flat_map(|system| system.refusals(&base.scenario));
+        let of_system =
+            base.system.into_iter().flat_map(|system| system.access_denials(&base.scenario));
         let options = [Family::Detector, Family::Elector].map(|family| options(base, family));
         Profiles {
             base,
@@ -71,7 +72,7 @@ impl<'a> Profiles<'a> {
     /// What a process refuses to how many others, and what is refused to it by which kind of
     /// process.
     fn refusals_of(&self, process: Process) -> Vec<String> {
-        let part = |Refusal { by, to, what }: &Refusal| {
+        let part = |AccessDenial { by, to, what }: &AccessDenial| {
             if to.contains(&process) {
                 let is_primary = *by == Node::default().into();
                 return Some(format!("{what} by {:?}", (discriminant(by), is_primary)));

@@ -20,7 +20,7 @@ pub struct Row {
 
 impl Row {
     /// Whether some run never recovered.
-    pub fn has_dead_end(&self) -> bool {
+    pub fn has_unrecovered_run(&self) -> bool {
         self.worst(Measure::NeverRecovers).all.never_recovered > 0
     }
 

@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 pub fn write_procedure(page: &mut Page, procedure: &Procedure, words: &Words) {
     page.heading("The steps, in order");
     let advice = match has_placeholders(procedure) {
-        true => " Fill in each <placeholder>, and keep any > that stands before one.",
-        false => "",
+        true => format!(" {}", words.about_placeholders),
+        false => String::new(),
     };
     page.paragraph(format!(
         "Type the commands {}. Finish a step on one process before the next. If a wait does not \

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use failsim_core::{Key, Time};
+use failsim_core::Time;
 
 use crate::setting::SettingValue;
 
@@ -19,11 +19,6 @@ pub enum Change {
 }
 
 impl Change {
-    /// Gives `key` a value on every process.
-    pub fn set<T>(key: Key<T>, value: impl Into<SettingValue>) -> Change {
-        Change::Set(key.path(), value.into())
-    }
-
     /// Wraps a value of the system's own type, to be [read back](OwnChange::get) when it is
     /// applied.
     pub fn own<T: Any + PartialEq + Send + Sync>(change: T) -> Change {

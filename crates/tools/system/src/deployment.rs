@@ -57,8 +57,8 @@ pub trait Deployment: Send + Sync {
         Vec::new()
     }
 
-    /// The deployment after a failover to `node`, which changes places with the first node. `None`
-    /// if that leaves the scenario as it is.
+    /// The deployment after a failover to `node`, which changes places with the first node. With `None`,
+    /// the tools swap the two in the cluster's own lists: hosts, priorities, persistence and the write guard.
     fn with_primary(&self, _node: Node) -> Option<Arc<dyn Deployment>> {
         None
     }

@@ -1,5 +1,7 @@
 //! The fixed facts about a system, from which help and reports take their words.
 
+use failsim_cluster::ClusterPlan;
+use failsim_cluster::keys::DATABASE;
 use failsim_core::{Family, Scenario};
 
 use crate::fault::ExtraFault;
@@ -13,6 +15,8 @@ pub struct SystemInfo {
     pub is_default: bool,
     /// The strategies that model it. With any other, its advice no longer fits.
     pub strategies: &'static [(Family, &'static str)],
+    /// The `cluster.database` that has its nodes' rules. Its scenarios must name it, unless it is the default.
+    pub database: &'static str,
     /// Whether its elector is part of the product. A scenario with that elector then counts as the
     /// system's, and `tune` proposes that elector to no other scenario.
     pub owns_elector: bool,
@@ -44,6 +48,8 @@ pub struct Words {
     pub manual_failover: &'static str,
     /// "Type the commands _in a shell_."
     pub console: &'static str,
+    /// The sentence on placeholders, where the steps have any: "_Fill in each `<placeholder>`._"
+    pub about_placeholders: &'static str,
     /// The sentences that introduce the lines for the config files, after the steps.
     pub about_edits: &'static str,
     /// "Nothing to try in _the timeout and the quorum_", of all that its remedies look at.
@@ -61,10 +67,13 @@ impl SystemInfo {
         self.strategy(family).is_none_or(|name| name == scenario.strategy(family).about.name)
     }
 
-    /// The first family in which a scenario has another strategy than the system's.
-    pub fn foreign_family(&self, scenario: &Scenario) -> Option<Family> {
+    /// The first key that gives a scenario another strategy or database than the system's.
+    pub fn foreign_key(&self, scenario: &Scenario) -> Option<String> {
         let mut families = self.strategies.iter().map(|&(family, _)| family);
-        families.find(|&family| !self.fits(scenario, family))
+        let family = families.find(|&family| !self.fits(scenario, family));
+        let is_foreign =
+            ClusterPlan::of(scenario).is_some_and(|plan| plan.database.name != self.database);
+        family.map(|family| format!("{family}.kind")).or(is_foreign.then(|| DATABASE.path().into()))
     }
 
     /// Its elector, if that is [part of the product](Self::owns_elector).

@@ -30,8 +30,10 @@ pub use guess::Guess;
 pub use info::{SystemInfo, Words};
 pub use note::{Note, Severity, SourceLine};
 pub use procedure::{Action, Edit, Expected, Procedure, Step};
-pub use registry::{SystemRegistration, claiming, default_system, recognising, systems};
+pub use registry::{
+    SystemRegistration, default_system, system_of_scenario, system_of_text, systems,
+};
 pub use scenario_file::{Entry, ScenarioFile};
 pub use setting::{Setting, SettingValue, TimeUnit};
-pub use system::{ReadError, Refusal, System};
+pub use system::{AccessDenial, ReadError, System};
 pub use timers::Timers;

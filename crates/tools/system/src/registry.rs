@@ -27,12 +27,12 @@ pub fn default_system() -> &'static dyn System {
 }
 
 /// The system whose config file begins with `text`. The default one is asked last.
-pub fn recognising(path: &Path, text: &str) -> Option<&'static dyn System> {
+pub fn system_of_text(path: &Path, text: &str) -> Option<&'static dyn System> {
     systems().into_iter().rfind(|system| system.recognises(path, text))
 }
 
 /// The system that owns the scenario's elector.
-pub fn claiming(scenario: &Scenario) -> Option<&'static dyn System> {
+pub fn system_of_scenario(scenario: &Scenario) -> Option<&'static dyn System> {
     let elector = scenario.strategy(Family::Elector).about.name;
     systems().into_iter().find(|system| system.info().own_elector() == Some(elector))
 }

@@ -43,14 +43,14 @@ pub trait System: Sync {
 
     /// What the options of its elector have some processes refuse to others. Processes that differ
     /// in this are not interchangeable, so an audit plays each in turn.
-    fn refusals(&self, _scenario: &Scenario) -> Vec<Refusal> {
+    fn access_denials(&self, _scenario: &Scenario) -> Vec<AccessDenial> {
         Vec::new()
     }
 }
 
 /// Something that one process refuses to some others.
 #[derive(Clone, Debug)]
-pub struct Refusal {
+pub struct AccessDenial {
     /// The process that refuses.
     pub by: Process,
     /// Those that it refuses.
@@ -59,13 +59,18 @@ pub struct Refusal {
     pub what: String,
 }
 
-impl Refusal {
+impl AccessDenial {
     /// A refusal between the processes that have these names in a scenario, if there are such.
-    pub fn between(scenario: &Scenario, by: &str, to: &[String], what: String) -> Option<Refusal> {
+    pub fn between(
+        scenario: &Scenario,
+        by: &str,
+        to: &[String],
+        what: String,
+    ) -> Option<AccessDenial> {
         let census = scenario.layout().census();
         let find = |name: &str| watcher_or_node_named(name, census.watchers, census.nodes).ok();
         let to = to.iter().map(|name| find(name)).collect::<Option<_>>()?;
-        Some(Refusal { by: find(by)?, to, what })
+        Some(AccessDenial { by: find(by)?, to, what })
     }
 }
 

@@ -1,7 +1,6 @@
 //! The times that size the standard faults, and the runs that play them.
 
 use failsim_core::{Scenario, Time};
-use failsim_detectors::Timeout;
 
 /// How long a cluster takes to react to a silent primary.
 #[derive(Clone, Copy, Debug)]
@@ -15,13 +14,13 @@ pub struct Timers {
 }
 
 impl Timers {
-    /// The timers of a scenario in which the first watcher to time out sets off an election, and a
-    /// failed one is repeated within a second. Without a timeout, stalls last about 1 s.
+    /// The timers of a scenario in which the first watcher to suspect the primary sets off an election, and a
+    /// failed one is repeated within a second.
     pub fn general(scenario: &Scenario) -> Timers {
-        let timeouts = scenario.options().into_iter().map(|own: Timeout| own.down_after);
+        let timeouts = scenario.paces().into_iter().map(|pace| pace.patience);
         Timers {
-            detection: timeouts.clone().min().unwrap_or(Time::secs(1)),
-            longest_detection: timeouts.max().unwrap_or(Time::ZERO),
+            detection: timeouts.clone().min().unwrap_or_default(),
+            longest_detection: timeouts.max().unwrap_or_default(),
             retry: Time::secs(1),
         }
     }

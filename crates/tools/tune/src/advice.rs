@@ -15,7 +15,7 @@ use crate::search::Search;
 const FINALISTS: usize = 3;
 /// How many times the runs of the search each further look has. The later ones are taken only while
 /// a limit lies within the chosen setting's interval.
-const LOOKS: [u64; 3] = [5, 25, 125];
+const RUN_FACTORS: [u64; 3] = [5, 25, 125];
 
 /// The present setting if it meets the limits, or else the best that does, or else the nearest.
 pub(crate) struct Advice {
@@ -44,7 +44,7 @@ impl Advice {
             if finalists.len() > FINALISTS {
                 break;
             }
-            candidate.dead_end = baseline.new_dead_end(&candidate.cluster, FULL_RUNS)?;
+            candidate.dead_end = baseline.new_unrecovered_fault(&candidate.cluster, FULL_RUNS)?;
             finalists.extend(candidate.dead_end.is_none().then_some(index));
         }
 
@@ -59,8 +59,8 @@ impl Advice {
                 on_progress,
             )
         };
-        let mut costs = look(&Vec::from_iter(0..finalists.len()), LOOKS[0])?;
-        let mut looks = vec![LOOKS[1..].iter(); finalists.len()];
+        let mut costs = look(&Vec::from_iter(0..finalists.len()), RUN_FACTORS[0])?;
+        let mut looks = vec![RUN_FACTORS[1..].iter(); finalists.len()];
         let best = loop {
             // A setting that might meet the limits is looked at again before a later one is taken.
             let best = limits.best_of(&costs);
@@ -85,7 +85,7 @@ impl Advice {
             search,
             &tried[choice].0,
             &costs[best],
-            Seeds { first, count: seeds.count * LOOKS[0] },
+            Seeds { first, count: seeds.count * RUN_FACTORS[0] },
         )?;
         Ok(Advice { choice, confirmed: costs[best], present: costs[0], rows, caveats })
     }
@@ -104,7 +104,7 @@ fn caveats(
         files.unjudged().iter().map(|why| format!("Not judged: {why}")).collect();
     let kill = &Fault::standard(&choice.cluster)[..1];
     if RunCache::new(fresh.first, *threads, &|_, _| {}).rows(&choice.cluster, kill, FULL_RUNS)?[0]
-        .has_dead_end()
+        .has_unrecovered_run()
     {
         caveats.push(
             "Writes may never resume once the primary is gone for good. `failsim audit` says why."
@@ -118,7 +118,7 @@ fn caveats(
         let dead_end = match choice.changes[..] {
             [] => None,
             _ => Baseline::of(&other.cluster, fresh.first, *threads)?
-                .new_dead_end(&changed, SCREENING_RUNS)?,
+                .new_unrecovered_fault(&changed, SCREENING_RUNS)?,
         };
         let other_cost = hazards.yearly_costs(&[&changed], fresh, *threads, &|_, _| {})?[0];
         let is_over = limits.are_met_by(cost)

@@ -72,7 +72,7 @@ impl Tuning {
                 faults.join(" or ")
             ));
         }
-        let now = self.baseline.rows.iter().filter(|row| row.has_dead_end());
+        let now = self.baseline.rows.iter().filter(|row| row.has_unrecovered_run());
         let now: Vec<_> = now.map(|row| row.fault.name.to_owned()).collect();
         if !now.is_empty() {
             page.paragraph(format!(

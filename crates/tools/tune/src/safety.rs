@@ -33,7 +33,7 @@ impl Baseline {
     }
 
     /// The first fault that other settings fail to survive in so many runs, though the present do.
-    pub(crate) fn new_dead_end(
+    pub(crate) fn new_unrecovered_fault(
         &self,
         cluster: &Cluster,
         runs: u64,

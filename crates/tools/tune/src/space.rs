@@ -1,7 +1,7 @@
 //! The settings to try: those that the user names, or the usual ones.
 
 use failsim_catalogue::BaseScenario;
-use failsim_core::{Family, Problem, Registration, Scenario, ScenarioError, Time};
+use failsim_core::{Family, Problem, Registration, Scenario, ScenarioError, Time, plain_key};
 use failsim_study::{Axis, GridError, grid};
 use failsim_system::{Setting, SettingValue, common, systems};
 
@@ -31,7 +31,7 @@ pub(crate) fn candidates(search: &Search) -> Result<Vec<Candidate>, GridError> {
         if all.iter().all(|other| other.changes != changes) {
             let cluster = present.with(&changes, "--vary")?;
             if search.files.is_some() {
-                check_units(cluster.base(), &present.system.settings(), &changes)?;
+                check_units(present.base(), cluster.base(), &present.system.settings())?;
             }
             all.push(Candidate { changes, cluster, dead_end: None });
         }
@@ -42,12 +42,13 @@ pub(crate) fn candidates(search: &Search) -> Result<Vec<Candidate>, GridError> {
 
 /// A config line would round a finer time, and then give other results than those simulated.
 fn check_units(
+    present: &BaseScenario,
     changed: &BaseScenario,
     settings: &[Setting],
-    changes: &Changes,
 ) -> Result<(), ScenarioError> {
-    let is_changed = |key: &str| changes.iter().any(|(changed, _)| key.starts_with(changed));
-    for setting in settings.iter().filter(|setting| is_changed(setting.key)) {
+    let is_changed =
+        |setting: &&Setting| setting.values(&present.scenario) != setting.values(&changed.scenario);
+    for setting in settings.iter().filter(is_changed) {
         if let Some(unit) = setting.unit
             && !setting.times(&changed.scenario).all(|time| unit.can_state(time))
         {
@@ -70,6 +71,7 @@ fn named_combinations(base: &BaseScenario, axes: &[Axis]) -> Result<Vec<Changes>
 
 /// Whether a key that the user typed has this value already, on every process.
 fn is_present(base: &BaseScenario, key: &str, value: &str) -> bool {
+    let key = &plain_key(key);
     let family = Family::ALL.into_iter().find(|one| key.trim_end_matches(".kind") == one.key());
     let strategy = || Some(vec![base.scenario.strategy(family?).about.name.to_owned()]);
     let guard = || {

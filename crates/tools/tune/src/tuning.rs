@@ -36,7 +36,7 @@ impl Tuning {
 
         let baseline = Baseline::of(cluster, seeds.first, *threads)?;
         let dead_ends = failsim_study::each(&clusters, *threads, |one| {
-            baseline.new_dead_end(one, SCREENING_RUNS)
+            baseline.new_unrecovered_fault(one, SCREENING_RUNS)
         });
         for ((candidate, dead_end), cost) in candidates.iter_mut().zip(dead_ends).zip(&costs) {
             let is_endless = cost.dead_ends.value > 0.0 && costs[0].dead_ends.value == 0.0;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use bytesize::ByteSize;
 use failsim_core::{
-    Fault, FaultSchedule, FaultSettings, Layout, MAX_MEMBERS, Network, Node, Problem, Process,
-    Scenario, Section, Set, Time, check_watchers, ensure, watcher_or_node_named,
+    CheckedFault, FaultSchedule, FaultSettings, Layout, MAX_MEMBERS, Network, Node, Problem,
+    Process, Scenario, Section, Set, Time, check_watchers, ensure, watcher_or_node_named,
 };
 
 use crate::database::{DatabaseKind, Persistence};
@@ -54,7 +54,7 @@ pub struct ClusterPlan {
     /// Each client.
     pub clients: Vec<ClientSettings>,
     pub(crate) workload: Workload,
-    pub(crate) faults: Arc<[Fault]>,
+    pub(crate) faults: Arc<[CheckedFault]>,
     pub(crate) down: Vec<Process>,
     /// The bytes of data on a node.
     pub data_size: u64,

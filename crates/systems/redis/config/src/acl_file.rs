@@ -3,7 +3,7 @@
 use failsim_system::{Note, SourceLine};
 
 use crate::directive::Directive;
-use crate::error::{Cause, Error};
+use crate::error::{Error, FileError};
 use crate::limits::MAX_DIRECTIVES;
 use crate::quote::HIDDEN;
 
@@ -29,10 +29,10 @@ impl AclFile {
                     &line(HIDDEN.into()),
                     "Redis 7 and Valkey will not start with a comment in an ACL file; remove it",
                 )),
-                _ => return Err(Cause::NotAUser.at(&line(HIDDEN.into()))),
+                _ => return Err(FileError::NotAUser.at(&line(HIDDEN.into()))),
             }
             if number > MAX_DIRECTIVES {
-                return Err(Cause::TooLong.in_file(&file));
+                return Err(FileError::TooLong.in_file(&file));
             }
         }
         Ok(Self { file: Some(file), users })

@@ -2,7 +2,7 @@
 
 use failsim_system::{Note, SourceLine};
 
-use crate::error::{Cause, Error};
+use crate::error::{Error, FileError};
 use crate::quote::quote;
 use crate::template;
 use crate::vocabulary::{self, Form};
@@ -38,23 +38,23 @@ impl Directive {
         let form = Form::of(&name);
 
         let cause = if joined {
-            Cause::LoneCarriageReturn
+            FileError::LoneCarriageReturn
         } else if template::placeholder_length(text.as_bytes()).is_some() {
-            Cause::TemplateStatement
+            FileError::TemplateStatement
         } else if form.is_some_and(|form| has_comment(form, &arguments, text)) {
-            Cause::TrailingComment
+            FileError::TrailingComment
         } else if has_odd_space(&name, form, &arguments) {
-            Cause::OddSpace
+            FileError::OddSpace
         } else if !balanced {
-            Cause::Quotes
+            FileError::Quotes
         } else if let Some(form) = form {
             if form.accepts(arguments.len()) {
                 return Ok(Some(Self { form, arguments, line }));
             }
-            Cause::Arguments(format!("{} {}", form.name, form.arguments))
+            FileError::Arguments(format!("{} {}", form.name, form.arguments))
         } else if name.strip_prefix("sentinel ").and_then(Form::of).is_some() {
             let text = format!("sentinel {}", quote(&name["sentinel ".len()..], &[], false));
-            return Err(Cause::NotAnOption.at(&SourceLine { text, ..line }));
+            return Err(FileError::NotAnOption.at(&SourceLine { text, ..line }));
         } else {
             notes.extend(unknown(&name, &line));
             return Ok(None);

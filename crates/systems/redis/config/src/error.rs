@@ -18,7 +18,7 @@ pub enum Error {
         /// The line, without secrets.
         line: SourceLine,
         /// What is wrong with it.
-        cause: Cause,
+        cause: FileError,
     },
     /// A file as a whole is at fault.
     #[error("{file}: {cause}")]
@@ -26,7 +26,7 @@ pub enum Error {
         /// The file's path.
         file: String,
         /// What is wrong with it.
-        cause: Cause,
+        cause: FileError,
     },
     /// The files monitor these masters, and none was chosen.
     #[error("the files monitor several masters ({}); choose one with --master NAME", .0.join(", "))]
@@ -57,7 +57,7 @@ pub enum Error {
 
 /// What is wrong with a line or a file.
 #[derive(Debug, thiserror::Error)]
-pub enum Cause {
+pub enum FileError {
     /// The operating system could not read the file.
     #[error("cannot be read: {0}; check the path and its permissions")]
     Unreadable(io::Error),
@@ -203,7 +203,7 @@ pub enum Cause {
     TooManyIncludes,
 }
 
-impl Cause {
+impl FileError {
     pub(crate) fn at(self, line: &SourceLine) -> Error {
         Error::Line { line: line.clone(), cause: self }
     }

@@ -1,30 +1,30 @@
 //! Names the files that are mistaken for Redis config files. None of their lines is quoted.
 
-use crate::error::Cause;
+use crate::error::FileError;
 use crate::template;
 use crate::vocabulary::Form;
 
 /// Why `text` is not a config file, if it is not.
-pub(crate) fn diagnose(text: &str) -> Option<Cause> {
+pub(crate) fn diagnose(text: &str) -> Option<FileError> {
     let lines = || text.lines().map(str::trim).filter(|l| !l.is_empty() && !l.starts_with('#'));
     let any_starts = |prefix| lines().any(|line| line.starts_with(prefix));
 
     if !text.trim().contains('\n') && text.trim().contains('\r') {
-        Some(Cause::LoneCarriageReturn)
+        Some(FileError::LoneCarriageReturn)
     } else if any_starts("apiVersion:") || any_starts("kind:") {
-        Some(Cause::Manifest(lines().filter_map(config_key).collect()))
+        Some(FileError::Manifest(lines().filter_map(config_key).collect()))
     } else if any_starts("services:") || any_starts("image:") {
-        Some(Cause::Compose)
+        Some(FileError::Compose)
     } else if lines().next().is_none() {
-        Some(Cause::Empty)
+        Some(FileError::Empty)
     } else if lines().any(is_directive) {
         None
     } else if any_starts("1) ") {
-        Some(Cause::Reply)
+        Some(FileError::Reply)
     } else if lines().any(|line| line.contains('=')) {
-        Some(Cause::KeyValue)
+        Some(FileError::KeyValue)
     } else {
-        Some(Cause::NotRedis)
+        Some(FileError::NotRedis)
     }
 }
 

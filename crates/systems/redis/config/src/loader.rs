@@ -8,7 +8,7 @@ use failsim_system::{Note, Severity, SourceLine};
 
 use crate::acl_file::AclFile;
 use crate::directive::Directive;
-use crate::error::{Cause, Error};
+use crate::error::{Error, FileError};
 use crate::limits::{MAX_DEPTH, MAX_DIRECTIVES, MAX_INCLUDES, MAX_MEBIBYTES, MAX_WILDCARD_LEVELS};
 use crate::printable::printable_path;
 use crate::{foreign, template};
@@ -77,7 +77,7 @@ impl Loader {
         let lines = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
         self.lines += lines.clone().count();
         if self.lines > MAX_DIRECTIVES {
-            return Err(Cause::TooLong.in_file(&self.config.file));
+            return Err(FileError::TooLong.in_file(&self.config.file));
         }
         // An included fragment may well be empty, or hold only a module's settings.
         if let Some(cause) = self.open.is_empty().then(|| foreign::diagnose(&text)).flatten() {
@@ -108,19 +108,19 @@ impl Loader {
         Ok(())
     }
 
-    fn text(&mut self, path: &Path, file: &str) -> Result<String, Cause> {
+    fn text(&mut self, path: &Path, file: &str) -> Result<String, FileError> {
         let limit = MAX_MEBIBYTES << 20;
         let mut bytes = Vec::new();
         File::open(path)
             .and_then(|source| source.take(limit + 1).read_to_end(&mut bytes))
-            .map_err(Cause::Unreadable)?;
+            .map_err(FileError::Unreadable)?;
         self.bytes += bytes.len() as u64;
         if self.bytes > limit {
-            return Err(Cause::TooLarge);
+            return Err(FileError::TooLarge);
         }
         let (text, encoding, _) = encoding_rs::UTF_8.decode(&bytes);
         if text.contains('\0') {
-            return Err(Cause::Binary);
+            return Err(FileError::Binary);
         }
         if encoding_rs::Encoding::for_bom(&bytes).is_some() {
             let message = format!(
@@ -166,15 +166,15 @@ impl Loader {
         }
         self.includes += paths.len().max(1);
         if self.includes > MAX_INCLUDES || self.open.len() > MAX_DEPTH || is_too_wild(target) {
-            return Err(Cause::TooManyIncludes.at(line));
+            return Err(FileError::TooManyIncludes.at(line));
         }
         for path in paths {
             // Opening a pipe would wait for a writer.
             if !path.is_file() {
-                return Err(Cause::IrregularInclude.at(line));
+                return Err(FileError::IrregularInclude.at(line));
             }
             if self.open.contains(&identity(&path)) {
-                return Err(Cause::IncludeCycle.at(line));
+                return Err(FileError::IncludeCycle.at(line));
             }
             self.config.included.push(identity(&path));
             self.read(&path)?;
@@ -222,7 +222,7 @@ impl Loader {
             Some(_) => {
                 Note::unjudged(line, "the path is a template, so its settings were not read")
             }
-            None if !has_wildcard(target) => return Err(Cause::MissingInclude.at(line)),
+            None if !has_wildcard(target) => return Err(FileError::MissingInclude.at(line)),
             None if has_folder => Note::info(line, "matches no file here"),
             None => Note::unjudged(
                 line,

@@ -1,7 +1,7 @@
 //! The one table of the scenario's keys that a directive sets.
 
 use failsim_cluster::{ClusterPlan, NodeSettings, Persistence, keys as cluster};
-use failsim_core::{Id, Process, Scenario, majority};
+use failsim_core::{Id, Process, Scenario};
 use failsim_elector_sentinel::{Options, keys as elector};
 use failsim_standbys::{Hot, keys as standby};
 use failsim_system::TimeUnit::{Milliseconds, Seconds};
@@ -50,8 +50,8 @@ pub const MAPPINGS: [Mapping; 12] = [
 /// How many Sentinels must suspect the primary.
 pub const QUORUM: Mapping = Mapping {
     setting: Setting::new(elector::QUORUM, |scenario| {
-        let majority = majority(scenario.setup().watchers) as u32;
-        SettingValue::each(scenario.options(), |own: Options| own.quorum.unwrap_or(majority))
+        let watchers = scenario.setup().watchers;
+        SettingValue::each(scenario.options(), |own: Options| own.quorum_among(watchers))
     }),
     directive: "sentinel monitor",
     configured: Configured::Sentinel(|sentinel| sentinel.quorum.converted()),

@@ -4,7 +4,7 @@ use failsim_core::Time;
 use failsim_system::Note;
 
 use crate::directive::Directive;
-use crate::error::{Cause, Error};
+use crate::error::{Error, FileError};
 use crate::loader::Config;
 use crate::node::{Fsync, NodeConfig, SaveRule};
 use crate::secret::Secret;
@@ -26,7 +26,7 @@ pub(crate) fn read(config: &Config, notes: &mut Vec<Note>) -> Result<NodeConfig,
     if let Some(cluster) = config.last("cluster-enabled")
         && cluster.switch()?
     {
-        return Err(Cause::Cluster.at(&cluster.line));
+        return Err(FileError::Cluster.at(&cluster.line));
     }
     for directive in &config.directives {
         apply(&mut node, directive, notes)?;

@@ -14,6 +14,8 @@ use crate::node::NodeConfig;
 
 /// The strategies that model Redis under Sentinel.
 pub const STRATEGIES: [(Family, &str); 3] = [ELECTOR, DETECTOR, STANDBY];
+/// The `cluster.database` that has the rules of Redis. It is the default, so no scenario names it.
+pub const DATABASE: &str = "redis";
 const ELECTOR: (Family, &str) = (Family::Elector, "sentinel");
 const DETECTOR: (Family, &str) = (Family::Detector, "timeout");
 const STANDBY: (Family, &str) = (Family::Standby, "hot");

@@ -7,7 +7,7 @@ use failsim_core::MAX_MEMBERS;
 use failsim_system::{Note, Severity, SourceLine};
 
 use crate::directive::Directive;
-use crate::error::{Cause, Error};
+use crate::error::{Error, FileError};
 use crate::loader::Config;
 use crate::printable::printable;
 use crate::secret::{Credentials, Secret};
@@ -54,21 +54,23 @@ pub(crate) fn read(
     for directive in config.all("sentinel monitor") {
         let monitor = Monitor::new(sentinel.clone(), &directive.line);
         if let Some(earlier) = monitors.insert(printable(&directive.arguments[0]), monitor) {
-            return Err(Cause::Duplicate(earlier.line.into()).at(&directive.line));
+            return Err(FileError::Duplicate(earlier.line.into()).at(&directive.line));
         }
     }
     if monitors.is_empty() {
         let is_replica = config.directives.iter().any(|d| d.form.name == "replicaof");
         return Err(match config.directives.iter().find(|d| d.is_sentinel_option()) {
-            Some(option) if is_replica => Cause::OptionOnDataNode.at(&option.line),
-            _ => Cause::NoMonitor.in_file(&config.file),
+            Some(option) if is_replica => FileError::OptionOnDataNode.at(&option.line),
+            _ => FileError::NoMonitor.in_file(&config.file),
         });
     }
 
     for directive in &config.directives {
         let Some(name) = directive.master() else { continue };
         let Some(monitor) = monitors.get_mut(&printable(name)) else {
-            return Err(Cause::UnknownMaster(monitors.into_keys().collect()).at(&directive.line));
+            return Err(
+                FileError::UnknownMaster(monitors.into_keys().collect()).at(&directive.line)
+            );
         };
         monitor.apply(directive)?;
         if directive.form.arguments.contains("<host>") {
@@ -162,7 +164,7 @@ pub(crate) fn apply(
         "notification-script" | "client-reconfig-script" => {
             notes.push(Note::info(line, "the script is neither run nor simulated"));
         }
-        "can-failover" => return Err(Cause::OldProtocol.at(line)),
+        "can-failover" => return Err(FileError::OldProtocol.at(line)),
         _ => {}
     }
     Ok(())
@@ -220,7 +222,7 @@ impl Monitor {
         // Port 0 stands for a template variable, which may differ from line to line.
         let is_same = |known: &Address| *known == address && address.port != 0;
         if let Some((_, earlier)) = self.replicas.iter().find(|(known, _)| is_same(known)) {
-            return Err(Cause::Duplicate(earlier.clone().into()).at(&directive.line));
+            return Err(FileError::Duplicate(earlier.clone().into()).at(&directive.line));
         }
         self.replicas.push((address, directive.line.clone()));
         self.sentinel.lists_replicas = true;
@@ -234,7 +236,7 @@ impl Monitor {
             return Ok(());
         };
         if let Some(earlier) = self.peers.iter().find(|peer| peer.id == id) {
-            return Err(Cause::Duplicate(earlier.line.clone().into()).at(&line));
+            return Err(FileError::Duplicate(earlier.line.clone().into()).at(&line));
         }
         self.peers.push(Peer { id, address: directive.address(&mut self.notes)?, line });
         self.sentinel.lists_peers = true;

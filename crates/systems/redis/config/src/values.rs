@@ -4,7 +4,7 @@ use failsim_core::Time;
 use failsim_system::Note;
 
 use crate::directive::Directive;
-use crate::error::{Cause, Error};
+use crate::error::{Error, FileError};
 use crate::sourced::Address;
 use crate::template;
 
@@ -16,8 +16,8 @@ impl Directive {
         // In a word that the line hides, what follows a `$` could be the end of a password.
         let is_safe = self.line.text.contains(word) || template::is_placeholder(word);
         match template::variable(word).filter(|_| is_safe) {
-            Some(name) => Cause::Template(name.to_owned()),
-            None => Cause::Value(expected.to_owned()),
+            Some(name) => FileError::Template(name.to_owned()),
+            None => FileError::Value(expected.to_owned()),
         }
         .at(&self.line)
     }

@@ -30,7 +30,7 @@ inventory::submit!(RigRegistration {
     detector: "timeout",
     standby: "hot",
     reconciler: "discard",
-    database: "redis",
+    database: failsim_redis_config::DATABASE,
     programs: &["redis-server", "valkey-server"],
     install: "`apt install redis-server`, `dnf install valkey` or \
               `conda install -c conda-forge valkey-server`",

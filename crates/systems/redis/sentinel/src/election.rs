@@ -29,7 +29,7 @@ impl Sentinel {
     /// `sentinelCheckObjectivelyDown`.
     pub(crate) fn check_odown(&mut self, cx: &mut Context) {
         let agreeing = || 1 + self.known().filter(|peer| peer.says_down).count();
-        let is_odown = self.monitored().is_down && agreeing() >= self.options.quorum();
+        let is_odown = self.monitored().is_down && agreeing() >= self.quorum;
         if is_odown != std::mem::replace(&mut self.is_odown, is_odown) {
             cx.log(if is_odown { "+odown" } else { "-odown" });
         }
@@ -92,7 +92,7 @@ impl Sentinel {
 
     /// Dead peers count, and a low quorum is no way round the majority.
     pub(crate) fn votes_needed(&self) -> usize {
-        majority(self.known_peers.len() + 1).max(self.options.quorum())
+        majority(self.known_peers.len() + 1).max(self.quorum)
     }
 
     /// `sentinelGetLeader`. A candidate votes on the tick on which it stands, so for itself,

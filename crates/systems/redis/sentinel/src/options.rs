@@ -1,6 +1,6 @@
 //! What a scenario can set.
 
-use failsim_core::Time;
+use failsim_core::{Time, majority};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -49,8 +49,9 @@ impl Default for Options {
 }
 
 impl Options {
-    pub(crate) fn quorum(&self) -> usize {
-        self.quorum.unwrap_or(1) as usize
+    /// Its quorum in a cluster of so many watchers.
+    pub fn quorum_among(&self, watchers: usize) -> usize {
+        self.quorum.map_or(majority(watchers), |quorum| quorum as usize)
     }
 }
 

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use failsim_core::{
-    About, Epoch, FailoverStep, Node, Problem, Promise, Set, Setup, Strategy, Time, Watcher,
-    ensure, majority,
+    About, Epoch, FailoverStep, Node, Problem, Promise, Set, Setup, Strategy, Time, Watcher, ensure,
 };
 
 use crate::denials::Denied;
@@ -15,6 +14,7 @@ use crate::options::Options;
 #[derive(Clone)]
 pub(crate) struct Sentinel {
     pub(crate) options: Options,
+    pub(crate) quorum: usize,
     /// What each watcher is denied, and what this one is.
     pub(crate) denials: Arc<[Denied]>,
     pub(crate) denied: Denied,
@@ -85,12 +85,13 @@ impl Strategy for Sentinel {
 
     /// A quorum above the number of watchers is accepted, as real Sentinels accept it.
     fn new(mut options: Options, setup: &Setup) -> Result<Self, Problem> {
-        let quorum = *options.quorum.get_or_insert(majority(setup.watchers) as u32);
+        let quorum = options.quorum_among(setup.watchers);
         ensure(quorum > 0, "quorum", "must be at least 1")?;
         ensure(options.failover_timeout > Time::ZERO, "failover_timeout", "must be above zero")?;
         let denials = Denied::of_all(&std::mem::take(&mut options.denied), setup)?.into();
         Ok(Sentinel {
             options,
+            quorum,
             denials,
             denied: Denied::default(),
             down_after: Time::ZERO,

@@ -2,8 +2,8 @@
 
 use failsim_cluster::keys as cluster;
 use failsim_core::{FaultKind, FaultSettings, Selector, Time};
-use failsim_redis_config::STRATEGIES;
 use failsim_redis_config::mapping::{DOWN_AFTER, FAILOVER_TIMEOUT, QUORUM};
+use failsim_redis_config::{DATABASE, STRATEGIES};
 use failsim_system::{ExtraFault, FaultContext, Role, SystemInfo, Words};
 
 use crate::{flags, rules};
@@ -12,6 +12,7 @@ pub(crate) static INFO: SystemInfo = SystemInfo {
     name: "redis",
     is_default: true,
     strategies: &STRATEGIES,
+    database: DATABASE,
     owns_elector: true,
     name_flag: Some(flags::MASTER),
     flags: &flags::ASSUMPTIONS,
@@ -36,6 +37,7 @@ pub(crate) static INFO: SystemInfo = SystemInfo {
         watcher: "Sentinel",
         manual_failover: "SENTINEL FAILOVER",
         console: "at the prompt of redis-cli",
+        about_placeholders: "Fill in each <placeholder>, and keep any > that stands before one.",
         about_edits: "The steps make the servers rewrite their own files. These lines are for the \
             copies that you deploy from. A running Sentinel ignores an edit to its file, and writes \
             over it.",

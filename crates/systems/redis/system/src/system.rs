@@ -8,7 +8,7 @@ use failsim_elector_sentinel::{Denial, Options};
 use failsim_redis_config::mapping::MAPPINGS;
 use failsim_redis_config::{RedisDeployment, is_config};
 use failsim_system::{
-    Assumptions, Deployment, ReadError, Refusal, Setting, System, SystemInfo, Timers,
+    AccessDenial, Assumptions, Deployment, ReadError, Setting, System, SystemInfo, Timers,
 };
 
 use crate::deployment::SentinelDeployment;
@@ -48,11 +48,11 @@ impl System for Redis {
         timers(scenario)
     }
 
-    fn refusals(&self, scenario: &Scenario) -> Vec<Refusal> {
+    fn access_denials(&self, scenario: &Scenario) -> Vec<AccessDenial> {
         // Every Sentinel's options hold the same list.
         let denials = scenario.options::<Options>().into_iter().take(1).flat_map(|own| own.denied);
         let refusal = |Denial { by, to, requests }| {
-            Refusal::between(scenario, &by, &to, format!("{requests:?}"))
+            AccessDenial::between(scenario, &by, &to, format!("{requests:?}"))
         };
         denials.filter_map(refusal).collect()
     }

@@ -11,7 +11,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use failsim_cluster::keys::WATCHERS;
+use failsim_cluster::keys::{DATABASE, WATCHERS};
 use failsim_core::{Family, FaultKind, FaultSettings, MAX_MEMBERS, Scenario, Selector, Time};
 use failsim_system::{
     Action, Argument, Assumed, Assumptions, Change, Deployment, Edit, Entry, ExtraFault,
@@ -38,6 +38,7 @@ static INFO: SystemInfo = SystemInfo {
     name: "acme",
     is_default: false,
     strategies: &[(Family::Detector, "timeout"), (Family::Elector, "raft")],
+    database: "ideal",
     owns_elector: false,
     name_flag: None,
     flags: &[KEEPERS],
@@ -56,6 +57,7 @@ static INFO: SystemInfo = SystemInfo {
         watcher: "Keeper",
         manual_failover: "acmectl switch",
         console: "in a shell",
+        about_placeholders: "Fill in each <placeholder>.",
         about_edits: "acmectl changes only the running cluster. These lines make the change last.",
         considered: "the timeout",
     },
@@ -146,6 +148,7 @@ impl Deployment for AcmeCluster {
     fn scenario(&self) -> String {
         let mut file = ScenarioFile::new(&self.name, self.timeout);
         INFO.strategies.iter().for_each(|&(family, name)| file.strategy(family, name));
+        file.key(DATABASE.path(), Entry::new(INFO.database, ""));
         file.key(WATCHERS.path(), Entry::assumed(self.keepers));
         file.key(TIMEOUT.key, Entry::from_line(self.timeout, self.timeout_line.as_ref()));
         file.finish()

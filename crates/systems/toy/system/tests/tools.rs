@@ -1,5 +1,7 @@
 //! Linking the toy is all it takes for the tools to work on its files.
 
+use failsim_core::{Document, Scenario, Time};
+use failsim_system::Timers;
 use failsim_toy as _;
 use serde_json::{Value, json};
 
@@ -136,6 +138,8 @@ fn what_does_not_fit_it_is_refused() {
         ("audit --keepers 5", "", "--keepers does not apply to Sentinel"),
         ("explain FILE --fault sentinel-loss", SHOP, "unknown fault"),
         ("audit FILE --set elector=paxos", SHOP, "an audit judges Acme as it is"),
+        ("audit FILE --set cluster.database=redis", SHOP, "an audit judges Acme as it is"),
+        ("drill FILE", SHOP, "cannot start real servers of Acme"),
         ("run FILE", SHOP, "is a config file"),
         ("list --output FILE", SHOP, "it would replace a config file"),
     ] {
@@ -148,4 +152,20 @@ fn what_does_not_fit_it_is_refused() {
 fn help_offers_its_files_flags_and_faults() {
     let help = try_failsim("audit --help", "").unwrap_err();
     assert_says(&help, &["or Acme config files", "an acme.cfg", "--keepers <N>", "keeper-stall"]);
+}
+
+#[test]
+fn the_files_of_two_systems_are_not_mixed() {
+    let folder = tempfile::tempdir().unwrap();
+    let other = folder.path().join("sentinel.conf");
+    std::fs::write(&other, "sentinel monitor shop 192.0.2.1 6379 2\n").unwrap();
+    let error = try_failsim(&format!("audit FILE {}", other.display()), SHOP).unwrap_err();
+    assert_says(&error, &["acme.cfg is a file of Acme", "give the files of one system"]);
+}
+
+#[test]
+fn the_default_timers_follow_any_detector() {
+    let text = "detector = { kind = 'missed-probes', misses = [5, 6, 7], probe_interval = '2s' }";
+    let timers = Timers::general(&Scenario::new(&Document::parse("test", text).unwrap()).unwrap());
+    assert_eq!((timers.detection, timers.longest_detection), (Time::secs(10), Time::secs(14)));
 }

@@ -138,7 +138,7 @@ impl Planner<'_, '_> {
         let (mut left_out, mut rejected) = (Vec::new(), Vec::new());
         'review: loop {
             let mut entries = improvements(repaired, &left_out)?;
-            // The dearest and the latest go first, so that the others are judged without them.
+            // Try to drop last resorts first, then later rules, so that the others are judged without them.
             entries.sort_by_key(|one| (one.remedy.need, one.remedy.is_urgent, Reverse(one.rule)));
             for entry in entries {
                 let together = self.in_plan(repaired, &left_out, &entry)?;

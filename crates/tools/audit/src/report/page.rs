@@ -60,7 +60,8 @@ impl Audit {
     fn headline(&self) -> String {
         let cluster = &self.model.cluster;
         let fact = |(label, key): &(&str, &str)| {
-            let values = Vec::from_iter(BTreeSet::from_iter(cluster.base().as_written(key)));
+            let mut values = Vec::from_iter(BTreeSet::from_iter(cluster.base().as_written(key)));
+            values.sort_by_key(String::len);
             (!values.is_empty()).then(|| format!("{label} {}", values.join(" or ")))
         };
         let facts: Vec<_> = cluster.system.info().headline.iter().filter_map(fact).collect();
@@ -176,7 +177,7 @@ impl Audit {
             if self.plan.procedure.steps.is_empty() { &self.rows } else { &self.plan.rows[1] };
         let fatal: Vec<_> = last
             .iter()
-            .filter(|row| row.has_dead_end())
+            .filter(|row| row.has_unrecovered_run())
             .map(|row| row.fault.name.to_owned())
             .collect();
         if !fatal.is_empty() {

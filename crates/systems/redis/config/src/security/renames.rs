@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use failsim_system::{Note, SourceLine};
 
 use crate::command::{self, Command};
-use crate::error::{Cause, Error};
+use crate::error::{Error, FileError};
 use crate::loader::Config;
 use crate::secret::Secret;
 use crate::template;
@@ -22,7 +22,7 @@ impl Renames {
     ) -> Result<(), Error> {
         let Some(command) = Command::named(command) else { return Ok(()) };
         match self.0.insert(command, (Secret::command(name), line.clone())) {
-            Some((_, earlier)) => Err(Cause::Duplicate(earlier.into()).at(line)),
+            Some((_, earlier)) => Err(FileError::Duplicate(earlier.into()).at(line)),
             None => Ok(()),
         }
     }

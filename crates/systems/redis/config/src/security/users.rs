@@ -8,7 +8,7 @@ use failsim_system::{Note, SourceLine};
 use super::user::{BadRule, User};
 use crate::command;
 use crate::directive::Directive;
-use crate::error::{Cause, Error};
+use crate::error::{Error, FileError};
 use crate::loader::Config;
 use crate::secret::{Credentials, Secret};
 
@@ -52,7 +52,7 @@ impl Users {
 
         if let Some(acl) = &config.acl {
             if let Some(user) = declared.first() {
-                return Err(Cause::UsersInTwoPlaces.at(&user.line));
+                return Err(FileError::UsersInTwoPlaces.at(&user.line));
             }
             (users.file, users.are_unread) = (acl.file.clone(), acl.file.is_none());
             declared = acl.users.iter().collect();
@@ -68,12 +68,14 @@ impl Users {
         for Directive { arguments, line, .. } in declared {
             let name = Secret::new(&arguments[0]);
             if let Some(earlier) = seen.insert(&arguments[0], line) {
-                return Err(Cause::Duplicate(earlier.clone().into()).at(line));
+                return Err(FileError::Duplicate(earlier.clone().into()).at(line));
             }
             let mut user = User::new(name, Some(line.clone()), has_all_channels);
             match user.apply(arguments[1..].iter().map(String::as_str)) {
                 Ok(()) => {}
-                Err(BadRule::Invalid(remedy)) => return Err(Cause::Value(remedy.into()).at(line)),
+                Err(BadRule::Invalid(remedy)) => {
+                    return Err(FileError::Value(remedy.into()).at(line));
+                }
                 Err(BadRule::Template) => {
                     users.are_unread = true;
                     let message = "a rule is a template variable; give the rendered file";
