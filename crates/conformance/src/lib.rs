@@ -17,8 +17,8 @@ use failsim_redis_database as _;
 use failsim_report::Markup;
 use failsim_standbys as _;
 
-pub use bugs::{Bug, assert_caught};
-pub use exhaustive::{Bounds, is_safe_within};
+pub use bugs::{Bug, assert_caught, check_with};
+pub use exhaustive::{Bounds, Exploration, explore, is_safe_within};
 
 /// Defines a test for each check of the suite, for the elector of this name.
 #[macro_export]

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use failsim_check::{
-    Check, Counterexample, DEFAULT_SCHEDULES, FaultChoice, Property, small_cluster,
+    Check, Counterexample, DEFAULT_SCHEDULES, FaultChoice, Property, Replay, small_cluster,
 };
 use failsim_core::Scenario;
 use failsim_explain::{Focus, Story};
@@ -34,13 +34,13 @@ pub struct Args {
     /// all]
     #[arg(long = "faults", value_name = "KIND,...", value_delimiter = ',')]
     kinds: Vec<FaultChoice>,
-    /// How many schedules to try
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_SCHEDULES, value_parser = input::runs)]
-    runs: u64,
+    /// How many schedules to try, or seeds to replay [default: 20000, or fewer replays if long]
+    #[arg(long, value_name = "N", value_parser = input::runs)]
+    runs: Option<u64>,
     #[command(flatten)]
     seeds: SeedArgs,
-    /// Judge one run of the scenario, with its own faults and seed, in one line of text
-    #[arg(long, requires = "scenario", conflicts_with_all = ["kinds", "runs", "seed", "output", "format", "html"])]
+    /// Judge the scenario's own faults, with its seed and those after it, in one line of text
+    #[arg(long, requires = "scenario", conflicts_with_all = ["kinds", "output", "format", "html"])]
     replay: bool,
     /// Where to save a counterexample [default: a new file named after it]
     #[arg(long, value_name = "FILE")]
@@ -58,33 +58,34 @@ impl Args {
         let mut document =
             self.scenario.as_deref().map_or_else(|| Ok(small_cluster()), input::open)?;
         self.changes.apply(&mut document)?;
+        let scenario = Scenario::new(&document)?;
+        let usual = if self.replay { Replay::seeds(&scenario).count } else { DEFAULT_SCHEDULES };
+        let runs = self.runs.unwrap_or(usual);
         let check = Check {
             may_vary_cluster: self.scenario.is_none(),
             properties: self.properties,
             kinds: self.kinds,
-            seeds: Seeds { first: self.seeds.first(&Scenario::new(&document)?), count: self.runs },
+            seeds: Seeds { first: self.seeds.first(&scenario), count: runs },
             threads: self.seeds.threads(),
             ..Check::new(document)
         };
         if self.replay {
-            let breach = check.replay()?;
-            let broken =
-                breach.as_ref().map(|b| format!("Broken: {}. {}.", b.property.name(), b.detail));
-            return Exit::after(
-                writeln!(out, "{}", broken.as_deref().unwrap_or("Held.")),
-                breach.is_none(),
-            );
+            let replay = check.replay()?;
+            return Exit::after(writeln!(out, "{replay}"), matches!(replay, Replay::Held { .. }));
         }
         // Opened only to refuse a bad name before the search.
         self.output.as_deref().map(open_counterexample).transpose()?;
-        let (html, progress) = (self.html.open()?, output::progress(self.runs));
+        let (html, progress) = (self.html.open()?, output::progress(runs));
         let findings = check.search(|played| progress.inc(played))?.shrink()?;
         drop(progress);
         let saved = findings.counterexample.as_ref().map(|example| save(example, self.output));
         let saved = saved.transpose()?.unwrap_or_default();
         html.write(|| {
             let mut html = findings.html_page(&saved);
-            if let Some(example) = &findings.counterexample {
+            // A run that panics cannot be drawn.
+            if let Some(example) = &findings.counterexample
+                && example.breach.property != Property::NoPanic
+            {
                 let scenario = Scenario::new(&example.document)?;
                 html.figures = Story::for_diagram(&scenario, scenario.seed, Focus::default())?
                     .figures("The counterexample");

@@ -23,7 +23,10 @@ fn bullys_double_winner_shrinks_to_two_faults_that_replay() {
     let replay =
         |flags| failsim(&format!("check s.toml --replay{flags}"), &[("s.toml", &scenario)]);
     assert!(replay("").status == 1 && replay("").out.contains(found["detail"].as_str().unwrap()));
-    assert_eq!(replay(" --elector paxos --property agreement").status, 0);
+    let held = replay(" --elector paxos --property agreement --runs 300");
+    assert!(held.status == 0 && held.out.starts_with("Held. Nothing broke in 300 runs"));
+    let later = replay(" --seed 5000");
+    assert!(later.status == 1 && later.out.contains("Seed 50"), "{}", later.out);
     assert_eq!(broken("--elector bully --threads 3").1, scenario);
     output("check --elector bully --faults crash --runs 500", &[]);
 }
@@ -97,11 +100,21 @@ fn a_bad_network_is_outside_what_bully_assumes() {
 
 #[test]
 fn a_replay_that_ends_too_soon_gives_no_verdict_on_recovery() {
-    let ran = failsim("check crash --replay --set faults.0.at=59s", &[]);
+    let ran = failsim("check crash --replay --set faults.0.at=59s --runs 9", &[]);
     assert!(ran.status == 2 && ran.err.contains("too soon"), "{}", ran.err);
 }
 
 #[test]
 fn the_search_starts_from_the_scenarios_seed() {
     assert_eq!(broken("--elector bully --set seed=500").1, broken("--elector bully --seed 500").1);
+}
+
+#[test]
+fn explain_shows_a_duplicate_as_the_networks_doing() {
+    let told = |chance| {
+        let flags = format!("--elector paxos --set network.duplication={chance}");
+        output(&format!("explain crash {flags} --show all --format csv"), &[])
+    };
+    assert!(told(0.5).contains("receives the network's duplicate of Prepare"));
+    assert!(!told(0.0).contains("duplicate"));
 }

@@ -1,9 +1,14 @@
 //! Searches seeded random schedules of faults for a broken property, and shrinks what it finds.
 
 mod check;
+mod determinism;
 mod fault;
 mod generate;
+mod panics;
+mod play;
 mod property;
+mod record;
+mod replay;
 mod report;
 mod schedule;
 mod search;
@@ -11,7 +16,9 @@ mod shrink;
 mod story;
 
 pub use check::{Check, DEFAULT_SCHEDULES, small_cluster};
+pub use determinism::Divergence;
 pub use fault::FaultChoice;
 pub use property::{Breach, Property};
+pub use replay::Replay;
 pub use search::Findings;
 pub use shrink::Counterexample;

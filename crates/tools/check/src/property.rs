@@ -1,6 +1,7 @@
 //! What must hold of a run.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::str::FromStr;
 
 use failsim_core::{Event, Family, Journal, Outcome, Problem, Promise, Scenario, Time, Watcher};
@@ -16,6 +17,8 @@ pub enum Property {
     NoLoss,
     /// Writes resume after the faults, if enough is left running.
     Recovery,
+    /// No strategy panics. It is judged whatever else is.
+    NoPanic,
 }
 
 /// How a property broke.
@@ -29,14 +32,36 @@ pub struct Breach {
     pub detail: String,
 }
 
+impl Breach {
+    /// Whether both show one bug. Panics do if they are raised at one place.
+    pub(crate) fn is_like(&self, other: &Breach) -> bool {
+        let [mine, theirs] = [self, other].map(|breach| breach.detail.split(": ").next());
+        self.property == other.property && (self.property != Property::NoPanic || mine == theirs)
+    }
+}
+
+impl fmt::Display for Breach {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Broken: {}. {}.", self.property.name(), self.detail.trim_end_matches('.'))
+    }
+}
+
 impl Property {
     /// Every property.
-    pub const ALL: [Property; 4] =
-        [Property::Agreement, Property::OnePrimary, Property::NoLoss, Property::Recovery];
+    pub const ALL: [Property; 5] = {
+        use Property::*;
+        [Agreement, OnePrimary, NoLoss, Recovery, NoPanic]
+    };
 
     /// What flags call it.
     pub fn name(self) -> &'static str {
-        ["agreement", "one-primary", "no-loss", "recovery"][self as usize]
+        match self {
+            Property::Agreement => "agreement",
+            Property::OnePrimary => "one-primary",
+            Property::NoLoss => "no-loss",
+            Property::Recovery => "recovery",
+            Property::NoPanic => "no-panic",
+        }
     }
 
     /// The promises by which a strategy vouches for it.
@@ -45,7 +70,7 @@ impl Property {
             Property::Agreement => &[Promise::Agreement, Promise::SoleRight],
             Property::NoLoss => &[Promise::NoLoss],
             Property::Recovery => &[Promise::Recovery],
-            Property::OnePrimary => &[],
+            Property::OnePrimary | Property::NoPanic => &[],
         }
     }
 
@@ -69,6 +94,8 @@ impl Property {
         let lacks_epochs =
             scenario.strategy(Family::Elector).about.promises.contains(&Promise::SoleRight);
         match self {
+            // A run that has an outcome did not panic.
+            Property::NoPanic => None,
             Property::Agreement if lacks_epochs => two_holders(journal),
             Property::Agreement => two_winners(journal),
             Property::OnePrimary => {
@@ -99,15 +126,6 @@ impl FromStr for Property {
             Property::ALL.into_iter().find(|property| property.name().eq_ignore_ascii_case(name));
         found.ok_or_else(|| Problem::unknown("property", name, Property::ALL.map(Property::name)))
     }
-}
-
-pub(crate) fn first_breach(
-    properties: &[Property],
-    scenario: &Scenario,
-    outcome: &Outcome,
-    journal: &Journal,
-) -> Option<Breach> {
-    properties.iter().find_map(|property| property.breach(scenario, outcome, journal))
 }
 
 fn two_winners(journal: &Journal) -> Option<(Option<Time>, String)> {

@@ -5,6 +5,8 @@ use failsim_core::{Assumption, Family, Promise, Scenario};
 use failsim_report::{HtmlPage, JSON_VERSION, Page, command_line, listed, share};
 use serde_json::{Value, json};
 
+use crate::determinism::Divergence;
+use crate::property::Property;
 use crate::search::Findings;
 use crate::shrink::Counterexample;
 
@@ -43,6 +45,9 @@ impl Findings {
 
     fn blame(&self, example: &Counterexample) -> String {
         match self.broken_assumptions(example) {
+            _ if example.breach.property == Property::NoPanic => {
+                "No strategy should panic, whatever the faults.".into()
+            }
             None => "None of these strategies promises this property.".into(),
             Some((name, broken)) if broken.is_empty() => {
                 format!("The faults lie within what `{name}` assumes, so its promise is broken.")
@@ -60,6 +65,12 @@ impl Findings {
         let strategies = texts(
             self.scenario.strategies().iter().map(|s| format!("{} {}", s.family(), s.about.name)),
         );
+        if let Some(divergence) = &self.divergence {
+            page.heading("No verdict: a strategy is not deterministic");
+            page.paragraph(format!("{}. {divergence}", strategies.join(", ")));
+            page.paragraph(Divergence::ADVICE);
+            return page;
+        }
         let Some(example) = &self.counterexample else {
             let properties = texts(self.check.properties.iter().map(|property| property.name()));
             page.heading(match self.failed_over {
@@ -75,7 +86,7 @@ impl Findings {
             return page;
         };
         let Counterexample { breach, schedule, faults_at_first, story, .. } = example;
-        page.heading(format!("Broken: {}. {}.", breach.property.name(), breach.detail));
+        page.heading(breach.to_string());
         page.paragraph(format!(
             "{}. Found in schedule {}, and shrunk from {faults_at_first} faults to {}, with watchers: {}, replicas: {}.",
             strategies.join(", "), self.schedules, schedule.faults.len(), schedule.watchers, schedule.replicas
@@ -84,7 +95,12 @@ impl Findings {
         page.paragraph(format!("{} To replay it, and to see why:", self.blame(example)));
         page.code(vec![
             command_line(["check", file, "--replay", "--property", breach.property.name()]),
-            command_line(["explain", file]),
+            match breach.property {
+                Property::NoPanic => {
+                    format!("RUST_BACKTRACE=1 {}", command_line(["explain", file]))
+                }
+                _ => command_line(["explain", file]),
+            },
         ]);
         page
     }
@@ -127,6 +143,7 @@ impl Findings {
             "schedules": self.schedules,
             "failed_over": self.failed_over,
             "holds": self.holds(),
+            "not_deterministic": self.divergence.as_ref().map(ToString::to_string),
             "counterexample": counterexample,
         })
     }

@@ -2,11 +2,11 @@
 
 use failsim_cluster::keys::{AFTERMATH, REPLICAS, WATCHERS};
 use failsim_core::keys::{DUPLICATION, DURATION, FAULTS, SEED};
-use failsim_core::{Document, Event, Journal, Probability, Scenario, ScenarioError, Time};
+use failsim_core::{Probability, ScenarioError, Time};
 
 use crate::check::Check;
 use crate::fault::Fault;
-use crate::property::{self, Breach, Property};
+use crate::play::Prepared;
 
 /// One schedule of faults, and the cluster that it strikes.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,19 +20,6 @@ pub(crate) struct Schedule {
     pub(crate) recovery_time: Time,
     /// Ends the run sooner, once it is known when the property breaks.
     pub(crate) cutoff: Time,
-}
-
-/// A schedule as a scenario.
-pub(crate) struct Prepared {
-    pub(crate) document: Document,
-    pub(crate) scenario: Scenario,
-}
-
-pub(crate) struct Played {
-    pub(crate) breach: Option<Breach>,
-    pub(crate) has_failed_over: bool,
-    pub(crate) undone_writes: u64,
-    pub(crate) journal: Journal,
 }
 
 impl Schedule {
@@ -55,18 +42,6 @@ impl Schedule {
         if self.doubles_datagrams {
             document.put(DUPLICATION, Probability::percent(20), origin)?;
         }
-        Ok(Prepared { scenario: Scenario::with(&document, &check.given)?, document })
-    }
-}
-
-impl Prepared {
-    pub(crate) fn play(&self, seed: u64, properties: &[Property]) -> Played {
-        let (outcome, journal) = self.scenario.simulator().milestones(seed);
-        let breach = property::first_breach(properties, &self.scenario, &outcome, &journal);
-        // An operator's order tests no elector.
-        let has_failed_over = outcome.real_failovers + outcome.false_failovers > 0
-            && journal.iter().any(|(_, event)| matches!(event, Event::Won { .. }));
-        let undone_writes = outcome.write_totals.unwrap_or_default().reconciled.undone;
-        Played { breach, has_failed_over, undone_writes, journal }
+        Prepared::new(document, &check.given)
     }
 }

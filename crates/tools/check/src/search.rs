@@ -1,13 +1,19 @@
 //! Plays schedules until one breaks a property.
 
-use failsim_core::{Event, Problem, Scenario, ScenarioError, Time};
+use failsim_core::{Scenario, ScenarioError};
 use failsim_study::{Seeds, in_order};
 
 use crate::check::Check;
+use crate::determinism::{Divergence, divergence};
 use crate::generate;
-use crate::property::{self, Breach, Property};
-use crate::schedule::{Played, Schedule};
+use crate::play::Played;
+use crate::property::Breach;
+use crate::record::Depth;
+use crate::schedule::Schedule;
 use crate::shrink::{self, Counterexample};
+
+/// How many schedules are played twice before a search, to see that the strategies are deterministic.
+const PLAYED_TWICE: u64 = 100;
 
 /// What a search found.
 pub struct Findings {
@@ -20,6 +26,8 @@ pub struct Findings {
     pub(crate) found: Option<(Schedule, Breach)>,
     /// That breach as [`Findings::shrink`] has left it.
     pub counterexample: Option<Counterexample>,
+    /// Proof that a strategy is not deterministic. There is no counterexample then.
+    pub divergence: Option<Divergence>,
 }
 
 impl Check {
@@ -29,18 +37,32 @@ impl Check {
     /// If the document is no valid scenario with real nodes.
     pub fn search(mut self, mut on_progress: impl FnMut(u64)) -> Result<Findings, ScenarioError> {
         let scenario = self.complete()?;
+        for (seed, schedules) in self.seeds.iter().zip(1..=PLAYED_TWICE) {
+            if let divergence @ Some(_) =
+                self.repeat(&generate::draw(seed, &scenario, &self), None)?
+            {
+                let (found, counterexample) = (None, None);
+                return Ok(Findings {
+                    check: self,
+                    scenario,
+                    schedules,
+                    failed_over: 0,
+                    found,
+                    counterexample,
+                    divergence,
+                });
+            }
+        }
         let check = &self;
         let search = |seeds: Seeds| {
             let (mut played, mut failed_over) = (0, 0);
             for seed in seeds.iter() {
                 played += 1;
                 match check.try_seed(seed, &scenario) {
-                    Ok((_, Played { breach: None, has_failed_over, .. })) => {
-                        failed_over += u64::from(has_failed_over)
-                    }
                     Ok((schedule, Played { breach: Some(breach), .. })) => {
                         return (played, failed_over, Some(Ok((schedule, breach))));
                     }
+                    Ok((_, run)) => failed_over += u64::from(run.has_failed_over()),
                     Err(error) => return (played, failed_over, Some(Err(error))),
                 }
             }
@@ -58,31 +80,28 @@ impl Check {
             },
         );
         let found = stopped.err().transpose()?;
-        Ok(Findings { found, counterexample: None, check: self, scenario, schedules, failed_over })
+        let divergence = match &found {
+            Some((schedule, breach)) => self.repeat(schedule, Some(breach))?,
+            None => None,
+        };
+        let found = found.filter(|_| divergence.is_none());
+        Ok(Findings {
+            found,
+            counterexample: None,
+            divergence,
+            check: self,
+            scenario,
+            schedules,
+            failed_over,
+        })
     }
 
-    /// Plays the document with its own faults and seed, and says what breaks.
-    ///
-    /// # Errors
-    /// As [`Check::search`], or if writes have not resumed and recovery has not had its time.
-    pub fn replay(mut self) -> Result<Option<Breach>, ScenarioError> {
-        let scenario = self.complete()?;
-        let (outcome, journal) = scenario.simulator().milestones(scenario.seed);
-        let breach = property::first_breach(&self.properties, &scenario, &outcome, &journal);
-        let is_fault =
-            |event: &Event| matches!(event, Event::FaultBegan { .. } | Event::FaultEnded { .. });
-        let healed_at = journal.iter().rfind(|(_, event)| is_fault(event)).map(|(at, _)| *at);
-        let needed = healed_at.unwrap_or_default() + generate::recovery_time(&scenario);
-        if breach.as_ref().is_some_and(|breach| breach.property == Property::Recovery)
-            && outcome.length < needed
-        {
-            let message = format!(
-                "the run ends too soon to judge recovery; give it {}",
-                needed.ceil(Time::secs(1))
-            );
-            return Err(self.document.locate(Problem::new(message).under("duration")));
-        }
-        Ok(breach)
+    fn repeat(
+        &self,
+        schedule: &Schedule,
+        known: Option<&Breach>,
+    ) -> Result<Option<Divergence>, ScenarioError> {
+        divergence(&schedule.prepare(self)?.document, schedule.seed, known, self)
     }
 
     /// Plays the schedule of one seed, and then again with a fault aimed at what it showed.
@@ -92,11 +111,11 @@ impl Check {
         scenario: &Scenario,
     ) -> Result<(Schedule, Played), ScenarioError> {
         let play = |schedule: Schedule| {
-            Ok((schedule.prepare(self)?.play(seed, &self.properties), schedule))
+            Ok((schedule.prepare(self)?.play(seed, &self.properties, Depth::Milestones), schedule))
         };
         let (mut played, mut schedule) = play(generate::draw(seed, scenario, self))?;
         if played.breach.is_none()
-            && let Some(aimed) = generate::aim(&schedule, &played.journal, &self.kinds)
+            && let Some(aimed) = generate::aim(&schedule, &played.record.journal, &self.kinds)
         {
             (played, schedule) = play(aimed)?;
         }
@@ -107,7 +126,12 @@ impl Check {
 impl Findings {
     /// Whether nothing broke, in a search that did see failovers.
     pub fn holds(&self) -> bool {
-        self.found.is_none() && self.failed_over > 0
+        self.found.is_none() && self.divergence.is_none() && self.failed_over > 0
+    }
+
+    /// What broke, as the search found it.
+    pub fn breach(&self) -> Option<&Breach> {
+        self.found.as_ref().map(|(_, breach)| breach)
     }
 
     /// Makes a counterexample of the breach, if there was one.
@@ -115,11 +139,10 @@ impl Findings {
     /// # Errors
     /// As [`Check::search`].
     pub fn shrink(mut self) -> Result<Findings, ScenarioError> {
-        let shrunk = self
-            .found
-            .clone()
-            .map(|(schedule, breach)| shrink::shrink(schedule, breach, &self.check));
-        self.counterexample = shrunk.transpose()?;
+        let Some((schedule, breach)) = self.found.clone() else { return Ok(self) };
+        let example = shrink::shrink(schedule, breach, &self.check)?;
+        self.divergence = self.check.repeat(&example.schedule, Some(&example.breach))?;
+        self.counterexample = self.divergence.is_none().then_some(example);
         Ok(self)
     }
 }

@@ -5,7 +5,8 @@ use failsim_core::{Document, ScenarioError, Time, keys};
 use crate::check::Check;
 use crate::fault::{Fault, FaultChoice, Victim};
 use crate::property::Breach;
-use crate::schedule::{Played, Schedule};
+use crate::record::Depth;
+use crate::schedule::Schedule;
 use crate::story::story;
 
 /// Any change shifts the random draws of every later message, so a smaller schedule gets this many
@@ -37,11 +38,14 @@ pub(crate) fn shrink(
     check: &Check,
 ) -> Result<Counterexample, ScenarioError> {
     let (faults_at_first, property) = (schedule.faults.len(), [breach.property]);
+    let original = breach.clone();
     let still_breaks = |smaller: Schedule| {
         let prepared = smaller.prepare(check).ok()?;
         let mut seeds = (0..SEEDS_TRIED).map(|offset| smaller.seed.wrapping_add(offset));
-        let (seed, breach) =
-            seeds.find_map(|seed| Some((seed, prepared.play(seed, &property).breach?)))?;
+        let (seed, breach) = seeds.find_map(|seed| {
+            let breach = prepared.play(seed, &property, Depth::Milestones).breach?;
+            breach.is_like(&original).then_some((seed, breach))
+        })?;
         Some((Schedule { seed, ..smaller }, breach))
     };
     // After a success the search goes on where it was, and it ends after a whole pass without one.
@@ -55,8 +59,9 @@ pub(crate) fn shrink(
         }
     }
     let mut prepared = schedule.prepare(check)?;
-    let Played { journal, undone_writes, .. } = prepared.play(schedule.seed, &property);
-    let story = story(&schedule, &breach, &journal);
+    let played = prepared.play(schedule.seed, &property, Depth::Contents);
+    let (story, undone_writes) =
+        (story(&schedule, &breach, &played.record), played.undone_writes());
     let description = format!("Breaks {}: {}", breach.property.name(), breach.detail);
     prepared.document.put(keys::DESCRIPTION, description, "the counterexample")?;
     Ok(Counterexample {

@@ -1,31 +1,120 @@
 //! Tells a counterexample in a few lines.
 
-use failsim_core::{Event, Journal, Time};
+use std::collections::{BTreeMap, BTreeSet};
+
+use failsim_core::{Event, Set, Time, Watcher};
 
 use crate::fault::{Fault, FaultChoice};
-use crate::property::{Breach, seconds};
+use crate::property::{Breach, Property, seconds};
+use crate::record::{Record, Step, Transit};
 use crate::schedule::Schedule;
 
 /// How many of the wins and promotions before the breach a story tells.
 const EVENTS_TOLD: usize = 6;
+/// How many messages it tells of, shared between the steps that make up the breach.
+const MESSAGES_TOLD: usize = 12;
+/// How many characters of a message it shows.
+const LONGEST_CONTENT: usize = 140;
 
 /// The faults and what came of them, a line each.
-pub(crate) fn story(schedule: &Schedule, breach: &Breach, journal: &Journal) -> Vec<String> {
-    let until = breach.at.unwrap_or(Time::NEVER);
-    let events =
-        journal.iter().rev().filter(|(at, _)| *at <= until).filter_map(|(at, event)| match event {
-            Event::Won { watcher, epoch } => Some((*at, format!("{watcher} wins epoch {epoch}"))),
+pub(crate) fn story(schedule: &Schedule, breach: &Breach, record: &Record) -> Vec<String> {
+    let end = end_of(breach, record);
+    let milestone = |position: usize| {
+        let words = match event_at(record, position)? {
+            Event::Won { watcher, epoch } => format!("{watcher} wins epoch {epoch}"),
             Event::Promoted { view } => {
-                Some((*at, format!("{} is promoted in epoch {}", view.primary, view.epoch)))
+                format!("{} is promoted in epoch {}", view.primary, view.epoch)
             }
-            Event::Demoted { node } => Some((*at, format!("{node} is demoted"))),
-            _ => None,
-        });
-    let mut lines: Vec<_> = events.take(EVENTS_TOLD).collect();
-    lines.extend(schedule.faults.iter().rev().map(|fault| (fault.at, describe(fault))));
-    lines.reverse();
+            Event::Demoted { node } => format!("{node} is demoted"),
+            _ => return None,
+        };
+        Some((position, words))
+    };
+    let mut told: BTreeMap<_, _> = (0..end).rev().filter_map(milestone).take(EVENTS_TOLD).collect();
+    let culprits = culprits(breach, record, end, schedule.watchers);
+    for &(position, watchers) in &culprits {
+        told.extend(milestone(position));
+        let causes = causes(record, position, watchers).take(MESSAGES_TOLD / culprits.len());
+        told.extend(causes.map(|(position, message)| (position, reading(message))));
+    }
+    let faults = schedule.faults.iter().map(|fault| (fault.at, describe(fault)));
+    let steps = told.into_iter().map(|(position, line)| (record.steps[position].0, line));
+    let mut lines: Vec<_> = faults.chain(steps).collect();
     lines.sort_by_key(|(at, _)| *at);
     lines.into_iter().map(|(at, line)| format!("{:>9}  {line}", seconds(at))).collect()
+}
+
+fn event_at(record: &Record, position: usize) -> Option<&Event> {
+    let Step::Event(index) = record.steps[position].1 else { return None };
+    Some(&record.journal[index].1)
+}
+
+/// How many steps there are up to the breach. Some events are told only as a run ends.
+fn end_of(breach: &Breach, record: &Record) -> usize {
+    let is_later = |(at, _): &(Time, Step)| breach.at.is_some_and(|until| *at > until);
+    record.steps.iter().position(is_later).unwrap_or(record.steps.len())
+}
+
+/// The steps that make up the breach, each with the watchers whose past explains it.
+fn culprits(
+    breach: &Breach,
+    record: &Record,
+    end: usize,
+    watchers: usize,
+) -> Vec<(usize, Set<Watcher>)> {
+    let mut wins = (0..end).rev().filter_map(|position| match *event_at(record, position)? {
+        Event::Won { watcher, epoch } => Some((position, Set::only(watcher), epoch)),
+        _ => None,
+    });
+    let wins = match breach.property {
+        Property::Agreement => {
+            let last = wins.next();
+            let mut rivals = wins.filter(|win| last.is_some_and(|last| last.1 != win.1));
+            let same_epoch = rivals.clone().find(|win| last.is_some_and(|last| last.2 == win.2));
+            [last, same_epoch.or_else(|| rivals.next())]
+        }
+        Property::OnePrimary | Property::NoLoss => [wins.next(), None],
+        Property::Recovery => [None, None],
+        _ => {
+            return end
+                .checked_sub(1)
+                .map(|last| (last, Set::first(watchers)))
+                .into_iter()
+                .collect();
+        }
+    };
+    wins.into_iter().flatten().map(|(position, winner, _)| (position, winner)).collect()
+}
+
+/// The messages in the causal past of a step, the latest first, with where each was read.
+///
+/// Those that a watcher sent to itself are left out, and so are routine ones but the last.
+fn causes(
+    record: &Record,
+    position: usize,
+    mut reached: Set<Watcher>,
+) -> impl Iterator<Item = (usize, &Transit)> {
+    let mut read = BTreeSet::new();
+    (0..=position).rev().filter_map(move |position| match record.steps[position].1 {
+        Step::Read(index) if reached.contains(record.messages[index].to) => {
+            let (message, is_last) = (&record.messages[index], read.is_empty());
+            read.insert(index);
+            let is_told = is_last || !message.is_routine && message.from != message.to;
+            is_told.then_some((position, message))
+        }
+        Step::Sent(index) if read.contains(&index) => {
+            reached.insert(record.messages[index].from);
+            None
+        }
+        _ => None,
+    })
+}
+
+fn reading(Transit { from, to, sent_at, content, is_duplicate, .. }: &Transit) -> String {
+    let mut shown: String = content.chars().take(LONGEST_CONTENT).collect();
+    shown += if shown.len() < content.len() { "..." } else { "" };
+    let what = if *is_duplicate { "the network's duplicate of " } else { "" };
+    format!("{to} reads {what}{shown}, sent by {from} at {}", seconds(*sent_at))
 }
 
 fn describe(fault: &Fault) -> String {

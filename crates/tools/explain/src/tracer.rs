@@ -36,6 +36,10 @@ pub(crate) struct Tracer {
     last_read: Vec<Option<(SentMessage, Timestamps)>>,
     /// When each message that is not routine was last sent, by its ends and its content.
     sent_at: BTreeMap<(Process, Process, String), Time>,
+    /// Whether the network duplicates datagrams.
+    may_double: bool,
+    /// If so, the message that has just been sent. A duplicate is told of straight after it.
+    just_sent: Option<(Time, Process, Process, String)>,
     journal: Journal,
     entries: Vec<TracedEvent>,
     max_entries: usize,
@@ -61,6 +65,7 @@ struct SentMessage {
     to: usize,
     content: String,
     is_routine: bool,
+    is_duplicate: bool,
 }
 
 impl Tracer {
@@ -88,6 +93,8 @@ impl Tracer {
             events: 0,
             in_flight: BTreeMap::new(),
             sent_at: BTreeMap::new(),
+            may_double: scenario.network_settings.duplication.fraction() > 0.0,
+            just_sent: None,
             journal: Journal::default(),
             entries: Vec::new(),
         }
@@ -165,10 +172,14 @@ impl Tracer {
         }
     }
 
-    fn keep_send(&mut self, SentMessage { sent, to, content, .. }: &SentMessage, detail: Detail) {
+    fn keep_send(&mut self, message: &SentMessage, detail: Detail) {
+        let SentMessage { sent, to, content, is_duplicate, .. } = message;
         if self.wants(sent.number, sent.at, detail) {
-            let (lane, words) =
-                (sent.lamport.process, format!("sends {content} to {}", self.lanes.names[*to]));
+            let (lane, receiver) = (sent.lamport.process, &self.lanes.names[*to]);
+            let words = match is_duplicate {
+                true => format!("has its {content} to {receiver} duplicated by the network"),
+                false => format!("sends {content} to {receiver}"),
+            };
             let entry =
                 self.entry(sent, Description { lane, kind: EventKind::Send, words, detail });
             self.entries.push(TracedEvent { to: Some(*to), ..entry });
@@ -177,13 +188,14 @@ impl Tracer {
 
     fn keep_receipt(
         &mut self,
-        SentMessage { sent, to, content, .. }: &SentMessage,
+        SentMessage { sent, to, content, is_duplicate, .. }: &SentMessage,
         read: &Timestamps,
         detail: Detail,
     ) {
         if self.wants(read.number, read.at, detail) {
+            let what = if *is_duplicate { "the network's duplicate of " } else { "" };
             let words =
-                format!("receives {content} from {}", self.lanes.names[sent.lamport.process]);
+                format!("receives {what}{content} from {}", self.lanes.names[sent.lamport.process]);
             let entry = self
                 .entry(read, Description { lane: *to, kind: EventKind::Receive, words, detail });
             self.entries.push(TracedEvent { sent_as: Some(sent.number), ..entry });
@@ -199,6 +211,7 @@ impl SentMessage {
 
 impl Observer for Tracer {
     fn see(&mut self, at: Time, event: Event) {
+        self.just_sent = None;
         if let Some(description) = self.narrator.describe(at, &event).filter(|_| !self.is_full()) {
             let is_effect = |(_, read): &mut (SentMessage, Timestamps)| {
                 read.at == at && description.detail == Detail::Milestones
@@ -216,6 +229,7 @@ impl Observer for Tracer {
     }
 
     fn dropped(&mut self, tag: u32) {
+        self.just_sent = None;
         self.in_flight.remove(&tag);
     }
 
@@ -224,6 +238,9 @@ impl Observer for Tracer {
             return 0;
         }
         let sent = self.stamp(self.lanes.of(from), at, None);
+        let this = self.may_double.then(|| (at, from, to, format!("{content:?}")));
+        let is_duplicate = this.is_some() && this == self.just_sent;
+        self.just_sent = this.filter(|_| !is_duplicate);
         let is_whole = !is_routine || self.focus.detail == Detail::All;
         let content = if is_whole { format!("{content:?}") } else { name_of(content) };
         let is_routine = is_routine
@@ -233,7 +250,7 @@ impl Observer for Tracer {
                 .is_some_and(|last| at - last < REPEAT_TIME);
         let (tag, message) = (
             (sent.number % u64::from(u32::MAX)) as u32 + 1,
-            SentMessage { sent, to: self.lanes.of(to), content, is_routine },
+            SentMessage { sent, to: self.lanes.of(to), content, is_routine, is_duplicate },
         );
         self.keep_send(&message, message.detail());
         self.in_flight.insert(tag, message);
@@ -241,6 +258,7 @@ impl Observer for Tracer {
     }
 
     fn received(&mut self, at: Time, tag: u32) {
+        self.just_sent = None;
         let Some(message) = self.in_flight.remove(&tag) else { return };
         let (to, read) = (message.to, self.stamp(message.to, at, Some(&message.sent)));
         self.keep_receipt(&message, &read, message.detail());

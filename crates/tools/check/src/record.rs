@@ -1,0 +1,149 @@
+//! Keeps what happens in a run, with the messages between watchers, even if the run panics.
+
+use std::fmt::{self, Debug, Write};
+use std::sync::mpsc::{self, Sender};
+
+use failsim_core::{Event, Journal, Message, Observer, Outcome, Process, Scenario, Time, Watcher};
+
+use crate::panics::{self, Panic};
+
+/// How much of a run is recorded. Each costs more than the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Depth {
+    /// Faults and failovers.
+    Milestones,
+    /// Also what each message said.
+    Contents,
+}
+
+/// A message between two watchers.
+#[derive(Clone, Debug)]
+pub(crate) struct Transit {
+    pub(crate) from: Watcher,
+    pub(crate) to: Watcher,
+    pub(crate) sent_at: Time,
+    /// A hash of its first word, which for an enum is the name of the variant.
+    pub(crate) kind: u64,
+    pub(crate) content: String,
+    pub(crate) is_routine: bool,
+    /// The other copy, if the network doubled it.
+    twin: Option<usize>,
+    /// Whether that other copy was read before this one.
+    pub(crate) is_duplicate: bool,
+}
+
+/// One thing that happened, by its index in the journal or among the messages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Step {
+    Event(usize),
+    Sent(usize),
+    Read(usize),
+}
+
+/// What happened in a run.
+#[derive(Default)]
+pub(crate) struct Record {
+    pub(crate) journal: Journal,
+    pub(crate) messages: Vec<Transit>,
+    /// Both of those, in order.
+    pub(crate) steps: Vec<(Time, Step)>,
+}
+
+/// Plays the run of `seed`.
+pub(crate) fn record(
+    scenario: &Scenario,
+    seed: u64,
+    depth: Depth,
+) -> (Result<Outcome, Panic>, Record) {
+    let (home, handed_in) = mpsc::channel();
+    let may_double = scenario.network_settings.duplication.fraction() > 0.0;
+    let recorder = Recorder { record: Record::default(), depth, may_double, lost: 0, home };
+    let outcome = panics::catch(|| {
+        let slot = &mut Some(Box::new(recorder) as _);
+        scenario.simulator().run_with(seed, slot, depth > Depth::Milestones)
+    });
+    (outcome, handed_in.try_recv().unwrap_or_default())
+}
+
+struct Recorder {
+    record: Record,
+    depth: Depth,
+    may_double: bool,
+    /// The tag of the message that was lost last. The network has not doubled that one.
+    lost: usize,
+    home: Sender<Record>,
+}
+
+/// A simulator that panics does not give its observer back, but it does drop it.
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        _ = self.home.send(std::mem::take(&mut self.record));
+    }
+}
+
+impl Observer for Recorder {
+    fn see(&mut self, at: Time, event: Event) {
+        self.record.steps.push((at, Step::Event(self.record.journal.len())));
+        self.record.journal.push((at, event));
+    }
+
+    fn sent(&mut self, at: Time, Message { from, to, content, is_routine, .. }: Message) -> u32 {
+        let (Process::Watcher(from), Process::Watcher(to)) = (from, to) else { return 0 };
+        let Record { messages, steps, .. } = &mut self.record;
+        let kind = first_word(content);
+        let has_contents = self.depth == Depth::Contents;
+        let content = if has_contents { format!("{content:?}") } else { String::new() };
+        // The network's copy is told of straight after the original.
+        let is_copy = self.may_double
+            && self.lost != messages.len()
+            && matches!(steps.last(), Some(&(then, Step::Sent(_))) if then == at)
+            && messages.last().is_some_and(|last| {
+                last.twin.is_none()
+                    && (last.from, last.to, last.kind, &last.content) == (from, to, kind, &content)
+            });
+        let (index, is_duplicate) = (messages.len(), false);
+        let twin = is_copy.then(|| index - 1);
+        twin.into_iter().for_each(|twin| messages[twin].twin = Some(index));
+        steps.push((at, Step::Sent(index)));
+        messages.push(Transit {
+            from,
+            to,
+            sent_at: at,
+            kind,
+            content,
+            is_routine,
+            twin,
+            is_duplicate,
+        });
+        messages.len() as u32
+    }
+
+    fn dropped(&mut self, tag: u32) {
+        self.lost = tag as usize;
+    }
+
+    fn received(&mut self, at: Time, tag: u32) {
+        let (Record { messages, steps, .. }, index) = (&mut self.record, tag as usize - 1);
+        if let Transit { twin: Some(twin), is_duplicate: false, .. } = messages[index] {
+            messages[twin].is_duplicate = true;
+        }
+        steps.push((at, Step::Read(index)));
+    }
+}
+
+/// Hashes the first piece that `Debug` writes, and spares it the rest.
+fn first_word(content: &dyn Debug) -> u64 {
+    struct FirstWord(u64);
+
+    impl Write for FirstWord {
+        fn write_str(&mut self, text: &str) -> fmt::Result {
+            let letters = text.bytes().take_while(u8::is_ascii_alphabetic);
+            self.0 = letters.fold(self.0, |hash, letter| hash.wrapping_mul(31) ^ u64::from(letter));
+            Err(fmt::Error)
+        }
+    }
+
+    let mut word = FirstWord(0);
+    _ = write!(word, "{content:?}");
+    word.0
+}

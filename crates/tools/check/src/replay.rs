@@ -1,0 +1,132 @@
+//! Searches seeds over the faults of a scenario.
+//!
+//! A saved seed breaks its property only until the strategy draws its random numbers in another
+//! order. The faults that gave the bug its chance go on doing so.
+
+use std::fmt;
+
+use failsim_core::{Event, Problem, Scenario, ScenarioError, Time};
+use failsim_report::counted;
+use failsim_study::{Seeds, in_order};
+
+use crate::check::{Check, DEFAULT_SCHEDULES};
+use crate::determinism::{Divergence, divergence};
+use crate::generate::recovery_time;
+use crate::play::{Played, Prepared};
+use crate::property::{Breach, Property};
+use crate::record::Depth;
+
+/// How much time the runs of a replay cover together, unless it is told how many to play.
+const TIME_PLAYED: Time = Time::secs(200_000);
+
+/// What a replay found.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Replay {
+    /// Nothing broke.
+    Held {
+        /// The seeds that were played.
+        seeds: Seeds,
+        /// How many of their runs ended too soon to judge recovery.
+        unfinished: u64,
+    },
+    /// A property broke.
+    Broken {
+        /// How.
+        breach: Breach,
+        /// In the run of which seed.
+        seed: u64,
+        /// How many seeds held before it.
+        held: u64,
+    },
+    /// A strategy is not deterministic.
+    Diverged(Divergence),
+}
+
+impl Replay {
+    /// The usual seeds: the scenario's own and those after it, fewer if its runs are long.
+    pub fn seeds(scenario: &Scenario) -> Seeds {
+        let count = TIME_PLAYED.in_units_of(scenario.duration) as u64;
+        Seeds { first: scenario.seed, count: count.clamp(1, DEFAULT_SCHEDULES) }
+    }
+}
+
+impl fmt::Display for Replay {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Replay::Held { seeds: Seeds { first, count }, unfinished } => {
+                write!(f, "Held. Nothing broke in {}, from seed {first}.", counted(count, "run"))?;
+                match unfinished {
+                    0 => Ok(()),
+                    _ => write!(f, " {unfinished} of them ended too soon to judge recovery."),
+                }
+            }
+            Replay::Broken { breach, seed, held } => {
+                write!(f, "{breach} Seed {seed} broke it")?;
+                match held {
+                    0 => write!(f, "."),
+                    _ => write!(f, ", after {} had held.", counted(held, "seed")),
+                }
+            }
+            Replay::Diverged(divergence) => {
+                write!(f, "Not deterministic. {divergence} {}", Divergence::ADVICE)
+            }
+        }
+    }
+}
+
+impl Check {
+    /// Plays the document with its own faults, seed after seed, until something breaks.
+    ///
+    /// # Errors
+    /// As [`Check::search`], or if nothing breaks and the first run ends before writes have resumed
+    /// and recovery has had its time.
+    pub fn replay(mut self) -> Result<Replay, ScenarioError> {
+        let scenario = self.complete()?;
+        let prepared = Prepared::new(self.document.clone(), &self.given)?;
+        // Recovery comes last, so that a run that is too short for it hides no other breach.
+        self.properties.sort_by_key(|&property| property == Property::Recovery);
+        let judge = |seed| {
+            let played = prepared.play(seed, &self.properties, Depth::Milestones);
+            (seed, time_needed(&played, &scenario), played.breach)
+        };
+        let (mut held, mut unfinished, mut first_needs) = (0, 0, None);
+        let found = in_order(
+            self.seeds,
+            self.threads,
+            || |seeds: Seeds| seeds.iter().map(judge).collect::<Vec<_>>(),
+            |runs, _| {
+                for (seed, needed, breach) in runs {
+                    if let (None, Some(breach)) = (needed, breach) {
+                        return Err((seed, breach));
+                    }
+                    first_needs = if held == 0 { needed } else { first_needs };
+                    (held, unfinished) = (held + 1, unfinished + u64::from(needed.is_some()));
+                }
+                Ok(())
+            },
+        );
+        let (seed, breach) = found.err().unzip();
+        let seed = seed.unwrap_or(self.seeds.first);
+        if let Some(divergence) = divergence(&self.document, seed, breach.as_ref(), &self)? {
+            return Ok(Replay::Diverged(divergence));
+        }
+        match (breach, first_needs) {
+            (Some(breach), _) => Ok(Replay::Broken { breach, seed, held }),
+            (None, None) => Ok(Replay::Held { seeds: self.seeds, unfinished }),
+            (None, Some(needed)) => {
+                let message = format!("the run ends too soon to judge recovery; give it {needed}");
+                Err(self.document.locate(Problem::new(message).under("duration")))
+            }
+        }
+    }
+}
+
+/// How long a run would have to be, if it seems to break recovery only because it is shorter.
+fn time_needed(played: &Played, scenario: &Scenario) -> Option<Time> {
+    played.breach.as_ref().filter(|breach| breach.property == Property::Recovery)?;
+    let is_fault =
+        |event: &Event| matches!(event, Event::FaultBegan { .. } | Event::FaultEnded { .. });
+    let healed = played.record.journal.iter().rfind(|(_, event)| is_fault(event));
+    let needed = healed.map_or(Time::ZERO, |(at, _)| *at) + recovery_time(scenario);
+    (played.outcome.as_ref()?.length < needed).then(|| needed.ceil(Time::secs(1)))
+}
