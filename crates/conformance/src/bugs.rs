@@ -122,13 +122,13 @@ impl<P: Protocol, B: Bug<P>> Protocol for Buggy<P, B> {
 }
 
 /// The usual check of the protocol `P`, with the bug `B` planted in it.
-pub fn check_with<P: Protocol + Strategy, B: Bug<P>>() -> Check {
+pub fn check_with<P: Protocol + Strategy + Clone + Sync, B: Bug<P>>() -> Check {
     let given = vec![const { &Registration::protocol::<Buggy<P, B>>() }];
     Check { given, ..Check::new(small_cluster()) }
 }
 
 /// Asserts that a check with the usual faults and budget finds agreement broken by the bug `B`.
-pub fn assert_caught<P: Protocol + Strategy, B: Bug<P>>() {
+pub fn assert_caught<P: Protocol + Strategy + Clone + Sync, B: Bug<P>>() {
     let check = Check { properties: vec![Property::Agreement], ..check_with::<P, B>() };
     let found = check.search(|_| {}).unwrap_or_else(|error| panic!("{error}"));
     assert!(found.breach().is_some(), "{}", found.page("").render(Markup::Text));

@@ -82,7 +82,7 @@ struct Cluster<P: Protocol> {
     matters: Filter<P>,
 }
 
-impl<P: Protocol<Message: Ord + 'static>> State<P, P::Message> {
+impl<P: Protocol<Message: Ord + 'static> + Clone> State<P, P::Message> {
     fn call(&mut self, me: Watcher, handler: impl FnOnce(&mut P, &mut Context<P::Message>)) {
         thread_local!(static SANDBOX: RefCell<Option<Box<dyn std::any::Any>>> = const { RefCell::new(None) });
         let effects = SANDBOX.with_borrow_mut(|sandbox| {
@@ -98,7 +98,7 @@ impl<P: Protocol<Message: Ord + 'static>> State<P, P::Message> {
     }
 }
 
-impl<P: Protocol<Message: Ord + 'static> + PartialEq> Model for Cluster<P> {
+impl<P: Protocol<Message: Ord + 'static> + Clone + PartialEq> Model for Cluster<P> {
     type State = State<P, P::Message>;
     type Action = (Watcher, Action<P::Message>);
 

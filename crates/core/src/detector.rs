@@ -2,7 +2,9 @@
 
 use std::hint::select_unpredictable;
 
+use crate::host_clocks::HostClocks;
 use crate::ids::{Id, Process, Set, Watcher};
+use crate::random::Rng;
 use crate::time::Time;
 
 /// What a watcher can suspect.
@@ -34,11 +36,13 @@ pub enum Probe {
 
 /// Decides when one watcher suspects one target. Write this to add a detector.
 ///
+/// All its times are those of its watcher's own clock.
+///
 /// A scenario without real nodes reports only the first probe of a silence and the answer that
 /// ends it, and may leave out a silence that nobody could act on. A detector that learns from past
 /// probes should say that it needs real nodes.
 pub trait Detector: Clone + Send {
-    /// The timing that this detector asks for.
+    /// The timing that this detector asks for. It is read before every probe, so it may change.
     fn pace(&self) -> Pace;
 
     /// A probe has gone out, or has been answered.
@@ -52,6 +56,42 @@ pub trait Detector: Clone + Send {
     fn memory(&self) -> Time {
         Time::ZERO
     }
+
+    /// When [`Detector::on_timer`] is due, or [`Time::NEVER`]. It is read after every probe and every
+    /// call of that method.
+    fn timer(&self) -> Time {
+        Time::NEVER
+    }
+
+    /// Its timer is due, and it may send further probes. An answer to any comes as [`Probe::Answered`].
+    fn on_timer(&mut self, _now: Time, _outbox: &mut Outbox) {}
+
+    /// A peer that was asked to probe the target says that it got no answer in time.
+    fn on_nack(&mut self, _now: Time) {}
+}
+
+/// What a [`Detector`] sends with.
+pub struct Outbox<'a> {
+    /// Every other watcher but the target, dead or alive.
+    pub peers: Set<Watcher>,
+    /// A random stream, as for choosing among them.
+    pub rng: &'a mut Rng,
+    /// The probes to send. Push onto it.
+    pub probes: Vec<ExtraProbe>,
+}
+
+/// A probe that a [`Detector`] sends besides the regular ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExtraProbe {
+    /// Straight to the target.
+    Direct,
+    /// By way of a peer, which passes the answer back.
+    Indirect {
+        /// The peer.
+        through: Watcher,
+        /// How long it waits for the answer before it says that there was none.
+        timeout: Time,
+    },
 }
 
 /// What the watchers of one target have seen at one instant. None is in both sets.
@@ -80,6 +120,7 @@ pub(crate) trait Detectors: Send {
     /// Forgets the previous run.
     fn reset(&mut self);
 
+    /// The present pace of a watcher's detector of target 0.
     fn pace(&self, watcher: Watcher) -> Pace;
 
     /// The longest [`Detector::memory`] of any watcher.
@@ -89,7 +130,19 @@ pub(crate) trait Detectors: Send {
     fn forget(&mut self, target: usize, watchers: Set<Watcher>);
 
     /// Takes in the latest probes of a target, and says who suspects it now.
-    fn update(&mut self, target: usize, now: Time, probes: Probes) -> Suspicion;
+    fn update(
+        &mut self,
+        target: usize,
+        now: Time,
+        probes: Probes,
+        clocks: &HostClocks,
+    ) -> Suspicion;
+
+    fn timer(&self, target: usize, watcher: Watcher) -> Time;
+
+    fn on_timer(&mut self, target: usize, watcher: Watcher, now: Time, outbox: &mut Outbox);
+
+    fn on_nack(&mut self, target: usize, watcher: Watcher, now: Time);
 }
 
 /// A [`Detector`] for each pair of target and watcher.
@@ -122,7 +175,7 @@ impl<D: Detector> Detectors for DetectorTable<D> {
     }
 
     fn pace(&self, watcher: Watcher) -> Pace {
-        self.fresh[watcher].pace()
+        self.rows[0].detectors[watcher].pace()
     }
 
     fn memory(&self) -> Time {
@@ -135,24 +188,77 @@ impl<D: Detector> Detectors for DetectorTable<D> {
         *waiting = *waiting - watchers;
     }
 
-    fn update(&mut self, target: usize, now: Time, probes: Probes) -> Suspicion {
+    fn update(
+        &mut self,
+        target: usize,
+        now: Time,
+        probes: Probes,
+        clocks: &HostClocks,
+    ) -> Suspicion {
         let row = &mut self.rows[target];
-        let (detectors, probed) = (&mut row.detectors[..], probes.sent | probes.answered);
-        let mut waiting = row.waiting - probed;
+        if !clocks.are_true() {
+            return row.update_drifting(now, probes, clocks);
+        }
+        row.update(probes, |_| now, |_, deadline| deadline)
+    }
+
+    fn timer(&self, target: usize, watcher: Watcher) -> Time {
+        self.rows[target].detectors[watcher].timer()
+    }
+
+    fn on_timer(&mut self, target: usize, watcher: Watcher, now: Time, outbox: &mut Outbox) {
+        self.rows[target].change(watcher).on_timer(now, outbox);
+    }
+
+    fn on_nack(&mut self, target: usize, watcher: Watcher, now: Time) {
+        self.rows[target].change(watcher).on_nack(now);
+    }
+}
+
+impl<D: Detector> Row<D> {
+    /// A detector that may be about to get a deadline.
+    fn change(&mut self, watcher: Watcher) -> &mut D {
+        self.waiting.insert(watcher);
+        &mut self.detectors[watcher]
+    }
+
+    /// `now` reads a watcher's clock, and `true_time` says when that clock will show a later time.
+    #[inline(always)]
+    fn update(
+        &mut self,
+        probes: Probes,
+        now: impl Fn(Watcher) -> Time,
+        true_time: impl Fn(Watcher, Time) -> Time,
+    ) -> Suspicion {
+        let (detectors, probed) = (&mut self.detectors[..], probes.sent | probes.answered);
+        let mut waiting = self.waiting - probed;
         for watcher in probed {
             let detector = &mut detectors[watcher.index()];
             let is_sent = probes.sent.contains(watcher);
-            detector.on_probe(if is_sent { Probe::Sent } else { Probe::Answered }, now);
+            detector.on_probe(if is_sent { Probe::Sent } else { Probe::Answered }, now(watcher));
             waiting = waiting | Set::only_if(watcher, detector.deadline() < Time::NEVER);
         }
-        row.waiting = waiting;
+        self.waiting = waiting;
         let mut suspicion = Suspicion::NONE;
         for watcher in waiting {
             let deadline = detectors[watcher.index()].deadline();
-            suspicion.watchers = suspicion.watchers | Set::only_if(watcher, deadline <= now);
-            suspicion.due =
-                suspicion.due.min(select_unpredictable(deadline > now, deadline, Time::NEVER));
+            let has_passed = deadline <= now(watcher);
+            suspicion.watchers = suspicion.watchers | Set::only_if(watcher, has_passed);
+            suspicion.due = suspicion.due.min(select_unpredictable(
+                has_passed,
+                Time::NEVER,
+                true_time(watcher, deadline),
+            ));
         }
         suspicion
+    }
+
+    #[cold]
+    fn update_drifting(&mut self, now: Time, probes: Probes, clocks: &HostClocks) -> Suspicion {
+        let true_time = |watcher, deadline| match deadline {
+            Time::NEVER => Time::NEVER,
+            _ => now + clocks.true_length(watcher, deadline - clocks.read(watcher, now)),
+        };
+        self.update(probes, |watcher| clocks.read(watcher, now), true_time)
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::command::{Command, Reply};
 use crate::ids::{Node, Watcher};
+use crate::invariant::InvariantKind;
 use crate::state::SimState;
 use crate::time::Time;
 
@@ -38,6 +39,21 @@ pub trait Elector: Send {
         Time::NEVER
     }
 
+    /// [`Protocol::drift_bound`](crate::Protocol::drift_bound) for all watchers together.
+    fn drift_bound(&self) -> f64 {
+        f64::INFINITY
+    }
+
+    /// [`Protocol::primary_lease`](crate::Protocol::primary_lease) for all watchers together.
+    fn primary_lease(&self) -> Option<Time> {
+        None
+    }
+
+    /// The name and kind of each of its [invariants](crate::Protocol::invariants).
+    fn invariants(&self) -> Vec<(&'static str, InvariantKind)> {
+        Vec::new()
+    }
+
     /// Whether it sends its own probes and promotes by its own rules.
     fn leads_takeover(&self) -> bool {
         false
@@ -54,4 +70,7 @@ pub trait Nodes {
     /// Carries out a command that has reached a running node.
     fn execute(&mut self, node: Node, from: Watcher, command: Command, sim: &mut SimState)
     -> Reply;
+
+    /// Notes a watcher's share of a lease that has reached a running node. `until` is by that node's clock.
+    fn grant_lease(&mut self, node: Node, from: Watcher, until: Time, sim: &mut SimState);
 }

@@ -152,7 +152,7 @@ impl<W: World> Simulator for Engine<W> {
         slot: &mut Option<Box<dyn Observer>>,
         is_full: bool,
     ) -> Outcome {
-        self.sim.trace = Trace { observer: slot.take(), is_full };
+        self.sim.trace = Trace::new(slot.take(), is_full);
         let outcome = self.run(seed).clone();
         *slot = std::mem::take(&mut self.sim.trace).observer;
         outcome

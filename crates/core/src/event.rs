@@ -23,6 +23,11 @@ pub trait Observer: Any + Send {
 
     /// The message with this tag will never be read. Not every such message is told of.
     fn dropped(&mut self, _tag: u32) {}
+
+    /// Whether the elector's invariants are to be judged after every step, which takes time.
+    fn wants_invariants(&self) -> bool {
+        false
+    }
 }
 
 /// A message between two processes.
@@ -42,6 +47,10 @@ pub struct Message<'a> {
 pub type Journal = Vec<(Time, Event)>;
 
 impl Observer for Journal {
+    fn wants_invariants(&self) -> bool {
+        true
+    }
+
     fn see(&mut self, at: Time, event: Event) {
         self.push((at, event));
     }
@@ -92,8 +101,12 @@ pub enum Event {
     Voted { watcher: Watcher, candidate: Watcher },
     /// A watcher won the right to promote in an epoch.
     Won { watcher: Watcher, epoch: Epoch },
-    /// A watcher gave that right up.
+    /// A watcher gave that right up, or it expired.
     Resigned { watcher: Watcher },
+    /// For the first time in the run, the watchers' states broke one of the elector's invariants.
+    InvariantBroken { name: &'static str },
+    /// For the first time in the run, they met one that must hold sometimes.
+    InvariantReached { name: &'static str },
     /// A watcher died.
     Died { watcher: Watcher },
     /// A node became the primary of an epoch.
@@ -106,6 +119,8 @@ pub enum Event {
     // Only a full trace has the rest.
     /// Some directed links began, or ceased, to be cut, slow or lossy.
     Links { harm: Harm, links: Vec<(Process, Process)>, began: bool },
+    /// A fault began, or ceased, to make a process's clock run fast, or slow if the figure is negative.
+    Drifted { process: Process, parts_per_million: i64, began: bool },
     /// A process stopped, or went on.
     Became { process: Process, life: Life },
     /// In a world without nodes, something happened to the primary. The words follow "the primary".

@@ -38,6 +38,27 @@ impl Census {
     }
 }
 
+/// How one host's clocks are off.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ClockError {
+    /// How far its wall clock is ahead. That changes stamps, and no timer.
+    pub skew: Time,
+    /// How much too fast its timers run, as a fraction. That changes no stamp.
+    pub drift: f64,
+}
+
+/// Refuses the `drift` of a clock that would stop, or run more than twice as fast.
+///
+/// # Errors
+/// Blames the key `drift`.
+pub fn check_drift(drift: f64) -> Result<(), Problem> {
+    ensure(
+        (-0.9..=1.0).contains(&drift),
+        "drift",
+        "must be from -0.9 to 1, such as 0.01 for a clock that runs 1% fast",
+    )
+}
+
 /// The processes of a scenario, with their names and hosts.
 #[derive(Clone, Debug)]
 pub struct Layout {
@@ -45,8 +66,8 @@ pub struct Layout {
     /// The host of each process, in the order of the census.
     hosts: Vec<String>,
     client_names: Vec<String>,
-    /// The hosts whose wall clock is off, and how far ahead it is.
-    pub skews: Vec<(String, Time)>,
+    /// The hosts whose clocks are off.
+    pub clocks: Vec<(String, ClockError)>,
 }
 
 impl Layout {
@@ -56,7 +77,7 @@ impl Layout {
             Census { watchers: watchers.len(), nodes: nodes.len(), clients: clients.len() };
         let (client_names, client_hosts): (Vec<_>, Vec<_>) = clients.into_iter().unzip();
         let hosts = [watchers, nodes, client_hosts].concat();
-        Layout { census, hosts, client_names, skews: Vec::new() }
+        Layout { census, hosts, client_names, clocks: Vec::new() }
     }
 
     /// `host-1` to `host-COUNT`, where processes run unless they are placed elsewhere.
@@ -88,10 +109,15 @@ impl Layout {
         &self.hosts[self.census.index(process)]
     }
 
+    /// How the clocks of `process` are off before any fault.
+    pub fn clock(&self, process: Process) -> ClockError {
+        let clock = self.clocks.iter().find(|(host, _)| host == self.host(process));
+        clock.map(|&(_, error)| error).unwrap_or_default()
+    }
+
     /// How far the wall clock of `process` is ahead of the true time.
     pub fn skew(&self, process: Process) -> Time {
-        let skew = self.skews.iter().find(|(host, _)| host == self.host(process));
-        skew.map_or(Time::ZERO, |&(_, skew)| skew)
+        self.clock(process).skew
     }
 
     /// Every host, once, in order of first use.

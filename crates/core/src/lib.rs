@@ -17,6 +17,7 @@ mod time;
 
 // Processes, and what passes between them.
 mod command;
+mod host_clocks;
 mod layout;
 mod network;
 mod outcome;
@@ -24,6 +25,7 @@ mod selector;
 
 // Strategies that see no shared state.
 mod detector;
+mod invariant;
 mod reconciler;
 mod standby;
 mod strategy;
@@ -41,18 +43,20 @@ mod registry;
 mod scenario;
 
 pub use command::{Command, Epoch, Reply, Status, Uplink, View};
-pub use detector::{Detector, Pace, Probe, Probes, Target};
+pub use detector::{Detector, ExtraProbe, Outbox, Pace, Probe, Probes, Target};
 pub use distribution::Distribution;
 pub use elector::{Elector, Nodes};
 pub use engine::{SimParts, Simulator, World};
 pub use event::{Event, Harm, Journal, Message, Observer};
 pub use faults::{CheckedFault, FaultKind, FaultSchedule, FaultSettings};
+pub use host_clocks::HostClocks;
 pub use ids::{Client, Id, MAX_MEMBERS, Members, Node, Process, Set, Watcher, majority};
-pub use layout::{Census, Layout, check_watchers, watcher_or_node_named};
+pub use invariant::{Invariant, InvariantKind, States};
+pub use layout::{Census, ClockError, Layout, check_drift, check_watchers, watcher_or_node_named};
 pub use network::{Life, LinkSettings, Network, NetworkSettings, Path, Retry, TimerWheel};
 pub use outcome::{Cause, ClientOutcome, IdleFault, Loss, Outcome, Reconciled, WriteTotals};
 pub use problem::{Place, Problem, ScenarioError, Synonym, ensure};
-pub use protocol::{Connection, Context, Effects, Protocol, Runner, Sandbox};
+pub use protocol::{Connection, Context, Disk, Effects, Protocol, Runner, Sandbox, Timer};
 pub use random::{Probability, Purpose, Rng, scramble};
 pub use reconciler::{Keep, Reconciler, Version};
 pub use registry::{Family, OptionInfo, Registration};

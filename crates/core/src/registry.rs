@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use crate::detector::{Detector, DetectorTable, Detectors};
 use crate::elector::Elector;
+use crate::ids::{Id, Set, Watcher};
 use crate::problem::Problem;
 use crate::protocol::{Protocol, Runner};
 use crate::random::Purpose;
@@ -127,7 +128,7 @@ pub struct OptionInfo {
 
 impl Registration {
     /// Registers a detector.
-    pub const fn detector<D: Detector + Strategy>() -> Self {
+    pub const fn detector<D: Detector + Strategy + Sync>() -> Self {
         Self::new::<D>(Build::Detector(|options, setup| {
             let detectors = for_each_watcher::<D>(options, setup)?;
             let targets = 1 + setup.watchers + setup.nodes;
@@ -137,7 +138,7 @@ impl Registration {
     }
 
     /// Registers an elector that is written for one watcher.
-    pub const fn protocol<P: Protocol + Strategy>() -> Self {
+    pub const fn protocol<P: Protocol + Strategy + Clone + Sync>() -> Self {
         Self::new::<P>(Build::Elector(|options, setup| {
             let watchers = for_each_watcher::<P>(options, setup)?;
             Ok(Box::new(move || Box::new(Runner::new(watchers.clone(), Purpose::ELECTOR))))
@@ -145,8 +146,27 @@ impl Registration {
         .per_watcher()
     }
 
+    /// The same for a state that cannot be cloned. Its options are read anew for every start and restart
+    /// of a watcher, which is slower.
+    pub const fn protocol_without_clone<P: Protocol + Strategy>() -> Self {
+        Self::new::<P>(Build::Elector(|options, setup| {
+            for_each_watcher::<P>(options, setup)?;
+            let (table, setup) = (Arc::new(options.value().clone()), *setup);
+            Ok(Box::new(move || {
+                let table = table.clone();
+                let make = move |me| {
+                    let options = Section::of_strategy(&table, setup.round);
+                    for_watcher::<P>(me, options, &setup)
+                        .expect("`Strategy::new` took these options before")
+                };
+                Box::new(Runner::making(setup.watchers, make, Purpose::ELECTOR))
+            }))
+        }))
+        .per_watcher()
+    }
+
     /// Registers an elector that is written for the whole cluster.
-    pub const fn elector<E: Elector + Strategy>() -> Self {
+    pub const fn elector<E: Elector + Strategy + Clone + Sync>() -> Self {
         Self::new::<E>(Build::Elector(|options, setup| {
             let elector = E::new(options.read()?, setup)?;
             Ok(Box::new(move || Box::new(elector.clone())))
@@ -224,6 +244,9 @@ impl Registration {
 }
 
 fn for_each_watcher<S: Strategy>(options: Section, setup: &Setup) -> Result<Vec<S>, Problem> {
-    let make = |watcher| S::new(options.for_watcher(watcher, setup.watchers).read()?, setup);
-    (0..setup.watchers).map(make).collect()
+    Set::first(setup.watchers).iter().map(|me| for_watcher(me, options, setup)).collect()
+}
+
+fn for_watcher<S: Strategy>(me: Watcher, options: Section, setup: &Setup) -> Result<S, Problem> {
+    S::new(options.for_watcher(me.index(), setup.watchers).read()?, &Setup { me, ..*setup })
 }

@@ -26,6 +26,15 @@ impl<'a> Section<'a> {
         Section { value, round, foreign, watcher: None }
     }
 
+    /// A strategy's table, whose `kind` has been read already.
+    pub(crate) fn of_strategy(table: &'a Value, round: Option<Time>) -> Self {
+        Section::new(table, round, &["kind"])
+    }
+
+    pub(crate) fn value(&self) -> &'a Value {
+        self.value
+    }
+
     /// Reads it.
     ///
     /// # Errors

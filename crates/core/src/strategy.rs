@@ -3,11 +3,12 @@
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
+use crate::ids::Watcher;
 use crate::problem::{Problem, ensure};
 use crate::time::Time;
 
 /// What every strategy tells about itself, and how it is made from its table in a scenario.
-pub trait Strategy: Sized + Clone + Send + Sync + 'static {
+pub trait Strategy: Sized + Send + 'static {
     /// Its name, needs, assumptions and promises.
     const ABOUT: About;
 
@@ -71,6 +72,8 @@ pub enum Assumption {
     UniqueEpochs,
     /// The reconciler never replaces a version with one that it was written on top of.
     NothingUndone,
+    /// No clock runs faster or slower than the elector allows for.
+    BoundedDrift,
 }
 
 /// A guarantee that a strategy gives.
@@ -86,6 +89,8 @@ pub enum Promise {
     NoLoss,
     /// A dead primary is replaced once a majority of watchers and a replica can talk.
     Recovery,
+    /// No two nodes would acknowledge a write at the same time.
+    OnePrimary,
 }
 
 impl std::fmt::Display for Assumption {
@@ -93,6 +98,7 @@ impl std::fmt::Display for Assumption {
         f.write_str(match self {
             Assumption::ReliableLinks => "reliable links",
             Assumption::BoundedDelay => "bounded delay",
+            Assumption::BoundedDrift => "bounded drift of clocks",
             Assumption::LogPersistence => "log persistence",
             Assumption::UniqueEpochs => "unique rising epochs that the shared takeover seals",
             Assumption::NothingUndone => "a reconciler that undoes no write",
@@ -105,6 +111,7 @@ impl std::fmt::Display for Promise {
         f.write_str(match self {
             Promise::Agreement => "agreement",
             Promise::SoleRight => "one winner at a time",
+            Promise::OnePrimary => "one primary at a time",
             Promise::NoLoss => "no lost writes",
             Promise::Recovery => "recovery",
         })
@@ -115,6 +122,8 @@ impl std::fmt::Display for Promise {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Setup {
+    /// The watcher that a detector or protocol is made for. Any other strategy sees the first.
+    pub me: Watcher,
     /// The number of watchers, dead ones included.
     pub watchers: usize,
     /// The number of nodes; zero if the scenario has only roles.

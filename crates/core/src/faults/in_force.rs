@@ -32,6 +32,7 @@ impl Damage {
 pub(super) enum Effect {
     Stop(Life, Vec<Process>),
     Damage(Damage, Pairs),
+    Drift(f64, Vec<Process>),
 }
 
 pub(super) struct InForce {
@@ -55,6 +56,7 @@ impl InForce {
         self.effects.clear();
         self.recompute_lives(network);
         self.recompute_links(network);
+        self.recompute_drifts(network);
     }
 
     pub(super) fn add(&mut self, index: usize, effect: Effect, ends: Time, network: &mut Network) {
@@ -90,6 +92,18 @@ impl InForce {
         lives.fold(base, Life::max)
     }
 
+    /// The drift furthest from zero that `process` has by itself, or by faults lasting at least `until`.
+    fn worst_drift(&self, process: Process, until: Time) -> f64 {
+        self.lasting(until).fold(self.healthy.drift(process), |worst, effect| match effect {
+            Effect::Drift(drift, processes)
+                if drift.abs() > worst.abs() && processes.contains(&process) =>
+            {
+                *drift
+            }
+            _ => worst,
+        })
+    }
+
     /// Whether `effect` would make a difference at some time before `until`.
     pub(super) fn would_matter(&self, effect: &Effect, until: Time) -> bool {
         match effect {
@@ -99,6 +113,9 @@ impl InForce {
             Effect::Damage(damage, pairs) => {
                 pairs.iter().any(|&pair| self.worsens(*damage, pair, until))
             }
+            Effect::Drift(drift, processes) => processes
+                .iter()
+                .any(|&process| self.worst_drift(process, until).abs() < drift.abs()),
         }
     }
 
@@ -125,12 +142,19 @@ impl InForce {
         match changed {
             Effect::Stop(..) => self.recompute_lives(network),
             Effect::Damage(..) => self.recompute_links(network),
+            Effect::Drift(..) => self.recompute_drifts(network),
         }
     }
 
     fn recompute_lives(&self, network: &mut Network) {
         for process in self.healthy.census().processes() {
             network.set_life(process, self.worst_life(process, Time::LONG_AGO));
+        }
+    }
+
+    fn recompute_drifts(&self, network: &mut Network) {
+        for process in self.healthy.census().processes() {
+            network.set_drift(process, self.worst_drift(process, Time::LONG_AGO));
         }
     }
 

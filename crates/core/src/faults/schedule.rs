@@ -86,7 +86,7 @@ impl FaultSchedule {
     ) -> Vec<Watcher> {
         while let Some((index, effect)) = self.in_force.end_one(now, network) {
             trace.record(now, || Event::FaultEnded { index });
-            trace_links(&effect, false, now, trace);
+            trace_effect(&effect, false, now, trace);
         }
         let mut ordered = Vec::new();
         while let Some(&Reverse((at, index))) = self.upcoming.peek()
@@ -137,6 +137,10 @@ impl FaultSchedule {
                 Effect::Damage(*damage, links.resolve(roles)),
                 "its links were already as bad, or joined dead processes",
             ),
+            Action::Drift(drift, group) => (
+                Effect::Drift(*drift, group.resolve(roles)),
+                "its target's clock drifted as much already",
+            ),
             Action::Failover(group) => {
                 let processes = group.resolve(roles);
                 let mut running = network.running_watchers().iter();
@@ -150,7 +154,7 @@ impl FaultSchedule {
         if !self.in_force.would_matter(&effect, ends) {
             self.note_idle(index, why_idle);
         }
-        trace_links(&effect, true, now, trace);
+        trace_effect(&effect, true, now, trace);
         self.in_force.add(index, effect, ends, network);
         None
     }
@@ -162,8 +166,14 @@ impl FaultSchedule {
     }
 }
 
-/// Tells a full trace that some links are damaged from `now` on, or no longer are.
-fn trace_links(effect: &Effect, began: bool, now: Time, trace: &mut Trace) {
+/// Tells a full trace that some links are damaged or some clocks drift from `now` on, or no longer do.
+fn trace_effect(effect: &Effect, began: bool, now: Time, trace: &mut Trace) {
+    if let (Effect::Drift(drift, processes), true) = (effect, trace.is_full()) {
+        let parts_per_million = (drift * 1e6).round() as i64;
+        processes.iter().for_each(|&process| {
+            trace.record(now, || Event::Drifted { process, parts_per_million, began })
+        });
+    }
     if let (Effect::Damage(damage, links), true) = (effect, trace.is_full()) {
         let harm = match damage {
             Damage::Cut => Harm::Cut,

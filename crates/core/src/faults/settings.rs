@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use super::in_force::Damage;
 use crate::distribution::Distribution;
 use crate::ids::{Node, Process};
-use crate::layout::Layout;
+use crate::layout::{Layout, check_drift};
 use crate::network::Life;
 use crate::problem::{Problem, ensure};
 use crate::random::Probability;
@@ -40,6 +40,8 @@ pub enum FaultKind {
     Join,
     /// Fails over without an election.
     ManualFailover,
+    /// Makes the timers of some processes run fast or slow.
+    Drift,
 }
 
 /// One fault, or a series of them.
@@ -74,6 +76,8 @@ pub struct FaultSettings {
     pub latency: Option<Distribution>,
     /// The loss of a `lossy` fault.
     pub loss: Option<Probability>,
+    /// How much too fast a `drift` fault makes a clock run: 0.01 is 1% fast, and -0.01 is 1% slow.
+    pub drift: Option<f64>,
 }
 
 /// One checked entry of a scenario's faults.
@@ -93,6 +97,7 @@ pub(super) enum Action {
     Stop(Life, Group),
     Damage(Damage, Ends),
     Failover(Group),
+    Drift(f64, Group),
 }
 
 /// A list of one is written as its item, as people write it.
@@ -118,6 +123,7 @@ impl FaultSettings {
             lasts: Vec::new(),
             latency: None,
             loss: None,
+            drift: None,
         }
     }
 
@@ -130,7 +136,14 @@ impl FaultSettings {
         let (slow, lossy) = (self.kind == FaultKind::Slow, self.kind == FaultKind::Lossy);
         ensure(slow || self.latency.is_none(), "latency", "only a `slow` fault has a latency")?;
         ensure(lossy || self.loss.is_none(), "loss", "only a `lossy` fault has a loss")?;
+        let drifts = self.kind == FaultKind::Drift;
+        ensure(drifts || self.drift.is_none(), "drift", "only a `drift` fault has a drift")?;
         let action = match self.kind {
+            FaultKind::Drift => {
+                let drift = self.drift.ok_or_else(|| Problem::missing("drift"))?;
+                check_drift(drift)?;
+                Action::Drift(drift, self.processes(layout)?)
+            }
             FaultKind::Crash => Action::Stop(Life::Crashed, self.processes(layout)?),
             FaultKind::PowerOff => Action::Stop(Life::Off, self.processes(layout)?),
             FaultKind::Pause => Action::Stop(Life::Paused, self.processes(layout)?),

@@ -97,6 +97,8 @@ pub struct Network {
     lives: Vec<Life>,
     /// How often each process has died.
     deaths: Vec<u32>,
+    /// How much too fast each process's clock runs, as a fraction.
+    drifts: Vec<f64>,
     running: Set<Watcher>,
     changes: u64,
     has_cuts: bool,
@@ -113,6 +115,7 @@ impl Network {
             doubled_from: CERTAIN - doubled,
             lives: vec![Life::Running; census.len()],
             deaths: vec![0; census.len()],
+            drifts: vec![0.0; census.len()],
             running: Set::first(census.watchers),
             changes: 0,
             wheel: TimerWheel::default(),
@@ -148,6 +151,15 @@ impl Network {
         }
     }
 
+    pub(crate) fn drift(&self, process: Process) -> f64 {
+        self.drifts[self.census.index(process)]
+    }
+
+    pub(crate) fn set_drift(&mut self, process: Process, drift: f64) {
+        let before = std::mem::replace(&mut self.drifts[self.census.index(process)], drift);
+        self.changes += u64::from(before != drift);
+    }
+
     /// The watchers that are at work.
     #[inline]
     pub fn running_watchers(&self) -> Set<Watcher> {
@@ -170,7 +182,7 @@ impl Network {
         self.deaths[self.census.index(process)]
     }
 
-    /// Rises whenever the state of a process changes.
+    /// Rises whenever the state or the drift of a process changes.
     #[inline]
     pub(crate) fn changes(&self) -> u64 {
         self.changes

@@ -67,6 +67,10 @@ impl NetworkSettings {
             .flat_map(|from| hosts.iter().map(move |to| if from == to { local } else { remote }));
         let mut network =
             Network::new(layout.census(), links.collect(), self.duplication.threshold());
+        layout
+            .census()
+            .processes()
+            .for_each(|process| network.set_drift(process, layout.clock(process).drift));
         for (index, settings) in self.links.iter().enumerate() {
             settings.apply(layout, &mut network).map_err(|p| p.under(index).under("links"))?;
         }

@@ -2,13 +2,12 @@
 
 use std::fmt::Debug;
 
-use super::packet::{Body, Connection, Packet};
+use super::packet::{Alarm, Body, Connection, Packet, Timer};
 use super::transport::Transport;
-use crate::command::{Command, Epoch, Status, View};
-use crate::detector::{Pace, Probes, Target};
+use crate::command::{Command, Epoch, View};
+use crate::detector::Target;
 use crate::event::Event;
-use crate::ids::{Id, Node, Process, Set, Watcher};
-use crate::network::Life;
+use crate::ids::{Process, Set, Watcher};
 use crate::random::Rng;
 use crate::state::{FailoverStep, Report, SimState};
 use crate::time::Time;
@@ -41,10 +40,10 @@ impl<M: Clone + Debug> Context<'_, M> {
         self.watchers() - Set::only(self.me)
     }
 
-    /// The present instant.
+    /// The present instant by this watcher's own clock, which may drift.
     #[inline]
     pub fn now(&self) -> Time {
-        self.sim.clock.now
+        self.sim.host_clocks.read(self.me, self.sim.clock.now)
     }
 
     /// How much quiet time has just been skipped. For use in [`Protocol::on_rested`](crate::Protocol).
@@ -72,15 +71,26 @@ impl<M: Clone + Debug> Context<'_, M> {
         }
     }
 
-    /// Sets the watcher's one timer, in place of any earlier setting.
+    /// Sets the watcher's main timer, in place of any earlier setting.
     #[inline(always)]
     pub fn set_timer(&mut self, after: Time) {
-        self.transport.set_timer(self.me, self.sim.clock.now + after.max(Time::ZERO));
+        let at = self.true_time_after(after);
+        self.transport.timers.set_main(self.me, at, &mut self.transport.in_flight.queue);
     }
 
-    /// Stops the timer.
+    /// Stops the main timer.
     pub fn cancel_timer(&mut self) {
-        self.transport.timers[self.me] = Time::NEVER;
+        self.transport.timers.main[self.me] = Time::NEVER;
+    }
+
+    /// Sets one of the watcher's further timers, in place of any earlier setting of it.
+    pub fn start_timer(&mut self, timer: Timer, after: Time) {
+        self.set_alarm(Alarm::Named(timer), after);
+    }
+
+    /// Stops that timer.
+    pub fn stop_timer(&mut self, timer: Timer) {
+        self.transport.timers.stop(self.me, |alarm| alarm == Alarm::Named(timer));
     }
 
     /// Whom this watcher takes for the primary. It survives a crash.
@@ -118,7 +128,16 @@ impl<M: Clone + Debug> Context<'_, M> {
 
     /// Reports that this watcher has won the right to promote in `epoch`.
     pub fn win(&mut self, epoch: Epoch) {
+        self.transport.timers.stop(self.me, |alarm| matches!(alarm, Alarm::RightExpires(_)));
+        self.sim.knowledge.watchers[self.me].expired = None;
         self.sim.win(self.me, epoch);
+    }
+
+    /// The same for a right that lasts only so long by this watcher's clock, as a lease does. It then
+    /// expires even if the watcher is paused, and the shared takeover sends no further order.
+    pub fn win_for(&mut self, epoch: Epoch, length: Time) {
+        self.win(epoch);
+        self.set_alarm(Alarm::RightExpires(epoch), length);
     }
 
     /// Reports that this watcher no longer claims that right. Only an elector without epochs must.
@@ -153,84 +172,24 @@ impl<M: Clone + Debug> Context<'_, M> {
         self.sim.record(|| Event::Step { watcher, name });
     }
 
+    pub(super) fn set_alarm(&mut self, alarm: Alarm, after: Time) {
+        let at = self.true_time_after(after);
+        self.transport.timers.set(self.me, alarm, at, &mut self.transport.in_flight.queue);
+    }
+
+    #[inline(always)]
+    fn true_time_after(&self, length: Time) -> Time {
+        self.sim.clock.now + self.sim.host_clocks.true_length(self.me, length.max(Time::ZERO))
+    }
+
     #[inline(always)]
     fn send_message(&mut self, to: Watcher, via: Option<Connection>, message: M) {
         self.dispatch(to.into(), via, Body::Message(self.me, message));
     }
 
     #[inline(always)]
-    fn dispatch(&mut self, to: Process, via: Option<Connection>, body: Body<M>) {
+    pub(super) fn dispatch(&mut self, to: Process, via: Option<Connection>, body: Body<M>) {
         self.transport.send(Packet::new(self.me.into(), to, via, body), self.sim);
-    }
-}
-
-/// What a protocol needs in order to probe and promote by its own rules.
-impl<M: Clone + Debug> Context<'_, M> {
-    /// Every node, dead or alive.
-    pub fn nodes(&self) -> Set<Node> {
-        Set::first(self.sim.network.census().nodes)
-    }
-
-    /// The watchers and nodes that a configuration written now would list: all but those that
-    /// have yet to join. For use at the start of a run.
-    pub fn members(&self) -> impl Iterator<Item = Process> {
-        let (network, census) = (&self.sim.network, self.sim.network.census());
-        let servers = census.processes().take(census.watchers + census.nodes);
-        servers.filter(|&process| network.life(process) != Life::Absent)
-    }
-
-    /// What `node` said of itself just before the run. For use at its start.
-    pub fn settled_status(&self, node: Node) -> Option<Status> {
-        self.sim.knowledge.initial_statuses.get(node.index()).copied()
-    }
-
-    /// The timing that this watcher's detector asks for.
-    pub fn pace(&self) -> Pace {
-        self.sim.suspicions.pace(self.me)
-    }
-
-    /// Tells the detector that `target` is being probed.
-    pub fn probed(&mut self, target: Target) {
-        self.sim.record_probes(target, Probes { sent: Set::only(self.me), ..Probes::default() });
-    }
-
-    /// Tells the detector that `target` has answered.
-    pub fn answered(&mut self, target: Target) {
-        self.sim
-            .record_probes(target, Probes { answered: Set::only(self.me), ..Probes::default() });
-    }
-
-    /// Makes the detector start afresh on `target`.
-    pub fn forget(&mut self, target: Target) {
-        self.sim.forget(target, Set::only(self.me));
-    }
-
-    /// Changes whom this watcher takes for the primary, and names to clients.
-    pub fn advertise(&mut self, view: View) {
-        self.sim.set_view(Set::only(self.me), view);
-        self.sim.report(Report::Changed);
-    }
-
-    /// Sends a command as a datagram.
-    pub fn ask(&mut self, to: Process, command: Command) {
-        self.dispatch(to, None, Body::Command(command));
-    }
-
-    /// Whether this watcher has seen a node sealed against its primary, which then counts as failed
-    /// however well it answers.
-    pub fn is_fenced(&self) -> bool {
-        self.sim.knowledge.watchers[self.me].seal > self.view().epoch
-    }
-
-    /// Notes that this watcher has seen a node sealed at `epoch`.
-    pub fn note_seal(&mut self, epoch: Epoch) {
-        let seal = &mut self.sim.knowledge.watchers[self.me].seal;
-        *seal = epoch.max(*seal);
-    }
-
-    /// The process that was last given to [`Context::watch`].
-    pub fn watched(&self) -> Option<Process> {
-        self.sim.knowledge.watchers[self.me].watched
     }
 }
 

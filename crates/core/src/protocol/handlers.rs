@@ -3,11 +3,12 @@
 use std::fmt::Debug;
 
 use super::context::Context;
-use super::packet::Connection;
+use super::packet::{Connection, Timer};
 use crate::command::Reply;
 use crate::detector::Target;
 use crate::elector::DEFAULT_RECOVERY_BOUND;
-use crate::ids::{Process, Watcher};
+use crate::ids::{Node, Process, Watcher};
+use crate::invariant::Invariant;
 use crate::time::Time;
 
 /// One watcher's side of an election. Write this to add an elector.
@@ -15,7 +16,7 @@ use crate::time::Time;
 /// A handler takes one event, changes its own state and acts through the [`Context`]. It reports
 /// two moments, [`Context::begin`] and [`Context::win`]; the shared takeover does the rest.
 #[expect(unused_variables, reason = "the default handlers ignore their events")]
-pub trait Protocol: Clone + Send {
+pub trait Protocol: Sized + Send {
     /// What its watchers send one another.
     type Message: Clone + Debug + PartialEq + Send;
 
@@ -26,6 +27,11 @@ pub trait Protocol: Clone + Send {
     /// unless it leads to something.
     fn is_routine(message: &Self::Message) -> bool {
         false
+    }
+
+    /// The properties of all watchers' states that `failsim check` judges after every step.
+    fn invariants() -> Vec<Invariant<Self>> {
+        Vec::new()
     }
 
     /// The run starts. The cluster has long been running, so timers should get a random phase.
@@ -46,6 +52,12 @@ pub trait Protocol: Clone + Send {
 
     /// The time given to [`Context::set_timer`] has passed.
     fn on_timer(&mut self, cx: &mut Context<Self::Message>) {}
+
+    /// The time given to [`Context::start_timer`] has passed.
+    fn on_named_timer(&mut self, timer: Timer, cx: &mut Context<Self::Message>) {}
+
+    /// One [sync](crate::Disk::sync) of its disk is complete.
+    fn on_synced(&mut self, cx: &mut Context<Self::Message>) {}
 
     /// The detector has changed its mind. A suspicion of the primary also ends when the watcher
     /// learns of a new one.
@@ -73,6 +85,22 @@ pub trait Protocol: Clone + Send {
     fn delay_bound(&self) -> Time {
         Time::NEVER
     }
+
+    /// The most that a clock may run fast or slow for its promises to hold, as a fraction, if it assumes
+    /// [bounded drift](crate::Assumption::BoundedDrift).
+    fn drift_bound(&self) -> f64 {
+        f64::INFINITY
+    }
+
+    /// Return a length to make primaries fence themselves. A primary then acknowledges writes only while
+    /// a majority of watchers has [granted](Context::grant_lease) it a lease that its own clock has not
+    /// passed. The first primary starts with one of this length.
+    fn primary_lease(&self) -> Option<Time> {
+        None
+    }
+
+    /// A node has answered [`Context::read_clock`].
+    fn on_clock(&mut self, node: Node, reading: Time, cx: &mut Context<Self::Message>) {}
 
     /// A long quiet time has been skipped. Timers that would have drifted should get a random phase,
     /// and one that drifts only slowly should move on by [`Context::last_skip`].

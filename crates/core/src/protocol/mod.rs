@@ -2,16 +2,20 @@
 
 mod connections;
 mod context;
+mod control;
+mod disk;
 mod handlers;
 mod packet;
 mod queue;
 mod runner;
 mod sandbox;
 mod subscriptions;
+mod timers;
 mod transport;
 
 pub use context::Context;
+pub use disk::Disk;
 pub use handlers::Protocol;
-pub use packet::Connection;
+pub use packet::{Connection, Timer};
 pub use runner::Runner;
 pub use sandbox::{Effects, Sandbox};

@@ -1,15 +1,30 @@
 //! What travels between processes.
 
 use super::queue::Queue;
-use crate::command::{Command, Reply};
+use crate::command::{Command, Epoch, Reply};
 use crate::ids::{Process, Watcher};
 use crate::random::Rng;
+use crate::time::Time;
 
 /// A connection that a watcher has opened. It is never mistaken for a later one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Connection {
     pub(super) index: u16,
     pub(super) generation: u16,
+}
+
+/// Names one of a watcher's further timers. Declare each as a constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Timer(pub u32);
+
+/// Any timer of a watcher but its main one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Alarm {
+    Named(Timer),
+    /// The sync with this number is complete.
+    Synced(u64),
+    /// The right to promote in this epoch is over.
+    RightExpires(Epoch),
 }
 
 #[derive(Clone)]
@@ -36,6 +51,10 @@ pub(super) enum Body<M> {
     /// Names its author, since a node may have relayed it.
     Message(Watcher, M),
     Timer,
+    Alarm(Alarm),
+    ReadClock,
+    Clock(Time),
+    Lease(Time),
     Command(Command),
     Reply(Reply),
     Subscribe,

@@ -5,12 +5,13 @@
 
 use super::context::Context;
 use super::handlers::Protocol;
-use super::packet::{Body, Connection, Packet};
+use super::packet::{Alarm, Body, Connection, Packet};
 use super::transport::Transport;
 use crate::command::{Command, Reply};
 use crate::elector::{Elector, Nodes};
 use crate::event::Event;
 use crate::ids::{Process, Set, Watcher};
+use crate::invariant::{Invariant, InvariantKind, States};
 use crate::network::Life;
 use crate::random::{Purpose, Rng};
 use crate::state::SimState;
@@ -20,12 +21,19 @@ const INSTANT: Time = Time::micros(1);
 
 /// Makes an [`Elector`] of one [`Protocol`] for each watcher. A world may run protocols of its own with it.
 pub struct Runner<P: Protocol> {
+    /// Makes a watcher's state as it is before anything has happened.
+    make: Box<dyn Fn(Watcher) -> P + Send>,
+    /// One such state for each watcher.
     fresh: Vec<P>,
     watchers: Vec<P>,
+    /// The invariants that this run has yet to break or reach, if it judges them.
+    open_invariants: Vec<Invariant<P>>,
     purpose: Purpose,
     transport: Transport<P::Message>,
     /// The state and the deaths of each watcher and node when last looked at.
     seen: Vec<(Life, u32)>,
+    /// The rate of each watcher's clock by which its timers were set.
+    rates: Vec<f64>,
     seen_changes: u64,
     /// For each target, the watchers that have been told that they suspect it.
     told: Vec<Set<Watcher>>,
@@ -35,9 +43,23 @@ pub struct Runner<P: Protocol> {
 
 impl<P: Protocol> Runner<P> {
     /// Takes each watcher's state before anything has happened, and the random stream to draw from.
-    pub fn new(fresh: Vec<P>, purpose: Purpose) -> Self {
+    pub fn new(fresh: Vec<P>, purpose: Purpose) -> Self
+    where
+        P: Clone + 'static,
+    {
+        Runner::making(fresh.len(), move |watcher| fresh[watcher].clone(), purpose)
+    }
+
+    pub(crate) fn making(
+        watchers: usize,
+        make: impl Fn(Watcher) -> P + Send + 'static,
+        purpose: Purpose,
+    ) -> Self {
         Runner {
-            fresh,
+            fresh: Set::first(watchers).iter().map(&make).collect(),
+            make: Box::new(make),
+            open_invariants: Vec::new(),
+            rates: Vec::new(),
             watchers: Vec::new(),
             purpose,
             transport: Transport::new(P::is_routine),
@@ -76,6 +98,27 @@ impl<P: Protocol> Runner<P> {
             &mut self.watchers[me],
             &mut Context { me, via, sim, transport: &mut self.transport },
         );
+        if !self.open_invariants.is_empty() {
+            self.judge_invariants(sim);
+        }
+    }
+
+    #[cold]
+    fn judge_invariants(&mut self, sim: &mut SimState) {
+        // A watcher that has yet to restart still has the state in which it died.
+        let is_alive = |watcher: &Watcher| self.seen[*watcher].0.is_alive();
+        let states = States::new(
+            &self.watchers,
+            Set::first(self.watchers.len()).iter().filter(is_alive).collect(),
+        );
+        self.open_invariants.retain(|&Invariant { name, kind, holds }| {
+            match (kind, holds(&states)) {
+                (InvariantKind::Always, false) => sim.record(|| Event::InvariantBroken { name }),
+                (InvariantKind::Sometimes, true) => sim.record(|| Event::InvariantReached { name }),
+                _ => return true,
+            }
+            false
+        });
     }
 
     /// Acts on the crashes, restarts and ends of pauses since it was last called.
@@ -99,8 +142,15 @@ impl<P: Protocol> Runner<P> {
             }
             self.transport.on_death(process, sim);
         }
-        if let (Process::Watcher(watcher), true) = (process, life != Life::Running) {
-            sim.unblock(Set::only(watcher));
+        if let Process::Watcher(watcher) = process {
+            self.follow_rate(watcher, sim);
+            if life != Life::Running {
+                sim.unblock(Set::only(watcher));
+            }
+            if life == Life::Off {
+                self.transport.power_lost_at[watcher]
+                    .get_or_insert(sim.host_clocks.read(watcher, sim.clock.now));
+            }
         }
         // A process that comes back into a pause starts only when it wakes.
         let is_unstarted = life == Life::Paused && !before.is_alive();
@@ -114,10 +164,26 @@ impl<P: Protocol> Runner<P> {
         self.transport.release(process, sim.clock.now, sim.network.census());
     }
 
+    /// What is left of each timer passes at the new rate of its watcher's clock.
+    fn follow_rate(&mut self, watcher: Watcher, sim: &SimState) {
+        let (now, rate) = (sim.clock.now, sim.host_clocks.rate(watcher.into()));
+        let before = std::mem::replace(&mut self.rates[watcher], rate);
+        if rate != before {
+            let moved = |at: Time| match at - now {
+                left if left > Time::ZERO => {
+                    now + sim.host_clocks.true_length(watcher, left.scaled(before))
+                }
+                _ => at,
+            };
+            self.transport.timers.reschedule(watcher, moved, &mut self.transport.in_flight.queue);
+        }
+    }
+
     fn restart(&mut self, watcher: Watcher, sim: &mut SimState) {
-        let before = std::mem::replace(&mut self.watchers[watcher], self.fresh[watcher].clone());
+        let before = std::mem::replace(&mut self.watchers[watcher], (self.make)(watcher));
         self.told.iter_mut().for_each(|told| told.remove(watcher));
         self.call(watcher, sim, |state, cx| state.on_restart(&before, cx));
+        self.transport.power_lost_at[watcher] = None;
     }
 
     fn tell_suspicions(&mut self, sim: &mut SimState) {
@@ -170,10 +236,10 @@ impl<P: Protocol> Runner<P> {
                     }
                 }
                 Packet { to: Process::Watcher(to), body: Body::Timer, .. } => {
-                    if self.transport.timers[to] == at
+                    if self.transport.timers.main[to] == at
                         && sim.network.running_watchers().contains(to)
                     {
-                        self.transport.timers[to] = Time::NEVER;
+                        self.transport.timers.main[to] = Time::NEVER;
                         self.handle(to, None, sim, P::on_timer);
                     }
                 }
@@ -185,7 +251,26 @@ impl<P: Protocol> Runner<P> {
         }
     }
 
-    /// Everything but a timer or a message to a running watcher.
+    /// A paused watcher's alarms wait until it wakes, but its right to promote expires on time.
+    fn fire(&mut self, watcher: Watcher, alarm: Alarm, sim: &mut SimState) {
+        let can_fire = matches!(alarm, Alarm::RightExpires(_))
+            || sim.network.running_watchers().contains(watcher);
+        if !can_fire || !self.transport.timers.fire(watcher, alarm, sim.clock.now) {
+            return;
+        }
+        match alarm {
+            Alarm::Named(timer) => {
+                self.call(watcher, sim, |state, cx| state.on_named_timer(timer, cx))
+            }
+            Alarm::Synced(_) => self.call(watcher, sim, P::on_synced),
+            Alarm::RightExpires(epoch) => {
+                sim.knowledge.watchers[watcher].expired = Some(epoch);
+                sim.record(|| Event::Resigned { watcher });
+            }
+        }
+    }
+
+    /// Everything but the main timer or a message to a running watcher.
     #[inline(never)]
     fn deliver(
         &mut self,
@@ -194,6 +279,9 @@ impl<P: Protocol> Runner<P> {
         nodes: &mut Option<&mut dyn Nodes>,
     ) {
         let Packet { from, to, via, .. } = packet;
+        if let (Body::Alarm(alarm), Process::Watcher(watcher)) = (&packet.body, to) {
+            return self.fire(watcher, *alarm, sim);
+        }
         if let Some(connection) = via {
             if !self.transport.connections.reaches(connection, to) {
                 return sim.trace.dropped(packet.tag);
@@ -216,6 +304,18 @@ impl<P: Protocol> Runner<P> {
             (Body::Reset, _, Process::Watcher(me), Some(connection)) => {
                 self.transport.close(connection, sim);
                 return self.handle(me, via, sim, |state, cx| state.on_reset(connection, cx));
+            }
+            (Body::ReadClock, ..) => {
+                let reading = Body::Clock(sim.host_clocks.read(to, sim.clock.now));
+                return self.transport.send(Packet::new(to, from, via, reading), sim);
+            }
+            (Body::Clock(reading), Process::Node(node), Process::Watcher(me), _) => {
+                return self.call(me, sim, |state, cx| state.on_clock(node, reading, cx));
+            }
+            (Body::Lease(until), Process::Watcher(watcher), Process::Node(node), _) => {
+                return nodes
+                    .iter_mut()
+                    .for_each(|nodes| nodes.grant_lease(node, watcher, until, sim));
             }
             (Body::Command(Command::Ping), ..) => Reply::Pong,
             (Body::Command(command), Process::Watcher(watcher), Process::Node(node), _) => {
@@ -243,7 +343,13 @@ impl<P: Protocol> Runner<P> {
 impl<P: Protocol> Elector for Runner<P> {
     fn start(&mut self, seed: u64, sim: &mut SimState) -> Time {
         let (network, census) = (&sim.network, sim.network.census());
-        self.watchers.clone_from(&self.fresh);
+        let watchers = Set::<Watcher>::first(census.watchers).iter();
+        self.watchers.clear();
+        self.watchers.extend(watchers.clone().map(&self.make));
+        self.rates.clear();
+        self.rates.extend(watchers.map(|watcher| sim.host_clocks.rate(watcher.into())));
+        self.open_invariants =
+            if sim.trace.wants_invariants { P::invariants() } else { Vec::new() };
         self.transport.reset(Rng::stream(seed, self.purpose), census);
         let servers = census.processes().take(census.watchers + census.nodes);
         self.seen.clear();
@@ -283,7 +389,10 @@ impl<P: Protocol> Elector for Runner<P> {
         for watcher in Set::<Watcher>::first(self.watchers.len()) {
             match sim.network.life(watcher) {
                 Life::Running => {
-                    period = period.max(self.watchers[watcher].at_rest(sim.clock.now)?)
+                    period = period.max(
+                        self.watchers[watcher]
+                            .at_rest(sim.host_clocks.read(watcher, sim.clock.now))?,
+                    )
                 }
                 Life::Paused => return None,
                 _ => {}
@@ -305,6 +414,18 @@ impl<P: Protocol> Elector for Runner<P> {
 
     fn delay_bound(&self) -> Time {
         self.fresh.iter().map(P::delay_bound).fold(Time::NEVER, Time::min)
+    }
+
+    fn drift_bound(&self) -> f64 {
+        self.fresh.iter().map(P::drift_bound).fold(f64::INFINITY, f64::min)
+    }
+
+    fn primary_lease(&self) -> Option<Time> {
+        self.fresh.iter().filter_map(P::primary_lease).min()
+    }
+
+    fn invariants(&self) -> Vec<(&'static str, InvariantKind)> {
+        P::invariants().iter().map(|invariant| (invariant.name, invariant.kind)).collect()
     }
 
     fn leads_takeover(&self) -> bool {

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use super::context::Context;
-use super::packet::Body;
+use super::packet::{Alarm, Body, Timer};
 use super::transport::Transport;
 use crate::command::{Epoch, View};
 use crate::detector::{Detector, DetectorTable, Pace, Probe, Probes, Target};
@@ -41,7 +41,7 @@ impl<M: Clone + Debug> Sandbox<M> {
     pub fn new(watchers: usize) -> Self {
         let network = Network::instant(Census { watchers, ..Census::default() });
         let detectors = DetectorTable::new(vec![Impatient(Time::NEVER); watchers], 1 + watchers);
-        let sim = SimState::new(network, Box::new(detectors));
+        let sim = SimState::new(network, Box::new(detectors), Time::ZERO.into());
         Sandbox {
             sim,
             transport: Transport::new(|_| false),
@@ -50,10 +50,42 @@ impl<M: Clone + Debug> Sandbox<M> {
         }
     }
 
-    /// What a strategy is told of such a cluster.
+    /// What the strategy of the watcher `me` is told of such a cluster.
+    pub fn setup_of(&self, me: Watcher) -> Setup {
+        Setup { me, ..self.setup() }
+    }
+
+    /// The further timers that the last call started, each with its length.
+    pub fn named_timers(&self) -> Vec<(Timer, Time)> {
+        let named = |&(alarm, at): &(Alarm, Time)| {
+            if let Alarm::Named(timer) = alarm { Some((timer, at)) } else { None }
+        };
+        self.transport.timers.others.iter().flatten().filter_map(named).collect()
+    }
+
+    /// How many syncs of a [`Disk`](crate::Disk) the last call started. Here each is complete at once,
+    /// and waits only for a call of [`on_synced`](crate::Protocol::on_synced).
+    pub fn syncs(&self) -> usize {
+        self.transport
+            .timers
+            .others
+            .iter()
+            .flatten()
+            .filter(|(alarm, _)| matches!(alarm, Alarm::Synced(_)))
+            .count()
+    }
+
+    /// What a strategy is told of such a cluster, as its first watcher.
     pub fn setup(&self) -> Setup {
         let watchers = self.sim.network.census().watchers;
-        Setup { watchers, nodes: 0, round: None, round_trip: Time::ZERO, load_time: Time::ZERO }
+        Setup {
+            me: Watcher::default(),
+            watchers,
+            nodes: 0,
+            round: None,
+            round_trip: Time::ZERO,
+            load_time: Time::ZERO,
+        }
     }
 
     /// Runs `handler` as the watcher `me`. Every call draws the same random numbers.
@@ -74,7 +106,7 @@ impl<M: Clone + Debug> Sandbox<M> {
         });
         Effects {
             sent: sent.collect(),
-            timer: Some(transport.timers[me]).filter(|&at| at < Time::NEVER),
+            timer: Some(transport.timers.main[me]).filter(|&at| at < Time::NEVER),
             won: sim.signals.reports.iter().find_map(|report| match report {
                 Report::Won(_, epoch) => Some(*epoch),
                 _ => None,

@@ -6,6 +6,7 @@ use super::connections::Connections;
 use super::packet::{Body, Connection, InFlight, Packet};
 use super::queue::Queue;
 use super::subscriptions::Subscription;
+use super::timers::Timers;
 use crate::command::{Command, Reply};
 use crate::event::Message;
 use crate::ids::{Node, Process, Watcher};
@@ -19,8 +20,11 @@ const SOCKET_CAPACITY: usize = 1024;
 
 pub(super) struct Transport<M> {
     pub(super) in_flight: InFlight<M>,
-    /// When each watcher's timer fires. A queued timer for another instant has been replaced.
-    pub(super) timers: Vec<Time>,
+    pub(super) timers: Timers,
+    /// How many syncs of a disk have begun.
+    pub(super) syncs: u64,
+    /// For each watcher that is down, when it first lost power by its own clock, if it has.
+    pub(super) power_lost_at: Vec<Option<Time>>,
     pub(super) connections: Connections<M>,
     /// The subscriptions to each node.
     subscriptions: Vec<Vec<Subscription<M>>>,
@@ -33,7 +37,9 @@ impl<M: Clone + Debug> Transport<M> {
     pub(super) fn new(is_routine: fn(&M) -> bool) -> Self {
         Transport {
             in_flight: InFlight { queue: Queue::new(), rng: Rng::new(0) },
-            timers: Vec::new(),
+            timers: Timers::default(),
+            syncs: 0,
+            power_lost_at: Vec::new(),
             connections: Connections::NONE,
             subscriptions: Vec::new(),
             held: Vec::new(),
@@ -44,20 +50,14 @@ impl<M: Clone + Debug> Transport<M> {
     pub(super) fn reset(&mut self, rng: Rng, census: Census) {
         self.in_flight.queue.clear();
         self.in_flight.rng = rng;
-        self.timers.clear();
-        self.timers.resize(census.watchers, Time::NEVER);
+        self.timers.reset(census.watchers);
+        self.power_lost_at.clear();
+        self.power_lost_at.resize(census.watchers, None);
         self.connections.reset();
         self.subscriptions.resize_with(census.nodes, Vec::new);
         self.subscriptions.iter_mut().for_each(Vec::clear);
         self.held.resize_with(census.watchers + census.nodes, Vec::new);
         self.held.iter_mut().for_each(Vec::clear);
-    }
-
-    #[inline(always)]
-    pub(super) fn set_timer(&mut self, watcher: Watcher, at: Time) {
-        self.timers[watcher] = at;
-        let me = watcher.into();
-        self.in_flight.queue.push(at, Packet::new(me, me, None, Body::Timer));
     }
 
     #[inline(always)]
@@ -107,7 +107,10 @@ impl<M: Clone + Debug> Transport<M> {
             Body::Reply(Reply::Status(status)) => (status, true),
             Body::Reply(reply) => (reply, true),
             Body::Subscribe => (&format_args!("Subscribe"), true),
-            Body::Timer | Body::Retry | Body::Reset => return 0,
+            Body::ReadClock => (&format_args!("ReadClock"), true),
+            Body::Clock(reading) => (&format!("Clock({reading})"), true),
+            Body::Lease(until) => (&format!("Lease {{ until: {until} }}"), true),
+            Body::Timer | Body::Alarm(_) | Body::Retry | Body::Reset => return 0,
         };
         sim.trace.sent(sim.clock.elapsed(), Message { from, to, content, is_routine })
     }
@@ -120,15 +123,13 @@ impl<M: Clone + Debug> Transport<M> {
         }
     }
 
-    /// A process that wakes reads its sockets first, and only then looks at its timer.
+    /// A process that wakes reads its sockets first, and only then looks at its timers.
     pub(super) fn release(&mut self, process: Process, now: Time, census: Census) {
         for packet in self.held[census.index(process)].drain(..) {
             self.in_flight.queue.push(now, packet);
         }
-        if let Process::Watcher(watcher) = process
-            && self.timers[watcher] < now
-        {
-            self.set_timer(watcher, now);
+        if let Process::Watcher(watcher) = process {
+            self.timers.reschedule(watcher, |at| at.max(now), &mut self.in_flight.queue);
         }
     }
 
@@ -140,7 +141,7 @@ impl<M: Clone + Debug> Transport<M> {
         unread.for_each(|packet| sim.trace.dropped(packet.tag));
     }
 
-    /// Drops the unread packets, the connections and the timer of a process that has died.
+    /// Drops the unread packets, the connections and the timers of a process that has died.
     pub(super) fn on_death(&mut self, process: Process, sim: &mut SimState) {
         let held = &mut self.held[sim.network.census().index(process)];
         held.drain(..).for_each(|packet| sim.trace.dropped(packet.tag));
@@ -150,7 +151,7 @@ impl<M: Clone + Debug> Transport<M> {
                 .of(watcher)
                 .into_iter()
                 .for_each(|connection| self.close(connection, sim));
-            self.timers[watcher] = Time::NEVER;
+            self.timers.stop_all(watcher);
         }
     }
 }

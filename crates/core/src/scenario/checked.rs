@@ -6,13 +6,14 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
-use super::common::{COMMON_KEYS, Common, FORMAT_VERSION, Preamble};
+use super::common::{COMMON_KEYS, Common, DiskSettings, FORMAT_VERSION, Preamble};
 use super::document::Document;
 use super::world::{WorldPlan, find_world, tables_of_worlds};
 use crate::detector::{Detectors, Pace};
 use crate::elector::Elector;
 use crate::engine::{SimParts, Simulator};
-use crate::ids::Set;
+use crate::ids::{Set, Watcher};
+use crate::invariant::InvariantKind;
 use crate::layout::Layout;
 use crate::network::{Network, NetworkSettings};
 use crate::problem::{Problem, ScenarioError, ensure};
@@ -44,6 +45,7 @@ pub struct Scenario {
     setup: Setup,
     plan: Box<dyn WorldPlan>,
     network: Network,
+    disk: DiskSettings,
     detector: Factory<dyn Detectors>,
     elector: Factory<dyn Elector>,
     standby: Box<dyn Standby>,
@@ -82,8 +84,13 @@ impl Scenario {
         given: &[&'static Registration],
     ) -> Option<String> {
         let name = problem.key.last().filter(|_| problem.blames_key)?;
-        let common =
-            [Family::Detector.key(), Family::Elector.key(), Family::Standby.key(), "network"];
+        let common = [
+            Family::Detector.key(),
+            Family::Elector.key(),
+            Family::Standby.key(),
+            "network",
+            "disk",
+        ];
         common.into_iter().map(String::from).chain(tables_of_worlds()).find(|table| {
             let mut moved = document.clone();
             let is_moved = moved.set(&problem.key.join("."), "", "").is_ok()
@@ -101,7 +108,7 @@ impl Scenario {
         let newer = format!("this failsim reads version {FORMAT_VERSION}; install a newer one");
         ensure(is_known, "format_version", newer)?;
         ensure(round != Some(Time::ZERO), "round", "must be above zero")?;
-        let Common { description, world, duration, seed, network: network_settings } =
+        let Common { description, world, duration, seed, network: network_settings, disk } =
             Section::new(root, round, &[]).read()?;
         ensure(duration > Time::ZERO, "duration", "must be above zero")?;
         let plan = (find_world(&world)?.read)(Section::new(root, round, &COMMON_KEYS), duration)?;
@@ -110,7 +117,14 @@ impl Scenario {
 
         let census = plan.layout().census();
         let (watchers, nodes, round_trip) = (census.watchers, census.nodes, network.round_trip());
-        let mut setup = Setup { watchers, nodes, round, round_trip, load_time: Time::ZERO };
+        let mut setup = Setup {
+            me: Watcher::default(),
+            watchers,
+            nodes,
+            round,
+            round_trip,
+            load_time: Time::ZERO,
+        };
         let [detector, elector, standby, reconciler] = Family::ALL.map(|family| {
             let given = given.iter().find(|strategy| strategy.family() == family);
             let strategy = given.map_or_else(|| family.chosen_in(root), |given| Ok(*given));
@@ -128,7 +142,7 @@ impl Scenario {
         };
         let tables = Family::ALL
             .map(|family| root.get(family.key()).cloned().unwrap_or_else(|| Table::new().into()));
-        let options = |family: Family| Section::new(&tables[family as usize], round, &["kind"]);
+        let options = |family: Family| Section::of_strategy(&tables[family as usize], round);
         let standby = standby(options(Family::Standby), &setup).map_err(|p| p.under("standby"))?;
         setup.load_time = standby.load_time();
         Ok(Scenario {
@@ -148,6 +162,7 @@ impl Scenario {
             setup,
             plan,
             network,
+            disk,
             standby,
         })
     }
@@ -165,7 +180,7 @@ impl Scenario {
             return Vec::new();
         };
         let (section, watchers) =
-            (Section::new(table, self.setup.round, &["kind"]), self.setup.watchers);
+            (Section::of_strategy(table, self.setup.round), self.setup.watchers);
         let sections = match strategy.is_per_watcher {
             true => (0..watchers).map(|index| section.for_watcher(index, watchers)).collect(),
             false => vec![section],
@@ -229,6 +244,16 @@ impl Scenario {
         self.detection_time().min((self.elector)().delay_bound())
     }
 
+    /// The most that a clock may run fast or slow for its elector's promises to hold, as a fraction.
+    pub fn drift_bound(&self) -> f64 {
+        (self.elector)().drift_bound()
+    }
+
+    /// The name and kind of each invariant that its elector states.
+    pub fn invariants(&self) -> Vec<(&'static str, InvariantKind)> {
+        (self.elector)().invariants()
+    }
+
     /// Whether its elector promotes by its own rules.
     pub fn leads_takeover(&self) -> bool {
         (self.elector)().leads_takeover()
@@ -248,7 +273,7 @@ impl Scenario {
             reconciler: self.reconciler.clone(),
             setup: self.setup,
             elector_about: self.strategy(Family::Elector).about,
-            sim: SimState::new(self.network.clone(), (self.detector)()),
+            sim: SimState::new(self.network.clone(), (self.detector)(), self.disk.sync_time),
             elector: (self.elector)(),
         })
     }

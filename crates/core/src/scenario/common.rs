@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::world::default_world;
+use crate::distribution::Distribution;
 use crate::network::NetworkSettings;
 use crate::time::Time;
 
@@ -11,7 +12,7 @@ use crate::time::Time;
 pub const FORMAT_VERSION: u32 = 1;
 
 /// The keys that every scenario has. The rest belong to its world.
-pub(super) const COMMON_KEYS: [&str; 11] = [
+pub(super) const COMMON_KEYS: [&str; 12] = [
     "format_version",
     "description",
     "world",
@@ -19,6 +20,7 @@ pub(super) const COMMON_KEYS: [&str; 11] = [
     "round",
     "seed",
     "network",
+    "disk",
     "detector",
     "elector",
     "standby",
@@ -38,6 +40,21 @@ pub(super) struct Common {
     pub(super) seed: u64,
     /// The links between hosts.
     pub(super) network: NetworkSettings,
+    /// The watchers' disks, for an elector that writes to them.
+    pub(super) disk: DiskSettings,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct DiskSettings {
+    /// How long a sync takes.
+    pub(super) sync_time: Distribution,
+}
+
+impl Default for DiskSettings {
+    fn default() -> Self {
+        DiskSettings { sync_time: Time::millis(5).into() }
+    }
 }
 
 impl Default for Common {
@@ -48,6 +65,7 @@ impl Default for Common {
             duration: Time::secs(60),
             seed: 1,
             network: NetworkSettings::default(),
+            disk: DiskSettings::default(),
         }
     }
 }

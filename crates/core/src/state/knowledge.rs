@@ -16,6 +16,8 @@ pub(crate) struct Known {
     pub(crate) view: View,
     /// The highest epoch at which it has seen a node sealed.
     pub(crate) seal: Epoch,
+    /// The epoch of its latest right to promote, if that has expired.
+    pub(crate) expired: Option<Epoch>,
     /// The process that it has probed besides the primary.
     pub(crate) watched: Option<Process>,
 }

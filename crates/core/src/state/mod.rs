@@ -16,7 +16,9 @@ pub use trace::Trace;
 
 use crate::command::{Epoch, View};
 use crate::detector::{Detectors, Probes, Target};
+use crate::distribution::Distribution;
 use crate::event::{Event, Message};
+use crate::host_clocks::HostClocks;
 use crate::ids::{Process, Set, Watcher};
 use crate::network::Network;
 use crate::time::Time;
@@ -30,6 +32,8 @@ use signals::Signals;
 pub struct SimState {
     /// The time.
     pub clock: Clock,
+    /// The time as each process measures it.
+    pub host_clocks: HostClocks,
     /// The state of processes and links.
     pub network: Network,
     /// Who suspects what.
@@ -38,14 +42,22 @@ pub struct SimState {
     pub knowledge: Knowledge,
     /// The observer.
     pub trace: Trace,
+    /// How long a watcher's disk takes to sync.
+    pub(crate) sync_time: Distribution,
     pub(crate) signals: Signals,
     obstacles: Obstacles,
 }
 
 impl SimState {
-    pub(crate) fn new(network: Network, detectors: Box<dyn Detectors>) -> SimState {
+    pub(crate) fn new(
+        network: Network,
+        detectors: Box<dyn Detectors>,
+        sync_time: Distribution,
+    ) -> SimState {
         SimState {
             clock: Clock::START,
+            host_clocks: HostClocks::new(network.census()),
+            sync_time,
             suspicions: Suspicions::new(detectors, network.census()),
             knowledge: Knowledge::new(network.census().watchers),
             network,
@@ -57,10 +69,20 @@ impl SimState {
 
     pub(crate) fn reset(&mut self) {
         self.clock = Clock::START;
+        self.host_clocks.reset();
         self.suspicions.reset();
         self.knowledge.reset();
         self.signals.reset();
         self.obstacles.clear();
+    }
+
+    /// Makes the clocks run at the rates that faults have just set. Deadlines move with them.
+    pub fn follow_drift(&mut self) {
+        if self.host_clocks.follow(&self.network, self.clock.now) {
+            self.suspicions
+                .targets()
+                .for_each(|target| self.record_probes(target, Probes::default()));
+        }
     }
 }
 
@@ -70,7 +92,7 @@ impl SimState {
     #[inline(always)]
     pub fn record_probes(&mut self, target: Target, probes: Probes) {
         let before = self.suspicions.of(target);
-        let after = self.suspicions.update(target, self.clock.now, probes);
+        let after = self.suspicions.update(target, self.clock.now, probes, &self.host_clocks);
         self.clock.horizon = self.clock.horizon.min(after.due);
         if after.watchers != before {
             self.suspicions.changes += 1;

@@ -1,13 +1,14 @@
 //! Which watchers suspect which targets.
 
 use crate::detector::{Detectors, Pace, Probes, Suspicion, Target};
+use crate::host_clocks::HostClocks;
 use crate::ids::{Set, Watcher};
 use crate::layout::Census;
 use crate::time::Time;
 
 /// What the detectors have concluded so far.
 pub struct Suspicions {
-    detectors: Box<dyn Detectors>,
+    pub(crate) detectors: Box<dyn Detectors>,
     census: Census,
     of_primary: Suspicion,
     /// For each watcher and node, in the order of the census.
@@ -52,7 +53,7 @@ impl Suspicions {
         self.targets().any(|target| self.get(target).due < Time::NEVER)
     }
 
-    /// The timing that a watcher's detector asks for.
+    /// The timing that a watcher's detector of the primary asks for at present.
     pub fn pace(&self, watcher: Watcher) -> Pace {
         self.detectors.pace(watcher)
     }
@@ -83,8 +84,14 @@ impl Suspicions {
     }
 
     #[inline(always)]
-    pub(super) fn update(&mut self, target: Target, now: Time, probes: Probes) -> Suspicion {
-        let suspicion = self.detectors.update(self.number(target), now, probes);
+    pub(super) fn update(
+        &mut self,
+        target: Target,
+        now: Time,
+        probes: Probes,
+        clocks: &HostClocks,
+    ) -> Suspicion {
+        let suspicion = self.detectors.update(self.number(target), now, probes, clocks);
         match target {
             Target::Primary => self.of_primary = suspicion,
             Target::Process(process) => {
@@ -106,8 +113,9 @@ impl Suspicions {
             self.of_processes.iter().fold(Time::NEVER, |due, next| due.min(next.due));
     }
 
+    /// What the detectors call a target.
     #[inline]
-    fn number(&self, target: Target) -> usize {
+    pub(crate) fn number(&self, target: Target) -> usize {
         match target {
             Target::Primary => 0,
             Target::Process(process) => 1 + self.census.index(process),

@@ -7,10 +7,17 @@ use crate::time::Time;
 #[derive(Default)]
 pub struct Trace {
     pub(crate) observer: Option<Box<dyn Observer>>,
-    pub(crate) is_full: bool,
+    is_full: bool,
+    pub(crate) wants_invariants: bool,
 }
 
 impl Trace {
+    pub(crate) fn new(observer: Option<Box<dyn Observer>>, is_full: bool) -> Trace {
+        let wants_invariants =
+            observer.as_ref().is_some_and(|observer| observer.wants_invariants());
+        Trace { observer, is_full, wants_invariants }
+    }
+
     /// Whether there is an observer.
     #[inline]
     pub fn is_on(&self) -> bool {

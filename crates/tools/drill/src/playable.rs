@@ -110,6 +110,7 @@ fn faults(plan: &ClusterPlan, refusals: &mut Refusals) {
     for (index, fault) in plan.settings.faults.iter().enumerate() {
         let why = match fault.kind {
             FaultKind::Slow => "a `slow` fault needs latency, which loopback lacks; remove it",
+            FaultKind::Drift => "all servers share this machine's clock; remove it",
             FaultKind::Lossy => "a `lossy` fault needs loss, which loopback lacks; remove it",
             FaultKind::PowerOff if has_unsynced_log && !fault.lasts.is_empty() => {
                 "a `power-off` cannot take back what a log has not synced; make it a `crash`, \

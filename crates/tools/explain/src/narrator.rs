@@ -63,6 +63,16 @@ impl Narrator {
             Event::Links { harm, ref links, began } => {
                 of_world(links::words(harm, links, began, &mut self.damaged, &self.lanes.layout))
             }
+            Event::Drifted { process, parts_per_million, began } => {
+                let how = if parts_per_million > 0 { "fast" } else { "slow" };
+                let percent = parts_per_million.abs() as f64 / 1e4;
+                let change = if began { "has" } else { "no longer has" };
+                on(
+                    process,
+                    EventKind::Fault,
+                    format!("{change} a clock that runs {percent}% {how}"),
+                )
+            }
             Event::Role { words } => of_world(words.into()),
             Event::Became { process, life } => {
                 let before = std::mem::replace(&mut self.lives[self.lanes.of(process)], life);

@@ -11,6 +11,7 @@ mod database;
 mod guard;
 mod history;
 pub mod keys;
+mod leases;
 mod link;
 mod losses;
 mod narration;

@@ -37,6 +37,8 @@ pub(crate) struct NodeState {
     pub(crate) commit_wait: Option<Time>,
     /// As a primary, how many replicas its write guard counts.
     pub(crate) replicas_in_touch: usize,
+    /// As a primary, whether it needs a lease and has none.
+    pub(crate) lacks_lease: bool,
     /// Rises whenever it dies, is promoted or is demoted.
     pub(crate) role_changes: u32,
     pub(crate) held: Position,
@@ -99,6 +101,7 @@ impl NodeState {
             link,
             replicas_in_touch: 0,
             role_changes: 0,
+            lacks_lease: false,
             client_session: 0,
             replica_session: 0,
         }
@@ -113,6 +116,7 @@ impl NodeState {
         match self {
             _ if !self.is_primary() => Some(Refusal::Replica),
             _ if self.loading.is_some() => Some(Refusal::Loading),
+            _ if self.lacks_lease => Some(Refusal::NoLease),
             _ if self.commit_wait.is_none() || self.seal > self.view.epoch => {
                 Some(Refusal::NoQuorum)
             }

@@ -1,6 +1,8 @@
 //! The names, hosts and clocks that a scenario gives to the processes of a cluster.
 
-use failsim_core::{Id, Layout, MAX_MEMBERS, Problem, Process, Selector, ensure};
+use failsim_core::{
+    ClockError, Id, Layout, MAX_MEMBERS, Problem, Process, Selector, check_drift, ensure,
+};
 
 use crate::settings::{ClientSettings, ClockSettings, ClusterSettings, check_count};
 
@@ -39,16 +41,24 @@ pub(crate) fn layout(
     Ok(layout)
 }
 
-pub(crate) fn skew_clocks(clocks: &[ClockSettings], layout: &mut Layout) -> Result<(), Problem> {
-    for (index, &ClockSettings { ref host, ahead, behind }) in clocks.iter().enumerate() {
+pub(crate) fn set_clocks(clocks: &[ClockSettings], layout: &mut Layout) -> Result<(), Problem> {
+    for (index, &ClockSettings { ref host, ahead, behind, drift }) in clocks.iter().enumerate() {
         let (host, entry) = (host.trim().to_lowercase(), format!("clocks.{index}"));
         if !layout.hosts().contains(&host.as_str()) {
             return Err(Problem::unknown("host", &host, layout.hosts()).under("host").under(entry));
         }
-        ensure(ahead.is_some() != behind.is_some(), &entry, "give either `ahead` or `behind`")?;
-        let is_new = layout.skews.iter().all(|(other, _)| *other != host);
+        ensure(ahead.is_none() || behind.is_none(), &entry, "give either `ahead` or `behind`")?;
+        ensure(
+            ahead.or(behind).is_some() || drift.is_some(),
+            &entry,
+            "give `ahead`, `behind` or `drift`",
+        )?;
+        let (skew, drift) =
+            (ahead.unwrap_or_default() - behind.unwrap_or_default(), drift.unwrap_or_default());
+        check_drift(drift).map_err(|problem| problem.under(&entry))?;
+        let is_new = layout.clocks.iter().all(|(other, _)| *other != host);
         ensure(is_new, &entry, format!("{host} has two clocks; keep one"))?;
-        layout.skews.push((host, ahead.unwrap_or_default() - behind.unwrap_or_default()));
+        layout.clocks.push((host, ClockError { skew, drift }));
     }
     Ok(())
 }

@@ -88,7 +88,7 @@ pub(crate) fn read(section: Section, duration: Time) -> Result<ClusterPlan, Prob
     ensure(cluster.sync_speed.0 > 0, "cluster.sync_speed", "must be above zero")?;
     workload.check()?;
     let mut layout = placement::layout(cluster, clients)?;
-    placement::skew_clocks(clocks, &mut layout)?;
+    placement::set_clocks(clocks, &mut layout)?;
     let build = |(index, fault): (usize, &FaultSettings)| {
         fault.build(&layout, duration).map_err(|problem| problem.under(index).under("faults"))
     };

@@ -8,6 +8,7 @@ pub(crate) enum Refusal {
     TooSlow,
     Replica,
     Loading,
+    NoLease,
     NoQuorum,
     Guarded,
 }
@@ -25,6 +26,7 @@ impl Refusal {
             Refusal::TooSlow => "the primary's answers take longer than the clients' timeout",
             Refusal::Replica => "its node is a replica",
             Refusal::Loading => "the promoted standby is still loading",
+            Refusal::NoLease => "the lease: no majority of watchers has granted the primary one",
             Refusal::NoQuorum => "the write quorum: too few nodes follow the primary",
             Refusal::Guarded => "the write guard: the primary has too few replicas in touch",
         }

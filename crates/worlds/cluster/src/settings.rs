@@ -23,7 +23,7 @@ pub struct Settings {
     /// What is written, as far as a reconciler looks.
     #[serde(default)]
     pub workload: Workload,
-    /// The hosts whose wall clock is off.
+    /// The hosts whose clocks are off.
     #[serde(default)]
     pub clocks: Vec<ClockSettings>,
     /// Ends a run this long after the last fault has begun or ended.
@@ -138,16 +138,18 @@ impl Default for GuardSettings {
     }
 }
 
-/// A host whose wall clock is off. That changes stamps, and no timer.
+/// A host whose clocks are off.
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ClockSettings {
     /// The host.
     pub host: String,
-    /// How far its clock is ahead.
+    /// How far its wall clock is ahead.
     pub ahead: Option<Time>,
-    /// How far its clock is behind.
+    /// How far its wall clock is behind.
     pub behind: Option<Time>,
+    /// How much too fast its timers run: 0.01 is 1% fast, and -0.01 is 1% slow.
+    pub drift: Option<f64>,
 }
 
 /// When a client looks for another primary.

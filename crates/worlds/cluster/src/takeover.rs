@@ -62,6 +62,11 @@ impl Takeover {
     }
 
     fn act(&mut self, cx: &mut Context<View>) {
+        if let Phase::Surveying(epoch) | Phase::Promoting(View { epoch, .. }) = self.phase
+            && cx.has_right_expired(epoch)
+        {
+            self.phase = Phase::Polling;
+        }
         self.tries += 1;
         match self.phase {
             Phase::Polling => {

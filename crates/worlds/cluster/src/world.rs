@@ -67,7 +67,7 @@ impl Cluster {
         let watchers = parts.setup.watchers;
         let takeover = Takeover::new(parts.standby.clone(), parts.setup.answer_timeout());
         let shared = (!parts.elector.leads_takeover()).then(|| SharedProtocols {
-            prober: Runner::new(vec![Prober; watchers], purpose::PROBER),
+            prober: Runner::new(vec![Prober::default(); watchers], purpose::PROBER),
             takeover: Runner::new(vec![takeover; watchers], purpose::TAKEOVER),
         });
         let of_shared = shared.iter().flat_map(|shared| {
@@ -83,7 +83,12 @@ impl Cluster {
             end: plan.duration,
             faults: plan.faults_on(parts.sim.network.clone()),
             faults_due: Time::NEVER,
-            data: DataPlane::new(plan, parts.standby.clone(), parts.reconciler.clone()),
+            data: DataPlane::new(
+                plan,
+                parts.standby.clone(),
+                parts.reconciler.clone(),
+                parts.elector.primary_lease(),
+            ),
             shared,
             absent: Vec::new(),
             skipper: Skipper::new(0, stride, &parts.sim),
@@ -94,6 +99,7 @@ impl Cluster {
     fn apply_faults(&mut self, now: Time, sim: &mut SimState) {
         let primary = self.data.primary();
         let ordered = self.faults.apply(now, primary.primary, &mut sim.network, &mut sim.trace);
+        sim.follow_drift();
         self.faults_due = self.faults.due();
         if self.faults_due == Time::NEVER {
             self.end = self.end.min(now + self.aftermath);
@@ -157,6 +163,7 @@ impl World for Cluster {
     fn start(&mut self, seed: u64, sim: &mut SimState) {
         sim.network.wheel = TimerWheel::draw(&mut Rng::stream(seed, purpose::KERNEL));
         self.faults.start(seed, &mut sim.network);
+        sim.follow_drift();
         (self.faults_due, self.end) = (self.faults.due(), self.duration);
         let processes = sim.network.census().processes();
         self.absent = processes.filter(|&p| sim.network.life(p) == Life::Absent).collect();
@@ -171,7 +178,10 @@ impl World for Cluster {
     fn due(&self) -> Time {
         let shared =
             self.shared.as_ref().map(|shared| shared.prober.due().min(shared.takeover.due()));
-        (self.next_change() - self.skipped).min(self.skipper.due).min(shared.unwrap_or(Time::NEVER))
+        (self.next_change() - self.skipped)
+            .min(self.data.leases.due)
+            .min(self.skipper.due)
+            .min(shared.unwrap_or(Time::NEVER))
     }
 
     fn end(&self) -> Time {
@@ -180,7 +190,7 @@ impl World for Cluster {
 
     fn advance(&mut self, sim: &mut SimState, elector: &dyn Elector) {
         let elapsed = sim.clock.elapsed();
-        if self.next_change() <= elapsed {
+        if self.next_change() <= elapsed || self.data.leases.due <= sim.clock.now() {
             self.skipper.note_change(sim.clock.now());
             if self.faults_due <= elapsed {
                 self.apply_faults(elapsed, sim);

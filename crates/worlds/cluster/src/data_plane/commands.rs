@@ -8,6 +8,13 @@ use super::DataPlane;
 use crate::node::NodeState;
 
 impl Nodes for DataPlane {
+    fn grant_lease(&mut self, node: Node, from: Watcher, until: Time, sim: &mut SimState) {
+        self.leases.grant(node, from, until);
+        if self.leases.update(&mut self.nodes, sim) {
+            sim.report(Report::Changed);
+        }
+    }
+
     fn execute(
         &mut self,
         node: Node,

@@ -149,7 +149,9 @@ impl DataPlane {
                 .all(|watcher| matches!(path(watcher), Path::Open { .. }))
         };
         Some(match refusal {
-            Refusal::Guarded | Refusal::NoQuorum | Refusal::Loading => refusal.reason(),
+            Refusal::Guarded | Refusal::NoQuorum | Refusal::NoLease | Refusal::Loading => {
+                refusal.reason()
+            }
             Refusal::ClientDown => "no client is running",
             _ if survivor.is_some_and(is_left_behind) => "no client has moved to the new primary",
             Refusal::TooSlow => refusal.reason(),

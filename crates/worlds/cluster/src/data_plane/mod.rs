@@ -17,6 +17,7 @@ use crate::books::Books;
 use crate::client::ClientState;
 use crate::database::Persistence;
 use crate::history::{History, Position, WriteRate};
+use crate::leases::Leases;
 use crate::narration::Narrator;
 use crate::node::NodeState;
 use crate::plan::ClusterPlan;
@@ -35,6 +36,7 @@ pub(crate) struct DataPlane {
     /// Kept only for a reconciler that merges.
     rejoins: Vec<Rejoin>,
     admission: Admission,
+    pub(crate) leases: Leases,
     narrator: Narrator,
     rng: Rng,
     /// The watchers whose latest failover began while the primary was dead.
@@ -48,11 +50,13 @@ impl DataPlane {
         mut plan: ClusterPlan,
         standby: Box<dyn Standby>,
         reconciler: Arc<dyn Reconciler>,
+        lease: Option<Time>,
     ) -> DataPlane {
         for node in plan.nodes.iter_mut().filter(|node| node.persistence == Persistence::Log) {
             node.save_interval = standby.log_sync_interval(node.save_interval);
         }
         DataPlane {
+            leases: Leases::new(lease, plan.nodes.len(), plan.layout.census().watchers),
             admission: Admission::new(plan.nodes.len()),
             plan,
             standby,
@@ -77,6 +81,7 @@ impl DataPlane {
         let ids = Set::<Node>::first(self.plan.nodes.len()).iter();
         self.nodes.extend(ids.map(|id| NodeState::running(id, &self.plan, timeout, &mut self.rng)));
         self.admission.reset();
+        self.leases.start(sim);
         let rng = &mut Rng::stream(seed, purpose::CLIENTS);
         self.clients.clear();
         self.history.rates.clear();
@@ -125,6 +130,7 @@ impl DataPlane {
         self.due = Time::NEVER;
         self.apply_life_changes(now, sim);
         self.replicate(now, sim);
+        self.leases.update(&mut self.nodes, sim);
         self.serve_clients(now, sim);
         if sim.trace.is_full() {
             self.narrator.record_changes(&self.nodes, &self.clients, sim);
