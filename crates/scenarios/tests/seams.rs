@@ -1,10 +1,10 @@
-//! Standbys and databases that the cluster knows nothing of, against figures worked out by hand.
+//! The rules that standbys and databases give the cluster, against figures worked out by hand.
 
 use failsim as _;
 use failsim_check::{Check, Property, small_cluster};
 use failsim_core::{
-    About, Acknowledgement, Context, Document, FailoverStep, Outcome, Problem, Protocol,
-    Registration, Replica, Scenario, Set, Setup, Standby, Strategy, Target, Time, Watcher,
+    About, Context, Document, FailoverStep, Outcome, Problem, Protocol, Registration, Scenario,
+    Setup, Strategy, Target, Time, Watcher,
 };
 
 /// One write a millisecond, no latency, and no failover.
@@ -15,9 +15,9 @@ const BASE: &str = "
     clients = [{ kind = 'pinned', host = 'host-1', writes_per_second = 1000 }]
 ";
 
-fn runs(keys: &str, given: &[&'static Registration]) -> Vec<Outcome> {
+fn runs(keys: &str) -> Vec<Outcome> {
     let document = Document::parse("test", &format!("{BASE}{keys}")).unwrap();
-    let mut simulator = Scenario::with(&document, given).unwrap().simulator();
+    let mut simulator = Scenario::new(&document).unwrap().simulator();
     (0..200).map(|seed| simulator.run(seed).clone()).collect()
 }
 
@@ -25,61 +25,57 @@ fn runs(keys: &str, given: &[&'static Registration]) -> Vec<Outcome> {
 struct NoOptions {}
 
 const PATIENCE: Time = Time::secs(2);
-
-/// Waits for any one replica. After [`PATIENCE`] without one, it acknowledges alone.
-#[derive(Clone)]
-struct FallsBack {
-    gives_up_at: Time,
-}
-
-impl Strategy for FallsBack {
-    const ABOUT: About = About::new("falls-back", "Waits for a replica, but not for ever");
-    type Options = NoOptions;
-
-    fn new(_: NoOptions, _: &Setup) -> Result<Self, Problem> {
-        Ok(FallsBack { gives_up_at: Time::NEVER })
-    }
-}
-
-impl Standby for FallsBack {
-    fn acknowledge(&mut self, now: Time, replicas: &[Replica]) -> Acknowledgement {
-        let first = replicas.first().map(|replica| Set::only(replica.node));
-        self.gives_up_at =
-            if first.is_some() { Time::NEVER } else { self.gives_up_at.min(now + PATIENCE) };
-        let has_given_up = now >= self.gives_up_at;
-        first
-            .or(has_given_up.then_some(Set::EMPTY))
-            .map_or(Acknowledgement::Withheld, Acknowledgement::After)
-    }
-
-    fn deadline(&self) -> Time {
-        self.gives_up_at
-    }
-}
-
-static FALLS_BACK: Registration = Registration::standby::<FallsBack>();
+const SEMI_SYNC: &str = "standby = { kind = 'semi-sync', timeout = '2s' }
+";
 const REPLICAS_DIE: &str = "{ kind = 'crash', target = ['node-2', 'node-3'], at = '5s' }";
 
 #[test]
-fn a_standby_keeps_state_and_is_woken_at_its_deadline() {
-    for outcome in runs(&format!("faults = [{REPLICAS_DIE}]"), &[&FALLS_BACK]) {
+fn semi_sync_waits_for_its_timeout_and_then_goes_on_alone() {
+    for outcome in runs(&format!("{SEMI_SYNC}faults = [{REPLICAS_DIE}]")) {
         assert_eq!((outcome.unavailable, outcome.recovered), (PATIENCE, true));
     }
 }
 
 #[test]
 fn recovery_is_owed_if_the_standby_would_acknowledge_after_a_wait() {
-    let could_recover = |keys: &str, given| {
-        runs(&format!("{keys}faults = [{REPLICAS_DIE}]"), given)[0].could_recover
+    let could_recover =
+        |keys: &str| runs(&format!("{keys}faults = [{REPLICAS_DIE}]"))[0].could_recover;
+    assert!(could_recover(SEMI_SYNC));
+    assert!(!could_recover("standby = 'quorum'\n"));
+}
+
+#[test]
+fn semi_sync_waits_again_once_a_replica_has_caught_up() {
+    let twice = "{ kind = 'crash', target = ['node-2', 'node-3'], at = '5s', lasts = '5s' },
+                 { kind = 'crash', target = ['node-2', 'node-3'], at = '20s' }";
+    assert!(
+        runs(&format!("{SEMI_SYNC}faults = [{twice}]"))
+            .iter()
+            .all(|run| run.unavailable == PATIENCE * 2)
+    );
+}
+
+#[test]
+fn semi_sync_loses_only_what_it_acknowledged_after_its_timeout() {
+    let lost = |cut_for: &str| {
+        let faults = format!(
+            "faults = [{{ kind = 'partition', target = 'host-1', at = '5s' }},
+                       {{ kind = 'crash', target = 'primary', at = '{cut_for}' }},
+                       {{ kind = 'manual-failover', target = 'watcher-2', at = '15s' }}]"
+        );
+        Vec::from_iter(
+            runs(&format!("{SEMI_SYNC}{faults}"))
+                .iter()
+                .map(|run| run.write_totals.unwrap().lost()),
+        )
     };
-    assert!(could_recover("", &[const { &Registration::standby::<FallsBack>() }]));
-    assert!(!could_recover("standby = 'quorum'\n", &[]));
+    assert_eq!((lost("6500ms"), lost("10s")), (vec![0; 200], vec![3000; 200]));
 }
 
 #[test]
 fn a_restart_erases_what_a_standby_kept() {
     let restart = "{ kind = 'crash', target = 'primary', at = '10s', lasts = '1s' }";
-    for outcome in runs(&format!("faults = [{REPLICAS_DIE}, {restart}]"), &[&FALLS_BACK]) {
+    for outcome in runs(&format!("{SEMI_SYNC}faults = [{REPLICAS_DIE}, {restart}]")) {
         assert_eq!(outcome.unavailable, PATIENCE + Time::secs(1) + PATIENCE);
     }
 }
@@ -93,7 +89,7 @@ fn guard_delays(database: &str, max_lag: &str) -> [i64; 3] {
          faults = [{{ kind = 'partition', target = 'host-1', at = '5s' }}]"
     );
     let delay = |outcome: &Outcome| (Time::secs(25) - outcome.unavailable).as_micros() / 1000;
-    let delays: Vec<_> = runs(&keys, &[]).iter().map(delay).collect();
+    let delays: Vec<_> = runs(&keys).iter().map(delay).collect();
     let mean = delays.iter().sum::<i64>() / delays.len() as i64;
     [*delays.iter().min().unwrap(), mean, *delays.iter().max().unwrap()]
 }
@@ -119,7 +115,7 @@ fn only_redis_forgets_its_history_in_a_restart_from_a_log() {
              write_guard.min_replicas = 1
              faults = [{{ kind = 'crash', target = 'node-2', at = '5s', lasts = '1s' }}]"
         );
-        runs(&keys, &[]).into_iter().map(|outcome| outcome.unavailable)
+        runs(&keys).into_iter().map(|outcome| outcome.unavailable)
     };
     assert!(outages("ideal").all(|outage| outage == Time::secs(1)));
     // A full copy first waits 5 s, counted from the start of the present second.

@@ -3,6 +3,7 @@
 mod missed_probes;
 mod phi_accrual;
 mod silence;
+mod swim;
 mod timeout;
 
 pub use missed_probes::MissedProbes;

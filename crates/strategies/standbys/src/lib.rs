@@ -3,6 +3,7 @@
 mod cold;
 mod hot;
 mod quorum;
+mod semi_sync;
 
 pub use cold::Cold;
 pub use hot::Hot;

@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 
 use failsim_core::{
     About, Acknowledgement, Assumption, FirstStep, Node, Problem, Promise, Registration, Replica,
-    Setup, Standby, Status, Strategy, Time, ensure, majority,
+    Set, Setup, Standby, Status, Strategy, Time, ensure, majority,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -57,14 +57,7 @@ impl Standby for Quorum {
 
     /// The primary has one copy, and waits for the nearest replicas to make up the rest.
     fn acknowledge(&mut self, _: Time, replicas: &[Replica]) -> Acknowledgement {
-        let mut nearest = replicas.to_vec();
-        nearest.sort_by_key(|replica| replica.delay);
-        match nearest.get(..self.copies - 1) {
-            Some(awaited) => {
-                Acknowledgement::After(awaited.iter().map(|replica| replica.node).collect())
-            }
-            None => Acknowledgement::Withheld,
-        }
+        nearest(replicas, self.copies - 1).map_or(Acknowledgement::Withheld, Acknowledgement::After)
     }
 
     fn first_step(&self) -> FirstStep {
@@ -72,7 +65,7 @@ impl Standby for Quorum {
     }
 
     fn rank(&self, a: &Status, b: &Status) -> Ordering {
-        (b.data_epoch, b.offset).cmp(&(a.data_epoch, a.offset))
+        by_freshness(a, b)
     }
 
     /// Any W nodes include one of those that answered, so the freshest of them has every write.
@@ -80,4 +73,19 @@ impl Standby for Quorum {
         answers.len() + self.copies > self.nodes
             && answers.iter().all(|(_, other)| self.rank(candidate, other).is_le())
     }
+}
+
+/// So many of the replicas with the least delay, if there are enough.
+pub(crate) fn nearest<'a>(
+    replicas: impl IntoIterator<Item = &'a Replica>,
+    count: usize,
+) -> Option<Set<Node>> {
+    let mut replicas = Vec::from_iter(replicas);
+    replicas.sort_by_key(|replica| replica.delay);
+    Some(replicas.get(..count)?.iter().map(|replica| replica.node).collect())
+}
+
+/// The node with the latest data comes first.
+pub(crate) fn by_freshness(a: &Status, b: &Status) -> Ordering {
+    (b.data_epoch, b.offset).cmp(&(a.data_epoch, a.offset))
 }

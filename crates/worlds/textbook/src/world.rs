@@ -41,6 +41,8 @@ struct Roles {
     lesson: Lesson,
     standby: Box<dyn Standby>,
     load_time: Time,
+    /// The length of the primary's lease, which a promotion must wait out. Zero if it has none.
+    lease: Time,
     voters: Set<Watcher>,
     schedule: Schedule,
     books: Books,
@@ -59,15 +61,21 @@ struct Roles {
 #[derive(Clone, Copy)]
 struct Failover {
     is_real: bool,
+    began: Time,
     won: Option<Epoch>,
 }
 
 impl Roles {
-    fn new(lesson: Lesson, parts: &SimParts) -> Roles {
+    fn new(mut lesson: Lesson, parts: &SimParts) -> Roles {
+        let lease = parts.elector.primary_lease();
+        if lease.is_some() {
+            lesson.demotion_delay = 0;
+        }
         let mut needs_majority = inventory::iter::<NeedsMajority>.into_iter();
         let needs_majority = needs_majority.any(|elector| elector.0 == parts.elector_about.name);
         Roles {
             one_can_act: !needs_majority || majority(parts.setup.watchers) == 1,
+            lease: lease.unwrap_or_default(),
             load_time: parts.setup.load_time,
             standby: parts.standby.clone(),
             voters: Set::first(lesson.voters),
@@ -160,7 +168,7 @@ impl World for Roles {
     #[inline]
     fn advance(&mut self, sim: &mut SimState, _: &dyn Elector) {
         match self.failover {
-            Some(Failover { is_real, won: Some(epoch) }) => {
+            Some(Failover { is_real, won: Some(epoch), .. }) => {
                 self.promote(self.due, is_real, epoch, sim)
             }
             _ => self.probe(self.due, sim),
@@ -175,7 +183,11 @@ impl World for Roles {
             (Report::Begun(_), None) => {
                 let round = (sim.clock.now().as_micros() / self.lesson.round.as_micros()) as usize;
                 self.books.accept_after(round, false);
-                self.failover = Some(Failover { is_real: round >= self.crash_at, won: None });
+                self.failover = Some(Failover {
+                    is_real: round >= self.crash_at,
+                    began: sim.clock.now(),
+                    won: None,
+                });
                 self.due = never;
                 if sim.trace.is_full() {
                     self.narrator.stop(sim.clock.now().floor(self.lesson.round));
@@ -184,9 +196,11 @@ impl World for Roles {
                     self.silence(self.voters, sim);
                 }
             }
-            (Report::Won(_, epoch), Some(Failover { is_real, won: None })) => {
-                self.failover = Some(Failover { is_real, won: Some(epoch) });
-                self.due = self.round_of(sim.clock.now() + self.load_time).min(never);
+            (Report::Won(_, epoch), Some(Failover { is_real, began, won: None })) => {
+                self.failover = Some(Failover { is_real, began, won: Some(epoch) });
+                self.due = self
+                    .round_of((sim.clock.now() + self.load_time).max(began + self.lease))
+                    .min(never);
             }
             (Report::Watching(watcher, process), _) if !sim.network.life(process).is_alive() => {
                 let unanswered = Probes { sent: Set::only(watcher), ..Probes::default() };
