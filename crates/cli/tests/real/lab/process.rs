@@ -91,7 +91,7 @@ impl Process {
         let id = self.child.as_ref().unwrap().id().try_into().unwrap();
         signal::kill(Pid::from_raw(id), Signal::SIGTERM).unwrap();
         let has_ended = wait_until(START_TIME, || self.has_exited());
-        assert!(has_ended, "{} does not stop", self.config.display());
+        assert!(has_ended, "{} does not stop:\n{}", self.config.display(), self.log());
     }
 
     pub(crate) fn has_exited(&mut self) -> bool {
