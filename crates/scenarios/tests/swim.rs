@@ -3,7 +3,7 @@
 use failsim as _;
 use failsim_core::{Document, Event, Message, Observer, Process, Scenario, Time, Watcher};
 
-/// When `watcher-2` pinged a node, and when it first suspected one.
+/// When `watcher-2` pinged a node since the first fault, and when it first suspected one.
 #[derive(Default)]
 struct Seen {
     pings: Vec<Time>,
@@ -22,7 +22,7 @@ impl Observer for Seen {
     fn sent(&mut self, at: Time, message: Message) -> u32 {
         let is_ping =
             message.from == Process::Watcher(WATCHER) && format!("{:?}", message.content) == "Ping";
-        self.pings.extend(is_ping.then_some(at));
+        self.pings.extend((is_ping && at >= Time::secs(10)).then_some(at));
         0
     }
 }
