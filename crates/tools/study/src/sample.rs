@@ -38,7 +38,7 @@ impl Sample {
     }
 
     /// How far the values reach below and above their mean.
-    fn reach(&self) -> [f64; 2] {
+    pub(crate) fn reach(&self) -> [f64; 2] {
         let mean = self.moments.mean();
         self.range.map_or([0.0; 2], |[least, most]| [mean - least as f64, most as f64 - mean])
     }
