@@ -2,7 +2,9 @@
 
 #![expect(clippy::print_stderr, reason = "this is a program, not a library")]
 
+mod diff;
 mod docs;
+mod matrix;
 mod new_elector;
 
 use std::path::Path;
@@ -29,6 +31,8 @@ enum Command {
 
 #[derive(Subcommand)]
 enum Task {
+    /// List what behaves differently from an earlier revision, as Markdown for a pull request
+    Diff(diff::Args),
     /// Compare the tables and the strategy matrix with their snapshots
     Snapshots {
         /// Step through the differences with cargo-insta
@@ -66,6 +70,8 @@ enum Error {
     #[error(transparent)]
     Shell(#[from] xshell::Error),
     #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error(transparent)]
     Manifest(#[from] toml_edit::TomlError),
     #[error("{0}")]
     Input(String),
@@ -88,6 +94,7 @@ impl Task {
         let sh = &Shell::new()?;
         sh.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
         match self {
+            Task::Diff(args) => args.run(sh)?,
             Task::Snapshots { review: true, .. } => {
                 if cmd!(sh, "cargo insta --version").quiet().ignore_stderr().read().is_err() {
                     cmd!(sh, "cargo install cargo-insta --locked --root target/tools").run()?;
@@ -131,7 +138,8 @@ impl Task {
 /// Runs the snapshot tests. `update` is insta's word for what becomes of a difference.
 fn snapshots(sh: &Shell, update: &str) -> Result<(), Error> {
     let tests = cmd!(sh, "cargo test --quiet --package xtask --test snapshots");
-    let remedy = "if the change is meant, add --accept, and read `git diff --word-diff`";
+    let remedy =
+        "`cargo xtask diff` tells real changes from noise. If they are meant, add --accept";
     (tests.envs([("INSTA_UPDATE", update), ("RUST_BACKTRACE", "0")]).run())
         .map_err(|_| Error::Failed(format!("the snapshots do not match; {remedy}")))
 }

@@ -4,14 +4,18 @@
 //! Columns have fixed widths, so one changed figure changes one line. Only a block's header starts
 //! at the margin, so git repeats it above every hunk.
 
+#[path = "../src/matrix.rs"]
+mod matrix;
+
 use failsim_core::{Document, Family, Scenario};
 use failsim_report::rounded;
-use failsim_scenarios::GENERAL;
 use failsim_study::{Metric, Summary};
+
+use matrix::with;
 
 const SEEDS: u64 = 100;
 const KEY: &str = "\
-Means over 100 seeds. Each line swaps one strategy of the scenario for the one that it names.
+Means over 100 seeds. Each line swaps one strategy of the scenario, or its number of watchers.
   real, false  failovers of a dead primary, and of a live one
   wait         the longest outage of the client that fares worst, in ms or the textbook's rounds
   unavail      all time in which no client could write, in the same unit
@@ -19,8 +23,12 @@ Means over 100 seeds. Each line swaps one strategy of the scenario for the one t
   never        runs that ended with no writes being acknowledged
 ";
 
+/// Shown above the differences when a snapshot fails.
+const ADVICE: &str =
+    "Any new order of random draws moves these figures. `cargo xtask diff` lists the real changes.";
+
 fn assert_snapshot(name: &str, text: &str) {
-    insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
+    insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true, description => ADVICE }, {
         insta::assert_snapshot!(name, text);
     });
 }
@@ -40,12 +48,6 @@ fn line(label: &str, cells: impl IntoIterator<Item = String>) -> String {
         "{label:15}{}\n",
         cells.into_iter().map(|cell| format!("{cell:>9}")).collect::<String>()
     )
-}
-
-fn with(document: &Document, settings: &[(&str, &str)]) -> Document {
-    let mut document = document.clone();
-    settings.iter().for_each(|(key, value)| document.set(key, value, key).unwrap());
-    document
 }
 
 /// None if the scenario refuses one of its strategies.
@@ -71,40 +73,29 @@ fn means(summary: Summary) -> Vec<String> {
 }
 
 fn block(name: &str, document: &Document, elector: &str) -> String {
-    let own_detector = Scenario::new(document).unwrap().strategy(Family::Detector).about.name;
     let unit = if document.states("round") { "rd" } else { "ms" };
     let header = ["real", "false", &format!("wait/{unit}"), "unavail", "lost", "split", "never"];
-    let swaps = [Family::Standby, Family::Detector].into_iter().flat_map(Family::strategies);
-    let rows = swaps.filter(|swap| swap.about.name != own_detector).filter_map(|swap| {
-        let (family, kind) = (swap.family(), swap.about.name);
-        let summary = play(&with(document, &[("elector", elector), (family.key(), kind)]))?;
-        Some(line(&format!("  {kind}"), means(summary)))
+    let rows = matrix::swaps(document).into_iter().filter_map(|swap| {
+        let summary = play(&with(document, &[("elector", elector), swap.setting]))?;
+        Some(line(&format!("  {}", swap.label), means(summary)))
     });
     let rows: String = rows.collect();
     if rows.is_empty() { rows } else { format!("\n{}{rows}", line(name, header.map(String::from))) }
 }
 
-/// Messages are counted apart, on a network whose slight loss keeps any time from being skipped.
 fn messages(crash: &Document, elector: &str) -> String {
-    let settings = [("elector", elector), ("network.loss", "1e-6"), ("duration", "10s")];
-    let count = |label, fault| {
-        let summary = play(&with(&with(crash, &settings), &[fault])).unwrap();
-        line(label, [rounded(summary.of("messages").unwrap().mean)])
-    };
-    let [calm, failing] =
-        [count("  calm", ("faults", "")), count("  crash", ("faults.0.at", "1s"))];
+    let [calm, failing] = matrix::for_messages(crash).map(|(name, document)| {
+        let summary = play(&with(&document, &[("elector", elector)])).unwrap();
+        line(&format!("  {name}"), [rounded(summary.of("messages").unwrap().mean)])
+    });
     format!("\nmessages in 10 s\n{calm}{failing}")
 }
 
 fn matrix_of(elector: &str) -> String {
-    let crash = failsim_scenarios::find("crash").unwrap().document();
-    let host_loss =
-        with(&crash, &[("faults.0.kind", "power-off"), ("faults.0.target", "primary-host")]);
-    let defaults = "faults = [{ kind = 'crash', target = 'primary', at = '10s' }]";
-    let more = [("host loss", host_loss), ("defaults", Document::parse("", defaults).unwrap())];
-    let all = GENERAL.iter().map(|builtin| (builtin.name, builtin.document())).chain(more);
+    let builtin = |name: &str| failsim_scenarios::find(name).map(|builtin| builtin.document());
+    let all = matrix::scenarios(builtin).into_iter();
     let blocks: String = all.map(|(name, document)| block(name, &document, elector)).collect();
-    format!("{KEY}{blocks}{}", messages(&crash, elector))
+    format!("{KEY}{blocks}{}", messages(&builtin("crash").unwrap(), elector))
 }
 
 #[test]
