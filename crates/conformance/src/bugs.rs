@@ -2,10 +2,11 @@
 
 use std::marker::PhantomData;
 
-use failsim_check::{Check, Property, small_cluster};
+use failsim_check::{Check, DEFAULT_SCHEDULES, Property, small_cluster};
 use failsim_core::{
-    About, Connection, Context, Problem, Process, Protocol, Registration, Reply, Setup, Strategy,
-    Target, Time, Watcher,
+    About, Connection, Context, Id, Invariant, InvariantKind, Node, Problem, Process, Promise,
+    Protocol, Registration, Reply, Scenario, Set, Setup, States, Strategy, Target, Time, Timer,
+    Watcher,
 };
 use failsim_report::Markup;
 
@@ -45,7 +46,7 @@ impl<P: Clone, B> Clone for Buggy<P, B> {
     }
 }
 
-impl<P: Protocol + Strategy, B: Bug<P>> Strategy for Buggy<P, B> {
+impl<P: Protocol + Strategy + Clone + Sync, B: Bug<P>> Strategy for Buggy<P, B> {
     const ABOUT: About = P::ABOUT;
     type Options = P::Options;
 
@@ -56,14 +57,60 @@ impl<P: Protocol + Strategy, B: Bug<P>> Strategy for Buggy<P, B> {
     }
 }
 
+impl<P: Protocol + Clone, B> Buggy<P, B> {
+    fn holds<const INDEX: usize>(states: &States<Self>) -> bool {
+        let (all, watchers) = (states.all(), Set::<Watcher>::first(states.all().len()));
+        let is_alive = |watcher: &Watcher| {
+            states.alive().any(|state| std::ptr::eq(state, &all[watcher.index()]))
+        };
+        let bare: Vec<_> = all.iter().map(|state| state.0.clone()).collect();
+        (P::invariants()[INDEX].holds)(&States::new(
+            &bare,
+            watchers.iter().filter(is_alive).collect(),
+        ))
+    }
+}
+
 #[deny(clippy::missing_trait_methods, reason = "a default would hide what the protocol does")]
-impl<P: Protocol, B: Bug<P>> Protocol for Buggy<P, B> {
+impl<P: Protocol + Clone, B: Bug<P>> Protocol for Buggy<P, B> {
     type Message = P::Message;
 
     const LEADS_TAKEOVER: bool = P::LEADS_TAKEOVER;
 
     fn is_routine(message: &P::Message) -> bool {
         P::is_routine(message)
+    }
+
+    /// An invariant is a plain function, so each needs one of its own that looks through the wrapper.
+    fn invariants() -> Vec<Invariant<Self>> {
+        macro_rules! judges {
+            ($($index:literal)*) => { [$(Self::holds::<$index> as fn(&States<Self>) -> bool),*] };
+        }
+        let judges = judges!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23);
+        let invariants = P::invariants();
+        assert!(invariants.len() <= judges.len(), "a `Bug` allows {} invariants", judges.len());
+        let wrap = |(Invariant { name, kind, .. }, holds)| Invariant { name, kind, holds };
+        invariants.into_iter().zip(judges).map(wrap).collect()
+    }
+
+    fn on_named_timer(&mut self, timer: Timer, cx: &mut Context<P::Message>) {
+        self.0.on_named_timer(timer, cx);
+    }
+
+    fn on_synced(&mut self, cx: &mut Context<P::Message>) {
+        self.0.on_synced(cx);
+    }
+
+    fn on_clock(&mut self, node: Node, reading: Time, cx: &mut Context<P::Message>) {
+        self.0.on_clock(node, reading, cx);
+    }
+
+    fn drift_bound(&self) -> f64 {
+        self.0.drift_bound()
+    }
+
+    fn primary_lease(&self) -> Option<Time> {
+        self.0.primary_lease()
     }
 
     fn on_start(&mut self, cx: &mut Context<P::Message>) {
@@ -121,15 +168,63 @@ impl<P: Protocol, B: Bug<P>> Protocol for Buggy<P, B> {
     }
 }
 
-/// The usual check of the protocol `P`, with the bug `B` planted in it.
+/// The usual check of the protocol `P`, with the bug `B` planted in it. Clocks drift no more than
+/// the protocol allows, or it would be caught without the bug.
 pub fn check_with<P: Protocol + Strategy + Clone + Sync, B: Bug<P>>() -> Check {
     let given = vec![const { &Registration::protocol::<Buggy<P, B>>() }];
-    Check { given, ..Check::new(small_cluster()) }
+    let mut check = Check { given, ..Check::new(small_cluster()) };
+    if let Ok(scenario) = Scenario::with(&check.document, &check.given) {
+        check.max_drift = check.max_drift.min(scenario.drift_bound());
+    }
+    check
 }
 
-/// Asserts that a check with the usual faults and budget finds agreement broken by the bug `B`.
-pub fn assert_caught<P: Protocol + Strategy + Clone + Sync, B: Bug<P>>() {
-    let check = Check { properties: vec![Property::Agreement], ..check_with::<P, B>() };
+/// The schedule in which the usual search of these `properties` finds the bug `B`, and what breaks.
+/// With no properties it takes the usual ones.
+pub fn caught_at<P: Protocol + Strategy + Clone + Sync, B: Bug<P>>(
+    properties: &[Property],
+) -> Option<(u64, Property)> {
+    let check = Check { properties: properties.into(), ..check_with::<P, B>() };
     let found = check.search(|_| {}).unwrap_or_else(|error| panic!("{error}"));
-    assert!(found.breach().is_some(), "{}", found.page("").render(Markup::Text));
+    assert!(found.divergence.is_none(), "{}", found.page("").render(Markup::Text));
+    found.breach().map(|breach| (found.schedules, breach.property))
+}
+
+/// Asserts that a check with the usual faults and budget finds the bug `B`: by agreement, by one of
+/// the protocol's invariants, or by a second primary if it promises that there is none.
+pub fn assert_caught<P: Protocol + Strategy + Clone + Sync, B: Bug<P>>() {
+    let mut properties = vec![Property::Agreement];
+    properties
+        .extend(P::ABOUT.promises.contains(&Promise::OnePrimary).then_some(Property::OnePrimary));
+    let always = P::invariants().into_iter().filter(|own| own.kind == InvariantKind::Always);
+    properties.extend(always.map(|own| Property::Always(own.name)));
+    assert!(
+        caught_at::<P, B>(&properties).is_some(),
+        "{DEFAULT_SCHEDULES} schedules did not show the bug"
+    );
+}
+
+/// Defines a test for each bug of a protocol, which the usual search must find by the property named.
+/// Each test prints how soon. Those after `slow` run only if `FAILSIM_TEST_ALL` is set.
+#[macro_export]
+macro_rules! planted {
+    ($protocol:ty: $($bug:ident by $property:ident),* $(; slow $($slow:ident by $by:ident),*)?) => {
+        #[expect(non_snake_case, clippy::print_stdout)]
+        mod caught {
+            $($crate::planted!(@ $protocol, $bug, $property, true);)*
+            $($($crate::planted!(@ $protocol, $slow, $by, std::env::var_os("FAILSIM_TEST_ALL").is_some());)*)?
+        }
+    };
+    (@ $protocol:ty, $bug:ident, $property:ident, $is_due:expr) => {
+        #[test]
+        fn $bug() {
+            use super::*;
+            if $is_due {
+                let alone = $crate::caught_at::<$protocol, $bug>(&[$crate::Property::$property]);
+                let usual = $crate::caught_at::<$protocol, $bug>(&[]);
+                println!("{}: alone {alone:?}, usually {usual:?}", stringify!($bug));
+                assert!(alone.is_some() && usual.is_some());
+            }
+        }
+    };
 }

@@ -8,7 +8,7 @@
 mod bugs;
 mod exhaustive;
 
-use failsim_check::{Check, FaultChoice, Findings, Property, small_cluster};
+use failsim_check::{Check, DEFAULT_SCHEDULES, FaultChoice, Findings, small_cluster};
 use failsim_cluster as _;
 use failsim_core::{Document, Event, Family, Registration, Scenario, Time};
 use failsim_detectors as _;
@@ -17,8 +17,9 @@ use failsim_redis_database as _;
 use failsim_report::Markup;
 use failsim_standbys as _;
 
-pub use bugs::{Bug, assert_caught, check_with};
+pub use bugs::{Bug, assert_caught, caught_at, check_with};
 pub use exhaustive::{Bounds, Exploration, explore, is_safe_within};
+pub use failsim_check::Property;
 
 /// Defines a test for each check of the suite, for the elector of this name.
 #[macro_export]
@@ -149,7 +150,7 @@ pub fn replays_a_seed_exactly(elector: &str) {
     }
 }
 
-/// A quick `failsim check`: its promises hold under every fault that its assumptions allow.
+/// A quick `failsim check`: its promises and invariants hold under every fault that its assumptions allow.
 pub fn keeps_its_promises_under_random_faults(elector: &str) {
     assert_holds(elector, &[]);
 }
@@ -162,15 +163,24 @@ pub fn assert_holds(elector: &str, settings: &[(&str, &str)]) {
     };
     let is_allowed =
         |kind: &FaultChoice| !about.assumes.iter().any(|&assumption| kind.breaks(assumption));
-    let mut check = Check::new(small_cluster());
+    let mut document = small_cluster();
     for (key, value) in [("elector", elector)].iter().chain(settings) {
-        check.document.set(key, value, key).unwrap_or_else(|error| panic!("{error}"));
+        document.set(key, value, key).unwrap_or_else(|error| panic!("{error}"));
     }
-    check.properties = Property::ALL.into_iter().filter(is_promised).collect();
-    check.kinds = FaultChoice::ALL.into_iter().filter(is_allowed).collect();
-    check.seeds.count = QUICK_SCHEDULES;
-    let findings =
-        check.search(|_| {}).and_then(Findings::shrink).unwrap_or_else(|error| panic!("{error}"));
+    let scenario = Scenario::new(&document).unwrap_or_else(|error| panic!("{error}"));
+    let search = |schedules| {
+        let mut check = Check::new(document.clone());
+        check.properties = Property::ALL.into_iter().filter(is_promised).collect();
+        check.properties.extend(Property::invariants(&scenario));
+        check.kinds = FaultChoice::ALL.into_iter().filter(is_allowed).collect();
+        check.max_drift = check.max_drift.min(scenario.drift_bound());
+        check.seeds.count = schedules;
+        check.search(|_| {}).and_then(Findings::shrink).unwrap_or_else(|error| panic!("{error}"))
+    };
+    // What must sometimes happen may be too rare for a quick search.
+    let findings = Some(search(QUICK_SCHEDULES))
+        .filter(|findings| findings.unreached().is_empty())
+        .unwrap_or_else(|| search(DEFAULT_SCHEDULES));
     let file = findings.counterexample.as_ref().map(|example| example.document.to_toml());
     let story = findings.page("case.toml").render(Markup::Text);
     assert!(findings.holds(), "{story}\ncase.toml:\n{}", file.unwrap_or_default());

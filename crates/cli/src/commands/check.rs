@@ -4,9 +4,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use failsim_check::{
-    Check, Counterexample, DEFAULT_SCHEDULES, FaultChoice, Property, Replay, small_cluster,
+    Check, Counterexample, DEFAULT_MAX_DRIFT, DEFAULT_SCHEDULES, FaultChoice, Property, Replay,
+    small_cluster,
 };
-use failsim_core::Scenario;
+use failsim_core::{Place, Scenario, ScenarioError};
 use failsim_explain::{Focus, Story};
 use failsim_study::Seeds;
 
@@ -27,20 +28,24 @@ pub struct Args {
     scenario: Option<PathBuf>,
     #[command(flatten)]
     changes: Changes,
-    /// agreement, one-primary, no-loss, recovery [default: the first, the last, and any promised]
-    #[arg(long = "property", value_name = "NAME,...", value_delimiter = ',')]
-    properties: Vec<Property>,
-    /// crash, restart, power-off, pause, partition, cut, slow, lossy, manual-failover [default:
-    /// all]
+    /// agreement, recovery, one-primary, no-loss, no-panic, or an invariant of the elector
+    /// [default: the first two, any promised, and every invariant]
+    #[arg(long = "property", value_name = "NAME,...")]
+    properties: Vec<String>,
+    /// crash, restart, power-off, pause, partition, cut, slow, lossy, manual-failover, drift
+    /// [default: all]
     #[arg(long = "faults", value_name = "KIND,...", value_delimiter = ',')]
     kinds: Vec<FaultChoice>,
+    /// The most that a drift fault makes a clock run fast or slow: 0.1 is 10%
+    #[arg(long, value_name = "FRACTION", default_value_t = DEFAULT_MAX_DRIFT, value_parser = max_drift)]
+    max_drift: f64,
     /// How many schedules to try, or seeds to replay [default: 20000, or fewer replays if long]
     #[arg(long, value_name = "N", value_parser = input::runs)]
     runs: Option<u64>,
     #[command(flatten)]
     seeds: SeedArgs,
     /// Judge the scenario's own faults, with its seed and those after it, in one line of text
-    #[arg(long, requires = "scenario", conflicts_with_all = ["kinds", "output", "format", "html"])]
+    #[arg(long, requires = "scenario", conflicts_with_all = ["kinds", "max_drift", "output", "format", "html"])]
     replay: bool,
     /// Where to save a counterexample [default: a new file named after it]
     #[arg(long, value_name = "FILE")]
@@ -63,7 +68,8 @@ impl Args {
         let runs = self.runs.unwrap_or(usual);
         let check = Check {
             may_vary_cluster: self.scenario.is_none(),
-            properties: self.properties,
+            properties: properties(&self.properties, &scenario)?,
+            max_drift: self.max_drift,
             kinds: self.kinds,
             seeds: Seeds { first: self.seeds.first(&scenario), count: runs },
             threads: self.seeds.threads(),
@@ -100,6 +106,21 @@ impl Args {
     }
 }
 
+fn max_drift(text: &str) -> Result<f64, &'static str> {
+    let fraction = text.parse().ok().filter(|fraction| (0.0..=0.9).contains(fraction));
+    fraction.ok_or("write a fraction from 0 to 0.9, such as 0.05 for 5%")
+}
+
+fn properties(names: &[String], scenario: &Scenario) -> Result<Vec<Property>, ScenarioError> {
+    let named: Result<Vec<_>, _> =
+        names.iter().map(|names| Property::named(names, scenario)).collect();
+    named.map(|lists| lists.concat()).map_err(|problem| ScenarioError {
+        message: problem.to_string(),
+        hint: None,
+        place: Box::new(Place::Flag("--property".into())),
+    })
+}
+
 fn open_counterexample(path: &Path) -> Result<Pending<'_>, Error> {
     Pending::open_over(path, Some("description = \"Breaks "))
 }
@@ -107,7 +128,8 @@ fn open_counterexample(path: &Path) -> Result<Pending<'_>, Error> {
 /// Returns the file's name. A file that holds the same case already is left as it is.
 fn save(example: &Counterexample, path: Option<PathBuf>) -> Result<String, Error> {
     let text = example.document.to_toml();
-    let stem = format!("broken-{}", example.breach.property.name());
+    let name = example.breach.property.name().replace(|c: char| !c.is_alphanumeric(), "-");
+    let stem = format!("broken-{name}");
     let names = [format!("{stem}.toml")]
         .into_iter()
         .chain((2..).map(|number| format!("{stem}-{number}.toml")));

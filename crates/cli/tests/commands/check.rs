@@ -118,3 +118,35 @@ fn explain_shows_a_duplicate_as_the_networks_doing() {
     assert!(told(0.5).contains("receives the network's duplicate of Prepare"));
     assert!(!told(0.0).contains("duplicate"));
 }
+
+#[test]
+fn an_electors_own_invariant_is_selected_saved_replayed_and_explained() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |line: &str| failsim_in(folder.path(), line, &[]);
+    let two_leaders = "--elector raft --set cluster.watchers=3 --set elector.first_leader=[1,2,2]";
+    let found = run(&format!("check {two_leaders} --property no-panic,one-leader-per-term"));
+    assert!(
+        found.status == 1 && found.out.contains("Broken: one-leader-per-term"),
+        "{}",
+        found.err
+    );
+    let replay =
+        run("check broken-one-leader-per-term.toml --replay --property one-leader-per-term");
+    assert!(replay.status == 1 && replay.out.contains("Broken: one-leader-per-term"));
+    let told = run("explain broken-one-leader-per-term.toml").out;
+    assert!(told.contains("invariant one-leader-per-term broke at"), "{told}");
+    let unknown = run("check --elector paxos --property one-leader-per-term");
+    assert!(unknown.status == 2 && unknown.err.contains("--property"), "{}", unknown.err);
+    assert_eq!(run("check --max-drift 1.5").status, 2);
+}
+
+#[test]
+fn a_lease_holds_within_its_drift_and_is_caught_beyond_it() {
+    assert!(output("check --elector lease --runs 300", &[]).contains("one-primary"));
+    for flags in ["--set elector.max_drift=0", "--max-drift 0.5"] {
+        let (found, scenario) = broken(&format!("--elector lease {flags}"));
+        assert_eq!(found["property"], "one-primary");
+        assert_eq!(found["broken_assumptions"][0], "bounded drift of clocks");
+        assert!(String::from_utf8(scenario).unwrap().contains("kind = \"drift\""));
+    }
+}

@@ -36,10 +36,9 @@ fn the_command_that_an_audit_prints_tells_its_worst_run() {
 fn the_command_that_a_check_prints_shows_the_breach() {
     let (_, story) = follow("check --elector bully --output crash", &[]);
     let wins = story["events"].as_array().unwrap().iter().filter(|event| event["kind"] == "win");
-    assert_eq!(
-        wins.map(|win| win["process"].as_str().unwrap()).collect::<Vec<_>>(),
-        ["watcher-2", "watcher-1"]
-    );
+    let mut winners: Vec<_> = wins.map(|win| win["process"].as_str().unwrap()).collect();
+    winners.sort_unstable();
+    assert_eq!(winners, ["watcher-1", "watcher-2"]);
 }
 
 #[test]

@@ -1,9 +1,10 @@
 //! What the check says of panics, of chance, of saved files, and through stateright.
 
+use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use failsim_check::{Check, Findings, Property, Replay};
-use failsim_conformance::{Bounds, Bug, Exploration, check_with, explore};
+use failsim_conformance::{Bounds, Bug, Exploration, caught_at, check_with, explore};
 use failsim_core::{Document, Sandbox, Scenario, Strategy, Time, Watcher};
 use failsim_report::Markup;
 
@@ -135,16 +136,58 @@ fn the_story_shows_a_duplicate_as_the_networks_doing() {
 
 #[test]
 fn stateright_tells_safe_from_unsafe_from_nobody_won() {
-    let voter = Voter::new(Options {}, &Sandbox::<Message>::new(3).setup()).unwrap();
+    let voter = <Voter>::new(Options {}, &Sandbox::<Message>::new(3).setup()).unwrap();
     let explored = |quorum, timeouts| {
         let mut voter = voter.clone();
         voter.quorum = quorum;
         let bounds = Bounds { timeouts, suspicions: [0; 3], restarts: [1; 3] };
         explore(std::array::from_fn(|_| voter.clone()), bounds, |_, _, _| true)
     };
-    assert!(matches!(explored(2, [1, 1, 0]), Exploration::Safe { states: 100.. }));
+    assert!(matches!(explored(2, [1, 1, 0]), Exploration::Safe { states: 100.., .. }));
     assert_eq!(explored(2, [0; 3]), Exploration::NobodyWon);
     let Exploration::Unsafe { trace, .. } = explored(1, [1, 1, 0]) else { panic!("it is unsafe") };
     let wins = trace.iter().filter(|step| step.ends_with("and wins epoch 1")).count();
     assert!(trace.len() <= 6 && wins == 2, "{trace:#?}");
+}
+
+struct QuorumOffBy<const MORE: usize>;
+
+impl<const MORE: usize> Bug<Voter<true>> for QuorumOffBy<MORE> {
+    fn after_start(voter: &mut Voter<true>) {
+        voter.quorum += MORE;
+    }
+}
+
+#[test]
+fn what_must_sometimes_happen_and_never_does_fails_the_check() {
+    let mut check = check_with::<Voter<true>, QuorumOffBy<0>>();
+    check.seeds.count = 50;
+    let findings = check.search(|_| {}).unwrap();
+    assert!(!findings.holds() && findings.unreached() == ["epoch-1000"]);
+    assert!(text(&findings).starts_with("Never reached in 50 schedules: epoch-1000"));
+}
+
+#[test]
+fn a_planted_bug_and_stateright_meet_the_protocols_own_invariants() {
+    let broken = Property::Always("quorum-is-a-majority");
+    assert_eq!(caught_at::<Voter<true>, QuorumOffBy<1>>(&[]), Some((1, broken)));
+    let mut voter = Voter::<true>::new(Options {}, &Sandbox::<Message>::new(3).setup()).unwrap();
+    let explored = |voter: &Voter<true>| {
+        let bounds = Bounds { timeouts: [1, 0, 0], suspicions: [0; 3], restarts: [0; 3] };
+        explore(std::array::from_fn(|_| voter.clone()), bounds, |_, _, _| true).to_string()
+    };
+    assert!(explored(&voter).ends_with("states. None reaches epoch-1000."));
+    voter.quorum += 1;
+    assert!(explored(&voter).starts_with("Unsafe: quorum-is-a-majority"));
+}
+
+#[test]
+fn the_steered_search_does_not_depend_on_the_number_of_threads() {
+    let [one, three] = [1, 3].map(|threads| {
+        let threads = NonZeroUsize::new(threads).unwrap();
+        let mut check = Check { threads, ..check_with::<Voter, Sound>() };
+        check.seeds.count = 600;
+        check.search(|_| {}).unwrap().json("")
+    });
+    assert!(one == three && one["holds"] == true, "{one}, {three}");
 }

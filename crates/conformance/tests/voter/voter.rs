@@ -1,7 +1,8 @@
-//! One vote per watcher and epoch, and a majority wins. It states no invariants.
+//! One vote per watcher and epoch, and a majority wins.
 
 use failsim_core::{
-    About, Epoch, Problem, Promise, Protocol, Set, Setup, Strategy, Target, Time, Watcher, majority,
+    About, Epoch, Invariant, Problem, Promise, Protocol, Set, Setup, Strategy, Target, Time,
+    Watcher, majority,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -14,8 +15,9 @@ pub(crate) enum Message {
     Vote(Epoch),
 }
 
+/// It states invariants only if `STATES` is set.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Voter {
+pub(crate) struct Voter<const STATES: bool = false> {
     pub(crate) quorum: usize,
     stagger: Time,
     retry: Time,
@@ -27,7 +29,7 @@ pub(crate) struct Voter {
 #[derive(Default, Deserialize, JsonSchema)]
 pub(crate) struct Options {}
 
-impl Strategy for Voter {
+impl<const STATES: bool> Strategy for Voter<STATES> {
     const ABOUT: About = About {
         promises: &[Promise::Agreement, Promise::Recovery],
         ..About::new("voter", "One vote per watcher and epoch")
@@ -45,8 +47,23 @@ impl Strategy for Voter {
     }
 }
 
-impl Protocol for Voter {
+impl<const STATES: bool> Protocol for Voter<STATES> {
     type Message = Message;
+
+    fn invariants() -> Vec<Invariant<Self>> {
+        let all = [
+            Invariant::<Self>::always("quorum-is-a-majority", |states| {
+                states.alive().all(|voter| voter.quorum == majority(states.all().len()))
+            }),
+            Invariant::<Self>::sometimes("someone-stands", |states| {
+                states.alive().any(|v| v.epoch > 0)
+            }),
+            Invariant::<Self>::sometimes("epoch-1000", |states| {
+                states.alive().any(|v| v.epoch == 1000)
+            }),
+        ];
+        if STATES { all.into() } else { Vec::new() }
+    }
 
     fn on_restart(&mut self, before: &Self, _: &mut Context) {
         self.epoch = before.epoch;
@@ -82,7 +99,7 @@ impl Protocol for Voter {
     }
 }
 
-impl Voter {
+impl<const STATES: bool> Voter<STATES> {
     fn stand_after(&self, wait: Time, cx: &mut Context) {
         let jitter = cx.rng().within(self.stagger);
         cx.set_timer(wait + jitter);

@@ -13,6 +13,11 @@ pub(crate) struct Learner {
 }
 
 impl Learner {
+    /// The proposal that it knows a quorum to have accepted, unless it has heard of a higher one since.
+    pub(crate) fn chosen(&self, quorum: usize) -> Option<Proposal> {
+        self.highest.filter(|_| self.acceptors.len() >= quorum)
+    }
+
     /// Notes an acceptance. Returns whether it is the one that completes a quorum.
     pub(crate) fn hear(&mut self, from: Watcher, proposal: Proposal, quorum: usize) -> bool {
         if self.highest < Some(proposal) {

@@ -17,12 +17,13 @@
 //! if it fails to act. The first watcher leads when a run starts.
 
 mod acceptor;
+mod invariants;
 mod learner;
 mod options;
 mod proposer;
 mod state;
 
-use failsim_core::{Protocol, Registration, Target, Time, Watcher};
+use failsim_core::{Invariant, Protocol, Registration, Target, Time, Watcher};
 
 use acceptor::Proposal;
 use state::{Context, Leadership, Message, Paxos, Phase};
@@ -32,6 +33,10 @@ inventory::submit!(Registration::protocol::<Paxos<true>>());
 
 impl<const MULTI: bool> Protocol for Paxos<MULTI> {
     type Message = Message;
+
+    fn invariants() -> Vec<Invariant<Self>> {
+        invariants::all()
+    }
 
     /// No ballot is below the first watcher's round 0, so it needs no promises.
     fn on_start(&mut self, cx: &mut Context) {
@@ -135,5 +140,7 @@ impl<const MULTI: bool> Paxos<MULTI> {
     }
 }
 
+#[cfg(test)]
+mod planted;
 #[cfg(test)]
 mod tests;

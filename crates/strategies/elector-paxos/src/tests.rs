@@ -1,8 +1,9 @@
-use failsim_conformance::{Bounds, Bug, assert_caught, is_safe_within, scenario};
+use failsim_conformance::{Bounds, Bug, is_safe_within, scenario};
 use failsim_core::{Effects, Event, Sandbox, Strategy, View};
 
 use super::*;
 use crate::acceptor::Ballot;
+use crate::planted::QuorumTooSmall;
 
 failsim_conformance::suite!("paxos");
 
@@ -174,58 +175,4 @@ fn a_model_checker_finds_no_second_winner_unless_the_quorum_is_too_small() {
         challenge,
         matters
     ));
-}
-
-struct IgnoresAccepted;
-
-impl Bug<Paxos<false>> for IgnoresAccepted {
-    fn misread(message: &mut Message) {
-        if let Message::Promise { accepted, .. } = message {
-            *accepted = None;
-        }
-    }
-}
-
-struct ForgetsItsPromise;
-
-impl Bug<Paxos<false>> for ForgetsItsPromise {
-    fn after_restart(paxos: &mut Paxos<false>) {
-        paxos.acceptor.promised = Ballot::default();
-    }
-}
-
-struct ForgetsWhatItAccepted;
-
-impl Bug<Paxos<false>> for ForgetsWhatItAccepted {
-    fn after_restart(paxos: &mut Paxos<false>) {
-        paxos.acceptor.accepted = None;
-    }
-}
-
-struct QuorumTooSmall;
-
-impl Bug<Paxos<false>> for QuorumTooSmall {
-    fn after_start(paxos: &mut Paxos<false>) {
-        paxos.quorum -= 1;
-    }
-}
-
-#[test]
-fn check_catches_an_ignored_accepted_value() {
-    assert_caught::<Paxos<false>, IgnoresAccepted>();
-}
-
-#[test]
-fn check_catches_a_forgotten_promise() {
-    assert_caught::<Paxos<false>, ForgetsItsPromise>();
-}
-
-#[test]
-fn check_catches_a_forgotten_acceptance() {
-    assert_caught::<Paxos<false>, ForgetsWhatItAccepted>();
-}
-
-#[test]
-fn check_catches_a_quorum_one_too_small() {
-    assert_caught::<Paxos<false>, QuorumTooSmall>();
 }

@@ -12,11 +12,12 @@
 //! heartbeat carries that.
 
 mod election;
+mod invariants;
 mod leader;
 mod options;
 mod state;
 
-use failsim_core::{Protocol, Registration, Target, Time, Watcher};
+use failsim_core::{Invariant, Protocol, Registration, Target, Time, Watcher};
 
 use state::{Context, Leader, Message, Raft, Role, Term};
 
@@ -24,6 +25,10 @@ inventory::submit!(Registration::protocol::<Raft>());
 
 impl Protocol for Raft {
     type Message = Message;
+
+    fn invariants() -> Vec<Invariant<Self>> {
+        invariants::all()
+    }
 
     fn is_routine(message: &Message) -> bool {
         matches!(message, Message::Append { .. } | Message::Appended { .. })
@@ -139,5 +144,7 @@ impl Raft {
     }
 }
 
+#[cfg(test)]
+mod planted;
 #[cfg(test)]
 mod tests;

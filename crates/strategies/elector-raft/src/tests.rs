@@ -1,8 +1,8 @@
-use failsim_conformance::{Bounds, Bug, assert_caught, is_safe_within, scenario};
+use failsim_conformance::{Bounds, Bug, is_safe_within, scenario};
 use failsim_core::{Event, Sandbox, Strategy};
 
 use super::*;
-use crate::state::Entry;
+use crate::planted::QuorumTooSmall;
 
 failsim_conformance::suite!("raft");
 
@@ -117,58 +117,4 @@ fn a_model_checker_finds_no_second_winner_unless_the_quorum_is_too_small() {
     assert!([duel, takeover].iter().all(|&bounds| is_safe_within(raft.clone(), bounds, matters)));
     QuorumTooSmall::after_start(&mut raft);
     assert!(!is_safe_within(raft, duel, matters));
-}
-
-struct ForgetsItsVote;
-
-impl Bug<Raft> for ForgetsItsVote {
-    fn after_restart(raft: &mut Raft) {
-        raft.vote = None;
-    }
-}
-
-struct ForgetsItsLog;
-
-impl Bug<Raft> for ForgetsItsLog {
-    fn after_restart(raft: &mut Raft) {
-        raft.last = Entry::default();
-    }
-}
-
-struct IgnoresFreshness;
-
-impl Bug<Raft> for IgnoresFreshness {
-    fn misread(message: &mut Message) {
-        if let Message::RequestVote { last, .. } = message {
-            last.term = Term::MAX;
-        }
-    }
-}
-
-struct QuorumTooSmall;
-
-impl Bug<Raft> for QuorumTooSmall {
-    fn after_start(raft: &mut Raft) {
-        raft.rules.quorum -= 1;
-    }
-}
-
-#[test]
-fn check_catches_a_forgotten_vote() {
-    assert_caught::<Raft, ForgetsItsVote>();
-}
-
-#[test]
-fn check_catches_a_forgotten_log() {
-    assert_caught::<Raft, ForgetsItsLog>();
-}
-
-#[test]
-fn check_catches_a_vote_for_a_stale_log() {
-    assert_caught::<Raft, IgnoresFreshness>();
-}
-
-#[test]
-fn check_catches_a_quorum_one_too_small() {
-    assert_caught::<Raft, QuorumTooSmall>();
 }

@@ -2,9 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use failsim_core::{
-    Assumption, Document, Family, Problem, Promise, Registration, Scenario, ScenarioError,
-};
+use failsim_core::{Assumption, Document, Family, Problem, Registration, Scenario, ScenarioError};
 use failsim_study::Seeds;
 
 use crate::fault::FaultChoice;
@@ -12,6 +10,9 @@ use crate::property::Property;
 
 /// How many schedules a search tries unless it is told otherwise.
 pub const DEFAULT_SCHEDULES: u64 = 20_000;
+
+/// The most that a `drift` fault makes a clock run fast or slow, unless a search is told otherwise.
+pub const DEFAULT_MAX_DRIFT: f64 = 0.1;
 
 /// The cluster that is checked when no scenario is given. Its timers are short, so that one
 /// schedule holds many elections.
@@ -26,10 +27,13 @@ pub struct Check {
     /// Whether the search may choose what the document leaves open: 3 to 5 watchers for each
     /// schedule, and the elector's short timers.
     pub may_vary_cluster: bool,
-    /// What must hold. With none: agreement, recovery, and whatever else the strategies promise.
+    /// What must hold. With none: agreement, recovery, whatever else the strategies promise, and the
+    /// elector's own invariants.
     pub properties: Vec<Property>,
     /// The faults to draw from. With none, all that the standby's promises allow.
     pub kinds: Vec<FaultChoice>,
+    /// The most that a `drift` fault makes a clock run fast or slow, as a fraction up to 0.9.
+    pub max_drift: f64,
     /// A seed for each schedule.
     pub seeds: Seeds,
     /// How many threads to use. The result does not depend on it.
@@ -51,6 +55,7 @@ impl Check {
             may_vary_cluster: true,
             properties: Vec::new(),
             kinds: Vec::new(),
+            max_drift: DEFAULT_MAX_DRIFT,
             seeds,
             threads: NonZeroUsize::MIN,
         }
@@ -69,8 +74,13 @@ impl Check {
         let standby = scenario.strategy(Family::Standby).about;
         if self.properties.is_empty() {
             self.properties = vec![Property::Agreement, Property::Recovery];
+            let is_promised = |property: &Property| {
+                let mut promises = scenario.strategies().iter().flat_map(|s| s.about.promises);
+                promises.any(|promise| property.promises().contains(promise))
+            };
             self.properties
-                .extend(standby.promises.contains(&Promise::NoLoss).then_some(Property::NoLoss));
+                .extend([Property::NoLoss, Property::OnePrimary].into_iter().filter(is_promised));
+            self.properties.extend(Property::invariants(&scenario));
         }
         if self.kinds.is_empty() {
             // An operator's order takes an epoch that an election may take as well.
@@ -80,6 +90,7 @@ impl Check {
             };
             self.kinds = FaultChoice::ALL.into_iter().filter(is_allowed).collect();
         }
+        self.kinds.retain(|&kind| kind != FaultChoice::Drift || self.max_drift > 0.0);
         Ok(scenario)
     }
 

@@ -7,10 +7,6 @@ use failsim_core::{
     Time, Watcher,
 };
 
-/// The shortest delay of a slow link, and the loss of a lossy one.
-const LEAST_DELAY: Time = Time::millis(1);
-const LOSS: Probability = Probability::percent(40);
-
 /// A kind of fault that a search can draw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(
@@ -27,13 +23,14 @@ pub enum FaultChoice {
     Slow,
     Lossy,
     ManualFailover,
+    Drift,
 }
 
 impl FaultChoice {
     /// Every kind.
-    pub const ALL: [FaultChoice; 9] = {
+    pub const ALL: [FaultChoice; 10] = {
         use FaultChoice::*;
-        [Crash, Restart, PowerOff, Pause, Partition, Cut, Slow, Lossy, ManualFailover]
+        [Crash, Restart, PowerOff, Pause, Partition, Cut, Slow, Lossy, ManualFailover, Drift]
     };
 
     /// What flags call it.
@@ -48,10 +45,12 @@ impl FaultChoice {
             "slow",
             "lossy",
             "manual-failover",
+            "drift",
         ][self as usize]
     }
 
-    /// Whether a strategy that makes this assumption does not claim to withstand it.
+    /// Whether a strategy that makes this assumption does not claim to withstand it. For drift that
+    /// depends on how much, so the answer is no.
     pub fn breaks(self, assumption: Assumption) -> bool {
         use FaultChoice::*;
         match assumption {
@@ -92,18 +91,51 @@ impl Victim {
     }
 }
 
+/// Which links of its victims a fault strikes, if it strikes links.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scope {
+    /// Those between them and all others.
+    Around,
+    /// Those between any two of them.
+    Between,
+    /// That from the first to the second.
+    OneWay,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Fault {
     pub(crate) kind: FaultChoice,
-    /// One side of a partition, the two ends of a cut, or else the targets.
     pub(crate) victims: Vec<Victim>,
+    pub(crate) scope: Scope,
     pub(crate) at: Time,
     pub(crate) lasts: Time,
-    /// The longest delay of a slow link.
-    pub(crate) latency: Time,
+    /// The delay of a slow link.
+    pub(crate) latency: Distribution,
+    /// The loss of a lossy link.
+    pub(crate) loss: Probability,
+    /// How much too fast a drifting clock runs.
+    pub(crate) drift: f64,
 }
 
 impl Fault {
+    pub(crate) fn new(kind: FaultChoice, victims: Vec<Victim>, at: Time, lasts: Time) -> Fault {
+        Fault {
+            kind,
+            victims,
+            scope: if kind == FaultChoice::Cut { Scope::OneWay } else { Scope::Around },
+            at,
+            lasts,
+            latency: Distribution::fixed(Time::ZERO),
+            loss: Probability::percent(40),
+            drift: 0.0,
+        }
+    }
+
+    /// How many victims it needs.
+    pub(crate) fn fewest_victims(&self) -> usize {
+        if self.scope == Scope::Around { 1 } else { 2 }
+    }
+
     pub(crate) fn has_length(&self) -> bool {
         !matches!(self.kind, FaultChoice::Crash | FaultChoice::ManualFailover)
     }
@@ -123,24 +155,24 @@ impl Fault {
             FaultChoice::Slow => FaultKind::Slow,
             FaultChoice::Lossy => FaultKind::Lossy,
             FaultChoice::ManualFailover => FaultKind::ManualFailover,
+            FaultChoice::Drift => FaultKind::Drift,
         };
         let mut settings =
             FaultSettings::new(kind, self.victims.iter().map(|victim| victim.selector()), self.at);
         settings.lasts.extend(self.has_length().then_some(Distribution::fixed(self.lasts)));
-        match kind {
-            FaultKind::Cut => {
+        match self.scope {
+            Scope::Around => {}
+            Scope::Between => {
+                settings.sides = settings.target.drain(..).map(|end| vec![end]).collect()
+            }
+            Scope::OneWay => {
                 settings.to = settings.target.split_off(1);
                 settings.from = std::mem::take(&mut settings.target);
             }
-            FaultKind::Slow => {
-                settings.latency = Some(Distribution::Uniform {
-                    low: LEAST_DELAY,
-                    width: self.latency - LEAST_DELAY,
-                })
-            }
-            FaultKind::Lossy => settings.loss = Some(LOSS),
-            _ => {}
         }
+        settings.latency = (kind == FaultKind::Slow).then_some(self.latency);
+        settings.loss = (kind == FaultKind::Lossy).then_some(self.loss);
+        settings.drift = (kind == FaultKind::Drift).then_some(self.drift);
         settings
     }
 }

@@ -4,10 +4,10 @@
 //! every kind at once would mostly mask one another.
 
 use failsim_cluster::{ClusterPlan, keys};
-use failsim_core::{Event, Id, Journal, Rng, Scenario, Time};
+use failsim_core::{Distribution, Probability, Rng, Scenario, Time};
 
 use crate::check::Check;
-use crate::fault::{Fault, FaultChoice, Victim};
+use crate::fault::{Fault, FaultChoice, Scope, Victim};
 use crate::schedule::Schedule;
 
 /// Faults begin within this many times the detection time of the scenario.
@@ -15,14 +15,23 @@ const DETECTIONS: i64 = 8;
 /// Time for clients to follow and replicas to catch up, on top of the strategies' own bound.
 const SLACK: Time = Time::secs(10);
 
-/// Two watchers that begin a failover within this time of each other are in a race.
-const RACE: Time = Time::millis(60);
+const MILLISECOND: Time = Time::millis(1);
+
+/// How the faults of a schedule are drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Style {
+    /// Faults of any kind come and go, anywhere.
+    Mixed,
+    /// One election follows another, over links between the watchers that are bad throughout.
+    BadLinks,
+}
 
 struct Generator {
     rng: Rng,
     watchers: usize,
     nodes: usize,
     length: Time,
+    max_drift: f64,
 }
 
 /// How long recovery may take once the faults are over.
@@ -35,7 +44,24 @@ pub(crate) fn recovery_time(scenario: &Scenario) -> Time {
     scenario.recovery_bound() + SLACK + slow_parts.floor(Time::secs(1))
 }
 
-pub(crate) fn draw(seed: u64, scenario: &Scenario, check: &Check) -> Schedule {
+/// The time within which faults begin.
+pub(crate) fn window(scenario: &Scenario) -> Time {
+    (scenario.detection_time() * DETECTIONS).min(Time::YEAR).ceil(Time::secs(1))
+}
+
+pub(crate) fn pick<T: Copy>(choices: &[T], rng: &mut Rng) -> Option<T> {
+    choices.get(rng.below(choices.len() as u64) as usize).copied()
+}
+
+/// Whole milliseconds from `least` to `most`, with each doubling about as likely as the next. Some
+/// draws are then near an elector's timers, whatever those are.
+pub(crate) fn any_scale(least: Time, most: Time, rng: &mut Rng) -> Time {
+    let doublings = (most.as_micros() / least.as_micros().max(1)).max(2).ilog2();
+    let low = most / (2 << rng.below(doublings.into()));
+    (low + rng.within(low)).ceil(MILLISECOND).max(MILLISECOND)
+}
+
+pub(crate) fn draw(seed: u64, style: Style, scenario: &Scenario, check: &Check) -> Schedule {
     let (mut rng, census) = (Rng::new(seed), scenario.layout().census());
     // Small clusters leave the least room for error, so they come up most.
     let watchers = if check.may_vary_cluster && !check.document.states(keys::WATCHERS.path()) {
@@ -43,13 +69,15 @@ pub(crate) fn draw(seed: u64, scenario: &Scenario, check: &Check) -> Schedule {
     } else {
         census.watchers
     };
-    let length = (scenario.detection_time() * DETECTIONS).min(Time::YEAR).ceil(Time::secs(1));
-    let mut generator = Generator { rng, watchers, nodes: census.nodes, length };
-    let mut faults = generator.primary_fault(&check.kinds);
+    let (length, max_drift) = (window(scenario), check.max_drift);
+    let mut generator = Generator { rng, watchers, nodes: census.nodes, length, max_drift };
+    let mut faults = generator.primary_fault(style, &check.kinds);
     for &kind in &check.kinds {
-        if generator.rng.below(2) == 0 {
-            faults.extend(generator.series(kind));
-        }
+        faults.extend(match style {
+            Style::Mixed if generator.one_in(2) => generator.series(kind),
+            Style::Mixed => Vec::new(),
+            Style::BadLinks => generator.bad_links(kind),
+        });
     }
     faults.sort_by_key(|fault| fault.at);
     Schedule {
@@ -63,49 +91,15 @@ pub(crate) fn draw(seed: u64, scenario: &Scenario, check: &Check) -> Schedule {
     }
 }
 
-/// The same schedule with one watcher restarting in the middle of a race, if it had one.
-///
-/// What a restart forgets matters only in a window that blind chance seldom hits. Up to the new
-/// fault the run stays the same, so the race happens again.
-pub(crate) fn aim(
-    schedule: &Schedule,
-    journal: &Journal,
-    kinds: &[FaultChoice],
-) -> Option<Schedule> {
-    let begun = journal.iter().filter_map(|(at, event)| match event {
-        Event::Begun { watcher } => Some((*at, *watcher)),
-        _ => None,
-    });
-    let pairs = begun.clone().zip(begun.skip(1));
-    let races: Vec<_> = pairs
-        .filter(|(a, b)| a.1 != b.1 && b.0 - a.0 < RACE && a.0 < schedule.healed_at())
-        .collect();
-    let mut rng = Rng::new(!schedule.seed);
-    let &((began, first), (_, second)) = races
-        .get(rng.below(races.len() as u64) as usize)
-        .filter(|_| kinds.contains(&FaultChoice::Restart))?;
-    let bystanders: Vec<_> = (0..schedule.watchers)
-        .filter(|&index| index != first.index() && index != second.index())
-        .collect();
-    let victims =
-        vec![Victim::Watcher(bystanders.get(rng.below(bystanders.len() as u64) as usize)? + 1)];
-    let at = (began + rng.within(RACE / 4)).floor(Time::millis(1));
-    let mut aimed = schedule.clone();
-    aimed.faults.push(Fault {
-        kind: FaultChoice::Restart,
-        victims,
-        at,
-        lasts: Time::millis(1),
-        latency: Time::ZERO,
-    });
-    Some(aimed)
-}
-
 impl Generator {
     /// A fault of the primary, so that there is something to elect for. Sometimes the replicas
     /// share it, and then one election follows another until it ends.
-    fn primary_fault(&mut self, kinds: &[FaultChoice]) -> Vec<Fault> {
+    fn primary_fault(&mut self, style: Style, kinds: &[FaultChoice]) -> Vec<Fault> {
         use FaultChoice::*;
+        let is_repeated = style == Style::BadLinks && kinds.contains(&Pause) && !self.one_in(8);
+        if is_repeated {
+            return vec![self.throughout(Pause, (1..=self.nodes).map(Victim::Node).collect())];
+        }
         let stops: Vec<_> = kinds
             .iter()
             .filter(|kind| matches!(kind, Crash | Restart | PowerOff | Pause | Partition))
@@ -121,12 +115,88 @@ impl Generator {
         };
         let (at, lasts) =
             (self.up_to(self.length / 8), self.length / 2 + self.up_to(self.length / 2));
-        vec![Fault { kind, victims, at, lasts, latency: Time::ZERO }]
+        vec![Fault::new(kind, victims, at, lasts)]
+    }
+
+    /// The faults of one kind in a schedule of [`Style::BadLinks`].
+    fn bad_links(&mut self, kind: FaultChoice) -> Vec<Fault> {
+        use FaultChoice::*;
+        let watchers: Vec<_> = (1..=self.watchers).map(Victim::Watcher).collect();
+        let on_all = Fault { scope: Scope::Between, ..self.throughout(kind, watchers.clone()) };
+        let mut faults = Vec::new();
+        match kind {
+            Slow | Lossy | Cut | Partition if self.watchers < 2 => {}
+            Slow => {
+                faults
+                    .extend((!self.one_in(6)).then(|| Fault { latency: self.latency(), ..on_all }));
+                for _ in 0..self.rng.below(3) {
+                    faults.push(Fault { latency: self.latency(), ..self.on_one_link(kind) });
+                }
+            }
+            Lossy if self.one_in(2) => {
+                faults.push(Fault {
+                    loss: Probability::percent(10 + 10 * self.rng.below(4) as u8),
+                    ..on_all
+                });
+            }
+            Cut | Partition if self.one_in(3) => faults.push(self.on_one_link(kind)),
+            Restart | PowerOff if self.one_in(5) => {
+                for _ in 0..=self.rng.below(16) {
+                    let (victims, at) = (self.victims(kind, true), self.up_to(self.length));
+                    faults.push(Fault::new(kind, victims, at, self.up_to(self.length / 128)));
+                }
+            }
+            Drift if self.one_in(4) => faults = self.series(kind),
+            _ => {}
+        }
+        faults
+    }
+
+    fn throughout(&self, kind: FaultChoice, victims: Vec<Victim>) -> Fault {
+        Fault::new(kind, victims, Time::ZERO, self.length)
+    }
+
+    fn on_one_link(&mut self, kind: FaultChoice) -> Fault {
+        let count = self.watchers as u64;
+        let from = self.rng.below(count);
+        let ends = [from, (from + 1 + self.rng.below(count - 1)) % count];
+        let victims = ends.map(|index| Victim::Watcher(index as usize + 1)).into();
+        let is_one_way = kind == FaultChoice::Cut || kind == FaultChoice::Slow && self.one_in(2);
+        let scope = if is_one_way { Scope::OneWay } else { Scope::Between };
+        Fault { scope, ..self.throughout(kind, victims) }
+    }
+
+    /// Delays that vary enough for messages to overtake one another, and to outlast timers.
+    fn latency(&mut self) -> Distribution {
+        let scale = any_scale(self.length / 128, self.length / 8, &mut self.rng);
+        match self.rng.below(3) {
+            0 => Distribution::Uniform { low: MILLISECOND, width: scale },
+            1 => Distribution::Exponential { mean: (scale / 2).ceil(MILLISECOND) },
+            _ => Distribution::Lognormal { median: (scale / 8).ceil(MILLISECOND), sigma: 1.8 },
+        }
+    }
+
+    /// Clocks do most harm at their limit, with the nodes' erring one way and the watchers' the other.
+    fn opposed_clocks(&mut self) -> Vec<Fault> {
+        let drift = if self.one_in(2) { self.max_drift } else { -self.max_drift };
+        let nodes = (1..=self.nodes).map(Victim::Node).collect();
+        let watchers = (1..=self.watchers).map(Victim::Watcher).collect();
+        let fault =
+            |(victims, drift)| Fault { drift, ..self.throughout(FaultChoice::Drift, victims) };
+        [(nodes, -drift), (watchers, drift)].map(fault).into()
+    }
+
+    fn one_in(&mut self, count: u64) -> bool {
+        self.rng.below(count) == 0
     }
 
     fn series(&mut self, kind: FaultChoice) -> Vec<Fault> {
-        // Brief faults come in numbers, since each must hit a narrow window to matter.
-        let scale = self.rng.below(4) as u32;
+        let drifts = kind == FaultChoice::Drift;
+        if drifts && self.one_in(2) {
+            return self.opposed_clocks();
+        }
+        // Brief faults come in numbers, since each must hit a narrow window to matter. Drift needs time.
+        let scale = if drifts { 0 } else { self.rng.below(4) as u32 };
         let longest = self.length / 6i64.pow(scale);
         let count = match kind {
             FaultChoice::Crash | FaultChoice::ManualFailover => 2,
@@ -134,16 +204,15 @@ impl Generator {
             _ => 2 << scale,
         };
         let spares_nodes = self.rng.below(2) == 0 || scale > 1;
-        let latency = Time::millis(1) + self.up_to(self.length / 16);
+        let latency =
+            Distribution::Uniform { low: MILLISECOND, width: self.up_to(self.length / 16) };
         let fault = |generator: &mut Generator| {
             let victims = generator.victims(kind, spares_nodes);
-            Fault {
-                kind,
-                victims,
-                at: generator.up_to(generator.length),
-                lasts: generator.up_to(longest),
-                latency,
-            }
+            let (at, lasts) = (generator.up_to(generator.length), generator.up_to(longest));
+            let is_fast = drifts.then(|| generator.one_in(2));
+            let drift =
+                is_fast.map_or(0.0, |fast| if fast { 1.0 } else { -1.0 }) * generator.max_drift;
+            Fault { latency, drift, ..Fault::new(kind, victims, at, lasts) }
         };
         (0..=self.rng.below(count)).map(|_| fault(self)).collect()
     }
@@ -152,9 +221,10 @@ impl Generator {
         let spares_nodes = spares_nodes || kind == FaultChoice::ManualFailover;
         let count = match kind {
             FaultChoice::Cut => 2,
-            FaultChoice::Partition | FaultChoice::Slow | FaultChoice::Lossy => {
-                1 + self.rng.below(3)
-            }
+            FaultChoice::Partition
+            | FaultChoice::Slow
+            | FaultChoice::Lossy
+            | FaultChoice::Drift => 1 + self.rng.below(3),
             _ => 1,
         };
         let mut victims = Vec::new();
@@ -177,6 +247,6 @@ impl Generator {
 
     /// Whole milliseconds, and at least one, so that a counterexample reads well.
     fn up_to(&mut self, limit: Time) -> Time {
-        self.rng.within(limit).floor(Time::millis(1)) + Time::millis(1)
+        self.rng.within(limit).floor(MILLISECOND) + MILLISECOND
     }
 }

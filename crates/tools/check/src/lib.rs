@@ -1,6 +1,9 @@
 //! Searches seeded random schedules of faults for a broken property, and shrinks what it finds.
 
+mod aim;
 mod check;
+mod corpus;
+mod coverage;
 mod determinism;
 mod fault;
 mod generate;
@@ -15,7 +18,7 @@ mod search;
 mod shrink;
 mod story;
 
-pub use check::{Check, DEFAULT_SCHEDULES, small_cluster};
+pub use check::{Check, DEFAULT_MAX_DRIFT, DEFAULT_SCHEDULES, small_cluster};
 pub use determinism::Divergence;
 pub use fault::FaultChoice;
 pub use property::{Breach, Property};

@@ -43,7 +43,7 @@ impl Prepared {
             Ok(scenario) => scenario,
             Err(panic) => return panicked(panic, Record::default()),
         };
-        match record(scenario, seed, depth) {
+        match record(scenario, seed, depth, properties.iter().any(|p| p.is_invariant())) {
             (Ok(outcome), record) => {
                 let judge =
                     |property: &Property| property.breach(scenario, &outcome, &record.journal);

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
-use failsim_core::{Event, Family, Journal, Outcome, Problem, Promise, Scenario, Time, Watcher};
+use failsim_core::{
+    Event, Family, InvariantKind, Journal, Outcome, Problem, Promise, Scenario, Time, Watcher,
+};
 
 /// Something that must hold of every run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +21,10 @@ pub enum Property {
     Recovery,
     /// No strategy panics. It is judged whatever else is.
     NoPanic,
+    /// The elector's own invariant of this name holds after every step.
+    Always(&'static str),
+    /// Its invariant of this name holds after some step of some run. No single run breaks it.
+    Sometimes(&'static str),
 }
 
 /// How a property broke.
@@ -47,11 +53,39 @@ impl fmt::Display for Breach {
 }
 
 impl Property {
-    /// Every property.
+    /// Every property but the invariants of electors.
     pub const ALL: [Property; 5] = {
         use Property::*;
         [Agreement, OnePrimary, NoLoss, Recovery, NoPanic]
     };
+
+    /// The invariants that the elector of a scenario states.
+    pub fn invariants(scenario: &Scenario) -> impl Iterator<Item = Property> + use<> {
+        scenario.invariants().into_iter().map(|(name, kind)| match kind {
+            InvariantKind::Always => Property::Always(name),
+            InvariantKind::Sometimes => Property::Sometimes(name),
+        })
+    }
+
+    /// The properties of a scenario that have this name, or these names between commas.
+    ///
+    /// # Errors
+    /// Lists the names that there are.
+    pub fn named(names: &str, scenario: &Scenario) -> Result<Vec<Property>, Problem> {
+        let all = || Property::ALL.into_iter().chain(Property::invariants(scenario));
+        let find = |name: &str| {
+            let found: Vec<_> = all().filter(|p| p.name().eq_ignore_ascii_case(name)).collect();
+            let unknown = || Problem::unknown("property", name, all().map(Property::name));
+            if found.is_empty() { Err(unknown()) } else { Ok(found) }
+        };
+        find(names)
+            .or_else(|_| Ok(names.split(',').map(find).collect::<Result<Vec<_>, _>>()?.concat()))
+    }
+
+    /// Whether an elector states it.
+    pub fn is_invariant(self) -> bool {
+        matches!(self, Property::Always(_) | Property::Sometimes(_))
+    }
 
     /// What flags call it.
     pub fn name(self) -> &'static str {
@@ -61,6 +95,7 @@ impl Property {
             Property::NoLoss => "no-loss",
             Property::Recovery => "recovery",
             Property::NoPanic => "no-panic",
+            Property::Always(name) | Property::Sometimes(name) => name,
         }
     }
 
@@ -70,7 +105,8 @@ impl Property {
             Property::Agreement => &[Promise::Agreement, Promise::SoleRight],
             Property::NoLoss => &[Promise::NoLoss],
             Property::Recovery => &[Promise::Recovery],
-            Property::OnePrimary | Property::NoPanic => &[],
+            Property::OnePrimary => &[Promise::OnePrimary],
+            Property::NoPanic | Property::Always(_) | Property::Sometimes(_) => &[],
         }
     }
 
@@ -95,12 +131,21 @@ impl Property {
             scenario.strategy(Family::Elector).about.promises.contains(&Promise::SoleRight);
         match self {
             // A run that has an outcome did not panic.
-            Property::NoPanic => None,
+            Property::NoPanic | Property::Sometimes(_) => None,
+            Property::Always(name) => {
+                let (at, _) =
+                    journal.iter().find(|(_, event)| *event == Event::InvariantBroken { name })?;
+                Some((
+                    Some(*at),
+                    format!("the watchers' states broke this invariant at {}", seconds(*at)),
+                ))
+            }
             Property::Agreement if lacks_epochs => two_holders(journal),
             Property::Agreement => two_winners(journal),
             Property::OnePrimary => {
                 let time = Some(outcome.two_primaries).filter(|&time| time > Time::ZERO)?;
-                Some((None, format!("two nodes were writable for {}", seconds(time))))
+                let length = if time < Time::millis(1) { time.to_string() } else { seconds(time) };
+                Some((None, format!("two nodes were writable for {length}")))
             }
             Property::NoLoss => {
                 let lost = outcome

@@ -12,9 +12,14 @@ use crate::panics::{self, Panic};
 pub(crate) enum Depth {
     /// Faults and failovers.
     Milestones,
+    /// Also who sent which kind of message to whom.
+    Messages,
     /// Also what each message said.
     Contents,
 }
+
+/// The first few numbers in a message, as `Debug` writes them.
+pub(crate) type Numbers = [u32; 4];
 
 /// A message between two watchers.
 #[derive(Clone, Debug)]
@@ -24,6 +29,8 @@ pub(crate) struct Transit {
     pub(crate) sent_at: Time,
     /// A hash of its first word, which for an enum is the name of the variant.
     pub(crate) kind: u64,
+    /// All zero if it is routine.
+    pub(crate) numbers: Numbers,
     pub(crate) content: String,
     pub(crate) is_routine: bool,
     /// The other copy, if the network doubled it.
@@ -54,10 +61,12 @@ pub(crate) fn record(
     scenario: &Scenario,
     seed: u64,
     depth: Depth,
+    wants_invariants: bool,
 ) -> (Result<Outcome, Panic>, Record) {
     let (home, handed_in) = mpsc::channel();
     let may_double = scenario.network_settings.duplication.fraction() > 0.0;
-    let recorder = Recorder { record: Record::default(), depth, may_double, lost: 0, home };
+    let recorder =
+        Recorder { record: Record::default(), depth, wants_invariants, may_double, lost: 0, home };
     let outcome = panics::catch(|| {
         let slot = &mut Some(Box::new(recorder) as _);
         scenario.simulator().run_with(seed, slot, depth > Depth::Milestones)
@@ -68,6 +77,7 @@ pub(crate) fn record(
 struct Recorder {
     record: Record,
     depth: Depth,
+    wants_invariants: bool,
     may_double: bool,
     /// The tag of the message that was lost last. The network has not doubled that one.
     lost: usize,
@@ -90,7 +100,8 @@ impl Observer for Recorder {
     fn sent(&mut self, at: Time, Message { from, to, content, is_routine, .. }: Message) -> u32 {
         let (Process::Watcher(from), Process::Watcher(to)) = (from, to) else { return 0 };
         let Record { messages, steps, .. } = &mut self.record;
-        let kind = first_word(content);
+        let Digest { kind, numbers, .. } = Digest::of(content, is_routine);
+        let kind = kind.unwrap_or_default();
         let has_contents = self.depth == Depth::Contents;
         let content = if has_contents { format!("{content:?}") } else { String::new() };
         // The network's copy is told of straight after the original.
@@ -110,12 +121,17 @@ impl Observer for Recorder {
             to,
             sent_at: at,
             kind,
+            numbers,
             content,
             is_routine,
             twin,
             is_duplicate,
         });
         messages.len() as u32
+    }
+
+    fn wants_invariants(&self) -> bool {
+        self.wants_invariants
     }
 
     fn dropped(&mut self, tag: u32) {
@@ -131,19 +147,33 @@ impl Observer for Recorder {
     }
 }
 
-/// Hashes the first piece that `Debug` writes, and spares it the rest.
-fn first_word(content: &dyn Debug) -> u64 {
-    struct FirstWord(u64);
+/// Takes what `Debug` writes of a message, and stops it as soon as it has enough.
+#[derive(Default)]
+struct Digest {
+    kind: Option<u64>,
+    numbers: Numbers,
+    filled: usize,
+}
 
-    impl Write for FirstWord {
-        fn write_str(&mut self, text: &str) -> fmt::Result {
-            let letters = text.bytes().take_while(u8::is_ascii_alphabetic);
-            self.0 = letters.fold(self.0, |hash, letter| hash.wrapping_mul(31) ^ u64::from(letter));
-            Err(fmt::Error)
-        }
+impl Digest {
+    fn of(content: &dyn Debug, is_routine: bool) -> Digest {
+        let mut digest = Digest::default();
+        digest.filled = if is_routine { digest.numbers.len() } else { 0 };
+        _ = write!(digest, "{content:?}");
+        digest
     }
+}
 
-    let mut word = FirstWord(0);
-    _ = write!(word, "{content:?}");
-    word.0
+impl Write for Digest {
+    fn write_str(&mut self, piece: &str) -> fmt::Result {
+        self.kind.get_or_insert_with(|| {
+            let letters = piece.bytes().take_while(u8::is_ascii_alphabetic);
+            letters.fold(0, |hash: u64, letter| hash.wrapping_mul(31) ^ u64::from(letter))
+        });
+        let slot = self.numbers.get_mut(self.filled).ok_or(fmt::Error)?;
+        if let Ok(number) = piece.parse() {
+            (*slot, self.filled) = (number, self.filled + 1);
+        }
+        Ok(())
+    }
 }

@@ -21,14 +21,19 @@ impl Findings {
         &self,
         example: &Counterexample,
     ) -> Option<(&'static str, Vec<Assumption>)> {
-        let promises = example.breach.property.promises();
+        let (property, elector) =
+            (example.breach.property, self.scenario.strategy(Family::Elector).about);
         let mut abouts = self.scenario.strategies().iter().map(|strategy| strategy.about);
-        let about =
-            abouts.find(|about| about.promises.iter().any(|promise| promises.contains(promise)))?;
-        let elector = self.scenario.strategy(Family::Elector).about;
+        let promiser =
+            abouts.find(|about| about.promises.iter().any(|p| property.promises().contains(p)));
+        let about = promiser.or(property.is_invariant().then_some(elector))?;
         let mut nodes = ClusterPlan::of(&self.scenario).into_iter().flat_map(|plan| &plan.nodes);
         let lacks_log = nodes.any(|node| node.persistence != Persistence::Log);
         let round_trip = self.scenario.longest_round_trip();
+        let layout = self.scenario.layout();
+        let drifts = layout.census().processes().map(|process| layout.clock(process).drift);
+        let drifts = drifts.chain(example.schedule.faults.iter().map(|fault| fault.drift));
+        let drift = drifts.map(f64::abs).fold(0.0, f64::max);
         let is_broken = |assumption: &Assumption| match assumption {
             _ if example.schedule.faults.iter().any(|fault| fault.kind.breaks(*assumption)) => true,
             Assumption::LogPersistence => lacks_log,
@@ -37,10 +42,17 @@ impl Findings {
             }
             Assumption::ReliableLinks => round_trip.is_none(),
             Assumption::BoundedDelay => round_trip > Some(self.scenario.delay_bound()),
+            Assumption::BoundedDrift => drift > self.scenario.drift_bound(),
             Assumption::NothingUndone => example.undone_writes > 0,
             _ => false,
         };
-        Some((about.name, about.assumes.iter().copied().filter(is_broken).collect()))
+        // An elector that gives a bound on drift assumes it, whether or not it says so.
+        let unstated = Some(Assumption::BoundedDrift)
+            .filter(|drift| about.name == elector.name && !about.assumes.contains(drift));
+        Some((
+            about.name,
+            about.assumes.iter().copied().chain(unstated).filter(is_broken).collect(),
+        ))
     }
 
     fn blame(&self, example: &Counterexample) -> String {
@@ -73,8 +85,14 @@ impl Findings {
         }
         let Some(example) = &self.counterexample else {
             let properties = texts(self.check.properties.iter().map(|property| property.name()));
+            let unreached = self.unreached();
             page.heading(match self.failed_over {
                 0 => format!("No verdict: none of {} schedules led to a failover", self.schedules),
+                _ if !unreached.is_empty() => format!(
+                    "Never reached in {} schedules: {}",
+                    self.schedules,
+                    unreached.join(", ")
+                ),
                 _ => format!("Held in all {} schedules: {}", self.schedules, properties.join(", ")),
             });
             let kinds = texts(self.check.kinds.iter().map(|kind| kind.name())).join(", ");
@@ -83,6 +101,9 @@ impl Findings {
                 "{}. Faults: {kinds}. {active} of the schedules failed over.",
                 strategies.join(", ")
             ));
+            if !unreached.is_empty() {
+                page.paragraph("Nothing broke, but the elector says that this must sometimes happen. Either it cannot, or the search needs more --runs or other --faults to get there.");
+            }
             return page;
         };
         let Counterexample { breach, schedule, faults_at_first, story, .. } = example;
@@ -143,6 +164,8 @@ impl Findings {
             "schedules": self.schedules,
             "failed_over": self.failed_over,
             "holds": self.holds(),
+            "max_drift": self.check.max_drift,
+            "unreached": self.unreached(),
             "not_deterministic": self.divergence.as_ref().map(ToString::to_string),
             "counterexample": counterexample,
         })

@@ -109,22 +109,29 @@ fn smaller_schedules(schedule: &Schedule, breach: &Breach) -> Vec<Schedule> {
     let first = schedule.faults.iter().map(|fault| fault.at).min().unwrap_or_default();
     vary(&|schedule| schedule.faults.iter_mut().for_each(|fault| fault.at = fault.at - first));
     for (index, fault) in schedule.faults.iter().enumerate() {
-        let simpler: [&dyn Fn(&mut Fault); 4] = [
+        let simpler: [&dyn Fn(&mut Fault); 6] = [
             &|fault| fault.at = fault.at.floor(Time::secs(1)),
             &|fault| fault.at = (fault.at / 2).floor(Time::millis(100)),
             &|fault| fault.lasts = (fault.lasts / 2).ceil(Time::millis(1)),
             &|fault| {
                 fault.lasts = fault.lasts.floor(Time::secs(1)).max(fault.lasts.min(Time::secs(1)))
             },
+            &|fault| fault.drift = lessen(fault.drift, 0.5),
+            &|fault| fault.drift = lessen(fault.drift, 0.9),
         ];
         simpler.iter().for_each(|change| vary(&|schedule| change(&mut schedule.faults[index])));
-        for victim in (0..fault.victims.len())
-            .filter(|_| fault.kind != FaultChoice::Cut && fault.victims.len() > 1)
+        for victim in
+            (0..fault.victims.len()).filter(|_| fault.victims.len() > fault.fewest_victims())
         {
             vary(&|schedule| _ = schedule.faults[index].victims.remove(victim));
         }
     }
     all
+}
+
+/// A share of some drift, in whole thousandths. What would round to none stays as it is.
+fn lessen(drift: f64, share: f64) -> f64 {
+    Some((drift * share * 1000.0).trunc() / 1000.0).filter(|&less| less != 0.0).unwrap_or(drift)
 }
 
 /// Takes a process out of the cluster, and renumbers those above it.
@@ -140,6 +147,6 @@ fn remove(schedule: &mut Schedule, gone: Victim) {
                 *number -= usize::from(*number > limit);
             }
         }
-        fault.victims.len() > usize::from(fault.kind == FaultChoice::Cut)
+        fault.victims.len() >= fault.fewest_victims()
     });
 }

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use failsim_core::{Event, Set, Time, Watcher};
+use failsim_report::listed;
 
-use crate::fault::{Fault, FaultChoice};
+use crate::fault::{Fault, FaultChoice, Scope};
 use crate::property::{Breach, Property, seconds};
 use crate::record::{Record, Step, Transit};
 use crate::schedule::Schedule;
@@ -26,6 +27,7 @@ pub(crate) fn story(schedule: &Schedule, breach: &Breach, record: &Record) -> Ve
                 format!("{} is promoted in epoch {}", view.primary, view.epoch)
             }
             Event::Demoted { node } => format!("{node} is demoted"),
+            Event::InvariantBroken { name } => format!("{name} no longer holds"),
             _ => return None,
         };
         Some((position, words))
@@ -120,11 +122,21 @@ fn reading(Transit { from, to, sent_at, content, is_duplicate, .. }: &Transit) -
 fn describe(fault: &Fault) -> String {
     let names: Vec<_> =
         fault.victims.iter().map(|&victim| String::from(victim.selector())).collect();
-    let whom = names.join(if fault.kind == FaultChoice::Cut { " to " } else { ", " });
+    let whom = match fault.scope {
+        Scope::Around => names.join(", "),
+        Scope::Between => format!("between {}", listed(&names)),
+        Scope::OneWay => names.join(" to "),
+    };
+    let how = match fault.kind {
+        FaultChoice::Slow => format!(", latency {}", fault.latency),
+        FaultChoice::Lossy => format!(", loss {}", fault.loss.fraction()),
+        FaultChoice::Drift => format!(", by {:+}", fault.drift),
+        _ => String::new(),
+    };
     let how_long = match fault.kind {
         FaultChoice::Crash => ", for good".into(),
         _ if fault.has_length() => format!(", for {}", fault.lasts),
         _ => String::new(),
     };
-    format!("{}: {whom}{how_long}", fault.kind.name())
+    format!("{}: {whom}{how}{how_long}", fault.kind.name())
 }

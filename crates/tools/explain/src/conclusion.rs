@@ -40,6 +40,7 @@ impl Story {
     pub fn conclusion(&self) -> Vec<String> {
         let mut sentences = vec![self.verdict()];
         sentences.extend(self.disagreement());
+        sentences.extend(self.broken_invariants());
         sentences.extend(self.blocking_rule());
         sentences.extend(self.other_outage());
         let splits = self.two_primaries();
@@ -164,6 +165,13 @@ impl Story {
         let hint = win.map(|win| format!(" --past {} shows what led to it.", win.number));
         let at = self.lanes.instant(breach.at?);
         Some(format!("Agreement broke at {at}: {}.{}", breach.detail, hint.unwrap_or_default()))
+    }
+
+    fn broken_invariants(&self) -> impl Iterator<Item = String> {
+        self.journal.iter().filter_map(|(at, event)| {
+            let Event::InvariantBroken { name } = event else { return None };
+            Some(format!("The elector's invariant {name} broke at {}.", self.lanes.instant(*at)))
+        })
     }
 
     fn blocking_rule(&self) -> Option<String> {

@@ -73,6 +73,9 @@ impl Narrator {
                     format!("{change} a clock that runs {percent}% {how}"),
                 )
             }
+            Event::InvariantBroken { name } => {
+                of_world(format!("the invariant {name} no longer holds"))
+            }
             Event::Role { words } => of_world(words.into()),
             Event::Became { process, life } => {
                 let before = std::mem::replace(&mut self.lives[self.lanes.of(process)], life);

@@ -228,6 +228,10 @@ impl Observer for Tracer {
         self.journal.push((at, event));
     }
 
+    fn wants_invariants(&self) -> bool {
+        true
+    }
+
     fn dropped(&mut self, tag: u32) {
         self.just_sent = None;
         self.in_flight.remove(&tag);
