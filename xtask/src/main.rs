@@ -129,10 +129,21 @@ impl Task {
                 cmd!(sh, "cargo run --release --package xtask -- docs").run()?;
                 cmd!(sh, "cargo package --workspace --exclude xtask --exclude failsim-benches --no-verify --allow-dirty --quiet").run()?;
                 new_elector::rehearse(sh)?;
+                check_example(sh)?;
             }
         }
         Ok(())
     }
+}
+
+/// The wrapper of TiKV's raft crate is a workspace of its own, which `--workspace` does not reach.
+fn check_example(sh: &Shell) -> Result<(), Error> {
+    let _target = sh.push_env("CARGO_TARGET_DIR", sh.current_dir().join("target/raft-rs"));
+    let _inside = sh.push_dir("examples/raft-rs");
+    cmd!(sh, "cargo fmt --check").run()?;
+    cmd!(sh, "cargo test").run()?;
+    cmd!(sh, "cargo run -- check --elector raft-rs --runs 5000").run()?;
+    Ok(())
 }
 
 /// Runs the snapshot tests. `update` is insta's word for what becomes of a difference.
