@@ -33,6 +33,8 @@ struct Findings {
     failed_over: u64,
     holds: bool,
     not_deterministic: Option<String>,
+    #[serde(default)]
+    unreached: Vec<String>,
     counterexample: Option<Counterexample>,
 }
 
@@ -84,6 +86,9 @@ impl Search {
                     Findings { holds: true, .. } => Verdict::Holds,
                     Findings { failed_over: 0, .. } => {
                         Verdict::Unknown("nothing failed over".into())
+                    }
+                    Findings { unreached, .. } if !unreached.is_empty() => {
+                        Verdict::Unknown(format!("it never reached {}", unreached.join(", ")))
                     }
                     _ => Verdict::Unknown("it fails with no counterexample".into()),
                 });
