@@ -42,7 +42,8 @@ pub enum Probe {
 /// ends it, and may leave out a silence that nobody could act on. A detector that learns from past
 /// probes should say that it needs real nodes.
 pub trait Detector: Clone + Send {
-    /// The timing that this detector asks for. It is read before every probe, so it may change.
+    /// The timing that this detector asks for. It is read before every probe, so it may change. A watcher
+    /// probes all its targets at the pace of its detector of the primary.
     fn pace(&self) -> Pace;
 
     /// A probe has gone out, or has been answered.
@@ -57,8 +58,8 @@ pub trait Detector: Clone + Send {
         Time::ZERO
     }
 
-    /// When [`Detector::on_timer`] is due, or [`Time::NEVER`]. It is read after every probe and every
-    /// call of that method.
+    /// When [`Detector::on_timer`] is due, or [`Time::NEVER`]. It is read after every call that
+    /// may change the detector.
     fn timer(&self) -> Time {
         Time::NEVER
     }

@@ -41,9 +41,6 @@ impl Protocol for Diarist {
 
     fn on_start(&mut self, cx: &mut Context<()>) {
         assert_eq!(self.me, cx.me());
-        if self.me.index() == 0 {
-            cx.start_timer(Timer(9), Time::secs(20));
-        }
         if self.me.index() == 1 {
             cx.set_timer(Time::secs(10));
             [(0, 1), (1, 4), (2, 5), (0, 2)]
@@ -62,8 +59,7 @@ impl Protocol for Diarist {
                 self.disk.append(2);
             }
             1 => cx.win_for(1, Time::secs(3)),
-            2 => cx.log("stopped timer"),
-            _ => {}
+            _ => cx.log("stopped timer"),
         }
     }
 
@@ -175,6 +171,6 @@ fn a_power_loss_drops_what_was_not_synced_and_a_crash_does_not() {
 fn an_invariant_is_reached_at_the_first_step_that_meets_it() {
     assert_eq!(
         fault("crash", "1s", "lasts = '30s'"),
-        [(20_000, "one-is-dead"), (31_000, "finds none")]
+        [(1_000, "one-is-dead"), (31_000, "finds none")]
     );
 }

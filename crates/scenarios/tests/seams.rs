@@ -153,3 +153,11 @@ fn an_elector_cannot_excuse_itself_from_recovery() {
     assert_eq!(breach.property, Property::Recovery);
     assert!(breach.detail.ends_with("no replica is good enough"), "{}", breach.detail);
 }
+
+#[test]
+fn semi_sync_starts_settled() {
+    let unavailable = |keys: &str| runs(keys)[0].unavailable;
+    assert_eq!(unavailable("standby = { kind = 'semi-sync', replicas = 3 }"), Time::ZERO);
+    let at_once = REPLICAS_DIE.replace("5s", "0s");
+    assert_eq!(unavailable(&format!("{SEMI_SYNC}faults = [{at_once}]")), PATIENCE);
+}

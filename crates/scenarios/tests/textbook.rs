@@ -81,3 +81,15 @@ fn counts_the_rounds_in_which_a_deposed_primary_wrote() {
     let scenario = scenario([]);
     assert_eq!(scenario.simulator().run(scenario.seed).two_primaries, Time::secs(27));
 }
+
+/// A deposed primary goes on for three rounds, and has no replica to confirm its writes.
+#[test]
+fn a_deposed_primary_writes_only_once_it_has_stopped_waiting_for_a_replica() {
+    let split_rounds = |timeout| {
+        let scenario = scenario([("standby", "semi-sync"), ("standby.timeout", timeout)]);
+        scenario.simulator().run(scenario.seed).two_primaries
+    };
+    assert_eq!(split_rounds("0"), Time::secs(27));
+    assert_eq!(split_rounds("2"), Time::secs(9));
+    assert_eq!(split_rounds("10"), Time::ZERO);
+}

@@ -105,7 +105,6 @@ impl<P: Protocol> Runner<P> {
 
     #[cold]
     fn judge_invariants(&mut self, sim: &mut SimState) {
-        // A watcher that has yet to restart still has the state in which it died.
         let is_alive = |watcher: &Watcher| self.seen[*watcher].0.is_alive();
         let states = States::new(
             &self.watchers,
@@ -126,9 +125,22 @@ impl<P: Protocol> Runner<P> {
     pub fn apply_life_changes(&mut self, sim: &mut SimState) {
         if self.seen_changes != sim.network.changes() {
             self.seen_changes = sim.network.changes();
-            for (index, process) in (0..self.seen.len()).zip(sim.network.census().processes()) {
-                self.apply_life_change(index, process, sim);
-            }
+            self.in_one_step(sim, |runner, sim| {
+                for (index, process) in (0..runner.seen.len()).zip(sim.network.census().processes())
+                {
+                    runner.apply_life_change(index, process, sim);
+                }
+            });
+        }
+    }
+
+    /// Judges the invariants only after `change`, which happens to all watchers at once.
+    fn in_one_step(&mut self, sim: &mut SimState, change: impl FnOnce(&mut Self, &mut SimState)) {
+        let invariants = std::mem::take(&mut self.open_invariants);
+        change(self, sim);
+        self.open_invariants = invariants;
+        if !self.open_invariants.is_empty() {
+            self.judge_invariants(sim);
         }
     }
 
@@ -358,9 +370,11 @@ impl<P: Protocol> Elector for Runner<P> {
         self.told.resize(1 + self.seen.len(), Set::EMPTY);
         (self.seen_changes, self.seen_suspicions) = (network.changes(), sim.suspicions.changes());
         self.messages = 0;
-        for watcher in network.running_watchers() {
-            self.call(watcher, sim, P::on_start);
-        }
+        self.in_one_step(sim, |runner, sim| {
+            for watcher in sim.network.running_watchers() {
+                runner.call(watcher, sim, P::on_start);
+            }
+        });
         self.due()
     }
 

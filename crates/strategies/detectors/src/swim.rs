@@ -6,7 +6,7 @@
 //! that is answered lowers the score again. The scoring is that of `probeNode` in HashiCorp's memberlist.
 //!
 //! There is no gossip: each watcher times its own suspicion, and any answer ends it. The score is kept for
-//! each target, and starts afresh with a new primary.
+//! each target, and starts afresh with a new primary. Probes are not numbered, so a late answer counts for the latest.
 
 use failsim_core::{
     About, Detector, ExtraProbe, Outbox, Pace, Probe, Problem, Registration, Setup, Strategy, Time,
@@ -35,7 +35,6 @@ struct Swim {
 struct Round {
     /// When to ask peers, unless that is done.
     ask_at: Time,
-    ends: Time,
     asked: u32,
     nacks: u32,
 }
@@ -121,14 +120,8 @@ impl Detector for Swim {
             let penalty = if asked == 0 { 1 } else { asked.saturating_sub(nacks) };
             self.score = (self.score + penalty).min(self.max_score);
         }
-        let Pace { interval, patience } = self.pace();
-        self.unanswered = Some(Round {
-            ask_at: now + self.probe_timeout,
-            ends: now + interval,
-            asked: 0,
-            nacks: 0,
-        });
-        self.deadline = self.deadline.min(now + patience);
+        self.unanswered = Some(Round { ask_at: now + self.probe_timeout, asked: 0, nacks: 0 });
+        self.deadline = self.deadline.min(now + self.pace().patience);
     }
 
     fn deadline(&self) -> Time {
@@ -144,10 +137,10 @@ impl Detector for Swim {
         self.unanswered.map_or(Time::NEVER, |round| round.ask_at)
     }
 
-    fn on_timer(&mut self, now: Time, outbox: &mut Outbox) {
+    fn on_timer(&mut self, _: Time, outbox: &mut Outbox) {
         let Some(round) = &mut self.unanswered else { return };
-        // A peer's "no answer" must get back before the round ends.
-        let timeout = (round.ends - now).scaled(0.8);
+        // A peer's "no answer" must get back before the shortest round ends.
+        let timeout = (self.probe_interval - self.probe_timeout).scaled(0.8);
         let mut peers = Vec::from_iter(outbox.peers);
         (round.ask_at, round.asked) = (Time::NEVER, self.indirect_probes.min(peers.len() as u32));
         for _ in 0..round.asked {

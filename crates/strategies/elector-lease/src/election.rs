@@ -86,6 +86,10 @@ impl Election {
         if let Some((candidate, epoch)) = self.unsent.pop_front() {
             cx.send(candidate, Message::Vote(epoch));
         }
+        // The wait begins only now, or a slow disk would use it all up.
+        if self.is_suspicious && self.unsent.is_empty() {
+            self.stand_after(self.promotion_timeout, cx);
+        }
     }
 
     fn epoch(&self) -> Epoch {
@@ -96,7 +100,7 @@ impl Election {
         self.voted.append(epoch);
         self.voted.sync(cx);
         self.unsent.push_back((candidate, epoch));
-        self.stand_after(self.promotion_timeout, cx);
+        cx.cancel_timer();
     }
 
     fn count(&mut self, voter: Watcher, cx: &mut Context<Message>) {

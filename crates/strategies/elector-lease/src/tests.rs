@@ -79,3 +79,28 @@ fn no_lease_runs_out_in_skipped_time() {
             .all(|outcome| outcome.false_failovers == 1 && outcome.unavailable < Time::secs(2))
     );
 }
+
+#[test]
+fn no_skip_hides_a_lease_that_cannot_be_kept() {
+    // Every grant has ended before it arrives, so only the first lease counts.
+    let late = [("faults", "[]"), ("network.latency", "100ms"), ("elector.lease", "150ms")];
+    assert!(runs(&late).iter().all(|outcome| outcome.unavailable == Time::millis(29_850)));
+    // Two watchers renew every 10 s, for 4 s.
+    let slow = "[{ host = 'host-2', drift = -0.9 }, { host = 'host-3', drift = -0.9 }]";
+    let outcomes = runs(&[("faults", "[]"), ("clocks", slow)]);
+    assert!(outcomes.iter().all(|outcome| outcome.unavailable > Time::secs(2)));
+}
+
+#[test]
+fn a_disk_that_is_slower_than_the_timeouts_only_delays_the_election() {
+    let outcomes = runs(&[("disk.sync_time", "3s"), ("faults.0.lasts", "1h")]);
+    assert!(outcomes.iter().all(|outcome| outcome.false_failovers == 1));
+}
+
+#[test]
+fn an_expired_right_does_not_cancel_an_operators_order() {
+    let faults = "[{ kind = 'crash', target = ['node-2', 'node-3'], at = '4s', lasts = '10s' },
+        { kind = 'pause', target = 'node-1', at = '5s', lasts = '1s' },
+        { kind = 'manual-failover', target = 'watcher-2', at = '20s' }]";
+    assert!(runs(&[("faults", faults)]).iter().all(|outcome| outcome.false_failovers == 1));
+}

@@ -21,6 +21,7 @@ struct SemiSync {
     options: Options,
     /// When it stops waiting, or did, unless enough replicas are confirming writes.
     falls_back_at: Time,
+    is_new: bool,
 }
 
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -49,12 +50,16 @@ impl Strategy for SemiSync {
     /// More replicas than there are is accepted, as MySQL accepts it.
     fn new(options: Options, _: &Setup) -> Result<Self, Problem> {
         ensure(options.replicas > 0, "replicas", "must be at least 1")?;
-        Ok(SemiSync { options, falls_back_at: Time::NEVER })
+        Ok(SemiSync { options, falls_back_at: Time::NEVER, is_new: true })
     }
 }
 
 impl Standby for SemiSync {
     fn acknowledge(&mut self, now: Time, replicas: &[Replica]) -> Acknowledgement {
+        // A run opens on a cluster that has long settled, so any wait is over by then.
+        if std::mem::take(&mut self.is_new) && now == Time::ZERO {
+            self.falls_back_at = Time::ZERO;
+        }
         let in_time = replicas.iter().filter(|replica| replica.delay * 2 <= self.options.timeout);
         if let Some(awaited) = nearest(in_time, self.options.replicas as usize) {
             self.falls_back_at = Time::NEVER;

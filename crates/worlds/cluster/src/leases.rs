@@ -2,9 +2,10 @@
 //!
 //! Leases go by the watchers' time, like the messages that renew them, so none expires in skipped time.
 
-use failsim_core::{Id, Node, SimState, Time, Watcher, majority};
+use failsim_core::{Elector, Id, Node, Set, SimState, Time, Watcher, majority};
 
 use crate::node::NodeState;
+use crate::skipping::on_slowest_watcher;
 
 /// The grants that each node has had. Without a lease length there are none, and none is needed.
 pub(crate) struct Leases {
@@ -53,6 +54,16 @@ impl Leases {
         }
         has_changed
     }
+}
+
+/// Whether each grant is sure to arrive before the last one has ended, on every node's clock.
+pub(crate) fn are_renewed_in_time(sim: &SimState, elector: &dyn Elector) -> bool {
+    let Some(length) = elector.primary_lease() else { return true };
+    let period = on_slowest_watcher(elector.exact_period().unwrap_or(length / 2), sim);
+    let nodes = Set::<Node>::first(sim.network.census().nodes).iter();
+    let shortest = nodes.map(|node| sim.host_clocks.true_length(node, length)).min();
+    // A renewal takes one and a half round trips.
+    sim.network.sure_round_trip() < (shortest.unwrap_or(length) - period) / 3 * 2
 }
 
 /// The latest time that a majority of the grants reach.

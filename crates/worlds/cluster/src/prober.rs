@@ -82,7 +82,12 @@ impl Protocol for Prober {
                 cx.start_timer(timer, timeout);
             }
             Message::Ack(process) => answered(process, cx),
-            Message::Nack(process) => targets_at(process, cx).for_each(|target| cx.nacked(target)),
+            Message::Nack(process) => {
+                for target in targets_at(process, cx) {
+                    cx.nacked(target);
+                    set_detector_timer(target, cx);
+                }
+            }
         }
     }
 }
@@ -100,6 +105,7 @@ fn answered(process: Process, cx: &mut Context<Message>) {
     for target in targets_at(process, cx) {
         if target != Target::Primary || !cx.is_fenced() {
             cx.answered(target);
+            set_detector_timer(target, cx);
         }
     }
 }

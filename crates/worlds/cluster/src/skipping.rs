@@ -85,11 +85,13 @@ impl Skipper {
 
     /// Skips most of the `quiet` time until the next change, if the watchers are at rest. `period` is
     /// then the longest cycle of any of them: after that long, each has seen all there is to see.
+    /// Nothing is skipped unless `leases_hold`.
     pub(crate) fn look(
         &mut self,
         quiet: QuietTime,
         period: Option<Time>,
         is_stuck: bool,
+        leases_hold: bool,
         sim: &mut SimState,
     ) {
         let now = sim.clock.now();
@@ -99,6 +101,7 @@ impl Skipper {
         {
             return self.note_change(now);
         }
+        let period = period.map(|period| on_slowest_watcher(period, sim));
         let period = period.filter(|&period| now - self.disturbed_at > period);
         let Some(period) = period.or(is_stuck.then_some(DRIFT_TIME)) else {
             return;
@@ -114,9 +117,13 @@ impl Skipper {
             .network
             .running_watchers()
             .iter()
-            .map(|watcher| sim.suspicions.pace(watcher).patience)
+            .map(|watcher| {
+                sim.host_clocks.true_length(watcher, sim.suspicions.pace(watcher).patience)
+            })
             .min();
-        if sim.network.sure_round_trip() < patience.unwrap_or(Time::NEVER).min(period) {
+        if leases_hold
+            && sim.network.sure_round_trip() < patience.unwrap_or(Time::NEVER).min(period)
+        {
             self.skip(quiet, period, sim);
         }
     }
@@ -133,4 +140,10 @@ impl Skipper {
             QuietTime::ToChange(quiet) | QuietTime::ToEnd(quiet) => sim.clock.skip(quiet),
         }
     }
+}
+
+/// How long the running watcher with the slowest clock takes to see `length` pass.
+pub(crate) fn on_slowest_watcher(length: Time, sim: &SimState) -> Time {
+    let watchers = sim.network.running_watchers().iter();
+    watchers.map(|watcher| sim.host_clocks.true_length(watcher, length)).max().unwrap_or(length)
 }

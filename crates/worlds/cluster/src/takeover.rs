@@ -18,6 +18,7 @@ pub(crate) struct Takeover {
     standby: Box<dyn Standby>,
     answer_timeout: Time,
     phase: Phase,
+    mandate: Mandate,
     tries: u32,
     statuses: Vec<(Node, Status)>,
     /// The latest promotion that it ordered. This survives a crash, as the order itself may.
@@ -31,22 +32,31 @@ enum Phase {
     Promoting(View),
 }
 
+/// Why a watcher may promote. Only a right that was won can expire.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Mandate {
+    Election,
+    Operator,
+}
+
 impl Takeover {
     pub(crate) fn new(standby: Box<dyn Standby>, answer_timeout: Time) -> Takeover {
         Takeover {
             standby,
             answer_timeout,
             phase: Phase::Polling,
+            mandate: Mandate::Election,
             tries: 0,
             statuses: Vec::new(),
             ordered: View::default(),
         }
     }
 
-    pub(crate) fn take_over(&mut self, epoch: Epoch, cx: &mut Context<View>) {
+    pub(crate) fn take_over(&mut self, epoch: Epoch, mandate: Mandate, cx: &mut Context<View>) {
         if epoch <= cx.view().epoch {
             return;
         }
+        self.mandate = mandate;
         // A watcher may win one epoch again. A seal cannot tell two primaries of one epoch apart,
         // so it must then keep to its first choice.
         if self.seals() && epoch == self.ordered.epoch {
@@ -63,6 +73,7 @@ impl Takeover {
 
     fn act(&mut self, cx: &mut Context<View>) {
         if let Phase::Surveying(epoch) | Phase::Promoting(View { epoch, .. }) = self.phase
+            && self.mandate == Mandate::Election
             && cx.has_right_expired(epoch)
         {
             self.phase = Phase::Polling;

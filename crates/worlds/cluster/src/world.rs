@@ -7,12 +7,13 @@ use failsim_core::{
 };
 
 use crate::data_plane::DataPlane;
+use crate::leases;
 use crate::plan::{self, ClusterPlan};
 use crate::prober::Prober;
 use crate::purpose;
 use crate::settings::Settings;
 use crate::skipping::{self, QuietTime, Skipper};
-use crate::takeover::Takeover;
+use crate::takeover::{Mandate, Takeover};
 
 inventory::submit!(WorldKind {
     name: "cluster",
@@ -124,7 +125,7 @@ impl Cluster {
         shared.takeover.apply_life_changes(sim);
         for watcher in ordered {
             sim.begin(watcher);
-            self.take_over(watcher, sim.knowledge.view(watcher).epoch + 1, sim);
+            self.take_over(watcher, sim.knowledge.view(watcher).epoch + 1, Mandate::Operator, sim);
         }
     }
 
@@ -150,11 +151,13 @@ impl Cluster {
         Some(probes.fold(shared.takeover.at_rest(sim, heals_soon)?, Time::max).max(period) * 2)
     }
 
-    fn take_over(&mut self, winner: Watcher, epoch: Epoch, sim: &mut SimState) {
+    fn take_over(&mut self, winner: Watcher, epoch: Epoch, mandate: Mandate, sim: &mut SimState) {
         if let Some(shared) = &mut self.shared
             && sim.network.running_watchers().contains(winner)
         {
-            shared.takeover.call(winner, sim, |takeover, cx| takeover.take_over(epoch, cx));
+            shared
+                .takeover
+                .call(winner, sim, |takeover, cx| takeover.take_over(epoch, mandate, cx));
         }
     }
 }
@@ -204,7 +207,14 @@ impl World for Cluster {
                 _ => QuietTime::ToEnd(self.end - elapsed),
             };
             let is_stuck = self.skipper.is_stuck(sim.clock.now(), || elector.recovery_bound());
-            self.skipper.look(quiet, self.period_at_rest(sim, elector, heals_soon), is_stuck, sim);
+            let period = self.period_at_rest(sim, elector, heals_soon);
+            self.skipper.look(
+                quiet,
+                period,
+                is_stuck,
+                leases::are_renewed_in_time(sim, elector),
+                sim,
+            );
             self.skipped = sim.clock.skipped();
         }
         if let Some(SharedProtocols { prober, takeover }) = &mut self.shared {
@@ -217,7 +227,7 @@ impl World for Cluster {
         self.skipper.disturb(sim.clock.now());
         match report {
             Report::Begun(watcher) => self.data.begin_failover(watcher, sim),
-            Report::Won(watcher, epoch) => self.take_over(watcher, epoch, sim),
+            Report::Won(watcher, epoch) => self.take_over(watcher, epoch, Mandate::Election, sim),
             Report::Changed => {
                 self.skipper.note_change(sim.clock.now());
                 self.data.update(sim.clock.elapsed(), sim);

@@ -57,7 +57,8 @@ impl Books {
 
     /// Only the latest deposed primary writes, for the demotion delay at most.
     fn end_split(&mut self, round: usize, lesson: &Lesson) {
-        self.split += self.deposed_at.map_or(0, |since| lesson.demotion_delay.min(round - since));
+        let rounds = self.deposed_at.map_or(0, |since| lesson.demotion_delay.min(round - since));
+        self.split += rounds.saturating_sub(lesson.fenced_rounds);
     }
 
     pub(crate) fn close(&mut self, lesson: &Lesson, standby: &dyn Standby, outcome: &mut Outcome) {

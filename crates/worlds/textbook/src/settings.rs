@@ -71,6 +71,8 @@ pub(crate) struct Lesson {
     /// Past the last round if there is no crash.
     pub(crate) crash_at: usize,
     pub(crate) demotion_delay: usize,
+    /// For how many rounds a deposed primary acknowledges nothing. The strategies decide that.
+    pub(crate) fenced_rounds: usize,
     pub(crate) pause_threshold: u64,
     pub(crate) blind_threshold: u64,
 }
@@ -98,6 +100,7 @@ pub(crate) fn read(section: Section, duration: Time) -> Result<Lesson, Problem> 
         writes_per_round: workload.writes_per_round.into(),
         crash_at: crash_at.min(rounds + 1),
         demotion_delay: whole_rounds(textbook.demotion_delay, "textbook.demotion_delay")?,
+        fenced_rounds: 0,
         pause_threshold: textbook.pause_probability.threshold(),
         blind_threshold: textbook.blind_probability.threshold(),
     })

@@ -1,8 +1,8 @@
 //! Plays the lesson's roles: who cannot see the primary, and when a failover freezes everything.
 
 use failsim_core::{
-    Elector, Epoch, Layout, Life, Outcome, Probes, Report, Set, SimParts, SimState, Simulator,
-    Standby, Target, Time, View, Watcher, World, WorldPlan, majority,
+    Acknowledgement, Elector, Epoch, Layout, Life, Outcome, Probes, Report, Set, SimParts,
+    SimState, Simulator, Standby, Target, Time, View, Watcher, World, WorldPlan, majority,
 };
 
 use crate::books::Books;
@@ -65,12 +65,21 @@ struct Failover {
     won: Option<Epoch>,
 }
 
+/// How long a primary that has lost its replicas waits before it acknowledges writes without them.
+fn wait_alone(mut standby: Box<dyn Standby>) -> Time {
+    let after_start = Time::secs(1);
+    match standby.acknowledge(after_start, &[]) {
+        Acknowledgement::After(_) => Time::ZERO,
+        Acknowledgement::Withheld => standby.deadline() - after_start,
+    }
+}
+
 impl Roles {
     fn new(mut lesson: Lesson, parts: &SimParts) -> Roles {
         let lease = parts.elector.primary_lease();
-        if lease.is_some() {
-            lesson.demotion_delay = 0;
-        }
+        let fenced_for =
+            if lease.is_some() { Time::NEVER } else { wait_alone(parts.standby.clone()) };
+        lesson.fenced_rounds = fenced_for.in_units_of(lesson.round).ceil() as usize;
         let mut needs_majority = inventory::iter::<NeedsMajority>.into_iter();
         let needs_majority = needs_majority.any(|elector| elector.0 == parts.elector_about.name);
         Roles {
