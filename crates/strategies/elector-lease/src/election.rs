@@ -21,6 +21,8 @@ pub(crate) struct Election {
     unsent: VecDeque<(Watcher, Epoch)>,
     /// The votes that it has had in its last epoch, while it stands.
     votes: Option<Set<Watcher>>,
+    /// The latest epoch in which it refused a vote. Standing in that one too would split the votes.
+    refused: Epoch,
     is_suspicious: bool,
 }
 
@@ -32,6 +34,7 @@ impl Election {
             voted: Disk::default(),
             unsent: VecDeque::new(),
             votes: None,
+            refused: 0,
             is_suspicious: false,
         }
     }
@@ -58,7 +61,7 @@ impl Election {
         if self.votes.is_some() {
             cx.block("no majority of watchers votes for one candidate");
         }
-        let epoch = self.epoch().max(cx.view().epoch) + 1;
+        let epoch = self.epoch().max(self.refused).max(cx.view().epoch) + 1;
         self.vote_for(cx.me(), epoch, cx);
         self.votes = Some(Set::EMPTY);
         cx.broadcast(cx.peers(), Message::Request(epoch));
@@ -76,8 +79,9 @@ impl Election {
                 cx.vote(from);
                 self.vote_for(from, epoch, cx);
             }
+            Message::Request(epoch) => self.refused = self.refused.max(epoch),
             Message::Vote(epoch) if epoch == self.epoch() => self.count(from, cx),
-            _ => {}
+            Message::Vote(_) => {}
         }
     }
 

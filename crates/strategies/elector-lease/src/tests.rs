@@ -104,3 +104,12 @@ fn an_expired_right_does_not_cancel_an_operators_order() {
         { kind = 'manual-failover', target = 'watcher-2', at = '20s' }]";
     assert!(runs(&[("faults", faults)]).iter().all(|outcome| outcome.false_failovers == 1));
 }
+
+#[test]
+fn watchers_that_suspect_one_after_another_seldom_split_their_votes() {
+    let crash = "[{ kind = 'crash', target = 'primary', at = '5s' }]";
+    let settings =
+        [("faults", crash), ("detector.down_after", "5s"), ("elector.promotion_timeout", "15s")];
+    let is_prompt = |outcome: &&Outcome| outcome.outage.is_some_and(|time| time < Time::secs(10));
+    assert!(runs(&settings).iter().filter(is_prompt).count() >= 95);
+}

@@ -101,7 +101,7 @@ impl Findings {
                 "{}. Faults: {kinds}. {active} of the schedules failed over.",
                 strategies.join(", ")
             ));
-            if !unreached.is_empty() {
+            if self.failed_over > 0 && !unreached.is_empty() {
                 page.paragraph("Nothing broke, but the elector says that this must sometimes happen. Either it cannot, or the search needs more --runs or other --faults to get there.");
             }
             return page;
