@@ -26,7 +26,7 @@ pub struct Bounds {
     pub timeouts: [u8; WATCHERS],
     /// A watcher is told that it suspects the primary.
     pub suspicions: [u8; WATCHERS],
-    /// A watcher crashes and restarts.
+    /// A watcher crashes and restarts. It loses no power, so its disk keeps what was not synced.
     pub restarts: [u8; WATCHERS],
 }
 

@@ -19,6 +19,7 @@ pub(super) struct Strategy {
     pub(super) family: String,
     pub(super) name: String,
     pub(super) assumes: Vec<String>,
+    pub(super) promises: Vec<String>,
 }
 
 impl Program {

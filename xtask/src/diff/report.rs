@@ -56,8 +56,9 @@ impl Report {
         for (search, [before, after]) in &self.searches {
             if !before.agrees_with(after) {
                 let faults = if search.only_crashes { ", with crashes alone" } else { "" };
-                let name = format!("{}{faults}", search.elector);
-                table.row([name, before.to_string(), after.to_string()]);
+                let standby = search.standby.as_ref().map(|name| format!(" with {name}"));
+                let name = format!("{}{}{faults}", search.elector, standby.unwrap_or_default());
+                table.row([name, before.to_string(), after.since(before)]);
             }
         }
         let budget = counted(&self.schedules, "schedule");
@@ -215,7 +216,10 @@ mod tests {
             removed: vec![],
             edited_scenarios: vec![],
             cases,
-            searches: vec![(Search { elector: "a".into(), only_crashes: false }, verdicts)],
+            searches: vec![(
+                Search { elector: "a".into(), standby: None, only_crashes: false },
+                verdicts,
+            )],
         }
     }
 
@@ -228,10 +232,22 @@ mod tests {
         Verdict::Broken(BTreeMap::from_iter(properties.iter().map(|&(name, at)| (name.into(), at))))
     }
 
+    fn holds(properties: &[&str]) -> Verdict {
+        Verdict::Holds(properties.iter().map(|&name| name.into()).collect())
+    }
+
+    #[test]
+    fn a_property_that_is_no_longer_checked_shows_and_a_new_one_does_not() {
+        let page = |before, after| text(&report(vec![], [holds(before), holds(after)]), false);
+        let (one, two): (&[_], &[_]) = (&["agreement"], &["agreement", "one-primary"]);
+        assert!(page(two, one).contains("| a | holds | no longer checks one-primary |"));
+        assert!(page(one, two).contains("No verdict of check changed"));
+    }
+
     #[test]
     fn like_changes_share_a_row_and_the_largest_comes_first() {
         let cases = vec![case("a", "x", 110), case("a", "y", 200), case("a", "z", 90)];
-        let report = report(cases, [Verdict::Holds, Verdict::Holds]);
+        let report = report(cases, [holds(&[]), holds(&[])]);
         let page = text(&report, false);
         let rows = "| a | y | outage (ms) | 100 | 200 | +100 | +99.52 to +100.5 | 1 | | a | z |";
         assert!(page.contains(rows) && !page.contains("| x |"), "{page}");
@@ -250,7 +266,7 @@ mod tests {
     #[test]
     fn a_case_that_no_longer_plays_is_listed() {
         let failed = (case("a", "x", 0).0, Played::Failed([None, Some("panicked".into())]));
-        let page = text(&report(vec![failed], [Verdict::Holds, Verdict::Holds]), false);
+        let page = text(&report(vec![failed], [holds(&[]), holds(&[])]), false);
         assert!(page.contains("| a | x | plays | panicked |"), "{page}");
     }
 }

@@ -105,6 +105,30 @@ fn a_replay_that_ends_too_soon_gives_no_verdict_on_recovery() {
 }
 
 #[test]
+fn a_replay_gives_later_runs_the_time_that_recovery_needs() {
+    // Seed 1 recovers. With seed 2, Sentinel waits for ever for the replica that it promoted.
+    let scenario = b"duration = '120s'
+        network.latency = '1ms..20ms'
+        cluster.watchers = 1
+        detector = { down_after = '600ms', probe_interval = '250ms' }
+        elector = { kind = 'sentinel', failover_timeout = '2s' }
+        clients = [{ kind = 'following' }, { kind = 'reconnecting', host = 'host-1' }]
+        faults = [
+            { kind = 'partition', target = 'primary', at = '0s', lasts = '1298ms' },
+            { kind = 'crash', target = 'node-3', at = '2s' },
+        ]";
+    let line = "check s.toml --replay --property recovery --runs 20";
+    let ran = failsim(line, &[("s.toml", scenario)]);
+    assert!(ran.status == 1 && ran.out.contains("Seed 2 broke it"), "{}{}", ran.out, ran.err);
+}
+
+#[test]
+fn a_replay_refuses_to_judge_only_what_must_sometimes_happen() {
+    let ran = failsim("check crash --replay --elector raft --property leader-elected", &[]);
+    assert!(ran.status == 2 && ran.err.contains("drop --replay"), "{}", ran.err);
+}
+
+#[test]
 fn the_search_starts_from_the_scenarios_seed() {
     assert_eq!(broken("--elector bully --set seed=500").1, broken("--elector bully --seed 500").1);
 }

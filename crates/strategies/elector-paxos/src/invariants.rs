@@ -36,7 +36,8 @@ fn are_rivals(one: Proposal, other: Proposal) -> bool {
 
 /// Fewer than three watchers cannot do without any one of them, so it is not asked of them.
 fn has_two_proposers<const MULTI: bool>(states: &States<Paxos<MULTI>>) -> bool {
-    let have_prepared = states.all().iter().filter(|paxos| paxos.ballot.round > 0).count();
     // The first leader of Multi-Paxos proposes without preparing.
+    let others = states.all().iter().skip(usize::from(MULTI));
+    let have_prepared = others.filter(|paxos| paxos.ballot.round > 0).count();
     states.all().len() < 3 || have_prepared + usize::from(MULTI) >= 2
 }

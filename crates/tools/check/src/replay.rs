@@ -5,6 +5,7 @@
 
 use std::fmt;
 
+use failsim_core::keys::DURATION;
 use failsim_core::{Event, Problem, Scenario, ScenarioError, Time};
 use failsim_report::counted;
 use failsim_study::{Seeds, in_order};
@@ -26,8 +27,6 @@ pub enum Replay {
     Held {
         /// The seeds that were played.
         seeds: Seeds,
-        /// How many of their runs ended too soon to judge recovery.
-        unfinished: u64,
     },
     /// A property broke.
     Broken {
@@ -53,12 +52,8 @@ impl Replay {
 impl fmt::Display for Replay {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Replay::Held { seeds: Seeds { first, count }, unfinished } => {
-                write!(f, "Held. Nothing broke in {}, from seed {first}.", counted(count, "run"))?;
-                match unfinished {
-                    0 => Ok(()),
-                    _ => write!(f, " {unfinished} of them ended too soon to judge recovery."),
-                }
+            Replay::Held { seeds: Seeds { first, count } } => {
+                write!(f, "Held. Nothing broke in {}, from seed {first}.", counted(count, "run"))
             }
             Replay::Broken { breach, seed, held } => {
                 write!(f, "{breach} Seed {seed} broke it")?;
@@ -75,12 +70,22 @@ impl fmt::Display for Replay {
 }
 
 impl Check {
-    /// Plays the document with its own faults, seed after seed, until something breaks.
+    /// Plays the document with its own faults, seed after seed, until something breaks. If a later
+    /// run ends too soon to judge recovery, all are played again for long enough.
     ///
     /// # Errors
     /// As [`Check::search`], or if nothing breaks and the first run ends before writes have resumed
-    /// and recovery has had its time.
-    pub fn replay(mut self) -> Result<Replay, ScenarioError> {
+    /// and recovery has had its time, or if no property is one that a run could break.
+    pub fn replay(self) -> Result<Replay, ScenarioError> {
+        let is_a_goal = |property: &Property| matches!(property, Property::Sometimes(_));
+        if !self.properties.is_empty() && self.properties.iter().all(is_a_goal) {
+            let message = "no single run can break what must sometimes happen; drop --replay";
+            return Err(self.document.locate(Problem::new(message)));
+        }
+        self.replay_seeds(true)
+    }
+
+    fn replay_seeds(mut self, may_lengthen: bool) -> Result<Replay, ScenarioError> {
         let scenario = self.complete()?;
         let prepared = Prepared::new(self.document.clone(), &self.given)?;
         // Recovery comes last, so that a run that is too short for it hides no other breach.
@@ -89,7 +94,7 @@ impl Check {
             let played = prepared.play(seed, &self.properties, Depth::Milestones);
             (seed, time_needed(&played, &scenario), played.breach)
         };
-        let (mut held, mut unfinished, mut first_needs) = (0, 0, None);
+        let (mut held, mut first_needs, mut most_needed) = (0, None, None);
         let found = in_order(
             self.seeds,
             self.threads,
@@ -100,7 +105,7 @@ impl Check {
                         return Err((seed, breach));
                     }
                     first_needs = if held == 0 { needed } else { first_needs };
-                    (held, unfinished) = (held + 1, unfinished + u64::from(needed.is_some()));
+                    (held, most_needed) = (held + 1, most_needed.max(needed));
                 }
                 Ok(())
             },
@@ -110,9 +115,13 @@ impl Check {
         if let Some(divergence) = divergence(&self.document, seed, breach.as_ref(), &self)? {
             return Ok(Replay::Diverged(divergence));
         }
-        match (breach, first_needs) {
+        match (breach, most_needed) {
             (Some(breach), _) => Ok(Replay::Broken { breach, seed, held }),
-            (None, None) => Ok(Replay::Held { seeds: self.seeds, unfinished }),
+            (None, None) => Ok(Replay::Held { seeds: self.seeds }),
+            (None, Some(needed)) if may_lengthen && first_needs.is_none() => {
+                self.document.put(DURATION, needed, "the replay")?;
+                self.replay_seeds(false)
+            }
             (None, Some(needed)) => {
                 let message = format!("the run ends too soon to judge recovery; give it {needed}");
                 Err(self.document.locate(Problem::new(message).under("duration")))
