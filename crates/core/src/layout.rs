@@ -59,7 +59,7 @@ pub fn check_drift(drift: f64) -> Result<(), Problem> {
     )
 }
 
-/// The processes of a scenario, with their names and hosts.
+/// The processes of a scenario, with their names, hosts and zones.
 #[derive(Clone, Debug)]
 pub struct Layout {
     census: Census,
@@ -68,6 +68,8 @@ pub struct Layout {
     client_names: Vec<String>,
     /// The hosts whose clocks are off.
     pub clocks: Vec<(String, ClockError)>,
+    /// Each zone's name, with the hosts that stand in it.
+    pub zones: Vec<(String, Vec<String>)>,
 }
 
 impl Layout {
@@ -77,7 +79,7 @@ impl Layout {
             Census { watchers: watchers.len(), nodes: nodes.len(), clients: clients.len() };
         let (client_names, client_hosts): (Vec<_>, Vec<_>) = clients.into_iter().unzip();
         let hosts = [watchers, nodes, client_hosts].concat();
-        Layout { census, hosts, client_names, clocks: Vec::new() }
+        Layout { census, hosts, client_names, clocks: Vec::new(), zones: Vec::new() }
     }
 
     /// `host-1` to `host-COUNT`, where processes run unless they are placed elsewhere.
@@ -129,6 +131,23 @@ impl Layout {
     /// The processes that `host` carries.
     pub fn on_host(&self, host: &str) -> Vec<Process> {
         self.census.processes().filter(|&process| self.host(process) == host).collect()
+    }
+
+    /// The names of the zones, in order.
+    pub fn zone_names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.zones.iter().map(|(name, _)| name.as_str())
+    }
+
+    /// The zone in which the host of `process` stands. Where there are zones, only a client can
+    /// be outside them all.
+    pub fn zone(&self, process: Process) -> Option<&str> {
+        let has_it = |hosts: &[String]| hosts.iter().any(|host| host == self.host(process));
+        self.zones.iter().find(|(_, hosts)| has_it(hosts)).map(|(name, _)| name.as_str())
+    }
+
+    /// The processes on the hosts of `zone`.
+    pub fn in_zone(&self, zone: &str) -> Vec<Process> {
+        self.census.processes().filter(|&process| self.zone(process) == Some(zone)).collect()
     }
 }
 

@@ -16,30 +16,43 @@ use crate::random::Rng;
 #[serde(from = "String", into = "String")]
 #[schemars(description = "")]
 pub enum Selector {
-    /// The process or host of this name.
+    /// The process, host or zone of this name.
     Named(String),
     /// The node that is the primary.
     Primary,
     /// Everything on its host.
     PrimaryHost,
+    /// Everything in its zone.
+    PrimaryZone,
     /// A random node.
     AnyNode,
     /// A random watcher.
     AnyWatcher,
     /// Everything on a random host.
     AnyHost,
+    /// Everything in a random zone.
+    AnyZone,
     /// Everything that the other sides leave out.
     Others,
 }
 
-const ROLES: [(&str, Selector); 6] = [
+const ROLES: [(&str, Selector); 8] = [
     ("primary", Selector::Primary),
     ("primary-host", Selector::PrimaryHost),
+    ("primary-zone", Selector::PrimaryZone),
     ("any-node", Selector::AnyNode),
     ("any-watcher", Selector::AnyWatcher),
     ("any-host", Selector::AnyHost),
+    ("any-zone", Selector::AnyZone),
     ("others", Selector::Others),
 ];
+
+impl Selector {
+    /// False for the role of a zone where there are none.
+    fn fits(&self, layout: &Layout) -> bool {
+        !matches!(self, Selector::PrimaryZone | Selector::AnyZone) || !layout.zones.is_empty()
+    }
+}
 
 impl From<String> for Selector {
     fn from(name: String) -> Selector {
@@ -71,16 +84,20 @@ impl From<Watcher> for Selector {
     }
 }
 
-/// The processes that `name` stands for: one, or all on a host.
+/// The processes that `name` stands for: one, or all on a host or in a zone.
 fn processes_named(name: &str, layout: &Layout) -> Result<Vec<Process>, Problem> {
     let name = name.trim().to_lowercase();
     if layout.hosts().contains(&name.as_str()) {
         return Ok(layout.on_host(&name));
     }
+    if layout.zone_names().any(|zone| zone == name) {
+        return Ok(layout.in_zone(&name));
+    }
     let processes = layout.census().processes();
     let found = processes.clone().find(|&process| layout.name(process).to_lowercase() == name);
     found.map(|process| vec![process]).ok_or_else(|| {
-        let groups = layout.hosts().into_iter().chain(ROLES.map(|(role, _)| role));
+        let roles = ROLES.iter().filter(|(_, role)| role.fits(layout)).map(|(name, _)| *name);
+        let groups = layout.zone_names().chain(layout.hosts()).chain(roles);
         let names = processes.map(|process| layout.name(process)).chain(groups.map(String::from));
         Problem::unknown("target", &name, names)
     })
@@ -111,7 +128,11 @@ impl Group {
                 Selector::Named(name) => {
                     group.named.extend(processes_named(name, layout).map_err(locate)?)
                 }
-                role => group.roles.push(role.clone()),
+                role => {
+                    let remedy = "there are no zones; put the hosts in some with [[zones]]";
+                    ensure(role.fits(layout), "", remedy).map_err(locate)?;
+                    group.roles.push(role.clone());
+                }
             }
         }
         Ok(group)
@@ -140,6 +161,10 @@ impl Group {
                 Selector::PrimaryHost => {
                     processes.extend(layout.on_host(layout.host((*primary).into())));
                 }
+                Selector::PrimaryZone => {
+                    let zone = layout.zone((*primary).into());
+                    processes.extend(zone.into_iter().flat_map(|zone| layout.in_zone(zone)));
+                }
                 Selector::AnyNode => {
                     processes.push(Node::from_index(any(layout.census().nodes)).into());
                 }
@@ -149,6 +174,9 @@ impl Group {
                 Selector::AnyHost => {
                     let hosts = layout.hosts();
                     processes.extend(layout.on_host(hosts[any(hosts.len())]));
+                }
+                Selector::AnyZone => {
+                    processes.extend(layout.in_zone(&layout.zones[any(layout.zones.len())].0));
                 }
             }
         }
@@ -204,7 +232,11 @@ impl Ends {
     pub(crate) fn fixed(&self, layout: &Layout) -> Result<Pairs, Problem> {
         let is_fixed =
             self.sides.iter().flat_map(|side| &side.roles).all(|role| *role == Selector::Others);
-        ensure(is_fixed, "", "a lasting link joins hosts or processes, not roles like `primary`")?;
+        ensure(
+            is_fixed,
+            "",
+            "a lasting link joins zones, hosts or processes, not roles like `primary`",
+        )?;
         Ok(self.pairs(self.sides.iter().map(Group::fixed).collect(), layout))
     }
 

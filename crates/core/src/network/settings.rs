@@ -5,8 +5,9 @@ use serde::Deserialize;
 
 use super::{Link, Network};
 use crate::distribution::Distribution;
+use crate::ids::Process;
 use crate::layout::Layout;
-use crate::problem::Problem;
+use crate::problem::{Problem, ensure};
 use crate::random::Probability;
 use crate::selector::{Ends, Selector};
 use crate::time::Time;
@@ -20,6 +21,8 @@ const LOOPBACK: Time = Time::micros(50);
 pub struct NetworkSettings {
     /// One way, between hosts. By default 1ms.
     pub latency: Distribution,
+    /// One way, between zones. By default the same as `latency`, which holds inside a zone.
+    pub zone_latency: Option<Distribution>,
     /// The chance that a packet between hosts is lost.
     pub loss: Probability,
     /// The chance that a datagram arrives twice.
@@ -32,6 +35,7 @@ impl Default for NetworkSettings {
     fn default() -> Self {
         NetworkSettings {
             latency: Distribution::fixed(Time::millis(1)),
+            zone_latency: None,
             loss: Probability::default(),
             duplication: Probability::default(),
             links: Vec::new(),
@@ -57,14 +61,25 @@ pub struct LinkSettings {
 
 impl NetworkSettings {
     pub(crate) fn build(&self, layout: &Layout) -> Result<Network, Problem> {
-        let remote = Link { latency: self.latency, loss: self.loss.threshold() };
+        let has_use = self.zone_latency.is_none() || !layout.zones.is_empty();
+        ensure(
+            has_use,
+            "zone_latency",
+            "there are no zones; put the hosts in some with [[zones]]",
+        )?;
+        let near = Link { latency: self.latency, loss: self.loss.threshold() };
+        let far = Link { latency: self.zone_latency.unwrap_or(self.latency), ..near };
         let loopback = Distribution::fixed(LOOPBACK.min(self.latency.mean()));
         let local = Link { latency: loopback, loss: 0 };
-        let processes = layout.census().processes();
-        let hosts: Vec<_> = processes.map(|process| layout.host(process)).collect();
-        let links = hosts
-            .iter()
-            .flat_map(|from| hosts.iter().map(move |to| if from == to { local } else { remote }));
+        let place = |process: Process| (layout.host(process), layout.zone(process));
+        let places: Vec<_> = layout.census().processes().map(place).collect();
+        let links = places.iter().flat_map(|&(host, zone)| {
+            places.iter().map(move |&(other_host, other_zone)| match zone {
+                _ if host == other_host => local,
+                Some(_) if zone == other_zone => near,
+                _ => far,
+            })
+        });
         let mut network =
             Network::new(layout.census(), links.collect(), self.duplication.threshold());
         layout

@@ -43,6 +43,8 @@ pub mod keys {
     pub const FAULTS: Key<Vec<FaultSettings>> = Key::new("faults");
     /// The latency between hosts.
     pub const LATENCY: Key<Distribution> = Key::new("network.latency");
+    /// The latency between zones.
+    pub const ZONE_LATENCY: Key<Distribution> = Key::new("network.zone_latency");
     /// The chance that a packet between hosts is lost.
     pub const LOSS: Key<Probability> = Key::new("network.loss");
     /// The links that differ from the rest.

@@ -26,6 +26,7 @@ pub(crate) fn move_to_loopback(
     let (network, loopback) = (&scenario.network_settings, Distribution::fixed(LOOPBACK));
     let is_changed = network.latency != loopback || !network.links.is_empty();
     document.put(keys::LATENCY, loopback, ORIGIN)?;
+    document.unset(keys::ZONE_LATENCY, ORIGIN)?;
     document.unset(keys::LINKS, ORIGIN)?;
     Ok(is_changed.then(|| format!("network.latency is {LOOPBACK}, as on loopback")))
 }

@@ -95,6 +95,7 @@ fn network(document: &Document, scenario: &Scenario, refusals: &mut Refusals) {
     // A latency that nobody asked for is replaced, not refused.
     let stated = document.states(keys::LATENCY.path()).then_some(network.latency);
     latency(refusals, keys::LATENCY.path(), stated);
+    latency(refusals, keys::ZONE_LATENCY.path(), network.zone_latency);
     chance(refusals, keys::LOSS.path(), network.loss);
     chance(refusals, keys::DUPLICATION.path(), network.duplication);
     for (index, link) in network.links.iter().enumerate() {

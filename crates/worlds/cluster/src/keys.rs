@@ -4,7 +4,7 @@
 use failsim_core::{Key, Time};
 
 use crate::database::Persistence;
-use crate::settings::{ClientKind, ClientSettings, RefusalSettings};
+use crate::settings::{ClientKind, ClientSettings, RefusalSettings, ZoneSettings};
 use crate::workload::Workload;
 
 /// How long a run goes on after its last fault.
@@ -33,6 +33,8 @@ pub const WATCHERS_DOWN: Key<usize> = Key::new("cluster.watchers_down");
 pub const NODE_HOSTS: Key<Vec<String>> = Key::new("cluster.node_hosts");
 /// The host of each watcher.
 pub const WATCHER_HOSTS: Key<Vec<String>> = Key::new("cluster.watcher_hosts");
+/// The zones in which the hosts stand.
+pub const ZONES: Key<Vec<ZoneSettings>> = Key::new("zones");
 /// The priority of each node.
 pub const PRIORITIES: Key<Vec<u32>> = Key::new("cluster.priorities");
 /// Whether any primary takes each node as a replica.

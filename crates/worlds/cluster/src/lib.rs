@@ -38,6 +38,6 @@ pub use plan::{ClusterPlan, NodeSettings};
 pub use script::Script;
 pub use settings::{
     ClientKind, ClientSettings, ClockSettings, ClusterSettings, GuardSettings, RefusalSettings,
-    Settings,
+    Settings, ZoneSettings,
 };
 pub use workload::Workload;

@@ -1,10 +1,10 @@
-//! The names, hosts and clocks that a scenario gives to the processes of a cluster.
+//! The names, hosts, zones and clocks that a scenario gives to the processes of a cluster.
 
 use failsim_core::{
     ClockError, Id, Layout, MAX_MEMBERS, Problem, Process, Selector, check_drift, ensure,
 };
 
-use crate::settings::{ClientSettings, ClockSettings, ClusterSettings, check_count};
+use crate::settings::{ClientSettings, ClockSettings, ClusterSettings, ZoneSettings, check_count};
 
 pub(crate) fn layout(
     cluster: &ClusterSettings,
@@ -41,12 +41,56 @@ pub(crate) fn layout(
     Ok(layout)
 }
 
+pub(crate) fn set_zones(zones: &[ZoneSettings], layout: &mut Layout) -> Result<(), Problem> {
+    for (index, zone) in zones.iter().enumerate() {
+        add_zone(zone, layout).map_err(|problem| problem.under(index).under("zones"))?;
+    }
+    // A forgotten host would outlive every zone, and make the cluster look safer than it is.
+    let is_forgotten = |&process: &Process| {
+        !zones.is_empty()
+            && !matches!(process, Process::Client(_))
+            && layout.zone(process).is_none()
+    };
+    layout.census().processes().find(is_forgotten).map_or(Ok(()), |process| {
+        let (host, name) = (layout.host(process), layout.name(process));
+        let message = format!("{host} carries {name} and stands in no zone; add it to one");
+        Err(Problem::new(message).under("zones"))
+    })
+}
+
+fn add_zone(zone: &ZoneSettings, layout: &mut Layout) -> Result<(), Problem> {
+    let name = host_name(zone.name.trim()).map_err(|problem| problem.under("name"))?;
+    let is_process = |process| layout.name(process).to_lowercase() == name;
+    for (what, is_taken) in [
+        ("a host", layout.hosts().contains(&name.as_str())),
+        ("a process", layout.census().processes().any(is_process)),
+        ("another zone", layout.zone_names().any(|other| other == name)),
+    ] {
+        ensure(!is_taken, "name", format!("`{name}` names {what} too; choose another name"))?;
+    }
+    ensure(!zone.hosts.is_empty(), "hosts", "name at least one host here")?;
+    let hosts: Vec<_> = zone.hosts.iter().map(|host| host.trim().to_lowercase()).collect();
+    for host in &hosts {
+        if !layout.hosts().contains(&host.as_str()) {
+            return Err(Problem::unknown("host", host, layout.hosts()).under("hosts"));
+        }
+        if let Some((other, _)) = layout.zones.iter().find(|(_, hosts)| hosts.contains(host)) {
+            let message = format!("{host} stands in the zone `{other}` too; keep it in one");
+            return Err(Problem::new(message).under("hosts"));
+        }
+    }
+    layout.zones.push((name, hosts));
+    Ok(())
+}
+
 pub(crate) fn set_clocks(clocks: &[ClockSettings], layout: &mut Layout) -> Result<(), Problem> {
     for (index, &ClockSettings { ref host, ahead, behind, drift }) in clocks.iter().enumerate() {
         let (host, entry) = (host.trim().to_lowercase(), format!("clocks.{index}"));
-        if !layout.hosts().contains(&host.as_str()) {
+        let zone = layout.zones.iter().find(|(zone, _)| *zone == host);
+        if zone.is_none() && !layout.hosts().contains(&host.as_str()) {
             return Err(Problem::unknown("host", &host, layout.hosts()).under("host").under(entry));
         }
+        let hosts = zone.map_or(vec![host], |(_, hosts)| hosts.clone());
         ensure(ahead.is_none() || behind.is_none(), &entry, "give either `ahead` or `behind`")?;
         ensure(
             ahead.or(behind).is_some() || drift.is_some(),
@@ -56,9 +100,11 @@ pub(crate) fn set_clocks(clocks: &[ClockSettings], layout: &mut Layout) -> Resul
         let (skew, drift) =
             (ahead.unwrap_or_default() - behind.unwrap_or_default(), drift.unwrap_or_default());
         check_drift(drift).map_err(|problem| problem.under(&entry))?;
-        let is_new = layout.clocks.iter().all(|(other, _)| *other != host);
-        ensure(is_new, &entry, format!("{host} has two clocks; keep one"))?;
-        layout.clocks.push((host, ClockError { skew, drift }));
+        for host in hosts {
+            let is_new = layout.clocks.iter().all(|(other, _)| *other != host);
+            ensure(is_new, &entry, format!("{host} has two clocks; keep one"))?;
+            layout.clocks.push((host, ClockError { skew, drift }));
+        }
     }
     Ok(())
 }

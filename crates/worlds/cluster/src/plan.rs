@@ -79,7 +79,7 @@ impl ClusterPlan {
 
 pub(crate) fn read(section: Section, duration: Time) -> Result<ClusterPlan, Problem> {
     let settings: Arc<Settings> = Arc::new(section.read()?);
-    let Settings { cluster, write_guard, workload, clocks, aftermath, clients, faults } =
+    let Settings { cluster, write_guard, workload, clocks, aftermath, clients, faults, .. } =
         &*settings;
     let down = check_watchers(cluster.watchers, cluster.watchers_down)?;
     let most = format!("must be less than {MAX_MEMBERS}");
@@ -88,6 +88,7 @@ pub(crate) fn read(section: Section, duration: Time) -> Result<ClusterPlan, Prob
     ensure(cluster.sync_speed.0 > 0, "cluster.sync_speed", "must be above zero")?;
     workload.check()?;
     let mut layout = placement::layout(cluster, clients)?;
+    placement::set_zones(&settings.zones, &mut layout)?;
     placement::set_clocks(clocks, &mut layout)?;
     let build = |(index, fault): (usize, &FaultSettings)| {
         fault.build(&layout, duration).map_err(|problem| problem.under(index).under("faults"))

@@ -23,6 +23,9 @@ pub struct Settings {
     /// What is written, as far as a reconciler looks.
     #[serde(default)]
     pub workload: Workload,
+    /// The zones in which the hosts stand.
+    #[serde(default)]
+    pub zones: Vec<ZoneSettings>,
     /// The hosts whose clocks are off.
     #[serde(default)]
     pub clocks: Vec<ClockSettings>,
@@ -138,11 +141,21 @@ impl Default for GuardSettings {
     }
 }
 
+/// Hosts that are near one another, and can fail together.
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ZoneSettings {
+    /// What faults and links call it.
+    pub name: String,
+    /// The hosts that stand in it.
+    pub hosts: Vec<String>,
+}
+
 /// A host whose clocks are off.
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ClockSettings {
-    /// The host.
+    /// The host, or a zone for all of its hosts.
     pub host: String,
     /// How far its wall clock is ahead.
     pub ahead: Option<Time>,
