@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use failsim_check::{Check, DEFAULT_SCHEDULES, Property, small_cluster};
+use failsim_check::{Check, DEFAULT_SCHEDULES, Property, catch_panic, small_cluster};
 use failsim_core::{
     About, Connection, Context, Id, Invariant, InvariantKind, Node, Problem, Process, Promise,
     Protocol, Registration, Reply, Scenario, Set, Setup, States, Strategy, Target, Time, Timer,
@@ -173,7 +173,7 @@ impl<P: Protocol + Clone, B: Bug<P>> Protocol for Buggy<P, B> {
 pub fn check_with<P: Protocol + Strategy + Clone + Sync, B: Bug<P>>() -> Check {
     let given = vec![const { &Registration::protocol::<Buggy<P, B>>() }];
     let mut check = Check { given, ..Check::new(small_cluster()) };
-    if let Ok(scenario) = Scenario::with(&check.document, &check.given) {
+    if let Ok(Ok(scenario)) = catch_panic(|| Scenario::with(&check.document, &check.given)) {
         check.max_drift = check.max_drift.min(scenario.drift_bound());
     }
     check

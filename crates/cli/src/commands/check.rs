@@ -4,8 +4,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use failsim_check::{
-    Check, Counterexample, DEFAULT_MAX_DRIFT, DEFAULT_SCHEDULES, FaultChoice, Property, Replay,
-    small_cluster,
+    Check, Counterexample, DEFAULT_MAX_DRIFT, DEFAULT_SCHEDULES, FaultChoice, Findings, Property,
+    Replay, catch_panic, small_cluster,
 };
 use failsim_core::{Place, Scenario, ScenarioError};
 use failsim_explain::{Focus, Story};
@@ -63,7 +63,10 @@ impl Args {
         let mut document =
             self.scenario.as_deref().map_or_else(|| Ok(small_cluster()), input::open)?;
         self.changes.apply(&mut document)?;
-        let scenario = Scenario::new(&document)?;
+        let scenario = match catch_panic(|| Scenario::new(&document)) {
+            Ok(checked) => checked?,
+            Err(panic) => return without_search(panic.into(), self.format, out),
+        };
         let usual = if self.replay { Replay::seeds(&scenario).count } else { DEFAULT_SCHEDULES };
         let runs = self.runs.unwrap_or(usual);
         let check = Check {
@@ -82,8 +85,12 @@ impl Args {
         // Opened only to refuse a bad name before the search.
         self.output.as_deref().map(open_counterexample).transpose()?;
         let (html, progress) = (self.html.open()?, output::progress(runs));
-        let findings = check.search(|played| progress.inc(played))?.shrink()?;
+        let findings = check.search(|played| progress.inc(played)).and_then(Findings::shrink);
         drop(progress);
+        let findings = match findings {
+            Ok(findings) => findings,
+            Err(error) => return without_search(error, self.format, out),
+        };
         let saved = findings.counterexample.as_ref().map(|example| save(example, self.output));
         let saved = saved.transpose()?.unwrap_or_default();
         html.write(|| {
@@ -104,6 +111,22 @@ impl Args {
         };
         Exit::after(written, findings.holds())
     }
+}
+
+/// A strategy that panics before the search begins is broken all the same.
+fn without_search(
+    why: failsim_check::Error,
+    format: Format,
+    out: &mut dyn Write,
+) -> Result<Exit, Error> {
+    let written = match (why, format) {
+        (failsim_check::Error::Scenario(error), _) => return Err(error.into()),
+        (failsim_check::Error::Broken(breach), Format::Json) => {
+            output::write_json(out, &breach.json())
+        }
+        (broken, _) => writeln!(out, "{broken}"),
+    };
+    Exit::after(written, false)
 }
 
 fn max_drift(text: &str) -> Result<f64, &'static str> {

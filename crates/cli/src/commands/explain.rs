@@ -3,6 +3,7 @@
 use std::io::{BufWriter, Write};
 
 use clap::ValueEnum;
+use failsim_check::catch_panic;
 use failsim_core::{Scenario, Time};
 use failsim_explain::{Detail, Focus, Question, Story, worst_seed};
 use failsim_report::Markup;
@@ -88,7 +89,8 @@ impl Args {
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Exit, Error> {
         keep_apart(&self.play.sources.paths, [&self.output.path, &self.html.path])?;
         let document = self.play.document()?;
-        let scenario = Scenario::new(&document)?;
+        let scenario =
+            catch_panic(|| Scenario::new(&document)).map_err(failsim_explain::Error::Panic)??;
         let (focus, html) = (self.focus(scenario.setup().round)?, self.html.open()?);
         self.output.write(out, |out| {
             let play = if self.html.is_wanted() { Story::for_diagram } else { Story::new };

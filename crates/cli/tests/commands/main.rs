@@ -8,6 +8,7 @@ mod files;
 mod gate;
 mod interface;
 mod pages;
+mod panics;
 mod run;
 mod studies;
 mod tune;

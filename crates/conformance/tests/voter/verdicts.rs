@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use failsim_check::{Check, Findings, Property, Replay};
+use failsim_check::{Check, Error, Findings, Property, Replay};
 use failsim_conformance::{Bounds, Bug, Exploration, caught_at, check_with, explore};
 use failsim_core::{Document, Sandbox, Scenario, Strategy, Time, Watcher};
 use failsim_report::Markup;
@@ -26,7 +26,8 @@ fn replay<B: Bug<Voter>>(findings: &Findings, runs: u64) -> Replay {
     let properties = vec![example.breach.property];
     let mut check =
         Check { document, properties, may_vary_cluster: false, ..check_with::<Voter, B>() };
-    check.seeds = Replay::seeds(&Scenario::with(&check.document, &check.given).unwrap());
+    check.seeds.first =
+        Scenario::with(&check.document, &check_with::<Voter, Sound>().given).unwrap().seed;
     check.seeds.count = runs;
     check.replay().unwrap()
 }
@@ -71,6 +72,22 @@ impl Bug<Voter> for PanicsAmongFour {
 fn so_is_a_panic_while_the_strategy_is_made() {
     let findings = search::<PanicsAmongFour>();
     assert!(text(&findings).contains("to 0, with watchers: 4"), "{}", text(&findings));
+    let replayed = replay::<PanicsAmongFour>(&findings, 1).to_string();
+    assert!(replayed.starts_with("Broken: no-panic") && replayed.contains("quorum < 3"));
+}
+
+struct PanicsAmongThree;
+
+impl Bug<Voter> for PanicsAmongThree {
+    fn after_start(voter: &mut Voter) {
+        assert!(voter.quorum != 2);
+    }
+}
+
+#[test]
+fn a_panic_in_the_cluster_that_was_given_needs_no_search() {
+    let found = check_with::<Voter, PanicsAmongThree>().search(|_| {});
+    assert!(matches!(found, Err(Error::Broken(breach)) if breach.detail.ends_with("quorum != 2")));
 }
 
 /// Counts its timers across runs, and in some of them forgets its vote.

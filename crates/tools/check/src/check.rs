@@ -5,7 +5,9 @@ use std::num::NonZeroUsize;
 use failsim_core::{Assumption, Document, Family, Problem, Registration, Scenario, ScenarioError};
 use failsim_study::Seeds;
 
+use crate::error::Error;
 use crate::fault::FaultChoice;
+use crate::panics::catch_panic;
 use crate::property::Property;
 
 /// How many schedules a search tries unless it is told otherwise.
@@ -62,7 +64,11 @@ impl Check {
     }
 
     /// Fills in the properties and faults that were left open.
-    pub(crate) fn complete(&mut self) -> Result<Scenario, ScenarioError> {
+    pub(crate) fn complete(&mut self) -> Result<Scenario, Error> {
+        Ok(catch_panic(|| self.fill_in())??)
+    }
+
+    fn fill_in(&mut self) -> Result<Scenario, ScenarioError> {
         if self.may_vary_cluster {
             self.shorten_timers()?;
         }

@@ -5,6 +5,7 @@ mod check;
 mod corpus;
 mod coverage;
 mod determinism;
+mod error;
 mod fault;
 mod generate;
 mod panics;
@@ -20,7 +21,9 @@ mod story;
 
 pub use check::{Check, DEFAULT_MAX_DRIFT, DEFAULT_SCHEDULES, small_cluster};
 pub use determinism::Divergence;
+pub use error::Error;
 pub use fault::FaultChoice;
+pub use panics::{Panic, catch_panic};
 pub use property::{Breach, Property};
 pub use replay::Replay;
 pub use search::Findings;

@@ -1,14 +1,30 @@
 //! Catches a panic in a run, and keeps it off the terminal.
 
+use std::backtrace::{Backtrace, BacktraceStatus};
 use std::cell::{Cell, RefCell};
+use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
+use std::sync::{Arc, Once};
 
 /// What a panic said, and where in the source it was raised.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Panic {
-    pub(crate) message: String,
-    pub(crate) place: String,
+#[derive(Clone, Debug, Default)]
+pub struct Panic {
+    message: String,
+    place: String,
+    backtrace: Option<Arc<Backtrace>>,
+}
+
+impl Panic {
+    /// The calls that led to it, if `RUST_BACKTRACE` asks for them.
+    pub fn backtrace(&self) -> Option<&Backtrace> {
+        self.backtrace.as_deref().filter(|calls| calls.status() == BacktraceStatus::Captured)
+    }
+}
+
+impl fmt::Display for Panic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the run panicked at {}: {}", self.place, self.message)
+    }
 }
 
 thread_local! {
@@ -17,7 +33,10 @@ thread_local! {
 }
 
 /// Does `work`, which must leave nothing half changed that is used afterwards.
-pub(crate) fn catch<T>(work: impl FnOnce() -> T) -> Result<T, Panic> {
+///
+/// # Errors
+/// If it panics on this thread.
+pub fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T, Panic> {
     static HOOK: Once = Once::new();
     HOOK.call_once(install_hook);
     let was_catching = IS_CATCHING.replace(true);
@@ -37,6 +56,7 @@ fn install_hook() {
         let text = text.or_else(|| info.payload().downcast_ref::<&str>().copied());
         let words: Vec<_> = text.unwrap_or("no message").split_whitespace().collect();
         let place = info.location().map(ToString::to_string).unwrap_or_default();
-        CAUGHT.set(Some(Panic { message: words.join(" "), place }));
+        let backtrace = Some(Arc::new(Backtrace::capture()));
+        CAUGHT.set(Some(Panic { message: words.join(" "), place, backtrace }));
     }));
 }

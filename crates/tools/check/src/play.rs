@@ -2,7 +2,7 @@
 
 use failsim_core::{Document, Event, Outcome, Registration, Scenario, ScenarioError};
 
-use crate::panics::{self, Panic};
+use crate::panics::{Panic, catch_panic};
 use crate::property::{Breach, Property};
 use crate::record::{Depth, Record, record};
 
@@ -25,7 +25,7 @@ impl Prepared {
         document: Document,
         given: &[&'static Registration],
     ) -> Result<Prepared, ScenarioError> {
-        let scenario = match panics::catch(|| Scenario::with(&document, given)) {
+        let scenario = match catch_panic(|| Scenario::with(&document, given)) {
             Ok(checked) => Ok(checked?),
             Err(panic) => Err(panic),
         };
@@ -34,11 +34,8 @@ impl Prepared {
 
     /// A panic is a breach, whatever the `properties`.
     pub(crate) fn play(&self, seed: u64, properties: &[Property], depth: Depth) -> Played {
-        let panicked = |Panic { message, place }: &Panic, record| {
-            let detail = format!("the run panicked at {place}: {message}");
-            let breach = Some(Breach { property: Property::NoPanic, at: None, detail });
-            Played { breach, outcome: None, record }
-        };
+        let panicked =
+            |panic: &Panic, record| Played { breach: Some(panic.into()), outcome: None, record };
         let scenario = match &self.scenario {
             Ok(scenario) => scenario,
             Err(panic) => return panicked(panic, Record::default()),

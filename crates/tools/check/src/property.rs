@@ -8,6 +8,8 @@ use failsim_core::{
     Event, Family, InvariantKind, Journal, Outcome, Problem, Promise, Scenario, Time, Watcher,
 };
 
+use crate::panics::Panic;
+
 /// Something that must hold of every run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Property {
@@ -43,6 +45,12 @@ impl Breach {
     pub(crate) fn is_like(&self, other: &Breach) -> bool {
         let [mine, theirs] = [self, other].map(|breach| breach.detail.split(": ").next());
         self.property == other.property && (self.property != Property::NoPanic || mine == theirs)
+    }
+}
+
+impl From<&Panic> for Breach {
+    fn from(panic: &Panic) -> Breach {
+        Breach { property: Property::NoPanic, at: None, detail: panic.to_string() }
     }
 }
 

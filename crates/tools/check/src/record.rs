@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Sender};
 
 use failsim_core::{Event, Journal, Message, Observer, Outcome, Process, Scenario, Time, Watcher};
 
-use crate::panics::{self, Panic};
+use crate::panics::{Panic, catch_panic};
 
 /// How much of a run is recorded. Each costs more than the one before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -67,7 +67,7 @@ pub(crate) fn record(
     let may_double = scenario.network_settings.duplication.fraction() > 0.0;
     let recorder =
         Recorder { record: Record::default(), depth, wants_invariants, may_double, lost: 0, home };
-    let outcome = panics::catch(|| {
+    let outcome = catch_panic(|| {
         let slot = &mut Some(Box::new(recorder) as _);
         scenario.simulator().run_with(seed, slot, depth > Depth::Milestones)
     });

@@ -12,6 +12,7 @@ use failsim_study::{Seeds, in_order};
 
 use crate::check::{Check, DEFAULT_SCHEDULES};
 use crate::determinism::{Divergence, divergence};
+use crate::error::Error;
 use crate::generate::recovery_time;
 use crate::play::{Played, Prepared};
 use crate::property::{Breach, Property};
@@ -74,8 +75,8 @@ impl Check {
     /// run ends too soon to judge recovery, all are played again for long enough.
     ///
     /// # Errors
-    /// As [`Check::search`], or if nothing breaks and the first run ends before writes have resumed
-    /// and recovery has had its time, or if no property is one that a run could break.
+    /// If the document is no valid scenario with real nodes, or if nothing breaks and the first run ends
+    /// before writes have resumed and recovery has had its time, or if no run could break any property.
     pub fn replay(self) -> Result<Replay, ScenarioError> {
         let is_a_goal = |property: &Property| matches!(property, Property::Sometimes(_));
         if !self.properties.is_empty() && self.properties.iter().all(is_a_goal) {
@@ -86,7 +87,13 @@ impl Check {
     }
 
     fn replay_seeds(mut self, may_lengthen: bool) -> Result<Replay, ScenarioError> {
-        let scenario = self.complete()?;
+        let scenario = match self.complete() {
+            Ok(scenario) => scenario,
+            Err(Error::Scenario(error)) => return Err(error),
+            Err(Error::Broken(breach)) => {
+                return Ok(Replay::Broken { breach, seed: self.seeds.first, held: 0 });
+            }
+        };
         let prepared = Prepared::new(self.document.clone(), &self.given)?;
         // Recovery comes last, so that a run that is too short for it hides no other breach.
         self.properties.sort_by_key(|&property| property == Property::Recovery);

@@ -6,12 +6,25 @@ use failsim_report::{HtmlPage, JSON_VERSION, Page, command_line, listed, share};
 use serde_json::{Value, json};
 
 use crate::determinism::Divergence;
-use crate::property::Property;
+use crate::property::{Breach, Property};
 use crate::search::Findings;
 use crate::shrink::Counterexample;
 
 fn texts(names: impl Iterator<Item = impl ToString>) -> Vec<String> {
     names.map(|name| name.to_string()).collect()
+}
+
+impl Breach {
+    /// For programs, in place of [`Findings::json`] if the search could not begin.
+    pub fn json(&self) -> Value {
+        json!({
+            "format_version": JSON_VERSION,
+            "schedules": 0,
+            "failed_over": 0,
+            "holds": false,
+            "counterexample": { "property": self.property.name(), "detail": self.detail, "faults": 0 },
+        })
+    }
 }
 
 impl Findings {

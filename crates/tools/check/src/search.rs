@@ -14,6 +14,7 @@ use crate::check::Check;
 use crate::corpus::Corpus;
 use crate::coverage::{Pattern, patterns};
 use crate::determinism::{Divergence, divergence};
+use crate::error::Error;
 use crate::generate::{self, Style};
 use crate::property::{Breach, Property};
 use crate::record::Depth;
@@ -64,8 +65,8 @@ impl Check {
     /// Plays a schedule for each seed, in order, until one breaks a property.
     ///
     /// # Errors
-    /// If the document is no valid scenario with real nodes.
-    pub fn search(mut self, mut on_progress: impl FnMut(u64)) -> Result<Findings, ScenarioError> {
+    /// If the document is no valid scenario with real nodes, or a strategy panics as it is made for it.
+    pub fn search(mut self, mut on_progress: impl FnMut(u64)) -> Result<Findings, Error> {
         let mut findings = Findings {
             scenario: self.complete()?,
             check: self,
@@ -97,7 +98,7 @@ impl Check {
                 on_progress(1);
                 if found.is_some() || divergence.is_some() {
                     (findings.found, findings.divergence) = (found, divergence);
-                    return findings.confirm();
+                    return Ok(findings.confirm()?);
                 }
                 findings.failed_over += u64::from(has_failed_over);
                 findings.reached.extend(reached);
@@ -194,7 +195,7 @@ impl Findings {
     ///
     /// # Errors
     /// As [`Check::search`].
-    pub fn shrink(mut self) -> Result<Findings, ScenarioError> {
+    pub fn shrink(mut self) -> Result<Findings, Error> {
         let Some((schedule, breach)) = self.found.clone() else { return Ok(self) };
         let example = shrink::shrink(schedule, breach, &self.check)?;
         self.divergence = self.check.repeat(&example.schedule, Some(&example.breach))?;

@@ -1,6 +1,6 @@
 //! One run, played and traced.
 
-use failsim_check::{Breach, Property};
+use failsim_check::{Breach, Property, catch_panic};
 use failsim_clocks::Causality;
 use failsim_core::{Event, Journal, Loss, Node, Outcome, Reconciled, Scenario, Time};
 use failsim_study::{Seeds, Title};
@@ -34,7 +34,7 @@ impl Story {
     /// Plays the run of `seed`.
     ///
     /// # Errors
-    /// If the focus is too wide, or asks about an event that never happened.
+    /// If the focus is too wide, or asks about an event that never happened, or the run panics.
     pub fn new(scenario: &Scenario, seed: u64, focus: Focus) -> Result<Story, Error> {
         Story::play(scenario, seed, focus, ExtraMessages::default())
     }
@@ -47,7 +47,8 @@ impl Story {
     ) -> Result<Story, Error> {
         let lanes = Lanes::new(scenario);
         let tracer = Tracer::new(scenario, lanes.clone(), focus.clone(), extra);
-        let (outcome, tracer) = scenario.simulator().observe(seed, tracer);
+        let (outcome, tracer) =
+            catch_panic(|| scenario.simulator().observe(seed, tracer)).map_err(Error::Panic)?;
         let lacks_messages = tracer.extra.room == 0;
         let (journal, entries) = tracer.finish()?;
         let title = Title::new(scenario, Seeds { first: seed, count: 1 });

@@ -4,12 +4,13 @@ use std::cmp::Reverse;
 use std::convert::Infallible;
 use std::num::NonZeroUsize;
 
+use failsim_check::catch_panic;
 use failsim_core::Scenario;
 use failsim_study::{Metric, Seeds, Unit, in_order};
 
 /// The first of `seeds` whose run is the worst by `metric`, unless no run has a value for it.
 ///
-/// A time that never came, in a run that never recovered, is the worst of all.
+/// A time that never came, in a run that never recovered, is the worst of all but for a panic.
 pub fn worst_seed(
     scenario: &Scenario,
     metric: &Metric,
@@ -22,9 +23,14 @@ pub fn worst_seed(
         let mut simulator = scenario.simulator();
         move |batch: Seeds| {
             let badness = |seed: u64| {
-                let outcome = simulator.run(seed);
-                let never = (is_time && !outcome.recovered).then_some(u64::MAX);
-                Some((metric.of(outcome).or(never)?, Reverse(seed)))
+                let value = catch_panic(|| {
+                    let outcome = simulator.run(seed);
+                    metric.of(outcome).or((is_time && !outcome.recovered).then_some(u64::MAX))
+                });
+                if value.is_err() {
+                    simulator = scenario.simulator();
+                }
+                Some((value.is_err(), value.unwrap_or(Some(0))?, Reverse(seed)))
             };
             batch.iter().filter_map(badness).max()
         }
@@ -35,5 +41,5 @@ pub fn worst_seed(
         on_progress(runs);
         Ok::<_, Infallible>(())
     });
-    worst.map(|(_, Reverse(seed))| seed)
+    worst.map(|(.., Reverse(seed))| seed)
 }
