@@ -55,6 +55,10 @@ impl<P: Protocol + Strategy + Clone + Sync, B: Bug<P>> Strategy for Buggy<P, B> 
         B::after_start(&mut watcher);
         Ok(Buggy(watcher, PhantomData))
     }
+
+    fn warning(options: P::Options, setup: &Setup) -> Option<String> {
+        P::warning(options, setup)
+    }
 }
 
 impl<P: Protocol + Clone, B> Buggy<P, B> {

@@ -110,6 +110,7 @@ pub struct Registration {
     pub is_per_watcher: bool,
     schema: fn() -> Schema,
     options_type: fn() -> TypeId,
+    warning: fn(Section, &Setup) -> Option<String>,
     pub(crate) build: Build,
 }
 
@@ -141,7 +142,10 @@ impl Registration {
     pub const fn protocol<P: Protocol + Strategy + Clone + Sync>() -> Self {
         Self::new::<P>(Build::Elector(|options, setup| {
             let watchers = for_each_watcher::<P>(options, setup)?;
-            Ok(Box::new(move || Box::new(Runner::new(watchers.clone(), Purpose::ELECTOR))))
+            let sync_time = setup.sync_time;
+            Ok(Box::new(move || {
+                Box::new(Runner::new(watchers.clone(), Purpose::ELECTOR).with_sync_time(sync_time))
+            }))
         }))
         .per_watcher()
     }
@@ -159,7 +163,10 @@ impl Registration {
                     for_watcher::<P>(me, options, &setup)
                         .expect("`Strategy::new` took these options before")
                 };
-                Box::new(Runner::making(setup.watchers, make, Purpose::ELECTOR))
+                Box::new(
+                    Runner::making(setup.watchers, make, Purpose::ELECTOR)
+                        .with_sync_time(setup.sync_time),
+                )
             }))
         }))
         .per_watcher()
@@ -201,6 +208,17 @@ impl Registration {
         (self.options_type)() == TypeId::of::<O>()
     }
 
+    /// The first watcher's warning, if any has one.
+    pub(crate) fn warning(&self, options: Section, setup: &Setup) -> Option<String> {
+        let of = |me: Watcher| {
+            (self.warning)(options.for_watcher(me.index(), setup.watchers), &Setup { me, ..*setup })
+        };
+        match self.is_per_watcher {
+            true => Set::first(setup.watchers).iter().find_map(of),
+            false => (self.warning)(options, setup),
+        }
+    }
+
     pub(crate) fn schema(&self) -> Schema {
         (self.schema)()
     }
@@ -212,6 +230,7 @@ impl Registration {
             is_per_watcher: false,
             schema: schema_of::<S::Options>,
             options_type: TypeId::of::<S::Options>,
+            warning: |options, setup| S::warning(options.read().ok()?, setup),
             build,
         }
     }

@@ -20,6 +20,11 @@ pub trait Strategy: Sized + Send + 'static {
     /// # Errors
     /// Names the option that cannot work.
     fn new(options: Self::Options, setup: &Setup) -> Result<Self, Problem>;
+
+    /// Why these options, though valid, keep it from doing its job in this scenario, if they do.
+    fn warning(_options: Self::Options, _setup: &Setup) -> Option<String> {
+        None
+    }
 }
 
 /// The description of a strategy.
@@ -134,6 +139,8 @@ pub struct Setup {
     pub round_trip: Time,
     /// How long a promoted replica takes to get ready. Zero while the standby itself is made.
     pub load_time: Time,
+    /// A time that a sync of a watcher's disk seldom exceeds.
+    pub sync_time: Time,
 }
 
 impl Setup {

@@ -40,6 +40,7 @@ impl Args {
         self.destination.spare(&self.scenario.path)?;
         let document = self.scenario.document()?;
         let scenario = Scenario::new(&document)?;
+        scenario.warnings().iter().for_each(|warning| output::note(warning));
         let seeds = Seeds { first: self.seeds.first(&scenario), count: self.runs };
         let metrics = Metric::all(&scenario);
         let header = if self.format == Format::Csv { csv_header(&metrics) } else { String::new() };

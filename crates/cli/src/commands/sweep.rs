@@ -72,6 +72,8 @@ impl Args {
         let notes =
             settings.iter().flat_map(|setting| &setting.document.notes()[document.notes().len()..]);
         notes.collect::<BTreeSet<_>>().into_iter().for_each(|note| output::note(note));
+        let warnings: BTreeSet<_> = scenarios.iter().flat_map(Scenario::warnings).collect();
+        warnings.iter().for_each(|warning| output::note(warning));
 
         let labels: Vec<_> = settings.into_iter().map(|setting| setting.values).collect();
         let baseline = self.find_baseline(&labels)?;

@@ -174,3 +174,21 @@ fn a_lease_holds_within_its_drift_and_is_caught_beyond_it() {
         assert!(String::from_utf8(scenario).unwrap().contains("kind = \"drift\""));
     }
 }
+
+#[test]
+fn an_elector_is_not_blamed_for_a_slow_disk() {
+    for time in ["20s", "1s..20s"] {
+        output(
+            &format!("check --elector lease --set disk.sync_time={time} --faults crash --runs 50"),
+            &[],
+        );
+    }
+}
+
+#[test]
+fn a_lease_that_is_shorter_than_a_round_trip_is_named_as_the_cause() {
+    let line = "check --elector lease --set elector.lease=20ms --faults crash --runs 50";
+    let told = failsim(line, &[]).out.replace('\n', " ");
+    assert!(told.contains("refuses writes; the lease"), "{told}");
+    assert!(told.contains("within 15ms, and takes a round trip of up to 40ms"), "{told}");
+}

@@ -76,6 +76,7 @@ pub trait Protocol: Sized + Send {
     }
 
     /// How long it may take to win once the faults are over and a majority suspects the primary.
+    /// Time for a hundred syncs of a disk is added to it.
     fn recovery_bound(&self) -> Time {
         DEFAULT_RECOVERY_BOUND
     }

@@ -18,6 +18,8 @@ use crate::state::SimState;
 use crate::time::Time;
 
 const INSTANT: Time = Time::micros(1);
+/// How many syncs in a row a recovery may wait for: twenty tries with five each.
+const SYNCS_TO_RECOVER: i64 = 100;
 
 /// Makes an [`Elector`] of one [`Protocol`] for each watcher. A world may run protocols of its own with it.
 pub struct Runner<P: Protocol> {
@@ -29,6 +31,8 @@ pub struct Runner<P: Protocol> {
     /// The invariants that this run has yet to break or reach, if it judges them.
     open_invariants: Vec<Invariant<P>>,
     purpose: Purpose,
+    /// What the disks add to the protocol's own recovery bound.
+    disk_allowance: Time,
     transport: Transport<P::Message>,
     /// The state and the deaths of each watcher and node when last looked at.
     seen: Vec<(Life, u32)>,
@@ -62,6 +66,7 @@ impl<P: Protocol> Runner<P> {
             rates: Vec::new(),
             watchers: Vec::new(),
             purpose,
+            disk_allowance: Time::ZERO,
             transport: Transport::new(P::is_routine),
             seen: Vec::new(),
             seen_changes: 0,
@@ -69,6 +74,12 @@ impl<P: Protocol> Runner<P> {
             seen_suspicions: 0,
             messages: 0,
         }
+    }
+
+    /// Allows for disks that take this long to sync, in whole seconds.
+    pub(crate) fn with_sync_time(self, sync_time: Time) -> Self {
+        let allowance = sync_time.min(Time::LIMIT / SYNCS_TO_RECOVER) * SYNCS_TO_RECOVER;
+        Runner { disk_allowance: allowance.floor(Time::secs(1)), ..self }
     }
 
     /// When its next packet or timer is due.
@@ -423,7 +434,7 @@ impl<P: Protocol> Elector for Runner<P> {
     }
 
     fn recovery_bound(&self) -> Time {
-        self.fresh.iter().map(P::recovery_bound).max().unwrap_or_default()
+        self.fresh.iter().map(P::recovery_bound).max().unwrap_or_default() + self.disk_allowance
     }
 
     fn delay_bound(&self) -> Time {

@@ -85,6 +85,7 @@ impl<M: Clone + Debug> Sandbox<M> {
             round: None,
             round_trip: Time::ZERO,
             load_time: Time::ZERO,
+            sync_time: self.sim.sync_time.high(),
         }
     }
 

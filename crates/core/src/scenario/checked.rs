@@ -124,6 +124,7 @@ impl Scenario {
             round,
             round_trip,
             load_time: Time::ZERO,
+            sync_time: disk.sync_time.high(),
         };
         let [detector, elector, standby, reconciler] = Family::ALL.map(|family| {
             let given = given.iter().find(|strategy| strategy.family() == family);
@@ -186,6 +187,14 @@ impl Scenario {
             false => vec![section],
         };
         sections.into_iter().map(|section| section.read().expect("it was read before")).collect()
+    }
+
+    /// What its strategies warn of, a sentence each.
+    pub fn warnings(&self) -> Vec<String> {
+        let of = |(strategy, table): (&&Registration, _)| {
+            strategy.warning(Section::of_strategy(table, self.setup.round), &self.setup)
+        };
+        self.strategies.iter().zip(&self.options).filter_map(of).collect()
     }
 
     /// What its strategies were told of it.

@@ -15,6 +15,8 @@ pub(crate) enum Message {
 pub(crate) struct Election {
     stagger: Time,
     promotion_timeout: Time,
+    /// How long it waits after a vote before it stands.
+    patience: Time,
     /// The epochs in which it has voted.
     voted: Disk<Epoch>,
     /// The votes that wait for the disk, each with its candidate.
@@ -27,10 +29,12 @@ pub(crate) struct Election {
 }
 
 impl Election {
-    pub(crate) fn new(stagger: Time, promotion_timeout: Time) -> Election {
+    pub(crate) fn new(stagger: Time, promotion_timeout: Time, sync_time: Time) -> Election {
         Election {
             stagger,
             promotion_timeout,
+            // Standing faster than the voters can sync would leave them ever further behind.
+            patience: promotion_timeout.max(sync_time * 2).min(Time::LIMIT),
             voted: Disk::default(),
             unsent: VecDeque::new(),
             votes: None,
@@ -92,7 +96,7 @@ impl Election {
         }
         // The wait begins only now, or a slow disk would use it all up.
         if self.is_suspicious && self.unsent.is_empty() {
-            self.stand_after(self.promotion_timeout, cx);
+            self.stand_after(self.patience, cx);
         }
     }
 

@@ -54,6 +54,12 @@ impl Default for Options {
     }
 }
 
+impl Options {
+    fn length(&self, setup: &Setup) -> Time {
+        self.lease.unwrap_or((setup.round_trip * 4).max(Time::secs(2))).min(Time::LIMIT)
+    }
+}
+
 impl Strategy for Lease {
     const ABOUT: About = About {
         assumes: &[Assumption::BoundedDrift],
@@ -64,8 +70,7 @@ impl Strategy for Lease {
     type Options = Options;
 
     fn new(options: Options, setup: &Setup) -> Result<Self, Problem> {
-        let length =
-            options.lease.unwrap_or((setup.round_trip * 4).max(Time::secs(2))).min(Time::LIMIT);
+        let length = options.length(setup);
         ensure(length >= Time::millis(4), "lease", "must be at least 4ms")?;
         ensure(
             (0.0..=0.9).contains(&options.max_drift),
@@ -74,8 +79,24 @@ impl Strategy for Lease {
         )?;
         let stagger = timeout("stagger", options.stagger, setup.answer_timeout())?;
         Ok(Lease {
-            election: Election::new(stagger, setup.promotion_timeout(options.promotion_timeout)?),
+            election: Election::new(
+                stagger,
+                setup.promotion_timeout(options.promotion_timeout)?,
+                setup.sync_time,
+            ),
             grantor: Grantor::new(length, options.max_drift),
+        })
+    }
+
+    fn warning(options: Options, setup: &Setup) -> Option<String> {
+        let (length, round_trip) = (options.length(setup), setup.round_trip);
+        let spare = length - Grantor::new(length, options.max_drift).period();
+        (setup.nodes > 0 && round_trip >= spare).then(|| {
+            format!(
+                "No primary can be sure to keep a lease of {length}, whoever wins: each renewal \
+                 must arrive within {spare}, and takes a round trip of up to {round_trip}. \
+                 Raise elector.lease."
+            )
         })
     }
 }

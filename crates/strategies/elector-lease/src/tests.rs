@@ -93,7 +93,7 @@ fn no_skip_hides_a_lease_that_cannot_be_kept() {
 
 #[test]
 fn a_disk_that_is_slower_than_the_timeouts_only_delays_the_election() {
-    let outcomes = runs(&[("disk.sync_time", "3s"), ("faults.0.lasts", "1h")]);
+    let outcomes = runs(&[("disk.sync_time", "3s"), ("faults.0.lasts", "1h"), ("duration", "90s")]);
     assert!(outcomes.iter().all(|outcome| outcome.false_failovers == 1));
 }
 

@@ -114,6 +114,7 @@ impl Findings {
                 "{}. Faults: {kinds}. {active} of the schedules failed over.",
                 strategies.join(", ")
             ));
+            self.scenario.warnings().into_iter().for_each(|warning| page.paragraph(warning));
             if self.failed_over > 0 && !unreached.is_empty() {
                 page.paragraph("Nothing broke, but the elector says that this must sometimes happen. Either it cannot, or the search needs more --runs or other --faults to get there.");
             }
@@ -126,6 +127,7 @@ impl Findings {
             strategies.join(", "), self.schedules, schedule.faults.len(), schedule.watchers, schedule.replicas
         ));
         page.code(story.clone());
+        self.scenario.warnings().into_iter().for_each(|warning| page.paragraph(warning));
         page.paragraph(format!("{} To replay it, and to see why:", self.blame(example)));
         page.code(vec![
             command_line(["check", file, "--replay", "--property", breach.property.name()]),
@@ -178,6 +180,7 @@ impl Findings {
             "failed_over": self.failed_over,
             "holds": self.holds(),
             "max_drift": self.check.max_drift,
+            "warnings": self.scenario.warnings(),
             "unreached": self.unreached(),
             "not_deterministic": self.divergence.as_ref().map(ToString::to_string),
             "counterexample": counterexample,

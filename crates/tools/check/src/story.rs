@@ -27,6 +27,11 @@ pub(crate) fn story(schedule: &Schedule, breach: &Breach, record: &Record) -> Ve
                 format!("{} is promoted in epoch {}", view.primary, view.epoch)
             }
             Event::Demoted { node } => format!("{node} is demoted"),
+            Event::Unwritable { node, rule: Some(rule) }
+                if breach.property == Property::Recovery =>
+            {
+                format!("{node} refuses writes; {rule}")
+            }
             Event::InvariantBroken { name } => format!("{name} no longer holds"),
             _ => return None,
         };

@@ -75,6 +75,7 @@ impl Story {
             sentences
                 .extend(totals.emptied.then(|| "All data from before the run is gone too.".into()));
         }
+        sentences.extend(self.warnings.iter().cloned());
         let idle = self.outcome.idle_faults.iter();
         sentences.extend(
             idle.map(|fault| format!("faults.{} had no effect: {}.", fault.index, fault.reason)),

@@ -26,6 +26,8 @@ pub struct Story {
     pub(crate) outages: Vec<Outage>,
     /// How two watchers came to win at once, if they did.
     pub(crate) disagreement: Option<Breach>,
+    /// What the strategies warn of.
+    pub(crate) warnings: Vec<String>,
     /// Whether the diagram lacks some messages, for want of room.
     pub(crate) lacks_messages: bool,
 }
@@ -64,6 +66,7 @@ impl Story {
             entries,
             outages,
             disagreement,
+            warnings: scenario.warnings(),
             lacks_messages,
         };
         if let Some(Question::Past(number)) = story.focus.question {
