@@ -97,6 +97,8 @@ pub enum Event {
     Ordered { watcher: Watcher },
     /// A watcher began a failover.
     Begun { watcher: Watcher },
+    /// A watcher asked for votes, before any failover had to begin.
+    Stood { watcher: Watcher },
     /// A watcher gave its vote.
     Voted { watcher: Watcher, candidate: Watcher },
     /// A watcher won the right to promote in an epoch.

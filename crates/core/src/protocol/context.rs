@@ -120,6 +120,13 @@ impl<M: Clone + Debug> Context<'_, M> {
         self.sim.begin(self.me);
     }
 
+    /// Notes for `failsim explain` that this watcher asks for votes, so that the time from now on counts
+    /// as election. An elector needs it if it calls [`Context::begin`] only once it has them.
+    pub fn stand(&mut self) {
+        let watcher = self.me;
+        self.sim.record(|| Event::Stood { watcher });
+    }
+
     /// Notes for `failsim explain` that this watcher has voted for `candidate`.
     pub fn vote(&mut self, candidate: Watcher) {
         let watcher = self.me;

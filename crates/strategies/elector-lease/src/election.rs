@@ -66,6 +66,7 @@ impl Election {
             cx.block("no majority of watchers votes for one candidate");
         }
         let epoch = self.epoch().max(self.refused).max(cx.view().epoch) + 1;
+        cx.stand();
         self.vote_for(cx.me(), epoch, cx);
         self.votes = Some(Set::EMPTY);
         cx.broadcast(cx.peers(), Message::Request(epoch));

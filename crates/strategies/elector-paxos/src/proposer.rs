@@ -54,6 +54,7 @@ impl<const MULTI: bool> Paxos<MULTI> {
         let round = self.ballot.max(self.rival).max(self.acceptor.promised).round + 1;
         (self.ballot, self.leadership) = (Ballot { round, proposer: cx.me() }, None);
         self.phase = Phase::Preparing { promised: Set::EMPTY, highest: None };
+        cx.stand();
         cx.broadcast(cx.watchers(), Message::Prepare { ballot: self.ballot, against: cx.view() });
         cx.set_timer(self.answer_timeout);
     }

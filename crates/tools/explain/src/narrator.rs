@@ -110,6 +110,9 @@ impl Narrator {
             Event::Begun { watcher } => {
                 on(watcher.into(), EventKind::Begin, "begins a failover".into())
             }
+            Event::Stood { watcher } => {
+                on(watcher.into(), EventKind::Step, "asks for votes".into())
+            }
             Event::Voted { watcher, candidate } => {
                 on(watcher.into(), EventKind::Vote, format!("votes for {candidate}"))
             }

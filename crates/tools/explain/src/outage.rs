@@ -126,7 +126,7 @@ fn stages(outage: &Outage, so_far: Events, during: Events) -> Option<[Time; 5]> 
     // With wins and no promotion, it is the promotion that has stalled.
     let won = if promotion.is_some() { wins.next_back().or(after.first()) } else { wins.next() };
     let won = won.map(|(at, _)| *at);
-    let begun = first(during, |event| matches!(event, Event::Begun { .. }));
+    let begun = first(during, |event| matches!(event, Event::Begun { .. } | Event::Stood { .. }));
     let (announced, ready) = match after.first() {
         Some(&(at, Event::Promoted { view: new })) => (
             first(after, |event| matches!(event, Event::Advertised { view, .. } if *view == new)),

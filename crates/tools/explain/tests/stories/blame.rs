@@ -89,3 +89,14 @@ fn the_rule_of_the_sentinel_that_got_furthest_is_the_obstacle() {
     let story = with(&faults, &SENTINEL);
     assert_eq!(story.outcome().obstacle, Some("no good replica: none answers"));
 }
+
+#[test]
+fn elections_that_fail_are_not_counted_as_detection() {
+    let away = "{ kind = 'crash', target = ['watcher-2', 'watcher-3'], at = '10s', lasts = '20s' }";
+    for elector in ["lease", "paxos"] {
+        let story = with(&[CRASH, away], &[("elector", elector), ("detector.down_after", "1s")]);
+        let [detection, election, ..] = story.outages().iter().find_map(|o| o.stages).unwrap();
+        assert!(detection < Time::secs(3), "{elector}: {detection}");
+        assert!(election > Time::secs(18), "{elector}: {election}");
+    }
+}
