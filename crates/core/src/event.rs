@@ -41,6 +41,8 @@ pub struct Message<'a> {
     pub content: &'a dyn Debug,
     /// Whether such messages flow in a healthy cluster too, as heartbeats do.
     pub is_routine: bool,
+    /// Whether it is the network's copy of the message that was told of just before.
+    pub is_duplicate: bool,
 }
 
 /// Everything that happened in a run, in order.
@@ -55,7 +57,7 @@ impl Observer for Journal {
         self.push((at, event));
     }
 
-    fn sent(&mut self, at: Time, Message { from, to, content, is_routine }: Message) -> u32 {
+    fn sent(&mut self, at: Time, Message { from, to, content, is_routine, .. }: Message) -> u32 {
         if let (Process::Watcher(from), Process::Watcher(to), false) = (from, to, is_routine) {
             self.see(at, Event::Sent { from, to, message: format!("{content:?}") });
         }

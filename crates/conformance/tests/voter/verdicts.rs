@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use failsim_check::{Check, Error, Findings, Property, Replay};
+use failsim_check::{Check, Error, FaultChoice, Findings, Property, Replay};
 use failsim_conformance::{Bounds, Bug, Exploration, caught_at, check_with, explore};
 use failsim_core::{Document, Sandbox, Scenario, Strategy, Time, Watcher};
 use failsim_report::Markup;
@@ -149,6 +149,28 @@ impl Bug<Voter> for CountsADuplicate {
 fn the_story_shows_a_duplicate_as_the_networks_doing() {
     let told = text(&search::<CountsADuplicate>());
     assert!(told.contains("reads the network's duplicate of Vote("), "{told}");
+}
+
+/// Sends each vote twice itself, and counts both.
+struct VotesTwice;
+
+impl Bug<Voter> for VotesTwice {
+    fn on_message(voter: &mut Voter, from: Watcher, message: Message, cx: &mut Context) {
+        let before = voter.epoch;
+        CountsADuplicate::on_message(voter, from, message, cx);
+        if voter.epoch > before {
+            cx.send(from, Message::Vote(voter.epoch));
+        }
+    }
+}
+
+#[test]
+fn a_strategys_own_double_send_is_not_the_networks_doing() {
+    let mut check = check_with::<Voter, VotesTwice>();
+    check.kinds = vec![FaultChoice::Pause, FaultChoice::Partition, FaultChoice::Cut];
+    check.document.set("network.duplication", "0.000001", "the test").unwrap();
+    let told = text(&check.search(|_| {}).unwrap().shrink().unwrap());
+    assert!(told.contains("reads Vote(") && !told.contains("duplicate"), "{told}");
 }
 
 #[test]

@@ -63,7 +63,7 @@ impl<M: Clone + Debug> Transport<M> {
     #[inline(always)]
     pub(super) fn send(&mut self, mut packet: Packet<M>, sim: &mut SimState) {
         if sim.trace.is_full() {
-            packet.tag = self.trace(packet.clone(), sim);
+            packet.tag = self.trace(packet.clone(), false, sim);
         }
         match packet.via {
             None => self.send_datagram(packet, sim),
@@ -86,7 +86,7 @@ impl<M: Clone + Debug> Transport<M> {
     #[cold]
     fn send_double(&mut self, mut packet: Packet<M>, sim: &mut SimState) {
         if sim.trace.is_full() {
-            packet.tag = self.trace(packet.clone(), sim);
+            packet.tag = self.trace(packet.clone(), true, sim);
         }
         let link = sim.network.link(packet.from, packet.to);
         self.in_flight
@@ -96,7 +96,12 @@ impl<M: Clone + Debug> Transport<M> {
 
     // Taking a copy lets the compiler keep an untraced packet out of memory.
     #[cold]
-    fn trace(&self, Packet { from, to, body, .. }: Packet<M>, sim: &mut SimState) -> u32 {
+    fn trace(
+        &self,
+        Packet { from, to, body, .. }: Packet<M>,
+        is_duplicate: bool,
+        sim: &mut SimState,
+    ) -> u32 {
         let (content, is_routine): (&dyn Debug, _) = match &body {
             Body::Message(_, message) | Body::Publish(message) => {
                 (message, (self.is_routine)(message))
@@ -112,7 +117,7 @@ impl<M: Clone + Debug> Transport<M> {
             Body::Lease(until) => (&format!("Lease {{ until: {until} }}"), true),
             Body::Timer | Body::Alarm(_) | Body::Retry | Body::Reset => return 0,
         };
-        sim.trace.sent(sim.clock.elapsed(), Message { from, to, content, is_routine })
+        sim.trace.sent(sim.clock.elapsed(), Message { from, to, content, is_routine, is_duplicate })
     }
 
     pub(super) fn hold(&mut self, packet: Packet<M>, census: Census) {

@@ -240,7 +240,9 @@ impl SimState {
     pub fn trace_exchange(&mut self, from: Process, to: Process, name: &str) {
         if self.trace.is_full() && from != to {
             let (at, content) = (self.clock.elapsed(), &format_args!("{name}"));
-            let tag = self.trace.sent(at, Message { from, to, content, is_routine: false });
+            let tag = self
+                .trace
+                .sent(at, Message { from, to, content, is_routine: false, is_duplicate: false });
             self.trace.received(at, tag);
         }
     }

@@ -64,9 +64,7 @@ pub(crate) fn record(
     wants_invariants: bool,
 ) -> (Result<Outcome, Panic>, Record) {
     let (home, handed_in) = mpsc::channel();
-    let may_double = scenario.network_settings.duplication.fraction() > 0.0;
-    let recorder =
-        Recorder { record: Record::default(), depth, wants_invariants, may_double, lost: 0, home };
+    let recorder = Recorder { record: Record::default(), depth, wants_invariants, home };
     let outcome = catch_panic(|| {
         let slot = &mut Some(Box::new(recorder) as _);
         scenario.simulator().run_with(seed, slot, depth > Depth::Milestones)
@@ -78,9 +76,6 @@ struct Recorder {
     record: Record,
     depth: Depth,
     wants_invariants: bool,
-    may_double: bool,
-    /// The tag of the message that was lost last. The network has not doubled that one.
-    lost: usize,
     home: Sender<Record>,
 }
 
@@ -97,21 +92,14 @@ impl Observer for Recorder {
         self.record.journal.push((at, event));
     }
 
-    fn sent(&mut self, at: Time, Message { from, to, content, is_routine, .. }: Message) -> u32 {
+    fn sent(&mut self, at: Time, message: Message) -> u32 {
+        let Message { from, to, content, is_routine, is_duplicate: is_copy } = message;
         let (Process::Watcher(from), Process::Watcher(to)) = (from, to) else { return 0 };
         let Record { messages, steps, .. } = &mut self.record;
         let Digest { kind, numbers, .. } = Digest::of(content, is_routine);
         let kind = kind.unwrap_or_default();
         let has_contents = self.depth == Depth::Contents;
         let content = if has_contents { format!("{content:?}") } else { String::new() };
-        // The network's copy is told of straight after the original.
-        let is_copy = self.may_double
-            && self.lost != messages.len()
-            && matches!(steps.last(), Some(&(then, Step::Sent(_))) if then == at)
-            && messages.last().is_some_and(|last| {
-                last.twin.is_none()
-                    && (last.from, last.to, last.kind, &last.content) == (from, to, kind, &content)
-            });
         let (index, is_duplicate) = (messages.len(), false);
         let twin = is_copy.then(|| index - 1);
         twin.into_iter().for_each(|twin| messages[twin].twin = Some(index));
@@ -132,10 +120,6 @@ impl Observer for Recorder {
 
     fn wants_invariants(&self) -> bool {
         self.wants_invariants
-    }
-
-    fn dropped(&mut self, tag: u32) {
-        self.lost = tag as usize;
     }
 
     fn received(&mut self, at: Time, tag: u32) {

@@ -36,10 +36,6 @@ pub(crate) struct Tracer {
     last_read: Vec<Option<(SentMessage, Timestamps)>>,
     /// When each message that is not routine was last sent, by its ends and its content.
     sent_at: BTreeMap<(Process, Process, String), Time>,
-    /// Whether the network duplicates datagrams.
-    may_double: bool,
-    /// If so, the message that has just been sent. A duplicate is told of straight after it.
-    just_sent: Option<(Time, Process, Process, String)>,
     journal: Journal,
     entries: Vec<TracedEvent>,
     max_entries: usize,
@@ -93,8 +89,6 @@ impl Tracer {
             events: 0,
             in_flight: BTreeMap::new(),
             sent_at: BTreeMap::new(),
-            may_double: scenario.network_settings.duplication.fraction() > 0.0,
-            just_sent: None,
             journal: Journal::default(),
             entries: Vec::new(),
         }
@@ -211,7 +205,6 @@ impl SentMessage {
 
 impl Observer for Tracer {
     fn see(&mut self, at: Time, event: Event) {
-        self.just_sent = None;
         if let Some(description) = self.narrator.describe(at, &event).filter(|_| !self.is_full()) {
             let is_effect = |(_, read): &mut (SentMessage, Timestamps)| {
                 read.at == at && description.detail == Detail::Milestones
@@ -233,18 +226,15 @@ impl Observer for Tracer {
     }
 
     fn dropped(&mut self, tag: u32) {
-        self.just_sent = None;
         self.in_flight.remove(&tag);
     }
 
-    fn sent(&mut self, at: Time, Message { from, to, content, is_routine }: Message) -> u32 {
+    fn sent(&mut self, at: Time, message: Message) -> u32 {
+        let Message { from, to, content, is_routine, is_duplicate } = message;
         if self.is_full() {
             return 0;
         }
         let sent = self.stamp(self.lanes.of(from), at, None);
-        let this = self.may_double.then(|| (at, from, to, format!("{content:?}")));
-        let is_duplicate = this.is_some() && this == self.just_sent;
-        self.just_sent = this.filter(|_| !is_duplicate);
         let is_whole = !is_routine || self.focus.detail == Detail::All;
         let content = if is_whole { format!("{content:?}") } else { name_of(content) };
         let is_routine = is_routine
@@ -262,7 +252,6 @@ impl Observer for Tracer {
     }
 
     fn received(&mut self, at: Time, tag: u32) {
-        self.just_sent = None;
         let Some(message) = self.in_flight.remove(&tag) else { return };
         let (to, read) = (message.to, self.stamp(message.to, at, Some(&message.sent)));
         self.keep_receipt(&message, &read, message.detail());
