@@ -123,7 +123,7 @@ pub enum Event {
     // Only a full trace has the rest.
     /// Some directed links began, or ceased, to be cut, slow or lossy.
     Links { harm: Harm, links: Vec<(Process, Process)>, began: bool },
-    /// A fault began, or ceased, to make a process's clock run fast, or slow if the figure is negative.
+    /// A fault or a setting began, or ceased, to make a process's clock run fast, or slow if the figure is negative.
     Drifted { process: Process, parts_per_million: i64, began: bool },
     /// A process stopped, or went on.
     Became { process: Process, life: Life },
@@ -133,6 +133,10 @@ pub enum Event {
     Writable { node: Node },
     /// A node stopped accepting writes, or has a new rule against it while it is a running primary.
     Unwritable { node: Node, rule: Option<&'static str> },
+    /// A watcher's share of the lease reached a node. It lasts until the node's own clock reads `until`.
+    Granted { watcher: Watcher, node: Node, until: Time },
+    /// A primary's standby changed how it acknowledges writes. The words follow the node's name.
+    Mode { node: Node, words: &'static str },
     /// A replica's link came up, after a full copy or not.
     Synced { node: Node, source: Node, is_full: bool },
     /// A client turned to another node.

@@ -11,8 +11,9 @@ use crate::time::Time;
 /// How replicas are kept, when a write is acknowledged, and how a replica takes over.
 ///
 /// A node gets a fresh copy whenever it becomes the primary or restarts as one. Whatever
-/// [`Standby::acknowledge`] keeps in `self` is thus that primary's memory, which only it and
-/// [`Standby::deadline`] see. The other methods also run on replicas and watchers, so they get a fresh copy.
+/// [`Standby::acknowledge`] keeps in `self` is thus that primary's memory, which only it,
+/// [`Standby::deadline`] and [`Standby::mode`] see. The other methods also run on replicas and watchers,
+/// so they get a fresh copy.
 #[expect(unused_variables, reason = "the defaults are those of asynchronous replication")]
 pub trait Standby: DynClone + Send + Sync {
     /// How far a connected replica has got when its primary's writes reach up to `head`.
@@ -53,6 +54,12 @@ pub trait Standby: DynClone + Send + Sync {
     /// passed means never.
     fn deadline(&self) -> Time {
         Time::NEVER
+    }
+
+    /// Words, to follow the primary's name, for what [`Standby::acknowledge`] last decided. Stories
+    /// tell them whenever they change.
+    fn mode(&self) -> Option<&'static str> {
+        None
     }
 
     /// What the winner of an election does before it promotes anyone.

@@ -192,3 +192,32 @@ fn a_lease_that_is_shorter_than_a_round_trip_is_named_as_the_cause() {
     assert!(told.contains("refuses writes; the lease"), "{told}");
     assert!(told.contains("within 15ms, and takes a round trip of up to 40ms"), "{told}");
 }
+
+#[test]
+fn the_story_of_two_primaries_has_the_drift_the_grant_and_the_end_of_the_lease() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |line: &str| {
+        let told = failsim_in(folder.path(), line, &[]).out;
+        told.split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    let slow = "--set clocks.0.host=host-1 --set clocks.0.drift=-0.5";
+    let found = run(&format!("check --elector lease --faults partition {slow} --output case.toml"));
+    let told = run("explain case.toml");
+    for words in [
+        "node-1 has a clock that runs 50% slow",
+        "two primaries",
+        "ran 50% slow, beyond the 10% that `lease` allows for",
+    ] {
+        assert!(found.contains(words) && told.contains(words), "{words}:\n{found}\n{told}");
+    }
+    for words in ["node-1 has just been granted", "grants node-2 the lease", "node-1 no longer"] {
+        assert!(found.contains(words), "{words}: {found}");
+    }
+    let cut = "--set faults.0.kind=partition --set faults.0.lasts=20s --set detector.down_after=1s";
+    let told = run(&format!("explain crash --elector lease {cut} --set elector.lease=4s {slow}"));
+    assert!(
+        told.contains("node-1 still held the lease")
+            && told.contains("node-1 refuses writes; the lease"),
+        "{told}"
+    );
+}

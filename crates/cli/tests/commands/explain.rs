@@ -79,3 +79,21 @@ fn a_question_that_cannot_be_answered_says_why() {
         assert!(ran.status == 2 && ran.err.contains(cause), "{flags}: {}", ran.err);
     }
 }
+
+#[test]
+fn semi_sync_tells_of_its_timeout_and_of_replicas_that_do_not_exist() {
+    let away = "faults=[{kind='pause',target=['node-2','node-3'],at='5s',lasts='20s'}]";
+    let told = output(&format!("explain crash --standby semi-sync --set \"{away}\""), &[]);
+    let time_of = |words| {
+        let line = told.lines().find(|line| line.contains(words));
+        line.and_then(|line| line.split_whitespace().nth(1))
+    };
+    assert_eq!(time_of("until semi-sync's timeout"), Some("5.000"), "{told}");
+    assert_eq!(time_of("falls back to asynchronous"), Some("15.000"), "{told}");
+    assert!(told.contains("has enough replicas"), "{told}");
+    let warning = |replicas| {
+        let line = format!("run crash --standby semi-sync --set standby.replicas={replicas}");
+        crate::failsim(&line, &[]).err.contains("more replicas than exist")
+    };
+    assert!(warning(3) && !warning(2));
+}

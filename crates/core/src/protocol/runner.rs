@@ -336,6 +336,9 @@ impl<P: Protocol> Runner<P> {
                 return self.call(me, sim, |state, cx| state.on_clock(node, reading, cx));
             }
             (Body::Lease(until), Process::Watcher(watcher), Process::Node(node), _) => {
+                if sim.trace.is_full() {
+                    sim.record(|| Event::Granted { watcher, node, until });
+                }
                 return nodes
                     .iter_mut()
                     .for_each(|nodes| nodes.grant_lease(node, watcher, until, sim));

@@ -22,6 +22,8 @@ struct SemiSync {
     /// When it stops waiting, or did, unless enough replicas are confirming writes.
     falls_back_at: Time,
     is_new: bool,
+    /// None until it first lacks replicas.
+    mode: Option<&'static str>,
 }
 
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -50,7 +52,17 @@ impl Strategy for SemiSync {
     /// More replicas than there are is accepted, as MySQL accepts it.
     fn new(options: Options, _: &Setup) -> Result<Self, Problem> {
         ensure(options.replicas > 0, "replicas", "must be at least 1")?;
-        Ok(SemiSync { options, falls_back_at: Time::NEVER, is_new: true })
+        Ok(SemiSync { options, falls_back_at: Time::NEVER, is_new: true, mode: None })
+    }
+
+    fn warning(Options { replicas, .. }: Options, setup: &Setup) -> Option<String> {
+        let existing = setup.nodes.checked_sub(1)?;
+        (replicas as usize > existing).then(|| {
+            format!(
+                "`semi-sync` waits for more replicas than exist, {replicas} against {existing}, so it \
+                 always times out and replicates asynchronously. Lower standby.replicas."
+            )
+        })
     }
 }
 
@@ -63,18 +75,25 @@ impl Standby for SemiSync {
         let in_time = replicas.iter().filter(|replica| replica.delay * 2 <= self.options.timeout);
         if let Some(awaited) = nearest(in_time, self.options.replicas as usize) {
             self.falls_back_at = Time::NEVER;
+            self.mode = self.mode.and(Some("has enough replicas confirming its writes"));
             return Acknowledgement::After(awaited);
         }
         self.falls_back_at = self.falls_back_at.min(now + self.options.timeout);
         if now < self.falls_back_at {
+            self.mode = Some("lacks confirmations, and waits for them until semi-sync's timeout");
             Acknowledgement::Withheld
         } else {
+            self.mode = Some("has timed out, and falls back to asynchronous replication");
             Acknowledgement::After(Set::EMPTY)
         }
     }
 
     fn deadline(&self) -> Time {
         self.falls_back_at
+    }
+
+    fn mode(&self) -> Option<&'static str> {
+        self.mode
     }
 
     /// Only the freshest replica is sure to have all that was confirmed.

@@ -10,7 +10,7 @@ use crate::record::{Depth, Record, record};
 pub(crate) struct Prepared {
     pub(crate) document: Document,
     /// A strategy can panic as it is made.
-    scenario: Result<Scenario, Panic>,
+    pub(crate) scenario: Result<Scenario, Panic>,
 }
 
 pub(crate) struct Played {

@@ -127,6 +127,7 @@ impl Findings {
             strategies.join(", "), self.schedules, schedule.faults.len(), schedule.watchers, schedule.replicas
         ));
         page.code(story.clone());
+        example.excess_drift.iter().for_each(|sentence| page.paragraph(sentence));
         self.scenario.warnings().into_iter().for_each(|warning| page.paragraph(warning));
         page.paragraph(format!("{} To replay it, and to see why:", self.blame(example)));
         page.code(vec![
@@ -164,6 +165,7 @@ impl Findings {
                 "faults": example.faults(),
                 "story": texts(example.story.iter().map(|line| line.trim())),
                 "broken_assumptions": self.broken_assumptions(example).map(|(_, broken)| texts(broken.iter())),
+                "excess_drift": example.excess_drift,
                 "file": file,
                 "explain": command_line(["explain", file]),
             })

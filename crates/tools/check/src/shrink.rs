@@ -4,7 +4,8 @@ use failsim_core::{Document, ScenarioError, Time, keys};
 
 use crate::check::Check;
 use crate::fault::{Fault, FaultChoice, Victim};
-use crate::property::Breach;
+use crate::leases::excess_drift;
+use crate::property::{Breach, Property};
 use crate::record::Depth;
 use crate::schedule::Schedule;
 use crate::story::story;
@@ -23,6 +24,7 @@ pub struct Counterexample {
     pub(crate) faults_at_first: usize,
     pub(crate) undone_writes: u64,
     pub(crate) story: Vec<String>,
+    pub(crate) excess_drift: Option<String>,
 }
 
 impl Counterexample {
@@ -60,8 +62,10 @@ pub(crate) fn shrink(
     }
     let mut prepared = schedule.prepare(check)?;
     let played = prepared.play(schedule.seed, &property, Depth::Contents);
-    let (story, undone_writes) =
-        (story(&schedule, &breach, &played.record), played.undone_writes());
+    let (scenario, undone_writes) = (prepared.scenario.as_ref().ok(), played.undone_writes());
+    let story = story(scenario, &schedule, &breach, &played.record);
+    let scenario = scenario.filter(|_| breach.property == Property::OnePrimary);
+    let excess_drift = scenario.and_then(|scenario| excess_drift(scenario, &played.record.journal));
     let description = format!("Breaks {}: {}", breach.property.name(), breach.detail);
     prepared.document.put(keys::DESCRIPTION, description, "the counterexample")?;
     Ok(Counterexample {
@@ -71,6 +75,7 @@ pub(crate) fn shrink(
         faults_at_first,
         undone_writes,
         story,
+        excess_drift,
     })
 }
 

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use failsim_core::{Event, Set, Time, Watcher};
+use failsim_core::{Event, Journal, Node, Scenario, Set, Time, Watcher};
 use failsim_report::listed;
 
 use crate::fault::{Fault, FaultChoice, Scope};
+use crate::leases::{drift_in_words, first_overlap, standing_drift};
 use crate::property::{Breach, Property, seconds};
 use crate::record::{Record, Step, Transit};
 use crate::schedule::Schedule;
@@ -18,7 +19,12 @@ const MESSAGES_TOLD: usize = 12;
 const LONGEST_CONTENT: usize = 140;
 
 /// The faults and what came of them, a line each.
-pub(crate) fn story(schedule: &Schedule, breach: &Breach, record: &Record) -> Vec<String> {
+pub(crate) fn story(
+    scenario: Option<&Scenario>,
+    schedule: &Schedule,
+    breach: &Breach,
+    record: &Record,
+) -> Vec<String> {
     let end = end_of(breach, record);
     let milestone = |position: usize| {
         let words = match event_at(record, position)? {
@@ -32,6 +38,7 @@ pub(crate) fn story(schedule: &Schedule, breach: &Breach, record: &Record) -> Ve
             {
                 format!("{node} refuses writes; {rule}")
             }
+            Event::Mode { node, words } => format!("{node} {words}"),
             Event::InvariantBroken { name } => format!("{name} no longer holds"),
             _ => return None,
         };
@@ -44,11 +51,57 @@ pub(crate) fn story(schedule: &Schedule, breach: &Breach, record: &Record) -> Ve
         let causes = causes(record, position, watchers).take(MESSAGES_TOLD / culprits.len());
         told.extend(causes.map(|(position, message)| (position, reading(message))));
     }
+    let mut first_lease = None;
+    if breach.property == Property::OnePrimary {
+        told.extend(overlap(record));
+        first_lease = lease_from_the_start(&record.journal);
+    }
+    let clocks =
+        scenario.into_iter().flat_map(clocks).chain(first_lease).map(|line| (Time::ZERO, line));
     let faults = schedule.faults.iter().map(|fault| (fault.at, describe(fault)));
     let steps = told.into_iter().map(|(position, line)| (record.steps[position].0, line));
-    let mut lines: Vec<_> = faults.chain(steps).collect();
+    let mut lines: Vec<_> = clocks.chain(faults).chain(steps).collect();
     lines.sort_by_key(|(at, _)| *at);
     lines.into_iter().map(|(at, line)| format!("{:>9}  {line}", seconds(at))).collect()
+}
+
+fn clocks(scenario: &Scenario) -> impl Iterator<Item = String> {
+    standing_drift(scenario).filter_map(|event| {
+        let Event::Drifted { process, parts_per_million, .. } = event else { return None };
+        let (name, how) = (scenario.layout().name(process), drift_in_words(parts_per_million));
+        Some(format!("{name} has a clock that runs {how}"))
+    })
+}
+
+/// Of two primaries with leases, one that has had no grant is the first, which starts with a lease.
+fn lease_from_the_start(journal: &Journal) -> Option<String> {
+    let granted = first_overlap(journal).into_iter().filter_map(|index| match journal[index].1 {
+        Event::Granted { node, .. } => Some(node),
+        _ => None,
+    });
+    let is_ungranted = granted.collect::<Set<Node>>().len() == 1;
+    is_ungranted.then(|| format!("{} has just been granted the lease", Node::default()))
+}
+
+/// The lines that tell of two primaries, each with the position of its step.
+fn overlap(record: &Record) -> impl Iterator<Item = (usize, String)> {
+    first_overlap(&record.journal).into_iter().filter_map(|index| {
+        let words = match record.journal[index].1 {
+            Event::Granted { watcher, node, until } => {
+                format!(
+                    "{watcher} grants {node} the lease, until {} by that node's clock",
+                    seconds(until)
+                )
+            }
+            Event::Writable { node } => format!("{node} accepts writes too: two primaries"),
+            Event::Unwritable { node, rule: Some(rule) } => {
+                format!("{node} refuses writes; {rule}")
+            }
+            Event::Unwritable { node, .. } => format!("{node} no longer accepts writes"),
+            _ => return None,
+        };
+        Some((record.steps.iter().position(|(_, step)| *step == Step::Event(index))?, words))
+    })
 }
 
 fn event_at(record: &Record, position: usize) -> Option<&Event> {

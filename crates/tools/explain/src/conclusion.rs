@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use failsim_check::first_overlap;
 use failsim_core::{Cause, Client, Event, Id, Loss, Node, Outcome, Reconciled, WriteTotals};
 use failsim_report::{counted, listed};
 
@@ -53,6 +54,8 @@ impl Story {
                 splits.len()
             ));
         }
+        sentences.extend(self.overlapping_leases());
+        sentences.extend(self.excess_drift.clone());
         let losses = greatest(self.losses(), 1, |loss| loss.count());
         sentences.extend(losses.iter().map(|loss| self.describe_loss(loss)));
         let merges =
@@ -192,6 +195,26 @@ impl Story {
         let (length, [from, until]) =
             (self.lanes.length(until - from), [from, until].map(|at| self.lanes.instant(at)));
         format!("For {length}, from {from} to {until}, {nodes} accepted writes at the same time.")
+    }
+
+    /// The lease that kept a primary writing until the first overlap ended.
+    fn overlapping_leases(&self) -> Option<String> {
+        let events = first_overlap(&self.journal).into_iter().map(|index| &self.journal[index]);
+        let &(end, Event::Unwritable { node: old, .. }) = events.clone().next_back()? else {
+            return None;
+        };
+        let grants = events.filter_map(|(at, event)| match *event {
+            Event::Granted { node, .. } => Some((node, *at)),
+            _ => None,
+        });
+        grants.clone().next()?;
+        let last = grants.rev().find(|&(node, _)| node == old);
+        let last = last.map(|(_, at)| format!(", last granted at {}", self.lanes.instant(at)));
+        Some(format!(
+            "By its own clock {old} still held the lease{}, and it stopped writing only at {}.",
+            last.unwrap_or_default(),
+            self.lanes.instant(end)
+        ))
     }
 
     fn describe_loss(&self, loss: &Loss) -> String {

@@ -36,7 +36,7 @@ pub enum EventKind {
     Writable,
     /// A primary begins to refuse them.
     Unwritable,
-    /// A replica catches up.
+    /// A replica catches up, or a primary changes how it waits for replicas.
     Sync,
     /// A client turns to another node.
     Move,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use failsim_check::drift_in_words;
 use failsim_core::{Event, Family, Life, Node, Process, Scenario, Set, Target, Time, Watcher};
 
 use crate::event::EventKind;
@@ -64,14 +65,9 @@ impl Narrator {
                 of_world(links::words(harm, links, began, &mut self.damaged, &self.lanes.layout))
             }
             Event::Drifted { process, parts_per_million, began } => {
-                let how = if parts_per_million > 0 { "fast" } else { "slow" };
-                let percent = parts_per_million.abs() as f64 / 1e4;
+                let how = drift_in_words(parts_per_million);
                 let change = if began { "has" } else { "no longer has" };
-                on(
-                    process,
-                    EventKind::Fault,
-                    format!("{change} a clock that runs {percent}% {how}"),
-                )
+                on(process, EventKind::Fault, format!("{change} a clock that runs {how}"))
             }
             Event::InvariantBroken { name } => {
                 of_world(format!("the invariant {name} no longer holds"))
@@ -155,6 +151,7 @@ impl Narrator {
                 self.writable.remove(node);
                 on(node.into(), EventKind::Unwritable, format!("refuses writes; {}", rule?))
             }
+            Event::Mode { node, words } => on(node.into(), EventKind::Sync, words.into()),
             Event::Synced { node, source, is_full: true } => on(
                 node.into(),
                 EventKind::Sync,

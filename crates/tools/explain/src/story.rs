@@ -1,8 +1,8 @@
 //! One run, played and traced.
 
-use failsim_check::{Breach, Property, catch_panic};
+use failsim_check::{Breach, Property, catch_panic, excess_drift, standing_drift};
 use failsim_clocks::Causality;
-use failsim_core::{Event, Journal, Loss, Node, Outcome, Reconciled, Scenario, Time};
+use failsim_core::{Event, Journal, Loss, Node, Observer, Outcome, Reconciled, Scenario, Time};
 use failsim_study::{Seeds, Title};
 
 use crate::blocks::BlockedPeriods;
@@ -26,6 +26,8 @@ pub struct Story {
     pub(crate) outages: Vec<Outage>,
     /// How two watchers came to win at once, if they did.
     pub(crate) disagreement: Option<Breach>,
+    /// The clock that let two primaries overlap, if one drifted more than the elector allows for.
+    pub(crate) excess_drift: Option<String>,
     /// What the strategies warn of.
     pub(crate) warnings: Vec<String>,
     /// Whether the diagram lacks some messages, for want of room.
@@ -48,7 +50,8 @@ impl Story {
         extra: ExtraMessages,
     ) -> Result<Story, Error> {
         let lanes = Lanes::new(scenario);
-        let tracer = Tracer::new(scenario, lanes.clone(), focus.clone(), extra);
+        let mut tracer = Tracer::new(scenario, lanes.clone(), focus.clone(), extra);
+        standing_drift(scenario).for_each(|event| tracer.see(Time::ZERO, event));
         let (outcome, tracer) =
             catch_panic(|| scenario.simulator().observe(seed, tracer)).map_err(Error::Panic)?;
         let lacks_messages = tracer.extra.room == 0;
@@ -58,6 +61,7 @@ impl Story {
         let outages = outage::all(&journal, outcome.length, &blocked);
         let disagreement = Property::Agreement.breach(scenario, &outcome, &journal);
         let mut story = Story {
+            excess_drift: excess_drift(scenario, &journal),
             title,
             lanes,
             focus,

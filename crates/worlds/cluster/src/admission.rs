@@ -57,6 +57,7 @@ impl Admission {
                 let wait =
                     slowest(standby.acknowledge(conditions.now, &self.replicas), &self.replicas);
                 wait_for_replicas(id, wait, nodes);
+                nodes[index].mode = standby.mode();
                 due = due.min(next_deadline(&**standby, conditions.now).unwrap_or(Time::NEVER));
             }
             if settings.min_replicas > 0 {

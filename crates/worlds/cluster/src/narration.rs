@@ -18,6 +18,7 @@ pub(crate) struct Narrator {
 struct SeenNode {
     refusal: Option<Refusal>,
     session: u32,
+    mode: Option<&'static str>,
 }
 
 #[derive(Clone, Copy)]
@@ -31,7 +32,7 @@ impl SeenNode {
     fn of(state: &NodeState) -> SeenNode {
         let is_running = state.life == Life::Running;
         let refusal = if is_running { state.refusal() } else { Some(Refusal::Unreachable) };
-        SeenNode { refusal, session: state.link.session }
+        SeenNode { refusal, session: state.link.session, mode: state.mode }
     }
 }
 
@@ -42,6 +43,7 @@ impl Narrator {
         let node = |state: &NodeState| SeenNode {
             refusal: (!state.is_primary()).then_some(Refusal::Replica),
             session: state.link.session,
+            mode: None,
         };
         let client = SeenClient { node: Node::default(), refusal: None, refused_since: None };
         Narrator {
@@ -86,6 +88,9 @@ fn tell_of_node(state: &NodeState, before: SeenNode, sim: &mut SimState) {
     if now.session != before.session && state.link.is_online() {
         sim.trace_exchange(source.into(), node.into(), "Data");
         sim.record(|| Event::Synced { node, source, is_full: state.was_copied_in_full });
+    }
+    if let Some(words) = now.mode.filter(|_| now.mode != before.mode) {
+        sim.record(|| Event::Mode { node, words });
     }
     match now.refusal.map(Refusal::rule) {
         _ if now.refusal == before.refusal => {}

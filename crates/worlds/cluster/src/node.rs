@@ -35,6 +35,8 @@ pub(crate) struct NodeState {
     pub(crate) seal: Epoch,
     /// As a primary, how long it waits for replicas before it acknowledges a write; none while it may not.
     pub(crate) commit_wait: Option<Time>,
+    /// As a primary, its standby's words for how it acknowledges writes.
+    pub(crate) mode: Option<&'static str>,
     /// As a primary, how many replicas its write guard counts.
     pub(crate) replicas_in_touch: usize,
     /// As a primary, whether it needs a lease and has none.
@@ -101,6 +103,7 @@ impl NodeState {
             link,
             replicas_in_touch: 0,
             role_changes: 0,
+            mode: None,
             lacks_lease: false,
             client_session: 0,
             replica_session: 0,
