@@ -19,6 +19,23 @@ const WATCHERS: usize = 3;
 const NOTHING_BREAKS: &str = "nothing breaks";
 const SOMEONE_WINS: &str = "someone wins";
 
+/// A protocol whose states and messages stateright can compare. Any that has these traits is one.
+pub trait Explorable:
+    Protocol<Message: Ord + Hash + Sync + 'static> + Clone + Debug + PartialEq + Hash + Sync + 'static
+{
+}
+
+impl<P> Explorable for P where
+    P: Protocol<Message: Ord + Hash + Sync + 'static>
+        + Clone
+        + Debug
+        + PartialEq
+        + Hash
+        + Sync
+        + 'static
+{
+}
+
 /// How often each thing may happen in one behaviour, at each of the watchers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Bounds {
@@ -99,7 +116,7 @@ struct Cluster<P: Protocol> {
     invariants: Vec<(Invariant<P>, AtomicBool)>,
 }
 
-impl<P: Protocol<Message: Ord + 'static>> State<P, P::Message> {
+impl<P: Explorable> State<P, P::Message> {
     fn call(&mut self, me: Watcher, handler: impl FnOnce(&mut P, &mut Context<P::Message>)) {
         thread_local!(static SANDBOX: RefCell<Option<Box<dyn std::any::Any>>> = const { RefCell::new(None) });
         let effects = SANDBOX.with_borrow_mut(|sandbox| {
@@ -118,7 +135,7 @@ impl<P: Protocol<Message: Ord + 'static>> State<P, P::Message> {
     }
 }
 
-impl<P: Protocol<Message: Ord + 'static> + Clone + PartialEq> Model for Cluster<P> {
+impl<P: Explorable> Model for Cluster<P> {
     type State = State<P, P::Message>;
     type Action = (Watcher, Action<P::Message>);
 
@@ -209,7 +226,7 @@ impl<P: Protocol<Message: Ord + 'static> + Clone + PartialEq> Model for Cluster<
 
 type Steps<M> = Vec<(Watcher, Action<M>)>;
 
-impl<P: Protocol<Message: Ord + 'static> + Clone + PartialEq> Cluster<P> {
+impl<P: Explorable> Cluster<P> {
     /// The property that a state breaks, if any. Also notes what it reaches.
     fn judge(&self, state: &State<P, P::Message>) -> Option<&'static str> {
         if !state.wins.iter().is_sorted_by(|a, b| a.0 < b.0) {
@@ -275,16 +292,11 @@ impl<P: Protocol<Message: Ord + 'static> + Clone + PartialEq> Cluster<P> {
 /// or a state that breaks one of their invariants.
 ///
 /// Stale messages multiply the states, so those that `matters` rejects are lost for good.
-pub fn explore<P>(watchers: [P; WATCHERS], bounds: Bounds, matters: Filter<P>) -> Exploration
-where
-    P: Protocol<Message: Ord + Hash + Sync + 'static>
-        + Clone
-        + Debug
-        + PartialEq
-        + Hash
-        + Sync
-        + 'static,
-{
+pub fn explore<P: Explorable>(
+    watchers: [P; WATCHERS],
+    bounds: Bounds,
+    matters: Filter<P>,
+) -> Exploration {
     let invariants = P::invariants().into_iter().map(|own| (own, AtomicBool::new(false))).collect();
     let explored = Cluster { fresh: watchers, bounds, matters, invariants }
         .checker()
@@ -306,16 +318,7 @@ where
 }
 
 /// Whether [`explore`] finds three copies of `watcher` safe.
-pub fn is_safe_within<P>(watcher: P, bounds: Bounds, matters: Filter<P>) -> bool
-where
-    P: Protocol<Message: Ord + Hash + Sync + 'static>
-        + Clone
-        + Debug
-        + PartialEq
-        + Hash
-        + Sync
-        + 'static,
-{
+pub fn is_safe_within<P: Explorable>(watcher: P, bounds: Bounds, matters: Filter<P>) -> bool {
     let watchers = std::array::from_fn(|_| watcher.clone());
     matches!(explore(watchers, bounds, matters), Exploration::Safe { .. })
 }

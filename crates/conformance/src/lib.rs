@@ -18,7 +18,7 @@ use failsim_report::Markup;
 use failsim_standbys as _;
 
 pub use bugs::{Bug, assert_caught, caught_at, check_with};
-pub use exhaustive::{Bounds, Exploration, explore, is_safe_within};
+pub use exhaustive::{Bounds, Explorable, Exploration, explore, is_safe_within};
 pub use failsim_check::Property;
 
 /// Defines a test for each check of the suite, for the elector of this name.

@@ -5,6 +5,7 @@ mod context;
 mod control;
 mod disk;
 mod handlers;
+mod judge;
 mod packet;
 mod queue;
 mod runner;

@@ -5,13 +5,14 @@
 
 use super::context::Context;
 use super::handlers::Protocol;
+use super::judge::Judge;
 use super::packet::{Alarm, Body, Connection, Packet};
 use super::transport::Transport;
 use crate::command::{Command, Reply};
 use crate::elector::{Elector, Nodes};
 use crate::event::Event;
 use crate::ids::{Process, Set, Watcher};
-use crate::invariant::{Invariant, InvariantKind, States};
+use crate::invariant::InvariantKind;
 use crate::network::Life;
 use crate::random::{Purpose, Rng};
 use crate::state::SimState;
@@ -28,8 +29,7 @@ pub struct Runner<P: Protocol> {
     /// One such state for each watcher.
     fresh: Vec<P>,
     watchers: Vec<P>,
-    /// The invariants that this run has yet to break or reach, if it judges them.
-    open_invariants: Vec<Invariant<P>>,
+    judge: Judge<P>,
     purpose: Purpose,
     /// What the disks add to the protocol's own recovery bound.
     disk_allowance: Time,
@@ -62,7 +62,7 @@ impl<P: Protocol> Runner<P> {
         Runner {
             fresh: Set::first(watchers).iter().map(&make).collect(),
             make: Box::new(make),
-            open_invariants: Vec::new(),
+            judge: Judge::default(),
             rates: Vec::new(),
             watchers: Vec::new(),
             purpose,
@@ -109,26 +109,7 @@ impl<P: Protocol> Runner<P> {
             &mut self.watchers[me],
             &mut Context { me, via, sim, transport: &mut self.transport },
         );
-        if !self.open_invariants.is_empty() {
-            self.judge_invariants(sim);
-        }
-    }
-
-    #[cold]
-    fn judge_invariants(&mut self, sim: &mut SimState) {
-        let is_alive = |watcher: &Watcher| self.seen[*watcher].0.is_alive();
-        let states = States::new(
-            &self.watchers,
-            Set::first(self.watchers.len()).iter().filter(is_alive).collect(),
-        );
-        self.open_invariants.retain(|&Invariant { name, kind, holds }| {
-            match (kind, holds(&states)) {
-                (InvariantKind::Always, false) => sim.record(|| Event::InvariantBroken { name }),
-                (InvariantKind::Sometimes, true) => sim.record(|| Event::InvariantReached { name }),
-                _ => return true,
-            }
-            false
-        });
+        self.judge.look(&self.watchers, |watcher| self.seen[*watcher].0.is_alive(), sim);
     }
 
     /// Acts on the crashes, restarts and ends of pauses since it was last called.
@@ -147,12 +128,10 @@ impl<P: Protocol> Runner<P> {
 
     /// Judges the invariants only after `change`, which happens to all watchers at once.
     fn in_one_step(&mut self, sim: &mut SimState, change: impl FnOnce(&mut Self, &mut SimState)) {
-        let invariants = std::mem::take(&mut self.open_invariants);
+        let judge = std::mem::take(&mut self.judge);
         change(self, sim);
-        self.open_invariants = invariants;
-        if !self.open_invariants.is_empty() {
-            self.judge_invariants(sim);
-        }
+        self.judge = judge;
+        self.judge.look(&self.watchers, |watcher| self.seen[*watcher].0.is_alive(), sim);
     }
 
     fn apply_life_change(&mut self, index: usize, process: Process, sim: &mut SimState) {
@@ -374,8 +353,7 @@ impl<P: Protocol> Elector for Runner<P> {
         self.watchers.extend(watchers.clone().map(&self.make));
         self.rates.clear();
         self.rates.extend(watchers.map(|watcher| sim.host_clocks.rate(watcher.into())));
-        self.open_invariants =
-            if sim.trace.wants_invariants { P::invariants() } else { Vec::new() };
+        self.judge = Judge::new(P::invariants, sim);
         self.transport.reset(Rng::stream(seed, self.purpose), census);
         let servers = census.processes().take(census.watchers + census.nodes);
         self.seen.clear();

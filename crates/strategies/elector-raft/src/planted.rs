@@ -1,6 +1,6 @@
 //! Bugs planted in Raft, which the usual search must find.
 
-use failsim_conformance::Bug;
+use failsim_conformance::{Bug, check_with};
 use failsim_core::{Protocol, Target, Watcher};
 
 use crate::state::{Context, Entry, Message, Raft, Term};
@@ -23,10 +23,25 @@ fn an_invariant_catches_a_candidate_that_does_not_record_its_vote() {
     failsim_conformance::assert_caught::<Raft, DoesNotRecordItsOwnVote>();
 }
 
+struct Sound;
+
+impl Bug<Raft> for Sound {}
+
+/// With a lease every heartbeat adds an entry, so a leader that is cut off has a long and stale log.
 #[test]
-#[ignore = "the search misses it"]
+#[expect(clippy::print_stdout)]
 fn a_vote_for_a_log_that_is_only_as_long_is_caught() {
-    failsim_conformance::assert_caught::<Raft, ComparesLogsByLength>();
+    let [buggy, mut sound] =
+        [check_with::<Raft, ComparesLogsByLength>(), check_with::<Raft, Sound>()].map(
+            |mut check| {
+                check.document.set("elector.lease", "2s", "the test").unwrap();
+                check
+            },
+        );
+    let found = buggy.search(|_| {}).unwrap();
+    println!("ComparesLogsByLength: {} in {}", found.breach().unwrap(), found.schedules);
+    sound.seeds.count = found.schedules;
+    assert_eq!(sound.search(|_| {}).unwrap().breach(), None);
 }
 
 struct ForgetsItsVote;
