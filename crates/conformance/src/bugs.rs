@@ -170,6 +170,14 @@ impl<P: Protocol + Clone, B: Bug<P>> Protocol for Buggy<P, B> {
     fn on_order(&mut self, cx: &mut Context<P::Message>) {
         self.0.on_order(cx);
     }
+
+    fn on_handover_order(&mut self, cx: &mut Context<P::Message>) {
+        self.0.on_handover_order(cx);
+    }
+
+    fn on_reset_order(&mut self, cx: &mut Context<P::Message>) {
+        self.0.on_reset_order(cx);
+    }
 }
 
 /// The usual check of the protocol `P`, with the bug `B` planted in it. Clocks drift no more than

@@ -30,6 +30,20 @@ pub enum Command {
     /// Be promoted or follow as this view says, however old it is, and close the connections of
     /// all other watchers and clients. There is no answer.
     Impose(View),
+    /// As the primary, hold writes until the view's primary has them all, and then swap roles with
+    /// it. Writes stay held until this view is adopted or imposed, or the time is over. There is no answer.
+    HandOver(View, Time),
+}
+
+/// What an operator can ask of a watcher.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Instruction {
+    /// Fail over, without an election and without telling the primary.
+    FailOver,
+    /// Have the primary hand over to a replica.
+    HandOver,
+    /// Forget the replicas and peers that it has discovered.
+    Reset,
 }
 
 /// What a node answers.
@@ -37,6 +51,8 @@ pub enum Command {
 pub enum Reply {
     /// It is alive.
     Pong,
+    /// It is alive, and still loading its data.
+    Loading,
     /// It has passed a published message on.
     Done,
     /// What it knows of itself.

@@ -6,7 +6,7 @@ use std::fmt::Debug;
 use crate::command::{Epoch, View};
 use crate::detector::Target;
 use crate::ids::{Client, Node, Process, Watcher};
-use crate::network::Life;
+use crate::network::{Activity, Life};
 use crate::outcome::{Loss, Reconciled};
 use crate::time::Time;
 
@@ -97,6 +97,8 @@ pub enum Event {
     Unblocked { watcher: Watcher },
     /// An operator told a watcher to fail over.
     Ordered { watcher: Watcher },
+    /// An operator told a watcher to forget its replicas and peers.
+    Reset { watcher: Watcher },
     /// A watcher began a failover.
     Begun { watcher: Watcher },
     /// A watcher asked for votes, before any failover had to begin.
@@ -117,6 +119,8 @@ pub enum Event {
     Promoted { view: View },
     /// A primary became a replica.
     Demoted { node: Node },
+    /// A source dropped a replica's link, since too much was queued for it.
+    Overflowed { node: Node, source: Node },
     /// A watcher began to tell clients of another primary.
     Advertised { watcher: Watcher, view: View },
 
@@ -127,6 +131,14 @@ pub enum Event {
     Drifted { process: Process, parts_per_million: i64, began: bool },
     /// A process stopped, or went on.
     Became { process: Process, life: Life },
+    /// A process was told to shut down.
+    Stopping { process: Process },
+    /// A running node turned to something else.
+    Busy { node: Node, activity: Activity },
+    /// A node that starts again was set to follow another, or itself as the primary.
+    Configured { node: Node, source: Node },
+    /// A node came back at an address that no watcher knows, or a watcher learned of that address.
+    Moved { node: Node, is_known: bool },
     /// In a world without nodes, something happened to the primary. The words follow "the primary".
     Role { words: &'static str },
     /// A node began to accept writes.

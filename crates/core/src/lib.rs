@@ -42,18 +42,20 @@ mod state;
 mod registry;
 mod scenario;
 
-pub use command::{Command, Epoch, Reply, Status, Uplink, View};
+pub use command::{Command, Epoch, Instruction, Reply, Status, Uplink, View};
 pub use detector::{Detector, ExtraProbe, Outbox, Pace, Probe, Probes, Target};
 pub use distribution::Distribution;
 pub use elector::{Elector, Nodes};
 pub use engine::{SimParts, Simulator, World};
 pub use event::{Event, Harm, Journal, Message, Observer};
-pub use faults::{CheckedFault, FaultKind, FaultSchedule, FaultSettings};
+pub use faults::{CheckedFault, FaultKind, FaultSchedule, FaultSettings, Order};
 pub use host_clocks::HostClocks;
 pub use ids::{Client, Id, MAX_MEMBERS, Members, Node, Process, Set, Watcher, majority};
 pub use invariant::{Invariant, InvariantKind, States};
 pub use layout::{Census, ClockError, Layout, check_drift, check_watchers, watcher_or_node_named};
-pub use network::{Life, LinkSettings, Network, NetworkSettings, Path, Retry, TimerWheel};
+pub use network::{
+    Activity, Life, LinkSettings, LossyLink, Network, NetworkSettings, Path, Retry, TimerWheel,
+};
 pub use outcome::{Cause, ClientOutcome, IdleFault, Loss, Outcome, Reconciled, WriteTotals};
 pub use problem::{Place, Problem, ScenarioError, Synonym, ensure};
 pub use protocol::{Connection, Context, Disk, Effects, Protocol, Runner, Sandbox, Timer};

@@ -118,10 +118,20 @@ pub struct Resync {
     pub full_sync_delay: Time,
     /// How long a link may be silent before the replica drops it.
     pub link_timeout: Time,
+    /// A primary drops a link once this many bytes are queued for it.
+    pub buffer_limit: u64,
+    /// It does so too once this many have been queued for this long.
+    pub soft_buffer_limit: (u64, Time),
 }
 
 impl Default for Resync {
     fn default() -> Self {
-        Resync { backlog: u64::MAX, full_sync_delay: Time::ZERO, link_timeout: Time::secs(60) }
+        Resync {
+            backlog: u64::MAX,
+            full_sync_delay: Time::ZERO,
+            link_timeout: Time::secs(60),
+            buffer_limit: u64::MAX,
+            soft_buffer_limit: (u64::MAX, Time::ZERO),
+        }
     }
 }

@@ -23,7 +23,7 @@ pub const GENERAL: &[Builtin] =
 
 const LONG: &[Builtin] = builtins!["year",];
 
-/// Scenarios after public reports of what went wrong with Sentinel, and then with Raft.
+/// Scenarios after public reports of what went wrong with Sentinel, and then with other systems.
 const INCIDENTS: &[Builtin] = builtins![
     "split-brain",
     "planned-failover",
@@ -33,10 +33,13 @@ const INCIDENTS: &[Builtin] = builtins![
     "dead-sentinels",
     "split-vote",
     "late-sentinels",
+    "all-replicas",
+    "reset",
     "tilt",
     "slow-script",
     "hung-client",
     "guarded-promotion",
+    "wrong-file",
     "stranded-writes",
     "partial-partition",
 ];

@@ -121,16 +121,18 @@ fn a_replica_resumes_within_its_backlog_and_needs_a_full_copy_beyond_it() {
         ("standby.lag", "2s"),
         ("write_guard.min_replicas", "1"),
     ];
-    for (backlog, unavailable) in [("201kB", 2000), ("199kB", 5000)] {
+    // It is down for 2 s, and loads for 1.2 s. A copy takes 3 s, and counts from before its own load.
+    for (backlog, unavailable) in [("201kB", 3200), ("199kB", 6200)] {
         let settings = [&stale[..], &[("standby.backlog", backlog)]].concat();
         assert_eq!(millis(runs(&[away], &settings)[0].0.unavailable), unavailable);
     }
 }
 
 #[test]
-fn a_paused_replica_keeps_what_fits_in_its_socket() {
+fn a_paused_replica_keeps_what_fits_in_the_sockets() {
     let pause = "{ kind = 'pause', target = 'node-2', at = '3s', lasts = '5s' }";
-    for (write_size, lost) in [("64B", 0), ("128B", 2000 - 1024)] {
+    // The two sockets hold 4,224 KiB of the 2,000 writes before the crash.
+    for (write_size, lost) in [("2KiB", 0), ("4KiB", 2000 - 1056)] {
         let settings = [("cluster.replicas", "1"), ("cluster.write_size", write_size)];
         assert_eq!(runs(&[pause, CRASH], &settings)[0].1.lost(), lost);
     }
@@ -261,8 +263,8 @@ fn a_full_copy_is_on_disk_and_waits_for_a_stalled_source() {
     let join = "{ kind = 'join', target = 'node-2', at = '1s' }";
     let stall = "{ kind = 'pause', target = 'node-1', at = '2s', lasts = '500ms' }";
     let both_die = [CRASH, "{ kind = 'crash', target = 'node-2', at = '5s', lasts = '100ms' }"];
-    // The copy takes 2 s and is held up for 0.5 s. What follows it, from 3.5 s on, is not on disk.
-    assert_eq!(runs(&[&[join, stall], &both_die[..]].concat(), &settings)[0].1.lost(), 1500);
+    // The copy has the data of its start, at 1 s. Of the 4 s that follow, the stall had no writes.
+    assert_eq!(runs(&[&[join, stall], &both_die[..]].concat(), &settings)[0].1.lost(), 3500);
 }
 
 #[test]
@@ -284,6 +286,7 @@ fn a_primary_drops_a_replica_that_is_paused_for_too_long() {
             ("cluster.replicas", "1"),
             ("write_guard", "{ min_replicas = 1, max_lag = '4s' }"),
             ("cluster.data_size", "500MB"),
+            ("cluster.write_size", "4kB"),
             ("standby.backlog", "1kB"),
             ("standby.link_timeout", timeout),
         ];

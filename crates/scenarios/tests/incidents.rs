@@ -190,6 +190,61 @@ fn late_sentinels() {
 }
 
 #[test]
+fn all_replicas() {
+    // A primary is down once it has claimed to be a replica for down-after and two INFO periods.
+    for run in runs("all-replicas", &[]) {
+        within(run.steps("+sdown")[0] - 5.5, 21.5..32.0);
+        assert!(
+            run.promoted().is_empty() && !run.steps("-failover-abort-no-good-slave").is_empty()
+        );
+        assert!(!run.outcome.recovered);
+    }
+    for run in unsplit(runs("all-replicas", &[("detector.down_after", "5s")])) {
+        within(run.outage(), 25.5..38.0);
+    }
+    for run in runs("all-replicas", &[("faults.0.follows", "primary")]) {
+        within(run.outage(), 0.5..0.6);
+    }
+}
+
+#[test]
+fn reset() {
+    let (stuck, lucky): (Vec<_>, Vec<_>) =
+        runs("reset", &[]).into_iter().partition(|run| !run.outcome.recovered);
+    // Each Sentinel has had its next INFO in time with a chance of 4 in 10, so none with 0.6^3 = 22%.
+    assert!((3..=20).contains(&stuck.len()), "{} of 40 runs never recover", stuck.len());
+    assert!(lucky.iter().all(|run| run.outage() > 30.0));
+    for run in stuck {
+        within(run.steps("+odown")[0] - 9.0, 30.0..32.5);
+        let mut tries = run.steps("+try-failover");
+        tries.dedup_by(|later, earlier| *later - *earlier < 2.0);
+        assert!(run.promoted().is_empty() && tries.len() == 4);
+        tries.windows(2).for_each(|pair| within(pair[1] - pair[0], 360.0..361.2));
+    }
+    unsplit(runs("reset", &[("faults.1.at", "20s")]))
+        .iter()
+        .for_each(|run| within(run.outage(), 30.0..33.0));
+    // With no node to carry their hellos, Sentinels that are reset do not even find each other.
+    for run in runs("reset", &[("faults.0.at", "10s")]) {
+        assert!(run.steps("+sdown").len() == 3 && run.steps("+odown").is_empty());
+    }
+}
+
+#[test]
+fn wrong_file() {
+    let copies =
+        |run: &Run| run.times(|event| matches!(event, Event::Synced { is_full: true, .. }));
+    for run in runs("wrong-file", &[]) {
+        let copies = copies(&run);
+        assert!(copies.len() == 2 && copies[1] - copies[0] < 5.0);
+        assert!(run.promoted().is_empty() && !run.outcome.recovered);
+    }
+    for run in runs("wrong-file", &[("faults.1.follows", "node-1")]) {
+        assert!(run.outcome.recovered && run.totals.emptied);
+    }
+}
+
+#[test]
 fn tilt() {
     unsplit(runs("tilt", &[])).iter().for_each(|run| within(run.outage(), 30.0..32.5));
     unsplit(runs("tilt", &[("faults.0.lasts", "1800ms")]))
@@ -246,7 +301,7 @@ fn guarded_promotion() {
     // The preferred replica is behind the other, which then needs 5 s of delay and 20 s of copying.
     let behind = [
         ("cluster.priorities", "[1, 1, 2]"),
-        ("network.links", "{ from = 'node-1', to = 'node-2', latency = '30ms' }"),
+        ("faults.1", "{ kind = 'cut', from = 'node-1', to = 'node-2', at = '4900ms' }"),
     ];
     unsplit(runs("guarded-promotion", &behind))
         .iter()

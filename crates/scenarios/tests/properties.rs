@@ -41,6 +41,7 @@ fn fault() -> impl Strategy<Value = String> {
     let kind = select(vec![
         "kind = 'crash'",
         "kind = 'power-off'",
+        "kind = 'shutdown'",
         "kind = 'pause'",
         "kind = 'partition'",
         "kind = 'slow', latency = '0..2s'",
@@ -56,7 +57,11 @@ fn fault() -> impl Strategy<Value = String> {
     prop_oneof![
         8 => (kind, target, when).prop_map(|(kind, target, when)| format!("{{ {kind}, target = '{target}', {when} }}")),
         1 => Just("{ kind = 'cut', from = 'any-host', to = 'any-host', every = '5s', lasts = '8s' }".into()),
-        1 => Just("{ kind = 'manual-failover', every = '15s' }".into()),
+        2 => select(vec!["", ", pause_writes = '4s'", ", coordinated = true"])
+            .prop_map(|how| format!("{{ kind = 'manual-failover', every = '15s'{how} }}")),
+        2 => select(vec!["", ", follows = 'primary'", ", follows = 'node-1'", ", new_address = true"])
+            .prop_map(|how| format!("{{ kind = 'rolling-restart', at = '0..9s', lasts = '1ms..4s'{how} }}")),
+        1 => Just("{ kind = 'reset', every = '15s' }".into()),
         1 => Just("{ kind = 'join', target = 'host-2', at = '0..30s' }".into()),
     ]
 }
@@ -69,6 +74,7 @@ prop_compose! {
         latency in select(vec!["0", "1ms", "0..80ms", "lognormal(1ms, 300ms)"]),
         (loss, guard) in (select(vec![0.0, 0.05]), 0..2),
         rate in select(vec![0.3, 100.0, 1e7]),
+        size in select(vec!["1MB", "400MB"]),
         behind in select(vec![9, 90]),
         faults in prop::collection::vec(fault(), 0..6),
     ) -> String {
@@ -78,7 +84,7 @@ prop_compose! {
              reconciler = '{reconciler}'
              workload = {{ keys = 30, deletes = 0.3 }}
              clocks = [{{ host = 'host-2', behind = '{behind}s' }}]
-             cluster = {{ replicas = {replicas}, watchers = {watchers}, persistence = '{persistence}', snapshot_interval = '7s' }}
+             cluster = {{ replicas = {replicas}, watchers = {watchers}, persistence = '{persistence}', snapshot_interval = '7s', data_size = '{size}' }}
              network = {{ latency = '{latency}', loss = {loss}, duplication = {loss} }}
              write_guard = {{ min_replicas = {guard}, max_lag = '2s' }}
              clients = [{{ writes_per_second = {rate} }}, {{ kind = 'pinned', host = 'host-1' }}, {{ kind = 'reconnecting' }}]
@@ -115,7 +121,8 @@ proptest! {
         let totals = outcome.write_totals.unwrap_or_default();
         let has_promoted = journal.iter().any(|(_, event)| matches!(event, Event::Promoted { .. }));
         prop_assert!(has_promoted || totals.unreplicated + totals.split == 0);
-        prop_assert!(text.contains("crash") || text.contains("power-off") || totals.wiped == 0);
+        let stops = ["crash", "power-off", "shutdown", "rolling-restart"];
+        prop_assert!(stops.iter().any(|kind| text.contains(kind)) || totals.wiped == 0);
         prop_assert!(text.contains("lww-wall") || totals.reconciled.undone == 0);
     }
 }

@@ -111,7 +111,7 @@ fn only_redis_forgets_its_history_in_a_restart_from_a_log() {
     // The one replica is needed for every write, so writes wait until it has caught up.
     let outages = |database: &str| {
         let keys = format!(
-            "cluster = {{ database = '{database}', replicas = 1 }}
+            "cluster = {{ database = '{database}', replicas = 1, load_time = 0 }}
              write_guard.min_replicas = 1
              faults = [{{ kind = 'crash', target = 'node-2', at = '5s', lasts = '1s' }}]"
         );

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::distribution::Distribution;
-use crate::ids::Process;
+use crate::ids::{Node, Process, Set};
 use crate::network::{Life, Link, Network};
 use crate::random::Probability;
 use crate::selector::Pairs;
@@ -44,16 +44,20 @@ pub(super) struct InForce {
     begun: u64,
     /// Each effect only once, with its latest end, so that many equal faults cost as much as one.
     effects: Vec<(Effect, Time)>,
+    /// The nodes whose address no watcher or client knows.
+    hidden: Set<Node>,
 }
 
 impl InForce {
     pub(super) fn new(healthy: Network, down: Vec<Process>) -> InForce {
-        InForce { healthy, down, endings: BTreeMap::new(), begun: 0, effects: Vec::new() }
+        let (endings, effects) = (BTreeMap::new(), Vec::new());
+        InForce { healthy, down, endings, begun: 0, effects, hidden: Set::EMPTY }
     }
 
     pub(super) fn clear(&mut self, network: &mut Network) {
         self.endings.clear();
         self.effects.clear();
+        self.hidden = Set::EMPTY;
         self.recompute_lives(network);
         self.recompute_links(network);
         self.recompute_drifts(network);
@@ -67,6 +71,12 @@ impl InForce {
         self.recompute(&effect, network);
         self.endings.insert((ends, self.begun), (index, effect));
         self.begun += 1;
+    }
+
+    pub(super) fn hide(&mut self, nodes: Set<Node>, network: &mut Network) {
+        if std::mem::replace(&mut self.hidden, nodes) != nodes {
+            self.recompute_links(network);
+        }
     }
 
     pub(super) fn next_end(&self) -> Time {
@@ -160,6 +170,10 @@ impl InForce {
 
     fn recompute_links(&self, network: &mut Network) {
         network.restore_links(&self.healthy);
+        for node in self.hidden {
+            let callers = network.census().processes().filter(|p| !matches!(p, Process::Node(_)));
+            callers.for_each(|caller| network.change_link(caller, node.into(), Link::cut));
+        }
         for (effect, _) in &self.effects {
             if let Effect::Damage(damage, pairs) = effect {
                 for &(from, to) in pairs {

@@ -4,8 +4,11 @@
 //! Two runs of one seed therefore meet the same faults, whatever their strategies.
 
 mod in_force;
+mod order;
+mod orderly;
 mod schedule;
 mod settings;
 
+pub use order::Order;
 pub use schedule::FaultSchedule;
 pub use settings::{CheckedFault, FaultKind, FaultSettings};

@@ -5,10 +5,13 @@ use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 use super::in_force::{Damage, Effect, InForce};
+use super::order::Order;
+use super::orderly::{OrderlyStop, Progress, nodes_among};
 use super::settings::{Action, CheckedFault};
+use crate::command::Instruction;
 use crate::distribution::Distribution;
 use crate::event::{Event, Harm};
-use crate::ids::{Node, Process, Watcher};
+use crate::ids::{Node, Process, Set};
 use crate::layout::Layout;
 use crate::network::{Life, Network};
 use crate::outcome::IdleFault;
@@ -24,6 +27,10 @@ pub struct FaultSchedule {
     streams: Vec<Rng>,
     upcoming: BinaryHeap<Reverse<(Time, usize)>>,
     in_force: InForce,
+    stops: Vec<OrderlyStop>,
+    progress: Progress,
+    /// When that progress lets a stop go on.
+    stops_due: Time,
     idle: Vec<IdleFault>,
 }
 
@@ -41,6 +48,9 @@ impl FaultSchedule {
             streams: Vec::new(),
             upcoming: BinaryHeap::new(),
             in_force: InForce::new(healthy, down),
+            stops: Vec::new(),
+            progress: Progress::default(),
+            stops_due: Time::NEVER,
             idle: Vec::new(),
         }
     }
@@ -51,6 +61,8 @@ impl FaultSchedule {
         self.upcoming.clear();
         self.in_force.clear(network);
         self.idle.clear();
+        self.stops.clear();
+        (self.progress, self.stops_due) = (Progress::default(), Time::NEVER);
         for (index, fault) in self.entries.clone().iter().enumerate() {
             self.streams.push(Rng::stream(seed, Purpose::fault(index)));
             let at = fault.at.sample(self.streams[index].bits() as u32);
@@ -68,7 +80,31 @@ impl FaultSchedule {
     /// When a fault next begins or ends.
     pub fn due(&self) -> Time {
         let start = self.upcoming.peek().map_or(Time::NEVER, |Reverse((at, _))| *at);
-        start.min(self.next_end())
+        start.min(self.next_end()).min(self.stops_due)
+    }
+
+    /// Whether no fault is left to begin or end, however the nodes behave.
+    pub fn is_over(&self) -> bool {
+        self.due() == Time::NEVER && self.stops.iter().all(OrderlyStop::is_final)
+    }
+
+    /// Notes that a node which was told to [shut down](Order::Shutdown) has exited, or is dead anyway.
+    pub fn exited(&mut self, node: Node, now: Time) {
+        self.progress.exited.insert(node);
+        self.stops_due = now;
+    }
+
+    /// Notes which nodes are ready: running, with their data loaded, and in step if they are replicas.
+    pub fn set_ready(&mut self, ready: Set<Node>, now: Time) {
+        self.progress.ready = ready;
+        if self.stops.iter().any(|stop| stop.may_take_next_step(now, ready)) {
+            self.stops_due = now;
+        }
+    }
+
+    /// Makes these nodes, and no others, silent to the watchers and clients that call them.
+    pub fn hide(&mut self, nodes: Set<Node>, network: &mut Network) {
+        self.in_force.hide(nodes, network);
     }
 
     /// When a fault next ends.
@@ -76,28 +112,49 @@ impl FaultSchedule {
         self.in_force.next_end()
     }
 
-    /// Ends and begins what is due. Returns the watchers that are told to fail over.
+    /// Ends and begins what is due. Returns what is left for the world to do.
     pub fn apply(
         &mut self,
         now: Time,
         primary: Node,
         network: &mut Network,
         trace: &mut Trace,
-    ) -> Vec<Watcher> {
+    ) -> Vec<Order> {
+        let mut orders = Vec::new();
         while let Some((index, effect)) = self.in_force.end_one(now, network) {
-            trace.record(now, || Event::FaultEnded { index });
+            let CheckedFault { action, follows, has_new_address, .. } = &self.entries[index];
+            if !matches!(action, Action::Shutdown(_)) {
+                trace.record(now, || Event::FaultEnded { index });
+            }
             trace_effect(&effect, false, now, trace);
+            if let Effect::Stop(_, processes) = effect {
+                for node in nodes_among(&processes) {
+                    orders.extend(follows.map(|source| Order::Follow(node, source)));
+                    orders.extend(has_new_address.then_some(Order::Move(node)));
+                }
+            }
         }
-        let mut ordered = Vec::new();
         while let Some(&Reverse((at, index))) = self.upcoming.peek()
             && at <= now
         {
             self.upcoming.pop();
             trace.record(now, || Event::FaultBegan { index });
-            ordered.extend(self.begin(index, now, primary, network, trace));
+            orders.extend(self.begin(index, now, primary, network, trace));
             self.continue_series(index, now);
         }
-        ordered
+        for stop in &mut self.stops {
+            let told = stop.advance(now, self.progress, (&mut self.in_force, network));
+            orders.extend(nodes_among(&told).iter().map(Order::Shutdown));
+            if trace.is_full() {
+                told.into_iter()
+                    .for_each(|process| trace.record(now, || Event::Stopping { process }));
+            }
+        }
+        for OrderlyStop { index, .. } in self.stops.extract_if(.., |stop| stop.is_over(now)) {
+            trace.record(now, || Event::FaultEnded { index });
+        }
+        (self.progress.exited, self.stops_due) = (Set::EMPTY, Time::NEVER);
+        orders
     }
 
     /// The scripted faults that have had no effect, now that the run is over.
@@ -123,11 +180,13 @@ impl FaultSchedule {
         primary: Node,
         network: &mut Network,
         trace: &mut Trace,
-    ) -> Option<Watcher> {
+    ) -> Vec<Order> {
         let (fault, rng) = (&self.entries[index], &mut self.streams[index]);
-        let lasts = fault.lasts.get(rng.below(fault.lasts.len() as u64) as usize);
-        let lasts = lasts.map(|lasts| lasts.sample(rng.bits() as u32).max(Time::micros(1)));
-        let ends = lasts.map_or(Time::NEVER, |lasts| now + lasts);
+        let draw_length = |rng: &mut Rng| {
+            let lasts = fault.lasts.get(rng.below(fault.lasts.len() as u64) as usize);
+            lasts.map_or(Time::NEVER, |lasts| lasts.sample(rng.bits() as u32).max(Time::micros(1)))
+        };
+        let ends = (now + draw_length(rng)).min(Time::NEVER);
         let roles = &mut Roles { layout: &self.layout, primary, rng };
         let (effect, why_idle) = match &fault.action {
             Action::Stop(life, group) => {
@@ -141,14 +200,28 @@ impl FaultSchedule {
                 Effect::Drift(*drift, group.resolve(roles)),
                 "its target's clock drifted as much already",
             ),
-            Action::Failover(group) => {
-                let processes = group.resolve(roles);
-                let mut running = network.running_watchers().iter();
-                let watcher = running.find(|&watcher| processes.contains(&watcher.into()));
-                if watcher.is_none() {
-                    self.note_idle(index, "its watcher was not running");
+            Action::Shutdown(groups) => {
+                let turns = match groups[..] {
+                    [] => hosts_of_nodes(&self.layout, primary),
+                    _ => groups.iter().map(|group| group.resolve(roles)).collect(),
+                };
+                let matters =
+                    self.in_force.would_matter(&Effect::Stop(Life::Crashed, turns.concat()), ends);
+                let steps = turns.into_iter().map(|processes| (processes, draw_length(rng)));
+                self.stops.push(OrderlyStop::new(index, steps.collect()));
+                if !matters {
+                    self.note_idle(index, "its target was already down");
                 }
-                return watcher;
+                return Vec::new();
+            }
+            &Action::Failover(ref group, instruction, pause) => {
+                let orders = instruct(&group.resolve(roles), instruction, network).take(1);
+                let pause = pause.map(|lasts| Order::HoldWrites(primary, lasts));
+                return self.unless_idle(index, orders.chain(pause).collect());
+            }
+            Action::Reset(group) => {
+                let orders = instruct(&group.resolve(roles), Instruction::Reset, network).collect();
+                return self.unless_idle(index, orders);
             }
         };
         if !self.in_force.would_matter(&effect, ends) {
@@ -156,7 +229,14 @@ impl FaultSchedule {
         }
         trace_effect(&effect, true, now, trace);
         self.in_force.add(index, effect, ends, network);
-        None
+        Vec::new()
+    }
+
+    fn unless_idle(&mut self, index: usize, orders: Vec<Order>) -> Vec<Order> {
+        if orders.is_empty() {
+            self.note_idle(index, "its watcher was not running");
+        }
+        orders
     }
 
     fn note_idle(&mut self, index: usize, reason: &'static str) {
@@ -164,6 +244,28 @@ impl FaultSchedule {
             self.idle.push(IdleFault { index, reason });
         }
     }
+}
+
+/// An order for each running watcher among `processes`.
+fn instruct(
+    processes: &[Process],
+    instruction: Instruction,
+    network: &Network,
+) -> impl Iterator<Item = Order> + use<> {
+    let running = network.running_watchers().iter();
+    let watchers: Set<_> = running.filter(|&watcher| processes.contains(&watcher.into())).collect();
+    watchers.iter().map(move |watcher| Order::Instruct(watcher, instruction))
+}
+
+/// The processes on each host that has a node: from the last node to the first, as Kubernetes goes
+/// through a StatefulSet, but with the primary's host at the end.
+fn hosts_of_nodes(layout: &Layout, primary: Node) -> Vec<Vec<Process>> {
+    let mut hosts = vec![layout.host(primary.into())];
+    for node in Set::<Node>::first(layout.census().nodes) {
+        let host = layout.host(node.into());
+        hosts.extend((!hosts.contains(&host)).then_some(host));
+    }
+    hosts.into_iter().rev().map(|host| layout.on_host(host)).collect()
 }
 
 /// Tells a full trace that some links are damaged or some clocks drift from `now` on, or no longer do.

@@ -4,9 +4,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::in_force::Damage;
+use super::orderly::nodes_among;
+use crate::command::Instruction;
 use crate::distribution::Distribution;
 use crate::ids::{Node, Process};
-use crate::layout::{Layout, check_drift};
+use crate::layout::{Layout, check_drift, watcher_or_node_named};
 use crate::network::Life;
 use crate::problem::{Problem, ensure};
 use crate::random::Probability;
@@ -26,6 +28,11 @@ pub enum FaultKind {
     Crash,
     /// The same, but silent, and what was not synced is lost.
     PowerOff,
+    /// Stops in an orderly way: a node waits for its replicas and saves. `lasts` counts from its exit.
+    Shutdown,
+    /// Shuts each target down in turn for `lasts`, once the one before is ready again. By default
+    /// the host of each node, with the primary's last.
+    RollingRestart,
     /// Freezes. What is sent to it waits.
     Pause,
     /// Drops what crosses between the sides.
@@ -40,6 +47,8 @@ pub enum FaultKind {
     Join,
     /// Fails over without an election.
     ManualFailover,
+    /// Makes watchers, by default all, forget the replicas and peers that they have discovered.
+    Reset,
     /// Makes the timers of some processes run fast or slow.
     Drift,
 }
@@ -78,6 +87,15 @@ pub struct FaultSettings {
     pub loss: Option<Probability>,
     /// How much too fast a `drift` fault makes a clock run: 0.01 is 1% fast, and -0.01 is 1% slow.
     pub drift: Option<f64>,
+    /// Whom a node follows when it starts again: a node, or `primary`. If it is `node-1`, that node
+    /// itself starts as a primary. By default a node keeps its role.
+    pub follows: Option<Selector>,
+    /// Whether a node starts again at an address that nobody knows.
+    pub new_address: Option<bool>,
+    /// For how long the primary is told to hold writes, just before a `manual-failover`.
+    pub pause_writes: Option<Time>,
+    /// Whether the primary itself hands over in a `manual-failover`, once its successor has every write.
+    pub coordinated: Option<bool>,
 }
 
 /// One checked entry of a scenario's faults.
@@ -90,13 +108,20 @@ pub struct CheckedFault {
     pub(super) until: Time,
     /// One of these is drawn. With none, the fault is permanent.
     pub(super) lasts: Vec<Distribution>,
+    /// Whom its nodes follow when they are back: this node, or else the primary of that time.
+    pub(super) follows: Option<Option<Node>>,
+    pub(super) has_new_address: bool,
 }
 
 #[derive(Clone, Debug)]
 pub(super) enum Action {
     Stop(Life, Group),
     Damage(Damage, Ends),
-    Failover(Group),
+    /// Each group in turn. With none, the host of each node.
+    Shutdown(Vec<Group>),
+    /// The first running watcher is instructed, after the primary has been told to hold writes.
+    Failover(Group, Instruction, Option<Time>),
+    Reset(Group),
     Drift(f64, Group),
 }
 
@@ -124,6 +149,10 @@ impl FaultSettings {
             latency: None,
             loss: None,
             drift: None,
+            follows: None,
+            new_address: None,
+            pause_writes: None,
+            coordinated: None,
         }
     }
 
@@ -133,12 +162,11 @@ impl FaultSettings {
     /// Names the key that is wrong.
     pub fn build(&self, layout: &Layout, duration: Time) -> Result<CheckedFault, Problem> {
         self.check_timing(duration)?;
-        let (slow, lossy) = (self.kind == FaultKind::Slow, self.kind == FaultKind::Lossy);
-        ensure(slow || self.latency.is_none(), "latency", "only a `slow` fault has a latency")?;
-        ensure(lossy || self.loss.is_none(), "loss", "only a `lossy` fault has a loss")?;
-        let drifts = self.kind == FaultKind::Drift;
-        ensure(drifts || self.drift.is_none(), "drift", "only a `drift` fault has a drift")?;
+        self.check_keys_of_kind()?;
         let action = match self.kind {
+            FaultKind::Shutdown => Action::Shutdown(vec![self.processes(layout)?]),
+            FaultKind::RollingRestart => Action::Shutdown(self.turns(layout)?),
+            FaultKind::Reset => Action::Reset(self.operators(layout)?),
             FaultKind::Drift => {
                 let drift = self.drift.ok_or_else(|| Problem::missing("drift"))?;
                 check_drift(drift)?;
@@ -162,7 +190,12 @@ impl FaultSettings {
                 let loss = self.loss.ok_or_else(|| Problem::missing("loss"))?;
                 Action::Damage(Damage::Loss(loss), self.links(layout)?)
             }
-            FaultKind::ManualFailover => Action::Failover(self.operators(layout)?),
+            FaultKind::ManualFailover => {
+                let is_coordinated = self.coordinated == Some(true);
+                let instruction =
+                    if is_coordinated { Instruction::HandOver } else { Instruction::FailOver };
+                Action::Failover(self.operators(layout)?, instruction, self.pause_writes)
+            }
         };
         Ok(CheckedFault {
             action,
@@ -170,7 +203,61 @@ impl FaultSettings {
             every: self.every,
             until: self.until.unwrap_or(Time::NEVER),
             lasts: self.lasts.clone(),
+            follows: self.source(layout).map_err(|problem| problem.under("follows"))?,
+            has_new_address: self.new_address == Some(true),
         })
+    }
+
+    /// Refuses the keys that belong to another kind.
+    fn check_keys_of_kind(&self) -> Result<(), Problem> {
+        use FaultKind::{
+            Crash, Drift, Lossy, ManualFailover, PowerOff, RollingRestart, Shutdown, Slow,
+        };
+        let restarts = matches!(self.kind, Crash | PowerOff | Shutdown | RollingRestart)
+            && !self.lasts.is_empty();
+        let needs_restart = "is about a restart, so it needs `lasts`, and a kind that stops a node";
+        let (is_manual, needs_manual) =
+            (self.kind == ManualFailover, "only a `manual-failover` has this");
+        let keys = [
+            (
+                "latency",
+                self.latency.is_some(),
+                self.kind == Slow,
+                "only a `slow` fault has a latency",
+            ),
+            ("loss", self.loss.is_some(), self.kind == Lossy, "only a `lossy` fault has a loss"),
+            ("drift", self.drift.is_some(), self.kind == Drift, "only a `drift` fault has a drift"),
+            ("follows", self.follows.is_some(), restarts, needs_restart),
+            ("new_address", self.new_address.is_some(), restarts, needs_restart),
+            ("pause_writes", self.pause_writes.is_some(), is_manual, needs_manual),
+            ("coordinated", self.coordinated.is_some(), is_manual, needs_manual),
+        ];
+        keys.into_iter()
+            .try_for_each(|(key, is_given, fits, why)| ensure(fits || !is_given, key, why))
+    }
+
+    fn source(&self, layout: &Layout) -> Result<Option<Option<Node>>, Problem> {
+        let name = match &self.follows {
+            None => return Ok(None),
+            Some(Selector::Primary) => return Ok(Some(None)),
+            Some(other) => String::from(other.clone()),
+        };
+        let source = watcher_or_node_named(&name, 0, layout.census().nodes)?;
+        let is_struck = self.target.is_empty()
+            || self.processes(layout).is_ok_and(|group| group.fixed().contains(&source));
+        let remedy = "this fault stops that node too, and only node-1 can start as a primary; \
+                      name another, or `primary`";
+        ensure(!is_struck || source == Node::default().into(), "", remedy)?;
+        Ok(Some(nodes_among(&[source]).iter().next()))
+    }
+
+    /// The targets of a rolling restart, one by one.
+    fn turns(&self, layout: &Layout) -> Result<Vec<Group>, Problem> {
+        ensure(!self.lasts.is_empty(), "", "say with `lasts` how long each target stays down")?;
+        if !self.target.is_empty() || self.names_links() {
+            self.processes(layout)?;
+        }
+        self.target.chunks(1).map(|target| Group::read(target, layout)).collect()
     }
 
     fn check_timing(&self, duration: Time) -> Result<(), Problem> {
@@ -178,7 +265,8 @@ impl FaultSettings {
         let share =
             |lasts: &Distribution| lasts.mean().as_micros() as f64 / self.lasts.len() as f64;
         let lasts = self.lasts.iter().map(share).reduce(|sum, share| sum + share);
-        let is_instant = matches!(self.kind, FaultKind::Join | FaultKind::ManualFailover);
+        let is_instant =
+            matches!(self.kind, FaultKind::Join | FaultKind::ManualFailover | FaultKind::Reset);
         ensure(!is_instant || lasts.is_none(), "lasts", "this kind takes no time; remove `lasts`")?;
         let permanent = "must be above zero; leave it out for a permanent fault";
         ensure(lasts != Some(0.0), "lasts", permanent)?;
@@ -233,7 +321,7 @@ impl FaultSettings {
         Ok(group)
     }
 
-    /// The watchers that an operator tries, of which the first running one takes the order.
+    /// The watchers that an operator turns to. By default all.
     fn operators(&self, layout: &Layout) -> Result<Group, Problem> {
         if self.target.is_empty() && !self.names_links() {
             let watchers = layout.census().processes().take(layout.census().watchers);
@@ -244,7 +332,7 @@ impl FaultSettings {
         }
         let group = self.processes(layout)?;
         let has_watcher = group.fixed().iter().any(|p| matches!(p, Process::Watcher(_)));
-        ensure(has_watcher, "target", "name the watcher that is told to fail over, or none")?;
+        ensure(has_watcher, "target", "name a watcher here, or leave `target` out")?;
         Ok(group)
     }
 }

@@ -4,10 +4,10 @@ mod settings;
 mod tcp;
 
 pub use settings::{LinkSettings, NetworkSettings};
-pub use tcp::{Retry, TimerWheel};
+pub use tcp::{LossyLink, Retry, TimerWheel};
 
 use crate::distribution::Distribution;
-use crate::ids::{Process, Set, Watcher};
+use crate::ids::{Node, Process, Set, Watcher};
 use crate::layout::Census;
 use crate::time::Time;
 
@@ -35,6 +35,20 @@ impl Life {
     pub fn is_alive(self) -> bool {
         self <= Life::Paused
     }
+}
+
+/// What a running node is busy with, as far as those who talk to it can tell.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Activity {
+    /// It does all that it is asked.
+    #[default]
+    Serving,
+    /// It is reading its data into memory. It answers, but takes no writes and no imposed role.
+    Loading,
+    /// It lets writes and published messages wait, and all that follows them on a connection.
+    HoldingWrites,
+    /// It is writing its last snapshot, and answers nothing.
+    Saving,
 }
 
 /// One direction between two processes.
@@ -95,6 +109,8 @@ pub struct Network {
     /// A datagram whose 32 random bits fall at or above this arrives twice.
     doubled_from: u64,
     lives: Vec<Life>,
+    /// Of each process. Only a node is ever busy.
+    activities: Vec<Activity>,
     /// How often each process has died.
     deaths: Vec<u32>,
     /// How much too fast each process's clock runs, as a fraction.
@@ -114,6 +130,7 @@ impl Network {
             links,
             doubled_from: CERTAIN - doubled,
             lives: vec![Life::Running; census.len()],
+            activities: vec![Activity::Serving; census.len()],
             deaths: vec![0; census.len()],
             drifts: vec![0.0; census.len()],
             running: Set::first(census.watchers),
@@ -151,6 +168,21 @@ impl Network {
         }
     }
 
+    /// What a process is busy with, if it is running.
+    #[inline]
+    pub fn activity(&self, process: impl Into<Process>) -> Activity {
+        self.activities[self.census.index(process.into())]
+    }
+
+    /// Returns whether what the node has held may now go on.
+    pub(crate) fn set_activity(&mut self, node: Node, activity: Activity) -> bool {
+        let before =
+            std::mem::replace(&mut self.activities[self.census.index(node.into())], activity);
+        let lets_go = before == Activity::HoldingWrites && activity != before;
+        self.changes += u64::from(lets_go);
+        lets_go
+    }
+
     pub(crate) fn drift(&self, process: Process) -> f64 {
         self.drifts[self.census.index(process)]
     }
@@ -182,7 +214,7 @@ impl Network {
         self.deaths[self.census.index(process)]
     }
 
-    /// Rises whenever the state or the drift of a process changes.
+    /// Rises whenever the state or the drift of a process changes, or a node ceases to hold writes.
     #[inline]
     pub(crate) fn changes(&self) -> u64 {
         self.changes
@@ -226,11 +258,30 @@ impl Network {
             Life::Off | Life::Absent => Path::Silent,
             Life::Crashed => Path::Refused,
             Life::Paused => Path::Paused,
+            Life::Running if self.activity(to) == Activity::Saving => Path::Paused,
             Life::Running => Path::Open {
                 there: self.link(from, to).steady_delay(),
                 back: self.link(to, from).steady_delay(),
             },
         }
+    }
+
+    /// What a connection meets on which a client sends writes.
+    pub fn write_path(&self, from: Process, to: Node) -> Path {
+        match self.path(from, to.into()) {
+            Path::Open { .. } if self.activity(to) == Activity::HoldingWrites => Path::Paused,
+            path => path,
+        }
+    }
+
+    /// What limits a connection's throughput from one process to another, if packets are lost there.
+    #[inline]
+    pub fn lossy_link(&self, from: Process, to: Process) -> Option<LossyLink> {
+        let link = self.link(from, to);
+        (link.loss > 0 && !link.is_cut()).then(|| LossyLink {
+            loss: link.loss as f64 / CERTAIN as f64,
+            round_trip: link.latency.mean() + self.link(to, from).latency.mean(),
+        })
     }
 
     /// A round trip that is seldom exceeded between a watcher and another watcher or a node.

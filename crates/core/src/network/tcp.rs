@@ -1,4 +1,4 @@
-//! When a connection tries again, after Linux 6.5 and later with stock settings.
+//! When a connection tries again, and how much it carries under loss, after Linux 6.5 and later with stock settings.
 
 use crate::random::Rng;
 use crate::time::{PeriodicTimer, Time};
@@ -79,6 +79,42 @@ impl Retry {
     }
 }
 
+/// The data in one Ethernet packet, after the headers and TCP's timestamps.
+const SEGMENT_BYTES: f64 = 1448.0;
+/// Over how many losses RFC 5348 takes a connection's loss rate.
+const LOSSES_REMEMBERED: u32 = 8;
+
+/// A link that loses packets, so that TCP's congestion control holds a sender back.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LossyLink {
+    pub(super) loss: f64,
+    pub(super) round_trip: Time,
+}
+
+impl LossyLink {
+    /// The bytes that a connection carries in a second, by the throughput equation of RFC 5348.
+    pub fn throughput(self) -> f64 {
+        let seconds = |time: Time| time.in_units_of(Time::secs(1));
+        let (loss, timeout) = (self.loss, seconds(FIRST_TIMEOUT + self.round_trip));
+        let halving = seconds(self.round_trip) * (2.0 * loss / 3.0).sqrt();
+        let share_timed_out = (3.0 * (3.0 * loss / 8.0).sqrt()).min(1.0);
+        SEGMENT_BYTES / (halving + timeout * share_timed_out * loss * (1.0 + 32.0 * loss * loss))
+    }
+
+    /// Draws how far apart the next few losses fall. Returns the throughput that they leave, and
+    /// for how long.
+    pub fn draw(self, rng: &mut Rng) -> (f64, Time) {
+        let gap = |rng: &mut Rng| {
+            let uniform = (f64::from(rng.bits() as u32) + 0.5) / (1_u64 << 32) as f64;
+            (libm::log(uniform) / libm::log1p(-self.loss)).ceil()
+        };
+        let packets: f64 = (0..LOSSES_REMEMBERED).map(|_| gap(rng)).sum();
+        let throughput =
+            LossyLink { loss: f64::from(LOSSES_REMEMBERED) / packets, ..self }.throughput();
+        (throughput, Time::secs(1).scaled(packets * SEGMENT_BYTES / throughput))
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -89,6 +125,20 @@ mod tests {
         let at_least = Time::millis(924_600);
         assert!((at_least..at_least.scaled(1.01)).contains(&Retry::Data.patience()));
         assert_eq!(Retry::Handshake.patience(), Time::secs(131));
+    }
+
+    /// Mathis and others (1997) give segment / round trip * sqrt(1.5 / loss) where timeouts are rare.
+    #[test]
+    fn rare_losses_leave_the_published_throughput() {
+        let link = LossyLink { loss: 1e-4, round_trip: Time::millis(100) };
+        let published = SEGMENT_BYTES / 0.1 * (1.5_f64 / 1e-4).sqrt();
+        assert!((link.throughput() / published - 1.0).abs() < 0.01);
+        let rng = &mut Rng::new(1);
+        let draws: Vec<_> = (0..2000).map(|_| link.draw(rng)).collect();
+        let seconds = |time: Time| time.in_units_of(Time::secs(1));
+        let bytes: f64 = draws.iter().map(|&(rate, lasts)| rate * seconds(lasts)).sum();
+        let time: f64 = draws.iter().map(|&(_, lasts)| seconds(lasts)).sum();
+        assert!((bytes / time / published - 1.0).abs() < 0.05);
     }
 
     /// The times, in ms after the first packet, are from a capture behind a rule that dropped all.

@@ -115,4 +115,12 @@ pub trait Protocol: Sized + Send {
 
     /// An operator has ordered a failover. Only a protocol that leads the takeover is told.
     fn on_order(&mut self, cx: &mut Context<Self::Message>) {}
+
+    /// An operator wants the primary to [hand over](crate::Command::HandOver). Likewise.
+    fn on_handover_order(&mut self, cx: &mut Context<Self::Message>) {
+        self.on_order(cx);
+    }
+
+    /// An operator has told it to forget the replicas and peers that it has discovered. Likewise.
+    fn on_reset_order(&mut self, cx: &mut Context<Self::Message>) {}
 }

@@ -8,12 +8,12 @@ use super::handlers::Protocol;
 use super::judge::Judge;
 use super::packet::{Alarm, Body, Connection, Packet};
 use super::transport::Transport;
-use crate::command::{Command, Reply};
+use crate::command::{Command, Instruction, Reply};
 use crate::elector::{Elector, Nodes};
 use crate::event::Event;
 use crate::ids::{Process, Set, Watcher};
 use crate::invariant::InvariantKind;
-use crate::network::Life;
+use crate::network::{Activity, Life};
 use crate::random::{Purpose, Rng};
 use crate::state::SimState;
 use crate::time::Time;
@@ -157,7 +157,9 @@ impl<P: Protocol> Runner<P> {
         // A process that comes back into a pause starts only when it wakes.
         let is_unstarted = life == Life::Paused && !before.is_alive();
         self.seen[index] = (if is_unstarted { before } else { life }, deaths);
-        if life != Life::Running || before == Life::Running {
+        // A node may have ceased to hold writes. If not, it holds them again.
+        if life != Life::Running || before == Life::Running && !matches!(process, Process::Node(_))
+        {
             return;
         }
         if let (Process::Watcher(watcher), false) = (process, before.is_alive()) {
@@ -293,9 +295,13 @@ impl<P: Protocol> Runner<P> {
                 return connections.retry(connection, from, to, in_flight, sim);
             }
         }
+        let activity = sim.network.activity(to);
         match sim.network.life(to) {
-            Life::Running => {}
-            Life::Paused => return self.transport.hold(packet, sim.network.census()),
+            Life::Running if !self.transport.must_wait(&packet, activity, sim.network.census()) => {
+            }
+            Life::Running | Life::Paused => {
+                return self.transport.hold(packet, sim.network.census());
+            }
             _ => return sim.trace.dropped(packet.tag),
         }
         sim.trace.received(sim.clock.elapsed(), packet.tag);
@@ -322,15 +328,18 @@ impl<P: Protocol> Runner<P> {
                     .iter_mut()
                     .for_each(|nodes| nodes.grant_lease(node, watcher, until, sim));
             }
+            (Body::Command(Command::Ping), ..) if activity == Activity::Loading => Reply::Loading,
             (Body::Command(Command::Ping), ..) => Reply::Pong,
+            (Body::Command(Command::Impose(_)), ..) if activity == Activity::Loading => return,
             (Body::Command(command), Process::Watcher(watcher), Process::Node(node), _) => {
                 let Some(nodes) = nodes else { return };
                 let reply = nodes.execute(node, watcher, command, sim);
-                if let Command::Impose(_) = command {
-                    let Transport { connections, in_flight, .. } = &mut self.transport;
-                    return connections.break_all(to, via, in_flight, sim);
+                let Transport { connections, in_flight, .. } = &mut self.transport;
+                match command {
+                    Command::Impose(_) => return connections.break_all(to, via, in_flight, sim),
+                    Command::HandOver(..) => return,
+                    _ => reply,
                 }
-                reply
             }
             (Body::Subscribe, _, Process::Node(_), Some(connection)) => {
                 return self.transport.subscribe(connection);
@@ -383,8 +392,14 @@ impl<P: Protocol> Elector for Runner<P> {
                 self.call(watcher, sim, P::on_rested);
             }
         }
-        for watcher in std::mem::take(&mut sim.signals.ordered) {
-            self.call(watcher, sim, P::on_order);
+        while !sim.signals.instructions.is_empty() {
+            let (watcher, instruction) = sim.signals.instructions.remove(0);
+            let handler = match instruction {
+                Instruction::FailOver => P::on_order,
+                Instruction::HandOver => P::on_handover_order,
+                Instruction::Reset => P::on_reset_order,
+            };
+            self.call(watcher, sim, handler);
         }
         self.drain(sim, nodes);
         self.due()

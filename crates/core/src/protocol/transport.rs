@@ -11,6 +11,7 @@ use crate::command::{Command, Reply};
 use crate::event::Message;
 use crate::ids::{Node, Process, Watcher};
 use crate::layout::Census;
+use crate::network::Activity;
 use crate::random::Rng;
 use crate::state::SimState;
 use crate::time::Time;
@@ -106,9 +107,10 @@ impl<M: Clone + Debug> Transport<M> {
             Body::Message(_, message) | Body::Publish(message) => {
                 (message, (self.is_routine)(message))
             }
-            Body::Command(command) => {
-                (command, !matches!(command, Command::Seal(_) | Command::Impose(_)))
-            }
+            Body::Command(command) => (
+                command,
+                !matches!(command, Command::Seal(_) | Command::Impose(_) | Command::HandOver(..)),
+            ),
             Body::Reply(Reply::Status(status)) => (status, true),
             Body::Reply(reply) => (reply, true),
             Body::Subscribe => (&format_args!("Subscribe"), true),
@@ -118,6 +120,20 @@ impl<M: Clone + Debug> Transport<M> {
             Body::Timer | Body::Alarm(_) | Body::Retry | Body::Reset => return 0,
         };
         sim.trace.sent(sim.clock.elapsed(), Message { from, to, content, is_routine, is_duplicate })
+    }
+
+    /// Whether a running process that is busy with `activity` leaves a packet unread for now.
+    #[inline]
+    pub(super) fn must_wait(&self, packet: &Packet<M>, activity: Activity, census: Census) -> bool {
+        match activity {
+            Activity::Serving | Activity::Loading => false,
+            Activity::Saving => true,
+            Activity::HoldingWrites => {
+                let mut held = self.held[census.index(packet.to)].iter();
+                matches!(packet.body, Body::Publish(_))
+                    || packet.via.is_some() && held.any(|earlier| earlier.via == packet.via)
+            }
+        }
     }
 
     pub(super) fn hold(&mut self, packet: Packet<M>, census: Census) {

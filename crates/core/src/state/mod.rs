@@ -14,13 +14,13 @@ pub use signals::Report;
 pub use suspicions::Suspicions;
 pub use trace::Trace;
 
-use crate::command::{Epoch, View};
+use crate::command::{Epoch, Instruction, View};
 use crate::detector::{Detectors, Probes, Target};
 use crate::distribution::Distribution;
 use crate::event::{Event, Message};
 use crate::host_clocks::HostClocks;
-use crate::ids::{Process, Set, Watcher};
-use crate::network::Network;
+use crate::ids::{Node, Process, Set, Watcher};
+use crate::network::{Activity, Network};
 use crate::time::Time;
 use obstacles::{Obstacle, Obstacles};
 use signals::Signals;
@@ -179,10 +179,18 @@ impl SimState {
         self.clock.wake_elector();
     }
 
-    /// Passes an operator's order to fail over on to the elector of `watcher`.
-    pub fn order_failover(&mut self, watcher: Watcher) {
-        self.signals.ordered.insert(watcher);
+    /// Passes an operator's instruction on to the elector of `watcher`.
+    pub fn instruct(&mut self, watcher: Watcher, instruction: Instruction) {
+        self.signals.instructions.push((watcher, instruction));
         self.clock.wake_elector();
+    }
+
+    /// Changes what a node is busy with.
+    #[inline]
+    pub fn set_activity(&mut self, node: Node, activity: Activity) {
+        if self.network.set_activity(node, activity) {
+            self.clock.wake_elector();
+        }
     }
 
     /// Skips quiet time, and tells the elector, so that it can let its timers drift.
@@ -234,6 +242,13 @@ impl SimState {
     #[inline(always)]
     pub fn record(&mut self, event: impl FnOnce() -> Event) {
         self.trace.record(self.clock.elapsed(), event);
+    }
+
+    /// The same for an event that only a full trace has.
+    pub fn record_in_full(&mut self, event: impl FnOnce() -> Event) {
+        if self.trace.is_full() {
+            self.record(event);
+        }
     }
 
     /// Adds a message that arrives at once to a full trace, where no packet is simulated.

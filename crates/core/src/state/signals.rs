@@ -1,7 +1,7 @@
 //! What the watchers and the world have yet to hear from one another.
 
-use crate::command::Epoch;
-use crate::ids::{Process, Set, Watcher};
+use crate::command::{Epoch, Instruction};
+use crate::ids::{Process, Watcher};
 use crate::time::Time;
 
 /// News from the watchers that the world must act on.
@@ -21,8 +21,8 @@ pub enum Report {
 pub(crate) struct Signals {
     /// For the world.
     pub(crate) reports: Vec<Report>,
-    /// The watchers that an operator has told to fail over.
-    pub(crate) ordered: Set<Watcher>,
+    /// What operators have asked of watchers.
+    pub(crate) instructions: Vec<(Watcher, Instruction)>,
     /// Whether the elector has yet to hear of the last skip, and how long that was.
     pub(crate) has_skipped: bool,
     pub(crate) last_skip: Time,
@@ -31,6 +31,7 @@ pub(crate) struct Signals {
 impl Signals {
     pub(super) fn reset(&mut self) {
         self.reports.clear();
-        (self.ordered, self.has_skipped) = (Set::EMPTY, false);
+        self.instructions.clear();
+        self.has_skipped = false;
     }
 }

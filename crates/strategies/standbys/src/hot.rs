@@ -20,12 +20,27 @@ pub struct Hot {
     pub full_sync_delay: Time,
     /// How long a replica puts up with a silent link before it connects anew.
     pub link_timeout: Time,
+    /// The most that a primary queues for one replica before it drops the link. Zero sets no limit.
+    #[schemars(with = "failsim_core::Size")]
+    pub buffer_limit: ByteSize,
+    /// The most that it keeps queued for `soft_buffer_time`. Zero sets no limit.
+    #[schemars(with = "failsim_core::Size")]
+    pub soft_buffer_limit: ByteSize,
+    /// How long it keeps more than `soft_buffer_limit` queued.
+    pub soft_buffer_time: Time,
 }
 
 impl Default for Hot {
     fn default() -> Self {
-        let (full_sync_delay, link_timeout) = (Time::secs(5), Resync::default().link_timeout);
-        Hot { lag: Time::ZERO, backlog: ByteSize::mib(1), full_sync_delay, link_timeout }
+        Hot {
+            lag: Time::ZERO,
+            backlog: ByteSize::mib(1),
+            full_sync_delay: Time::secs(5),
+            link_timeout: Resync::default().link_timeout,
+            buffer_limit: ByteSize::mib(256),
+            soft_buffer_limit: ByteSize::mib(64),
+            soft_buffer_time: Time::secs(60),
+        }
     }
 }
 
@@ -45,6 +60,14 @@ impl Standby for Hot {
 
     fn resync(&self) -> Resync {
         let Hot { backlog, full_sync_delay, link_timeout, .. } = *self;
-        Resync { backlog: backlog.0, full_sync_delay, link_timeout }
+        let limit = |size: ByteSize| if size.0 == 0 { u64::MAX } else { size.0 };
+        Resync {
+            backlog: backlog.0,
+            full_sync_delay,
+            link_timeout,
+            // What the backlog holds anyway costs a replica's buffer nothing.
+            buffer_limit: limit(self.buffer_limit).max(backlog.0),
+            soft_buffer_limit: (limit(self.soft_buffer_limit), self.soft_buffer_time),
+        }
     }
 }

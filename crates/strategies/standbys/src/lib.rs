@@ -14,6 +14,12 @@ pub mod keys {
 
     /// `standby.backlog`.
     pub const BACKLOG: Key<u64> = Key::new("standby.backlog");
+    /// `standby.buffer_limit`.
+    pub const BUFFER_LIMIT: Key<u64> = Key::new("standby.buffer_limit");
+    /// `standby.soft_buffer_limit`.
+    pub const SOFT_BUFFER_LIMIT: Key<u64> = Key::new("standby.soft_buffer_limit");
+    /// `standby.soft_buffer_time`.
+    pub const SOFT_BUFFER_TIME: Key<Time> = Key::new("standby.soft_buffer_time");
     /// `standby.full_sync_delay`.
     pub const FULL_SYNC_DELAY: Key<Time> = Key::new("standby.full_sync_delay");
     /// `standby.lag`.

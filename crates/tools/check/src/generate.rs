@@ -39,7 +39,7 @@ pub(crate) fn recovery_time(scenario: &Scenario) -> Time {
     // A full copy may be under way and have to start again. The slack covers parts of a second.
     let slow_parts = ClusterPlan::of(scenario).map_or(Time::ZERO, |plan| {
         let refresh = plan.clients.iter().map(|client| client.refresh).max();
-        plan.copy_time * 2 + refresh.unwrap_or_default()
+        (plan.copy_time + plan.load_time.high() * 2) * 2 + refresh.unwrap_or_default()
     });
     scenario.recovery_bound() + SLACK + slow_parts.floor(Time::secs(1))
 }

@@ -111,6 +111,17 @@ fn faults(plan: &ClusterPlan, refusals: &mut Refusals) {
     for (index, fault) in plan.settings.faults.iter().enumerate() {
         let why = match fault.kind {
             FaultKind::Slow => "a `slow` fault needs latency, which loopback lacks; remove it",
+            FaultKind::Shutdown => "a drill plays no `shutdown`; make it a `crash`",
+            FaultKind::RollingRestart => {
+                "a drill plays no `rolling-restart`; list a `shutdown` for each host"
+            }
+            FaultKind::Reset => "a drill plays no `reset`; remove it",
+            _ if fault.follows.is_some() || fault.new_address == Some(true) => {
+                "a node keeps its role and address in a drill; remove `follows` and `new_address`"
+            }
+            _ if fault.pause_writes.is_some() || fault.coordinated == Some(true) => {
+                "a drill orders only a plain failover; remove `pause_writes` and `coordinated`"
+            }
             FaultKind::Drift => "all servers share this machine's clock; remove it",
             FaultKind::Lossy => "a `lossy` fault needs loss, which loopback lacks; remove it",
             FaultKind::PowerOff if has_unsynced_log && !fault.lasts.is_empty() => {

@@ -1,9 +1,11 @@
 //! Puts events into words, as they come.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use failsim_check::drift_in_words;
-use failsim_core::{Event, Family, Life, Node, Process, Scenario, Set, Target, Time, Watcher};
+use failsim_core::{
+    Activity, Event, Family, Life, Node, Process, Scenario, Set, Target, Time, Watcher,
+};
 
 use crate::event::EventKind;
 use crate::focus::Detail;
@@ -24,6 +26,8 @@ pub(crate) struct Narrator {
     /// The elector's words for each of its steps. A step with no words is a minor one.
     steps: &'static [(&'static str, &'static str)],
     lives: Vec<Life>,
+    /// The processes that have been told to shut down, and have yet to exit.
+    stopping: BTreeSet<Process>,
     writable: Set<Node>,
     /// How many faults are in force on each link.
     damaged: BTreeMap<(Process, Process), u32>,
@@ -38,6 +42,7 @@ impl Narrator {
         Narrator {
             steps: scenario.strategy(Family::Elector).about.steps,
             lives: vec![Life::Running; lanes.names.len()],
+            stopping: BTreeSet::new(),
             writable: Set::only(Node::default()),
             damaged: BTreeMap::new(),
             suspect_unseen: Set::EMPTY,
@@ -75,7 +80,12 @@ impl Narrator {
             Event::Role { words } => of_world(words.into()),
             Event::Became { process, life } => {
                 let before = std::mem::replace(&mut self.lives[self.lanes.of(process)], life);
-                let mut words = change_of_life(before, life, at).to_owned();
+                let has_exited = !life.is_alive() && self.stopping.remove(&process);
+                let mut words = match life {
+                    Life::Crashed if has_exited => "exits",
+                    _ => change_of_life(before, life, at),
+                }
+                .to_owned();
                 if let Process::Watcher(watcher) = process
                     && self.suspect_unseen.contains(watcher)
                 {
@@ -103,6 +113,43 @@ impl Narrator {
             Event::Ordered { watcher } => {
                 on(watcher.into(), EventKind::Fault, "is told by an operator to fail over".into())
             }
+            Event::Reset { watcher } => on(
+                watcher.into(),
+                EventKind::Fault,
+                "is told by an operator to forget its replicas and peers".into(),
+            ),
+            Event::Stopping { process } => {
+                if self.lives[self.lanes.of(process)].is_alive() {
+                    self.stopping.insert(process);
+                }
+                on(process, EventKind::Fault, "is told to shut down".into())
+            }
+            Event::Busy { node, activity } => {
+                let words = match activity {
+                    Activity::Serving => return None,
+                    Activity::Loading => "loads its data",
+                    Activity::HoldingWrites => "lets writes wait",
+                    Activity::Saving => "saves its data, and answers nothing meanwhile",
+                };
+                on(node.into(), EventKind::Step, words.into())
+            }
+            Event::Configured { node, source } if node == source => {
+                on(node.into(), EventKind::Fault, "is set up as a primary".into())
+            }
+            Event::Configured { node, source } => {
+                on(node.into(), EventKind::Fault, format!("is set up as a replica of {source}"))
+            }
+            Event::Moved { node, is_known: false } => {
+                on(node.into(), EventKind::Fault, "gets an address that nobody knows".into())
+            }
+            Event::Moved { node, .. } => {
+                on(node.into(), EventKind::Step, "is found at its new address".into())
+            }
+            Event::Overflowed { node, source } => on(
+                source.into(),
+                EventKind::Step,
+                format!("drops the link of {node}, for which too much is queued"),
+            ),
             Event::Begun { watcher } => {
                 on(watcher.into(), EventKind::Begin, "begins a failover".into())
             }

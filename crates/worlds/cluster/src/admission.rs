@@ -1,9 +1,9 @@
 //! Whether each primary accepts writes, and how long it waits before it acknowledges one.
 
-use failsim_core::{Acknowledgement, Id, Life, Node, Replica, Standby, Time};
+use failsim_core::{Acknowledgement, Id, Life, Node, Replica, Set, Standby, Time};
 
 use crate::guard::Guard;
-use crate::node::{Feed, NodeState};
+use crate::node::{Feed, Inflow, NodeState};
 use crate::replication::Conditions;
 
 /// The standby and the write guard of each primary.
@@ -54,9 +54,12 @@ impl Admission {
             if life == Life::Running {
                 self.replicas.clear();
                 self.replicas.extend(nodes.iter().filter_map(|node| node.as_replica_of(id)));
-                let wait =
-                    slowest(standby.acknowledge(conditions.now, &self.replicas), &self.replicas);
-                wait_for_replicas(id, wait, nodes);
+                let acknowledgement = standby.acknowledge(conditions.now, &self.replicas);
+                nodes[index].commit_wait =
+                    slowest(acknowledgement, &self.replicas).map(|wait| wait * 2);
+                if acknowledgement != Acknowledgement::After(Set::EMPTY) {
+                    wait_for_replicas(id, nodes);
+                }
                 nodes[index].mode = standby.mode();
                 due = due.min(next_deadline(&**standby, conditions.now).unwrap_or(Time::NEVER));
             }
@@ -83,11 +86,12 @@ fn slowest(acknowledgement: Acknowledgement, replicas: &[Replica]) -> Option<Tim
 }
 
 /// Writes are dated by their acknowledgement, so the wait is taken off each replica's delay.
-fn wait_for_replicas(primary: Node, one_way: Option<Time>, nodes: &mut [NodeState]) {
-    nodes[primary.index()].commit_wait = one_way.map(|one_way| one_way * 2);
+fn wait_for_replicas(primary: Node, nodes: &mut [NodeState]) {
+    let one_way = nodes[primary.index()].commit_wait.unwrap_or_default() / 2;
     for replica in nodes.iter_mut().filter(|node| node.view.primary == primary) {
-        if let (Feed::Copied { delay, .. }, Some(one_way)) = (&mut replica.feed, one_way) {
-            *delay = (*delay - one_way).max(Time::ZERO);
+        if let Some(inflow) = replica.live_inflow() {
+            let delay = (inflow.delay - one_way).max(Time::ZERO);
+            replica.feed = Feed::Copied(Inflow { delay, is_awaited: true, ..inflow });
         }
     }
 }

@@ -75,7 +75,7 @@ impl ClientState {
     }
 
     fn write(&mut self, now: Time, node: &NodeState, sim: &SimState) -> Result<Time, Refusal> {
-        let path = sim.network.path(self.me, node.id.into());
+        let path = sim.network.write_path(self.me, node.id);
         let mut flow = self.stream.poll(now, path, node.client_session, sim.network.wheel);
         if flow == Flow::Broken {
             self.is_searching |= self.kind == ClientKind::Reconnecting;

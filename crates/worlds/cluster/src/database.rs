@@ -15,6 +15,12 @@ pub trait Database: Sync {
         Time::ZERO
     }
 
+    /// How often a node looks whether it is to shut down, and whether its replicas let it. It must be
+    /// above zero.
+    fn tick_period(&self) -> Time {
+        Time::millis(10)
+    }
+
     /// How a replica that has just connected gets its source's data.
     fn catch_up(
         &self,
@@ -77,6 +83,13 @@ pub struct NodeTimers {
     pub cron: PeriodicTimer,
     /// The whole seconds of its wall clock.
     pub seconds: PeriodicTimer,
+}
+
+impl NodeTimers {
+    /// The quicker timer on whose ticks the background task runs.
+    pub(crate) fn tick(&self, database: &dyn Database) -> PeriodicTimer {
+        PeriodicTimer { period: database.tick_period(), ..self.cron }
+    }
 }
 
 /// What a node finds on its disk after a crash.

@@ -4,6 +4,7 @@
 
 use failsim_core::{Id, Life, Node, Time};
 
+use crate::link::Phase;
 use crate::node::NodeState;
 use crate::replication::Conditions;
 use crate::stream::{Flow, Stream};
@@ -41,7 +42,9 @@ impl Guard {
             .retain_mut(|open| open.update(primary, &nodes[open.replica.index()], conditions));
         for replica in nodes.iter().filter(|node| node.view.primary == primary.id) {
             let is_known = self.connections.iter().any(|open| open.replica == replica.id);
-            if replica.link.delay.is_some() && replica.life == Life::Running && !is_known {
+            // A replica counts from the end of its copy, and keeps in touch while it loads that.
+            let is_in_touch = replica.link.delay.is_some() || replica.link.phase == Phase::Loading;
+            if is_in_touch && replica.life == Life::Running && !is_known {
                 self.connections.push(ReplicaConnection {
                     replica: replica.id,
                     stream: Stream::connected(conditions.resync.link_timeout, replica.link.session),

@@ -77,6 +77,8 @@ struct Mark {
 struct Branch {
     origin: Origin,
     marks: Vec<Mark>,
+    /// Whether it has inherited the data from before the run.
+    has_data: bool,
 }
 
 #[derive(Default)]
@@ -91,8 +93,9 @@ impl History {
         let origin = Origin { view, began, parent: empty, forgotten: empty, knows_parent: false };
         let marks = vec![Mark { at: began, offset: 0, clients: Set::EMPTY }];
         self.branches.clear();
-        self.branches.push(Branch { origin, marks });
+        self.branches.push(Branch { origin, marks, has_data: false });
         self.fork(origin);
+        self.branches[Position::FIRST.branch].has_data = true;
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -107,7 +110,8 @@ impl History {
     pub(crate) fn fork(&mut self, origin: Origin) -> Position {
         let first =
             Mark { at: origin.began, offset: self.offset(origin.parent), clients: Set::EMPTY };
-        self.branches.push(Branch { origin, marks: vec![first] });
+        let has_data = self.has_data(origin.parent);
+        self.branches.push(Branch { origin, marks: vec![first], has_data });
         Position { branch: self.branches.len() - 1, at: origin.began }
     }
 
@@ -119,10 +123,25 @@ impl History {
         }
     }
 
+    /// Whether a position has the data from before the run, beside which the run's writes are few.
+    pub(crate) fn has_data(&self, position: Position) -> bool {
+        self.branches[position.branch].has_data
+    }
+
+    fn mark(&self, position: Position) -> Mark {
+        let marks = &self.branches[position.branch].marks;
+        marks[marks.partition_point(|mark| mark.at <= position.at).max(1) - 1]
+    }
+
+    /// How fast a branch was being written to at a position.
+    pub(crate) fn writes_per_second(&self, position: Position) -> f64 {
+        let rates = self.mark(position).clients.iter().map(|client| self.rates[client].rate);
+        rates.sum::<i128>() as f64 / 1e6
+    }
+
     /// How many writes a position holds.
     pub(crate) fn offset(&self, position: Position) -> u64 {
-        let marks = &self.branches[position.branch].marks;
-        let mark = marks[marks.partition_point(|mark| mark.at <= position.at).max(1) - 1];
+        let mark = self.mark(position);
         let since_mark = |client: Client| {
             self.rates[client].count(position.at) - self.rates[client].count(mark.at)
         };

@@ -51,6 +51,16 @@ pub const LOG_SYNC_INTERVAL: Key<Time> = Key::new("cluster.log_sync_interval");
 pub const DATABASE: Key<String> = Key::new("cluster.database");
 /// The bytes of data on a node.
 pub const DATA_SIZE: Key<u64> = Key::new("cluster.data_size");
+/// How much of a full copy is made in a second.
+pub const SYNC_SPEED: Key<u64> = Key::new("cluster.sync_speed");
+/// How much of its data a node loads in a second.
+pub const LOAD_SPEED: Key<u64> = Key::new("cluster.load_speed");
+/// How much of its data a node saves in a second.
+pub const SAVE_SPEED: Key<u64> = Key::new("cluster.save_speed");
+/// Whether a node with a log saves a snapshot too when it shuts down.
+pub const SNAPSHOT_BESIDE_LOG: Key<bool> = Key::new("cluster.snapshot_beside_log");
+/// How long a node that shuts down waits for its replicas.
+pub const SHUTDOWN_TIMEOUT: Key<Time> = Key::new("cluster.shutdown_timeout");
 /// How many replicas must be in touch.
 pub const MIN_REPLICAS: Key<Vec<usize>> = Key::new("write_guard.min_replicas");
 /// How lately each must have been heard from.

@@ -6,16 +6,21 @@
 mod admission;
 mod books;
 mod client;
+mod congestion;
 mod data_plane;
 mod database;
+mod feed;
 mod guard;
+mod handover;
 mod history;
 pub mod keys;
 mod leases;
+mod lengths;
 mod link;
 mod losses;
 mod narration;
 mod node;
+mod output_buffer;
 mod placement;
 mod plan;
 mod prober;
@@ -25,6 +30,7 @@ mod rejoin;
 mod replication;
 mod script;
 mod settings;
+mod shutdown;
 mod skipping;
 mod span;
 mod stream;
@@ -34,6 +40,7 @@ mod workload;
 mod world;
 
 pub use database::{CatchUp, Database, DatabaseKind, Divergence, NodeTimers, Persistence};
+pub use lengths::Lengths;
 pub use plan::{ClusterPlan, NodeSettings};
 pub use script::Script;
 pub use settings::{

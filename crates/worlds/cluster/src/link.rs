@@ -1,6 +1,6 @@
 //! A replica's end of its link to the node that it follows.
 
-use failsim_core::{Time, Uplink};
+use failsim_core::{LossyLink, Time, Uplink};
 
 use crate::stream::Stream;
 
@@ -9,11 +9,38 @@ pub(crate) enum Phase {
     /// Turned away; it tries again when its background task next runs.
     Waiting,
     Connecting,
-    /// A full copy is due to be complete at this time.
-    Copying(Time),
-    /// A full copy has stalled, with this much to go.
-    Held(Time),
+    Copying(FullCopy),
+    /// It has a full copy, and is reading that into memory.
+    Loading,
     Online,
+}
+
+/// A full copy on its way.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct FullCopy {
+    /// The instant whose data it has, and at which it begins to be sent.
+    pub(crate) starts: Time,
+    /// How long the rest would take at full speed, as of `since`.
+    left: Time,
+    since: Time,
+    /// The share of full speed that it has had since then.
+    speed: f64,
+}
+
+impl FullCopy {
+    pub(crate) fn new(starts: Time, takes: Time) -> FullCopy {
+        FullCopy { starts, left: takes, since: starts, speed: 1.0 }
+    }
+
+    /// Goes on at a share of its full speed. Returns when it is then complete.
+    pub(crate) fn go_on(&mut self, speed: f64, now: Time) -> Time {
+        if speed != self.speed {
+            let now = now.max(self.since);
+            self.left = (self.left - (now - self.since).scaled(self.speed)).max(Time::ZERO);
+            (self.since, self.speed) = (now, speed);
+        }
+        if speed > 0.0 { self.since + self.left.scaled(speed.recip()) } else { Time::NEVER }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -28,6 +55,10 @@ pub(crate) struct ReplicationLink {
     /// The delay of the link while data moves on it.
     pub(crate) delay: Option<Time>,
     pub(crate) paused_at: Option<Time>,
+    /// Since when its source has had more than the soft limit queued for it.
+    pub(crate) over_soft_limit_since: Option<Time>,
+    /// The throughput that chance has given it on a lossy link, and until when.
+    pub(crate) drawn_throughput: Option<(LossyLink, f64, Time)>,
     pub(crate) due: Time,
 }
 
@@ -42,6 +73,8 @@ impl ReplicationLink {
             session: 0,
             delay: None,
             paused_at: None,
+            over_soft_limit_since: None,
+            drawn_throughput: None,
             due: Time::NEVER,
         }
     }
@@ -52,7 +85,12 @@ impl ReplicationLink {
 
     /// Whether the node that it follows lists it as a replica.
     pub(crate) fn is_attached(&self) -> bool {
-        matches!(self.phase, Phase::Online | Phase::Copying(_) | Phase::Held(_))
+        !matches!(self.phase, Phase::Waiting | Phase::Connecting)
+    }
+
+    /// Whether it has the data of the node that it follows, in memory or not.
+    pub(crate) fn has_synced(&self) -> bool {
+        matches!(self.phase, Phase::Online | Phase::Loading)
     }
 
     pub(crate) fn uplink(&self, now: Time) -> Uplink {
@@ -63,6 +101,10 @@ impl ReplicationLink {
         }
     }
 
+    pub(crate) fn go_online(&mut self) {
+        (self.phase, self.session) = (Phase::Online, self.session + 1);
+    }
+
     /// Drops the link and connects anew at once.
     pub(crate) fn repoint(&mut self, now: Time) {
         if self.is_online() {
@@ -70,20 +112,21 @@ impl ReplicationLink {
         }
         (self.phase, self.stream) = (Phase::Connecting, Stream::connecting(self.timeout));
         (self.session, self.delay, self.due) = (self.session + 1, None, Time::NEVER);
+        self.over_soft_limit_since = None;
     }
 
-    /// The kernel of a paused replica goes on receiving until its buffer is full, and the replica
-    /// applies all of that when it wakes.
+    /// The kernels at both ends go on taking writes for a paused replica until their buffers are full,
+    /// or the source gives up. The replica applies all of that when it wakes.
     pub(crate) fn buffer(&mut self, is_receiving: bool, now: Time, buffer_time: Time) {
-        let fills_at = *self.paused_at.get_or_insert(now) + buffer_time;
+        let fills_at = *self.paused_at.get_or_insert(now) + buffer_time.min(self.timeout);
         self.hold_copy(now);
         self.delay = self.delay.filter(|_| is_receiving && now < fills_at);
         self.due = if self.delay.is_some() { fills_at } else { Time::NEVER };
     }
 
     pub(crate) fn hold_copy(&mut self, now: Time) {
-        if let Phase::Copying(done) = self.phase {
-            self.phase = Phase::Held(done - now);
+        if let Phase::Copying(copy) = &mut self.phase {
+            copy.go_on(0.0, now);
         }
     }
 

@@ -1,9 +1,9 @@
 //! Tells a full trace what nodes and clients do. They have no events, so their states are compared.
 
-use failsim_core::{Client, Event, Life, Node, Path, Process, Set, SimState, Time};
+use failsim_core::{Activity, Client, Event, Life, Node, Path, Process, Set, SimState, Time};
 
 use crate::client::ClientState;
-use crate::node::NodeState;
+use crate::node::{NodeState, Shutdown};
 use crate::refusal::Refusal;
 
 /// The states that the trace knows of.
@@ -17,6 +17,7 @@ pub(crate) struct Narrator {
 #[derive(Clone, Copy)]
 struct SeenNode {
     refusal: Option<Refusal>,
+    activity: Activity,
     session: u32,
     mode: Option<&'static str>,
 }
@@ -30,9 +31,10 @@ struct SeenClient {
 
 impl SeenNode {
     fn of(state: &NodeState) -> SeenNode {
-        let is_running = state.life == Life::Running;
+        let activity = state.activity();
+        let is_running = state.life == Life::Running && activity != Activity::HoldingWrites;
         let refusal = if is_running { state.refusal() } else { Some(Refusal::Unreachable) };
-        SeenNode { refusal, session: state.link.session, mode: state.mode }
+        SeenNode { refusal, activity, session: state.link.session, mode: state.mode }
     }
 }
 
@@ -42,6 +44,7 @@ impl Narrator {
         let census = sim.network.census();
         let node = |state: &NodeState| SeenNode {
             refusal: (!state.is_primary()).then_some(Refusal::Replica),
+            activity: Activity::Serving,
             session: state.link.session,
             mode: None,
         };
@@ -85,6 +88,10 @@ impl Narrator {
 
 fn tell_of_node(state: &NodeState, before: SeenNode, sim: &mut SimState) {
     let (node, source, now) = (state.id, state.view.primary, SeenNode::of(state));
+    let has_exited = state.shutdown == Some(Shutdown::Done) || !state.life.is_alive();
+    if now.activity != before.activity && !has_exited {
+        sim.record(|| Event::Busy { node, activity: now.activity });
+    }
     if now.session != before.session && state.link.is_online() {
         sim.trace_exchange(source.into(), node.into(), "Data");
         sim.record(|| Event::Synced { node, source, is_full: state.was_copied_in_full });

@@ -1,6 +1,6 @@
 //! One node: its role, its data and its disk.
 
-use failsim_core::{Epoch, Life, Node, PeriodicTimer, Replica, Rng, Standby, Time, View};
+use failsim_core::{Activity, Epoch, Life, Node, PeriodicTimer, Replica, Rng, Standby, Time, View};
 
 use crate::database::{Database, NodeTimers, Persistence};
 use crate::history::{History, Origin, Position};
@@ -15,8 +15,76 @@ pub(crate) enum Feed {
     None,
     /// From its own clients.
     Own,
-    /// From a primary, `delay` later. `phase` is that primary's `standby_phase`.
-    Copied { delay: Time, phase: Time },
+    /// From another node.
+    Copied(Inflow),
+}
+
+/// A primary's writes on their way to a replica. Writes are named by when they were acknowledged.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Inflow {
+    /// How long they take from the primary, and how much of that on the last link.
+    pub(crate) delay: Time,
+    pub(crate) hop: Time,
+    /// That primary's `standby_phase`.
+    pub(crate) phase: Time,
+    /// If the source has stopped sending, the last write that it sent, and when the last can arrive.
+    pub(crate) sent: Time,
+    pub(crate) ends: Time,
+    /// Whether that primary waits for replicas before it acknowledges a write.
+    pub(crate) is_awaited: bool,
+    pub(crate) pace: Option<Pace>,
+}
+
+/// From the write `from` on, a link carries at most `share` seconds' worth of writes in a second.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Pace {
+    pub(crate) since: Time,
+    pub(crate) from: Time,
+    pub(crate) share: f64,
+}
+
+impl Inflow {
+    /// The writes as they leave a primary.
+    pub(crate) fn live(phase: Time) -> Inflow {
+        let (delay, hop, sent, ends) = (Time::ZERO, Time::ZERO, Time::NEVER, Time::NEVER);
+        Inflow { delay, hop, phase, sent, ends, is_awaited: false, pace: None }
+    }
+
+    pub(crate) fn is_live(&self) -> bool {
+        self.sent == Time::NEVER
+    }
+
+    /// The last write that has been applied by `time`.
+    fn reach(&self, time: Time, standby: &dyn Standby) -> Time {
+        let time = time.min(self.ends);
+        let applied =
+            standby.replicated((time - self.delay).min(self.sent) + self.phase) - self.phase;
+        let carried = |pace: Pace| pace.from + (time - pace.since).scaled(pace.share);
+        self.pace.map_or(applied, |pace| applied.min(carried(pace)))
+    }
+}
+
+/// How far an orderly stop has got.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Shutdown {
+    /// The node has yet to notice.
+    Ordered,
+    /// It holds writes, and waits for its replicas.
+    Waiting {
+        since: Time,
+    },
+    Saving {
+        until: Time,
+    },
+    Done,
+}
+
+/// A primary's order to make way for the primary of `view`. It holds writes meanwhile.
+#[derive(Clone, Copy)]
+pub(crate) struct Handover {
+    pub(crate) view: View,
+    pub(crate) since: Time,
+    pub(crate) until: Time,
 }
 
 pub(crate) struct NodeState {
@@ -26,7 +94,8 @@ pub(crate) struct NodeState {
     /// When its data reaches the disk.
     saves: PeriodicTimer,
     /// A random offset, so that a standby's periodic snapshots do not all fall at time 0.
-    standby_phase: Time,
+    pub(crate) standby_phase: Time,
+    /// A node that is saving counts as paused.
     pub(crate) life: Life,
     pub(crate) run_id: u32,
     /// Its role, which survives a crash.
@@ -50,8 +119,18 @@ pub(crate) struct NodeState {
     forgotten: Position,
     /// Whether it knows which history it holds. A restart may make it forget.
     pub(crate) knows_history: bool,
-    /// A promotion that is loading: when it is ready, and whether its failover is real.
-    pub(crate) loading: Option<(Time, bool)>,
+    /// A promotion under way: when the standby is ready, and whether its failover is real.
+    pub(crate) takeover: Option<(Time, bool)>,
+    /// When it will have read its data into memory, if it is doing so.
+    pub(crate) load_ends: Option<Time>,
+    pub(crate) shutdown: Option<Shutdown>,
+    pub(crate) handover: Option<Handover>,
+    /// Until when an operator has told it to hold writes, if that is still to come.
+    pub(crate) holds_writes_until: Option<Time>,
+    /// Whether it has a new address, of which no watcher knows yet.
+    pub(crate) is_hidden: bool,
+    /// When it last lost power as an attached replica, which its source does not notice.
+    vanished_at: Time,
     /// Whether it has been a primary since it last took another node's data.
     pub(crate) is_deposed: bool,
     pub(crate) was_copied_in_full: bool,
@@ -97,7 +176,13 @@ impl NodeState {
             disk: held,
             forgotten: Position::EMPTY,
             knows_history: true,
-            loading: None,
+            takeover: None,
+            load_ends: None,
+            shutdown: None,
+            handover: None,
+            holds_writes_until: None,
+            is_hidden: false,
+            vanished_at: Time::LONG_AGO,
             is_deposed: false,
             was_copied_in_full: false,
             link,
@@ -118,7 +203,7 @@ impl NodeState {
     pub(crate) fn refusal(&self) -> Option<Refusal> {
         match self {
             _ if !self.is_primary() => Some(Refusal::Replica),
-            _ if self.loading.is_some() => Some(Refusal::Loading),
+            _ if self.is_loading() => Some(Refusal::Loading),
             _ if self.lacks_lease => Some(Refusal::NoLease),
             _ if self.commit_wait.is_none() || self.seal > self.view.epoch => {
                 Some(Refusal::NoQuorum)
@@ -128,20 +213,65 @@ impl NodeState {
         }
     }
 
+    /// Whether it would acknowledge a write that reached it now.
+    pub(crate) fn accepts_writes(&self) -> bool {
+        self.life == Life::Running
+            && self.refusal().is_none()
+            && self.activity() == Activity::Serving
+    }
+
+    pub(crate) fn is_loading(&self) -> bool {
+        self.takeover.is_some() || self.load_ends.is_some()
+    }
+
+    pub(crate) fn activity(&self) -> Activity {
+        match self.shutdown {
+            Some(Shutdown::Saving { .. } | Shutdown::Done) => Activity::Saving,
+            _ if self.load_ends.is_some() => Activity::Loading,
+            Some(Shutdown::Waiting { .. }) => Activity::HoldingWrites,
+            _ if self.handover.is_some() || self.holds_writes_until.is_some() => {
+                Activity::HoldingWrites
+            }
+            _ => Activity::Serving,
+        }
+    }
+
+    /// Whether a readiness check would pass: it has its data, and its source's if it is a replica.
+    pub(crate) fn is_ready(&self) -> bool {
+        self.life == Life::Running
+            && !self.is_loading()
+            && (self.is_primary() || self.link.is_online())
+    }
+
+    /// Its inflow, if its source is still sending.
+    pub(crate) fn live_inflow(&self) -> Option<Inflow> {
+        let Feed::Copied(inflow) = self.feed else { return None };
+        inflow.is_live().then_some(inflow)
+    }
+
     /// What the standby of `primary` sees of it, if it is running and receives that node's writes.
     pub(crate) fn as_replica_of(&self, primary: Node) -> Option<Replica> {
-        let Feed::Copied { delay, .. } = self.feed else { return None };
+        let delay = self.live_inflow()?.delay;
         (self.view.primary == primary && self.life == Life::Running)
             .then_some(Replica { node: self.id, delay })
     }
 
-    /// The feed of a replica that follows this node over a link with this delay.
-    pub(crate) fn feed_onwards(&self, link: Time) -> Feed {
-        match self.feed {
-            Feed::None => Feed::None,
-            Feed::Own => Feed::Copied { delay: link, phase: self.standby_phase },
-            Feed::Copied { delay, phase } => Feed::Copied { delay: delay + link, phase },
-        }
+    /// Whether `source` takes it for one of its replicas. That ends only after a long silence.
+    pub(crate) fn is_listed_by(&self, source: Node, now: Time) -> bool {
+        let silent_since = match self.life {
+            Life::Off => self.vanished_at,
+            _ if !self.link.is_attached() => return false,
+            _ => self.link.paused_at.unwrap_or(now),
+        };
+        self.view.primary == source && self.id != source && now - silent_since <= self.link.timeout
+    }
+
+    /// Whether `source` has heard by now that it has every write up to `last`.
+    pub(crate) fn has_confirmed(&self, source: Node, last: Time, now: Time) -> bool {
+        self.as_replica_of(source).is_some_and(|Replica { delay, .. }| {
+            let caught_up = now - (self.held.at - last);
+            self.held.at >= last && self.timers.cron.next(caught_up) + delay <= now
+        })
     }
 
     /// Its data at `time`, if nothing has changed since it was last brought up to date.
@@ -149,7 +279,7 @@ impl NodeState {
         let at = match self.feed {
             Feed::None => return self.held,
             Feed::Own => time,
-            Feed::Copied { delay, phase } => standby.replicated(time - delay + phase) - phase,
+            Feed::Copied(inflow) => inflow.reach(time, standby),
         };
         Position { at: at.max(self.held.at), ..self.held }
     }
@@ -161,7 +291,10 @@ impl NodeState {
             self.disk = self.held_at(saved, standby);
         }
         self.held = self.held_at(now, standby);
-        if let Some((ready, _)) = &mut self.loading {
+        if let (Some(ends), Life::Paused) = (&mut self.load_ends, self.life) {
+            *ends += now - since;
+        }
+        if let Some((ready, _)) = &mut self.takeover {
             match self.life {
                 Life::Running => {}
                 Life::Paused => *ready += now - since,
@@ -174,13 +307,31 @@ impl NodeState {
     pub(crate) fn copy(&mut self, position: Position, is_full: bool) {
         self.replica_session += u32::from(is_full || position.branch != self.held.branch);
         (self.held, self.forgotten, self.knows_history) = (position, Position::EMPTY, true);
-        self.was_copied_in_full = is_full;
+        (self.was_copied_in_full, self.feed) = (is_full, Feed::None);
         if is_full {
             self.disk = position;
         }
     }
 
-    pub(crate) fn die(&mut self, how: Life, database: &dyn Database) {
+    /// Gives up the writes after `last`, which were only waiting for it in a kernel's buffer.
+    pub(crate) fn drop_unread(&mut self, last: Time) {
+        if self.held.at > last {
+            (self.held.at, self.feed) = (last, Feed::None);
+        }
+    }
+
+    pub(crate) fn die(&mut self, how: Life, now: Time, database: &dyn Database) {
+        if let (Some(paused_at), Life::Paused, true) =
+            (self.link.paused_at, self.life, self.link.is_online())
+        {
+            self.drop_unread(paused_at);
+        }
+        if self.shutdown == Some(Shutdown::Done) {
+            self.disk = self.held;
+        }
+        let is_unnoticed = how == Life::Off && self.link.is_attached();
+        self.vanished_at = if is_unnoticed { now } else { Time::LONG_AGO };
+        (self.load_ends, self.handover, self.holds_writes_until) = (None, None, None);
         let kept = match (self.settings.persistence, how) {
             (Persistence::None, _) | (_, Life::Absent) => Position::EMPTY,
             // The kernel still writes out what a killed process had handed it.
@@ -205,6 +356,11 @@ impl NodeState {
         }
     }
 
+    /// Begins to read the data that it holds into memory.
+    pub(crate) fn load(&mut self, now: Time, takes: Time) {
+        self.load_ends = (takes > Time::ZERO).then_some(now + takes);
+    }
+
     /// Becomes the primary of `view`, on a new branch.
     pub(crate) fn promote(&mut self, view: View, now: Time, history: &mut History) {
         self.view = view;
@@ -216,7 +372,7 @@ impl NodeState {
     pub(crate) fn follow(&mut self, view: View, now: Time) {
         if self.is_primary() {
             self.leave_role();
-            (self.loading, self.is_deposed) = (None, true);
+            (self.takeover, self.is_deposed) = (None, true);
         }
         if self.view.primary != view.primary {
             self.link.repoint(now);

@@ -9,6 +9,7 @@ use failsim_core::{
 };
 
 use crate::database::{DatabaseKind, Persistence};
+use crate::lengths::{Lengths, time_for};
 use crate::placement;
 use crate::settings::{
     ClientSettings, ClusterSettings, GuardSettings, RefusalSettings, Settings, check_count,
@@ -17,6 +18,8 @@ use crate::workload::Workload;
 
 /// What Linux gives a socket at first: the default of `tcp_rmem`.
 const RECEIVE_BUFFER: ByteSize = ByteSize::kib(128);
+/// What it lets a busy socket send ahead: the maximum of `tcp_wmem`.
+pub(crate) const SEND_BUFFER: ByteSize = ByteSize::mib(4);
 const MAX_DATA_SIZE: ByteSize = ByteSize::pb(1);
 
 /// How one node is set up.
@@ -62,7 +65,12 @@ pub struct ClusterPlan {
     pub write_size: u64,
     /// How long a full copy of the data takes.
     pub copy_time: Time,
-    /// How long the clients' writes take to fill a socket's buffer.
+    /// How long a node takes to load the data.
+    pub load_time: Lengths,
+    /// How long it takes to save it when it shuts down.
+    pub save_time: Lengths,
+    /// How long the clients' writes take to fill a replica's socket, and its source's as well.
+    pub(crate) receive_time: Time,
     pub(crate) buffer_time: Time,
 }
 
@@ -86,6 +94,8 @@ pub(crate) fn read(section: Section, duration: Time) -> Result<ClusterPlan, Prob
     ensure(cluster.replicas < MAX_MEMBERS, "cluster.replicas", most)?;
     ensure(cluster.data_size <= MAX_DATA_SIZE, "cluster.data_size", "must be at most 1PB")?;
     ensure(cluster.sync_speed.0 > 0, "cluster.sync_speed", "must be above zero")?;
+    ensure(cluster.load_speed.0 > 0, "cluster.load_speed", "must be above zero")?;
+    ensure(cluster.save_speed.0 > 0, "cluster.save_speed", "must be above zero")?;
     workload.check()?;
     let mut layout = placement::layout(cluster, clients)?;
     placement::set_zones(&settings.zones, &mut layout)?;
@@ -93,15 +103,15 @@ pub(crate) fn read(section: Section, duration: Time) -> Result<ClusterPlan, Prob
     let build = |(index, fault): (usize, &FaultSettings)| {
         fault.build(&layout, duration).map_err(|problem| problem.under(index).under("faults"))
     };
-    let copy_seconds = cluster.data_size.0 as f64 / cluster.sync_speed.0 as f64;
-
-    let buffer_seconds =
-        RECEIVE_BUFFER.0 as f64 / cluster.write_size.0 as f64 / settings.writes_per_second();
+    let to_fill = |buffer: ByteSize| {
+        time_for(buffer.0 as f64, cluster.write_size.0 as f64 * settings.writes_per_second())
+    };
     Ok(ClusterPlan {
         database: DatabaseKind::find(cluster.database.as_deref())
             .map_err(|p| p.under("cluster.database"))?,
         has_keys: section.states("workload"),
-        buffer_time: Time::secs(1).scaled(buffer_seconds).min(Time::LIMIT),
+        receive_time: to_fill(RECEIVE_BUFFER),
+        buffer_time: to_fill(RECEIVE_BUFFER + SEND_BUFFER),
         duration,
         aftermath: aftermath.unwrap_or(duration),
         nodes: nodes(cluster, write_guard)?,
@@ -112,7 +122,9 @@ pub(crate) fn read(section: Section, duration: Time) -> Result<ClusterPlan, Prob
         down,
         data_size: cluster.data_size.0,
         write_size: cluster.write_size.0,
-        copy_time: Time::secs(1).scaled(copy_seconds).min(Time::LIMIT),
+        copy_time: time_for(cluster.data_size.0 as f64, cluster.sync_speed.0 as f64),
+        load_time: Lengths::new(&cluster.load_time, cluster.data_size, cluster.load_speed),
+        save_time: Lengths::new(&cluster.save_time, cluster.data_size, cluster.save_speed),
         settings,
     })
 }

@@ -8,3 +8,5 @@ pub(crate) const NODES: Purpose = Purpose(3);
 pub(crate) const CLIENTS: Purpose = Purpose(4);
 pub(crate) const SKIPPING: Purpose = Purpose(5);
 pub(crate) const KERNEL: Purpose = Purpose(6);
+pub(crate) const DISKS: Purpose = Purpose(20);
+pub(crate) const CONGESTION: Purpose = Purpose(21);

@@ -25,7 +25,7 @@ impl Refusal {
             Refusal::Unreachable => "its node does not answer",
             Refusal::TooSlow => "the primary's answers take longer than the clients' timeout",
             Refusal::Replica => "its node is a replica",
-            Refusal::Loading => "the promoted standby is still loading",
+            Refusal::Loading => "the primary is still loading its data",
             Refusal::NoLease => "the lease: no majority of watchers has granted the primary one",
             Refusal::NoQuorum => "the write quorum: too few nodes follow the primary",
             Refusal::Guarded => "the write guard: the primary has too few replicas in touch",

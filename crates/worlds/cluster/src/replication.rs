@@ -1,10 +1,10 @@
 //! Moves replicas on: connecting, catching up, and then receiving the stream of writes.
 
-use failsim_core::{Life, Network, Path, Resync, Time};
+use failsim_core::{Life, Network, Path, Resync, Rng, Standby, Time};
 
 use crate::database::{CatchUp, Divergence};
 use crate::history::{History, Position};
-use crate::link::Phase;
+use crate::link::{FullCopy, Phase};
 use crate::node::{Feed, NodeState};
 use crate::plan::ClusterPlan;
 use crate::stream::Flow;
@@ -16,30 +16,77 @@ pub(crate) struct Conditions<'a> {
     pub(crate) history: &'a History,
     pub(crate) resync: Resync,
     pub(crate) plan: &'a ClusterPlan,
+    /// Whether a replica holds its data in memory, and so has to load it.
+    pub(crate) is_in_memory: bool,
 }
 
-/// Moves a replica's link on to the present.
-pub(crate) fn follow(replica: &mut NodeState, source: &NodeState, conditions: &Conditions) {
-    let now = conditions.now;
-    let path = conditions.network.path(replica.id.into(), source.id.into());
+impl<'a> Conditions<'a> {
+    pub(crate) fn new(
+        now: Time,
+        network: &'a Network,
+        history: &'a History,
+        plan: &'a ClusterPlan,
+        standby: &dyn Standby,
+    ) -> Self {
+        let (resync, is_in_memory) = (standby.resync(), standby.in_memory());
+        Conditions { now, network, history, resync, plan, is_in_memory }
+    }
+
+    /// How fast the stream of writes was growing at a position.
+    pub(crate) fn bytes_per_second(&self, position: Position) -> f64 {
+        self.history.writes_per_second(position) * self.plan.write_size as f64
+    }
+
+    /// How long `node` takes to load what it holds.
+    pub(crate) fn load_time(&self, node: &NodeState, rng: &mut Rng) -> Time {
+        let loads = (self.is_in_memory || node.is_primary()) && self.history.has_data(node.held);
+        if loads { self.plan.load_time.draw(rng) } else { Time::ZERO }
+    }
+}
+
+/// Moves a replica's link on to the present. `rng` decides how long a load takes.
+pub(crate) fn follow(
+    replica: &mut NodeState,
+    source: &NodeState,
+    conditions: &Conditions,
+    rng: &mut Rng,
+) {
+    let Conditions { now, network, plan, .. } = *conditions;
+    let path = if source.is_hidden {
+        Path::Silent
+    } else {
+        network.path(replica.id.into(), source.id.into())
+    };
     if replica.life != Life::Running {
-        let is_receiving = replica.life == Life::Paused && matches!(path, Path::Open { .. });
-        return replica.link.buffer(is_receiving, now, conditions.plan.buffer_time);
+        let is_paused = replica.life == Life::Paused;
+        if let (Some(at), Path::Silent, true) = (replica.link.paused_at, path, is_paused) {
+            // What the source's kernel has yet to send is out of reach.
+            replica.drop_unread(at + plan.receive_time);
+        }
+        let is_receiving = is_paused && matches!(path, Path::Open { .. });
+        return replica.link.buffer(is_receiving, now, plan.buffer_time);
     }
     if replica.link.paused_at.take().is_some_and(|at| now - at > replica.link.timeout) {
         // The primary gave up on it meanwhile.
         replica.link.repoint(now);
     }
+    if replica.load_ends.is_some() {
+        replica.link.due = Time::NEVER;
+        return;
+    }
+    if replica.link.phase == Phase::Loading {
+        replica.link.go_online();
+    }
     let is_fenced = source.view.epoch < replica.seal;
     let is_serving = !is_fenced
         && !replica.settings.refused_by.contains(source.id)
         && source.life.is_alive()
-        && if source.is_primary() { source.loading.is_none() } else { source.link.is_online() };
+        && if source.is_primary() { !source.is_loading() } else { source.link.is_online() };
     let link = &mut replica.link;
     (link.delay, link.due) = (None, Time::NEVER);
     if is_fenced && link.phase != Phase::Waiting {
         link.repoint(now);
-        link.phase = Phase::Waiting;
+        (link.phase, replica.feed) = (Phase::Waiting, Feed::None);
     }
     if link.phase == Phase::Waiting {
         let next_try = if is_serving { replica.timers.cron.next(now) } else { Time::NEVER };
@@ -54,13 +101,20 @@ pub(crate) fn follow(replica: &mut NodeState, source: &NodeState, conditions: &C
     match (flow, link.phase) {
         (Flow::Broken, _) => {
             link.repoint(now);
-            follow(replica, source, conditions);
+            follow(replica, source, conditions, rng);
         }
         (Flow::Stalled, _) => link.hold_copy(now),
         (Flow::Refused, _) => link.phase = Phase::Waiting,
         (Flow::Open { .. }, Phase::Connecting) if !is_serving => link.phase = Phase::Waiting,
-        (Flow::Open { back, .. }, Phase::Connecting) => catch_up(replica, source, back, conditions),
-        (Flow::Open { back, .. }, _) => stream(replica, source, back, conditions),
+        (Flow::Open { back, .. }, _) => {
+            if link.phase == Phase::Connecting {
+                catch_up(replica, source, back, conditions);
+            }
+            carry_copy(replica, source, conditions, rng);
+            if replica.link.is_online() {
+                replica.link.delay = Some(back);
+            }
+        }
     }
 }
 
@@ -74,65 +128,41 @@ fn catch_up(replica: &mut NodeState, source: &NodeState, delay: Time, conditions
         other => other,
     };
     match plan.database.rules.catch_up(*now, divergence, resync, &source.timers) {
-        CatchUp::Resume => go_online(replica, source, false, delay, conditions),
+        CatchUp::Resume => {
+            // From here on its feed moves it forward, as far as the standby allows.
+            let position = match source.feed {
+                _ if source.held.branch == replica.held.branch => replica.held,
+                Feed::Own => {
+                    Position { at: history.origin(source.held.branch).began, ..source.held }
+                }
+                Feed::None | Feed::Copied(_) => source.held,
+            };
+            replica.copy(position, false);
+            replica.link.go_online();
+        }
         CatchUp::Copy { starts } => {
-            replica.link.phase = Phase::Copying(starts + plan.copy_time + delay);
-            stream(replica, source, delay, conditions);
+            let takes = if history.has_data(source.held) { plan.copy_time } else { Time::ZERO };
+            replica.link.phase = Phase::Copying(FullCopy::new(starts, takes + delay));
         }
     }
 }
 
-/// Carries a full copy, or the stream of writes once that is done.
-fn stream(replica: &mut NodeState, source: &NodeState, delay: Time, conditions: &Conditions) {
-    let link = &mut replica.link;
-    if let Phase::Held(left) = link.phase {
-        link.phase = Phase::Copying(conditions.now + left);
+/// Moves a full copy on, if one is under way. Once it is whole, it replaces the replica's data.
+fn carry_copy(replica: &mut NodeState, source: &NodeState, conditions: &Conditions, rng: &mut Rng) {
+    let Conditions { now, network, plan, .. } = *conditions;
+    let Phase::Copying(copy) = &mut replica.link.phase else { return };
+    let full_speed = plan.settings.cluster.sync_speed.0 as f64;
+    let link = network.lossy_link(source.id.into(), replica.id.into());
+    let done = copy.go_on(link.map_or(1.0, |link| (link.throughput() / full_speed).min(1.0)), now);
+    if done > now {
+        replica.link.due = done;
+        return;
     }
-    match link.phase {
-        Phase::Copying(done) if done > conditions.now => link.due = done,
-        Phase::Copying(_) => go_online(replica, source, true, delay, conditions),
-        _ => link.delay = Some(delay),
-    }
-}
-
-fn go_online(
-    replica: &mut NodeState,
-    source: &NodeState,
-    is_full: bool,
-    delay: Time,
-    conditions: &Conditions,
-) {
-    let (branch, began) = (source.held.branch, conditions.history.origin(source.held.branch).began);
-    let position = match source.feed {
-        _ if branch == replica.held.branch && !is_full => replica.held,
-        Feed::Own if is_full => Position { branch, at: (conditions.now - delay).max(began) },
-        // From here on its feed moves it forward, as far as the standby allows.
-        Feed::Own => Position { branch, at: began },
-        Feed::None | Feed::Copied { .. } => source.held,
-    };
-    replica.copy(position, is_full);
-    let link = &mut replica.link;
-    (link.phase, link.session, link.delay) = (Phase::Online, link.session + 1, Some(delay));
-}
-
-/// Works out where each node's new writes come from. A replica may follow a replica, so this goes down the chains.
-pub(crate) fn connect_feeds(nodes: &mut [NodeState]) {
-    for node in nodes.iter_mut() {
-        let is_fed = node.is_primary() && node.life == Life::Running;
-        node.feed = if is_fed { Feed::Own } else { Feed::None };
-    }
-    let next_in_chain = |nodes: &[NodeState], node: &NodeState| {
-        let delay = node.link.delay.filter(|_| node.feed == Feed::None)?;
-        let source = &nodes[usize::from(node.view.primary.0)];
-        let feed = source.feed_onwards(delay);
-        (feed != Feed::None && source.held.branch == node.held.branch).then_some(feed)
-    };
-    let mut has_grown = true;
-    while std::mem::take(&mut has_grown) {
-        for index in 0..nodes.len() {
-            if let Some(feed) = next_in_chain(nodes, &nodes[index]) {
-                (nodes[index].feed, has_grown) = (feed, true);
-            }
-        }
+    let position = Position { at: copy.starts.min(source.held.at), ..source.held };
+    replica.copy(position, true);
+    replica.load(now, conditions.load_time(replica, rng));
+    match replica.load_ends {
+        Some(_) => replica.link.phase = Phase::Loading,
+        None => replica.link.go_online(),
     }
 }

@@ -1,7 +1,7 @@
 //! The faults of a run by themselves, for whoever plays them outside the simulator.
 
 use failsim_core::{
-    FaultSchedule, IdleFault, Life, Network, Node, Process, Scenario, Time, Trace, Watcher,
+    FaultSchedule, IdleFault, Life, Network, Node, Order, Process, Scenario, Time, Trace,
 };
 
 use crate::plan::ClusterPlan;
@@ -26,9 +26,19 @@ impl Script {
         self.faults.due()
     }
 
-    /// Ends and begins what is due by `now`. Returns the watchers that are told to fail over.
-    pub fn apply(&mut self, now: Time, primary: Node) -> Vec<Watcher> {
+    /// Ends and begins what is due by `now`. Returns what is left for the player to do.
+    pub fn apply(&mut self, now: Time, primary: Node) -> Vec<Order> {
         self.faults.apply(now, primary, &mut self.network, &mut Trace::default())
+    }
+
+    /// Whether no fault is left to begin or end.
+    pub fn is_over(&self) -> bool {
+        self.faults.is_over()
+    }
+
+    /// Notes that a node which was told to shut down has exited. That makes a change due `now`.
+    pub fn exited(&mut self, node: Node, now: Time) {
+        self.faults.exited(node, now);
     }
 
     /// The state that `process` should be in.

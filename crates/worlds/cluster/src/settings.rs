@@ -1,7 +1,7 @@
 //! The keys of a scenario that describe a cluster of real nodes.
 
 use bytesize::ByteSize;
-use failsim_core::{FaultSettings, MAX_MEMBERS, Problem, Size, Time, ensure};
+use failsim_core::{Distribution, FaultSettings, MAX_MEMBERS, Problem, Size, Time, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -88,6 +88,23 @@ pub struct ClusterSettings {
     /// How much of a full copy is made in a second.
     #[schemars(with = "Size", extend("default" = "100MB"))]
     pub sync_speed: ByteSize,
+    /// How much of its data a node loads in a second, after a restart or a full copy.
+    #[schemars(with = "Size", extend("default" = "250MB"))]
+    pub load_speed: ByteSize,
+    /// How much of its data a node saves in a second when it shuts down.
+    #[schemars(with = "Size", extend("default" = "100MB"))]
+    pub save_speed: ByteSize,
+    /// How long a load takes, or a list to draw from. By default `data_size` at `load_speed`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub load_time: Vec<Distribution>,
+    /// How long that save takes, or a list to draw from. By default `data_size` at `save_speed`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub save_time: Vec<Distribution>,
+    /// Whether a node with a log saves a snapshot too when it shuts down. By default it does if
+    /// `save_time` is given.
+    pub snapshot_beside_log: Option<bool>,
+    /// How long a node that shuts down waits for its replicas.
+    pub shutdown_timeout: Time,
     /// Whose rules the nodes follow when they catch up, guard writes and restart.
     #[schemars(extend("enum" = DatabaseKind::all().iter().map(|kind| kind.name).collect::<Vec<_>>()))]
     pub database: Option<String>,
@@ -110,6 +127,12 @@ impl Default for ClusterSettings {
             data_size: ByteSize::mb(1),
             write_size: ByteSize::b(100),
             sync_speed: ByteSize::mb(100),
+            load_speed: ByteSize::mb(250),
+            save_speed: ByteSize::mb(100),
+            load_time: Vec::new(),
+            save_time: Vec::new(),
+            snapshot_beside_log: None,
+            shutdown_timeout: Time::secs(10),
             database: None,
         }
     }

@@ -10,6 +10,8 @@ use failsim_core::{
 };
 
 const POLL_INTERVAL: Time = Time::secs(1);
+/// How long a primary may hold writes for a handover.
+const HANDOVER_LIMIT: Time = Time::secs(10);
 /// How often a step is tried. All tries of both steps fit into `Setup::promotion_timeout`.
 const TRIES: u32 = 4;
 
@@ -37,6 +39,8 @@ enum Phase {
 pub(crate) enum Mandate {
     Election,
     Operator,
+    /// An operator wants the primary itself to hand over.
+    Handover,
 }
 
 impl Takeover {
@@ -88,13 +92,18 @@ impl Takeover {
                 let command = if self.seals() { Command::Seal(epoch) } else { Command::Status };
                 self.silent(cx).iter().for_each(|node| cx.ask(node.into(), command));
             }
+            Phase::Promoting(view) if self.mandate == Mandate::Handover => {
+                cx.ask(cx.view().primary.into(), Command::HandOver(view, HANDOVER_LIMIT));
+                cx.ask(view.primary.into(), Command::Status);
+            }
             Phase::Promoting(view) => cx.ask(view.primary.into(), Command::Adopt(view)),
         }
         cx.set_timer(self.answer_timeout);
     }
 
     fn seals(&self) -> bool {
-        self.standby.first_step() == FirstStep::Seal
+        // A primary that hands over fences itself.
+        self.standby.first_step() == FirstStep::Seal && self.mandate != Mandate::Handover
     }
 
     /// The nodes that have not answered the survey. The primary counts only if it is to be sealed.
@@ -123,7 +132,8 @@ impl Takeover {
 
     /// Takes a view on if it is newer. Any takeover under way is then out of date.
     fn learn(&mut self, view: View, cx: &mut Context<View>) {
-        if view <= cx.view() {
+        // In the first epoch, any other view is that of a node with a wrong file.
+        if view <= cx.view() || view.epoch == 0 {
             return;
         }
         cx.advertise(view);

@@ -1,13 +1,14 @@
 //! The cluster as the loop sees it: faults, the data plane, and what watchers do besides electing.
 
 use failsim_core::{
-    Elector, Epoch, Event, FaultSchedule, Layout, Life, Nodes, Outcome, Process, Report, Rng,
-    Runner, Set, SimParts, SimState, Simulator, Time, TimerWheel, Watcher, World, WorldKind,
-    WorldPlan, schema_of,
+    Elector, Epoch, Event, FaultSchedule, Instruction, Layout, Life, Nodes, Order, Outcome,
+    Process, Report, Rng, Runner, Set, SimParts, SimState, Simulator, Time, TimerWheel, Watcher,
+    World, WorldKind, WorldPlan, schema_of,
 };
 
 use crate::data_plane::DataPlane;
 use crate::leases;
+use crate::node::NodeState;
 use crate::plan::{self, ClusterPlan};
 use crate::prober::Prober;
 use crate::purpose;
@@ -99,12 +100,9 @@ impl Cluster {
 
     fn apply_faults(&mut self, now: Time, sim: &mut SimState) {
         let primary = self.data.primary();
-        let ordered = self.faults.apply(now, primary.primary, &mut sim.network, &mut sim.trace);
+        let orders = self.faults.apply(now, primary.primary, &mut sim.network, &mut sim.trace);
         sim.follow_drift();
-        self.faults_due = self.faults.due();
-        if self.faults_due == Time::NEVER {
-            self.end = self.end.min(now + self.aftermath);
-        }
+        orders.iter().for_each(|&order| self.order_node(order, now, sim));
         // Whoever adds a process tells it where the primary is.
         let network = &sim.network;
         let joined = self.absent.extract_if(.., |process| network.life(*process) != Life::Absent);
@@ -115,18 +113,60 @@ impl Cluster {
                 Process::Client(_) => {}
             }
         }
-        self.data.update(now, sim);
-        sim.clock.wake_elector();
-        ordered.iter().for_each(|&watcher| sim.record(|| Event::Ordered { watcher }));
-        let Some(shared) = &mut self.shared else {
-            return ordered.into_iter().for_each(|watcher| sim.order_failover(watcher));
-        };
-        shared.prober.apply_life_changes(sim);
-        shared.takeover.apply_life_changes(sim);
-        for watcher in ordered {
-            sim.begin(watcher);
-            self.take_over(watcher, sim.knowledge.view(watcher).epoch + 1, Mandate::Operator, sim);
+        self.update_data(now, sim);
+        if self.faults.is_over() {
+            self.end = self.end.min(now + self.aftermath);
         }
+        sim.clock.wake_elector();
+        if let Some(SharedProtocols { prober, takeover }) = &mut self.shared {
+            prober.apply_life_changes(sim);
+            takeover.apply_life_changes(sim);
+        }
+        for order in orders {
+            if let Order::Instruct(watcher, instruction) = order {
+                self.instruct(watcher, instruction, sim);
+            }
+        }
+    }
+
+    fn order_node(&mut self, order: Order, now: Time, sim: &mut SimState) {
+        match order {
+            Order::Instruct(..) => {}
+            Order::HoldWrites(node, lasts) => self.data.hold_writes(node, now + lasts),
+            Order::Shutdown(node) => self.data.shut_down(node),
+            Order::Follow(node, source) => {
+                let source = self.data.configure(node, source, now);
+                sim.record_in_full(|| Event::Configured { node, source });
+            }
+            Order::Move(node) => {
+                self.data.give_new_address(node);
+                sim.record_in_full(|| Event::Moved { node, is_known: false });
+            }
+        }
+    }
+
+    fn instruct(&mut self, watcher: Watcher, instruction: Instruction, sim: &mut SimState) {
+        let mandate = match instruction {
+            Instruction::FailOver => Some(Mandate::Operator),
+            Instruction::HandOver => Some(Mandate::Handover),
+            Instruction::Reset => None,
+        };
+        sim.record(|| mandate.map_or(Event::Reset { watcher }, |_| Event::Ordered { watcher }));
+        if self.shared.is_none() {
+            sim.instruct(watcher, instruction);
+        } else if let Some(mandate) = mandate {
+            sim.begin(watcher);
+            self.take_over(watcher, sim.knowledge.view(watcher).epoch + 1, mandate, sim);
+        }
+    }
+
+    /// Moves the data plane on, and tells the faults that wait for its nodes how those stand.
+    fn update_data(&mut self, now: Time, sim: &mut SimState) {
+        self.faults.hide(self.data.nodes_where(|node| node.is_hidden), &mut sim.network);
+        self.data.update(now, sim);
+        std::mem::take(&mut self.data.exited).iter().for_each(|node| self.faults.exited(node, now));
+        self.faults.set_ready(self.data.nodes_where(NodeState::is_ready), now);
+        self.faults_due = self.faults.due();
     }
 
     /// When faults, nodes or clients next change by themselves, by the run's time.
@@ -198,7 +238,7 @@ impl World for Cluster {
             if self.faults_due <= elapsed {
                 self.apply_faults(elapsed, sim);
             } else {
-                self.data.update(elapsed, sim);
+                self.update_data(elapsed, sim);
             }
         } else if self.skipper.due <= sim.clock.now() {
             let heals_soon = self.faults.next_end() - elapsed < skipping::RETRY_MEMORY;
@@ -230,7 +270,7 @@ impl World for Cluster {
             Report::Won(watcher, epoch) => self.take_over(watcher, epoch, Mandate::Election, sim),
             Report::Changed => {
                 self.skipper.note_change(sim.clock.now());
-                self.data.update(sim.clock.elapsed(), sim);
+                self.update_data(sim.clock.elapsed(), sim);
             }
             Report::Watching(..) => {}
         }

@@ -32,7 +32,7 @@ enum Configured {
 }
 
 /// Every mapping, in the order in which the settings are safest to change.
-pub const MAPPINGS: [Mapping; 12] = [
+pub const MAPPINGS: [Mapping; 13] = [
     QUORUM,
     DOWN_AFTER,
     FAILOVER_TIMEOUT,
@@ -44,6 +44,7 @@ pub const MAPPINGS: [Mapping; 12] = [
     FULL_SYNC_DELAY,
     LINK_TIMEOUT,
     BACKLOG,
+    SHUTDOWN_TIMEOUT,
     PERSISTENCE,
 ];
 
@@ -141,6 +142,16 @@ pub const BACKLOG: Mapping = Mapping {
     }),
     directive: "repl-backlog-size",
     configured: Configured::Node(|node| node.backlog.converted()),
+};
+
+/// How long a node that shuts down waits for its replicas.
+pub const SHUTDOWN_TIMEOUT: Mapping = Mapping {
+    setting: Setting::new(cluster::SHUTDOWN_TIMEOUT, |scenario| {
+        SettingValue::each(ClusterPlan::of(scenario), |plan| plan.settings.cluster.shutdown_timeout)
+    })
+    .in_unit(Seconds),
+    directive: "shutdown-timeout",
+    configured: Configured::Node(|node| node.shutdown_timeout.converted()),
 };
 
 /// Whether a node keeps a log. Its `save` rules decide between the other kinds of persistence.

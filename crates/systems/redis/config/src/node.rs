@@ -1,6 +1,6 @@
 //! One data node's effective settings.
 
-use failsim_cluster::{GuardSettings, Persistence};
+use failsim_cluster::{ClusterSettings, GuardSettings, Persistence};
 use failsim_core::Time;
 use failsim_standbys::Hot;
 use failsim_system::SourceLine;
@@ -43,6 +43,12 @@ pub struct NodeConfig {
     pub diskless_sync: Sourced<bool>,
     /// `repl-diskless-sync-delay`.
     pub diskless_sync_delay: Sourced<Time>,
+    /// The hard limit of `client-output-buffer-limit replica`, in bytes. Zero sets none.
+    pub buffer_limit: Sourced<u64>,
+    /// Its soft limit, with the time for which a queue may stay above that.
+    pub soft_buffer_limit: Sourced<(u64, Time)>,
+    /// `shutdown-timeout`.
+    pub shutdown_timeout: Sourced<Time>,
     /// Lines that bear on a failover, and that the model leaves out.
     pub(crate) unsimulated: Vec<SourceLine>,
     /// Whether a Sentinel's file lists it as a replica.
@@ -145,6 +151,12 @@ impl NodeConfig {
             backlog: Sourced::stock(replication.backlog.0),
             diskless_sync: Sourced::stock(true),
             diskless_sync_delay: Sourced::stock(replication.full_sync_delay),
+            buffer_limit: Sourced::stock(replication.buffer_limit.0),
+            soft_buffer_limit: Sourced::stock((
+                replication.soft_buffer_limit.0,
+                replication.soft_buffer_time,
+            )),
+            shutdown_timeout: Sourced::stock(ClusterSettings::default().shutdown_timeout),
             unsimulated: Vec::new(),
             is_listed: false,
             security: Security::stock(false),

@@ -71,13 +71,12 @@ pub(crate) fn apply(
                 .map_err(|_| directive.refuse(word, "a plain number, with no unit"))?;
             node.unsimulated.push(line.clone());
         }
-        name @ ("repl-ping-replica-period" | "shutdown-timeout") => {
-            directive.integer(u32::from(name == "repl-ping-replica-period"))?;
+        "repl-ping-replica-period" => {
+            directive.integer(1)?;
             node.unsimulated.push(line.clone());
         }
-        "client-output-buffer-limit" if limits_replicas(directive)? => {
-            node.unsimulated.push(line.clone());
-        }
+        "shutdown-timeout" => node.shutdown_timeout.set(directive.seconds(0)?, line, notes),
+        "client-output-buffer-limit" => limit_buffers(node, directive, notes)?,
         "masterauth" => node.credentials.password = Secret::unless_empty(&arguments[0], line),
         "masteruser" => node.credentials.user = Secret::unless_empty(&arguments[0], line),
         _ => {}
@@ -121,16 +120,25 @@ fn save(save: &mut Sourced<Vec<SaveRule>>, directive: &Directive) -> Result<(), 
     Ok(())
 }
 
-fn limits_replicas(directive: &Directive) -> Result<bool, Error> {
+fn limit_buffers(
+    node: &mut NodeConfig,
+    directive: &Directive,
+    notes: &mut Vec<Note>,
+) -> Result<(), Error> {
     let expected = "a class, two sizes and a number of seconds";
-    list(directive).chunks(4).try_fold(false, |so_far, group| {
+    for group in list(directive).chunks(4) {
         let [class, hard, soft, seconds] = group else {
             return Err(directive.refuse(&group[0], expected));
         };
-        directive.size(hard, 0).and(directive.size(soft, 0))?;
-        seconds.parse::<u64>().map_err(|_| directive.refuse(seconds, expected))?;
-        Ok(so_far || class.eq_ignore_ascii_case("replica") || class.eq_ignore_ascii_case("slave"))
-    })
+        let (hard, soft) = (directive.size(hard, 0)?, directive.size(soft, 0)?);
+        let seconds: u64 = seconds.parse().map_err(|_| directive.refuse(seconds, expected))?;
+        if class.eq_ignore_ascii_case("replica") || class.eq_ignore_ascii_case("slave") {
+            let patience = Time::secs(1).scaled(seconds as f64).min(Time::LIMIT);
+            node.buffer_limit.set(hard, &directive.line, notes);
+            node.soft_buffer_limit = Sourced::at((soft, patience), &directive.line);
+        }
+    }
+    Ok(())
 }
 
 fn note_idle_settings(node: &NodeConfig, notes: &mut Vec<Note>) {

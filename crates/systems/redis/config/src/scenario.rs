@@ -2,6 +2,7 @@
 
 use failsim_cluster::{Persistence, keys as cluster};
 use failsim_core::{Family, Time};
+use failsim_standbys::keys as standby;
 use failsim_system::{Entry, ScenarioFile};
 
 use crate::access::Access;
@@ -19,6 +20,7 @@ pub const DATABASE: &str = "redis";
 const ELECTOR: (Family, &str) = (Family::Elector, "sentinel");
 const DETECTOR: (Family, &str) = (Family::Detector, "timeout");
 const STANDBY: (Family, &str) = (Family::Standby, "hot");
+const OF_THE_PRIMARY: &str = "the primary's, as the nodes differ";
 
 impl RedisDeployment {
     /// A commented TOML scenario in which the primary crashes. Every effective value is a live
@@ -100,6 +102,9 @@ impl RedisDeployment {
             let source = format!("{rules}, at an assumed {rate} writes/s");
             file.key(cluster::SNAPSHOT_INTERVAL.path(), Entry::new(longest, source));
         }
+        let saver = self.nodes.iter().find(|node| !node.save.value.is_empty());
+        let rules = saver.unwrap_or(&self.nodes[0]).save.line.as_ref();
+        file.key(cluster::SNAPSHOT_BESIDE_LOG.path(), Entry::from_line(saver.is_some(), rules));
         let policies = self.nodes_with(Persistence::Log).map(|node| &node.fsync);
         if let Some(fsync) = policies.max_by_key(|fsync| fsync.value.interval()) {
             let entry = Entry::from_line(fsync.value.interval(), fsync.line.as_ref());
@@ -127,23 +132,43 @@ impl RedisDeployment {
     }
 
     fn write_replication(&self, file: &mut ScenarioFile) {
-        for mapping in [mapping::FULL_SYNC_DELAY, mapping::BACKLOG, mapping::LINK_TIMEOUT] {
+        for mapping in [
+            mapping::FULL_SYNC_DELAY,
+            mapping::BACKLOG,
+            mapping::LINK_TIMEOUT,
+            mapping::SHUTDOWN_TIMEOUT,
+        ] {
             let values = mapping.configured(self).into_iter().map(|(_, own)| own.value);
             let mut entries = self.entries(mapping);
             // These keys take one value, so the primary's stands for all.
             if distinct(values).len() > 1 {
-                let primary =
-                    entries.swap_remove(0).with_remark("the primary's, as the nodes differ");
+                let primary = entries.swap_remove(0).with_remark(OF_THE_PRIMARY);
                 file.key(mapping.setting.key, primary);
             } else {
                 file.each(mapping.setting.key, entries);
             }
         }
+        self.write_buffer_limits(file);
         for line in distinct(self.nodes.iter().flat_map(|node| &node.unsimulated)) {
             file.comment(Family::Standby, &format!("Not simulated: {line}"));
         }
         for mapping in [mapping::MIN_REPLICAS, mapping::MAX_LAG] {
             file.each(mapping.setting.key, self.entries(mapping));
+        }
+    }
+
+    /// One directive sets all three keys, so they have no [`Mapping`].
+    fn write_buffer_limits(&self, file: &mut ScenarioFile) {
+        let limits = |node: &NodeConfig| (node.buffer_limit.value, node.soft_buffer_limit.value);
+        let ((hard, (soft, patience)), line) =
+            (limits(&self.nodes[0]), self.nodes[0].buffer_limit.line.as_ref());
+        let do_differ = distinct(self.nodes.iter().map(limits)).len() > 1;
+        for (key, entry) in [
+            (standby::BUFFER_LIMIT.path(), Entry::from_line(hard, line)),
+            (standby::SOFT_BUFFER_LIMIT.path(), Entry::from_line(soft, line)),
+            (standby::SOFT_BUFFER_TIME.path(), Entry::from_line(patience, line)),
+        ] {
+            file.key(key, if do_differ { entry.with_remark(OF_THE_PRIMARY) } else { entry });
         }
     }
 

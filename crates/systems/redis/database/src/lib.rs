@@ -16,6 +16,13 @@ impl Database for Redis {
         SECOND
     }
 
+    /// `serverCron` at the stock `hz` of 10, which calls `prepareForShutdown` and `isReadyToShutdown`.
+    /// The `REPLCONF GETACK` that it sends does not shorten the wait: the answer leaves out the bytes of
+    /// that very request, so only the next regular confirmation will do.
+    fn tick_period(&self) -> Time {
+        Time::millis(100)
+    }
+
     /// `masterTryPartialResynchronization`: a node keeps two replication ids, its own and the one
     /// before. The wait for a full copy is counted in whole seconds, and checked by the cron.
     fn catch_up(

@@ -6,7 +6,7 @@ use crate::denials::Request;
 use crate::link::Link;
 use crate::message::{Context, Message};
 use crate::rules::VOTED;
-use crate::state::{Peer, Sentinel};
+use crate::state::{Failover, Occasion, Peer, Sentinel};
 use crate::timers::{ANSWER_LIFE, ASK_PERIOD, MAX_DESYNC};
 
 impl Peer {
@@ -38,14 +38,15 @@ impl Sentinel {
     /// `sentinelAskMasterStateToOtherSentinels`.
     pub(crate) fn ask_peers(&mut self, is_forced: bool, cx: &mut Context) {
         let (primary, epoch, wants_vote) = (self.primary, self.epoch, self.failover.is_some());
-        let is_down = self.monitored().is_down;
+        let needs_votes = |failover: Failover| failover.occasion == Occasion::Coordinated;
+        let has_reason = self.monitored().is_down || self.failover.is_some_and(needs_votes);
         for peer in self.known_peers - self.denied.peers(Request::Vote) {
             let peer = &mut self.peers[peer];
             let age = cx.now() - peer.replied_at;
             if age > ANSWER_LIFE {
                 (peer.says_down, peer.vote) = (false, None);
             }
-            if is_down && peer.link.is_up() && (is_forced || age >= ASK_PERIOD) {
+            if has_reason && peer.link.is_up() && (is_forced || age >= ASK_PERIOD) {
                 peer.link.send(Message::IsDown { primary, epoch, wants_vote }, cx);
             }
         }

@@ -1,20 +1,20 @@
 //! One attempt at a failover, a step on each tick: `sentinelFailoverStateMachine`.
 
-use failsim_core::{Node, Status, Time, Uplink, View};
+use failsim_core::{Command, Node, Status, Time, Uplink, View};
 
+use crate::denials::Request;
 use crate::instance::Repointing;
 use crate::link::Link;
 use crate::message::Context;
 use crate::rules::FOUND_NO_REPLICA;
-use crate::state::{Failover, Rule, Sentinel, Step};
+use crate::state::{Failover, Occasion, Rule, Sentinel, Step};
 use crate::timers::{ELECTION_TIMEOUT, REPOINT_TIMEOUT};
 
 impl Sentinel {
     /// `sentinelStartFailoverIfNeeded`.
     pub(crate) fn stand_if_due(&mut self, cx: &mut Context) {
         if self.is_odown && self.failover.is_none() && self.may_stand(cx.now()) {
-            self.start_failover(false, cx);
-            self.ask_peers(true, cx);
+            self.start_failover(Occasion::Odown, cx);
         }
     }
 
@@ -22,13 +22,25 @@ impl Sentinel {
         now - self.attempted_at >= self.options.failover_timeout * 2
     }
 
-    pub(crate) fn start_failover(&mut self, is_ordered: bool, cx: &mut Context) {
+    /// `SENTINEL FAILOVER`.
+    pub(crate) fn obey(&mut self, occasion: Occasion, cx: &mut Context) {
+        match self.select_replica(cx) {
+            _ if self.failover.is_some() => cx.log("-INPROG"),
+            Err(_) => cx.log("-NOGOODSLAVE"),
+            Ok(_) => self.start_failover(occasion, cx),
+        }
+    }
+
+    fn start_failover(&mut self, occasion: Occasion, cx: &mut Context) {
         self.epoch += 1;
-        let step = Step::Electing { is_ordered };
-        self.failover = Some(Failover { epoch: self.epoch, step, step_began: cx.now() });
+        let (step, step_began) = (Step::Electing, cx.now());
+        self.failover = Some(Failover { epoch: self.epoch, step, step_began, occasion });
         self.bar_from_standing(cx);
         cx.log("+try-failover");
         cx.begin();
+        if occasion != Occasion::Forced {
+            self.ask_peers(true, cx);
+        }
     }
 
     fn enter(&mut self, step: Step, now: Time) {
@@ -42,12 +54,12 @@ impl Sentinel {
     }
 
     pub(crate) fn advance_failover(&mut self, cx: &mut Context) {
-        let Some(Failover { epoch, step, step_began }) = self.failover else { return };
+        let Some(Failover { epoch, step, step_began, occasion }) = self.failover else { return };
         let (now, timeout) = (cx.now(), self.options.failover_timeout);
         let is_overdue = now - step_began > timeout;
         match step {
-            Step::Electing { is_ordered } => {
-                if self.is_elected(epoch, cx) || is_ordered {
+            Step::Electing => {
+                if self.is_elected(epoch, cx) || occasion == Occasion::Forced {
                     cx.log("+elected-leader");
                     self.enter(Step::Selecting, now);
                 } else if now - self.attempted_at > timeout.min(ELECTION_TIMEOUT) {
@@ -61,7 +73,15 @@ impl Sentinel {
                     self.abort("-failover-abort-no-good-slave", FOUND_NO_REPLICA, cx);
                 }
             },
-            Step::Promoting(primary) if self.nodes[primary].link.is_up() => {
+            Step::Promoting(primary) if occasion == Occasion::Coordinated && !is_overdue => {
+                if self.monitored().link.is_up() {
+                    self.ask_to_hand_over(View { epoch, primary }, step_began + timeout - now, cx);
+                    self.enter(Step::Confirming(primary), now);
+                }
+            }
+            Step::Promoting(primary)
+                if occasion != Occasion::Coordinated && self.nodes[primary].link.is_up() =>
+            {
                 self.order(primary, View { epoch, primary }, cx);
                 self.enter(Step::Confirming(primary), now);
             }
@@ -70,6 +90,13 @@ impl Sentinel {
             }
             Step::Repointing(primary) => self.repoint(View { epoch, primary }, is_overdue, cx),
             Step::Promoting(_) | Step::Confirming(_) | Step::Finished(_) => {}
+        }
+    }
+
+    /// Valkey's `sentinelFailoverSendFailover`: `CLIENT PAUSE` and `FAILOVER TO` in one transaction.
+    fn ask_to_hand_over(&mut self, view: View, limit: Time, cx: &mut Context) {
+        if !self.denied.nodes(Request::Reconfigure).contains(self.primary) {
+            self.nodes[self.primary].link.ask(Command::HandOver(view, limit), cx);
         }
     }
 
@@ -110,12 +137,17 @@ impl Sentinel {
 
     /// Follows the failover's progress in a replica's INFO. Returns whether this is the chosen one.
     pub(crate) fn observe_failover(&mut self, id: Node, status: Status, cx: &mut Context) -> bool {
-        let Some(Failover { epoch, step, .. }) = self.failover else { return false };
+        let Some(Failover { epoch, step, occasion, .. }) = self.failover else { return false };
         let source = status.view.primary;
         match step {
             Step::Confirming(primary) if primary == id && source == id => {
                 cx.log("+promoted-slave");
                 cx.advertise(View { epoch, primary });
+                if occasion == Occasion::Coordinated {
+                    // Both have their roles. This only closes their clients' connections.
+                    self.order(self.primary, cx.view(), cx);
+                    self.order(primary, cx.view(), cx);
+                }
                 self.enter(Step::Repointing(primary), cx.now());
                 self.nodes.iter_mut().for_each(|node| node.rank = cx.rng().bits());
                 self.links().for_each(Link::force_hello);

@@ -32,7 +32,7 @@ use instance::Instance;
 use link::{Link, Phases};
 use message::{Context, Message};
 pub use options::{Options, keys};
-use state::{Peer, Sentinel};
+use state::{Occasion, Peer, Sentinel};
 use timers::{INFO_PERIOD, LONGEST_CYCLE, MAX_DESYNC, TILT_PERIOD, TILT_TRIGGER};
 
 inventory::submit!(Registration::protocol::<Sentinel>());
@@ -180,13 +180,16 @@ impl Protocol for Sentinel {
         self.links().for_each(|link| link.drift_to(phases));
     }
 
-    /// `SENTINEL FAILOVER`: no ODOWN and no votes, and the primary is not told.
     fn on_order(&mut self, cx: &mut Context) {
-        match self.select_replica(cx) {
-            _ if self.failover.is_some() => cx.log("-INPROG"),
-            Err(_) => cx.log("-NOGOODSLAVE"),
-            Ok(_) => self.start_failover(true, cx),
-        }
+        self.obey(Occasion::Forced, cx);
+    }
+
+    fn on_handover_order(&mut self, cx: &mut Context) {
+        self.obey(Occasion::Coordinated, cx);
+    }
+
+    fn on_reset_order(&mut self, cx: &mut Context) {
+        self.forget_members(cx);
     }
 }
 

@@ -170,7 +170,7 @@ impl Link {
 
     pub(crate) fn ask(&mut self, command: Command, cx: &mut Context) {
         let Some(Socket { connection, .. }) = self.commands else { return };
-        self.pending += u32::from(!matches!(command, Command::Impose(_)));
+        self.pending += u32::from(!matches!(command, Command::Impose(_) | Command::HandOver(..)));
         cx.ask_on(connection, command);
     }
 
@@ -197,7 +197,7 @@ impl Link {
     pub(crate) fn on_reply(&mut self, reply: Reply, now: Time) {
         self.on_answer();
         match reply {
-            Reply::Pong => (self.answered_at, self.unanswered_since) = (now, None),
+            Reply::Pong | Reply::Loading => (self.answered_at, self.unanswered_since) = (now, None),
             Reply::Done => self.greeted_at = now,
             Reply::Status(_) => {}
         }

@@ -1,6 +1,6 @@
 //! The routine: pings, INFO and hellos, SDOWN, and putting stray nodes right.
 
-use failsim_core::{Command, Epoch, Node, Reply, Status, Target, Time, View, Watcher};
+use failsim_core::{Command, Epoch, Node, Reply, Set, Status, Target, Time, View, Watcher};
 
 use crate::denials::Request;
 use crate::instance::Instance;
@@ -81,7 +81,7 @@ impl Sentinel {
     pub(crate) fn hear_node(&mut self, id: Node, reply: Reply, cx: &mut Context) {
         self.nodes[id].link.on_reply(reply, cx.now());
         match reply {
-            Reply::Pong if self.denied.nodes(Request::Ping).contains(id) => {}
+            Reply::Pong | Reply::Loading if self.denied.nodes(Request::Ping).contains(id) => {}
             // Sentinel would ask again on every tick, to no avail.
             Reply::Status(_) if self.denied.nodes(Request::Info).contains(id) => {
                 self.nodes[id].status_at = cx.now()
@@ -90,6 +90,8 @@ impl Sentinel {
                 self.nodes[id].rebooted_at = None;
                 cx.answered(Target::Process(id.into()));
             }
+            // A good answer, which only leaves the timer of a reboot running.
+            Reply::Loading => cx.answered(Target::Process(id.into())),
             Reply::Status(status) => self.hear_status(id, status, cx),
             Reply::Done => {}
         }
@@ -160,8 +162,20 @@ impl Sentinel {
     /// the old primary is listed as a replica. The peers' verdicts on it are kept.
     pub(crate) fn switch_to(&mut self, primary: Node, cx: &mut Context) {
         cx.log("+switch-master");
-        let old = self.monitored().clone();
         self.known_nodes.insert(primary);
+        self.start_afresh(primary, cx);
+    }
+
+    /// `SENTINEL RESET`. Only the primary's next INFO brings the replicas back, and hellos the peers.
+    pub(crate) fn forget_members(&mut self, cx: &mut Context) {
+        self.links().for_each(|link| link.close(cx));
+        (self.known_nodes, self.known_peers) = (Set::only(self.primary), Set::EMPTY);
+        self.start_afresh(self.primary, cx);
+    }
+
+    /// `sentinelResetMaster`.
+    fn start_afresh(&mut self, primary: Node, cx: &mut Context) {
+        let old = self.monitored().clone();
         for node in self.known_nodes {
             self.add_node(node, cx);
         }

@@ -58,11 +58,22 @@ pub(crate) struct Failover {
     pub(crate) epoch: Epoch,
     pub(crate) step: Step,
     pub(crate) step_began: Time,
+    pub(crate) occasion: Occasion,
+}
+
+/// Why a Sentinel starts a failover.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Occasion {
+    Odown,
+    /// An operator's order, which needs no votes.
+    Forced,
+    /// Valkey's `SENTINEL FAILOVER COORDINATED`, which needs votes but no ODOWN.
+    Coordinated,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Step {
-    Electing { is_ordered: bool },
+    Electing,
     Selecting,
     Promoting(Node),
     Confirming(Node),

@@ -128,7 +128,8 @@ impl RunningTrial {
         {
             testbed.sleep_until(due).await;
             let primary = self.roles().primary(testbed.nodes(), i64::MAX).unwrap_or_default();
-            for watcher in self.script.apply(due, primary) {
+            for order in self.script.apply(due, primary) {
+                let failsim_core::Order::Instruct(watcher, _) = order else { continue };
                 let mut link = self.connector.own_link(watcher.into());
                 testbed.note(format!("{watcher} is told to fail over"));
                 self.tasks.spawn_local(async move {

@@ -5,7 +5,7 @@ use failsim_core::{
 };
 
 use super::DataPlane;
-use crate::node::NodeState;
+use crate::node::{Handover, NodeState};
 
 impl Nodes for DataPlane {
     fn grant_lease(&mut self, node: Node, from: Watcher, until: Time, sim: &mut SimState) {
@@ -22,27 +22,53 @@ impl Nodes for DataPlane {
         command: Command,
         sim: &mut SimState,
     ) -> Reply {
+        let (now, is_real) = (sim.clock.elapsed(), self.real_attempts.contains(from));
+        let state = &mut self.nodes[node];
+        if let Command::Adopt(view) | Command::Impose(view) = command
+            && !state.is_primary()
+            && state.handover.take_if(|handover| handover.view <= view).is_some()
+        {
+            sim.report(Report::Changed);
+        }
         match command {
             Command::Ping => return Reply::Pong,
             Command::Status => {}
             Command::Seal(epoch) => {
-                self.nodes[node].seal = self.nodes[node].seal.max(epoch);
+                state.seal = state.seal.max(epoch);
                 sim.report(Report::Changed);
             }
-            Command::Adopt(view)
-                if view <= self.nodes[node].view || view.epoch < self.nodes[node].seal => {}
-            Command::Adopt(view) => self.change_role(node, from, view, sim),
+            Command::Adopt(view) if !supersedes(view, state.view) || view.epoch < state.seal => {}
+            Command::Adopt(view) => self.change_role(node, view, is_real, sim),
             Command::Impose(view) => {
-                self.change_role(node, from, view, sim);
+                self.change_role(node, view, is_real, sim);
                 self.nodes[node].client_session += 1;
             }
+            Command::HandOver(view, limit) if state.is_primary() => {
+                state.handover.get_or_insert(Handover { view, since: now, until: now + limit });
+                sim.report(Report::Changed);
+            }
+            Command::HandOver(..) => {}
         }
-        Reply::Status(self.status(node, sim.clock.elapsed()))
+        let status = self.status(node, now);
+        self.reveal(status.replicas, sim);
+        Reply::Status(status)
     }
 }
 
+/// A role of the first epoch may come from a file, and then gives way to any watcher's view.
+fn supersedes(view: View, own: View) -> bool {
+    view > own || own.epoch == 0 && view != own
+}
+
 impl DataPlane {
-    fn change_role(&mut self, node: Node, from: Watcher, view: View, sim: &mut SimState) {
+    /// `is_real` tells whether the failover that brings the change about began at a dead primary.
+    pub(super) fn change_role(
+        &mut self,
+        node: Node,
+        view: View,
+        is_real: bool,
+        sim: &mut SimState,
+    ) {
         let now = sim.clock.elapsed();
         self.advance_to(now);
         let state = &mut self.nodes[node];
@@ -53,10 +79,9 @@ impl DataPlane {
                 sim.record(|| Event::Demoted { node });
             }
         } else if state.view != view {
-            let is_real = self.real_attempts.contains(from);
             let load_time = if was_primary { Time::ZERO } else { self.standby.load_time() };
             state.promote(view, now, &mut self.history);
-            state.loading.get_or_insert((now + load_time, is_real));
+            state.takeover.get_or_insert((now + load_time, is_real));
             self.books.promoted(view, now, is_real);
             sim.unblock(Set::first(sim.network.census().watchers));
             sim.record(|| Event::Promoted { view });
@@ -74,7 +99,7 @@ impl DataPlane {
             seal: state.seal,
             data_epoch: self.history.origin(state.held.branch).view.epoch,
             offset: self.history.offset(state.held_at(now, &*self.standby)),
-            knows_history: state.knows_history,
+            knows_history: state.knows_history && state.load_ends.is_none(),
             priority: state.settings.priority,
             run_id: state.run_id,
             replicas: replicas.collect::<Set<_>>() - Set::only(node),

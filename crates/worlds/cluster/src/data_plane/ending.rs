@@ -53,7 +53,7 @@ impl DataPlane {
         let total = |missing: &[Missing]| {
             missing.iter().map(|missing| missing.span.len(history)).sum::<u64>()
         };
-        let emptied = history.lineage(survivor).all(|held| held.branch != Position::FIRST.branch);
+        let emptied = !history.has_data(survivor);
         let mut totals =
             WriteTotals { kept: history.offset(survivor), emptied, ..WriteTotals::default() };
         clients.iter_mut().for_each(|client| client.lost_writes = Some(0));

@@ -5,11 +5,12 @@
 
 mod commands;
 mod ending;
+mod lifecycle;
 
 use std::sync::Arc;
 
 use failsim_core::{
-    Client, Id, Life, Node, Reconciler, Rng, Set, SimState, Standby, Time, View, Watcher,
+    Client, Event, Id, Node, Reconciler, Rng, Set, SimState, Standby, Time, View, Watcher,
 };
 
 use crate::admission::Admission;
@@ -21,9 +22,9 @@ use crate::leases::Leases;
 use crate::narration::Narrator;
 use crate::node::NodeState;
 use crate::plan::ClusterPlan;
-use crate::purpose;
 use crate::rejoin::Rejoin;
 use crate::replication::{self, Conditions};
+use crate::{congestion, feed, output_buffer, purpose};
 
 pub(crate) struct DataPlane {
     plan: ClusterPlan,
@@ -39,6 +40,11 @@ pub(crate) struct DataPlane {
     pub(crate) leases: Leases,
     narrator: Narrator,
     rng: Rng,
+    /// Decide how long loads and saves take, and what lossy links carry.
+    disks: Rng,
+    congestion: Rng,
+    /// The nodes that have completed a shutdown, until the faults are told.
+    pub(crate) exited: Set<Node>,
     /// The watchers whose latest failover began while the primary was dead.
     real_attempts: Set<Watcher>,
     updated_at: Time,
@@ -68,6 +74,9 @@ impl DataPlane {
             rejoins: Vec::new(),
             narrator: Narrator::default(),
             rng: Rng::new(0),
+            disks: Rng::new(0),
+            congestion: Rng::new(0),
+            exited: Set::EMPTY,
             real_attempts: Set::EMPTY,
             updated_at: Time::ZERO,
             due: Time::NEVER,
@@ -76,6 +85,9 @@ impl DataPlane {
 
     pub(crate) fn start(&mut self, seed: u64, sim: &mut SimState) {
         self.rng = Rng::stream(seed, purpose::NODES);
+        self.disks = Rng::stream(seed, purpose::DISKS);
+        self.congestion = Rng::stream(seed, purpose::CONGESTION);
+        self.exited = Set::EMPTY;
         let timeout = self.standby.resync().link_timeout;
         self.nodes.clear();
         let ids = Set::<Node>::first(self.plan.nodes.len()).iter();
@@ -129,47 +141,20 @@ impl DataPlane {
         self.advance_to(now);
         self.due = Time::NEVER;
         self.apply_life_changes(now, sim);
+        self.advance_orders(now, sim);
         self.replicate(now, sim);
+        self.show_activities(sim);
         self.leases.update(&mut self.nodes, sim);
         self.serve_clients(now, sim);
+        self.limit_links(now, sim);
         if sim.trace.is_full() {
             self.narrator.record_changes(&self.nodes, &self.clients, sim);
         }
     }
 
-    fn apply_life_changes(&mut self, now: Time, sim: &SimState) {
-        for node in &mut self.nodes {
-            let life = sim.network.life(node.id);
-            match (node.life.is_alive(), life.is_alive()) {
-                (true, false) => {
-                    if node.is_primary() {
-                        self.history.set_clients(node.held, Set::EMPTY);
-                    }
-                    node.die(life, self.plan.database.rules);
-                }
-                (false, true) => node.restart(now, &mut self.history, &mut self.rng),
-                _ => {}
-            }
-            node.life = life;
-            match node.loading.filter(|_| life == Life::Running) {
-                Some((ready, _)) if ready > now => self.due = self.due.min(ready),
-                Some((_, is_real)) => {
-                    node.loading = None;
-                    self.books.took_over(node.view, is_real);
-                }
-                None => {}
-            }
-        }
-    }
-
-    /// Points a node that is about to join at the present primary.
-    pub(crate) fn introduce(&mut self, node: Node) {
-        self.nodes[node].view = self.primary();
-    }
-
     fn replicate(&mut self, now: Time, sim: &SimState) {
-        let (network, history, resync) = (&sim.network, &self.history, self.standby.resync());
-        let conditions = Conditions { now, network, history, resync, plan: &self.plan };
+        let conditions =
+            Conditions::new(now, &sim.network, &self.history, &self.plan, &*self.standby);
         let sessions =
             |nodes: &[NodeState]| nodes.iter().map(|node| node.link.session).sum::<u32>();
         // One link's change can break or free another further down a chain.
@@ -180,8 +165,8 @@ impl DataPlane {
                 // A primary is its own source, and has no link.
                 if let Ok([replica, source]) = self.nodes.get_disjoint_mut([index, source]) {
                     let (node, held) = (replica.id, replica.held);
-                    replication::follow(replica, source, &conditions);
-                    if replica.is_deposed && replica.link.is_online() {
+                    replication::follow(replica, source, &conditions, &mut self.disks);
+                    if replica.is_deposed && replica.link.has_synced() {
                         replica.is_deposed = false;
                         let rejoin = Rejoin { node, at: now, held, met: source.held };
                         self.rejoins.extend(self.reconciler.merges().then_some(rejoin));
@@ -193,9 +178,31 @@ impl DataPlane {
                 break;
             }
         }
-        replication::connect_feeds(&mut self.nodes);
+        feed::connect(&mut self.nodes, &conditions);
         self.due =
             self.due.min(self.admission.update(&mut self.nodes, &*self.standby, &conditions));
+    }
+
+    /// Throttles lossy links, and drops those for which too much is queued. This comes last, since
+    /// both depend on which clients are served.
+    fn limit_links(&mut self, now: Time, sim: &mut SimState) {
+        let conditions =
+            Conditions::new(now, &sim.network, &self.history, &self.plan, &*self.standby);
+        self.due =
+            self.due.min(congestion::throttle(&mut self.nodes, &conditions, &mut self.congestion));
+        let mut dropped = Vec::new();
+        for index in 0..self.nodes.len() {
+            let source = self.nodes[index].view.primary.index();
+            if let Ok([replica, source]) = self.nodes.get_disjoint_mut([index, source]) {
+                let overflows_at = output_buffer::overflows_at(replica, source, &conditions);
+                self.due = self.due.min(overflows_at.max(now));
+                if overflows_at <= now {
+                    replica.link.repoint(now);
+                    dropped.push(Event::Overflowed { node: replica.id, source: source.id });
+                }
+            }
+        }
+        dropped.into_iter().for_each(|event| sim.record(|| event));
     }
 
     fn serve_clients(&mut self, now: Time, sim: &SimState) {
@@ -208,8 +215,7 @@ impl DataPlane {
                 now,
             );
         }
-        let writable =
-            self.nodes.iter().filter(|node| node.life == Life::Running && node.refusal().is_none());
+        let writable = self.nodes.iter().filter(|node| node.accepts_writes());
         self.books.update(writable.count(), now);
         for node in self.nodes.iter().filter(|node| node.is_primary() && node.life.is_alive()) {
             let served = Set::<Client>::first(self.clients.len()).iter().filter(|&client| {

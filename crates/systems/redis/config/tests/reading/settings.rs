@@ -81,7 +81,10 @@ fn a_data_node_alone_gets_stock_sentinels() {
     assert_key(&deployment, "write_guard.max_lag", r#""3s""#);
     assert_key(&deployment, "standby.link_timeout", r#""20s""#);
     assert_key(&deployment, "standby.full_sync_delay", r#""0s""#);
-    assert_eq!(deployment.scenario().matches("Not simulated").count(), 2);
+    assert_key(&deployment, "standby.buffer_limit", "2147483648");
+    assert_key(&deployment, "standby.soft_buffer_limit", "1000000");
+    assert_key(&deployment, "standby.soft_buffer_time", r#""90s""#);
+    assert_eq!(deployment.scenario().matches("Not simulated").count(), 1);
     assert_mentions(&deployment.stand_ins().concat(), "stock Sentinel settings");
 }
 

@@ -1,0 +1,92 @@
+//! Shutdowns and rolling restarts, whose course depends on how long the nodes take.
+
+use std::collections::VecDeque;
+
+use super::in_force::{Effect, InForce};
+use crate::ids::{Node, Process, Set};
+use crate::network::{Life, Network};
+use crate::time::Time;
+
+/// Some processes that are shut down together, and how long each stays down after its exit.
+pub(super) type Step = (Vec<Process>, Time);
+
+/// One fault that shuts processes down, step by step.
+pub(super) struct OrderlyStop {
+    /// The index of its entry.
+    pub(super) index: usize,
+    steps: VecDeque<Step>,
+    /// The nodes of the present step, and those of them that have yet to exit.
+    nodes: Set<Node>,
+    stopping: Set<Node>,
+    lasts: Time,
+    /// When the last of the step's processes that have exited starts again.
+    back_at: Time,
+}
+
+/// What the world has last said of its nodes.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Progress {
+    pub(super) exited: Set<Node>,
+    pub(super) ready: Set<Node>,
+}
+
+pub(super) fn nodes_among(processes: &[Process]) -> Set<Node> {
+    let node = |process: &Process| match *process {
+        Process::Node(node) => Some(node),
+        _ => None,
+    };
+    processes.iter().filter_map(node).collect()
+}
+
+impl OrderlyStop {
+    pub(super) fn new(index: usize, steps: VecDeque<Step>) -> OrderlyStop {
+        let (none, lasts, back_at) = (Set::EMPTY, Time::ZERO, Time::LONG_AGO);
+        OrderlyStop { index, steps, nodes: none, stopping: none, lasts, back_at }
+    }
+
+    /// Whether all that it has stopped stays down, so that nothing more can come of it.
+    pub(super) fn is_final(&self) -> bool {
+        self.stopping.is_empty() && self.back_at == Time::NEVER
+    }
+
+    pub(super) fn is_over(&self, now: Time) -> bool {
+        self.steps.is_empty() && self.is_back(now)
+    }
+
+    fn is_back(&self, now: Time) -> bool {
+        self.stopping.is_empty() && self.back_at <= now
+    }
+
+    pub(super) fn may_take_next_step(&self, now: Time, ready: Set<Node>) -> bool {
+        !self.steps.is_empty() && self.is_back(now) && (self.nodes - ready).is_empty()
+    }
+
+    /// Takes down the nodes that have exited, and begins the next step once this one's are ready.
+    /// Returns the processes that are told to shut down now.
+    pub(super) fn advance(
+        &mut self,
+        now: Time,
+        progress: Progress,
+        (in_force, network): (&mut InForce, &mut Network),
+    ) -> Vec<Process> {
+        let mut told = Vec::new();
+        let mut down: Vec<_> =
+            (self.stopping & progress.exited).iter().map(Process::from).collect();
+        if down.is_empty()
+            && self.may_take_next_step(now, progress.ready)
+            && let Some((processes, lasts)) = self.steps.pop_front()
+        {
+            (self.nodes, self.lasts) = (nodes_among(&processes), lasts);
+            self.stopping = self.nodes;
+            // The others have no data to hand on or save.
+            down.extend(processes.iter().filter(|process| !matches!(process, Process::Node(_))));
+            told = processes;
+        }
+        if !down.is_empty() {
+            self.stopping = self.stopping - nodes_among(&down);
+            self.back_at = (now + self.lasts).min(Time::NEVER);
+            in_force.add(self.index, Effect::Stop(Life::Crashed, down), self.back_at, network);
+        }
+        told
+    }
+}

@@ -1,0 +1,193 @@
+//! Loads, shutdowns, buffers and planned failovers, against figures that can be worked out by hand.
+
+use std::ops::Range;
+
+use failsim as _;
+use failsim_core::{Document, Event, Journal, Node, Outcome, Scenario, Time};
+
+/// Sentinel with one write a millisecond, and data that takes 4 s to load and 10 s to copy or save.
+const BASE: &str = "
+    duration = '200s'
+    cluster = { data_size = '1GB', persistence = 'snapshot' }
+    network.latency = '100us'
+    detector.down_after = '30s'
+    elector = { kind = 'sentinel', failover_timeout = '60s' }
+    standby.full_sync_delay = 0
+    clients = [{ kind = 'reconnecting', writes_per_second = 1000 }]
+";
+const RESTART: &str = "{ kind = 'crash', target = 'node-1', at = '5s', lasts = '1s' }";
+const SHUTDOWN: &str = "{ kind = 'shutdown', target = 'node-1', at = '5s', lasts = '1s' }";
+const HASTY: (&str, &str) = ("detector.down_after", "2s");
+
+struct Run(Outcome, Journal);
+
+fn runs(faults: &[&str], settings: &[(&str, &str)]) -> Vec<Run> {
+    let text = format!("{BASE}\nfaults = [{}]", faults.join(","));
+    let mut document = Document::parse("test", &text).unwrap();
+    settings.iter().for_each(|(key, value)| document.set(key, value, key).unwrap());
+    let mut simulator = Scenario::new(&document).unwrap().simulator();
+    (0..20)
+        .map(|seed| simulator.trace(seed))
+        .map(|(outcome, journal)| Run(outcome, journal))
+        .collect()
+}
+
+impl Run {
+    fn count(&self, is_it: fn(&Event) -> bool) -> usize {
+        self.1.iter().filter(|(_, event)| is_it(event)).count()
+    }
+
+    fn full_copies(&self) -> usize {
+        self.count(|event| matches!(event, Event::Synced { is_full: true, .. }))
+    }
+
+    fn failovers(&self) -> u64 {
+        self.0.real_failovers + self.0.false_failovers
+    }
+
+    fn lost(&self) -> u64 {
+        self.0.write_totals.unwrap().lost()
+    }
+
+    #[track_caller]
+    fn expect_outage(&self, seconds: Range<f64>) {
+        let outage = self.0.outage.unwrap().in_units_of(Time::secs(1));
+        assert!(seconds.contains(&outage), "{outage} is not in {seconds:?}");
+    }
+}
+
+#[test]
+fn a_primary_that_loads_is_never_failed_over_unless_the_reboot_timer_is_set() {
+    let large = [HASTY, ("cluster.data_size", "25GB")];
+    for run in runs(&[RESTART], &large) {
+        assert_eq!(run.failovers(), 0);
+        run.expect_outage(101.0..101.1);
+    }
+    for run in runs(&[RESTART], &[large[0], large[1], ("elector.reboot_down_after", "3s")]) {
+        assert_eq!(run.failovers(), 1);
+    }
+}
+
+#[test]
+fn a_node_without_data_has_nothing_to_load_or_copy() {
+    for run in runs(&[RESTART], &[("cluster.persistence", "none"), ("duration", "8s")]) {
+        run.expect_outage(1.0..1.1);
+        assert_eq!(run.full_copies(), 2);
+    }
+}
+
+#[test]
+fn a_shutdown_waits_for_confirmations_saves_loses_nothing_and_lets_replicas_resume() {
+    for run in runs(&[SHUTDOWN], &[]) {
+        run.expect_outage(15.0..16.2);
+        assert_eq!((run.failovers(), run.lost(), run.full_copies()), (0, 0, 0));
+    }
+    for run in runs(&[SHUTDOWN], &[("cluster.persistence", "log")]) {
+        run.expect_outage(5.0..6.2);
+        assert_eq!((run.lost(), run.full_copies()), (0, 2));
+    }
+}
+
+#[test]
+fn a_replica_that_cannot_confirm_costs_the_whole_shutdown_timeout() {
+    for (kind, wait) in [("pause", 7.0..7.1), ("power-off", 7.0..7.1), ("crash", 0.0..1.2)] {
+        let fault = format!("{{ kind = '{kind}', target = 'node-3', at = '4s' }}");
+        for run in runs(&[SHUTDOWN, &fault], &[("cluster.shutdown_timeout", "7s")]) {
+            run.expect_outage(wait.start + 15.0..wait.end + 15.0);
+        }
+    }
+}
+
+#[test]
+fn a_kill_during_the_save_leaves_the_old_snapshot() {
+    let kill = "{ kind = 'crash', target = 'node-1', at = '10s', lasts = '1s' }";
+    for run in runs(&[SHUTDOWN, kill], &[("cluster.snapshot_interval", "1year")]) {
+        assert!((5000..5101).contains(&run.lost()), "{}", run.lost());
+    }
+}
+
+#[test]
+fn a_copy_ends_only_if_the_writes_during_it_and_its_load_fit_the_buffer() {
+    let join = "{ kind = 'join', target = 'node-2', at = '5s' }";
+    let overflows = |run: &Run| run.count(|event| matches!(event, Event::Overflowed { .. }));
+    // 14 s of 100 kB each.
+    for run in runs(&[join], &[("standby.buffer_limit", "1450kB")]) {
+        assert_eq!((run.full_copies(), overflows(&run)), (1, 0));
+    }
+    let soft = [("standby.soft_buffer_limit", "500kB"), ("standby.soft_buffer_time", "3s")];
+    for run in runs(&[join], &soft) {
+        assert_eq!((run.full_copies(), overflows(&run)), (0, 195 / 8));
+    }
+    for run in runs(&[join], &[("standby.buffer_limit", "1350kB")]) {
+        assert_eq!((run.full_copies(), overflows(&run)), (0, 195 / 14));
+    }
+}
+
+#[test]
+fn what_was_sent_arrives_unless_it_is_still_in_a_kernel_that_loses_power() {
+    for kind in ["crash", "power-off"] {
+        let stop = format!("{{ kind = '{kind}', target = 'node-1', at = '20s' }}");
+        assert!(runs(&[&stop], &[("network.latency", "40ms")]).iter().all(|run| run.lost() == 0));
+        let pause = "{ kind = 'pause', target = 'node-2', at = '10s', lasts = '11s' }";
+        // 128 KiB have reached the replica's own kernel.
+        let expected = if kind == "crash" { 0 } else { 10_000 - 1311 };
+        for run in runs(&[&stop, pause], &[("cluster.replicas", "1")]) {
+            assert!(run.lost().abs_diff(expected) <= 1, "{kind}: {}", run.lost());
+        }
+    }
+}
+
+#[test]
+fn a_rolling_restart_takes_one_host_at_a_time_and_the_primary_last() {
+    for run in runs(
+        &["{ kind = 'rolling-restart', at = '5s', lasts = '1s' }"],
+        &[("standby.backlog", "10MB")],
+    ) {
+        let steps = run.1.iter().filter_map(|(_, event)| match *event {
+            Event::Stopping { process: failsim_core::Process::Node(node) } => Some(("stops", node)),
+            Event::Synced { node, .. } => Some(("syncs", node)),
+            _ => None,
+        });
+        let expected = [("stops", 2), ("syncs", 2), ("stops", 1), ("syncs", 1), ("stops", 0)];
+        assert_eq!(
+            steps.take(5).collect::<Vec<_>>(),
+            expected.map(|(step, node)| (step, Node(node)))
+        );
+        assert_eq!((run.lost(), run.full_copies()), (0, 0));
+    }
+}
+
+#[test]
+fn a_replica_is_found_at_a_new_address_and_a_primary_is_not() {
+    let moves = |node| {
+        format!(
+            "{{ kind = 'crash', target = '{node}', at = '5s', lasts = '1s', new_address = true }}"
+        )
+    };
+    let kill = "{ kind = 'crash', target = 'node-1', at = '100s' }";
+    for run in runs(&[&moves("node-2"), kill], &[("cluster.replicas", "1")]) {
+        assert!(run.failovers() == 1 && run.0.recovered);
+    }
+    for run in runs(&[&moves("node-1")], &[]) {
+        assert_eq!(
+            (run.failovers(), run.count(|event| matches!(event, Event::Demoted { .. }))),
+            (1, 0)
+        );
+    }
+}
+
+#[test]
+fn a_planned_failover_loses_nothing_if_the_primary_holds_its_writes() {
+    let order = |how| format!("{{ kind = 'manual-failover', at = '5s'{how} }}");
+    assert!(runs(&[&order("")], &[]).iter().all(|run| run.lost() > 10_000));
+    for run in runs(&[&order(", pause_writes = '5s'")], &[]) {
+        assert_eq!((run.failovers(), run.lost()), (1, 0));
+    }
+    for elector in ["sentinel", "paxos"] {
+        for run in runs(&[&order(", coordinated = true")], &[("elector", elector)]) {
+            assert_eq!((run.failovers(), run.lost(), run.full_copies()), (1, 0, 0));
+            assert_eq!(run.0.two_primaries, Time::ZERO);
+            run.expect_outage(0.0..2.5);
+        }
+    }
+}

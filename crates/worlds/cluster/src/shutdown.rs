@@ -1,0 +1,54 @@
+//! An orderly stop of a node: it holds writes until its replicas have them all, saves, and exits.
+
+use failsim_core::{Life, Rng, Time};
+
+use crate::database::Persistence;
+use crate::node::{NodeState, Shutdown};
+use crate::replication::Conditions;
+
+/// How far the shutdown of `node` has got by now, and when it may get further.
+pub(crate) fn advance(
+    shutdown: Shutdown,
+    node: &NodeState,
+    nodes: &[NodeState],
+    conditions: &Conditions,
+    rng: &mut Rng,
+) -> (Shutdown, Time) {
+    let Conditions { now, network, plan, .. } = *conditions;
+    let tick = node.timers.tick(plan.database.rules);
+    match (shutdown, network.life(node.id)) {
+        (_, Life::Paused) => (shutdown, Time::NEVER),
+        (_, life) if !life.is_alive() => (Shutdown::Done, Time::NEVER),
+        (Shutdown::Saving { until }, _) if until > now => (shutdown, until),
+        (Shutdown::Saving { .. } | Shutdown::Done, _) => (Shutdown::Done, Time::NEVER),
+        _ if tick.next(now) > now => (shutdown, tick.next(now)),
+        // Saving half of the data would destroy the rest.
+        _ if node.load_ends.is_some() => (Shutdown::Done, Time::NEVER),
+        (Shutdown::Ordered, _) => {
+            advance(Shutdown::Waiting { since: now }, node, nodes, conditions, rng)
+        }
+        (Shutdown::Waiting { since }, _) => {
+            let mut replicas = nodes.iter().filter(|other| other.is_listed_by(node.id, now));
+            let are_in_step = replicas.all(|replica| replica.has_confirmed(node.id, since, now));
+            if !are_in_step && now < since + plan.settings.cluster.shutdown_timeout {
+                return (shutdown, now + tick.period);
+            }
+            let until = now + save_time(node, conditions, rng);
+            advance(Shutdown::Saving { until }, node, nodes, conditions, rng)
+        }
+    }
+}
+
+fn save_time(node: &NodeState, conditions: &Conditions, rng: &mut Rng) -> Time {
+    let cluster = &conditions.plan.settings.cluster;
+    let saves = match node.settings.persistence {
+        Persistence::None => false,
+        Persistence::Snapshot => true,
+        Persistence::Log => cluster.snapshot_beside_log.unwrap_or(!cluster.save_time.is_empty()),
+    };
+    if saves && conditions.history.has_data(node.held) {
+        conditions.plan.save_time.draw(rng)
+    } else {
+        Time::ZERO
+    }
+}
