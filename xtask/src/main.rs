@@ -141,6 +141,7 @@ fn check_example(sh: &Shell) -> Result<(), Error> {
     let _target = sh.push_env("CARGO_TARGET_DIR", sh.current_dir().join("target/raft-rs"));
     let _inside = sh.push_dir("examples/raft-rs");
     cmd!(sh, "cargo fmt --check").run()?;
+    cmd!(sh, "cargo clippy --all-targets -- --deny warnings").run()?;
     cmd!(sh, "cargo test").run()?;
     cmd!(sh, "cargo run -- check --elector raft-rs --runs 5000").run()?;
     Ok(())
