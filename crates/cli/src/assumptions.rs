@@ -4,11 +4,11 @@ use bytesize::ByteSize;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use failsim_cluster::{ClientKind, ClusterSettings};
 use failsim_core::{Override, Time};
-use failsim_system::{Assumptions, DATA_SIZE};
+use failsim_system::{Assumptions, DATA_SIZE, ZONE_LATENCY};
 
 use crate::error::Error;
 use crate::input;
-use crate::system_flags::{AssumptionFlags, SystemFlags, ordinal};
+use crate::system_flags::{AssumptionFlags, SystemFlags, ordinal, zone};
 
 /// Where `tune`, `explain` and `drill` list these flags.
 pub(crate) const FOR_CONFIGS: &str = "For config files, as in `audit`";
@@ -24,6 +24,11 @@ pub(crate) struct AssumptionArgs {
     /// One-way latency between hosts, such as 2ms or 10ms..40ms
     #[arg(long, value_name = "TIME", default_value_t = Assumptions::default().latency)]
     latency: String,
+    #[arg(long, value_name = "TIME", help = zone_latency_help())]
+    zone_latency: Option<String>,
+    /// The zone in which the application stands [default: outside them all]
+    #[arg(long, value_name = "ZONE", value_parser = zone)]
+    client_zone: Option<String>,
     /// How long a killed server takes to come back
     #[arg(long, value_name = "TIME", default_value_t = Assumptions::default().restart_time, value_parser = restart_time)]
     restart_time: Time,
@@ -48,6 +53,12 @@ fn restart_time(text: &str) -> Result<Time, String> {
     Some(input::time(text)?).filter(|&time| time > Time::ZERO).ok_or("it must be above zero".into())
 }
 
+fn zone_latency_help() -> String {
+    format!(
+        "One-way latency between zones [default: {ZONE_LATENCY}, or --latency if that is longer]"
+    )
+}
+
 fn data_size_help() -> String {
     let speed = ClusterSettings::default().sync_speed.display().si();
     format!("The size of the data, which a full resync copies at {speed:.0}/s")
@@ -68,6 +79,8 @@ impl AssumptionArgs {
             writes_per_second: self.writes_per_second,
             client: self.client,
             latency: self.latency.clone(),
+            zone_latency: self.zone_latency.clone(),
+            client_zone: self.client_zone.clone(),
             restart_time: self.restart_time,
             data_size: self.data_size,
             primary: self.primary,
@@ -91,6 +104,10 @@ pub(crate) fn words(assumptions: &Assumptions) -> Vec<String> {
     let defaults = general(&Assumptions::default());
     let changed = general(assumptions).into_iter().filter(|flag| !defaults.contains(flag));
     let mut words: Vec<_> = changed.flatten().collect();
+    let Assumptions { zone_latency, client_zone, .. } = assumptions;
+    for (flag, value) in [("--zone-latency", zone_latency), ("--client-zone", client_zone)] {
+        words.extend(value.iter().flat_map(|value| [flag.into(), value.clone()]));
+    }
     for (flag, value) in &assumptions.flags.0 {
         words.extend([flag.to_string()].into_iter().chain(value.word()));
     }

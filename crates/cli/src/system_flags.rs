@@ -69,6 +69,11 @@ pub(crate) fn ordinal() -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..=MAX_MEMBERS as u64)
 }
 
+/// Reads the name of a zone. The scenario judges the rest.
+pub(crate) fn zone(name: &str) -> Result<String, &'static str> {
+    Some(name.trim().to_lowercase()).filter(|name| !name.is_empty()).ok_or("a zone needs a name")
+}
+
 fn argument(flag: Flag) -> Arg {
     let arg = Arg::new(flag.name).long(flag.name).help(flag.help);
     let number = RangedU64ValueParser::<usize>::new();
@@ -84,6 +89,11 @@ fn argument(flag: Flag) -> Arg {
             .value_parser(ordinal())
             .value_delimiter(',')
             .action(ArgAction::Append),
+        Argument::Zones => arg
+            .value_name("ZONE,...")
+            .value_parser(zone)
+            .value_delimiter(',')
+            .action(ArgAction::Append),
     }
 }
 
@@ -95,6 +105,7 @@ fn value(flag: Flag, matches: &ArgMatches) -> Option<FlagValue> {
         Argument::Number => number().filter(|&number| number > 0).map(FlagValue::Number),
         Argument::Count { .. } => number().map(FlagValue::Number),
         Argument::Hosts => Some(FlagValue::Hosts(matches.get_many(flag.name)?.copied().collect())),
+        Argument::Zones => Some(FlagValue::Zones(matches.get_many(flag.name)?.cloned().collect())),
     }
 }
 

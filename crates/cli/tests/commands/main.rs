@@ -12,6 +12,7 @@ mod panics;
 mod run;
 mod studies;
 mod tune;
+mod zones;
 
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -116,8 +116,8 @@ impl Audit {
 
     /// The worst run, among the faults that break a limit, or else those that the limits apply to.
     pub fn worst_run(&self) -> Replay {
-        let (row, Case { primary, victim }, run) = self.worst();
-        let target = row.fault.retargeting(&self.model.cluster, victim);
+        let (row, case, run) = self.worst();
+        let target = row.fault.retargeting(&self.model.cluster, case);
         // A run that had not recovered at first was played for longer.
         let usual = self.model.fault_scenario(row.fault.name);
         let is_longer = !run.never_recovers && usual.is_ok_and(|usual| run.length > usual.duration);
@@ -127,7 +127,7 @@ impl Audit {
             fault: row.fault.name,
             seed: run.seed.0,
             assumptions: Assumptions {
-                primary: Some(primary.index() + 1).filter(|&number| number > 1),
+                primary: Some(case.primary.index() + 1).filter(|&number| number > 1),
                 ..self.model.assumptions.clone()
             },
             overrides: target.into_iter().chain(duration).map(overriding).collect(),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use failsim_cluster::ClusterPlan;
-use failsim_core::{Document, Family, Node, Problem, Scenario, ScenarioError};
+use failsim_core::{Document, Family, Id, Node, Problem, Process, Scenario, ScenarioError};
 use failsim_system::{System, Timers, system_of_scenario};
 
 /// A checked scenario of real nodes, whose own faults and duration are not used.
@@ -50,6 +50,14 @@ impl BaseScenario {
     pub(crate) fn running_watchers(&self) -> usize {
         let cluster = &self.plan().settings.cluster;
         cluster.watchers - cluster.watchers_down
+    }
+
+    /// Whether `process` is a node, or a watcher that is not dead from the start.
+    pub(crate) fn is_running_server(&self, process: Process) -> bool {
+        match process {
+            Process::Watcher(watcher) => watcher.index() < self.running_watchers(),
+            other => matches!(other, Process::Node(_)),
+        }
     }
 
     /// The values of the key with this path as the user spelt them, for a report to repeat.

@@ -1,10 +1,17 @@
 //! A cluster that faults are played on.
 
 use failsim_core::{Document, Node, Scenario, ScenarioError, Time};
-use failsim_system::{System, default_system};
+use failsim_system::{Argument, System, default_system};
 
 use crate::base::BaseScenario;
 use crate::profile::{Profiles, keep_distinct};
+
+/// Says that `what` needs zones, and how to give them.
+pub(crate) fn lack_of_zones(system: &dyn System, what: &str) -> String {
+    let flag = system.info().flags.iter().find(|flag| flag.argument == Argument::Zones);
+    let flag = flag.map_or("--set zones=...".into(), ToString::to_string);
+    format!("{what} needs zones; give them with {flag}")
+}
 
 /// A scenario for each distinct node that can be the primary.
 #[derive(Clone)]
@@ -40,7 +47,12 @@ impl Cluster {
         &self.primaries[0]
     }
 
-    /// The scenario with that primary.
+    /// The one in which `node` is the primary, or else the first.
+    pub(crate) fn with_primary(&self, node: Node) -> &BaseScenario {
+        self.primaries.iter().find(|base| base.primary == node).unwrap_or(self.base())
+    }
+
+    /// The scenario with the first primary.
     pub fn scenario(&self) -> &Scenario {
         &self.base().scenario
     }
@@ -69,6 +81,11 @@ impl Cluster {
     /// How many nodes it has besides the primary.
     pub fn replicas(&self) -> usize {
         self.scenario().layout().census().nodes - 1
+    }
+
+    /// Whether its hosts stand in zones.
+    pub fn has_zones(&self) -> bool {
+        !self.scenario().layout().zones.is_empty()
     }
 
     /// How often the application writes in a second.

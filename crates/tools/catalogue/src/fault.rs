@@ -3,7 +3,7 @@
 use failsim_core::{FaultKind, FaultSettings, Time};
 use failsim_system::{ExtraFault, Role};
 
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, lack_of_zones};
 
 /// How far a stall is from the detection time, to show what that decides.
 const MARGIN: Time = Time::millis(500);
@@ -15,14 +15,19 @@ type Sizing = fn(Time) -> Failure;
 const OF_THE_PRIMARY: [(&str, Sizing); 8] = [
     ("kill", |_| Failure::Kill),
     ("silent-host", |_| Failure::SilenceHost),
-    ("partition", |detection| {
-        Failure::CutOff(Lengths::Fixed(detection + Time::secs(30)), Side::SecondClient)
-    }),
+    ("partition", |detection| Failure::CutOff(cut_length(detection), Side::SecondClient)),
     ("short-stall", |detection| stall((detection - MARGIN).max(detection / 2))),
     ("stall", |detection| stall(detection + MARGIN)),
     ("long-stall", |detection| stall(detection + Time::secs(2))),
     ("restart", |_| Failure::Restart(Lengths::RestartTime)),
     ("empty-restart", |_| Failure::EmptyRestart(Lengths::RestartTime)),
+];
+
+/// Those that come after a system's own.
+const OF_THE_CLUSTER: [(&str, Sizing); 3] = [
+    ("manual-failover", |_| Failure::ManualFailover),
+    ("zone-loss", |_| Failure::ZoneLoss),
+    ("zone-partition", |detection| Failure::ZoneCutOff(cut_length(detection))),
 ];
 
 const REPLICA_LOSS: ExtraFault = ExtraFault {
@@ -61,6 +66,10 @@ pub enum Failure {
     EmptyRestart(Lengths),
     /// An operator orders a failover.
     ManualFailover,
+    /// A zone loses power for good.
+    ZoneLoss,
+    /// A zone is cut off, with a further client in it.
+    ZoneCutOff(Lengths),
     /// Whatever this describes.
     Other(&'static ExtraFault),
 }
@@ -91,6 +100,11 @@ fn stall(lasts: Time) -> Failure {
     Failure::Stall(Lengths::Fixed(lasts))
 }
 
+/// Long enough for a failover on the other side.
+fn cut_length(detection: Time) -> Lengths {
+    Lengths::Fixed(detection + Time::secs(30))
+}
+
 /// A time as reports show it.
 pub fn shown(time: Time) -> String {
     failsim_report::duration(time.in_units_of(Time::millis(1)))
@@ -98,11 +112,10 @@ pub fn shown(time: Time) -> String {
 
 /// The standard faults with some extra ones, in the order of a report.
 fn catalogue(extra: impl IntoIterator<Item = &'static ExtraFault>, detection: Time) -> Vec<Fault> {
-    let of_primary = OF_THE_PRIMARY.map(|(name, size)| Fault { name, failure: size(detection) });
+    let sized = |(name, size): (_, Sizing)| Fault { name, failure: size(detection) };
     let others = extra.into_iter().chain([&REPLICA_LOSS]);
     let others = others.map(|fault| Fault { name: fault.name, failure: Failure::Other(fault) });
-    let manual = Fault { name: "manual-failover", failure: Failure::ManualFailover };
-    of_primary.into_iter().chain(others).chain([manual]).collect()
+    OF_THE_PRIMARY.map(sized).into_iter().chain(others).chain(OF_THE_CLUSTER.map(sized)).collect()
 }
 
 /// The names of the standard faults, with some extra ones.
@@ -113,9 +126,23 @@ pub fn fault_names(extra: impl IntoIterator<Item = &'static ExtraFault>) -> Vec<
 impl Fault {
     /// The standard faults and the system's own, sized by the cluster's timers.
     pub fn standard(cluster: &Cluster) -> Vec<Fault> {
-        let mut faults = catalogue(cluster.system.info().faults, cluster.base().timers.detection);
-        faults.retain(|fault| fault.victim_role() != Role::Replica || cluster.replicas() > 0);
-        faults
+        Fault::all(cluster).filter(|fault| fault.why_impossible(cluster).is_none()).collect()
+    }
+
+    /// The same with those that cannot happen to this cluster.
+    pub(crate) fn all(cluster: &Cluster) -> impl Iterator<Item = Fault> + use<> {
+        catalogue(cluster.system.info().faults, cluster.base().timers.detection).into_iter()
+    }
+
+    /// What the cluster lacks for it to happen, and what to do about that.
+    pub(crate) fn why_impossible(&self, cluster: &Cluster) -> Option<String> {
+        match self.victim_role() {
+            Role::Replica if cluster.replicas() == 0 => {
+                Some("there is no replica to lose; choose another fault".into())
+            }
+            Role::Zone if !cluster.has_zones() => Some(lack_of_zones(cluster.system, self.name)),
+            _ => None,
+        }
     }
 
     /// The stall that is just long enough to fail `changed` over, where that is too short to fail
@@ -130,6 +157,7 @@ impl Fault {
     pub fn victim_role(&self) -> Role {
         match self.failure {
             Failure::Other(fault) => fault.victim,
+            Failure::ZoneLoss | Failure::ZoneCutOff(_) => Role::Zone,
             _ => Role::Primary,
         }
     }
@@ -137,6 +165,7 @@ impl Fault {
     pub(crate) fn lengths(&self) -> Option<&Lengths> {
         match &self.failure {
             Failure::CutOff(lengths, _)
+            | Failure::ZoneCutOff(lengths)
             | Failure::Stall(lengths)
             | Failure::Restart(lengths)
             | Failure::EmptyRestart(lengths) => Some(lengths),
@@ -165,6 +194,8 @@ impl Fault {
             Failure::Restart(_) => format!("killed, back in {lasts}"),
             Failure::EmptyRestart(_) => format!("killed, back empty in {lasts}"),
             Failure::ManualFailover => cluster.system.info().words.manual_failover.into(),
+            Failure::ZoneLoss => "a zone falls silent".into(),
+            Failure::ZoneCutOff(_) => format!("a zone and a client cut off {lasts}"),
             Failure::Other(fault) => fault.description.into(),
         }
     }

@@ -2,8 +2,8 @@
 
 use failsim_cluster::{ClientSettings, Persistence, keys as cluster_keys};
 use failsim_core::{
-    Distribution, Document, FaultKind, FaultSettings, Key, Node, Override, Process, ScenarioError,
-    Selector, Set, Time, Watcher, keys, plain_key,
+    Client, Distribution, Document, FaultKind, FaultSettings, Key, Node, Override, Process,
+    ScenarioError, Selector, Set, Time, Watcher, keys, plain_key,
 };
 use failsim_system::{FaultContext, Role, common};
 
@@ -23,13 +23,16 @@ const START: Time = Time::secs(3);
 const LONGEST_RUN_UP: Time = Time::secs(86_400);
 /// Lengths stay text until the scenario is checked, since they may count its rounds.
 const DRAWN_LENGTHS: Key<Vec<String>> = Key::new("faults.0.lasts");
+/// The name of the client that is cut off with a host or a zone.
+const SECOND_CLIENT: &str = "beside";
 
 /// One way in which a fault can happen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Case {
     /// The node of the deployment that is the primary.
     pub primary: Node,
-    /// The process that the fault happens to, in the scenario of that primary.
+    /// The process that the fault happens to, in the scenario of that primary. A zone goes by one
+    /// of its processes.
     pub victim: Process,
 }
 
@@ -44,10 +47,16 @@ pub struct FaultScenario {
     pub(crate) retry: Time,
 }
 
-/// False for `faults.*` and `duration`, which each fault overwrites.
+/// False for `faults.*`, `duration` and the second client's host, which each fault writes itself.
 pub fn applies_before_fault(setting: &Override) -> bool {
     let key = plain_key(&setting.key);
-    !key.starts_with(keys::FAULTS.path()) && key != keys::DURATION.path()
+    !key.starts_with(keys::FAULTS.path())
+        && key != keys::DURATION.path()
+        && key != second_clients_host()
+}
+
+fn second_clients_host() -> String {
+    format!("{}.{SECOND_CLIENT}.host", cluster_keys::CLIENTS.path())
 }
 
 impl Fault {
@@ -61,7 +70,10 @@ impl Fault {
             let mut victims = self.victims(base);
             if victims.len() > 1 {
                 let profiles = Profiles::new(base);
-                keep_distinct(&mut victims, |&victim| profiles.of(victim));
+                keep_distinct(&mut victims, |&victim| match self.victim_role() {
+                    Role::Zone => profiles.of_zone(victim),
+                    _ => profiles.of_victim(victim),
+                });
             }
             for victim in victims {
                 let case = Case { primary: base.primary, victim };
@@ -83,14 +95,25 @@ impl Fault {
         self.scenario_with(cluster, base, self.victims(base)[0])
     }
 
-    /// The key and value that give the fault's [scenario](Self::scenario) this victim instead.
-    pub fn retargeting(&self, cluster: &Cluster, victim: Process) -> Option<(String, String)> {
-        let base = cluster.base();
-        let name = base.scenario.layout().name(victim);
-        let faults = self.faults(cluster, base, victim);
-        let index = faults.iter().position(|fault| fault.target == [Selector::Named(name.clone())]);
-        let index = index.filter(|_| victim != self.victims(base)[0])?;
-        Some((format!("{}.{index}.target", keys::FAULTS.path()), name))
+    /// The keys and values that give the fault's [scenario](Self::scenario) the victim of `case`.
+    pub fn retargeting(&self, cluster: &Cluster, case: Case) -> Vec<(String, String)> {
+        let base = cluster.with_primary(case.primary);
+        let keys_for = |victim| {
+            let faults = self.faults(cluster, base, victim).into_iter().enumerate();
+            let targets = faults.map(|(index, fault)| {
+                (format!("{}.{index}.target", keys::FAULTS.path()), as_typed(fault.target))
+            });
+            let host = base.scenario.layout().host(victim).to_owned();
+            targets
+                .chain(self.has_second_client().then(|| (second_clients_host(), host)))
+                .collect::<Vec<_>>()
+        };
+        let usual = keys_for(self.victims(base)[0]);
+        keys_for(case.victim).into_iter().filter(|key| !usual.contains(key)).collect()
+    }
+
+    fn has_second_client(&self) -> bool {
+        matches!(self.failure, Failure::CutOff(_, Side::SecondClient) | Failure::ZoneCutOff(_))
     }
 
     fn victims(&self, base: &BaseScenario) -> Vec<Process> {
@@ -100,6 +123,11 @@ impl Fault {
             Role::Primary => nodes.take(1).collect(),
             Role::Replica => nodes.skip(1).collect(),
             Role::Watcher => watchers.map(Process::from).collect(),
+            Role::Zone => {
+                let mut servers: Vec<_> = nodes.chain(watchers.map(Process::from)).collect();
+                keep_distinct(&mut servers, |&one| base.scenario.layout().zone(one));
+                servers
+            }
         }
     }
 
@@ -114,14 +142,11 @@ impl Fault {
         let lengths = faults.iter().flat_map(|fault| &fault.lasts).map(Distribution::longest);
         let end = self.start(base) + lengths.fold(Time::ZERO, Time::max);
         document.put(keys::FAULTS, faults, origin)?;
-        match self.failure {
-            Failure::CutOff(_, Side::SecondClient) => {
-                document.put(cluster_keys::CLIENTS, with_second_client(base), origin)?;
-            }
-            Failure::EmptyRestart(_) => {
-                document.put(cluster_keys::PERSISTENCE, vec![Persistence::None], origin)?;
-            }
-            _ => {}
+        if self.has_second_client() {
+            document.put(cluster_keys::CLIENTS, with_second_client(base, victim), origin)?;
+        }
+        if let Failure::EmptyRestart(_) = self.failure {
+            document.put(cluster_keys::PERSISTENCE, vec![Persistence::None], origin)?;
         }
 
         let aftermath = aftermath(base).min(Time::LIMIT);
@@ -156,9 +181,12 @@ impl Fault {
             Failure::CutOff(..) => (FaultKind::Partition, vec![Selector::PrimaryHost]),
             Failure::Stall(_) => (FaultKind::Pause, vec![Selector::Primary]),
             Failure::ManualFailover => (FaultKind::ManualFailover, Vec::new()),
+            Failure::ZoneLoss => (FaultKind::PowerOff, self.zone_of(base, victim)),
+            Failure::ZoneCutOff(_) => (FaultKind::Partition, self.zone_of(base, victim)),
             Failure::Other(fault) => {
+                let zone = layout.zone(victim).filter(|_| fault.victim == Role::Zone);
                 return (fault.faults)(FaultContext {
-                    victim: Selector::Named(layout.name(victim)),
+                    victim: Selector::Named(zone.map_or(layout.name(victim), String::from)),
                     at,
                     timers: base.timers,
                     restart_time: cluster.restart_time,
@@ -167,6 +195,22 @@ impl Fault {
         };
         let lasts = self.fixed_length(cluster).map(Distribution::fixed).into_iter().collect();
         vec![FaultSettings { lasts, ..FaultSettings::new(kind, targets, at) }]
+    }
+
+    /// The zone of `victim`, without the application: an outage is what a client meets that has
+    /// outlived the zone.
+    fn zone_of(&self, base: &BaseScenario, victim: Process) -> Vec<Selector> {
+        let (layout, application) = (base.scenario.layout(), Client::default().into());
+        let zone = layout.zone(victim).unwrap_or_default();
+        if layout.zone(application) != Some(zone) {
+            return vec![Selector::Named(zone.into())];
+        }
+        let others = layout.in_zone(zone).into_iter().filter(|&process| process != application);
+        let names = others.map(|process| layout.name(process));
+        names
+            .chain(self.has_second_client().then(|| SECOND_CLIENT.into()))
+            .map(Selector::Named)
+            .collect()
     }
 
     /// A fault can lose a whole interval between snapshots, so that much must have been written.
@@ -180,14 +224,22 @@ impl Fault {
     }
 }
 
-/// The scenario's clients, and one more like the first on the primary's host.
-fn with_second_client(base: &BaseScenario) -> Vec<ClientSettings> {
+/// A fault's target as `--set` takes it.
+fn as_typed(target: Vec<Selector>) -> String {
+    match &Vec::from_iter(target.into_iter().map(String::from))[..] {
+        [name] if name.parse::<toml::Value>().is_err() => name.clone(),
+        names => toml::Value::from(names.to_vec()).to_string(),
+    }
+}
+
+/// The scenario's clients, and one more like the first on the host of `victim`.
+fn with_second_client(base: &BaseScenario, victim: Process) -> Vec<ClientSettings> {
     let layout = base.scenario.layout();
     let mut clients = base.plan().clients.clone();
     clients[0].name = Some(layout.client_names()[0].clone());
-    let host = layout.host(Node::default().into()).to_owned();
+    let host = layout.host(victim).to_owned();
     clients.push(ClientSettings {
-        name: Some("beside".into()),
+        name: Some(SECOND_CLIENT.into()),
         host: Some(host),
         ..clients[0].clone()
     });

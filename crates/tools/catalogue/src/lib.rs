@@ -17,6 +17,7 @@ mod profile;
 mod row;
 mod simulator;
 mod steps;
+mod surroundings;
 mod swap;
 
 pub use base::BaseScenario;

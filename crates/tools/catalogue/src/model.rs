@@ -10,7 +10,7 @@ use failsim_system::{
 };
 
 use crate::base::BaseScenario;
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, lack_of_zones};
 use crate::fault::{Fault, fault_names};
 use crate::fault_scenario::FaultScenario;
 use crate::swap::swap_nodes;
@@ -120,13 +120,13 @@ impl Model {
     /// If there is no such fault, or it cannot happen here.
     pub fn fault_scenario(&self, name: &str) -> Result<FaultScenario, ScenarioError> {
         let (cluster, base) = (&self.cluster, self.cluster.base());
-        let Some(fault) = Fault::standard(cluster).into_iter().find(|own| own.name == name) else {
+        let Some(fault) = Fault::all(cluster).find(|own| own.name == name) else {
             let names = fault_names(cluster.system.info().faults);
-            return Err(base.document.locate(match names.contains(&name) {
-                true => Problem::new("there is no replica to lose; choose another fault"),
-                false => Problem::unknown("fault", name, names),
-            }));
+            return Err(base.document.locate(Problem::unknown("fault", name, names)));
         };
+        if let Some(why) = fault.why_impossible(cluster) {
+            return Err(base.document.locate(Problem::new(why)));
+        }
         let mut scenario = fault.scenario(cluster, base)?;
         let description =
             format!("{}, {name}: {}", self.deployment.title(), fault.describe(cluster));
@@ -143,7 +143,8 @@ fn primaries(
     assumptions: &Assumptions,
 ) -> Result<Vec<BaseScenario>, ScenarioError> {
     let first = Node::default();
-    let present = BaseScenario::new(first, document(deployment, assumptions)?, Some(system))?;
+    let present =
+        BaseScenario::new(first, document(system, deployment, assumptions)?, Some(system))?;
     let nodes = &present.plan().nodes;
     let primaries = match assumptions.primary {
         Some(number) if number > nodes.len() => {
@@ -166,7 +167,7 @@ fn primaries(
         // The system does not know the nodes of a cluster that `--set` has resized.
         let is_resized = is_overridden(assumptions, cluster_keys::REPLICAS.path());
         let by_system = deployment.with_primary(node).map(|failed_over| {
-            let mut document = document(&*failed_over, assumptions)?;
+            let mut document = document(system, &*failed_over, assumptions)?;
             // The lists that `--set` gives have the nodes in the order of the files.
             swap_nodes(&mut document, &present, node, &|key| is_overridden(assumptions, key))?;
             BaseScenario::new(node, document, Some(system))
@@ -182,11 +183,24 @@ fn primaries(
 
 /// The deployment's scenario with the assumptions in it.
 fn document(
+    system: &dyn System,
     deployment: &dyn Deployment,
     assumptions: &Assumptions,
 ) -> Result<Document, ScenarioError> {
     let Assumptions { writes_per_second, client, latency, data_size, overrides, .. } = assumptions;
-    let mut document = Document::parse("the imported scenario", &deployment.scenario())?;
+    let text = deployment.scenario().finish(assumptions);
+    let mut document = Document::parse("the imported scenario", &text)?;
+    let has_zones = document.states(cluster_keys::ZONES.path());
+    let Assumptions { client_zone, zone_latency, .. } = assumptions;
+    for (flag, value) in [("--client-zone", client_zone), ("--zone-latency", zone_latency)] {
+        if value.is_some() && !has_zones {
+            return Err(document.locate(Problem::new(lack_of_zones(system, flag))));
+        }
+    }
+    // The text has these values too. Set again, they make an error blame the flag.
+    if let Some(latency) = zone_latency {
+        document.set(keys::ZONE_LATENCY.path(), latency, "--zone-latency")?;
+    }
     document.put(cluster_keys::WRITE_RATE, *writes_per_second, "--writes-per-second")?;
     document.put(cluster_keys::CLIENT_KIND, *client, "--client")?;
     document.put(cluster_keys::CLIENT_NAME, "application".into(), "the audit")?;

@@ -4,7 +4,7 @@
 
 use std::mem::discriminant;
 
-use failsim_core::{Family, Id, Node, Process, Watcher};
+use failsim_core::{Client, Family, Id, Node, Process, Watcher};
 use failsim_system::AccessDenial;
 use toml::Table;
 
@@ -33,21 +33,36 @@ impl<'a> Profiles<'a> {
         }
     }
 
-    /// Whatever sets this primary apart from another: its settings, and what falls with its host.
+    /// Whatever sets this primary apart from another: its settings, and what falls with its host or
+    /// its zone.
     pub(crate) fn of_primary(&self) -> String {
         let layout = self.base.scenario.layout();
         let primary = Node::default().into();
-        let is_running_server = |process: &Process| match process {
-            Process::Watcher(watcher) => watcher.index() < self.base.running_watchers(),
-            other => matches!(other, Process::Node(_)),
-        };
-        let beside = layout.on_host(layout.host(primary)).into_iter().filter(is_running_server);
-        let mut beside: Vec<_> = beside.map(|process| self.of(process)).collect();
-        beside.sort();
-        format!("{:?}", (self.of(primary), beside, options(self.base, Family::Standby)))
+        let beside = self.of_servers(&layout.on_host(layout.host(primary)));
+        format!("{:?}", (self.of_victim(primary), beside, options(self.base, Family::Standby)))
     }
 
-    pub(crate) fn of(&self, process: Process) -> String {
+    /// Whatever sets the loss of this process apart from that of another.
+    pub(crate) fn of_victim(&self, process: Process) -> String {
+        format!("{:?}", (self.of(process), self.of_zone(process)))
+    }
+
+    /// The servers in the zone of `process`, and whether the primary and the application are there.
+    pub(crate) fn of_zone(&self, process: Process) -> String {
+        let layout = self.base.scenario.layout();
+        let all = layout.zone(process).map(|zone| layout.in_zone(zone)).unwrap_or_default();
+        let has = [Node::default().into(), Client::default().into()].map(|one| all.contains(&one));
+        format!("{:?}", (self.of_servers(&all), has))
+    }
+
+    fn of_servers(&self, processes: &[Process]) -> Vec<String> {
+        let servers = processes.iter().filter(|&&process| self.base.is_running_server(process));
+        let mut profiles: Vec<_> = servers.map(|&process| self.of(process)).collect();
+        profiles.sort();
+        profiles
+    }
+
+    fn of(&self, process: Process) -> String {
         let settings = match process {
             Process::Node(node) => self.node_settings(node),
             Process::Watcher(watcher) => self.watcher_settings(watcher),
@@ -91,7 +106,7 @@ fn options(base: &BaseScenario, family: Family) -> Option<Table> {
 }
 
 /// Keeps the first of the items that share a profile.
-pub(crate) fn keep_distinct<T>(items: &mut Vec<T>, profile: impl Fn(&T) -> String) {
+pub(crate) fn keep_distinct<T, P: Ord>(items: &mut Vec<T>, profile: impl Fn(&T) -> P) {
     let mut seen = std::collections::BTreeSet::new();
     items.retain(|item| seen.insert(profile(item)));
 }

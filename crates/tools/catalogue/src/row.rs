@@ -2,11 +2,12 @@
 
 use failsim_core::{Id, Node, Process};
 use failsim_report::{duration, rounded, share};
+use failsim_system::Role;
 
 use crate::cluster::Cluster;
 use crate::cost::{Cost, Measure};
 use crate::effects::Effect;
-use crate::fault::Fault;
+use crate::fault::{Failure, Fault};
 use crate::fault_scenario::Case;
 
 /// What a fault costs in each way in which it can happen.
@@ -115,18 +116,23 @@ impl Row {
         let others = || self.cases.iter().map(|(other, _)| *other);
         let has_primaries = others().any(|other| other.primary != case.primary);
         let has_victims = others().any(|other| other.primary == case.primary && other != case);
+        let layout = cluster.with_primary(case.primary).scenario.layout();
+        let is_zone = self.fault.victim_role() == Role::Zone;
         let victim = match case.victim {
+            victim if is_zone => format!("zone {}", layout.zone(victim).unwrap_or_default()),
             Process::Watcher(watcher) => {
                 format!("{} {}", cluster.system.info().words.watcher, watcher.index() + 1)
             }
             // The first primary has changed places with this one.
             Process::Node(node) if node == case.primary => "node 1".into(),
             Process::Node(node) => format!("node {}", node.index() + 1),
-            other => cluster.scenario().layout().name(other),
+            other => layout.name(other),
         };
+        let is_cut = matches!(self.fault.failure, Failure::ZoneCutOff(_));
+        let fate = if is_cut { "cut off" } else { "lost" };
         let parts = [
             has_primaries.then(|| format!("node {} as primary", case.primary.index() + 1)),
-            has_victims.then(|| format!("{victim} lost")),
+            (has_victims || is_zone).then(|| format!("{victim} {fate}")),
         ];
         parts.into_iter().flatten().reduce(|primary, victim| format!("{primary} and {victim}"))
     }

@@ -1,5 +1,7 @@
 //! What no config file says.
 
+use std::fmt;
+
 use bytesize::ByteSize;
 use failsim_cluster::ClientKind;
 use failsim_core::{Override, Time};
@@ -10,6 +12,8 @@ use crate::flag::FlagValues;
 pub const WRITES_PER_SECOND: u32 = 1000;
 /// The size that the data is assumed to have.
 pub const DATA_SIZE: &str = "100MB";
+/// The one-way latency that is assumed between zones, unless that between hosts is longer.
+pub const ZONE_LATENCY: Time = Time::millis(1);
 
 /// The facts that the tools have to assume of a deployment. Each has a flag of the same name.
 #[derive(Clone, Debug)]
@@ -20,6 +24,10 @@ pub struct Assumptions {
     pub client: ClientKind,
     /// The one-way latency between hosts, as it was typed.
     pub latency: String,
+    /// The same between zones, if it was typed.
+    pub zone_latency: Option<String>,
+    /// The zone in which the application stands, unless it is outside them all.
+    pub client_zone: Option<String>,
     /// How long a killed server takes to come back.
     pub restart_time: Time,
     /// The size of the data, which sets the time of a full copy.
@@ -38,6 +46,8 @@ impl Default for Assumptions {
             writes_per_second: WRITES_PER_SECOND.into(),
             client: ClientKind::Reconnecting,
             latency: "250us".into(),
+            zone_latency: None,
+            client_zone: None,
             restart_time: Time::secs(2),
             data_size: DATA_SIZE.parse().expect("it is a size"),
             primary: None,
@@ -72,6 +82,13 @@ impl Assumed {
     }
 }
 
+/// As a report lists it.
+impl fmt::Display for Assumed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {} ({})", self.what, self.value, self.flag)
+    }
+}
+
 /// What an assumption is about, in the order in which reports list them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Topic {
@@ -79,8 +96,12 @@ pub enum Topic {
     Client,
     /// Where the processes run.
     Hosts,
-    /// The network, the service manager and the data.
+    /// Where the hosts stand.
+    Zones,
+    /// The network and the service manager.
     Environment,
+    /// How large the data is, and how fast it moves.
+    Data,
     /// How many processes there are.
     Counts,
 }

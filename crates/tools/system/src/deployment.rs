@@ -9,6 +9,7 @@ use crate::change::Change;
 use crate::guess::Guess;
 use crate::note::Note;
 use crate::procedure::Procedure;
+use crate::scenario_file::ScenarioFile;
 
 /// One cluster as its files describe it. It never changes: a change gives another deployment.
 pub trait Deployment: Send + Sync {
@@ -20,8 +21,8 @@ pub trait Deployment: Send + Sync {
         self.name()
     }
 
-    /// Its scenario, as `import` prints it. Write it with a [`ScenarioFile`](crate::ScenarioFile).
-    fn scenario(&self) -> String;
+    /// Its scenario. The tools add the general assumptions, and `import` prints the result.
+    fn scenario(&self) -> ScenarioFile;
 
     /// What each of its rules proposes, in the order in which the steps are to be taken. A rule
     /// keeps its place in the list when it has nothing to propose.

@@ -26,11 +26,13 @@ pub enum Role {
     Replica,
     /// The watchers that run.
     Watcher,
+    /// The zones, each with every node and watcher in it.
+    Zone,
 }
 
 /// What an [`ExtraFault`] is fitted to.
 pub struct FaultContext {
-    /// The process that was chosen.
+    /// The process or zone that was chosen.
     pub victim: Selector,
     /// When the last of its faults is to begin. Others may come up to 3 s earlier.
     pub at: Time,

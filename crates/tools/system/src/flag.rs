@@ -39,6 +39,8 @@ pub enum Argument {
     },
     /// The number of each process's host, from 1, with commas between them.
     Hosts,
+    /// The name of each process's zone, with commas between them.
+    Zones,
 }
 
 /// The value that a [`Flag`] was given.
@@ -52,6 +54,8 @@ pub enum FlagValue {
     Number(usize),
     /// The numbers of some hosts.
     Hosts(Vec<usize>),
+    /// The names of some zones, in lower case.
+    Zones(Vec<String>),
 }
 
 impl FlagValue {
@@ -64,6 +68,7 @@ impl FlagValue {
             FlagValue::Hosts(hosts) => {
                 Some(hosts.iter().map(usize::to_string).collect::<Vec<_>>().join(","))
             }
+            FlagValue::Zones(zones) => Some(zones.join(",")),
         }
     }
 }
@@ -90,6 +95,14 @@ impl FlagValues {
     pub fn hosts(&self, flag: Flag) -> Option<&[usize]> {
         match self.get(flag)? {
             FlagValue::Hosts(hosts) => Some(hosts),
+            _ => None,
+        }
+    }
+
+    /// The value of a flag that takes zones.
+    pub fn zones(&self, flag: Flag) -> Option<&[String]> {
+        match self.get(flag)? {
+            FlagValue::Zones(zones) => Some(zones),
             _ => None,
         }
     }

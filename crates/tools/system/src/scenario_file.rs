@@ -1,11 +1,12 @@
 //! Writes a deployment as a scenario file in which every value says where it came from.
 
-use failsim_cluster::{ClientSettings, keys as cluster};
-use failsim_core::{Family, FaultKind, FaultSettings, Selector, Time, keys};
+use bytesize::ByteSize;
+use failsim_cluster::{ClientSettings, ZoneSettings, keys as cluster};
+use failsim_core::{Distribution, Family, FaultKind, FaultSettings, Selector, Time, keys};
 use serde::Serialize;
 use toml::Value;
 
-use crate::assumptions::{Assumptions, DATA_SIZE, WRITES_PER_SECOND};
+use crate::assumptions::{Assumptions, ZONE_LATENCY};
 use crate::note::SourceLine;
 
 /// Comments start in this column, where the value leaves room.
@@ -15,6 +16,8 @@ const FIRST_TABLES: [&str; 3] = ["", "cluster", "network"];
 const CRASH_AT: Time = Time::secs(3);
 /// Time for a second election, and for clients to follow its winner.
 const SETTLING: Time = Time::secs(30);
+/// The host of an application that stands in a zone.
+const CLIENT_HOST: &str = "application-host";
 
 /// A value, and the comment that says where it came from.
 #[derive(Clone, Debug)]
@@ -65,7 +68,7 @@ pub struct ScenarioFile {
     preface: String,
     /// The name and the text of each table.
     tables: Vec<(&'static str, String)>,
-    has_data_size: bool,
+    zones: Vec<ZoneSettings>,
 }
 
 impl ScenarioFile {
@@ -73,7 +76,7 @@ impl ScenarioFile {
     /// first election comes to nothing.
     pub fn new(name: &str, failover_time: Time) -> ScenarioFile {
         let tables = FIRST_TABLES.map(|table| (table, String::new())).into();
-        let mut file = ScenarioFile { preface: String::new(), tables, has_data_size: false };
+        let mut file = ScenarioFile { preface: String::new(), tables, zones: Vec::new() };
         file.preface(
             "Flags and values set at run time override config files, and are not seen here.",
         );
@@ -146,23 +149,28 @@ impl ScenarioFile {
         }
     }
 
-    /// States the assumed size of the data here, and not at the end of its table.
-    pub fn data_size(&mut self) {
-        if !std::mem::replace(&mut self.has_data_size, true) {
-            self.key(cluster::DATA_SIZE.path(), Entry::assumed(DATA_SIZE));
+    /// Puts a host in a zone.
+    pub fn zone(&mut self, zone: &str, host: &str) {
+        match self.zones.iter_mut().find(|known| known.name == zone) {
+            Some(known) if known.hosts.iter().any(|own| own == host) => {}
+            Some(known) => known.hosts.push(host.into()),
+            None => self.zones.push(ZoneSettings { name: zone.into(), hosts: vec![host.into()] }),
         }
     }
 
-    /// The text, with the default [`Assumptions`] and the crash.
-    pub fn finish(mut self) -> String {
-        let Assumptions { client, latency, .. } = Assumptions::default();
+    /// The text, with the general assumptions and the crash.
+    pub fn finish(mut self, assumptions: &Assumptions) -> String {
+        let Assumptions { client, latency, writes_per_second: rate, data_size, .. } = assumptions;
         let ClientSettings { timeout, refresh, .. } = ClientSettings::default();
-        self.data_size();
+        self.key(cluster::DATA_SIZE.path(), Entry::assumed(exact_size(*data_size)));
         self.key(keys::LATENCY.path(), Entry::assumed(latency));
         self.key(cluster::CLIENT_KIND.path(), Entry::assumed(client));
-        self.key(cluster::WRITE_RATE.path(), Entry::assumed(WRITES_PER_SECOND));
+        self.key(cluster::WRITE_RATE.path(), Entry::assumed(plain_number(*rate)));
         self.key(cluster::CLIENT_TIMEOUT.path(), Entry::assumed(timeout));
         self.key(cluster::CLIENT_REFRESH.path(), Entry::assumed(refresh));
+        if !self.zones.is_empty() {
+            self.write_zones(assumptions);
+        }
 
         let table = |(name, text): &(&str, String)| match name.split_once('.') {
             _ if name.is_empty() => format!("\n{text}"),
@@ -175,6 +183,25 @@ impl ScenarioFile {
         format!("{}{tables}\n[[{}]]\n{crash}", self.preface, keys::FAULTS.path())
     }
 
+    fn write_zones(
+        &mut self,
+        Assumptions { latency, zone_latency, client_zone, .. }: &Assumptions,
+    ) {
+        if let Some(zone) = client_zone {
+            self.zone(zone, CLIENT_HOST);
+            self.key(cluster::CLIENT_HOST.path(), Entry::assumed(CLIENT_HOST));
+        }
+        let zones = self.zones.iter().map(Entry::assumed).collect();
+        self.long_list(cluster::ZONES.path(), zones);
+        // Zones are no nearer to one another than the hosts inside one.
+        let is_slow = Distribution::parse(latency, None).is_ok_and(|own| own.mean() > ZONE_LATENCY);
+        let default = if is_slow { latency.clone() } else { ZONE_LATENCY.to_string() };
+        self.key(
+            keys::ZONE_LATENCY.path(),
+            Entry::assumed(zone_latency.as_ref().unwrap_or(&default)),
+        );
+    }
+
     fn table(&mut self, name: &'static str) -> &mut String {
         let index = self.tables.iter().position(|(known, _)| *known == name).unwrap_or_else(|| {
             self.tables.push((name, String::new()));
@@ -182,6 +209,18 @@ impl ScenarioFile {
         });
         &mut self.tables[index].1
     }
+}
+
+/// A size in the largest unit that loses nothing of it.
+fn exact_size(ByteSize(bytes): ByteSize) -> String {
+    let units = [(bytesize::GB, "GB"), (bytesize::MB, "MB"), (bytesize::KB, "kB")];
+    let (unit, name) = units.into_iter().find(|(unit, _)| bytes % unit == 0).unwrap_or((1, "B"));
+    format!("{}{name}", bytes / unit)
+}
+
+/// A whole number without its decimal point.
+fn plain_number(number: f64) -> Value {
+    if number as i64 as f64 == number { (number as i64).into() } else { number.into() }
 }
 
 /// A key's table, and its name there.

@@ -4,6 +4,7 @@ use failsim_catalogue::{procedure_json, procedure_lines, write_before_and_after,
 use failsim_cluster::{ClientSettings, keys};
 use failsim_report::{JSON_VERSION, Page, Table, counted, listed, rounded};
 use failsim_study::Interval;
+use failsim_system::Topic;
 use serde_json::{Value, json};
 
 use crate::advice::Advice;
@@ -173,8 +174,13 @@ impl Tuning {
                 .map(|key| format!("--set {key}")),
         };
         let guesses = self.search.files.iter().flat_map(|files| files.deployment.guesses());
+        let surroundings = self.search.files.iter().flat_map(|files| {
+            let own = files.deployment.assumed(files.cluster.scenario()).into_iter();
+            own.filter(|own| own.topic == Topic::Zones).chain(files.cluster.surroundings())
+        });
+        let surroundings: String = surroundings.map(|assumed| format!("; {assumed}")).collect();
         format!(
-            "{}; a {} client ({kind_flag}) that writes {rate} times a second ({rate_flag}).{}",
+            "{}; a {} client ({kind_flag}) that writes {rate} times a second ({rate_flag}){surroundings}.{}",
             hazards.join("; "),
             kind.name(),
             guesses.map(|guess| format!(" {}", guess.assumed)).collect::<String>()

@@ -15,6 +15,8 @@ pub const CLIENTS: Key<Vec<ClientSettings>> = Key::new("clients");
 pub const CLIENT_KIND: Key<ClientKind> = Key::new("clients.0.kind");
 /// Its name.
 pub const CLIENT_NAME: Key<String> = Key::new("clients.0.name");
+/// Its host.
+pub const CLIENT_HOST: Key<String> = Key::new("clients.0.host");
 /// How often it writes.
 pub const WRITE_RATE: Key<f64> = Key::new("clients.0.writes_per_second");
 /// How long it waits in silence.

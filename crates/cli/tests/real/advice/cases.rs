@@ -189,6 +189,15 @@ fn processes() -> Vec<Case> {
             .with("sentinel-2", &["port 26380"])
             .asking("audit --sentinel-hosts 1,1,2")
             .expecting(&["a new host", r#""stop""#, "SENTINEL RESET"]),
+        Case::new("two-zones").asking("audit --node-zones a,a,b").expecting(&[
+            "a new host in a third zone",
+            r#""stop""#,
+            "SENTINEL RESET",
+        ]),
+        Case::on_hosts("one-zone-of-sentinels", &[1, 2, 3], &[1])
+            .with("sentinel", &["sentinel monitor shop 192.0.2.1 6379 1"])
+            .asking("audit --node-zones a,b,c --sentinel-zones a")
+            .expecting(&["a new host in zone b", "a new host in zone c", "quorum 2"]),
         Case::new("dead-sentinels-suspected")
             .with_sentinels_known(5)
             .expecting(&["SENTINEL RESET"]),

@@ -116,6 +116,8 @@ fn copy(model: &Server, host: u8) -> String {
 }
 
 fn new_hosts(place: &str) -> usize {
+    // The lab has no zones, so any new host will do.
+    let place = place.split_once(" in ").map_or(place, |(hosts, _zone)| hosts);
     match place.strip_suffix(" new hosts") {
         Some(count) => count.parse().unwrap(),
         None => usize::from(place == "a new host"),

@@ -10,6 +10,7 @@ use crate::secret::Credentials;
 use crate::security::Security;
 use crate::sentinel::SentinelConfig;
 use crate::sourced::{Address, Sourced};
+use crate::zones::Zones;
 
 /// One master's Sentinels and data nodes, with their effective settings.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +27,8 @@ pub struct RedisDeployment {
     pub dead_sentinels: usize,
     /// Every data node, known or assumed, the primary first. Never empty.
     pub nodes: Vec<NodeConfig>,
+    /// The zones in which their hosts stand.
+    pub zones: Zones,
     /// The node that the files show as the primary.
     pub(crate) first_primary: Member,
     /// How fast the application writes, which decides the `save` rule that fires.
@@ -90,6 +93,15 @@ impl RedisDeployment {
             let host = free_host(self.nodes.iter().map(|node| node.host));
             self.nodes.push(NodeConfig { host, ..last.lookalike() });
         }
+    }
+
+    /// The number of a host that carries nothing yet. It stands in `zone`, if there are zones.
+    pub fn new_host(&mut self, zone: Option<&str>) -> usize {
+        let host = free_host(self.members().map(|member| self.host(member)));
+        if let Some(zone) = zone {
+            self.zones.put(host, zone);
+        }
+        host
     }
 
     pub(crate) fn nodes_with(&self, persistence: Persistence) -> impl Iterator<Item = &NodeConfig> {
@@ -202,6 +214,6 @@ impl RedisDeployment {
 }
 
 /// The lowest number of a host that is not taken.
-pub(crate) fn free_host(taken: impl Iterator<Item = usize> + Clone) -> usize {
+fn free_host(taken: impl Iterator<Item = usize> + Clone) -> usize {
     (1..).find(|&host| taken.clone().all(|other| other != host)).unwrap_or_default()
 }

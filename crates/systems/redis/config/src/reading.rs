@@ -15,6 +15,7 @@ use crate::sentinel::SentinelConfig;
 use crate::sentinel_file::Monitor;
 use crate::sourced::{Address, Sourced};
 use crate::voters::FEWEST_SENTINELS;
+use crate::zones::Zones;
 use crate::{placement, roster, voters};
 
 impl RedisDeployment {
@@ -32,6 +33,7 @@ impl RedisDeployment {
             dead_sentinels: 0,
             writes_per_second: WRITES_PER_SECOND.into(),
             nodes: roster::gather(address, &monitors, &nodes, &mut notes)?,
+            zones: Zones::default(),
             first_primary: Member::PRIMARY,
             unknown: Unknown::of(&monitors, &nodes, has_bystanders),
             master,

@@ -3,7 +3,7 @@
 use failsim_cluster::{Persistence, keys as cluster};
 use failsim_core::{Family, Time};
 use failsim_standbys::keys as standby;
-use failsim_system::{Entry, ScenarioFile};
+use failsim_system::{Assumptions, Entry, ScenarioFile};
 
 use crate::access::Access;
 use crate::denials;
@@ -26,6 +26,11 @@ impl RedisDeployment {
     /// A commented TOML scenario in which the primary crashes. Every effective value is a live
     /// line, and its comment gives the config line that set it, or says "default" or "assumed".
     pub fn scenario(&self) -> String {
+        self.scenario_file().finish(&Assumptions::default())
+    }
+
+    /// The same without the general assumptions.
+    pub fn scenario_file(&self) -> ScenarioFile {
         let mut file = ScenarioFile::new(&self.master, self.failover_time());
         self.write_notes(&mut file);
         self.write_cluster(&mut file);
@@ -39,7 +44,7 @@ impl RedisDeployment {
         let access = Access::new(self);
         denials::write_refusals(self, &access, &mut file);
         denials::write_denials(self, &access, &mut file);
-        file.finish()
+        file
     }
 
     /// After a failed attempt, Sentinel waits twice `failover-timeout`.
@@ -83,10 +88,14 @@ impl RedisDeployment {
             file.key(cluster::WATCHERS_DOWN.path(), Entry::assumed(self.dead_sentinels));
         }
         file.list(mapping::PRIORITY.setting.key, self.entries(mapping::PRIORITY));
-        file.data_size();
         self.write_persistence(file);
         self.write_hosts(file, cluster::NODE_HOSTS.path(), self.all_nodes());
         self.write_hosts(file, cluster::WATCHER_HOSTS.path(), self.all_sentinels());
+        for host in self.members().map(|member| self.host(member)) {
+            if let Some(zone) = self.zones.of(host) {
+                file.zone(zone, &host_name(host));
+            }
+        }
     }
 
     fn write_persistence(&self, file: &mut ScenarioFile) {
@@ -120,7 +129,7 @@ impl RedisDeployment {
         members: impl Iterator<Item = Member> + Clone,
     ) {
         let entry = |member| {
-            let host = format!("host-{}", self.host(member));
+            let host = host_name(self.host(member));
             match self.address(member) {
                 Some(_) => Entry::new(host, "by address"),
                 None => Entry::assumed(host),
@@ -181,4 +190,8 @@ impl RedisDeployment {
         });
         entries.collect()
     }
+}
+
+fn host_name(number: usize) -> String {
+    format!("host-{number}")
 }

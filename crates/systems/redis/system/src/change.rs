@@ -11,6 +11,8 @@ pub(crate) enum RedisChange {
     Cure(ConflictKind),
     /// Run at least three Sentinels, each on a host with no other.
     SpreadSentinels,
+    /// The same, and so that a majority of them outlives any zone.
+    SpreadOverZones,
     AddReplica,
 }
 
@@ -21,7 +23,12 @@ pub(crate) fn apply(change: &Change, config: &mut RedisDeployment) -> Option<Pro
         Change::DelayRestarts(delay) => Some(config.delay_restarts(*delay)),
         Change::Own(own) => match own.get()? {
             RedisChange::Cure(kind) => config.cure(*kind),
-            RedisChange::SpreadSentinels => Some(config.spread_sentinels()),
+            RedisChange::SpreadSentinels => {
+                Some(config.spread_sentinels(config.spread_over_hosts()))
+            }
+            RedisChange::SpreadOverZones => {
+                Some(config.spread_sentinels(config.spread_over_zones()?))
+            }
             RedisChange::AddReplica => Some(config.add_replica()),
         },
     }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use failsim_core::{Id, Node, Process, Scenario, Set};
 use failsim_redis_config::{Conflict, Member, RedisDeployment};
 use failsim_system::{
-    Assumed, Change, Deployment, FlagValues, Guess, Note, Procedure, Remedy, Situation,
+    Assumed, Change, Deployment, FlagValues, Guess, Note, Procedure, Remedy, ScenarioFile,
+    Situation,
 };
 
 use crate::rules::RULES;
@@ -32,8 +33,8 @@ impl Deployment for SentinelDeployment {
         if self.config.primary.is_some() { self.name() } else { "stock Sentinel" }
     }
 
-    fn scenario(&self) -> String {
-        self.config.scenario()
+    fn scenario(&self) -> ScenarioFile {
+        self.config.scenario_file()
     }
 
     fn remedies(&self, situation: &Situation) -> Vec<Option<Remedy>> {

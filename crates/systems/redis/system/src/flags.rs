@@ -3,7 +3,9 @@
 use failsim_cluster::ClusterPlan;
 use failsim_core::{MAX_MEMBERS, Node, Process, Scenario, Set, Watcher};
 use failsim_redis_config::RedisDeployment;
-use failsim_system::{Argument, Assumed, Flag, FlagValues, ReadError, Topic};
+use failsim_system::{Argument, Assumed, Flag, FlagValue, FlagValues, ReadError, Topic};
+
+use crate::zones::{self, NODE_ZONES, SENTINEL_ZONES};
 
 pub(crate) const MASTER: Flag = Flag {
     name: "master",
@@ -11,8 +13,16 @@ pub(crate) const MASTER: Flag = Flag {
     help: "Which master to take, if the Sentinels monitor several",
 };
 
-pub(crate) const ASSUMPTIONS: [Flag; 6] =
-    [SENTINELS, SENTINELS_DOWN, SENTINEL_HOSTS, REPLICAS, NODE_HOSTS, REACHABLE];
+pub(crate) const ASSUMPTIONS: [Flag; 8] = [
+    SENTINELS,
+    SENTINELS_DOWN,
+    SENTINEL_HOSTS,
+    REPLICAS,
+    NODE_HOSTS,
+    NODE_ZONES,
+    SENTINEL_ZONES,
+    REACHABLE,
+];
 
 const SENTINELS: Flag = Flag {
     name: "sentinels",
@@ -43,15 +53,17 @@ const REACHABLE: Flag = Flag {
            sets it",
 };
 
-/// Gives a deployment the counts and hosts that the flags state.
+/// Gives a deployment the counts, hosts and zones that the flags state.
 pub(crate) fn apply(flags: &FlagValues, config: &mut RedisDeployment) -> Result<(), ReadError> {
     let shown = (!config.unknown.peers).then_some(config.sentinels.len());
-    if let Some(sentinels) = count(flags, SENTINEL_HOSTS, flags.number(SENTINELS), shown)? {
+    let stated = count(flags, SENTINEL_HOSTS, flags.number(SENTINELS), shown)?;
+    if let Some(sentinels) = count(flags, SENTINEL_ZONES, stated, shown)? {
         config.resize_sentinels(sentinels);
     }
     let stated = flags.number(REPLICAS).map(|replicas| replicas + 1);
     let shown = (!config.unknown.replicas).then_some(config.nodes.len());
-    if let Some(nodes) = count(flags, NODE_HOSTS, stated, shown)? {
+    let stated = count(flags, NODE_HOSTS, stated, shown)?;
+    if let Some(nodes) = count(flags, NODE_ZONES, stated, shown)? {
         config.resize_replicas(nodes - 1);
     }
 
@@ -67,29 +79,36 @@ pub(crate) fn apply(flags: &FlagValues, config: &mut RedisDeployment) -> Result<
     let sentinels = config.sentinels.iter_mut().zip(hosts(SENTINEL_HOSTS));
     sentinels.for_each(|(sentinel, host)| sentinel.host = host);
     config.nodes.iter_mut().zip(hosts(NODE_HOSTS)).for_each(|(node, host)| node.host = host);
-    Ok(())
+    zones::apply(flags, flags.get(SENTINEL_HOSTS).is_some(), config)
 }
 
-/// How many processes of one kind the flags ask for: the `stated` count, or else as many as have
-/// a host. `shown` is how many the files show, if they do.
+/// How many processes of one kind the flags ask for: the `stated` count, or else as many as `list`
+/// gives a host or a zone. `shown` is how many the files show, if they do.
 fn count(
     flags: &FlagValues,
-    hosts_flag: Flag,
+    list: Flag,
     stated: Option<usize>,
     shown: Option<usize>,
 ) -> Result<Option<usize>, ReadError> {
-    let Some(placed) = flags.hosts(hosts_flag).map(<[usize]>::len) else { return Ok(stated) };
+    let (placed, place) = match flags.get(list) {
+        Some(FlagValue::Hosts(hosts)) => (hosts.len(), "host"),
+        Some(FlagValue::Zones(zones)) => (zones.len(), "zone"),
+        _ => return Ok(stated),
+    };
     let complaint = match (stated, shown) {
-        (Some(stated), _) if placed != stated => format!("must name {stated} hosts, one for each"),
-        (None, Some(shown)) if placed < shown => {
-            format!("names too few: the files show {shown} processes; name a host for each")
+        (Some(stated), _) if placed != stated => {
+            format!("must name {stated} {place}s, one for each")
         }
+        (None, Some(shown)) if placed < shown => {
+            format!("names too few: the files show {shown} processes; name a {place} for each")
+        }
+        _ if placed > MAX_MEMBERS => format!("names too many: the limit is {MAX_MEMBERS}"),
         _ => return Ok(Some(placed)),
     };
-    Err(ReadError::Flag(hosts_flag, complaint))
+    Err(ReadError::Flag(list, complaint))
 }
 
-/// The hosts, and the counts that the files do not settle.
+/// The hosts and zones, and the counts that the files do not settle.
 pub(crate) fn assumed(
     flags: &FlagValues,
     config: &RedisDeployment,
@@ -107,9 +126,11 @@ pub(crate) fn assumed(
         Assumed::new(Topic::Hosts, "hosts of Sentinels", sentinel_hosts, SENTINEL_HOSTS),
         Assumed::new(Topic::Hosts, "hosts of nodes", node_hosts, NODE_HOSTS),
     ];
+    all.extend(zones::assumed(scenario));
 
     let is_given = |flag| flags.get(flag).is_some();
-    if config.unknown.peers || is_given(SENTINELS) || is_given(SENTINEL_HOSTS) {
+    if config.unknown.peers || [SENTINELS, SENTINEL_HOSTS, SENTINEL_ZONES].into_iter().any(is_given)
+    {
         all.push(Assumed::new(Topic::Counts, "Sentinels", census.watchers, SENTINELS));
     }
     let dead = ClusterPlan::of(scenario).map_or(0, |plan| plan.settings.cluster.watchers_down);

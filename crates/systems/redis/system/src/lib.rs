@@ -11,5 +11,6 @@ mod info;
 mod rules;
 mod system;
 mod timers;
+mod zones;
 
 inventory::submit!(failsim_system::SystemRegistration(&system::Redis));

@@ -3,13 +3,16 @@
 //! A rule reads settings from the scenario, which has the values of `--set`, and the rest from the
 //! files.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
 use failsim_cluster::{GuardSettings, Persistence};
 use failsim_core::{Id, Time, majority};
 use failsim_redis_config::mapping::{
     DOWN_AFTER, FAILOVER_TIMEOUT, MAX_LAG, MIN_REPLICAS, Mapping, PARALLEL_SYNCS, PERSISTENCE,
     PRIORITY, QUORUM,
 };
-use failsim_redis_config::{FEWEST_SENTINELS, RedisDeployment, STOCK_PRIORITY};
+use failsim_redis_config::{RedisDeployment, STOCK_PRIORITY, Spread, Zones};
 use failsim_system::{Change, Need, Remedy, SettingValue, Severity, Situation, SourceLine};
 
 use crate::change::RedisChange;
@@ -26,9 +29,11 @@ const FAILOVER_TIME: Time = Time::secs(5);
 type Rule = fn(&RedisDeployment, &Situation) -> Option<Remedy>;
 
 /// In the order in which their steps are taken. Each sees the changes of those before it.
-pub(crate) const RULES: [Rule; 12] = [
+pub(crate) const RULES: [Rule; 14] = [
     replica,
     node_hosts,
+    node_zones,
+    sentinel_zones,
     sentinels,
     quorum,
     priorities,
@@ -82,6 +87,68 @@ fn node_hosts(RedisDeployment { nodes, .. }: &RedisDeployment, _: &Situation) ->
         .then(|| mistake(Remedy::new(title, "a replica elsewhere", Vec::new())))
 }
 
+/// This has no change either.
+fn node_zones(
+    RedisDeployment { nodes, zones, .. }: &RedisDeployment,
+    _: &Situation,
+) -> Option<Remedy> {
+    let zone = zones.of(nodes[0].host)?;
+    let title = format!(
+        "All nodes stand in zone {zone}, and fall with it, wherever the Sentinels are. It takes a \
+         replica in another zone to survive that."
+    );
+    (nodes.len() > 1 && nodes.iter().all(|node| zones.of(node.host) == Some(zone)))
+        .then(|| mistake(Remedy::new(title, "a replica in another zone", Vec::new())))
+}
+
+fn sentinel_zones(config: &RedisDeployment, situation: &Situation) -> Option<Remedy> {
+    let RedisDeployment { sentinels, nodes, zones, dead_sentinels, .. } = config;
+    let (voters, running) = (sentinels.len(), &sentinels[..sentinels.len() - dead_sentinels]);
+    let held = |zone| running.iter().filter(|one| zones.of(one.host) == Some(zone)).count();
+    // Only the primary's zone calls for a failover, and only if a replica outlives it.
+    let primaries = situation.primaries.iter().filter_map(|node| nodes.get(node.index()));
+    let has_heir = |&zone: &&str| nodes.iter().any(|node| zones.of(node.host) != Some(zone));
+    let lost = primaries.filter_map(|node| zones.of(node.host)).filter(has_heir);
+    let zone = lost.max_by_key(|&zone| (held(zone), Reverse(zone)))?;
+    let left = running.len() - held(zone);
+    if left >= majority(voters) {
+        return None;
+    }
+    let mut title = format!(
+        "The loss of zone {zone} leaves {left} of the {voters} Sentinels, which is no majority."
+    );
+    if zones.names().len() == 2 {
+        title += " No placement in two zones keeps a majority through the loss of either: that \
+                  takes a third.";
+    }
+    let spread = config.spread_over_zones()?;
+    let changes = with_quorum(RedisChange::SpreadOverZones, spread.count(), situation);
+    Some(Remedy::new(title, moves(config, &spread), changes))
+}
+
+/// What a new placement changes, in a few words.
+fn moves(config: &RedisDeployment, Spread { added, retired, .. }: &Spread) -> String {
+    let mut net = BTreeMap::<&str, isize>::new();
+    added.iter().flatten().for_each(|zone| *net.entry(zone).or_default() += 1);
+    let left = retired.iter().filter_map(|&index| config.zones.of(config.sentinels[index].host));
+    left.for_each(|zone| *net.entry(zone).or_default() -= 1);
+    let mut net = Vec::from_iter(net.into_iter().filter(|&(_, change)| change != 0));
+    net.sort_by_key(|&(_, change)| change < 0);
+    let words = net.into_iter().map(|(zone, change)| match (change, Zones::suffix(Some(zone))) {
+        (1, zone) => format!("a Sentinel{zone}"),
+        (2.., zone) => format!("{change} Sentinels{zone}"),
+        (_, zone) => format!("{} fewer{zone}", -change),
+    });
+    let forget = (config.dead_sentinels > 0).then(|| "the dead forgotten".into());
+    words.chain(forget).collect::<Vec<_>>().join(", ")
+}
+
+/// A change that leaves `count` Sentinels, and the quorum that fits them.
+fn with_quorum(change: RedisChange, count: usize, situation: &Situation) -> Vec<Change> {
+    let differs = numbers(QUORUM, situation).iter().any(|&quorum| quorum != majority(count));
+    [Change::own(change)].into_iter().chain(differs.then(|| set(QUORUM, majority(count)))).collect()
+}
+
 fn sentinels(config: &RedisDeployment, situation: &Situation) -> Option<Remedy> {
     let RedisDeployment { sentinels, nodes, dead_sentinels, .. } = config;
     let (voters, running) = (sentinels.len(), &sentinels[..sentinels.len() - dead_sentinels]);
@@ -98,11 +165,8 @@ fn sentinels(config: &RedisDeployment, situation: &Situation) -> Option<Remedy> 
         ),
         _ => format!("With one Sentinel lost, the rest are no majority of the {voters} known."),
     };
-    let count = running.len().max(FEWEST_SENTINELS);
-    let mut changes = vec![Change::own(RedisChange::SpreadSentinels)];
-    if numbers(QUORUM, situation).iter().any(|&quorum| quorum != majority(count)) {
-        changes.push(set(QUORUM, majority(count)));
-    }
+    let count = config.spread_over_hosts().count();
+    let changes = with_quorum(RedisChange::SpreadSentinels, count, situation);
     let forget = if *dead_sentinels > 0 { ", the dead forgotten" } else { "" };
     Some(Remedy::new(title, format!("{count} Sentinels on {count} hosts{forget}"), changes))
 }

@@ -37,6 +37,10 @@ impl System for Redis {
             .map_err(|error| ReadError::Files(error.to_string()))?;
         config.writes_per_second = assumptions.writes_per_second;
         flags::apply(&assumptions.flags, &mut config)?;
+        // A Sentinel could go where the application is, too.
+        if let Some(zone) = &assumptions.client_zone {
+            config.zones.add(zone);
+        }
         Ok(Arc::new(SentinelDeployment { config, flags: assumptions.flags.clone() }))
     }
 

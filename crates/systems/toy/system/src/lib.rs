@@ -145,13 +145,13 @@ impl Deployment for AcmeCluster {
         &self.name
     }
 
-    fn scenario(&self) -> String {
+    fn scenario(&self) -> ScenarioFile {
         let mut file = ScenarioFile::new(&self.name, self.timeout);
         INFO.strategies.iter().for_each(|&(family, name)| file.strategy(family, name));
         file.key(DATABASE.path(), Entry::new(INFO.database, ""));
         file.key(WATCHERS.path(), Entry::assumed(self.keepers));
         file.key(TIMEOUT.key, Entry::from_line(self.timeout, self.timeout_line.as_ref()));
-        file.finish()
+        file
     }
 
     fn assumed(&self, scenario: &Scenario) -> Vec<Assumed> {

@@ -26,8 +26,11 @@ pub(super) fn repairs(model: &Model) -> Result<Vec<PlanEntry>, ScenarioError> {
         let present = after_all(model, &repairs);
         let mistakes = present.remedies().into_iter().flatten();
         let mistakes = mistakes.filter(|remedy| remedy.need == Need::Always);
-        let is_new =
-            |remedy: &Remedy| repairs.iter().all(|done| done.remedy.changes != remedy.changes);
+        // Remedies without a change are told apart by their words.
+        let is_same = |a: &Remedy, b: &Remedy| {
+            a.changes == b.changes && (!a.changes.is_empty() || a.summary == b.summary)
+        };
+        let is_new = |remedy: &Remedy| !repairs.iter().any(|done| is_same(&done.remedy, remedy));
         let Some(remedy) = mistakes.chain(present.deployment.conflicts()).find(is_new) else {
             return Ok(repairs);
         };

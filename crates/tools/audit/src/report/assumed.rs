@@ -1,6 +1,5 @@
 //! The assumptions that an audit states.
 
-use bytesize::ByteSize;
 use failsim_catalogue::Model;
 use failsim_cluster::ClientKind;
 use failsim_core::keys;
@@ -16,15 +15,14 @@ pub(super) fn assumed(Model { deployment, cluster, .. }: &Model) -> Vec<Assumed>
         ClientKind::Pinned => "moves only when refused as a replica".into(),
     };
     let latency = format!("{} one way", String::from_iter(base.as_written(keys::LATENCY.path())));
-    let data_size = ByteSize(base.plan().data_size).display().si();
     let mut all = vec![
         Assumed::new(Topic::Client, "write rate", rate, "--writes-per-second"),
         Assumed::new(Topic::Client, "client", client, "--client"),
         Assumed::new(Topic::Environment, "latency", latency, "--latency"),
         Assumed::new(Topic::Environment, "restart time", cluster.restart_time, "--restart-time"),
-        Assumed::new(Topic::Environment, "data size", data_size, "--data-size"),
     ];
     all.extend(deployment.assumed(&base.scenario));
+    all.extend(cluster.surroundings());
     all.sort_by_key(|assumed| assumed.topic);
     all
 }

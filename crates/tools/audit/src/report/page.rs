@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use failsim_catalogue::{Measure, Row, write_before_and_after, write_procedure};
-use failsim_core::{Id, Process};
+use failsim_core::{Id, Node, Process};
 use failsim_report::{Page, Table, listed, share};
 use failsim_system::{Note, Role, Words};
 
@@ -111,6 +111,34 @@ impl Audit {
         if let Some(watchers) = self.identify(lost) {
             page.item(watchers + ".");
         }
+        if cluster.has_zones() {
+            self.write_zones(page);
+        }
+    }
+
+    /// Names what stands in each zone, which shows up a list of zones that is in the wrong order.
+    fn write_zones(&self, page: &mut Page) {
+        page.item(
+            "Each distinct zone was lost and cut off in turn. The outage is that of a client which \
+             is not struck with it.",
+        );
+        // With another primary, the nodes have other numbers than the deployment knows.
+        let base = self.model.cluster.base();
+        let first = Node::default();
+        let describe = |process| {
+            self.model.deployment.describe(match process {
+                Process::Node(node) if node == first => base.primary.into(),
+                Process::Node(node) if node == base.primary => first.into(),
+                other => other,
+            })
+        };
+        let layout = base.scenario.layout();
+        for zone in layout.zone_names() {
+            let held: Vec<_> = layout.in_zone(zone).into_iter().filter_map(describe).collect();
+            if !held.is_empty() {
+                page.detail(format!("{zone}: {}", listed(&held)));
+            }
+        }
     }
 
     /// Says which of the operator's processes the table's numbers stand for, if the system can
@@ -208,7 +236,7 @@ impl Audit {
         }
         page.heading("Assumed, since no config file says");
         let assumed = assumed(&self.model).into_iter();
-        let assumed = assumed.map(|a| format!("{}: {} ({})", a.what, a.value, a.flag));
+        let assumed = assumed.map(|assumed| assumed.to_string());
         let general = general.into_iter().map(ToString::to_string);
         page.paragraph(assumed.chain(general).collect::<Vec<_>>().join("; ") + ".");
     }

@@ -8,11 +8,13 @@ use super::steps::replacing;
 use crate::access::Access;
 use crate::command::Command;
 use crate::conflict::ConflictKind;
-use crate::deployment::{RedisDeployment, free_host};
+use crate::deployment::RedisDeployment;
 use crate::directive::Directive;
 use crate::member::Member;
 use crate::sentinel::SentinelConfig;
+use crate::spread::Spread;
 use crate::voters::FEWEST_SENTINELS;
+use crate::zones::Zones;
 
 impl RedisDeployment {
     /// Waits until every replica is linked and every Sentinel sees the whole cluster. Other changes
@@ -131,21 +133,21 @@ impl RedisDeployment {
         procedure
     }
 
-    /// Brings the running Sentinels to at least three, each on a host with no other, and forgets
-    /// the dead. New ones start before any is stopped, so that the majority is never at risk.
-    pub fn spread_sentinels(&mut self) -> Procedure {
+    /// Gives the Sentinels a new placement, and forgets the dead. New ones start before any is
+    /// stopped, so that the majority is never at risk.
+    pub fn spread_sentinels(&mut self, spread: Spread) -> Procedure {
+        let (mut procedure, count) = (Procedure::default(), spread.count());
         let running = self.sentinels.len() - self.dead_sentinels;
-        let shares_host = |index: usize| {
-            self.sentinels[..index].iter().any(|s| s.host == self.sentinels[index].host)
-        };
-        let (retired, kept): (Vec<_>, Vec<_>) = (0..running).partition(|&index| shares_host(index));
-        let (mut procedure, count) = (Procedure::default(), running.max(FEWEST_SENTINELS));
+        let Spread { kept, retired, added } = spread;
 
         let learnt = ["myid", "known-sentinel", "known-replica"];
         let learnt = learnt.map(|option| Action::Edit(Edit::Remove(format!("sentinel {option}"))));
         let copy = [self.copy_file(Member::Sentinel(0))].into_iter().chain(learnt);
-        let actions = copy.chain([Action::Start, self.await_cluster(running + 1)]).collect();
-        procedure.steps.extend(on_new_hosts(count - kept.len(), actions));
+        let actions: Vec<_> =
+            copy.chain([Action::Start, self.await_cluster(running + 1)]).collect();
+        for alike in added.chunk_by(|a, b| a == b) {
+            procedure.steps.push(on_new_hosts(alike.len(), alike[0].as_deref(), actions.clone()));
+        }
         self.add_step(
             &mut procedure,
             retired.iter().copied().map(Member::Sentinel),
@@ -157,8 +159,8 @@ impl RedisDeployment {
         let model = self.sentinels[0].lookalike();
         self.sentinels = kept.into_iter().map(|index| self.sentinels[index].clone()).collect();
         self.dead_sentinels = 0;
-        while self.sentinels.len() < count {
-            let host = free_host(self.members().map(|member| self.host(member)));
+        for zone in added {
+            let host = self.new_host(zone.as_deref());
             self.sentinels.push(SentinelConfig { host, ..model.clone() });
         }
         if has_gone {
@@ -183,19 +185,27 @@ impl RedisDeployment {
         Action::Copy { from: original.into(), instruction }
     }
 
-    /// Adds a replica on a host of its own.
+    /// Adds a replica on a host of its own, in the zone that has the fewest nodes.
     pub fn add_replica(&mut self) -> Procedure {
-        self.resize_replicas(self.nodes.len());
+        let held = |zone: &&String| {
+            self.nodes.iter().filter(|node| self.zones.of(node.host) == Some(zone)).count()
+        };
+        let zone = self.zones.names().iter().min_by_key(held).cloned();
+        let (index, host) = (self.nodes.len(), zone.as_ref().map(|zone| self.new_host(Some(zone))));
+        self.resize_replicas(index);
+        if let Some(host) = host {
+            self.nodes[index].host = host;
+        }
         // Its file is a copy of the primary's, with whatever that lacks.
         self.unknown.credentials = false;
         let primary = self.monitored_by(Member::Sentinel(0)).unwrap_or_default().join(" ");
         let follow = Action::Edit(replacing(&Directive::of("replicaof", &[&primary])));
-        let steps = on_new_hosts(1, vec![self.copy_file(Member::PRIMARY), follow, Action::Start]);
-        Procedure { steps: steps.into_iter().collect(), ..Procedure::default() }
+        let actions = vec![self.copy_file(Member::PRIMARY), follow, Action::Start];
+        Procedure { steps: vec![on_new_hosts(1, zone.as_deref(), actions)], ..Procedure::default() }
     }
 }
 
-fn on_new_hosts(count: usize, actions: Vec<Action>) -> Option<Step> {
-    let place = if count == 1 { "a new host".to_owned() } else { format!("{count} new hosts") };
-    (count > 0).then_some(Step { place, processes: Vec::new(), actions })
+fn on_new_hosts(count: usize, zone: Option<&str>, actions: Vec<Action>) -> Step {
+    let hosts = if count == 1 { "a new host".to_owned() } else { format!("{count} new hosts") };
+    Step { place: hosts + &Zones::suffix(zone), processes: Vec::new(), actions }
 }

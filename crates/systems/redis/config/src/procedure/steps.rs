@@ -7,6 +7,7 @@ use crate::deployment::RedisDeployment;
 use crate::directive::{Directive, PLANNED};
 use crate::member::Member;
 use crate::sourced::Address;
+use crate::zones::Zones;
 
 impl RedisDeployment {
     /// Adds a step on those of `members` that run, if any does.
@@ -45,8 +46,13 @@ impl RedisDeployment {
             Member::PRIMARY if members.len() == 1 => "the primary".into(),
             Member::PRIMARY if members == all => "each node, the primary first".into(),
             Member::Node(_) if members == &all[1..] => "each replica".into(),
-            _ => members.iter().map(|&one| self.describe(one)).collect::<Vec<_>>().join(", then "),
+            _ => members.iter().map(|&one| self.locate(one)).collect::<Vec<_>>().join(", then "),
         }
+    }
+
+    /// A process with its zone, if there are zones.
+    fn locate(&self, member: Member) -> String {
+        self.describe(member) + &Zones::suffix(self.zones.of(self.host(member)))
     }
 
     /// A process as its operator knows it.
