@@ -58,6 +58,12 @@ impl Retry {
         })
     }
 
+    /// How long data waits for a tail loss probe once a second segment has followed it. The first
+    /// waits a whole timeout, in case its acknowledgement is only delayed.
+    pub(crate) fn probe_wait(round_trip: Time) -> Time {
+        round_trip * 2 + TICK
+    }
+
     /// The time from the first try until the kernel gives up.
     pub fn patience(self) -> Time {
         self.waits().fold(Time::ZERO, |sum, wait| sum + wait)

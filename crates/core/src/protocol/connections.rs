@@ -38,11 +38,21 @@ struct Direction<M> {
     clear_at: Time,
     /// Tries that have failed in a row. While there are any, packets wait.
     failures: usize,
+    /// When the first of those was made, and when its timer runs out.
+    first_try: (Time, Time),
+    /// When the next is due. A timer for any other time has been replaced.
+    retry_at: Time,
     waiting: Vec<Packet<M>>,
 }
 
 impl<M> Direction<M> {
-    const NEW: Self = Direction { clear_at: Time::ZERO, failures: 0, waiting: Vec::new() };
+    const NEW: Self = Direction {
+        clear_at: Time::ZERO,
+        failures: 0,
+        first_try: (Time::NEVER, Time::NEVER),
+        retry_at: Time::NEVER,
+        waiting: Vec::new(),
+    };
 }
 
 impl<M> Socket<M> {
@@ -78,7 +88,7 @@ impl<M> Connections<M> {
         sim: &SimState,
     ) -> Connection {
         let connection = self.add_socket(owner, peer, State::Connecting);
-        self.retry(connection, owner.into(), peer, in_flight, sim);
+        self.flush(connection, owner.into(), peer, in_flight, sim);
         connection
     }
 
@@ -181,7 +191,8 @@ impl<M> Connections<M> {
         let Some(socket) = self.socket(connection) else { return };
         let direction = socket.direction(from);
         if direction.failures > 0 {
-            return direction.waiting.push(packet);
+            direction.waiting.push(packet);
+            return self.hasten_retry(connection, from, to, in_flight, sim);
         }
         match self.attempt(connection, from, to, in_flight, sim) {
             Some(arrival) => in_flight.queue.push(arrival, packet),
@@ -191,8 +202,54 @@ impl<M> Connections<M> {
         }
     }
 
-    /// Tries a stalled direction again, and sends all that waits if it gets through.
+    /// `tcp_schedule_loss_probe`: a second segment brings the tail loss probe forward, and a third
+    /// the first timeout. All later tries then come about 0.2 s sooner. What is sent at one instant
+    /// is one segment.
+    #[cold]
+    fn hasten_retry(
+        &mut self,
+        connection: Connection,
+        from: Process,
+        to: Process,
+        in_flight: &mut InFlight<M>,
+        sim: &SimState,
+    ) {
+        let (now, network) = (sim.clock.now, &sim.network);
+        let socket = &mut self.sockets[usize::from(connection.index)];
+        let is_connecting = socket.state == State::Connecting;
+        let direction = socket.direction(from);
+        let (tried_at, timeout_at) = direction.first_try;
+        if is_connecting || now <= tried_at || now >= timeout_at {
+            return;
+        }
+        let mean = |from, to| network.link(from, to).latency.mean();
+        let probe_wait = Retry::probe_wait(mean(from, to) + mean(to, from));
+        let at =
+            if direction.failures == 1 { network.wheel.fires(now, probe_wait) } else { timeout_at };
+        if at < direction.retry_at {
+            direction.retry_at = at;
+            in_flight.queue.push(at, Packet::new(from, to, Some(connection), Body::Retry));
+        }
+    }
+
+    /// Acts on the timer of a stalled direction.
     pub(super) fn retry(
+        &mut self,
+        connection: Connection,
+        from: Process,
+        to: Process,
+        in_flight: &mut InFlight<M>,
+        sim: &SimState,
+    ) {
+        let direction = self.sockets[usize::from(connection.index)].direction(from);
+        if direction.retry_at <= sim.clock.now {
+            direction.retry_at = Time::NEVER;
+            self.flush(connection, from, to, in_flight, sim);
+        }
+    }
+
+    /// Makes a try, and sends all that waits if it gets through.
+    fn flush(
         &mut self,
         connection: Connection,
         from: Process,
@@ -257,8 +314,12 @@ impl<M> Connections<M> {
         direction.failures += 1;
         match retry.waits().nth(direction.failures - 1) {
             Some(wait) => {
+                direction.retry_at = sim.network.wheel.fires(sim.clock.now, wait);
+                if direction.failures == 1 {
+                    direction.first_try = (sim.clock.now, direction.retry_at);
+                }
                 let packet = Packet::new(from, to, Some(connection), Body::Retry);
-                in_flight.queue.push(sim.network.wheel.fires(sim.clock.now, wait), packet);
+                in_flight.queue.push(direction.retry_at, packet);
             }
             None if from == socket.peer => socket.state = State::Broken,
             None => self.reset_at(connection, sim.clock.now, in_flight),

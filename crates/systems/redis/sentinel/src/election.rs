@@ -46,8 +46,11 @@ impl Sentinel {
             if age > ANSWER_LIFE {
                 (peer.says_down, peer.vote) = (false, None);
             }
-            if has_reason && peer.link.is_up() && (is_forced || age >= ASK_PERIOD) {
-                peer.link.send(Message::IsDown { primary, epoch, wants_vote }, cx);
+            if has_reason
+                && (is_forced || age >= ASK_PERIOD)
+                && let Some(connection) = peer.link.begin_question()
+            {
+                self.file.then_send(connection, Message::IsDown { primary, epoch, wants_vote }, cx);
             }
         }
     }
@@ -66,16 +69,25 @@ impl Sentinel {
         Message::Verdict { is_down, vote }
     }
 
+    /// Adopts a peer's epoch, if it is later.
+    pub(crate) fn raise_epoch(&mut self, epoch: Epoch, cx: &mut Context) {
+        if epoch > self.epoch {
+            self.epoch = epoch;
+            self.file.save(cx);
+        }
+    }
+
     /// `sentinelVoteLeader`: the first to ask in an epoch gets the vote, whatever its data.
-    fn vote_for(
+    pub(crate) fn vote_for(
         &mut self,
         candidate: Watcher,
         epoch: Epoch,
         cx: &mut Context,
     ) -> Option<(Watcher, Epoch)> {
-        self.epoch = self.epoch.max(epoch);
+        self.raise_epoch(epoch, cx);
         if self.vote_epoch < epoch && self.epoch == epoch {
             (self.vote, self.vote_epoch) = (Some(candidate), epoch);
+            self.file.save(cx);
             if candidate != cx.me() {
                 cx.log("+vote-for-leader");
                 cx.vote(candidate);

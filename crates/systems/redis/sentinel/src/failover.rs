@@ -38,6 +38,10 @@ impl Sentinel {
         self.bar_from_standing(cx);
         cx.log("+try-failover");
         cx.begin();
+        if occasion == Occasion::Odown {
+            // Its requests leave only when the tick is over, and so after its own vote is saved.
+            self.vote_for(cx.me(), self.epoch, cx);
+        }
         if occasion != Occasion::Forced {
             self.ask_peers(true, cx);
         }

@@ -18,6 +18,7 @@ mod message;
 mod monitor;
 mod options;
 mod rules;
+mod saving;
 mod selection;
 mod state;
 mod steps;
@@ -87,6 +88,9 @@ impl Protocol for Sentinel {
 
     /// `sentinelTimer` and `sentinelHandleRedisInstance`.
     fn on_timer(&mut self, cx: &mut Context) {
+        if self.file.is_being_saved() {
+            return self.file.then_tick(Time::ZERO, cx);
+        }
         self.check_tilt(cx);
         self.handle_node(self.primary, cx);
         if self.tilt_since.is_none() {
@@ -104,7 +108,11 @@ impl Protocol for Sentinel {
         self.switch_if_finished(cx);
         self.name_rule(cx);
         let tick = timers::tick(cx.rng());
-        cx.set_timer(tick);
+        self.file.then_tick(tick, cx);
+    }
+
+    fn on_synced(&mut self, cx: &mut Context) {
+        self.file.on_synced(cx);
     }
 
     fn on_message(&mut self, from: Watcher, message: Message, cx: &mut Context) {
@@ -125,7 +133,7 @@ impl Protocol for Sentinel {
             Message::HelloReceived => self.peers[from].link.on_reply(Reply::Done, cx.now()),
             Message::IsDown { primary, epoch, wants_vote } => {
                 let verdict = self.answer(from, primary, wants_vote.then_some(epoch), cx);
-                cx.send_on(connection, verdict);
+                self.file.then_send(connection, verdict, cx);
             }
             Message::Verdict { is_down, vote } => self.peers[from].hear(is_down, vote, cx.now()),
         }
@@ -159,8 +167,11 @@ impl Protocol for Sentinel {
         let is_idle = self.failover.is_none() && self.tilt_since.is_none() && self.may_stand(now);
         let peers_have_aged =
             self.known_peers.iter().all(|peer| self.peers[peer].link.has_aged(now));
-        (is_idle && peers_have_aged && self.known_nodes.iter().all(is_in_place))
-            .then_some(LONGEST_CYCLE)
+        (is_idle
+            && !self.file.is_being_saved()
+            && peers_have_aged
+            && self.known_nodes.iter().all(is_in_place))
+        .then_some(LONGEST_CYCLE)
     }
 
     /// TILT, finding a wrong primary out, and several elections, since votes can split.

@@ -174,8 +174,14 @@ impl Link {
         cx.ask_on(connection, command);
     }
 
+    /// The connection for a question to a peer, which from now on counts as unanswered.
+    pub(crate) fn begin_question(&mut self) -> Option<Connection> {
+        self.pending += u32::from(self.commands.is_some());
+        self.commands.map(|socket| socket.connection)
+    }
+
     /// Sends to a peer, or publishes on a node.
-    pub(crate) fn send(&mut self, message: Message, cx: &mut Context) {
+    fn send(&mut self, message: Message, cx: &mut Context) {
         let Some(Socket { connection, .. }) = self.commands else { return };
         self.pending += 1;
         if self.is_to_node() {

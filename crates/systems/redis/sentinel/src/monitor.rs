@@ -149,7 +149,7 @@ impl Sentinel {
             self.known_peers.insert(from);
             self.peers[from] = Peer::new(Link::new(from.into(), cx.now()), cx.now());
         }
-        self.epoch = self.epoch.max(epoch);
+        self.raise_epoch(epoch, cx);
         if view.epoch > cx.view().epoch {
             cx.advertise(view);
             if view.primary != self.primary {
