@@ -192,7 +192,7 @@ impl drill::Progress for Progress {
         written.map_err(|error| cannot_keep(&folder, error))
     }
 
-    fn ended(&self, Trial { seed, outcome }: &Trial) {
+    fn ended(&self, Trial { seed, outcome, .. }: &Trial) {
         self.bar.inc(1);
         let count = format!("{} of {}", self.bar.position(), self.bar.length().unwrap_or_default());
         match outcome {

@@ -26,6 +26,8 @@ fn real_drills() {
         scope.spawn(a_partition_has_the_columns_of_run);
         scope.spawn(|| servers_that_are_set_up_otherwise_disagree(server));
         scope.spawn(|| only_timing_and_replication_settings_reach_a_server(server));
+        scope.spawn(links_delay_and_lose_packets);
+        scope.spawn(a_primary_shuts_down_and_loads_what_it_saved);
         scope.spawn(a_starved_trial_is_left_out);
     });
 }
@@ -77,6 +79,62 @@ fn a_partition_has_the_columns_of_run() {
     assert!(cell("following.longest_outage").parse::<f64>().unwrap() > 2000.0, "{}", ran.out);
 }
 
+/// The mean of a figure in the JSON of a drill.
+fn measured(json: &Value, metric: &str) -> f64 {
+    json["measured"]["metrics"][metric]["mean"].as_f64().unwrap_or_else(|| panic!("{json}"))
+}
+
+fn links_delay_and_lose_packets() {
+    let bench = Bench::new();
+    let scenario = "
+        duration = '8s'
+        elector = 'sentinel'
+        network.latency = '20ms'
+        standby.full_sync_delay = '0s'
+        clients = [
+            { name = 'far', host = 'host-8', timeout = '9s' },
+            { name = 'near', host = 'host-1', timeout = '9s' },
+            { name = 'lossy', host = 'host-9', timeout = '9s' },
+        ]
+        faults = [{ kind = 'lossy', from = 'host-9', to = 'host-1', at = '1s', loss = 0.3 }]";
+    bench.write("links.toml", scenario);
+    let ran = patiently(&bench, "links.toml --trials 1 --format json");
+    if ran.err.contains("network namespace") {
+        return left_out("real delay and loss", ran.err.trim());
+    }
+    let json = serde_json::from_str(&ran.out).unwrap_or_else(|_| panic!("{}", ran.err));
+    let [far, near] = ["far", "near"].map(|name| measured(&json, &format!("{name}.write_latency")));
+    assert!((40.0..100.0).contains(&far) && near < 30.0, "{far} and {near}");
+    // TCP sends a lost write again after its timeout, so the client waits and loses nothing.
+    assert!(measured(&json, "lossy.longest_outage") > 200.0, "{json}");
+    assert_eq!(measured(&json, "lost_writes"), 0.0);
+}
+
+fn a_primary_shuts_down_and_loads_what_it_saved() {
+    let bench = Bench::new();
+    let scenario = "
+        duration = '10s'
+        elector = 'sentinel'
+        cluster = { persistence = 'snapshot', data_size = '20MB', replicas = 1 }
+        standby = { full_sync_delay = '0s' }
+        faults = [{ kind = 'shutdown', target = 'primary', at = '1s', lasts = '1s' }]";
+    bench.write("stop.toml", scenario);
+    let ran = patiently(&bench, "stop.toml --trials 1 --format json --keep logs");
+    let json = serde_json::from_str(&ran.out).unwrap_or_else(|_| panic!("{}", ran.err));
+    assert_eq!((measured(&json, "lost_writes"), measured(&json, "real_failovers")), (0.0, 0.0));
+    for key in ["cluster.load_time", "cluster.save_time", "cluster.sync_speed", "disk.sync_time"] {
+        assert!(json["measured_settings"].to_string().contains(key), "{json}");
+    }
+    let log = fs::read_to_string(bench.path("logs/seed-1/timeline.log")).unwrap();
+    let last = |words: &str| -> f64 {
+        let line = log.lines().rfind(|line| line.contains(words)).expect(words);
+        line.split_whitespace().next().unwrap().parse().unwrap()
+    };
+    let down = last("node-1 is running") - last("ready to exit");
+    assert!((0.9..1.4).contains(&down), "{log}");
+    assert!(last("keys loaded: 10000") > 2.0 && last("Successful partial resync") > 2.0, "{log}");
+}
+
 fn servers_that_are_set_up_otherwise_disagree(server: &str) {
     let bench = bench();
     bench.wrap(server, "sed -i 's/milliseconds drill 2000/milliseconds drill 9000/' \"$1\"");
@@ -103,7 +161,8 @@ fn only_timing_and_replication_settings_reach_a_server(server: &str) {
     );
     let node = format!(
         "port {port}\nrequirepass hunter2\nmasterauth hunter2\ndir /srv/data\n\
-         loadmodule /srv/module.so\nrepl-timeout 47\nrepl-diskless-sync-delay 0\n"
+         loadmodule /srv/module.so\nrepl-timeout 47\nrepl-diskless-sync-delay 0\n\
+         shutdown-timeout 7\nclient-output-buffer-limit replica 12345678 2345678 9\n"
     );
     bench.write("sentinel.conf", &sentinel);
     bench.write("redis.conf", &node);
@@ -115,6 +174,7 @@ fn only_timing_and_replication_settings_reach_a_server(server: &str) {
     signal("TERM", drill.id());
     let all = seen + &Ran::of(drill).err;
     assert!(all.contains("down-after-milliseconds drill 2345") && all.contains("repl-timeout 47"));
+    assert!(all.contains("shutdown-timeout 7") && all.contains("replica 12345678 2345678 9"));
     ["hunter2", "/srv/", "127.0.0.1", "orders"]
         .iter()
         .for_each(|word| assert!(!all.contains(word), "{all}"));

@@ -14,24 +14,19 @@ fn assert_refused(ran: &Ran, words: &[&str]) {
 fn all_that_cannot_be_played_is_named_with_its_remedy() {
     let bench = Bench::new();
     for (line, words) in [
-        (
-            "crash",
-            &["--elector sentinel", "--set network.latency=50us", "--set standby.lag=0s"][..],
-        ),
-        (
-            "flaky",
-            &["network.loss", "network.duplication", "faults.2: a `lossy`", "faults.3: a `slow`"],
-        ),
+        ("crash", &["--elector sentinel", "--set standby.lag=0s"][..]),
+        ("flaky", &["network.duplication"]),
         ("textbook", &["no real nodes"]),
         ("slow-clock", &["--reconciler discard", "- clocks:", "- workload:"]),
         ("year", &["duration"]),
-        ("guarded-promotion", &["cluster.data_size"]),
+        ("tilt --set cluster.data_size=1GB --set cluster.replicas=4", &["data_size=800MB or less"]),
         ("tilt --detector phi-accrual --standby cold", &["--detector timeout", "--standby hot"]),
-        ("tilt --set network.latency=1ms", &["under 1ms"]),
+        ("tilt --set network.latency=2s", &["clients.0.timeout: must be at least 20s"]),
         (
-            "tilt --set network.links.0={from='node-1',to='node-2',latency='9ms'}",
-            &["links.0.latency"],
+            "tilt --set cluster.load_time=9s --set cluster.save_speed=1MB",
+            &["real load", "real save"],
         ),
+        ("tilt --set standby.soft_buffer_time=1.5s", &["whole seconds"]),
         ("tilt --set elector.locked_out=[false,true,false]", &["elector.locked_out"]),
         ("tilt --set cluster.can_follow=false", &["cluster.can_follow"]),
         ("tilt --set cluster.database=ideal", &["--set cluster.database=redis"]),
@@ -41,7 +36,7 @@ fn all_that_cannot_be_played_is_named_with_its_remedy() {
         ("tilt --set clients.0.writes_per_second=1e6", &["at most 10000"]),
         ("tilt --set faults.0.every=10ms --set faults.0.lasts=1ms", &["at most 1000 times"]),
         ("two-hosts --set faults.0.lasts=5s", &["faults.0: a `power-off`"]),
-        ("--data-size 1GB", &["cluster.data_size"]),
+        ("--data-size 2GB", &["cluster.data_size=1000MB or less"]),
         ("tilt --trials 0", &["1..=1000"]),
         ("tilt --server /bin/true", &["is no Redis or Valkey server"]),
     ] {
@@ -55,6 +50,14 @@ fn without_a_server_it_says_how_to_install_one() {
     let drill =
         bench.command(FAILSIM).args(["drill", "tilt"]).env("PATH", bench.path("tmp")).spawn();
     assert_refused(&Ran::of(drill.unwrap()), &["apt install redis-server", "--server"]);
+}
+
+#[test]
+fn trials_side_by_side_may_hold_only_so_much_data() {
+    let bench = Bench::new();
+    bench.wrap(IMPOSTOR, "true");
+    let ran = bench.drill("tilt --server ./server --set cluster.data_size=500MB --jobs 3");
+    assert_refused(&ran, &["use --jobs 2 or less"]);
 }
 
 #[test]
@@ -85,5 +88,7 @@ fn where_there_is_no_namespace_only_dropped_packets_are_refused() {
     let drill =
         |name| Ran::of(confined(&[FAILSIM, "drill", name, "--server", "./server"]).unwrap());
     assert_refused(&drill("split-brain"), &["faults.0, a `partition`,", "network namespace"]);
+    bench.write("far.toml", "elector = 'sentinel'\nnetwork.latency = '5ms'");
+    assert_refused(&drill("far.toml"), &["delays or loses packets", "network namespace"]);
     assert_refused(&drill("tilt"), &["saying: started"]);
 }

@@ -251,6 +251,16 @@ impl Network {
         self.link(from, to).is_cut()
     }
 
+    /// How long a packet takes from one process to another.
+    pub fn latency(&self, from: Process, to: Process) -> Distribution {
+        self.link(from, to).latency
+    }
+
+    /// Whether the link loses the packet for which these random bits are drawn.
+    pub fn loses(&self, from: Process, to: Process, bits: u32) -> bool {
+        self.link(from, to).carry(bits.into()).is_none()
+    }
+
     /// What a busy connection from one process to another meets.
     pub fn path(&self, from: Process, to: Process) -> Path {
         match self.life(to) {

@@ -49,6 +49,8 @@ pub mod keys {
     pub const LOSS: Key<Probability> = Key::new("network.loss");
     /// The links that differ from the rest.
     pub const LINKS: Key<Vec<LinkSettings>> = Key::new("network.links");
+    /// How long a watcher's disk takes to sync.
+    pub const SYNC_TIME: Key<Distribution> = Key::new("disk.sync_time");
     /// The chance that a datagram arrives twice.
     pub const DUPLICATION: Key<Probability> = Key::new("network.duplication");
 }

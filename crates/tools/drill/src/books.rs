@@ -1,26 +1,26 @@
 //! A trial's outcome, by the definitions that the simulator's books use.
 
 use failsim_cluster::{ClusterPlan, Persistence};
-use failsim_core::{ClientOutcome, Id, Node, Outcome, Time, WriteTotals};
+use failsim_core::{ClientOutcome, Id, Node, Outcome, Scenario, Time, WriteTotals};
 
-use crate::limits::JITTER;
 use crate::record::{Ack, Death, Record};
+use crate::resolution;
 use crate::roles::{Promotion, RoleChanges};
-use crate::scenario::write_interval;
+use crate::scenario::{plan, write_interval};
 
 /// Leaves zeros in the figures that no trial can measure. `metrics` reports those as missing.
 pub(crate) fn outcome(
-    plan: &ClusterPlan,
+    scenario: &Scenario,
     seed: u64,
     record: &Record,
     roles: &RoleChanges,
 ) -> Outcome {
-    let books = Books { plan, record, roles };
+    let (books, slack) = (Books { plan: plan(scenario), record, roles }, resolution::of(scenario));
     let failovers = books.roles.failovers(record.end);
     let real_failovers = failovers.iter().filter(|p| books.is_real(p)).count() as u64;
     let clients: Vec<_> = record.acks.iter().map(|acks| books.client_outcome(acks)).collect();
     let is_served = |(interval, acks): (i64, &[Ack])| {
-        acks.last().is_some_and(|last| record.end - last.at <= interval + JITTER.as_micros())
+        acks.last().is_some_and(|last| record.end - last.at <= interval + slack.as_micros())
     };
     Outcome {
         seed,

@@ -3,20 +3,24 @@
 use std::num::NonZeroUsize;
 use std::path::Path;
 
+use bytesize::ByteSize;
 use failsim_core::{Document, Scenario, Time};
 use failsim_study::Seeds;
 
 use crate::error::Error;
-use crate::limits::MAX_JOBS;
+use crate::limits::{MAX_HELD, MAX_JOBS};
 use crate::prediction::Prediction;
 use crate::program::ServerProgram;
 use crate::progress::Progress;
 use crate::report::DrillReport;
 use crate::rig::RigRegistration;
-use crate::{fitting, playable, trials};
+use crate::scenario::plan;
+use crate::{fitting, playable, timings, trials};
 
 /// This many servers and clients take about a third of a core together.
 const PROCESSES_PER_CORE: usize = 48;
+/// A core can fill, copy and load about this much data for trials without starving others.
+const DATA_PER_CORE: ByteSize = ByteSize::mb(100);
 
 /// A scenario that real servers can play.
 pub struct Drill {
@@ -86,7 +90,14 @@ impl Drill {
     pub fn usual_jobs(&self) -> u64 {
         let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         let processes = self.scenario.layout().census().processes().count();
-        ((cores * PROCESSES_PER_CORE / processes) as u64).clamp(1, MAX_JOBS)
+        let by_data = cores as u64 * DATA_PER_CORE.0 / plan(&self.scenario).data_size.max(1);
+        ((cores * PROCESSES_PER_CORE / processes) as u64).min(by_data).clamp(1, self.most_jobs())
+    }
+
+    /// How many trials side by side stay within the limit on data.
+    fn most_jobs(&self) -> u64 {
+        let plan = plan(&self.scenario);
+        (MAX_HELD.0 / (plan.data_size * plan.nodes.len() as u64).max(1)).clamp(1, MAX_JOBS)
     }
 
     /// Plays a trial of each seed, `jobs` at a time, and compares them with the prediction.
@@ -95,7 +106,8 @@ impl Drill {
     /// program.
     ///
     /// # Errors
-    /// If the machine does not allow the scenario's faults, or a trial breaks down.
+    /// If the machine does not allow the scenario's faults, if the trials would hold too much data,
+    /// or if one breaks down.
     pub fn play(
         &self,
         server: &ServerProgram,
@@ -104,9 +116,18 @@ impl Drill {
         progress: &dyn Progress,
     ) -> Result<DrillReport, Error> {
         let Drill { document, scenario, system, changes } = self;
+        let most = self.most_jobs();
+        if jobs.get() as u64 > most {
+            let why =
+                format!("{jobs} trials side by side would hold over {}", MAX_HELD.display().si());
+            return Err(Error::Refused(format!("{why}; use --jobs {most} or less")));
+        }
         let trials = trials::play(document, scenario, system.rig, server, seeds, jobs, progress)?;
+        let (mut measured, timings) = (document.clone(), trials.iter().map(|trial| &trial.timings));
+        let adopted = timings::adopt(&timings.collect::<Vec<_>>(), plan(scenario), &mut measured)?;
+        let scenario = &Scenario::new(&measured)?;
         // Other seeds than the trials', since the test takes the two samples to be independent.
         let prediction = Prediction::new(scenario, seeds.first.wrapping_add(seeds.count));
-        Ok(DrillReport::new(&prediction, &server.version, changes, seeds, trials))
+        Ok(DrillReport::new(&prediction, &server.version, changes, adopted, seeds, trials))
     }
 }

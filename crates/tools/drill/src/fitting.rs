@@ -5,10 +5,10 @@ use failsim_core::{Distribution, Document, Outcome, Scenario, ScenarioError, Tim
 use failsim_study::Seeds;
 
 use crate::limits::MAX_LENGTH;
-use crate::scenario::{fault_changes, simulate};
+use crate::scenario::{fault_changes, has_delay_or_loss, simulate};
 
 /// What an error names as the source of a changed value.
-const ORIGIN: &str = "failsim drill";
+pub(crate) const ORIGIN: &str = "failsim drill";
 /// What the model gives a link within one host.
 const LOOPBACK: Time = Time::micros(50);
 const SMALL_DATA: ByteSize = ByteSize::mb(1);
@@ -18,16 +18,23 @@ const SAMPLE: Seeds = Seeds { first: 1, count: 100 };
 /// This many runs of the sample may be cut short, such as those that need a second election.
 const MAX_UNSETTLED: usize = 5;
 
-/// Gives every link the latency of loopback.
+/// Gives links the latency of loopback: those for which none is stated, or all if none differs much.
 pub(crate) fn move_to_loopback(
     document: &mut Document,
     scenario: &Scenario,
 ) -> Result<Option<String>, ScenarioError> {
     let (network, loopback) = (&scenario.network_settings, Distribution::fixed(LOOPBACK));
-    let is_changed = network.latency != loopback || !network.links.is_empty();
-    document.put(keys::LATENCY, loopback, ORIGIN)?;
-    document.unset(keys::ZONE_LATENCY, ORIGIN)?;
-    document.unset(keys::LINKS, ORIGIN)?;
+    let is_stated = document.states(keys::LATENCY.path());
+    if !is_stated {
+        document.put(keys::LATENCY, loopback, ORIGIN)?;
+    }
+    let is_changed = if has_delay_or_loss(&Scenario::new(document)?) {
+        !is_stated
+    } else {
+        document.put(keys::LATENCY, loopback, ORIGIN)?;
+        document.unset(keys::LINKS, ORIGIN)?;
+        network.latency != loopback || !network.links.is_empty()
+    };
     Ok(is_changed.then(|| format!("network.latency is {LOOPBACK}, as on loopback")))
 }
 

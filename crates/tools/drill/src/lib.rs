@@ -25,12 +25,14 @@ mod random;
 mod record;
 mod refusals;
 mod report;
+mod resolution;
 mod rig;
 mod roles;
 mod scenario;
 mod testbed;
 #[cfg(test)]
 mod tests;
+mod timings;
 #[cfg_attr(not(target_os = "linux"), path = "not_linux.rs")]
 mod trials;
 mod warm_up;
@@ -49,5 +51,6 @@ pub use report::DrillReport;
 pub use rig::{Rig, RigRegistration, ServerConnection, StoredData, WriteReply};
 pub use roles::{Demotion, Promotion, RoleChanges};
 pub use testbed::Testbed;
+pub use timings::Timings;
 pub use trials::run_helper;
 pub use warm_up::WarmUp;

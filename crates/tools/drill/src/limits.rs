@@ -1,5 +1,6 @@
 //! The limits of a drill that more than one of its parts must know.
 
+use bytesize::ByteSize;
 use failsim_core::Time;
 
 /// The most trials of one drill.
@@ -10,5 +11,5 @@ pub const MAX_JOBS: u64 = 128;
 pub(crate) const MAX_LENGTH: Time = Time::secs(900);
 /// How often faults may begin or end in a trial.
 pub(crate) const MAX_FAULT_CHANGES: usize = 1000;
-/// What scheduling may add to a time or take from it. A trial that waits longer counts as starved.
-pub(crate) const JITTER: Time = Time::millis(150);
+/// The most data on all nodes of the trials that run side by side.
+pub(crate) const MAX_HELD: ByteSize = ByteSize::gb(4);

@@ -2,14 +2,13 @@
 
 use bytesize::ByteSize;
 use failsim_cluster::{ClusterPlan, Persistence, keys as cluster_keys};
-use failsim_core::{
-    Distribution, Document, Family, FaultKind, IdleFault, Probability, Scenario, Time, keys,
-};
+use failsim_core::{Client, Document, Family, FaultKind, Id, IdleFault, Scenario, Time, keys};
 use failsim_study::Seeds;
 
 use crate::error::Error;
-use crate::limits::{MAX_FAULT_CHANGES, MAX_LENGTH};
+use crate::limits::{MAX_FAULT_CHANGES, MAX_HELD, MAX_LENGTH};
 use crate::refusals::Refusals;
+use crate::resolution::{JITTER, round_trip};
 use crate::rig::RigRegistration;
 use crate::scenario::{fault_changes, simulate};
 
@@ -17,12 +16,12 @@ const MAX_SERVERS: usize = 32;
 const MAX_CLIENTS: usize = 8;
 const MAX_WRITES_PER_SECOND: f64 = 10_000.0;
 const MIN_REFRESH: Time = Time::millis(10);
-const MAX_DATA: ByteSize = ByteSize::mb(10);
+const MAX_DATA: ByteSize = ByteSize::gb(1);
 const MAX_WRITTEN: ByteSize = ByteSize::mb(200);
-/// A real copy goes as fast as it can, so the model's must be too short to tell from it.
-const MAX_COPY_SECONDS: f64 = 0.1;
-/// A latency below this counts as that of loopback.
-const MAX_LATENCY: Time = Time::millis(1);
+/// Real servers load, save and copy as fast as they can, which is faster than this.
+const LEAST_SPEED: ByteSize = ByteSize::mb(10);
+/// A real client connects, logs in and asks two questions within one timeout.
+const ROUND_TRIPS_IN_TIMEOUT: i64 = 5;
 
 /// Returns the rig that can play a trial of this `length`, or names all that stands in the way.
 pub(crate) fn check(
@@ -38,12 +37,12 @@ pub(crate) fn check(
     if let Some(plan) = ClusterPlan::of(scenario) {
         strategies(scenario, system, &mut refusals);
         database(plan, system, &mut refusals);
-        network(document, scenario, &mut refusals);
+        network(scenario, &mut refusals);
         faults(plan, &mut refusals);
         system.rig.refuse(scenario, &mut refusals);
         settings(document, plan, &mut refusals);
         size(scenario, length, &mut refusals);
-        clients(plan, length, &mut refusals);
+        clients(scenario, plan, length, &mut refusals);
         data(plan, &mut refusals);
     } else {
         refusals.add("world", "it has no real nodes; try a scenario such as `slow-script`");
@@ -82,27 +81,10 @@ fn database(plan: &ClusterPlan, system: &RigRegistration, refusals: &mut Refusal
     refusals.unless(plan.database.name == real, key, &why);
 }
 
-fn network(document: &Document, scenario: &Scenario, refusals: &mut Refusals) {
-    let latency = |refusals: &mut Refusals, key: &str, latency: Option<Distribution>| {
-        let why = format!("only under 1ms counts as loopback; use --set {key}=50us");
-        refusals.unless(latency.is_none_or(|latency| latency.high() < MAX_LATENCY), key, &why);
-    };
-    let chance = |refusals: &mut Refusals, key: &str, chance: Probability| {
-        let why = format!("loopback has none; use --set {key}=0");
-        refusals.unless(chance.fraction() == 0.0, key, &why);
-    };
-    let network = &scenario.network_settings;
-    // A latency that nobody asked for is replaced, not refused.
-    let stated = document.states(keys::LATENCY.path()).then_some(network.latency);
-    latency(refusals, keys::LATENCY.path(), stated);
-    latency(refusals, keys::ZONE_LATENCY.path(), network.zone_latency);
-    chance(refusals, keys::LOSS.path(), network.loss);
-    chance(refusals, keys::DUPLICATION.path(), network.duplication);
-    for (index, link) in network.links.iter().enumerate() {
-        let key = |name| format!("{}.{index}.{name}", keys::LINKS.path());
-        latency(refusals, &key("latency"), link.latency);
-        chance(refusals, &key("loss"), link.loss.unwrap_or_default());
-    }
+fn network(scenario: &Scenario, refusals: &mut Refusals) {
+    let key = keys::DUPLICATION.path();
+    let why = format!("it doubles only datagrams, and the servers send none; use --set {key}=0");
+    refusals.unless(scenario.network_settings.duplication.fraction() == 0.0, key, &why);
 }
 
 fn faults(plan: &ClusterPlan, refusals: &mut Refusals) {
@@ -110,8 +92,6 @@ fn faults(plan: &ClusterPlan, refusals: &mut Refusals) {
         .any(|node| node.persistence == Persistence::Log && node.save_interval > Time::ZERO);
     for (index, fault) in plan.settings.faults.iter().enumerate() {
         let why = match fault.kind {
-            FaultKind::Slow => "a `slow` fault needs latency, which loopback lacks; remove it",
-            FaultKind::Shutdown => "a drill plays no `shutdown`; make it a `crash`",
             FaultKind::RollingRestart => {
                 "a drill plays no `rolling-restart`; list a `shutdown` for each host"
             }
@@ -123,7 +103,6 @@ fn faults(plan: &ClusterPlan, refusals: &mut Refusals) {
                 "a drill orders only a plain failover; remove `pause_writes` and `coordinated`"
             }
             FaultKind::Drift => "all servers share this machine's clock; remove it",
-            FaultKind::Lossy => "a `lossy` fault needs loss, which loopback lacks; remove it",
             FaultKind::PowerOff if has_unsynced_log && !fault.lasts.is_empty() => {
                 "a `power-off` cannot take back what a log has not synced; make it a `crash`, \
                  or use --set cluster.log_sync_interval=0s"
@@ -156,7 +135,7 @@ fn size(scenario: &Scenario, length: Time, refusals: &mut Refusals) {
     refusals.unless(census.nodes + census.watchers <= MAX_SERVERS, "cluster", &why);
 }
 
-fn clients(plan: &ClusterPlan, length: Time, refusals: &mut Refusals) {
+fn clients(scenario: &Scenario, plan: &ClusterPlan, length: Time, refusals: &mut Refusals) {
     let clients = cluster_keys::CLIENTS.path();
     let why = format!("there may be at most {MAX_CLIENTS}");
     refusals.unless(plan.clients.len() <= MAX_CLIENTS, clients, &why);
@@ -164,9 +143,13 @@ fn clients(plan: &ClusterPlan, length: Time, refusals: &mut Refusals) {
         let key = |name| format!("{clients}.{index}.{name}");
         let why = "must be at least 1, since writes are how a drill sees an outage";
         refusals.unless(client.writes_per_second >= 1.0, &key("writes_per_second"), why);
-        for (name, time) in [("refresh", client.refresh), ("timeout", client.timeout)] {
-            let why = format!("must be at least {MIN_REFRESH}");
-            refusals.unless(time >= MIN_REFRESH, &key(name), &why);
+        let opening =
+            round_trip(scenario.network(), Client::from_index(index)) * ROUND_TRIPS_IN_TIMEOUT;
+        for (name, time, least) in [
+            ("refresh", client.refresh, MIN_REFRESH),
+            ("timeout", client.timeout, MIN_REFRESH.max(opening)),
+        ] {
+            refusals.unless(time >= least, &key(name), &format!("must be at least {least}"));
         }
     }
     let rate: f64 = plan.clients.iter().map(|client| client.writes_per_second).sum();
@@ -179,9 +162,17 @@ fn clients(plan: &ClusterPlan, length: Time, refusals: &mut Refusals) {
 }
 
 fn data(plan: &ClusterPlan, refusals: &mut Refusals) {
-    let why = "every node of every trial holds it; use --set cluster.data_size=10MB or less";
-    refusals.unless(plan.data_size <= MAX_DATA.0, cluster_keys::DATA_SIZE.path(), why);
-    let seconds = plan.data_size.min(MAX_DATA.0) as f64 / plan.settings.cluster.sync_speed.0 as f64;
-    let why = "a real copy cannot be slowed down; remove it";
-    refusals.unless(seconds <= MAX_COPY_SECONDS, "cluster.sync_speed", why);
+    let most = MAX_DATA.0.min(MAX_HELD.0 / plan.nodes.len() as u64) / ByteSize::mb(1).0;
+    let key = cluster_keys::DATA_SIZE.path();
+    let why = format!("every node of every trial holds it; use --set {key}={most}MB or less");
+    refusals.unless(plan.data_size <= ByteSize::mb(most).0, key, &why);
+    let longest = JITTER + Time::secs(1).scaled(plan.data_size as f64 / LEAST_SPEED.0 as f64);
+    for (key, work, time) in [
+        ("cluster.sync_speed", "copy", plan.copy_time),
+        ("cluster.load_time or load_speed", "load", plan.load_time.high()),
+        ("cluster.save_time or save_speed", "save", plan.save_time.high()),
+    ] {
+        let why = format!("a real {work} cannot be slowed down; remove it, or raise the data_size");
+        refusals.unless(time <= longest, key, &why);
+    }
 }

@@ -10,9 +10,8 @@ use failsim_core::{Outcome, Scenario};
 use failsim_study::{Metric, Quantity, Seeds, Unit};
 use statrs::function::factorial::ln_binomial;
 
-use crate::limits::JITTER;
-use crate::metrics;
 use crate::scenario::{fault_changes, plan, simulate, write_interval};
+use crate::{metrics, resolution};
 
 /// The most often that a right model is called wrong.
 pub(crate) const SIGNIFICANCE: f64 = 0.01;
@@ -120,16 +119,16 @@ fn summands(scenario: &Scenario, metric: &Metric) -> u64 {
 
 /// The difference that a trial cannot resolve: the jitter, and the gap between two writes.
 fn resolution(scenario: &Scenario, metric: &Metric) -> u64 {
-    let clients = plan(scenario).clients.iter();
+    let (clients, slack) = (plan(scenario).clients.iter(), resolution::of(scenario));
     if let Unit::Time { .. } = metric.column.unit {
         let gap = clients.map(write_interval).max().unwrap_or_default();
-        return (JITTER + gap).as_micros().unsigned_abs();
+        return (slack + gap).as_micros().unsigned_abs();
     }
     if metric.quantity != Quantity::LostWrites {
         return 0;
     }
     let counted = clients.enumerate().filter(|(i, _)| metric.client().is_none_or(|own| own == *i));
-    counted.map(|(_, client)| JITTER.in_units_of(write_interval(client)) as u64 + 1).sum()
+    counted.map(|(_, client)| slack.in_units_of(write_interval(client)) as u64 + 1).sum()
 }
 
 fn least_likely(measured: &[Option<u64>], predicted: &[Option<u64>], slack: u64) -> Option<Tail> {

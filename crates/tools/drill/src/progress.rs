@@ -4,6 +4,7 @@ use failsim_core::Outcome;
 
 use crate::error::Error;
 use crate::log::Log;
+use crate::timings::Timings;
 
 /// One trial on real servers.
 pub struct Trial {
@@ -11,6 +12,7 @@ pub struct Trial {
     pub seed: u64,
     /// What it measured, or else how the machine starved it.
     pub outcome: Result<Outcome, String>,
+    pub(crate) timings: Timings,
 }
 
 /// Follows a drill as it plays.

@@ -1,5 +1,7 @@
 //! What a trial observed. Times are microseconds after the scenario's start.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 /// A write that a node acknowledged.
@@ -31,6 +33,8 @@ pub(crate) struct Record {
     pub(crate) acks: Vec<Vec<Ack>>,
     pub(crate) deaths: Vec<Death>,
     pub(crate) two_primaries: i64,
+    /// When watchers were made to sync their disks, and when they were done.
+    pub(crate) syncs: Vec<Range<i64>>,
     /// Whether the final primary has the data from before the trial; none if there is no such node.
     pub(crate) has_old_data: Option<bool>,
 }

@@ -1,16 +1,15 @@
 //! Measured beside predicted, for people and for programs.
 
-use failsim_core::Outcome;
+use failsim_core::{Outcome, Time};
 use failsim_report::{
     JSON_VERSION, Page, Table, csv_header, percent, rounded, run_json, share, write_csv_row,
 };
 use failsim_study::{Metric, Seeds, Statistics, Summary, Title};
 use serde_json::{Value, json};
 
-use crate::limits::JITTER;
-use crate::metrics;
 use crate::prediction::{Agreement, JudgedMetric, MIN_TRIALS, Prediction, SIGNIFICANCE, Tail};
 use crate::progress::Trial;
+use crate::{metrics, resolution};
 
 /// What a drill found.
 pub struct DrillReport {
@@ -20,6 +19,9 @@ pub struct DrillReport {
     pub starved: Vec<(u64, String)>,
     server: String,
     changes: Vec<String>,
+    /// The settings that the prediction has from the trials.
+    adopted: Vec<String>,
+    resolution: Time,
     columns: Vec<Metric>,
     trials: Vec<Outcome>,
     figures: Vec<JudgedMetric>,
@@ -32,11 +34,12 @@ impl DrillReport {
         prediction: &Prediction,
         server_version: &str,
         changes: &[String],
+        adopted: Vec<String>,
         seeds: Seeds,
         all: Vec<Trial>,
     ) -> DrillReport {
         let (scenario, mut trials, mut starved) = (prediction.scenario, Vec::new(), Vec::new());
-        for Trial { seed, outcome } in all {
+        for Trial { seed, outcome, .. } in all {
             match outcome {
                 Ok(outcome) => trials.push(outcome),
                 Err(why) => starved.push((seed, why)),
@@ -53,6 +56,8 @@ impl DrillReport {
             verdict: Agreement::of(&figures, trials.len()),
             server: server_version.into(),
             changes: changes.into(),
+            adopted,
+            resolution: resolution::of(scenario),
             measured: sum_up(seeds, &trials),
             predicted: sum_up(prediction.seeds, &prediction.runs),
             starved,
@@ -64,12 +69,16 @@ impl DrillReport {
 
     /// What the rows of [`DrillReport::csv`] leave unsaid: the changes, and the verdict.
     pub fn remarks(&self) -> Vec<String> {
-        self.changed().into_iter().chain(self.conclusion()).collect()
+        self.changed().chain(self.conclusion()).collect()
     }
 
-    fn changed(&self) -> Option<String> {
-        let changes = self.changes.join("; ");
-        (!changes.is_empty()).then(|| format!("In trials and prediction alike, {changes}."))
+    fn changed(&self) -> impl Iterator<Item = String> {
+        let sentences = [
+            ("In trials and prediction alike,", &self.changes),
+            ("These depend on the machine, so the prediction has them as measured:", &self.adopted),
+        ];
+        let stated = sentences.into_iter().filter(|(_, parts)| !parts.is_empty());
+        stated.map(|(start, parts)| format!("{start} {}.", parts.join("; ")))
     }
 
     /// The verdict in a sentence, and then one for each figure that differs.
@@ -118,11 +127,12 @@ impl DrillReport {
         conclusion.next().into_iter().for_each(|verdict| page.heading(verdict));
         conclusion.for_each(|evidence| page.item(evidence));
         page.paragraph(format!(
-            "A right model is called wrong in at most {} of drills. Differences within {JITTER} \
+            "A right model is called wrong in at most {} of drills. Differences within {} \
              and the gap between two writes, or within the writes of that time, are not counted.",
-            percent(SIGNIFICANCE)
+            percent(SIGNIFICANCE),
+            self.resolution
         ));
-        self.changed().into_iter().for_each(|changes| page.paragraph(changes));
+        self.changed().for_each(|changes| page.paragraph(changes));
         for (seed, why) in &self.starved {
             page.item(format!("Left out, seed {seed} was starved: {why}."));
         }
@@ -173,6 +183,7 @@ impl DrillReport {
             "server": self.server,
             "verdict": self.verdict,
             "changes": self.changes,
+            "measured_settings": self.adopted,
             "starved": starved.collect::<Value>(),
             "figures": self.figures.iter().map(figure).collect::<Value>(),
             "measured": run_json(&self.measured.0, &self.measured.1),

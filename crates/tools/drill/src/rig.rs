@@ -16,6 +16,7 @@ use crate::log::Log;
 use crate::refusals::Refusals;
 use crate::roles::RoleChanges;
 use crate::testbed::Testbed;
+use crate::timings::Timings;
 use crate::warm_up::WarmUp;
 
 /// A system's rig, with the words that help and errors use. Submit one with `inventory::submit!`.
@@ -82,6 +83,7 @@ pub trait Rig: Sync {
     /// This is called before every start. At the first the folder is empty, and the server is to
     /// be told of `primary`. Later the folder holds what the server left. The server must stay in
     /// the foreground, log to its output, and both listen and connect from its own address.
+    /// A node must take SIGTERM for an orderly shutdown.
     ///
     /// # Errors
     /// If a file cannot be written.
@@ -111,6 +113,9 @@ pub trait Rig: Sync {
 
     /// Finds in the servers' log who was promoted and demoted when.
     fn role_changes(&self, log: &Log) -> RoleChanges;
+
+    /// Finds in the servers' log when they loaded, saved and copied their data.
+    fn timings(&self, log: &Log) -> Timings;
 }
 
 /// An open connection to a node or a watcher.

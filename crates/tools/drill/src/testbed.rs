@@ -8,8 +8,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use failsim_cluster::ClusterPlan;
-use failsim_core::{Life, Node, Process, Rng, Scenario, Set, Time};
+use failsim_core::{Life, Network, Node, Process, Rng, Scenario, Set, Time};
 use tokio::net::{TcpSocket, TcpStream};
+use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use crate::addresses::Addresses;
@@ -36,6 +37,12 @@ pub struct Testbed {
     pub(crate) log: RefCell<Log>,
     /// The first thing that went wrong in the background.
     pub(crate) error: RefCell<Option<TrialError>>,
+    /// The links as the faults have left them.
+    pub(crate) network: RefCell<Network>,
+    /// The nodes that have been told to shut down, and have yet to be found dead.
+    pub(crate) stopping: Cell<Set<Node>>,
+    /// One of those has exited.
+    pub(crate) exit: Notify,
     began: Instant,
     /// How long after `began` the scenario starts.
     zero: Cell<Time>,
@@ -48,6 +55,9 @@ impl Testbed {
     pub(crate) fn new(scenario: Scenario, program: PathBuf) -> io::Result<Testbed> {
         Ok(Testbed {
             addresses: Addresses::claim(scenario.layout().census())?,
+            network: scenario.network().clone().into(),
+            stopping: Set::EMPTY.into(),
+            exit: Notify::new(),
             scenario,
             program,
             log: RefCell::default(),
@@ -146,9 +156,12 @@ impl Testbed {
         self.lives.borrow().get(&process.into()).map_or(Life::Absent, |&(life, _)| life)
     }
 
+    /// Since when a process should have been answering.
     pub(crate) fn running_since(&self, process: Process) -> Option<Time> {
         let (life, since) = *self.lives.borrow().get(&process)?;
-        (life == Life::Running).then_some(since)
+        let is_stopping =
+            matches!(process, Process::Node(node) if self.stopping.get().contains(node));
+        (life == Life::Running && !is_stopping).then_some(since)
     }
 
     pub(crate) fn set_life(&self, process: Process, life: Life, since: Time) {
@@ -179,6 +192,6 @@ pub(crate) async fn with_timeout<T>(
     tokio::time::timeout(duration(timeout), request).await.ok()?
 }
 
-fn duration(time: Time) -> Duration {
+pub(crate) fn duration(time: Time) -> Duration {
     Duration::from_micros(time.max(Time::ZERO).as_micros().unsigned_abs())
 }

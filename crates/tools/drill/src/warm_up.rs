@@ -1,6 +1,7 @@
 //! What a rig can do while it brings a cluster up.
 
 use std::io;
+use std::ops::Range;
 use std::rc::Rc;
 
 use failsim_core::{Process, Time};
@@ -18,6 +19,9 @@ pub struct WarmUp<'a> {
     pub first_fault: Time,
     /// What is spawned here runs until the scenario ends.
     pub tasks: &'a mut JoinSet<()>,
+    /// When watchers were made to sync their disks, and when they were done. The prediction takes
+    /// `disk.sync_time` from these.
+    pub syncs: Vec<Range<Time>>,
     pub(crate) start: &'a mut dyn FnMut(Process, Time) -> io::Result<()>,
 }
 

@@ -63,6 +63,10 @@ pub const SAVE_SPEED: Key<u64> = Key::new("cluster.save_speed");
 pub const SNAPSHOT_BESIDE_LOG: Key<bool> = Key::new("cluster.snapshot_beside_log");
 /// How long a node that shuts down waits for its replicas.
 pub const SHUTDOWN_TIMEOUT: Key<Time> = Key::new("cluster.shutdown_timeout");
+/// How long a node takes to load its data, in place of what its speed gives.
+pub const LOAD_TIME: Key<Vec<Time>> = Key::new("cluster.load_time");
+/// The same for the save of a shutdown.
+pub const SAVE_TIME: Key<Vec<Time>> = Key::new("cluster.save_time");
 /// How many replicas must be in touch.
 pub const MIN_REPLICAS: Key<Vec<usize>> = Key::new("write_guard.min_replicas");
 /// How lately each must have been heard from.

@@ -75,6 +75,15 @@ pub struct ClusterPlan {
 }
 
 impl ClusterPlan {
+    /// Whether such a node saves a snapshot when it shuts down.
+    pub fn saves_at_shutdown(&self, node: &NodeSettings) -> bool {
+        match node.persistence {
+            Persistence::None => false,
+            Persistence::Snapshot => true,
+            Persistence::Log => self.settings.cluster.saves_beside_log(),
+        }
+    }
+
     /// The cluster of a scenario, unless it has another world.
     pub fn of(scenario: &Scenario) -> Option<&ClusterPlan> {
         scenario.world_plan()

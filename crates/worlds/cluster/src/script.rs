@@ -41,6 +41,11 @@ impl Script {
         self.faults.exited(node, now);
     }
 
+    /// The processes and links as they should be now.
+    pub fn network(&self) -> &Network {
+        &self.network
+    }
+
     /// The state that `process` should be in.
     pub fn life(&self, process: Process) -> Life {
         self.network.life(process)

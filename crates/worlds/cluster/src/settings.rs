@@ -110,6 +110,13 @@ pub struct ClusterSettings {
     pub database: Option<String>,
 }
 
+impl ClusterSettings {
+    /// `snapshot_beside_log`, or its default.
+    pub fn saves_beside_log(&self) -> bool {
+        self.snapshot_beside_log.unwrap_or(!self.save_time.is_empty())
+    }
+}
+
 impl Default for ClusterSettings {
     fn default() -> Self {
         ClusterSettings {

@@ -2,7 +2,6 @@
 
 use failsim_core::{Life, Rng, Time};
 
-use crate::database::Persistence;
 use crate::node::{NodeState, Shutdown};
 use crate::replication::Conditions;
 
@@ -40,13 +39,7 @@ pub(crate) fn advance(
 }
 
 fn save_time(node: &NodeState, conditions: &Conditions, rng: &mut Rng) -> Time {
-    let cluster = &conditions.plan.settings.cluster;
-    let saves = match node.settings.persistence {
-        Persistence::None => false,
-        Persistence::Snapshot => true,
-        Persistence::Log => cluster.snapshot_beside_log.unwrap_or(!cluster.save_time.is_empty()),
-    };
-    if saves && conditions.history.has_data(node.held) {
+    if conditions.plan.saves_at_shutdown(&node.settings) && conditions.history.has_data(node.held) {
         conditions.plan.save_time.draw(rng)
     } else {
         Time::ZERO

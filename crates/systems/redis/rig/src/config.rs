@@ -8,6 +8,7 @@ use failsim_cluster::Persistence;
 use failsim_core::{Node, Process, Time};
 use failsim_drill::Testbed;
 use failsim_redis_config::mapping::{QUORUM, directives_of};
+use failsim_standbys::Hot;
 
 /// What the Sentinels call the primary.
 pub(crate) const MASTER: &str = "drill";
@@ -63,6 +64,12 @@ fn text(testbed: &Testbed, server: Process, primary: Node) -> String {
         lines.push(format!("appendfsync {}", if syncs_always { "always" } else { "everysec" }));
         // The rig calls for snapshots itself, so that they fall at a random phase.
         lines.push("save \"\"".into());
+        let saves = testbed.plan().saves_at_shutdown(settings);
+        lines.push(format!("shutdown-on-sigterm {}", if saves { "save" } else { "nosave" }));
+        let hot = &testbed.scenario.options::<Hot>()[0];
+        let (hard, soft) = (hot.buffer_limit.0, hot.soft_buffer_limit.0);
+        let seconds = hot.soft_buffer_time.in_units_of(Time::secs(1));
+        lines.push(format!("client-output-buffer-limit replica {hard} {soft} {seconds}"));
         lines.push(format!("masterauth {password}"));
         lines.extend((node != primary).then(|| format!("replicaof {primary_at}")));
     } else {

@@ -7,6 +7,7 @@ mod config;
 mod connection;
 mod log;
 mod refusals;
+mod timings;
 mod version;
 mod warm_up;
 
@@ -18,8 +19,8 @@ use std::rc::Rc;
 
 use failsim_core::{Node, Process, Scenario, Time};
 use failsim_drill::{
-    Log, Refusals, Rig, RigRegistration, RoleChanges, ServerConnection, Testbed, TrialError,
-    WarmUp, async_trait,
+    Log, Refusals, Rig, RigRegistration, RoleChanges, ServerConnection, Testbed, Timings,
+    TrialError, WarmUp, async_trait,
 };
 
 use crate::connection::RedisConnection;
@@ -80,5 +81,9 @@ impl Rig for RedisRig {
 
     fn role_changes(&self, log: &Log) -> RoleChanges {
         log::role_changes(log)
+    }
+
+    fn timings(&self, log: &Log) -> Timings {
+        timings::read(log)
     }
 }

@@ -16,6 +16,9 @@ pub(crate) fn add(scenario: &Scenario, refusals: &mut Refusals) {
         refusals.unless(standby.lag == Time::ZERO, "standby.lag", why);
         let why = "must be at least 16KiB";
         refusals.unless(standby.backlog >= MIN_BACKLOG, BACKLOG.setting.key, why);
+        let time = standby.soft_buffer_time;
+        let is_whole = time.floor(Time::secs(1)) == time;
+        refusals.unless(is_whole, "standby.soft_buffer_time", "servers take only whole seconds");
     }
 
     let sentinels = scenario.options::<Options>();

@@ -19,7 +19,7 @@ fn drill(settings: &[(&str, &str)], assumed: AssumedValues) -> Result<Drill, Err
 
 #[test]
 fn only_what_was_assumed_is_cut_down_and_each_change_is_told() {
-    let big = [("cluster.data_size", "100MB")];
+    let big = [("cluster.data_size", "2GB")];
     let refusal = drill(&big, AssumedValues::default()).err().unwrap().to_string();
     assert!(refusal.contains("- duration") && refusal.contains("- cluster.data_size"));
     let fitted = drill(&big, AssumedValues { data_size: true, duration: true }).unwrap();
@@ -27,6 +27,19 @@ fn only_what_was_assumed_is_cut_down_and_each_change_is_told() {
     let keys: Vec<_> =
         fitted.changes().iter().filter_map(|change| change.split(' ').next()).collect();
     assert_eq!(keys, ["cluster.data_size", "network.latency", "duration"]);
+}
+
+#[test]
+fn stated_links_are_played_and_an_assumed_latency_is_not() {
+    let latency = |settings: &[(&str, &str)]| {
+        let settings = [&[("duration", "20s")], settings].concat();
+        let fitted = drill(&settings, AssumedValues::default()).unwrap();
+        (fitted.scenario().network_settings.latency.high().to_string(), fitted.changes().len())
+    };
+    assert_eq!(latency(&[("network.latency", "5ms..9ms")]), ("9ms".into(), 0));
+    assert_eq!(latency(&[("network.latency", "300us")]), ("50us".into(), 1));
+    assert_eq!(latency(&[("network.loss", "0.01")]), ("50us".into(), 1));
+    assert_eq!(latency(&[("network", "{ latency = '300us', loss = 0.01 }")]), ("300us".into(), 0));
 }
 
 #[test]

@@ -8,7 +8,6 @@ use super::scenario;
 use crate::books;
 use crate::record::{Ack, Death, Record};
 use crate::roles::{Promotion, RoleChanges};
-use crate::scenario::plan;
 
 const SECOND: i64 = 1_000_000;
 
@@ -32,7 +31,7 @@ fn outcome(promotions: &[Promotion], writes: &[(Range<i64>, u8, bool)], record: 
     });
     let record = Record { end: 20 * SECOND, acks: vec![acks.collect()], ..record };
     let roles = RoleChanges { promotions: promotions.into(), demotions: Vec::new() };
-    books::outcome(plan(&scenario), 1, &record, &roles)
+    books::outcome(&scenario, 1, &record, &roles)
 }
 
 fn death(from: i64, until: Option<i64>) -> Vec<Death> {

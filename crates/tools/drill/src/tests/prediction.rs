@@ -4,9 +4,9 @@ use failsim_core::{Document, Outcome, Scenario, Time};
 use failsim_study::Seeds;
 
 use super::scenario;
-use crate::limits::JITTER;
 use crate::metrics;
 use crate::prediction::{Agreement, Prediction};
+use crate::resolution::JITTER;
 use crate::scenario::simulate;
 
 /// A stall that may or may not bring a failover, so that most figures have several clusters.

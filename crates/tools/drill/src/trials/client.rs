@@ -9,8 +9,8 @@ use tokio::sync::Notify;
 use tokio::task::JoinSet;
 
 use super::link::{Connector, Link};
-use crate::limits::JITTER;
 use crate::record::Ack;
+use crate::resolution::{jitter, round_trip};
 use crate::rig::WriteReply;
 use crate::scenario::write_interval;
 use crate::testbed::Testbed;
@@ -70,6 +70,11 @@ impl RealClient {
         self.connector.link(from, server.into(), self.settings.timeout)
     }
 
+    /// An answer that takes longer than this is a stall.
+    fn patience(&self) -> Time {
+        jitter(&self.testbed.scenario) + round_trip(&self.testbed.network.borrow(), self.id)
+    }
+
     async fn keep_writing(self: Rc<Self>) {
         let interval = write_interval(&self.settings);
         let mut schedule =
@@ -92,7 +97,7 @@ impl RealClient {
             schedule.next + (BATCH.in_units_of(schedule.interval) as u64).max(1) - 1;
         testbed.sleep_until(schedule.due(last_of_batch)).await;
         let (sent, node) = (testbed.now(), self.view.get().primary);
-        let numbers = schedule.take_due(sent);
+        let numbers = schedule.take_due(sent, self.patience());
         if testbed.life(self.id) != Life::Running {
             if !testbed.life(self.id).is_alive() {
                 link.close();
@@ -104,13 +109,13 @@ impl RealClient {
         let Some(replies) = replies else {
             self.on_disconnect();
             self.reconnect(link).await;
-            schedule.take_due(testbed.now());
+            schedule.take_due(testbed.now(), Time::ZERO);
             return;
         };
         let at = testbed.now();
-        if at - sent > JITTER {
+        if at - sent > self.patience() {
             // Writes that fell due during a stall are skipped.
-            schedule.take_due(at);
+            schedule.take_due(at, Time::ZERO);
         }
         self.lacks_primary.set(replies.contains(&WriteReply::NotPrimary));
         self.ask_if(self.lacks_primary.get());
@@ -192,13 +197,13 @@ impl WriteSchedule {
         self.first + self.interval * number.cast_signed()
     }
 
-    /// The writes that have fallen due since it was last asked, without those long overdue.
-    fn take_due(&mut self, now: Time) -> std::ops::Range<u64> {
+    /// The writes that have fallen due since it was last asked, without those overdue by more than `patience`.
+    fn take_due(&mut self, now: Time, patience: Time) -> std::ops::Range<u64> {
         let due_by = |time: Time| {
             let elapsed = (time - self.first).as_micros().div_euclid(self.interval.as_micros());
             u64::try_from(elapsed + 1).unwrap_or(0)
         };
-        let numbers = self.next.max(due_by(now - JITTER - self.interval))..due_by(now);
+        let numbers = self.next.max(due_by(now - patience - self.interval))..due_by(now);
         self.next = numbers.end.max(self.next);
         numbers
     }

@@ -25,8 +25,7 @@ pub fn run_helper(arguments: &[OsString], out: &mut dyn Write) -> Result<(), Err
         Err(why) => write!(out, "{why}"),
     };
     match (task, arguments) {
-        (Some(HelperTask::TryNamespace), _) => Ok(attempt(Isolation::Namespace)?),
-        (Some(HelperTask::TryFirewall), _) => Ok(attempt(Isolation::Firewall)?),
+        (Some(HelperTask::Try(isolation)), _) => Ok(attempt(isolation)?),
         (Some(HelperTask::Trial), _) => Ok(play_trial(out)?),
         (Some(HelperTask::Server { parent }), [_, program, rest @ ..]) => {
             nix::sys::prctl::set_pdeathsig(Signal::SIGKILL).map_err(io::Error::from)?;
@@ -47,13 +46,13 @@ fn play_trial(out: &mut dyn Write) -> io::Result<()> {
     let Some(line) = io::stdin().lines().next() else { return Ok(()) };
     let request: TrialRequest = serde_json::from_str(&line?)?;
     let stop = Stop::on_signals()?;
-    let played = request.isolation.enter().map_err(TrialError::from).and_then(|firewall| {
+    let played = request.isolation.enter().map_err(TrialError::from).and_then(|links| {
         let on_end_of_input = stop.clone();
         std::thread::spawn(move || {
             let _ = io::copy(&mut io::stdin(), &mut io::sink());
             on_end_of_input.request();
         });
-        trial::play(&request, firewall, &stop)
+        trial::play(&request, links, &stop)
     });
     let report = played.unwrap_or_else(|why| TrialReport { log: Log::default(), record: Err(why) });
     // If this fails, the drill has been killed, and nobody is left to tell.

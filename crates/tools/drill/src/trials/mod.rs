@@ -6,12 +6,15 @@
 //! and the drill removes its folder.
 
 mod client;
+mod firewall;
 mod folder;
 mod helper;
 mod isolation;
 mod link;
 mod monitor;
+mod namespace;
 mod protocol;
+mod relay;
 mod servers;
 mod stop;
 mod supervisor;

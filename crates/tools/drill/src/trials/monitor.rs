@@ -10,7 +10,7 @@ use tokio::task::JoinSet;
 
 use super::link::{Connector, Link};
 use crate::error::TrialError;
-use crate::limits::JITTER;
+use crate::resolution::{JITTER, jitter};
 use crate::testbed::Testbed;
 
 const PROBE_PERIOD: Time = Time::millis(50);
@@ -42,7 +42,7 @@ pub(super) fn start(connector: &Connector, tasks: &mut JoinSet<()>) -> Rc<Cell<T
 /// period before it shows, so the limit is that much below the jitter.
 pub(super) fn expect_by(testbed: &Testbed, due: Time, what: impl FnOnce() -> String) {
     let late = testbed.now() - due;
-    if late > JITTER - PROBE_PERIOD {
+    if late > jitter(&testbed.scenario) - PROBE_PERIOD {
         let late = shown(late.in_units_of(Time::millis(1)));
         testbed.give_up(TrialError::Starved(format!("{} was {late} late", what())));
     }

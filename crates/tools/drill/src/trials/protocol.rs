@@ -14,10 +14,8 @@ use crate::record::Record;
 /// What a helper is for.
 #[derive(Serialize, Deserialize)]
 pub(super) enum HelperTask {
-    /// Says why it cannot have a network namespace, or nothing.
-    TryNamespace,
-    /// The same, with a firewall in it.
-    TryFirewall,
+    /// Says why it cannot have this isolation, or nothing.
+    Try(Isolation),
     /// Reads a [`TrialRequest`] and writes a [`TrialReport`].
     Trial,
     /// Becomes the program in its further arguments, which then dies with this parent.

@@ -1,5 +1,6 @@
 //! The server processes of a trial, and their folder. Dropping this leaves nothing of either.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fs::{self, DirBuilder};
 use std::io;
@@ -10,7 +11,7 @@ use std::process::Stdio;
 use std::rc::{Rc, Weak};
 
 use failsim_core::{Life, Node, Process, Time};
-use nix::sys::signal::{Signal, killpg};
+use nix::sys::signal::{Signal, kill, killpg};
 use nix::sys::wait::waitpid;
 use nix::unistd::Pid;
 use tokio::io::{AsyncBufReadExt, BufReader};
@@ -30,19 +31,24 @@ pub(super) struct Servers {
 }
 
 /// A server with the children that it forks to save its data. Dropping it kills them.
-struct ProcessGroup(i32);
+struct ProcessGroup {
+    id: i32,
+    /// Whether it has been told to shut down, and whether it has done so.
+    is_stopping: Cell<bool>,
+    has_exited: Cell<bool>,
+}
 
 impl ProcessGroup {
     /// The id cannot have passed to another process, since the child is reaped only when dropped.
     fn signal(&self, signal: Signal) {
-        let _ = killpg(Pid::from_raw(self.0), signal);
+        let _ = killpg(Pid::from_raw(self.id), signal);
     }
 }
 
 impl Drop for ProcessGroup {
     fn drop(&mut self) {
         self.signal(Signal::SIGKILL);
-        while waitpid(Pid::from_raw(-self.0), None).is_ok() {}
+        while waitpid(Pid::from_raw(-self.id), None).is_ok() {}
     }
 }
 
@@ -86,6 +92,21 @@ impl Servers {
         Ok(())
     }
 
+    /// Sends SIGTERM to a node, and not to its children, as a service manager does.
+    pub(super) fn shut_down(&self, node: Node) {
+        if let Some(group) = self.alive.get(&node.into())
+            && !group.is_stopping.replace(true)
+        {
+            self.testbed.note(format!("{node} is told to shut down"));
+            let _ = kill(Pid::from_raw(group.id), Signal::SIGTERM);
+        }
+    }
+
+    /// Whether a node that was told to shut down has exited, or has been killed meanwhile.
+    pub(super) fn has_ended(&self, node: Node) -> bool {
+        self.alive.get(&node.into()).is_none_or(|group| group.has_exited.get())
+    }
+
     fn start(&mut self, process: Process, primary: Node) -> io::Result<()> {
         let home = self.folder.join(self.testbed.name(process));
         fs::create_dir_all(&home)?;
@@ -96,7 +117,9 @@ impl Servers {
         // Some servers do not start under a locale that is not installed.
         command.env("LC_ALL", "C").current_dir(home).process_group(0);
         command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
-        let group = Rc::new(ProcessGroup(command.spawn()?.id().cast_signed()));
+        let id = command.spawn()?.id().cast_signed();
+        let group =
+            Rc::new(ProcessGroup { id, is_stopping: false.into(), has_exited: false.into() });
         let output = Receiver::from_owned_fd(reader.into())?;
         tokio::task::spawn_local(log_output(
             self.testbed.clone(),
@@ -129,7 +152,11 @@ async fn log_output(
         last = String::from_utf8_lossy(&line).into_owned();
         testbed.log_line(name.clone(), last.clone());
     }
-    if group.strong_count() > 0 {
+    let Some(group) = group.upgrade() else { return };
+    if group.is_stopping.get() {
+        group.has_exited.set(true);
+        testbed.exit.notify_one();
+    } else {
         testbed.give_up(TrialError::Failed(format!("{name} ended by itself, saying: {last}")));
     }
 }

@@ -19,8 +19,9 @@ use crate::program::ServerProgram;
 use crate::progress::{Progress, Trial};
 use crate::random::random;
 use crate::rig::Rig;
-use crate::scenario::plan;
+use crate::scenario::{has_delay_or_loss, plan};
 use crate::testbed::POLL;
+use crate::timings::Timings;
 
 /// Trials start this far apart, so that their faults do not all want the CPU at the same moment.
 const STAGGER: Duration = Duration::from_millis(500);
@@ -57,16 +58,19 @@ pub(crate) fn play(
         };
         let Some(TrialReport { log, record }) = delegate(&request, &stop)? else { return Ok(None) };
         progress.logged(seed, &log)?;
+        let mut timings = Timings::default();
         let outcome = match record {
             Ok(record) => {
-                Ok(books::outcome(plan(scenario), seed, &record, &rig.role_changes(&log)))
+                timings = rig.timings(&log);
+                timings.syncs.clone_from(&record.syncs);
+                Ok(books::outcome(scenario, seed, &record, &rig.role_changes(&log)))
             }
             Err(TrialError::Starved(why)) => Err(why),
             Err(TrialError::Failed(why)) => {
                 return Err(Error::Failed(format!("the trial of seed {seed} broke down: {why}")));
             }
         };
-        let trial = Trial { seed, outcome };
+        let trial = Trial { seed, outcome, timings };
         progress.ended(&trial);
         Ok(Some(trial))
     };
@@ -79,8 +83,8 @@ pub(crate) fn play(
 
 /// The isolation that the scenario needs, and a namespace in any case if the machine allows one.
 fn isolation_for(scenario: &Scenario) -> Result<Isolation, Error> {
-    let obstacle = |task: HelperTask| {
-        let output = task.command().stdin(Stdio::null()).output()?;
+    let obstacle = |isolation| {
+        let output = HelperTask::Try(isolation).command().stdin(Stdio::null()).output()?;
         let why = String::from_utf8_lossy(&output.stdout).trim().to_owned();
         let why = if output.status.success() {
             why
@@ -89,13 +93,17 @@ fn isolation_for(scenario: &Scenario) -> Result<Isolation, Error> {
         };
         io::Result::Ok(Some(why).filter(|why| !why.is_empty()))
     };
-    let Some(fault) = fault_that_drops_packets(scenario) else {
-        let is_allowed = obstacle(HelperTask::TryNamespace)?.is_none();
+    let (isolation, need) = if has_delay_or_loss(scenario) {
+        (Isolation::Relay, "the scenario delays or loses packets".into())
+    } else if let Some(fault) = fault_that_drops_packets(scenario) {
+        (Isolation::Firewall, format!("{fault} drops packets"))
+    } else {
+        let is_allowed = obstacle(Isolation::Namespace)?.is_none();
         return Ok(if is_allowed { Isolation::Namespace } else { Isolation::None });
     };
-    let Some(why) = obstacle(HelperTask::TryFirewall)? else { return Ok(Isolation::Firewall) };
+    let Some(why) = obstacle(isolation)? else { return Ok(isolation) };
     Err(Error::Refused(format!(
-        "{fault} drops packets, which a drill does only in a private network namespace, but \
+        "{need}, which a drill does only in a private network namespace, but \
          {why}. Crashes, restarts and pauses need none"
     )))
 }

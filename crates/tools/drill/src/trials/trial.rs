@@ -5,14 +5,16 @@ use std::net::Ipv4Addr;
 use std::rc::Rc;
 
 use failsim_cluster::Script;
-use failsim_core::{Client, Document, Life, Node, Process, Scenario, Set, Time};
+use failsim_core::{Client, Document, Life, Node, Order, Process, Scenario, Set, Time};
 use tokio::task::{JoinHandle, JoinSet, LocalSet};
 
 use super::client::RealClient;
-use super::isolation::Firewall;
+use super::firewall::Firewall;
+use super::isolation::Links;
 use super::link::Connector;
 use super::monitor;
 use super::protocol::{TrialReport, TrialRequest};
+use super::relay::Conditions;
 use super::servers::Servers;
 use super::stop::Stop;
 use crate::error::TrialError;
@@ -27,7 +29,7 @@ const READ_TIMEOUT: Time = Time::secs(60);
 
 pub(super) fn play(
     request: &TrialRequest,
-    firewall: Option<Firewall>,
+    links: Links,
     stop: &Stop,
 ) -> Result<TrialReport, TrialError> {
     let scenario = Scenario::new(&Document::parse("the drill's scenario", &request.scenario)?)?;
@@ -40,7 +42,7 @@ pub(super) fn play(
         connector: Connector { rig, testbed: testbed.clone() },
         script,
         servers: Servers::new(testbed.clone(), rig, request.folder.clone().into())?,
-        firewall,
+        links,
         cuts: Vec::new(),
         tasks: JoinSet::new(),
         record: Record::default(),
@@ -64,12 +66,17 @@ async fn interruption(testbed: &Testbed, stop: &Stop) -> TrialError {
     TrialError::Failed("it was told to stop".into())
 }
 
+fn conditions(testbed: &Testbed, drops: bool) -> Conditions {
+    let addressed = testbed.processes().map(|process| (testbed.addresses.of(process), process));
+    Conditions { processes: addressed.collect(), network: testbed.network.borrow().clone(), drops }
+}
+
 struct RunningTrial {
     testbed: Rc<Testbed>,
     connector: Connector,
     script: Script,
     servers: Servers,
-    firewall: Option<Firewall>,
+    links: Links,
     cuts: Vec<(Ipv4Addr, Ipv4Addr)>,
     /// Whatever runs until the scenario ends.
     tasks: JoinSet<()>,
@@ -108,11 +115,20 @@ impl RunningTrial {
             servers: self.testbed.servers().filter(is_present).collect(),
             first_fault: self.script.due(),
             tasks: &mut self.tasks,
+            syncs: Vec::new(),
             start: &mut |server, at| {
+                // The nodes' first copy goes at full speed, and nothing is lost before time 0.
+                if let (Process::Watcher(_), Links::Relay(relay)) = (server, &self.links) {
+                    relay.set(conditions(&self.testbed, false));
+                }
                 self.servers.set_life(server, Life::Running, at, Node::default())
             },
         };
-        self.connector.rig.warm_up(&mut warm_up).await
+        self.connector.rig.warm_up(&mut warm_up).await?;
+        let syncs = warm_up.syncs.iter();
+        self.record.syncs =
+            syncs.map(|sync| sync.start.as_micros()..sync.end.as_micros()).collect();
+        Ok(())
     }
 
     fn roles(&self) -> RoleChanges {
@@ -123,30 +139,66 @@ impl RunningTrial {
     async fn play_faults(&mut self) -> Result<Time, TrialError> {
         let testbed = self.testbed.clone();
         let mut end = testbed.scenario.duration;
-        while let due = self.script.due()
-            && due <= end
-        {
-            testbed.sleep_until(due).await;
+        while let Some(due) = self.next_change(end).await {
             let primary = self.roles().primary(testbed.nodes(), i64::MAX).unwrap_or_default();
-            for order in self.script.apply(due, primary) {
-                let failsim_core::Order::Instruct(watcher, _) = order else { continue };
-                let mut link = self.connector.own_link(watcher.into());
-                testbed.note(format!("{watcher} is told to fail over"));
-                self.tasks.spawn_local(async move {
-                    link.request(async |watcher| watcher.fail_over().await).await;
-                });
-            }
+            let orders = self.script.apply(due, primary);
+            orders.into_iter().for_each(|order| self.carry_out(order));
             self.follow_script(due, primary).await?;
             monitor::expect_by(&testbed, due, || "a fault".into());
-            if self.script.due() == Time::NEVER {
+            if self.script.is_over() {
                 end = end.min(due + testbed.plan().aftermath);
             }
         }
         Ok(end)
     }
 
+    /// Waits until the script is due, as it also is when a node has shut down, or else until `end`.
+    async fn next_change(&mut self, end: Time) -> Option<Time> {
+        let testbed = &self.testbed;
+        loop {
+            for node in testbed.stopping.get().iter().filter(|&node| self.servers.has_ended(node)) {
+                testbed.stopping.set(testbed.stopping.get() - Set::only(node));
+                self.script.exited(node, testbed.now().min(self.script.due()));
+            }
+            let due = self.script.due();
+            if due <= testbed.now().min(end) {
+                return Some(due);
+            }
+            tokio::select! {
+                () = testbed.sleep_until(due.min(end)) => return (due <= end).then_some(due),
+                () = testbed.exit.notified() => {}
+            }
+        }
+    }
+
+    fn carry_out(&mut self, order: Order) {
+        let testbed = &self.testbed;
+        match order {
+            Order::Instruct(watcher, _) => {
+                let mut link = self.connector.own_link(watcher.into());
+                testbed.note(format!("{watcher} is told to fail over"));
+                self.tasks.spawn_local(async move {
+                    link.request(async |watcher| watcher.fail_over().await).await;
+                });
+            }
+            Order::Shutdown(node) => {
+                testbed.stopping.set(testbed.stopping.get() | Set::only(node));
+                self.servers.shut_down(node);
+            }
+            _ => unreachable!("faults with other orders are refused"),
+        }
+    }
+
     async fn follow_script(&mut self, due: Time, primary: Node) -> io::Result<()> {
-        let cutting = self.start_cutting()?;
+        self.testbed.network.replace(self.script.network().clone());
+        let cutting = match &self.links {
+            Links::Loopback => None,
+            Links::Firewall(firewall) => self.start_cutting(firewall.clone()),
+            Links::Relay(relay) => {
+                relay.set(conditions(&self.testbed, true));
+                None
+            }
+        };
         let processes =
             self.testbed.processes().map(|process| (process, self.script.life(process)));
         let (powerless, others): (Vec<_>, Vec<_>) =
@@ -165,7 +217,7 @@ impl RunningTrial {
     }
 
     /// Has the firewall follow the script in the background, if any link has changed.
-    fn start_cutting(&mut self) -> io::Result<Option<JoinHandle<io::Result<()>>>> {
+    fn start_cutting(&mut self, firewall: Firewall) -> Option<JoinHandle<io::Result<()>>> {
         let (testbed, script) = (&self.testbed, &self.script);
         let is_cut = |&(from, to): &(Process, Process)| {
             script.is_cut(from, to) || script.life(from).max(script.life(to)) >= Life::Off
@@ -175,12 +227,11 @@ impl RunningTrial {
         let addressed = |(from, to)| (testbed.addresses.of(from), testbed.addresses.of(to));
         let cuts: Vec<_> = pairs.filter(is_cut).map(addressed).collect();
         if cuts == self.cuts {
-            return Ok(None);
+            return None;
         }
-        let firewall = self.firewall.clone().ok_or(io::Error::other("it has no firewall"))?;
         testbed.note(format!("{} links are cut", cuts.len()));
         self.cuts.clone_from(&cuts);
-        Ok(Some(tokio::task::spawn_blocking(move || firewall.drop_only(&cuts))))
+        Some(tokio::task::spawn_blocking(move || firewall.drop_only(&cuts)))
     }
 
     /// Puts a process into a state, and records when nodes are dead.
@@ -210,7 +261,9 @@ impl RunningTrial {
         let testbed = self.testbed.clone();
         testbed.note("the scenario ends".into());
         let (roles, end) = (self.roles(), self.record.end);
-        let is_alive = |node: &Node| testbed.life(*node).is_alive();
+        // One that is shutting down may be gone before it has been read.
+        let is_alive =
+            |node: &Node| testbed.life(*node).is_alive() && !testbed.stopping.get().contains(*node);
         let candidates = testbed.nodes().filter(is_alive).chain([roles.announced_primary(end)]);
         let Some(primary) = roles.primary(candidates, end).filter(is_alive) else { return Ok(()) };
         // With nobody else left, nothing can change its data while that is read.
