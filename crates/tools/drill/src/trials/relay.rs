@@ -22,7 +22,7 @@ const DEVICE: &str = "relay";
 /// That of Ethernet, since throughput under loss depends on it.
 const MTU: usize = 1500;
 /// The packets that may wait to be read, so that a burst loses none by itself.
-const QUEUE: usize = 50_000;
+const QUEUE: usize = 30_000;
 
 /// Its threads end with the process.
 pub(super) struct Relay(Arc<Mutex<Option<Conditions>>>);
