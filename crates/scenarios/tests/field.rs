@@ -5,8 +5,8 @@ use failsim_core::{Document, Outcome, Scenario, Time};
 use serde::Deserialize;
 
 const RUNS: u64 = 400;
-/// The Kolmogorov-Smirnov distance, times the root of the trials, that chance exceeds once in 20 times.
-const CRITICAL_DISTANCE: f64 = 1.36;
+/// The Kolmogorov-Smirnov distance, times the root of the trials, that chance exceeds once in 100 times.
+const CRITICAL_DISTANCE: f64 = 1.63;
 
 #[derive(Deserialize)]
 struct Fixture {

@@ -190,6 +190,16 @@ fn late_sentinels() {
 }
 
 #[test]
+fn a_lookup_that_hangs_for_over_two_seconds_keeps_sentinels_in_tilt_while_the_primary_is_gone() {
+    let with = |time| {
+        let crash = "{ kind = 'crash', target = 'primary', at = '5s' }";
+        runs("tilt", &[("faults", crash), ("elector.lookup_time", time), ("duration", "5min")])
+    };
+    assert!(with("5s").iter().all(|run| run.promoted().is_empty() && run.is_blocked_by("TILT")));
+    assert!(with("500ms").iter().all(|run| run.steps("+tilt").is_empty() && run.outcome.recovered));
+}
+
+#[test]
 fn all_replicas() {
     // A primary is down once it has claimed to be a replica for down-after and two INFO periods.
     for run in runs("all-replicas", &[]) {

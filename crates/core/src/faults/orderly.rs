@@ -49,8 +49,12 @@ impl OrderlyStop {
         self.stopping.is_empty() && self.back_at == Time::NEVER
     }
 
+    pub(super) fn has_steps_left(&self) -> bool {
+        !self.steps.is_empty()
+    }
+
     pub(super) fn is_over(&self, now: Time) -> bool {
-        self.steps.is_empty() && self.is_back(now)
+        !self.has_steps_left() && self.is_back(now)
     }
 
     fn is_back(&self, now: Time) -> bool {
@@ -58,7 +62,7 @@ impl OrderlyStop {
     }
 
     pub(super) fn may_take_next_step(&self, now: Time, ready: Set<Node>) -> bool {
-        !self.steps.is_empty() && self.is_back(now) && (self.nodes - ready).is_empty()
+        self.has_steps_left() && self.is_back(now) && (self.nodes - ready).is_empty()
     }
 
     /// Takes down the nodes that have exited, and begins the next step once this one's are ready.

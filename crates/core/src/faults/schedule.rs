@@ -208,7 +208,13 @@ impl FaultSchedule {
                 let matters =
                     self.in_force.would_matter(&Effect::Stop(Life::Crashed, turns.concat()), ends);
                 let steps = turns.into_iter().map(|processes| (processes, draw_length(rng)));
-                self.stops.push(OrderlyStop::new(index, steps.collect()));
+                let stop = OrderlyStop::new(index, steps.collect());
+                // Nobody starts a rolling restart while the one before is still held up.
+                let is_held_up =
+                    |other: &OrderlyStop| other.index == index && other.has_steps_left();
+                if groups.len() == 1 || !self.stops.iter().any(is_held_up) {
+                    self.stops.push(stop);
+                }
                 if !matters {
                     self.note_idle(index, "its target was already down");
                 }

@@ -28,6 +28,9 @@ pub(crate) fn add(scenario: &Scenario, refusals: &mut Refusals) {
     refusals.access_rule(any(|own| own.locked_out), keys::LOCKED_OUT.path());
     refusals.access_rule(any(|own| own.shared_id), keys::SHARED_ID.path());
 
+    let why = "a drill uses no names; use --set elector.lookup_time=0s";
+    refusals.unless(!any(|own| own.lookup_time > Time::ZERO), keys::LOOKUP_TIME.path(), why);
+
     for setting in MAPPINGS.map(|mapping| mapping.setting) {
         let Some(unit) = setting.unit else { continue };
         let fits = |time| unit.can_state(time) && time <= unit.length() * i32::MAX.into();

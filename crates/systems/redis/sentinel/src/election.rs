@@ -50,7 +50,11 @@ impl Sentinel {
                 && (is_forced || age >= ASK_PERIOD)
                 && let Some(connection) = peer.link.begin_question()
             {
-                self.file.then_send(connection, Message::IsDown { primary, epoch, wants_vote }, cx);
+                self.thread.then_send(
+                    connection,
+                    Message::IsDown { primary, epoch, wants_vote },
+                    cx,
+                );
             }
         }
     }
@@ -73,7 +77,7 @@ impl Sentinel {
     pub(crate) fn raise_epoch(&mut self, epoch: Epoch, cx: &mut Context) {
         if epoch > self.epoch {
             self.epoch = epoch;
-            self.file.save(cx);
+            self.thread.save_config(cx);
         }
     }
 
@@ -87,7 +91,7 @@ impl Sentinel {
         self.raise_epoch(epoch, cx);
         if self.vote_epoch < epoch && self.epoch == epoch {
             (self.vote, self.vote_epoch) = (Some(candidate), epoch);
-            self.file.save(cx);
+            self.thread.save_config(cx);
             if candidate != cx.me() {
                 cx.log("+vote-for-leader");
                 cx.vote(candidate);

@@ -14,18 +14,18 @@ mod election;
 mod failover;
 mod instance;
 mod link;
+mod main_thread;
 mod message;
 mod monitor;
 mod options;
 mod rules;
-mod saving;
 mod selection;
 mod state;
 mod steps;
 mod timers;
 
 use failsim_core::{
-    Connection, Id, Node, Process, Protocol, Registration, Reply, Set, Time, Watcher,
+    Connection, Id, Node, Process, Protocol, Registration, Reply, Set, Time, Timer, Watcher,
 };
 
 pub use denials::{Denial, Request};
@@ -88,8 +88,8 @@ impl Protocol for Sentinel {
 
     /// `sentinelTimer` and `sentinelHandleRedisInstance`.
     fn on_timer(&mut self, cx: &mut Context) {
-        if self.file.is_being_saved() {
-            return self.file.then_tick(Time::ZERO, cx);
+        if self.thread.is_blocked() {
+            return self.thread.then_tick(Time::ZERO, cx);
         }
         self.check_tilt(cx);
         self.handle_node(self.primary, cx);
@@ -105,14 +105,19 @@ impl Protocol for Sentinel {
         for peer in self.known_peers {
             self.handle_peer(peer, cx);
         }
+        self.look_up_lost_names(cx);
         self.switch_if_finished(cx);
         self.name_rule(cx);
         let tick = timers::tick(cx.rng());
-        self.file.then_tick(tick, cx);
+        self.thread.then_tick(tick, cx);
+    }
+
+    fn on_named_timer(&mut self, _: Timer, cx: &mut Context) {
+        self.thread.on_call_returned(cx);
     }
 
     fn on_synced(&mut self, cx: &mut Context) {
-        self.file.on_synced(cx);
+        self.thread.on_call_returned(cx);
     }
 
     fn on_message(&mut self, from: Watcher, message: Message, cx: &mut Context) {
@@ -133,7 +138,7 @@ impl Protocol for Sentinel {
             Message::HelloReceived => self.peers[from].link.on_reply(Reply::Done, cx.now()),
             Message::IsDown { primary, epoch, wants_vote } => {
                 let verdict = self.answer(from, primary, wants_vote.then_some(epoch), cx);
-                self.file.then_send(connection, verdict, cx);
+                self.thread.then_send(connection, verdict, cx);
             }
             Message::Verdict { is_down, vote } => self.peers[from].hear(is_down, vote, cx.now()),
         }
@@ -168,7 +173,7 @@ impl Protocol for Sentinel {
         let peers_have_aged =
             self.known_peers.iter().all(|peer| self.peers[peer].link.has_aged(now));
         (is_idle
-            && !self.file.is_being_saved()
+            && !self.thread.is_blocked()
             && peers_have_aged
             && self.known_nodes.iter().all(is_in_place))
         .then_some(LONGEST_CYCLE)
@@ -235,6 +240,18 @@ impl Sentinel {
 
     fn monitored(&self) -> &Instance {
         &self.nodes[self.primary.index()]
+    }
+
+    /// `sentinelReconnectInstance` looks a name up each time it connects. The name of a process that
+    /// has gone is taken to hang from the second try on.
+    fn look_up_lost_names(&mut self, cx: &mut Context) {
+        let (now, each) = (cx.now(), self.options.lookup_time);
+        if each > Time::ZERO {
+            let lost = self.links().filter(|link| link.has_retried_at(now)).count();
+            if lost > 0 {
+                self.thread.look_up(each * lost as i64, cx);
+            }
+        }
     }
 
     /// `sentinelCheckTiltCondition`: after a stall it distrusts its timers, and decides nothing.

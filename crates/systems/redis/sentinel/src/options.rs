@@ -21,6 +21,9 @@ pub struct Options {
     /// `master-reboot-down-after-period`: how soon a restarted primary must answer a ping. Zero
     /// turns it off.
     pub reboot_down_after: Time,
+    /// With `resolve-hostnames`, how long Sentinel hangs when it looks up the name of a process that
+    /// has gone, as it does at each try to reconnect.
+    pub lookup_time: Time,
     /// Whether the nodes reject Sentinel's orders, as when `CONFIG` is renamed or forbidden.
     pub reconfiguration_fails: bool,
     /// Whether this Sentinel lacks the nodes' password, and so gets only errors from them.
@@ -40,6 +43,7 @@ impl Default for Options {
             failover_timeout: Time::secs(180),
             parallel_syncs: 1,
             reboot_down_after: Time::ZERO,
+            lookup_time: Time::ZERO,
             reconfiguration_fails: false,
             locked_out: false,
             shared_id: false,
@@ -67,6 +71,8 @@ pub mod keys {
     pub const PARALLEL_SYNCS: Key<Vec<u32>> = Key::new("elector.parallel_syncs");
     /// `elector.reboot_down_after`.
     pub const REBOOT_DOWN_AFTER: Key<Vec<Time>> = Key::new("elector.reboot_down_after");
+    /// `elector.lookup_time`.
+    pub const LOOKUP_TIME: Key<Vec<Time>> = Key::new("elector.lookup_time");
     /// `elector.reconfiguration_fails`.
     pub const RECONFIGURATION_FAILS: Key<Vec<bool>> = Key::new("elector.reconfiguration_fails");
     /// `elector.locked_out`.

@@ -9,8 +9,8 @@ use failsim_core::{
 use crate::denials::Denied;
 use crate::instance::Instance;
 use crate::link::Link;
+use crate::main_thread::MainThread;
 use crate::options::Options;
-use crate::saving::ConfigFile;
 
 #[derive(Clone)]
 pub(crate) struct Sentinel {
@@ -27,7 +27,7 @@ pub(crate) struct Sentinel {
     pub(crate) vote_epoch: Epoch,
     pub(crate) known_nodes: Set<Node>,
     pub(crate) known_peers: Set<Watcher>,
-    pub(crate) file: ConfigFile,
+    pub(crate) thread: MainThread,
 
     /// The node that it monitors. A leader names the new one to clients before it switches.
     pub(crate) primary: Node,
@@ -112,7 +112,7 @@ impl Strategy for Sentinel {
             vote_epoch: 0,
             known_nodes: Set::EMPTY,
             known_peers: Set::EMPTY,
-            file: ConfigFile::default(),
+            thread: MainThread::default(),
             primary: Node::default(),
             nodes: Vec::new(),
             peers: Vec::new(),

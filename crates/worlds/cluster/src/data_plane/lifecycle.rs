@@ -56,8 +56,6 @@ impl DataPlane {
                         self.history.set_clients(node.held, Set::EMPTY);
                     }
                     node.die(life, now, self.plan.database.rules);
-                    // A shutdown that is cut short is over too.
-                    node.shutdown.take_if(|shutdown| *shutdown == Shutdown::Done);
                 }
                 (false, true) => {
                     node.restart(now, &mut self.history, &mut self.rng);
@@ -76,7 +74,13 @@ impl DataPlane {
             node.life = if is_saving { Life::Paused } else { life };
             node.holds_writes_until.take_if(|until| *until <= now || !life.is_alive());
             node.load_ends.take_if(|ends| *ends <= now && life == Life::Running);
-            match node.takeover.filter(|_| life == Life::Running) {
+        }
+    }
+
+    /// Ends the promotions whose standby is ready.
+    pub(super) fn finish_takeovers(&mut self, now: Time) {
+        for node in self.nodes.iter_mut().filter(|node| node.life == Life::Running) {
+            match node.takeover {
                 Some((ready, _)) if ready > now => self.due = self.due.min(ready),
                 Some((_, is_real)) => {
                     node.takeover = None;

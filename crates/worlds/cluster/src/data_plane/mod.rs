@@ -142,6 +142,7 @@ impl DataPlane {
         self.due = Time::NEVER;
         self.apply_life_changes(now, sim);
         self.advance_orders(now, sim);
+        self.finish_takeovers(now);
         self.replicate(now, sim);
         self.show_activities(sim);
         self.leases.update(&mut self.nodes, sim);
