@@ -19,8 +19,10 @@ struct Fixture {
 struct Case {
     name: String,
     settings: Vec<String>,
+    #[serde(default)]
     failovers: Vec<f64>,
     outages: Vec<f64>,
+    #[serde(default)]
     following_lost: Vec<f64>,
     #[serde(default)]
     pinned_lost: Vec<f64>,

@@ -3,7 +3,8 @@
 use failsim_core::{Acknowledgement, Id, Life, Node, Replica, Set, Standby, Time};
 
 use crate::guard::Guard;
-use crate::node::{Feed, Inflow, NodeState};
+use crate::inflow::{Feed, Inflow};
+use crate::node::NodeState;
 use crate::replication::Conditions;
 
 /// The standby and the write guard of each primary.

@@ -2,7 +2,8 @@
 
 use failsim_core::{Id, Rng, Time};
 
-use crate::node::{Feed, Inflow, NodeState, Pace};
+use crate::inflow::{Feed, Inflow, Pace};
+use crate::node::NodeState;
 use crate::replication::Conditions;
 
 /// Chance seldom leaves a lossy link this many times less than its usual throughput.

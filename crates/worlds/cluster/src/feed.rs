@@ -2,7 +2,8 @@
 
 use failsim_core::{Id, Life, Path};
 
-use crate::node::{Feed, Inflow, NodeState};
+use crate::inflow::{Feed, Inflow};
+use crate::node::NodeState;
 use crate::replication::Conditions;
 
 /// Gives each node its feed. A replica may follow a replica, so this goes down the chains.

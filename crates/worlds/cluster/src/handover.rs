@@ -2,7 +2,8 @@
 
 use failsim_core::{Id, Life, Time};
 
-use crate::node::{Handover, NodeState};
+use crate::node::NodeState;
+use crate::orders::Handover;
 use crate::replication::Conditions;
 
 /// What a handover does now.

@@ -3,7 +3,8 @@
 use failsim_core::{Activity, Client, Event, Life, Node, Path, Process, Set, SimState, Time};
 
 use crate::client::ClientState;
-use crate::node::{NodeState, Shutdown};
+use crate::node::NodeState;
+use crate::orders::Shutdown;
 use crate::refusal::Refusal;
 
 /// The states that the trace knows of.

@@ -4,8 +4,9 @@ use failsim_core::{Life, Network, Path, Resync, Rng, Standby, Time};
 
 use crate::database::{CatchUp, Divergence};
 use crate::history::{History, Position};
+use crate::inflow::Feed;
 use crate::link::{FullCopy, Phase};
-use crate::node::{Feed, NodeState};
+use crate::node::NodeState;
 use crate::plan::ClusterPlan;
 use crate::stream::Flow;
 

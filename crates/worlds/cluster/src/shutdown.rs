@@ -2,7 +2,8 @@
 
 use failsim_core::{Life, Rng, Time};
 
-use crate::node::{NodeState, Shutdown};
+use crate::node::NodeState;
+use crate::orders::Shutdown;
 use crate::replication::Conditions;
 
 /// How far the shutdown of `node` has got by now, and when it may get further.

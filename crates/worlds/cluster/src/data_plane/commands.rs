@@ -5,7 +5,8 @@ use failsim_core::{
 };
 
 use super::DataPlane;
-use crate::node::{Handover, NodeState};
+use crate::node::NodeState;
+use crate::orders::Handover;
 
 impl Nodes for DataPlane {
     fn grant_lease(&mut self, node: Node, from: Watcher, until: Time, sim: &mut SimState) {

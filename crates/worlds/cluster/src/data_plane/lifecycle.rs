@@ -4,7 +4,8 @@ use failsim_core::{Activity, Event, Id, Life, Node, Report, Set, SimState, Time,
 
 use super::DataPlane;
 use crate::handover::{self, Step};
-use crate::node::{NodeState, Shutdown};
+use crate::node::NodeState;
+use crate::orders::Shutdown;
 use crate::replication::Conditions;
 use crate::shutdown;
 
