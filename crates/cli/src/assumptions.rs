@@ -1,10 +1,13 @@
 //! The flags for what no config file says.
 
+use std::fmt;
+use std::str::FromStr;
+
 use bytesize::ByteSize;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use failsim_cluster::{ClientKind, ClusterSettings};
+use failsim_cluster::ClientKind;
 use failsim_core::{Override, Time};
-use failsim_system::{Assumptions, DATA_SIZE, ZONE_LATENCY};
+use failsim_system::{Assumptions, DATA_SIZE, ZONE_LATENCY, exact_size};
 
 use crate::error::Error;
 use crate::input;
@@ -32,8 +35,21 @@ pub(crate) struct AssumptionArgs {
     /// How long a killed server takes to come back
     #[arg(long, value_name = "TIME", default_value_t = Assumptions::default().restart_time, value_parser = restart_time)]
     restart_time: Time,
-    #[arg(long, value_name = "SIZE", default_value = DATA_SIZE, help = data_size_help())]
+    /// How long a rolling restart keeps each host down
+    #[arg(long, value_name = "TIME", default_value_t = Assumptions::default().rolling_restart_time, value_parser = restart_time)]
+    rolling_restart_time: Time,
+    /// The size of the data
+    #[arg(long, value_name = "SIZE", default_value = DATA_SIZE)]
     data_size: ByteSize,
+    /// How much of it a node loads in a second
+    #[arg(long, value_name = "SIZE", default_value_t = Speed(Assumptions::default().load_speed))]
+    load_speed: Speed,
+    /// How much of it a node saves in a second, when it shuts down
+    #[arg(long, value_name = "SIZE", default_value_t = Speed(Assumptions::default().save_speed))]
+    save_speed: Speed,
+    /// How much of a full copy is made in a second
+    #[arg(long, alias = "copy-speed", value_name = "SIZE", default_value_t = Speed(Assumptions::default().sync_speed))]
+    sync_speed: Speed,
     /// Play only this node as the primary; the present one is 1 [default: each distinct node; 1
     /// where one run is played]
     #[arg(long, value_name = "N", value_parser = ordinal())]
@@ -59,9 +75,23 @@ fn zone_latency_help() -> String {
     )
 }
 
-fn data_size_help() -> String {
-    let speed = ClusterSettings::default().sync_speed.display().si();
-    format!("The size of the data, which a full resync copies at {speed:.0}/s")
+/// The size that moves in a second.
+#[derive(Clone)]
+struct Speed(ByteSize);
+
+impl FromStr for Speed {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Speed, Self::Err> {
+        let size = text.strip_suffix("/s").unwrap_or(text).parse();
+        size.map(Speed).or(Err("give the size that moves in a second, such as 200MB"))
+    }
+}
+
+impl fmt::Display for Speed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&exact_size(self.0))
+    }
 }
 
 pub(crate) fn only_for_configs(flag: &str) -> Error {
@@ -82,7 +112,11 @@ impl AssumptionArgs {
             zone_latency: self.zone_latency.clone(),
             client_zone: self.client_zone.clone(),
             restart_time: self.restart_time,
+            rolling_restart_time: self.rolling_restart_time,
             data_size: self.data_size,
+            load_speed: self.load_speed.0,
+            save_speed: self.save_speed.0,
+            sync_speed: self.sync_speed.0,
             primary: self.primary,
             overrides,
             flags: self.of_systems.given.clone(),
@@ -93,13 +127,15 @@ impl AssumptionArgs {
 /// The words of a command line that give these assumptions in place of the defaults.
 pub(crate) fn words(assumptions: &Assumptions) -> Vec<String> {
     let general = |of: &Assumptions| {
-        [
+        let sizes = of.sizes().map(|(_, flag, size)| [flag.into(), exact_size(size)]);
+        let others = [
             ["--writes-per-second".into(), of.writes_per_second.to_string()],
             ["--client".into(), of.client.name().into()],
             ["--latency".into(), of.latency.clone()],
             ["--restart-time".into(), of.restart_time.to_string()],
-            ["--data-size".into(), of.data_size.0.to_string()],
-        ]
+            ["--rolling-restart-time".into(), of.rolling_restart_time.to_string()],
+        ];
+        [&others[..], &sizes].concat()
     };
     let defaults = general(&Assumptions::default());
     let changed = general(assumptions).into_iter().filter(|flag| !defaults.contains(flag));

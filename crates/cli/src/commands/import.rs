@@ -3,19 +3,26 @@
 use std::io::Write;
 
 use failsim_catalogue::Model;
-use failsim_system::Assumptions;
 
-use crate::assumptions::AssumptionArgs;
+use crate::assumptions::{self, AssumptionArgs};
 use crate::configs::ConfigArgs;
 use crate::error::Error;
 use crate::exit::Exit;
 use crate::file::{OutputArgs, Pending, keep_apart};
 use crate::{help, output};
 
+/// The assumptions that no scenario holds.
+const FOR_FAULTS: [&str; 3] = ["--restart-time", "--rolling-restart-time", "--primary"];
+
+fn hide_if_for_faults(flag: clap::Arg) -> clap::Arg {
+    let name = format!("--{}", flag.get_long().unwrap_or_default());
+    flag.hide(FOR_FAULTS.contains(&name.as_str()))
+}
+
 /// The arguments of `failsim import`.
 #[derive(clap::Args)]
 #[command(mut_arg("files", |files| files.required(true)))]
-#[command(mut_arg("restart_time", |flag| flag.hide(true)), mut_arg("primary", |flag| flag.hide(true)))]
+#[command(mut_args(hide_if_for_faults))]
 #[command(after_help = help::with_files("Example:\n  failsim import FILES > mine.toml"))]
 pub struct Args {
     #[command(flatten)]
@@ -30,10 +37,10 @@ impl Args {
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Exit, Error> {
         keep_apart(&self.config.files, [&self.output.path, &None])?;
         let assumptions = self.assumptions.with(Vec::new());
-        let has_restart_time = assumptions.restart_time != Assumptions::default().restart_time;
-        if has_restart_time || assumptions.primary.is_some() {
-            let why = "--restart-time and --primary shape the audit's faults, and import writes none of those";
-            return Err(Error::Input(format!("{why}; leave them out")));
+        let is_for_faults = |word: &String| FOR_FAULTS.contains(&word.as_str());
+        if let Some(flag) = assumptions::words(&assumptions).into_iter().find(is_for_faults) {
+            let why = "shapes the audit's faults, and import writes none of those";
+            return Err(Error::Input(format!("{flag} {why}; leave it out")));
         }
         let (system, deployment) = self.config.read(&assumptions)?;
         let text = deployment.scenario().finish(&assumptions);

@@ -3,6 +3,7 @@
 mod advice;
 mod audit;
 mod check;
+mod data;
 mod explain;
 mod files;
 mod gate;

@@ -81,11 +81,11 @@ fn an_outage_counts_until_it_ends() {
              --data-size 50GB --vary detector.down_after=5s"
         )
     };
-    // The guard holds writes until the old primary is back, demoted, and has copied for 500 s.
+    // The guard holds writes until the old primary is back, has loaded for 200 s, and has copied for 500 s.
     let tuned = json(&line(1), &[SENTINEL, GUARDED]);
     let outage = present(&tuned)["outage_s"]["value"].as_f64().unwrap();
     assert!(
-        (560.0..590.0).contains(&outage) && present(&tuned)["never_recovered"]["value"] == 0.0,
+        (760.0..790.0).contains(&outage) && present(&tuned)["never_recovered"]["value"] == 0.0,
         "{tuned}"
     );
     let ran = failsim(&format!("{} --max-outage 1year", line(0)), &[SENTINEL, GUARDED]);

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 
 use failsim_catalogue::{Case, Fault, Model, Row, RunCache, RunCost};
-use failsim_core::{Id, Override, Problem, ScenarioError, keys};
+use failsim_core::{Id, Override, Problem, ScenarioError};
 use failsim_system::Assumptions;
 
 use crate::advice::Plan;
@@ -119,9 +119,8 @@ impl Audit {
         let (row, case, run) = self.worst();
         let target = row.fault.retargeting(&self.model.cluster, case);
         // A run that had not recovered at first was played for longer.
-        let usual = self.model.fault_scenario(row.fault.name);
-        let is_longer = !run.never_recovers && usual.is_ok_and(|usual| run.length > usual.duration);
-        let duration = is_longer.then(|| (keys::DURATION.path().into(), run.length.to_string()));
+        let usual = self.model.fault_scenario(row.fault.name).ok().filter(|_| !run.never_recovers);
+        let duration = usual.iter().flat_map(|usual| usual.lengthening(run.length, run.outage));
         let overriding = |(key, value)| Override { key, value, flag: "the worst run".into() };
         Replay {
             fault: row.fault.name,

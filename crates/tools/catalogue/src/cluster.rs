@@ -20,6 +20,8 @@ pub struct Cluster {
     pub primaries: Vec<BaseScenario>,
     /// How long a killed process takes to come back.
     pub restart_time: Time,
+    /// How long a host stays down in a rolling restart.
+    pub rolling_restart_time: Time,
     /// The system whose extra faults and words it gets.
     pub system: &'static dyn System,
 }
@@ -33,7 +35,8 @@ impl Cluster {
     pub fn of_scenario(document: Document, restart_time: Time) -> Result<Cluster, ScenarioError> {
         let base = BaseScenario::new(Node::default(), document, None)?;
         let system = base.system.unwrap_or_else(default_system);
-        Ok(Cluster { primaries: vec![base], restart_time, system })
+        let rolling_restart_time = restart_time;
+        Ok(Cluster { primaries: vec![base], restart_time, rolling_restart_time, system })
     }
 
     /// Keeps one of each set of primaries that differ in nothing but their names.

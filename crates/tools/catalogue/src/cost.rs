@@ -78,6 +78,8 @@ pub struct Cost {
     pub worst: RunCost,
     /// The one with the longest outage.
     pub longest: RunCost,
+    /// The runs that recovered, but in which the fault waited in vain for a node to be ready.
+    pub unfinished: u64,
 }
 
 /// What one run cost. Runs are ordered by the harm that they did. Of equals, the first is the
@@ -88,7 +90,8 @@ pub struct RunCost {
     pub never_recovers: bool,
     emptied: bool,
     lost_writes: u64,
-    outage: Time,
+    /// Its longest outage.
+    pub outage: Time,
     /// Its seed.
     pub seed: Reverse<u64>,
     /// How long it was played.
@@ -128,6 +131,7 @@ impl Cost {
             cost.all.add(&[], &outcome);
             if outcome.recovered {
                 cost.recovered.add(&metrics, &outcome);
+                cost.unfinished += u64::from(fault.waits && outcome.length == fault.duration);
             }
         }
         Ok(cost)
@@ -139,6 +143,7 @@ impl Cost {
             return;
         }
         (self.worst, self.longest) = (self.worst.max(more.worst), self.longest.max(more.longest));
+        self.unfinished += more.unfinished;
         self.all.merge(more.all);
         self.recovered.merge(more.recovered);
     }

@@ -24,8 +24,10 @@ const OF_THE_PRIMARY: [(&str, Sizing); 8] = [
 ];
 
 /// Those that come after a system's own.
-const OF_THE_CLUSTER: [(&str, Sizing); 3] = [
+const OF_THE_CLUSTER: [(&str, Sizing); 5] = [
     ("manual-failover", |_| Failure::ManualFailover),
+    ("drain", |_| Failure::Drain),
+    ("rolling-restart", |_| Failure::RollingRestart(Lengths::RollingRestartTime)),
     ("zone-loss", |_| Failure::ZoneLoss),
     ("zone-partition", |detection| Failure::ZoneCutOff(cut_length(detection))),
 ];
@@ -66,6 +68,10 @@ pub enum Failure {
     EmptyRestart(Lengths),
     /// An operator orders a failover.
     ManualFailover,
+    /// Everything on its host is shut down in an orderly way, for good.
+    Drain,
+    /// The same happens to each node's host in turn, which then comes back. The primary's is last.
+    RollingRestart(Lengths),
     /// A zone loses power for good.
     ZoneLoss,
     /// A zone is cut off, with a further client in it.
@@ -92,6 +98,8 @@ pub enum Lengths {
     Fixed(Time),
     /// As long as the cluster takes to restart a process.
     RestartTime,
+    /// As long as a rolling restart keeps a host down.
+    RollingRestartTime,
     /// A distribution or lengths to draw from, as they were typed, with the flag that gave them.
     Drawn(Vec<String>, String),
 }
@@ -167,6 +175,7 @@ impl Fault {
             Failure::CutOff(lengths, _)
             | Failure::ZoneCutOff(lengths)
             | Failure::Stall(lengths)
+            | Failure::RollingRestart(lengths)
             | Failure::Restart(lengths)
             | Failure::EmptyRestart(lengths) => Some(lengths),
             _ => None,
@@ -178,6 +187,7 @@ impl Fault {
         match self.lengths()? {
             Lengths::Fixed(time) => Some(*time),
             Lengths::RestartTime => Some(cluster.restart_time),
+            Lengths::RollingRestartTime => Some(cluster.rolling_restart_time),
             Lengths::Drawn(..) => None,
         }
     }
@@ -194,6 +204,8 @@ impl Fault {
             Failure::Restart(_) => format!("killed, back in {lasts}"),
             Failure::EmptyRestart(_) => format!("killed, back empty in {lasts}"),
             Failure::ManualFailover => cluster.system.info().words.manual_failover.into(),
+            Failure::Drain => "its host drained".into(),
+            Failure::RollingRestart(_) => "each host restarted in turn".into(),
             Failure::ZoneLoss => "a zone falls silent".into(),
             Failure::ZoneCutOff(_) => format!("a zone and a client cut off {lasts}"),
             Failure::Other(fault) => fault.description.into(),

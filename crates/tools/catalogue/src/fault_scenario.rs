@@ -45,6 +45,20 @@ pub struct FaultScenario {
     pub duration: Time,
     /// The time from one election to the next.
     pub(crate) retry: Time,
+    /// Whether the fault waits for the nodes. A run then ends early, unless it waits in vain.
+    pub(crate) waits: bool,
+}
+
+impl FaultScenario {
+    /// The keys and values that make it last as long as a run did which needed more time to recover.
+    pub fn lengthening(&self, length: Time, outage: Time) -> Vec<(String, String)> {
+        let keys = match self.waits {
+            true if outage >= SLACK => vec![keys::DURATION, cluster_keys::AFTERMATH],
+            _ if length > self.duration => vec![keys::DURATION],
+            _ => Vec::new(),
+        };
+        keys.iter().map(|key| (key.path().into(), length.to_string())).collect()
+    }
 }
 
 /// False for `faults.*`, `duration` and the second client's host, which each fault writes itself.
@@ -140,7 +154,7 @@ impl Fault {
         let (mut document, origin) = (base.document.clone(), &format!("the fault {}", self.name));
         let faults = self.faults(cluster, base, victim);
         let lengths = faults.iter().flat_map(|fault| &fault.lasts).map(Distribution::longest);
-        let end = self.start(base) + lengths.fold(Time::ZERO, Time::max);
+        let lasts = self.time_to_stop(base) + lengths.fold(Time::ZERO, Time::max);
         document.put(keys::FAULTS, faults, origin)?;
         if self.has_second_client() {
             document.put(cluster_keys::CLIENTS, with_second_client(base, victim), origin)?;
@@ -150,16 +164,22 @@ impl Fault {
         }
 
         let aftermath = aftermath(base).min(Time::LIMIT);
+        let waits = matches!(self.failure, Failure::RollingRestart(_));
         let duration = if let Some(Lengths::Drawn(lengths, flag)) = self.lengths() {
             document.put(DRAWN_LENGTHS, lengths.clone(), flag)?;
             document.put(cluster_keys::AFTERMATH, aftermath, origin)?;
             Time::LIMIT
+        } else if waits {
+            // Each host has as long to be ready again as the cluster has after any other fault.
+            let turns = (lasts + aftermath).scaled(base.plan().nodes.len() as f64).min(Time::LIMIT);
+            document.put(cluster_keys::AFTERMATH, aftermath, origin)?;
+            (self.start(base) + turns + aftermath).min(Time::LIMIT)
         } else {
             document.unset(cluster_keys::AFTERMATH, origin)?;
-            (end + aftermath).min(Time::LIMIT)
+            (self.start(base) + lasts + aftermath).min(Time::LIMIT)
         };
         document.put(keys::DURATION, duration, origin)?;
-        Ok(FaultScenario { document, duration, retry: base.timers.retry })
+        Ok(FaultScenario { document, duration, retry: base.timers.retry, waits })
     }
 
     fn faults(
@@ -181,6 +201,8 @@ impl Fault {
             Failure::CutOff(..) => (FaultKind::Partition, vec![Selector::PrimaryHost]),
             Failure::Stall(_) => (FaultKind::Pause, vec![Selector::Primary]),
             Failure::ManualFailover => (FaultKind::ManualFailover, Vec::new()),
+            Failure::Drain => (FaultKind::Shutdown, vec![Selector::PrimaryHost]),
+            Failure::RollingRestart(_) => (FaultKind::RollingRestart, Vec::new()),
             Failure::ZoneLoss => (FaultKind::PowerOff, self.zone_of(base, victim)),
             Failure::ZoneCutOff(_) => (FaultKind::Partition, self.zone_of(base, victim)),
             Failure::Other(fault) => {
@@ -211,6 +233,17 @@ impl Fault {
             .chain(self.has_second_client().then(|| SECOND_CLIENT.into()))
             .map(Selector::Named)
             .collect()
+    }
+
+    /// How long its victim may take to exit, before the fault's own length begins to count.
+    fn time_to_stop(&self, base: &BaseScenario) -> Time {
+        let plan = base.plan();
+        match self.failure {
+            Failure::Drain | Failure::RollingRestart(_) => {
+                (plan.settings.cluster.shutdown_timeout + plan.save_time.high()).min(Time::YEAR)
+            }
+            _ => Time::ZERO,
+        }
     }
 
     /// A fault can lose a whole interval between snapshots, so that much must have been written.
@@ -249,7 +282,9 @@ fn with_second_client(base: &BaseScenario, victim: Process) -> Vec<ClientSetting
 /// How long a run first goes on after its fault.
 fn aftermath(base: &BaseScenario) -> Time {
     let delay = common::FULL_SYNC_DELAY.times(&base.scenario).fold(Time::ZERO, Time::max);
-    let resync = delay + base.plan().copy_time.min(Time::YEAR);
+    // A node loads its own data when it restarts, and each copy that it gets.
+    let load = base.plan().load_time.high().min(Time::YEAR);
+    let resync = delay + base.plan().copy_time.min(Time::YEAR) + load;
     let elections = base.timers.longest_detection + base.timers.retry * (ELECTIONS - 1);
-    elections + resync * 2 + base.scenario.setup().load_time + SLACK
+    elections + load + resync * 2 + base.scenario.setup().load_time + SLACK
 }

@@ -39,7 +39,8 @@ impl Model {
         let primaries = primaries(system, &*deployment, &assumptions).map_err(|error| {
             ScenarioError { hint: error.hint.or_else(|| count_hint(system, &assumptions)), ..error }
         })?;
-        let cluster = Cluster { primaries, restart_time: assumptions.restart_time, system };
+        let Assumptions { restart_time, rolling_restart_time, .. } = assumptions;
+        let cluster = Cluster { primaries, restart_time, rolling_restart_time, system };
         Ok(Model { deployment, assumptions, cluster: cluster.with_distinct_primaries() })
     }
 
@@ -187,7 +188,7 @@ fn document(
     deployment: &dyn Deployment,
     assumptions: &Assumptions,
 ) -> Result<Document, ScenarioError> {
-    let Assumptions { writes_per_second, client, latency, data_size, overrides, .. } = assumptions;
+    let Assumptions { writes_per_second, client, latency, overrides, .. } = assumptions;
     let text = deployment.scenario().finish(assumptions);
     let mut document = Document::parse("the imported scenario", &text)?;
     let has_zones = document.states(cluster_keys::ZONES.path());
@@ -204,7 +205,9 @@ fn document(
     document.put(cluster_keys::WRITE_RATE, *writes_per_second, "--writes-per-second")?;
     document.put(cluster_keys::CLIENT_KIND, *client, "--client")?;
     document.put(cluster_keys::CLIENT_NAME, "application".into(), "the audit")?;
-    document.put(cluster_keys::DATA_SIZE, data_size.0, "--data-size")?;
+    for (key, flag, size) in assumptions.sizes() {
+        document.put(key, size.0, flag)?;
+    }
     document.set(keys::LATENCY.path(), latency, "--latency")?;
     for Override { key, value, flag } in overrides {
         document.set(key, value, flag)?;

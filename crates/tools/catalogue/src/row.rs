@@ -1,7 +1,7 @@
 //! One fault's cost in all its cases, and the worst of them in words.
 
 use failsim_core::{Id, Node, Process};
-use failsim_report::{duration, rounded, share};
+use failsim_report::{duration, percent, rounded, share};
 use failsim_system::Role;
 
 use crate::cluster::Cluster;
@@ -23,6 +23,12 @@ impl Row {
     /// Whether some run never recovered.
     pub fn has_unrecovered_run(&self) -> bool {
         self.worst(Measure::NeverRecovers).all.never_recovered > 0
+    }
+
+    /// The largest share of a case's runs in which the fault waited in vain for a node to be ready.
+    pub fn unfinished_share(&self) -> f64 {
+        let share = |(_, cost): &(Case, Cost)| cost.unfinished as f64 / cost.all.runs as f64;
+        self.cases.iter().map(share).fold(0.0, f64::max)
     }
 
     /// Whether no run recovered with this node as the primary, whoever else was lost.
@@ -148,16 +154,17 @@ impl Row {
         }
     }
 
-    /// The shares of runs that never recover and that lose all data, unless those are all or none.
+    /// The shares of runs that never recover and that lose all data, unless those are all or none,
+    /// and of those in which the fault got stuck.
     pub fn rare_outcomes(&self) -> Vec<String> {
         let remark = |(measure, what)| {
             let cost = self.worst(measure);
             let count = cost.count(measure).filter(|count| (1..cost.all.runs).contains(count))?;
             Some(format!("{what} in {}", share(count, cost.all.runs)))
         };
-        [(Measure::NeverRecovers, "never"), (Measure::Emptied, "all lost")]
-            .into_iter()
-            .filter_map(remark)
-            .collect()
+        let grave = [(Measure::NeverRecovers, "never"), (Measure::Emptied, "all lost")];
+        let stuck = Some(self.unfinished_share()).filter(|&share| share > 0.0);
+        let stuck = stuck.map(|share| format!("stuck in {}", percent(share)));
+        grave.into_iter().filter_map(remark).chain(stuck).collect()
     }
 }

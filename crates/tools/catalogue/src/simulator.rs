@@ -35,14 +35,17 @@ impl FaultSimulator {
     /// If the scenario is not valid.
     pub fn new(fault: &FaultScenario) -> Result<FaultSimulator, ScenarioError> {
         let scenario = Scenario::new(&fault.document)?;
-        let (key, length) =
-            match ClusterPlan::of(&scenario).and_then(|plan| plan.settings.aftermath) {
-                Some(aftermath) => (cluster_keys::AFTERMATH, aftermath),
-                None => (keys::DURATION, scenario.duration),
-            };
-        let length = length + (fault.retry * FURTHER_ELECTIONS).max(LEAST_PATIENCE);
+        let aftermath = ClusterPlan::of(&scenario).and_then(|plan| plan.settings.aftermath);
+        let aftermath = aftermath.map(|aftermath| (cluster_keys::AFTERMATH, aftermath));
+        let patience = (fault.retry * FURTHER_ELECTIONS).max(LEAST_PATIENCE);
         let mut longer = fault.document.clone();
-        longer.put(key, length.min(Time::LIMIT), "the wait for writes to resume")?;
+        for (key, length) in aftermath.into_iter().chain([(keys::DURATION, scenario.duration)]) {
+            longer.put(
+                key,
+                (length + patience).min(Time::LIMIT),
+                "the wait for writes to resume",
+            )?;
+        }
         Ok(FaultSimulator { first: scenario.simulator(), longer, second: None })
     }
 

@@ -1,10 +1,10 @@
 //! What `audit` and `tune` both state of a deployment's zones and data.
 
-use bytesize::ByteSize;
 use failsim_core::{Client, keys};
-use failsim_system::{Assumed, Topic};
+use failsim_system::{Assumed, Topic, exact_size};
 
 use crate::cluster::Cluster;
+use crate::fault::shown;
 
 impl Cluster {
     /// The general assumptions about zones and data, as the scenario has them after any `--set`.
@@ -24,8 +24,21 @@ impl Cluster {
                 "--zone-latency",
             ));
         }
-        let data_size = ByteSize(base.plan().data_size).display().si();
+        let (plan, cluster) = (base.plan(), &base.plan().settings.cluster);
+        let data_size = cluster.data_size.display().si();
         all.push(Assumed::new(Topic::Data, "data size", data_size, "--data-size"));
+        let (has_load, has_save) = (!cluster.load_time.is_empty(), !cluster.save_time.is_empty());
+        for (what, time, is_stated, speed, flag) in [
+            ("load", plan.load_time.high(), has_load, cluster.load_speed, "--load-speed"),
+            ("save", plan.save_time.high(), has_save, cluster.save_speed, "--save-speed"),
+            ("full copy", plan.copy_time, false, cluster.sync_speed, "--sync-speed"),
+        ] {
+            let (value, flag) = match is_stated {
+                true => (format!("up to {}", shown(time)), format!("--set cluster.{what}_time")),
+                false => (format!("{} at {}/s", shown(time), exact_size(speed)), flag.into()),
+            };
+            all.push(Assumed::new(Topic::Data, what, value, flag));
+        }
         all
     }
 }

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use bytesize::ByteSize;
-use failsim_cluster::ClientKind;
-use failsim_core::{Override, Time};
+use failsim_cluster::{ClientKind, ClusterSettings, keys};
+use failsim_core::{Key, Override, Time};
 
 use crate::flag::FlagValues;
 
@@ -30,8 +30,16 @@ pub struct Assumptions {
     pub client_zone: Option<String>,
     /// How long a killed server takes to come back.
     pub restart_time: Time,
-    /// The size of the data, which sets the time of a full copy.
+    /// How long a host stays down in a rolling restart. No delay of restarts after a crash changes it.
+    pub rolling_restart_time: Time,
+    /// The size of the data.
     pub data_size: ByteSize,
+    /// How much of it a node loads in a second.
+    pub load_speed: ByteSize,
+    /// How much of it a node saves in a second.
+    pub save_speed: ByteSize,
+    /// How much of a full copy is made in a second.
+    pub sync_speed: ByteSize,
     /// The number of the one node to play as the primary. The files' own is 1.
     pub primary: Option<usize>,
     /// Changes to any key of the deployment's scenario, from `--set`.
@@ -42,6 +50,7 @@ pub struct Assumptions {
 
 impl Default for Assumptions {
     fn default() -> Self {
+        let ClusterSettings { load_speed, save_speed, sync_speed, .. } = ClusterSettings::default();
         Assumptions {
             writes_per_second: WRITES_PER_SECOND.into(),
             client: ClientKind::Reconnecting,
@@ -49,12 +58,35 @@ impl Default for Assumptions {
             zone_latency: None,
             client_zone: None,
             restart_time: Time::secs(2),
+            rolling_restart_time: Time::secs(2),
             data_size: DATA_SIZE.parse().expect("it is a size"),
+            load_speed,
+            save_speed,
+            sync_speed,
             primary: None,
             overrides: Vec::new(),
             flags: FlagValues::default(),
         }
     }
+}
+
+impl Assumptions {
+    /// The size of the data and the speeds at which it moves, each with its key and its flag.
+    pub fn sizes(&self) -> [(Key<u64>, &'static str, ByteSize); 4] {
+        [
+            (keys::DATA_SIZE, "--data-size", self.data_size),
+            (keys::LOAD_SPEED, "--load-speed", self.load_speed),
+            (keys::SAVE_SPEED, "--save-speed", self.save_speed),
+            (keys::SYNC_SPEED, "--sync-speed", self.sync_speed),
+        ]
+    }
+}
+
+/// A size in the largest unit that loses nothing of it.
+pub fn exact_size(ByteSize(bytes): ByteSize) -> String {
+    let units = [(bytesize::GB, "GB"), (bytesize::MB, "MB"), (bytesize::KB, "kB")];
+    let (unit, name) = units.into_iter().find(|(unit, _)| bytes % unit == 0).unwrap_or((1, "B"));
+    format!("{}{name}", bytes / unit)
 }
 
 /// One assumption as a report states it.

@@ -21,7 +21,9 @@ mod setting;
 mod system;
 mod timers;
 
-pub use assumptions::{Assumed, Assumptions, DATA_SIZE, Topic, WRITES_PER_SECOND, ZONE_LATENCY};
+pub use assumptions::{
+    Assumed, Assumptions, DATA_SIZE, Topic, WRITES_PER_SECOND, ZONE_LATENCY, exact_size,
+};
 pub use change::{Change, OwnChange};
 pub use deployment::{Deployment, Need, Remedy, Situation};
 pub use fault::{ExtraFault, FaultContext, Role};

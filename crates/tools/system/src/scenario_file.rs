@@ -1,12 +1,11 @@
 //! Writes a deployment as a scenario file in which every value says where it came from.
 
-use bytesize::ByteSize;
 use failsim_cluster::{ClientSettings, ZoneSettings, keys as cluster};
 use failsim_core::{Distribution, Family, FaultKind, FaultSettings, Selector, Time, keys};
 use serde::Serialize;
 use toml::Value;
 
-use crate::assumptions::{Assumptions, ZONE_LATENCY};
+use crate::assumptions::{Assumptions, ZONE_LATENCY, exact_size};
 use crate::note::SourceLine;
 
 /// Comments start in this column, where the value leaves room.
@@ -160,9 +159,11 @@ impl ScenarioFile {
 
     /// The text, with the general assumptions and the crash.
     pub fn finish(mut self, assumptions: &Assumptions) -> String {
-        let Assumptions { client, latency, writes_per_second: rate, data_size, .. } = assumptions;
+        let Assumptions { client, latency, writes_per_second: rate, .. } = assumptions;
         let ClientSettings { timeout, refresh, .. } = ClientSettings::default();
-        self.key(cluster::DATA_SIZE.path(), Entry::assumed(exact_size(*data_size)));
+        for (key, _, size) in assumptions.sizes() {
+            self.key(key.path(), Entry::assumed(exact_size(size)));
+        }
         self.key(keys::LATENCY.path(), Entry::assumed(latency));
         self.key(cluster::CLIENT_KIND.path(), Entry::assumed(client));
         self.key(cluster::WRITE_RATE.path(), Entry::assumed(plain_number(*rate)));
@@ -209,13 +210,6 @@ impl ScenarioFile {
         });
         &mut self.tables[index].1
     }
-}
-
-/// A size in the largest unit that loses nothing of it.
-fn exact_size(ByteSize(bytes): ByteSize) -> String {
-    let units = [(bytesize::GB, "GB"), (bytesize::MB, "MB"), (bytesize::KB, "kB")];
-    let (unit, name) = units.into_iter().find(|(unit, _)| bytes % unit == 0).unwrap_or((1, "B"));
-    format!("{}{name}", bytes / unit)
 }
 
 /// A whole number without its decimal point.

@@ -55,6 +55,9 @@ fn settings() -> Vec<Case> {
             .with("sentinel", &["sentinel failover-timeout shop 600000"])
             .assuming("--latency 10ms..40ms")
             .expecting(&["failover-timeout 60000"]),
+        Case::new("slow-load")
+            .assuming("--data-size 5GB")
+            .expecting(&["master-reboot-down-after-period 5000"]),
         Case::new("hasty-timers")
             .with("sentinel", &["sentinel down-after-milliseconds shop 900"])
             .with("sentinel", &["sentinel failover-timeout shop 500"])

@@ -6,11 +6,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use failsim_cluster::{GuardSettings, Persistence};
+use failsim_cluster::{ClusterPlan, GuardSettings, Persistence};
 use failsim_core::{Id, Time, majority};
 use failsim_redis_config::mapping::{
     DOWN_AFTER, FAILOVER_TIMEOUT, MAX_LAG, MIN_REPLICAS, Mapping, PARALLEL_SYNCS, PERSISTENCE,
-    PRIORITY, QUORUM,
+    PRIORITY, QUORUM, REBOOT_DOWN_AFTER,
 };
 use failsim_redis_config::{RedisDeployment, STOCK_PRIORITY, Spread, Zones};
 use failsim_system::{Change, Need, Remedy, SettingValue, Severity, Situation, SourceLine};
@@ -29,7 +29,7 @@ const FAILOVER_TIME: Time = Time::secs(5);
 type Rule = fn(&RedisDeployment, &Situation) -> Option<Remedy>;
 
 /// In the order in which their steps are taken. Each sees the changes of those before it.
-pub(crate) const RULES: [Rule; 14] = [
+pub(crate) const RULES: [Rule; 15] = [
     replica,
     node_hosts,
     node_zones,
@@ -40,6 +40,7 @@ pub(crate) const RULES: [Rule; 14] = [
     parallel_syncs,
     down_after,
     failover_timeout,
+    slow_load,
     log,
     guard,
     restart_after_a_retry,
@@ -260,6 +261,18 @@ fn failover_timeout(config: &RedisDeployment, situation: &Situation) -> Option<R
         };
         Some(timer(title, FAILOVER_TIMEOUT, USUAL_FAILOVER_TIMEOUT))
     })
+}
+
+/// A failover takes some seconds too, so it pays only against a load that is clearly longer.
+fn slow_load(_: &RedisDeployment, situation: &Situation) -> Option<Remedy> {
+    let load = ClusterPlan::of(situation.scenario)?.load_time.high();
+    let mut periods = REBOOT_DOWN_AFTER.setting.times(situation.scenario);
+    let is_patient = periods.any(|period| period == Time::ZERO || period >= USUAL_DOWN_AFTER * 2);
+    let title = "A primary that restarts before a failover answers LOADING, which Sentinel takes for \
+                 alive. Sentinel 7.0 and later can replace it, though a client that stays on it \
+                 still waits for the load.";
+    (is_patient && load >= USUAL_DOWN_AFTER * 2)
+        .then(|| timer(title, REBOOT_DOWN_AFTER, USUAL_DOWN_AFTER))
 }
 
 fn log(_: &RedisDeployment, situation: &Situation) -> Option<Remedy> {

@@ -7,7 +7,7 @@
 use std::cmp::Reverse;
 
 use failsim_catalogue::{
-    Effect, Failure, Fault, MAX_RUNS_FOR_RARE, Model, Row, RunCache, effects_between,
+    Effect, Failure, Fault, MAX_RUNS_FOR_RARE, Measure, Model, Row, RunCache, effects_between,
 };
 use failsim_core::ScenarioError;
 use failsim_system::{Need, Procedure};
@@ -167,8 +167,16 @@ impl Planner<'_, '_> {
             let is_needed = together.gains.first().is_some_and(|gain| gain.measure.is_grave());
             return Ok(is_needed && together.is_worthwhile());
         }
-        // A change that is free stays even if the rest of the plan hides its gain.
-        Ok(together.is_worthwhile()
-            || together.prices.is_empty() && self.alone(repaired, entry)?.is_worthwhile())
+        if together.is_worthwhile() {
+            return Ok(true);
+        }
+        // A change stays even if the rest of the plan hides its gain, as long as it is free, or
+        // costs only something less grave.
+        let price = together.prices.first().map(|price| price.measure);
+        if price.is_some_and(Measure::is_grave) {
+            return Ok(false);
+        }
+        let alone = self.alone(repaired, entry)?;
+        Ok(alone.is_worthwhile() && alone.gains.first().map(|gain| gain.measure) > price)
     }
 }

@@ -20,6 +20,12 @@ pub(super) fn assumed(Model { deployment, cluster, .. }: &Model) -> Vec<Assumed>
         Assumed::new(Topic::Client, "client", client, "--client"),
         Assumed::new(Topic::Environment, "latency", latency, "--latency"),
         Assumed::new(Topic::Environment, "restart time", cluster.restart_time, "--restart-time"),
+        Assumed::new(
+            Topic::Environment,
+            "in a rolling restart",
+            cluster.rolling_restart_time,
+            "--rolling-restart-time",
+        ),
     ];
     all.extend(deployment.assumed(&base.scenario));
     all.extend(cluster.surroundings());

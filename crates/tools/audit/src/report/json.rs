@@ -88,6 +88,7 @@ fn row_json(row: &Row, cluster: &Cluster) -> Value {
     fault["worst_primary"] = (worst.primary.index() + 1).into();
     fault["worst_with"] = row.describe_worst_cases(cluster).into();
     fault["blocked_by"] = row.worst(Measure::NeverRecovers).obstacle().into();
+    fault["stuck_share"] = row.unfinished_share().into();
     let case = |(case, cost): &(Case, Cost)| {
         let mut figures = json!({
             "primary": case.primary.index() + 1,

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use failsim_catalogue::{Measure, Row, write_before_and_after, write_procedure};
-use failsim_core::{Id, Node, Process};
+use failsim_catalogue::{Failure, Measure, Row, shown, write_before_and_after, write_procedure};
+use failsim_cluster::Persistence;
+use failsim_core::{Id, Node, Process, Time};
 use failsim_report::{Page, Table, listed, share};
 use failsim_system::{Note, Role, Words};
 
@@ -15,6 +16,8 @@ use crate::audit::Audit;
 const EFFECTS_SHOWN: usize = 2;
 /// How many lines of the files it quotes.
 const EVIDENCE_SHOWN: usize = 6;
+/// A shorter load needs no explaining.
+const NOTABLE_LOAD: Time = Time::secs(1);
 
 impl Audit {
     /// The audit for people.
@@ -35,6 +38,7 @@ impl Audit {
         }
         page.table(self.table());
         self.write_legend(&mut page);
+        self.write_waits(&mut page);
         self.write_obstacles(&mut page);
         self.write_findings(&mut page);
         self.write_plan(&mut page);
@@ -154,6 +158,35 @@ impl Audit {
         };
         let all: Vec<_> = processes.into_iter().filter_map(identify).collect();
         (!all.is_empty()).then(|| listed(&all))
+    }
+
+    /// Tells where the figures come from a wait for a node.
+    fn write_waits(&self, page: &mut Page) {
+        let plan = self.model.cluster.base().plan();
+        let load = plan.load_time.high();
+        let waits_for_load = |row: &&Row| {
+            matches!(row.fault.failure, Failure::Restart(_) | Failure::RollingRestart(_))
+                && row.figure(Measure::Failover) < Some(0.5)
+                && row.figure(Measure::Outage) > Some(load.in_units_of(Time::millis(1)) / 2.0)
+        };
+        let names = self.rows.iter().filter(waits_for_load).map(|row| row.fault.name.to_owned());
+        let names: Vec<_> = names.collect();
+        let has_data = plan.nodes.iter().any(|node| node.persistence != Persistence::None);
+        if has_data && load >= NOTABLE_LOAD && !names.is_empty() {
+            page.item(format!(
+                "In {}, the primary comes back and loads its data for {}. It takes no writes \
+                 meanwhile, but it answers, so it passes for alive and is not failed over.",
+                listed(&names),
+                shown(load)
+            ));
+        }
+        for row in self.rows.iter().filter(|row| row.unfinished_share() > 0.0) {
+            page.item(format!(
+                "{} gets stuck on a replica that never catches up. The figures leave out the hosts \
+                 that it does not reach, such as the primary's.",
+                row.fault.name
+            ));
+        }
     }
 
     fn write_obstacles(&self, page: &mut Page) {
