@@ -4,11 +4,10 @@ use std::fmt;
 use std::str::FromStr;
 
 use bytesize::ByteSize;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use failsim_cluster::ClientKind;
 use failsim_core::{Override, Time};
 use failsim_system::{Assumptions, DATA_SIZE, ZONE_LATENCY, exact_size};
 
+use crate::client::ClientArgs;
 use crate::error::Error;
 use crate::input;
 use crate::system_flags::{AssumptionFlags, SystemFlags, ordinal, zone};
@@ -21,9 +20,8 @@ pub(crate) struct AssumptionArgs {
     /// How fast the application writes
     #[arg(long, value_name = "RATE", default_value_t = Assumptions::default().writes_per_second)]
     writes_per_second: f64,
-    /// When the application looks for the primary: all the time, or when its connection breaks
-    #[arg(long, default_value = Assumptions::default().client.name(), value_parser = client())]
-    client: ClientKind,
+    #[command(flatten)]
+    client: ClientArgs,
     /// One-way latency between hosts, such as 2ms or 10ms..40ms
     #[arg(long, value_name = "TIME", default_value_t = Assumptions::default().latency)]
     latency: String,
@@ -56,13 +54,6 @@ pub(crate) struct AssumptionArgs {
     primary: Option<usize>,
     #[command(flatten)]
     of_systems: SystemFlags<AssumptionFlags>,
-}
-
-fn client() -> impl TypedValueParser<Value = ClientKind> {
-    let kinds = [ClientKind::Following, ClientKind::Reconnecting];
-    let named = move |name: String| kinds.into_iter().find(|kind| kind.name() == name);
-    PossibleValuesParser::new(kinds.map(ClientKind::name))
-        .try_map(move |name| named(name).ok_or("it is no kind of client"))
 }
 
 fn restart_time(text: &str) -> Result<Time, String> {
@@ -107,7 +98,7 @@ impl AssumptionArgs {
     pub(crate) fn with(&self, overrides: Vec<Override>) -> Assumptions {
         Assumptions {
             writes_per_second: self.writes_per_second,
-            client: self.client,
+            client: self.client.client.clone(),
             latency: self.latency.clone(),
             zone_latency: self.zone_latency.clone(),
             client_zone: self.client_zone.clone(),

@@ -8,7 +8,7 @@ use failsim_system::{Assumptions, Deployment, System, default_system, systems};
 use crate::error::Error;
 use crate::file::system_of;
 use crate::system_flags::{NameFlags, SystemFlags, check_own};
-use crate::{help, input};
+use crate::{client, help, input};
 
 type Read = (&'static dyn System, Arc<dyn Deployment>);
 
@@ -48,6 +48,7 @@ impl SystemArgs {
         let system = self.system(files)?;
         check_own(&self.name.given, system.info())?;
         check_own(&assumptions.flags, system.info())?;
+        client::check_own(&assumptions.client, system)?;
         let name = self.name.given.0.first().filter(|_| !files.is_empty());
         let name = name.and_then(|(_, value)| value.word());
         Ok((system, system.read(files, name.as_deref(), assumptions)?))

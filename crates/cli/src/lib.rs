@@ -3,6 +3,7 @@
 //! A program that calls [`main`] is failsim with every strategy and system that the program links.
 
 mod assumptions;
+mod client;
 mod commands;
 mod configs;
 mod destination;

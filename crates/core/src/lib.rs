@@ -72,4 +72,4 @@ pub use selector::Selector;
 pub use standby::{Acknowledgement, FirstStep, Replica, Resync, Standby};
 pub use state::{Clock, FailoverStep, Knowledge, Report, SimState, Suspicions, Trace};
 pub use strategy::{About, Assumption, Promise, Setup, Strategy, timeout};
-pub use time::{PeriodicTimer, Time};
+pub use time::{PeriodicTimer, Time, time_or_none};

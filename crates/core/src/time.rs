@@ -232,6 +232,34 @@ pub(crate) fn read_timed<'de, D: Deserializer<'de>, T>(
     deserializer.deserialize_newtype_struct(TIMED, Timed(parse))
 }
 
+/// For `#[serde(with)]`: a limit on a time, where `"none"` stands for [`Time::NEVER`].
+pub mod time_or_none {
+    use serde::{Deserializer, Serialize, Serializer};
+
+    use super::{Time, read_timed};
+
+    const NONE: &str = "none";
+
+    /// Writes the limit.
+    ///
+    /// # Errors
+    /// Those of the serializer.
+    pub fn serialize<S: Serializer>(time: &Time, serializer: S) -> Result<S::Ok, S::Error> {
+        if *time == Time::NEVER { NONE.serialize(serializer) } else { time.serialize(serializer) }
+    }
+
+    /// Reads the limit.
+    ///
+    /// # Errors
+    /// If it is neither a time nor `"none"`.
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Time, D::Error> {
+        read_timed(deserializer, |text, round| match text.trim().eq_ignore_ascii_case(NONE) {
+            true => Ok(Time::NEVER),
+            false => Time::parse(text, round),
+        })
+    }
+}
+
 impl schemars::JsonSchema for Time {
     fn inline_schema() -> bool {
         true

@@ -67,6 +67,22 @@ fn fault() -> impl Strategy<Value = String> {
 }
 
 prop_compose! {
+    fn library()(
+        timeout in select(vec!["none", "2s", "30ms"]),
+        lookup in select(vec!["lookup = 'none', listens = 'all'", "listens = 'one'", "lookup = 'health'"]),
+        linger in select(vec!["none", "0s", "2s"]),
+        in_flight in select(vec!["1", "7", "unlimited"]),
+        resend in select(vec!["nothing", "unsent", "all"]),
+        backoff in select(vec!["0s", "300ms"]),
+    ) -> String {
+        format!(
+            "{{ kind = 'library', timeout = '{timeout}', {lookup}, linger = '{linger}', \
+             in_flight = '{in_flight}', resend = '{resend}', backoff.first = '{backoff}' }}"
+        )
+    }
+}
+
+prop_compose! {
     fn scenario_text()(
         strategies in Family::ALL.map(|family| select(names(family))),
         (replicas, watchers) in (1..5, 1..6),
@@ -75,6 +91,7 @@ prop_compose! {
         (loss, guard) in (select(vec![0.0, 0.05]), 0..2),
         rate in select(vec![0.3, 100.0, 1e7]),
         size in select(vec!["1MB", "400MB"]),
+        library in library(),
         behind in select(vec![9, 90]),
         faults in prop::collection::vec(fault(), 0..6),
     ) -> String {
@@ -87,7 +104,7 @@ prop_compose! {
              cluster = {{ replicas = {replicas}, watchers = {watchers}, persistence = '{persistence}', snapshot_interval = '7s', data_size = '{size}' }}
              network = {{ latency = '{latency}', loss = {loss}, duplication = {loss} }}
              write_guard = {{ min_replicas = {guard}, max_lag = '2s' }}
-             clients = [{{ writes_per_second = {rate} }}, {{ kind = 'pinned', host = 'host-1' }}, {{ kind = 'reconnecting' }}]
+             clients = [{{ writes_per_second = {rate} }}, {{ kind = 'pinned', host = 'host-1' }}, {{ kind = 'reconnecting' }}, {library}]
              faults = [{}]",
             faults.join(", ")
         )

@@ -174,7 +174,7 @@ fn the_manual_names_every_key_of_the_schema() {
         own.chain(parts.flat_map(keys)).collect()
     }
     let docs = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs");
-    let manual = ["scenarios", "strategies", "model"]
+    let manual = ["scenarios", "strategies", "model", "clients"]
         .map(|page| std::fs::read_to_string(format!("{docs}/{page}.md")).unwrap())
         .concat();
     let words: Vec<_> = manual.split(|c: char| !c.is_alphanumeric() && c != '_').collect();

@@ -3,6 +3,7 @@
 mod advice;
 mod audit;
 mod check;
+mod clients;
 mod data;
 mod explain;
 mod files;

@@ -37,6 +37,8 @@ fn all_that_cannot_be_played_is_named_with_its_remedy() {
         ("tilt --set faults.0.every=10ms --set faults.0.lasts=1ms", &["at most 1000 times"]),
         ("two-hosts --set faults.0.lasts=5s", &["faults.0: a `power-off`"]),
         ("--data-size 2GB", &["cluster.data_size=1000MB or less"]),
+        ("--client ioredis", &["clients.0.kind", "cannot act as a library"]),
+        ("tilt --set clients.0.timeout=none", &["clients.0.timeout"]),
         ("tilt --trials 0", &["1..=1000"]),
         ("tilt --server /bin/true", &["is no Redis or Valkey server"]),
     ] {

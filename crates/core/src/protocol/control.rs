@@ -82,6 +82,21 @@ impl<M: Clone + Debug> Context<'_, M> {
         self.sim.report(Report::Changed);
     }
 
+    /// The same, but only clients that ask learn of it until this watcher [announces](Self::announce) it.
+    pub fn advertise_unannounced(&mut self, view: View) {
+        let announced = self.sim.knowledge.announced(self.me);
+        self.advertise(view);
+        self.sim.knowledge.watchers[self.me].announced = announced;
+    }
+
+    /// Tells the clients that listen to this watcher whom it takes for the primary.
+    pub fn announce(&mut self) {
+        let known = &mut self.sim.knowledge.watchers[self.me];
+        if std::mem::replace(&mut known.announced, known.view) != known.view {
+            self.sim.report(Report::Changed);
+        }
+    }
+
     /// Sends a command as a datagram.
     pub fn ask(&mut self, to: Process, command: Command) {
         self.dispatch(to, None, Body::Command(command));

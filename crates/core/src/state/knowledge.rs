@@ -14,6 +14,8 @@ pub struct Knowledge {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Known {
     pub(crate) view: View,
+    /// The view that it has last told its subscribers of.
+    pub(crate) announced: View,
     /// The highest epoch at which it has seen a node sealed.
     pub(crate) seal: Epoch,
     /// The epoch of its latest right to promote, if that has expired.
@@ -35,6 +37,12 @@ impl Knowledge {
     #[inline]
     pub fn view(&self, watcher: Watcher) -> View {
         self.watchers[watcher].view
+    }
+
+    /// The view that `watcher` has last announced to the clients that listen to it.
+    #[inline]
+    pub fn announced(&self, watcher: Watcher) -> View {
+        self.watchers[watcher].announced
     }
 
     /// The newest view that any of these watchers has.

@@ -173,7 +173,8 @@ impl SimState {
     #[inline]
     pub fn set_view(&mut self, watchers: Set<Watcher>, view: View) {
         for watcher in watchers {
-            self.knowledge.watchers[watcher].view = view;
+            let known = &mut self.knowledge.watchers[watcher];
+            (known.view, known.announced) = (view, view);
             self.record(|| Event::Advertised { watcher, view });
         }
         self.clock.wake_elector();

@@ -9,6 +9,7 @@ use failsim_system::Assumptions;
 use crate::advice::Plan;
 use crate::gate::{BrokenLimit, Limits};
 use crate::guesses::{self, DecisiveGuess};
+use crate::libraries::{self, LibraryCost};
 
 /// How hard to look.
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +33,7 @@ pub struct Audit {
     pub(crate) guesses: Vec<DecisiveGuess>,
     pub(crate) breaches: Vec<BrokenLimit>,
     pub(crate) plan: Plan,
+    pub(crate) libraries: Vec<LibraryCost>,
 }
 
 /// How to play the worst run of an audit again.
@@ -105,8 +107,19 @@ impl Audit {
             &mut cache,
         )?;
         breaches.extend(guesses.iter_mut().flat_map(|guess| guess.breaches.drain(..)));
+        let libraries = libraries::play(&model, &rows, runs, &mut cache)?;
 
-        Ok(Audit { model, limits, seed: effort.seed, runs, rows, guesses, breaches, plan })
+        Ok(Audit {
+            libraries,
+            model,
+            limits,
+            seed: effort.seed,
+            runs,
+            rows,
+            guesses,
+            breaches,
+            plan,
+        })
     }
 
     /// Why the limits cannot be said to hold. It is empty if they do, or if there are none.

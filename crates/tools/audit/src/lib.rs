@@ -4,6 +4,7 @@ mod advice;
 mod audit;
 mod gate;
 mod guesses;
+mod libraries;
 mod report;
 
 pub use audit::{Audit, Effort, Replay};

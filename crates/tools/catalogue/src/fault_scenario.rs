@@ -286,5 +286,7 @@ fn aftermath(base: &BaseScenario) -> Time {
     let load = base.plan().load_time.high().min(Time::YEAR);
     let resync = delay + base.plan().copy_time.min(Time::YEAR) + load;
     let elections = base.timers.longest_detection + base.timers.retry * (ELECTIONS - 1);
-    elections + load + resync * 2 + base.scenario.setup().load_time + SLACK
+    // The slack covers a client that hangs for less.
+    let client = SLACK.max(base.plan().clients[0].longest_hang());
+    elections + load + resync * 2 + base.scenario.setup().load_time + client
 }

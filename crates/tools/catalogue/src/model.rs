@@ -129,8 +129,11 @@ impl Model {
             return Err(base.document.locate(Problem::new(why)));
         }
         let mut scenario = fault.scenario(cluster, base)?;
+        let library = self.assumptions.client.library();
+        let library =
+            library.map(|library| format!(" with {}", library.title())).unwrap_or_default();
         let description =
-            format!("{}, {name}: {}", self.deployment.title(), fault.describe(cluster));
+            format!("{}{library}, {name}: {}", self.deployment.title(), fault.describe(cluster));
         scenario.document.put(keys::DESCRIPTION, description, "--fault")?;
         Ok(scenario)
     }
@@ -188,7 +191,7 @@ fn document(
     deployment: &dyn Deployment,
     assumptions: &Assumptions,
 ) -> Result<Document, ScenarioError> {
-    let Assumptions { writes_per_second, client, latency, overrides, .. } = assumptions;
+    let Assumptions { writes_per_second, latency, overrides, .. } = assumptions;
     let text = deployment.scenario().finish(assumptions);
     let mut document = Document::parse("the imported scenario", &text)?;
     let has_zones = document.states(cluster_keys::ZONES.path());
@@ -203,7 +206,6 @@ fn document(
         document.set(keys::ZONE_LATENCY.path(), latency, "--zone-latency")?;
     }
     document.put(cluster_keys::WRITE_RATE, *writes_per_second, "--writes-per-second")?;
-    document.put(cluster_keys::CLIENT_KIND, *client, "--client")?;
     document.put(cluster_keys::CLIENT_NAME, "application".into(), "the audit")?;
     for (key, flag, size) in assumptions.sizes() {
         document.put(key, size.0, flag)?;

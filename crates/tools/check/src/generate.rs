@@ -3,7 +3,7 @@
 //! Each schedule uses only some kinds of fault, each at its own intensity and time scale. Faults of
 //! every kind at once would mostly mask one another.
 
-use failsim_cluster::{ClusterPlan, keys};
+use failsim_cluster::{ClientKind, ClientSettings, ClusterPlan, keys};
 use failsim_core::{Distribution, Probability, Rng, Scenario, Time};
 
 use crate::check::Check;
@@ -39,7 +39,11 @@ pub(crate) fn recovery_time(scenario: &Scenario) -> Time {
     // A full copy may be under way and have to start again. The slack covers parts of a second.
     let slow_parts = ClusterPlan::of(scenario).map_or(Time::ZERO, |plan| {
         let refresh = plan.clients.iter().map(|client| client.refresh).max();
-        (plan.copy_time + plan.load_time.high() * 2) * 2 + refresh.unwrap_or_default()
+        let libraries = plan.clients.iter().filter(|client| client.kind == ClientKind::Library);
+        let hang = libraries.map(ClientSettings::longest_hang).max();
+        (plan.copy_time + plan.load_time.high() * 2) * 2
+            + refresh.unwrap_or_default()
+            + hang.unwrap_or_default()
     });
     scenario.recovery_bound() + SLACK + slow_parts.floor(Time::secs(1))
 }

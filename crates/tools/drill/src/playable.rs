@@ -1,7 +1,7 @@
 //! What no real servers on one machine can play, and what is too large for a drill.
 
 use bytesize::ByteSize;
-use failsim_cluster::{ClusterPlan, Persistence, keys as cluster_keys};
+use failsim_cluster::{ClientKind, ClusterPlan, Persistence, keys as cluster_keys};
 use failsim_core::{Client, Document, Family, FaultKind, Id, IdleFault, Scenario, Time, keys};
 use failsim_study::Seeds;
 
@@ -141,6 +141,12 @@ fn clients(scenario: &Scenario, plan: &ClusterPlan, length: Time, refusals: &mut
     refusals.unless(plan.clients.len() <= MAX_CLIENTS, clients, &why);
     for (index, client) in plan.clients.iter().enumerate() {
         let key = |name| format!("{clients}.{index}.{name}");
+        let why = "a drill's own client cannot act as a library does; make it `following` or \
+                   `reconnecting`, as --client can";
+        refusals.unless(client.kind != ClientKind::Library, &key("kind"), why);
+        let why = "a drill's own client needs one; give a time";
+        let is_limited = client.timeout < Time::NEVER || client.kind == ClientKind::Library;
+        refusals.unless(is_limited, &key("timeout"), why);
         let why = "must be at least 1, since writes are how a drill sees an outage";
         refusals.unless(client.writes_per_second >= 1.0, &key("writes_per_second"), why);
         let opening =

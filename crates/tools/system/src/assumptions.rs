@@ -6,6 +6,7 @@ use bytesize::ByteSize;
 use failsim_cluster::{ClientKind, ClusterSettings, keys};
 use failsim_core::{Key, Override, Time};
 
+use crate::client::AssumedClient;
 use crate::flag::FlagValues;
 
 /// How fast the application is assumed to write.
@@ -20,8 +21,8 @@ pub const ZONE_LATENCY: Time = Time::millis(1);
 pub struct Assumptions {
     /// How fast the application writes.
     pub writes_per_second: f64,
-    /// The kind of client that the application is.
-    pub client: ClientKind,
+    /// The client that the application is.
+    pub client: AssumedClient,
     /// The one-way latency between hosts, as it was typed.
     pub latency: String,
     /// The same between zones, if it was typed.
@@ -53,7 +54,7 @@ impl Default for Assumptions {
         let ClusterSettings { load_speed, save_speed, sync_speed, .. } = ClusterSettings::default();
         Assumptions {
             writes_per_second: WRITES_PER_SECOND.into(),
-            client: ClientKind::Reconnecting,
+            client: AssumedClient::Kind(ClientKind::Reconnecting),
             latency: "250us".into(),
             zone_latency: None,
             client_zone: None,

@@ -7,6 +7,7 @@
 
 mod assumptions;
 mod change;
+mod client;
 pub mod common;
 mod deployment;
 mod fault;
@@ -25,6 +26,7 @@ pub use assumptions::{
     Assumed, Assumptions, DATA_SIZE, Topic, WRITES_PER_SECOND, ZONE_LATENCY, exact_size,
 };
 pub use change::{Change, OwnChange};
+pub use client::{AssumedClient, ClientLibrary, Cure, client_changes};
 pub use deployment::{Deployment, Need, Remedy, Situation};
 pub use fault::{ExtraFault, FaultContext, Role};
 pub use flag::{Argument, Flag, FlagValue, FlagValues};

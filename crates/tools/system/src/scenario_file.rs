@@ -6,6 +6,7 @@ use serde::Serialize;
 use toml::Value;
 
 use crate::assumptions::{Assumptions, ZONE_LATENCY, exact_size};
+use crate::client::{self, AssumedClient};
 use crate::note::SourceLine;
 
 /// Comments start in this column, where the value leaves room.
@@ -160,15 +161,11 @@ impl ScenarioFile {
     /// The text, with the general assumptions and the crash.
     pub fn finish(mut self, assumptions: &Assumptions) -> String {
         let Assumptions { client, latency, writes_per_second: rate, .. } = assumptions;
-        let ClientSettings { timeout, refresh, .. } = ClientSettings::default();
         for (key, _, size) in assumptions.sizes() {
             self.key(key.path(), Entry::assumed(exact_size(size)));
         }
         self.key(keys::LATENCY.path(), Entry::assumed(latency));
-        self.key(cluster::CLIENT_KIND.path(), Entry::assumed(client));
-        self.key(cluster::WRITE_RATE.path(), Entry::assumed(plain_number(*rate)));
-        self.key(cluster::CLIENT_TIMEOUT.path(), Entry::assumed(timeout));
-        self.key(cluster::CLIENT_REFRESH.path(), Entry::assumed(refresh));
+        self.write_client(client, Entry::assumed(plain_number(*rate)));
         if !self.zones.is_empty() {
             self.write_zones(assumptions);
         }
@@ -182,6 +179,25 @@ impl ScenarioFile {
         let crash = FaultSettings::new(FaultKind::Crash, [Selector::Primary], CRASH_AT);
         let crash = toml::to_string(&crash).expect("TOML can hold a fault");
         format!("{}{tables}\n[[{}]]\n{crash}", self.preface, keys::FAULTS.path())
+    }
+
+    fn write_client(&mut self, client: &AssumedClient, rate: Entry) {
+        match client {
+            AssumedClient::Kind(kind) => {
+                let ClientSettings { timeout, refresh, .. } = ClientSettings::default();
+                self.key(cluster::CLIENT_KIND.path(), Entry::assumed(kind));
+                self.key(cluster::WRITE_RATE.path(), rate);
+                self.key(cluster::CLIENT_TIMEOUT.path(), Entry::assumed(timeout));
+                self.key(cluster::CLIENT_REFRESH.path(), Entry::assumed(refresh));
+            }
+            AssumedClient::Library(library) => {
+                let table = self.table(split(cluster::CLIENT_KIND.path()).0);
+                for (key, value) in client::behaviour(&library.settings) {
+                    *table += &assignment(&key, &Entry::new(value, library.title()));
+                }
+                self.key(cluster::WRITE_RATE.path(), rate);
+            }
+        }
     }
 
     fn write_zones(

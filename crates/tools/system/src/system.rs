@@ -6,6 +6,7 @@ use std::sync::Arc;
 use failsim_core::{Process, Scenario, watcher_or_node_named};
 
 use crate::assumptions::Assumptions;
+use crate::client::ClientLibrary;
 use crate::deployment::Deployment;
 use crate::flag::Flag;
 use crate::info::SystemInfo;
@@ -35,6 +36,12 @@ pub trait System: Sync {
 
     /// The keys that its files set, in the order in which they are safest to change.
     fn settings(&self) -> Vec<Setting>;
+
+    /// The client libraries that `--client` can name, and that an audit compares. No other system
+    /// may have one of the same name.
+    fn libraries(&self) -> Vec<ClientLibrary> {
+        Vec::new()
+    }
 
     /// The timers of a scenario that has its elector.
     fn timers(&self, scenario: &Scenario) -> Timers {

@@ -179,10 +179,14 @@ impl Tuning {
             own.filter(|own| own.topic == Topic::Zones).chain(files.cluster.surroundings())
         });
         let surroundings: String = surroundings.map(|assumed| format!("; {assumed}")).collect();
+        let library =
+            self.search.files.as_ref().and_then(|files| files.assumptions.client.library());
+        let client = library.map_or(format!("a {} client", kind.name()), |library| {
+            format!("a client on {}", library.title())
+        });
         format!(
-            "{}; a {} client ({kind_flag}) that writes {rate} times a second ({rate_flag}){surroundings}.{}",
+            "{}; {client} ({kind_flag}) that writes {rate} times a second ({rate_flag}){surroundings}.{}",
             hazards.join("; "),
-            kind.name(),
             guesses.map(|guess| format!(" {}", guess.assumed)).collect::<String>()
         )
     }

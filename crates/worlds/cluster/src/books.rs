@@ -1,8 +1,10 @@
 //! The clients' side of the books: what was acknowledged when, and by whom.
 
+use std::ops::RangeInclusive;
+
 use failsim_core::{Client, ClientOutcome, Id, Outcome, Time, View};
 
-use crate::history::History;
+use crate::history::{History, Position};
 use crate::losses::Promotion;
 use crate::span::Span;
 
@@ -49,8 +51,34 @@ impl Books {
         }
         if let Some((branch, latency)) = service {
             self.open[client] = Some(self.spans.len());
-            self.spans.push(Span { client, branch, from: now, until: Time::NEVER, latency });
+            self.spans.push(Span {
+                client,
+                branch,
+                from: now,
+                until: Time::NEVER,
+                latency,
+                burst: None,
+            });
         }
+    }
+
+    /// Notes that a branch acknowledges these writes at once, just after its `head`.
+    pub(crate) fn record_burst(
+        &mut self,
+        client: Client,
+        writes: &RangeInclusive<u64>,
+        head: Position,
+        latency: Time,
+    ) {
+        let (Position { branch, at: from }, burst) = (head, Some((*writes.start(), *writes.end())));
+        self.spans.push(Span {
+            client,
+            branch,
+            from,
+            until: from + Time::micros(1),
+            latency,
+            burst,
+        });
     }
 
     /// Works out the availability once every client has been noted.
@@ -105,15 +133,19 @@ impl Books {
             if first > last {
                 continue;
             }
-            let wait = rate.instant(first) - last_acknowledged;
-            let spacing = rate.instant(last.min(first + 1)) - rate.instant(first);
+            let instant = |write| span.instant(write, history);
+            let wait = instant(first) - last_acknowledged;
+            let spacing = instant(last.min(first + 1)) - instant(first);
+            // In a burst, they have waited from when they fell due.
+            let queued = |write| instant(write) - rate.instant(write);
+            let latency = span.latency + (queued(first) + queued(last)) / 2;
             outcome.longest_outage = outcome.longest_outage.max(wait).max(spacing);
-            last_acknowledged = rate.instant(last);
+            last_acknowledged = instant(last);
             writes += (last + 1 - first) as f64;
-            waited += (last + 1 - first) as f64 * span.latency.as_micros() as f64;
+            waited += (last + 1 - first) as f64 * latency.as_micros() as f64;
             outcome.write_latency = Some(Time::micros(1).scaled(waited / writes));
             if history.origin(span.branch).view.epoch > 0 {
-                outcome.first_write_on_new_primary.get_or_insert(rate.instant(first));
+                outcome.first_write_on_new_primary.get_or_insert(instant(first));
             }
         }
         outcome.longest_outage = outcome.longest_outage.max(end - last_acknowledged);

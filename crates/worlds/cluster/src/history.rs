@@ -72,6 +72,8 @@ struct Mark {
     at: Time,
     offset: u64,
     clients: Set<Client>,
+    /// How many writes that had been waiting were acknowledged just after `at`.
+    burst: u64,
 }
 
 struct Branch {
@@ -91,7 +93,7 @@ impl History {
     pub(crate) fn reset(&mut self) {
         let (view, began, empty) = (View::default(), Time::LONG_AGO, Position::EMPTY);
         let origin = Origin { view, began, parent: empty, forgotten: empty, knows_parent: false };
-        let marks = vec![Mark { at: began, offset: 0, clients: Set::EMPTY }];
+        let marks = vec![Mark { at: began, offset: 0, clients: Set::EMPTY, burst: 0 }];
         self.branches.clear();
         self.branches.push(Branch { origin, marks, has_data: false });
         self.fork(origin);
@@ -108,8 +110,12 @@ impl History {
 
     /// Starts a branch, and returns its first position.
     pub(crate) fn fork(&mut self, origin: Origin) -> Position {
-        let first =
-            Mark { at: origin.began, offset: self.offset(origin.parent), clients: Set::EMPTY };
+        let first = Mark {
+            at: origin.began,
+            offset: self.offset(origin.parent),
+            clients: Set::EMPTY,
+            burst: 0,
+        };
         let has_data = self.has_data(origin.parent);
         self.branches.push(Branch { origin, marks: vec![first], has_data });
         Position { branch: self.branches.len() - 1, at: origin.began }
@@ -118,8 +124,7 @@ impl History {
     /// Notes whose writes a branch acknowledges from its `head` on.
     pub(crate) fn set_clients(&mut self, head: Position, clients: Set<Client>) {
         if self.branches[head.branch].marks.last().is_some_and(|mark| mark.clients != clients) {
-            let mark = Mark { at: head.at, offset: self.offset(head), clients };
-            self.branches[head.branch].marks.push(mark);
+            self.head_mark(head).clients = clients;
         }
     }
 
@@ -139,13 +144,32 @@ impl History {
         rates.sum::<i128>() as f64 / 1e6
     }
 
+    /// Notes that a branch acknowledges so many writes at once, just after its `head`.
+    pub(crate) fn add_burst(&mut self, head: Position, writes: u64) {
+        self.head_mark(head).burst += writes;
+    }
+
+    /// The mark at a branch's `head`, which is added if there is none.
+    fn head_mark(&mut self, head: Position) -> &mut Mark {
+        let offset = self.offset(head);
+        let marks = &mut self.branches[head.branch].marks;
+        let last = marks.len() - 1;
+        // The first mark stands for all time before the branch began, too.
+        if last > 0 && marks[last].at == head.at {
+            return &mut marks[last];
+        }
+        marks.push(Mark { at: head.at, offset, clients: marks[last].clients, burst: 0 });
+        &mut marks[last + 1]
+    }
+
     /// How many writes a position holds.
     pub(crate) fn offset(&self, position: Position) -> u64 {
         let mark = self.mark(position);
         let since_mark = |client: Client| {
             self.rates[client].count(position.at) - self.rates[client].count(mark.at)
         };
-        mark.offset + mark.clients.iter().map(since_mark).sum::<u64>()
+        let burst = if position.at > mark.at { mark.burst } else { 0 };
+        mark.offset + burst + mark.clients.iter().map(since_mark).sum::<u64>()
     }
 
     /// How the data at `behind` differs from that at `ahead`, as far as the node at `ahead` can tell.

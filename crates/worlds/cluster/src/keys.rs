@@ -3,8 +3,9 @@
 
 use failsim_core::{Key, Time};
 
+use crate::client_settings::{ClientKind, ClientSettings};
 use crate::database::Persistence;
-use crate::settings::{ClientKind, ClientSettings, RefusalSettings, ZoneSettings};
+use crate::settings::{RefusalSettings, ZoneSettings};
 use crate::workload::Workload;
 
 /// How long a run goes on after its last fault.

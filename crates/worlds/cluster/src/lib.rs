@@ -4,8 +4,10 @@
 //! [`Database`], and those of replication and takeover from the scenario's standby.
 
 mod admission;
+mod backoff;
 mod books;
 mod client;
+mod client_settings;
 mod congestion;
 mod data_plane;
 mod database;
@@ -41,12 +43,13 @@ mod versions;
 mod workload;
 mod world;
 
+pub use backoff::{Backoff, Growth};
+pub use client_settings::{ClientKind, ClientSettings, Listens, Lookup, LookupOrder, Resend};
 pub use database::{CatchUp, Database, DatabaseKind, Divergence, NodeTimers, Persistence};
 pub use lengths::Lengths;
 pub use plan::{ClusterPlan, NodeSettings};
 pub use script::Script;
 pub use settings::{
-    ClientKind, ClientSettings, ClockSettings, ClusterSettings, GuardSettings, RefusalSettings,
-    Settings, ZoneSettings,
+    ClockSettings, ClusterSettings, GuardSettings, RefusalSettings, Settings, ZoneSettings,
 };
 pub use workload::Workload;

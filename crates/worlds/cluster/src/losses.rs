@@ -70,8 +70,7 @@ impl Missing {
 
     pub(crate) fn describe(&self, history: &History) -> Loss {
         let (Span { client, branch, .. }, writes) = (self.span, self.span.writes(history));
-        let [from, until] =
-            [writes.start(), writes.end()].map(|&n| history.rates[client].instant(n));
+        let [from, until] = [writes.start(), writes.end()].map(|&n| self.span.instant(n, history));
         let (node, cause) = (history.origin(branch).view.primary, self.cause);
         Loss { client, node, cause, writes, from, until }
     }

@@ -4,7 +4,8 @@ use failsim_core::{
     ClockError, Id, Layout, MAX_MEMBERS, Problem, Process, Selector, check_drift, ensure,
 };
 
-use crate::settings::{ClientSettings, ClockSettings, ClusterSettings, ZoneSettings, check_count};
+use crate::client_settings::ClientSettings;
+use crate::settings::{ClockSettings, ClusterSettings, ZoneSettings, check_count};
 
 pub(crate) fn layout(
     cluster: &ClusterSettings,

@@ -8,12 +8,11 @@ use failsim_core::{
     Process, Scenario, Section, Set, Time, check_watchers, ensure, watcher_or_node_named,
 };
 
+use crate::client_settings::ClientSettings;
 use crate::database::{DatabaseKind, Persistence};
 use crate::lengths::{Lengths, time_for};
 use crate::placement;
-use crate::settings::{
-    ClientSettings, ClusterSettings, GuardSettings, RefusalSettings, Settings, check_count,
-};
+use crate::settings::{ClusterSettings, GuardSettings, RefusalSettings, Settings, check_count};
 use crate::workload::Workload;
 
 /// What Linux gives a socket at first: the default of `tcp_rmem`.

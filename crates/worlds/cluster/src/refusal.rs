@@ -4,6 +4,7 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Refusal {
     ClientDown,
+    Moving,
     Unreachable,
     TooSlow,
     Replica,
@@ -22,6 +23,7 @@ impl Refusal {
     pub(crate) fn reason(self) -> &'static str {
         match self {
             Refusal::ClientDown => "it is not running",
+            Refusal::Moving => "it has heard of a switch, and closed its connection",
             Refusal::Unreachable => "its node does not answer",
             Refusal::TooSlow => "the primary's answers take longer than the clients' timeout",
             Refusal::Replica => "its node is a replica",

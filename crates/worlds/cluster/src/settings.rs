@@ -5,10 +5,9 @@ use failsim_core::{Distribution, FaultSettings, MAX_MEMBERS, Problem, Size, Time
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::client_settings::ClientSettings;
 use crate::database::{DatabaseKind, Persistence};
 use crate::workload::Workload;
-
-const MAX_WRITES_PER_SECOND: f64 = 1e7;
 
 /// The cluster world's keys of a scenario, with their defaults.
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -193,72 +192,6 @@ pub struct ClockSettings {
     pub behind: Option<Time>,
     /// How much too fast its timers run: 0.01 is 1% fast, and -0.01 is 1% slow.
     pub drift: Option<f64>,
-}
-
-/// When a client looks for another primary.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum ClientKind {
-    /// All the time.
-    Following,
-    /// When its connection breaks, or its node turns out to be a replica.
-    Reconnecting,
-    /// Only when its node turns out to be a replica.
-    Pinned,
-}
-
-impl ClientKind {
-    /// What scenarios and flags call it.
-    pub fn name(self) -> &'static str {
-        match self {
-            ClientKind::Following => "following",
-            ClientKind::Reconnecting => "reconnecting",
-            ClientKind::Pinned => "pinned",
-        }
-    }
-}
-
-/// How one client is set up.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct ClientSettings {
-    /// When it asks the watchers for the primary.
-    pub kind: ClientKind,
-    /// Names its metrics. By default its kind.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub name: Option<String>,
-    /// Where it runs. By default on a host of its own.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub host: Option<String>,
-    /// How often it writes. A write that fails is not tried again.
-    pub writes_per_second: f64,
-    /// How long it waits in silence before it connects anew.
-    pub timeout: Time,
-    /// The time between its questions to the watchers.
-    pub refresh: Time,
-}
-
-impl Default for ClientSettings {
-    fn default() -> Self {
-        ClientSettings {
-            kind: ClientKind::Following,
-            name: None,
-            host: None,
-            writes_per_second: 100.0,
-            timeout: Time::secs(1),
-            refresh: Time::millis(100),
-        }
-    }
-}
-
-impl ClientSettings {
-    pub(crate) fn check(&self) -> Result<(), Problem> {
-        let rates = 1e-6..=MAX_WRITES_PER_SECOND;
-        let limits = "must be from 0.000001 to 10 million";
-        ensure(rates.contains(&self.writes_per_second), "writes_per_second", limits)?;
-        ensure(self.timeout > Time::ZERO, "timeout", "must be above zero")?;
-        ensure(self.refresh > Time::ZERO, "refresh", "must be above zero")
-    }
 }
 
 /// Refuses a list at `key` unless it has one entry for each of `count` processes.

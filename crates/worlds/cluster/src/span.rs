@@ -14,6 +14,9 @@ pub(crate) struct Span {
     pub(crate) from: Time,
     pub(crate) until: Time,
     pub(crate) latency: Time,
+    /// The first and last of its writes, if they had been waiting. Such a span lasts a microsecond,
+    /// and so is never divided.
+    pub(crate) burst: Option<(u64, u64)>,
 }
 
 impl Span {
@@ -26,7 +29,15 @@ impl Span {
     /// The numbers of its writes.
     pub(crate) fn writes(&self, history: &History) -> RangeInclusive<u64> {
         let rate = history.rates[self.client];
-        rate.count(self.from) + 1..=rate.count(self.until)
+        match self.burst {
+            Some((first, last)) if self.from < self.until => first..=last,
+            _ => rate.count(self.from) + 1..=rate.count(self.until),
+        }
+    }
+
+    /// When one of its writes was acknowledged.
+    pub(crate) fn instant(&self, write: u64, history: &History) -> Time {
+        if self.burst.is_some() { self.until } else { history.rates[self.client].instant(write) }
     }
 
     pub(crate) fn len(&self, history: &History) -> u64 {

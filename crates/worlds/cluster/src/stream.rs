@@ -24,6 +24,8 @@ pub(crate) struct Stream {
     timeout: Time,
     /// The peer's count of closings when it connected; none while it is connecting.
     session: Option<u32>,
+    /// That count when it was last looked at.
+    peer_session: u32,
     stalled_since: Option<Time>,
     /// Since when the kernel has been sending into silence.
     cut_since: Option<Time>,
@@ -37,6 +39,7 @@ impl Stream {
         Stream {
             timeout,
             session: None,
+            peer_session: 0,
             stalled_since: None,
             cut_since: None,
             handshake_ends: None,
@@ -45,11 +48,24 @@ impl Stream {
     }
 
     pub(crate) fn connected(timeout: Time, session: u32) -> Stream {
-        Stream { session: Some(session), ..Stream::connecting(timeout) }
+        Stream { session: Some(session), peer_session: session, ..Stream::connecting(timeout) }
     }
 
     pub(crate) fn is_connecting(&self) -> bool {
         self.session.is_none()
+    }
+
+    pub(crate) fn is_shaking_hands(&self) -> bool {
+        self.handshake_ends.is_some_and(|ends| ends == self.due)
+    }
+
+    /// A peer that closes the connection says so. If the path has healed by then, the stream need
+    /// not wait for its own next try to find out.
+    pub(crate) fn hear_closing(&mut self, path: Path, session: u32) {
+        let has_closed = std::mem::replace(&mut self.peer_session, session) != session;
+        if has_closed && path != Path::Silent && !self.is_connecting() {
+            self.cut_since = None;
+        }
     }
 
     /// Follows the stream to `now`. The peer's `session` rises when it closes its connections.

@@ -145,7 +145,7 @@ impl<'a> Versions<'a> {
     }
 
     fn instant(&self, span: &Span, write: u64) -> Time {
-        self.history.rates[span.client].instant(write)
+        span.instant(write, self.history)
     }
 
     fn wall(&self, branch: usize, at: Time) -> Time {

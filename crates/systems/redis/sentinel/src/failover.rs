@@ -146,7 +146,7 @@ impl Sentinel {
         match step {
             Step::Confirming(primary) if primary == id && source == id => {
                 cx.log("+promoted-slave");
-                cx.advertise(View { epoch, primary });
+                cx.advertise_unannounced(View { epoch, primary });
                 if occasion == Occasion::Coordinated {
                     // Both have their roles. This only closes their clients' connections.
                     self.order(self.primary, cx.view(), cx);

@@ -78,6 +78,7 @@ impl Protocol for Sentinel {
 
     fn on_restart(&mut self, before: &Self, cx: &mut Context) {
         self.boot(cx);
+        cx.announce();
         (self.epoch, self.vote_epoch) = (before.epoch.max(cx.view().epoch), before.vote_epoch);
         self.known_peers = before.known_peers;
         for node in before.known_nodes | Set::only(self.primary) {

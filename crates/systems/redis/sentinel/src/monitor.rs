@@ -175,6 +175,7 @@ impl Sentinel {
 
     /// `sentinelResetMaster`.
     fn start_afresh(&mut self, primary: Node, cx: &mut Context) {
+        cx.announce();
         let old = self.monitored().clone();
         for node in self.known_nodes {
             self.add_node(node, cx);

@@ -1,13 +1,14 @@
 //! Redis and Valkey under Sentinel, as a system for `audit`, `tune`, `explain` and `import`.
 //!
 //! Linking this crate registers it. `failsim-redis-config` reads the files and writes the steps;
-//! here are the words, the flags and the advice.
+//! here are the words, the flags, the client libraries and the advice.
 
 mod change;
 mod cures;
 mod deployment;
 mod flags;
 mod info;
+mod libraries;
 mod rules;
 mod system;
 mod timers;

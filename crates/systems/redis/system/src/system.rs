@@ -8,13 +8,14 @@ use failsim_elector_sentinel::{Denial, Options};
 use failsim_redis_config::mapping::MAPPINGS;
 use failsim_redis_config::{RedisDeployment, is_config};
 use failsim_system::{
-    AccessDenial, Assumptions, Deployment, ReadError, Setting, System, SystemInfo, Timers,
+    AccessDenial, Assumptions, ClientLibrary, Deployment, ReadError, Setting, System, SystemInfo,
+    Timers,
 };
 
 use crate::deployment::SentinelDeployment;
-use crate::flags;
 use crate::info::INFO;
 use crate::timers::timers;
+use crate::{flags, libraries};
 
 pub(crate) struct Redis;
 
@@ -46,6 +47,10 @@ impl System for Redis {
 
     fn settings(&self) -> Vec<Setting> {
         MAPPINGS.iter().map(|mapping| mapping.setting).collect()
+    }
+
+    fn libraries(&self) -> Vec<ClientLibrary> {
+        libraries::all()
     }
 
     fn timers(&self, scenario: &Scenario) -> Timers {

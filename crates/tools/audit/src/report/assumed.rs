@@ -3,16 +3,19 @@
 use failsim_catalogue::Model;
 use failsim_cluster::ClientKind;
 use failsim_core::keys;
-use failsim_system::{Assumed, Topic};
+use failsim_system::{Assumed, ClientLibrary, Topic};
 
 /// The general assumptions and the system's own, as the scenario has them after any `--set`.
-pub(super) fn assumed(Model { deployment, cluster, .. }: &Model) -> Vec<Assumed> {
+pub(super) fn assumed(Model { deployment, cluster, assumptions }: &Model) -> Vec<Assumed> {
     let (base, watcher) = (cluster.base(), cluster.system.info().words.watcher);
     let rate = format!("{} a second", cluster.write_rate());
     let client = match base.plan().clients[0].kind {
         ClientKind::Following => format!("moves as soon as a {watcher} names a new primary"),
         ClientKind::Reconnecting => format!("asks {watcher} only when its connection breaks"),
         ClientKind::Pinned => "moves only when refused as a replica".into(),
+        ClientKind::Library => {
+            assumptions.client.library().map_or("a library".into(), ClientLibrary::title)
+        }
     };
     let latency = format!("{} one way", String::from_iter(base.as_written(keys::LATENCY.path())));
     let mut all = vec![

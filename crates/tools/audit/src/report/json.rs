@@ -12,6 +12,7 @@ use super::assumed::assumed;
 use crate::advice::Finding;
 use crate::audit::Audit;
 use crate::gate::BrokenLimit;
+use crate::libraries::{LibraryAdvice, LibraryCost};
 
 impl Audit {
     /// The whole audit. Outage and loss are those of the runs that recovered.
@@ -33,6 +34,7 @@ impl Audit {
             "guesses": self.guesses.iter().map(|guess| guess.text.clone()).collect::<Value>(),
             "faults": self.rows.iter().map(|row| row_json(row, &model.cluster)).collect::<Value>(),
             "findings": plan.findings.iter().map(finding).collect::<Value>(),
+            "libraries": self.libraries.iter().map(|cost| library(cost, &model.cluster)).collect::<Value>(),
             "plan": steps,
             "assumptions": assumed.collect::<Value>(),
             "notes": model.deployment.notes().into_iter().map(note).collect::<Value>(),
@@ -105,10 +107,6 @@ fn row_json(row: &Row, cluster: &Cluster) -> Value {
 }
 
 fn finding(Finding { remedy, procedure, alone, together }: &Finding) -> Value {
-    let effects = |all: &[Effect]| {
-        let effect = |e: &Effect| json!({ "fault": e.fault, "figure": e.measure.key(), "before": e.before, "after": e.after });
-        all.iter().map(effect).collect::<Value>()
-    };
     json!({
         "title": remedy.title,
         "change": (!procedure.steps.is_empty()).then_some(&remedy.summary),
@@ -119,6 +117,33 @@ fn finding(Finding { remedy, procedure, alone, together }: &Finding) -> Value {
         "gains_in_plan": effects(&together.gains),
         "prices_in_plan": effects(&together.prices),
     })
+}
+
+fn library(
+    LibraryCost { library, rows, advice, uncured }: &LibraryCost,
+    cluster: &Cluster,
+) -> Value {
+    let finding = |LibraryAdvice { cure, gains, prices }: &LibraryAdvice| {
+        json!({
+            "option": cure.option,
+            "is_tried": cure.is_tried,
+            "gains": effects(gains),
+            "prices": effects(prices),
+        })
+    };
+    json!({
+        "name": library.name,
+        "release": library.release,
+        "is_measured": library.is_measured,
+        "faults": rows.iter().map(|row| row_json(row, cluster)).collect::<Value>(),
+        "finding": advice.as_ref().map(finding),
+        "uncured": effects(uncured),
+    })
+}
+
+fn effects(all: &[Effect]) -> Value {
+    let effect = |e: &Effect| json!({ "fault": e.fault, "figure": e.measure.key(), "before": e.before, "after": e.after });
+    all.iter().map(effect).collect()
 }
 
 fn note(note: Note) -> Value {

@@ -3,4 +3,5 @@
 mod assumed;
 mod html;
 mod json;
+mod libraries;
 mod page;

@@ -40,6 +40,7 @@ impl Audit {
         self.write_legend(&mut page);
         self.write_waits(&mut page);
         self.write_obstacles(&mut page);
+        self.write_libraries(&mut page);
         self.write_findings(&mut page);
         self.write_plan(&mut page);
         self.write_notes(&mut page);
@@ -244,6 +245,7 @@ impl Audit {
         if !fatal.is_empty() {
             page.item(format!("No step that was tried brings recovery from {}.", listed(&fatal)));
         }
+        self.write_library_finding(page);
         if !effects.rows.is_empty() {
             page.heading("What each change does by itself");
             page.table(effects);

@@ -7,12 +7,12 @@ use failsim_core::{
 
 use super::DataPlane;
 use crate::admission::next_deadline;
+use crate::client_settings::ClientKind;
 use crate::history::Position;
 use crate::losses::{self, Missing};
 use crate::node::NodeState;
 use crate::refusal::Refusal;
 use crate::rejoin::{self, Reconciliation, Rejoin};
-use crate::settings::ClientKind;
 use crate::versions::Versions;
 
 /// A standby that still withholds writes after so many of its deadlines is taken to do so for good.
@@ -156,7 +156,7 @@ impl DataPlane {
             _ if survivor.is_some_and(is_left_behind) => "no client has moved to the new primary",
             Refusal::TooSlow => refusal.reason(),
             _ if sim.network.running_watchers().is_empty() => "no watcher is running",
-            Refusal::Unreachable | Refusal::Replica => sim
+            Refusal::Moving | Refusal::Unreachable | Refusal::Replica => sim
                 .obstacle()
                 .filter(|_| refusal == Refusal::Replica || !survivor.is_some_and(is_in_sight))
                 .unwrap_or("no client can reach a primary, and no failover has replaced it"),

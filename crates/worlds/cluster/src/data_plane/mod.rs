@@ -98,7 +98,8 @@ impl DataPlane {
         self.clients.clear();
         self.history.rates.clear();
         for (index, settings) in self.plan.clients.iter().enumerate() {
-            self.clients.push(ClientState::connected(Client::from_index(index), settings, rng));
+            let (id, watchers) = (Client::from_index(index), sim.network.census().watchers);
+            self.clients.push(ClientState::connected(id, settings, watchers, rng));
             self.history.rates.push(WriteRate::per_second(settings.writes_per_second).shifted(rng));
         }
         self.history.reset();
@@ -209,9 +210,17 @@ impl DataPlane {
     fn serve_clients(&mut self, now: Time, sim: &SimState) {
         for (index, state) in self.clients.iter_mut().enumerate() {
             self.due = self.due.min(state.update(now, &self.nodes, sim));
+            let client = Client::from_index(index);
+            if let Some(burst) = state.take_burst()
+                && let Some(writes) = burst.writes(self.history.rates[client], now)
+            {
+                let head = Position { at: now, ..self.nodes[burst.node].held };
+                self.books.record_burst(client, &writes, head, burst.latency);
+                self.history.add_burst(head, writes.end() + 1 - writes.start());
+            }
             let branch = self.nodes[state.view.primary].held.branch;
             self.books.record_service(
-                Client::from_index(index),
+                client,
                 state.service.ok().map(|latency| (branch, latency)),
                 now,
             );

@@ -1,0 +1,79 @@
+//! One client: where it writes, and how it finds another primary.
+
+mod backlog;
+mod dial;
+mod library;
+mod lookup;
+mod poller;
+mod subscription;
+mod surroundings;
+
+use failsim_core::{Client, Life, Rng, SimState, Time, View};
+
+pub(crate) use self::backlog::Burst;
+use self::library::Library;
+use self::poller::Poller;
+use self::surroundings::Surroundings;
+use crate::client_settings::{ClientKind, ClientSettings};
+use crate::node::NodeState;
+use crate::refusal::Refusal;
+
+pub(crate) struct ClientState {
+    id: Client,
+    behaviour: Behaviour,
+    /// The primary that it has turned to.
+    pub(crate) view: View,
+    /// How long its writes take to be acknowledged, or why they are not.
+    pub(crate) service: Result<Time, Refusal>,
+}
+
+enum Behaviour {
+    Poller(Poller),
+    Library(Box<Library>),
+}
+
+impl ClientState {
+    /// A client that has been writing since before the run.
+    pub(crate) fn connected(
+        id: Client,
+        settings: &ClientSettings,
+        watchers: usize,
+        rng: &mut Rng,
+    ) -> ClientState {
+        let behaviour = match settings.kind {
+            ClientKind::Library => {
+                Behaviour::Library(Box::new(Library::connected(settings, watchers, rng)))
+            }
+            _ => Behaviour::Poller(Poller::connected(settings, rng)),
+        };
+        ClientState { id, behaviour, view: View::default(), service: Ok(Time::ZERO) }
+    }
+
+    /// Moves the client on to the present. Returns when it next changes by itself.
+    pub(crate) fn update(&mut self, now: Time, nodes: &[NodeState], sim: &SimState) -> Time {
+        let life = sim.network.life(self.id);
+        if life != Life::Running {
+            match &mut self.behaviour {
+                Behaviour::Poller(poller) => poller.halt(life),
+                Behaviour::Library(library) => library.halt(life, now),
+            }
+            self.service = Err(Refusal::ClientDown);
+            return Time::NEVER;
+        }
+        let around = Surroundings { me: self.id, now, nodes, sim };
+        let due;
+        (self.view, self.service, due) = match &mut self.behaviour {
+            Behaviour::Poller(poller) => poller.update(self.service, &around),
+            Behaviour::Library(library) => library.update(&around),
+        };
+        due
+    }
+
+    /// The writes that had been waiting, if the last update saw them acknowledged.
+    pub(crate) fn take_burst(&mut self) -> Option<Burst> {
+        match &mut self.behaviour {
+            Behaviour::Poller(_) => None,
+            Behaviour::Library(library) => library.burst.take(),
+        }
+    }
+}
