@@ -48,7 +48,7 @@ pub use distribution::Distribution;
 pub use elector::{Elector, Nodes};
 pub use engine::{SimParts, Simulator, World};
 pub use event::{Event, Harm, Journal, Message, Observer};
-pub use faults::{CheckedFault, FaultKind, FaultSchedule, FaultSettings, Order};
+pub use faults::{CheckedFault, FaultKind, FaultSchedule, FaultSettings, Order, Source};
 pub use host_clocks::HostClocks;
 pub use ids::{Client, Id, MAX_MEMBERS, Members, Node, Process, Set, Watcher, majority};
 pub use invariant::{Invariant, InvariantKind, States};

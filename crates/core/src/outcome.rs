@@ -146,11 +146,22 @@ pub struct ClientOutcome {
     pub first_write_on_new_primary: Option<Time>,
 }
 
-/// A scripted fault that had no effect.
+/// A scripted fault that had no effect, or only a part of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct IdleFault {
     /// Its place among the scenario's faults, from zero.
     pub index: usize,
-    /// Why it changed nothing.
+    /// Why that is so.
     pub reason: &'static str,
+}
+
+impl IdleFault {
+    /// The one reason of a fault that has had a part of its effect.
+    pub const UNFINISHED: &str = "the run ended while it waited for a node to be ready";
+
+    /// What became of the fault at `index` for this `reason`, as in "faults.0 had no effect".
+    pub fn fate(index: usize, reason: &str) -> String {
+        let fate = if reason == IdleFault::UNFINISHED { "did not finish" } else { "had no effect" };
+        format!("faults.{index} {fate}")
+    }
 }

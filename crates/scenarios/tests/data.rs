@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use failsim as _;
-use failsim_core::{Document, Event, Journal, Node, Outcome, Scenario, Time};
+use failsim_core::{Document, Event, IdleFault, Journal, Node, Outcome, Scenario, Time};
 
 /// Sentinel with one write a millisecond, and data that takes 4 s to load and 10 s to copy or save.
 const BASE: &str = "
@@ -189,5 +189,76 @@ fn a_planned_failover_loses_nothing_if_the_primary_holds_its_writes() {
             assert_eq!(run.0.two_primaries, Time::ZERO);
             run.expect_outage(0.0..2.5);
         }
+    }
+}
+
+#[test]
+fn a_pause_holds_a_save_up() {
+    let pause = "{ kind = 'pause', target = 'node-1', at = '8s', lasts = '9s' }";
+    runs(&[SHUTDOWN, pause], &[]).iter().for_each(|run| run.expect_outage(24.0..25.2));
+}
+
+#[test]
+fn a_replica_that_comes_during_a_copy_waits_for_the_next() {
+    let join = |node, at| format!("{{ kind = 'join', target = '{node}', at = '{at}' }}");
+    for (database, second_online) in [("redis", 25), ("ideal", 18)] {
+        for run in
+            runs(&[&join("node-2", "1s"), &join("node-3", "4s")], &[("cluster.database", database)])
+        {
+            let last = run.1.iter().rfind(|(_, event)| matches!(event, Event::Synced { .. }));
+            assert_eq!(last.unwrap().0.floor(Time::secs(1)), Time::secs(second_online));
+        }
+    }
+}
+
+#[test]
+fn a_rolling_restart_that_is_held_up_says_so() {
+    let rolling = "{ kind = 'rolling-restart', at = '5s', lasts = '1s' }";
+    for run in runs(&[rolling], &[("standby.buffer_limit", "1100kB")]) {
+        assert_eq!(run.0.idle_faults[0].reason, IdleFault::UNFINISHED);
+    }
+}
+
+/// 2 MB a second are written for 30 s, over a link that carries about 0.12.
+const CONGESTED: [(&str, &str); 3] = [
+    ("network.latency", "20ms"),
+    ("clients.0.writes_per_second", "20000"),
+    ("cluster.priorities", "[100, 0, 100]"),
+];
+
+fn lossy(from: &str, to: &str, loss: f64) -> String {
+    format!(
+        "{{ kind = 'lossy', from = '{from}', to = '{to}', loss = {loss}, at = '20s', lasts = '30s' }}"
+    )
+}
+
+#[test]
+fn a_replica_behind_a_lossy_link_falls_behind_unless_it_is_waited_for() {
+    let off = |at| format!("{{ kind = 'power-off', target = ['node-1', 'node-2'], at = '{at}' }}");
+    let direct = lossy("node-1", "node-3", 0.05);
+    let follows =
+        "{ kind = 'crash', target = 'node-3', at = '1s', lasts = '1ms', follows = 'node-2' }";
+    let chain = [
+        follows,
+        &lossy("node-2", "node-3", 0.05),
+        &lossy("node-1", "node-2", 1e-6),
+        &off("49999ms"),
+    ];
+    for (faults, standby) in [
+        (&[direct.as_str(), &off("49999ms")][..], "hot"),
+        (&[direct.as_str(), &off("50001ms")], "hot"),
+        (&[direct.as_str(), &off("49999ms")], "semi-sync"),
+        (&chain, "hot"),
+    ] {
+        for run in runs(faults, &[&CONGESTED[..], &[("standby", standby)]].concat()) {
+            assert!((520_000..600_000).contains(&run.lost()), "{faults:?}: {}", run.lost());
+        }
+    }
+    assert!(runs(&[&direct, &off("51s")], &CONGESTED).iter().all(|run| run.lost() == 0));
+    let only_replica =
+        [("cluster.replicas", "1"), ("cluster.priorities", "[1, 1]"), ("standby", "quorum")];
+    for run in runs(&[&lossy("node-1", "node-2", 0.05)], &[&CONGESTED[..], &only_replica].concat())
+    {
+        run.expect_outage(30.0..30.1);
     }
 }

@@ -196,6 +196,11 @@ fn a_lookup_that_hangs_for_over_two_seconds_keeps_sentinels_in_tilt_while_the_pr
         runs("tilt", &[("faults", crash), ("elector.lookup_time", time), ("duration", "5min")])
     };
     assert!(with("5s").iter().all(|run| run.promoted().is_empty() && run.is_blocked_by("TILT")));
+    let pause = [
+        ("faults", "{ kind = 'pause', target = 'primary', at = '5s' }"),
+        ("elector.lookup_time", "5s"),
+    ];
+    assert!(runs("tilt", &pause).iter().all(|run| run.steps("+tilt").is_empty()));
     assert!(with("500ms").iter().all(|run| run.steps("+tilt").is_empty() && run.outcome.recovered));
 }
 

@@ -9,6 +9,6 @@ mod orderly;
 mod schedule;
 mod settings;
 
-pub use order::Order;
+pub use order::{Order, Source};
 pub use schedule::FaultSchedule;
 pub use settings::{CheckedFault, FaultKind, FaultSettings};

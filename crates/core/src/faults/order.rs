@@ -4,6 +4,15 @@ use crate::command::Instruction;
 use crate::ids::{Node, Watcher};
 use crate::time::Time;
 
+/// Whom a node is told to follow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// Whichever node is the primary then.
+    Primary,
+    /// This one.
+    Node(Node),
+}
+
 /// A part of a fault that is no change to the network, and that the world must carry out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
@@ -13,8 +22,8 @@ pub enum Order {
     HoldWrites(Node, Time),
     /// Have a node stop in an orderly way, and [report](super::FaultSchedule::exited) when it has.
     Shutdown(Node),
-    /// Have a node that is about to start follow this one, or else the present primary.
-    Follow(Node, Option<Node>),
+    /// Have a node that is about to start follow another.
+    Follow(Node, Source),
     /// Give a node that is about to start a new address.
     Move(Node),
 }

@@ -53,6 +53,16 @@ impl OrderlyStop {
         !self.steps.is_empty()
     }
 
+    /// Whether it is still held up at what `later`, of the same series, would do again.
+    pub(super) fn stands_for(&self, later: &OrderlyStop) -> bool {
+        let is_waited_for = |(processes, _): &Step| {
+            let nodes = nodes_among(processes);
+            !nodes.is_empty() && (nodes - self.stopping).is_empty()
+        };
+        self.index == later.index
+            && (self.has_steps_left() || later.steps.iter().all(is_waited_for))
+    }
+
     pub(super) fn is_over(&self, now: Time) -> bool {
         !self.has_steps_left() && self.is_back(now)
     }

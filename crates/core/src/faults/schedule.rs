@@ -157,12 +157,18 @@ impl FaultSchedule {
         orders
     }
 
-    /// The scripted faults that have had no effect, now that the run is over.
+    /// The scripted faults that have had no effect or did not finish, now that the run is over.
     pub fn idle(&self) -> impl Iterator<Item = IdleFault> {
         let late = self.upcoming.iter().map(|Reverse((_, index))| *index);
         let late = late.filter(|&index| self.entries[index].every.is_none());
         let reason = "the run ended before it was due";
-        self.idle.iter().copied().chain(late.map(move |index| IdleFault { index, reason }))
+        let unfinished = self
+            .stops
+            .iter()
+            .filter(|stop| stop.has_steps_left())
+            .map(|stop| IdleFault { index: stop.index, reason: IdleFault::UNFINISHED });
+        let late = late.map(move |index| IdleFault { index, reason });
+        self.idle.iter().copied().chain(late).chain(unfinished)
     }
 
     fn continue_series(&mut self, index: usize, from: Time) {
@@ -209,10 +215,7 @@ impl FaultSchedule {
                     self.in_force.would_matter(&Effect::Stop(Life::Crashed, turns.concat()), ends);
                 let steps = turns.into_iter().map(|processes| (processes, draw_length(rng)));
                 let stop = OrderlyStop::new(index, steps.collect());
-                // Nobody starts a rolling restart while the one before is still held up.
-                let is_held_up =
-                    |other: &OrderlyStop| other.index == index && other.has_steps_left();
-                if groups.len() == 1 || !self.stops.iter().any(is_held_up) {
+                if !self.stops.iter().any(|earlier| earlier.stands_for(&stop)) {
                     self.stops.push(stop);
                 }
                 if !matters {

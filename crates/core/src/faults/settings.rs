@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::in_force::Damage;
+use super::order::Source;
 use super::orderly::nodes_among;
 use crate::command::Instruction;
 use crate::distribution::Distribution;
@@ -108,8 +109,8 @@ pub struct CheckedFault {
     pub(super) until: Time,
     /// One of these is drawn. With none, the fault is permanent.
     pub(super) lasts: Vec<Distribution>,
-    /// Whom its nodes follow when they are back: this node, or else the primary of that time.
-    pub(super) follows: Option<Option<Node>>,
+    /// Whom its nodes follow when they are back.
+    pub(super) follows: Option<Source>,
     pub(super) has_new_address: bool,
 }
 
@@ -236,10 +237,10 @@ impl FaultSettings {
             .try_for_each(|(key, is_given, fits, why)| ensure(fits || !is_given, key, why))
     }
 
-    fn source(&self, layout: &Layout) -> Result<Option<Option<Node>>, Problem> {
+    fn source(&self, layout: &Layout) -> Result<Option<Source>, Problem> {
         let name = match &self.follows {
             None => return Ok(None),
-            Some(Selector::Primary) => return Ok(Some(None)),
+            Some(Selector::Primary) => return Ok(Some(Source::Primary)),
             Some(other) => String::from(other.clone()),
         };
         let source = watcher_or_node_named(&name, 0, layout.census().nodes)?;
@@ -248,7 +249,7 @@ impl FaultSettings {
         let remedy = "this fault stops that node too, and only node-1 can start as a primary; \
                       name another, or `primary`";
         ensure(!is_struck || source == Node::default().into(), "", remedy)?;
-        Ok(Some(nodes_among(&[source]).iter().next()))
+        Ok(nodes_among(&[source]).iter().next().map(Source::Node))
     }
 
     /// The targets of a rolling restart, one by one.

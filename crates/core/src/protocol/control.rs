@@ -26,6 +26,11 @@ impl<M: Clone + Debug> Context<'_, M> {
         servers.filter(|&process| network.life(process) != Life::Absent)
     }
 
+    /// Whether a name service knows `process`. As in Kubernetes, a name is withdrawn while its process is dead.
+    pub fn has_name(&self, process: Process) -> bool {
+        self.sim.network.life(process).is_alive()
+    }
+
     /// What `node` said of itself just before the run. For use at its start.
     pub fn settled_status(&self, node: Node) -> Option<Status> {
         self.sim.knowledge.initial_statuses.get(node.index()).copied()

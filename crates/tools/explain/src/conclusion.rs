@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 
 use failsim_check::first_overlap;
-use failsim_core::{Cause, Client, Event, Id, Loss, Node, Outcome, Reconciled, WriteTotals};
+use failsim_core::{
+    Cause, Client, Event, Id, IdleFault, Loss, Node, Outcome, Reconciled, WriteTotals,
+};
 use failsim_report::{counted, listed};
 
 use crate::event::EventKind;
@@ -80,9 +82,9 @@ impl Story {
         }
         sentences.extend(self.warnings.iter().cloned());
         let idle = self.outcome.idle_faults.iter();
-        sentences.extend(
-            idle.map(|fault| format!("faults.{} had no effect: {}.", fault.index, fault.reason)),
-        );
+        sentences.extend(idle.map(|fault| {
+            format!("{}: {}.", IdleFault::fate(fault.index, fault.reason), fault.reason)
+        }));
         sentences
     }
 

@@ -1,5 +1,6 @@
 //! The results of `failsim run`.
 
+use failsim_core::IdleFault;
 use failsim_study::{Column, Interval, Quantity, Statistics, Summary, Title};
 use serde_json::{Map, Value, json};
 
@@ -130,7 +131,7 @@ pub fn run_json(title: &Title, summary: &Summary) -> Value {
     )
 }
 
-/// A sentence for each scripted fault that had no effect.
+/// A sentence for each scripted fault that had no effect, or did not finish.
 pub fn idle_fault_notes(summary: &Summary) -> Vec<String> {
     let mut notes = Vec::new();
     for (index, reasons) in &summary.idle_faults {
@@ -138,7 +139,7 @@ pub fn idle_fault_notes(summary: &Summary) -> Vec<String> {
             let runs = summary.runs;
             let when =
                 if count == runs { String::new() } else { format!(" in {count} of {runs} runs") };
-            notes.push(format!("faults.{index} had no effect{when}: {reason}"));
+            notes.push(format!("{}{when}: {reason}", IdleFault::fate(*index, reason)));
         }
     }
     notes

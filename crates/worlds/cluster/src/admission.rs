@@ -54,12 +54,14 @@ impl Admission {
             });
             if life == Life::Running {
                 self.replicas.clear();
-                self.replicas.extend(nodes.iter().filter_map(|node| node.as_replica_of(id)));
+                let receiving = nodes.iter().filter_map(|node| node.as_replica_of(id));
+                self.replicas
+                    .extend(receiving.filter(|replica| can_keep_up(id, replica.node, conditions)));
                 let acknowledgement = standby.acknowledge(conditions.now, &self.replicas);
                 nodes[index].commit_wait =
                     slowest(acknowledgement, &self.replicas).map(|wait| wait * 2);
-                if acknowledgement != Acknowledgement::After(Set::EMPTY) {
-                    wait_for_replicas(id, nodes);
+                if let Acknowledgement::After(awaited) = acknowledgement {
+                    wait_for_replicas(id, awaited, nodes);
                 }
                 nodes[index].mode = standby.mode();
                 due = due.min(next_deadline(&**standby, conditions.now).unwrap_or(Time::NEVER));
@@ -78,6 +80,17 @@ pub(crate) fn next_deadline(standby: &dyn Standby, now: Time) -> Option<Time> {
     Some(standby.deadline()).filter(|&deadline| now < deadline && deadline < Time::NEVER)
 }
 
+/// Behind a link that carries less than is written, a replica's confirmations come ever later.
+fn can_keep_up(
+    primary: Node,
+    replica: Node,
+    Conditions { network, plan, .. }: &Conditions,
+) -> bool {
+    network.lossy_link(primary.into(), replica.into()).is_none_or(|link| {
+        link.throughput() >= plan.settings.writes_per_second() * plan.write_size as f64
+    })
+}
+
 /// The delay of the slowest replica that a write waits for. None if it is never acknowledged.
 fn slowest(acknowledgement: Acknowledgement, replicas: &[Replica]) -> Option<Time> {
     let Acknowledgement::After(awaited) = acknowledgement else { return None };
@@ -87,12 +100,13 @@ fn slowest(acknowledgement: Acknowledgement, replicas: &[Replica]) -> Option<Tim
 }
 
 /// Writes are dated by their acknowledgement, so the wait is taken off each replica's delay.
-fn wait_for_replicas(primary: Node, nodes: &mut [NodeState]) {
+fn wait_for_replicas(primary: Node, awaited: Set<Node>, nodes: &mut [NodeState]) {
     let one_way = nodes[primary.index()].commit_wait.unwrap_or_default() / 2;
     for replica in nodes.iter_mut().filter(|node| node.view.primary == primary) {
         if let Some(inflow) = replica.live_inflow() {
             let delay = (inflow.delay - one_way).max(Time::ZERO);
-            replica.feed = Feed::Copied(Inflow { delay, is_awaited: true, ..inflow });
+            replica.feed =
+                Feed::Copied(Inflow { delay, is_awaited: awaited.contains(replica.id), ..inflow });
         }
     }
 }

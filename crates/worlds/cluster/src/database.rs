@@ -35,6 +35,11 @@ pub trait Database: Sync {
         }
     }
 
+    /// Whether a node makes one full copy at a time, for all the replicas that have waited for it.
+    fn copies_in_turn(&self) -> bool {
+        false
+    }
+
     /// From when a primary's write guard no longer counts a replica that it `last_heard` from.
     fn counts_until(&self, last_heard: Time, max_lag: Time, primary: &NodeTimers) -> Time {
         last_heard + max_lag

@@ -35,6 +35,7 @@ fn next_in_chain(nodes: &[NodeState], node: &NodeState) -> Option<Inflow> {
     (source.held.branch == node.held.branch).then_some(Inflow {
         delay: inflow.delay + hop,
         hop,
+        is_awaited: false,
         ..inflow
     })
 }

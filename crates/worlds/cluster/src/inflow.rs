@@ -24,7 +24,7 @@ pub(crate) struct Inflow {
     /// If the source has stopped sending, the last write that it sent, and when the last can arrive.
     pub(crate) sent: Time,
     pub(crate) ends: Time,
-    /// Whether that primary waits for replicas before it acknowledges a write.
+    /// Whether that primary waits for this replica before it acknowledges a write.
     pub(crate) is_awaited: bool,
     pub(crate) pace: Option<Pace>,
 }

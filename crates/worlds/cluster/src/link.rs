@@ -32,6 +32,13 @@ impl FullCopy {
         FullCopy { starts, left: takes, since: starts, speed: 1.0 }
     }
 
+    /// When a copy can start that would otherwise start at `earliest`: with this one, or after it.
+    pub(crate) fn next_start(&self, earliest: Time, now: Time) -> Time {
+        let speed = if self.speed > 0.0 { self.speed } else { 1.0 };
+        let done = self.since + self.left.scaled(speed.recip());
+        if self.starts >= now { self.starts } else { earliest.max(done) }
+    }
+
     /// Goes on at a share of its full speed. Returns when it is then complete.
     pub(crate) fn go_on(&mut self, speed: f64, now: Time) -> Time {
         if speed != self.speed {
@@ -57,6 +64,8 @@ pub(crate) struct ReplicationLink {
     pub(crate) paused_at: Option<Time>,
     /// Since when its source has had more than the soft limit queued for it.
     pub(crate) over_soft_limit_since: Option<Time>,
+    /// Whether it loses packets, or has yet to make up for a time when it did.
+    pub(crate) is_throttled: bool,
     /// The throughput that chance has given it on a lossy link, and until when.
     pub(crate) drawn_throughput: Option<(LossyLink, f64, Time)>,
     pub(crate) due: Time,
@@ -74,6 +83,7 @@ impl ReplicationLink {
             delay: None,
             paused_at: None,
             over_soft_limit_since: None,
+            is_throttled: false,
             drawn_throughput: None,
             due: Time::NEVER,
         }

@@ -18,8 +18,10 @@ pub(crate) struct NodeState {
     saves: PeriodicTimer,
     /// A random offset, so that a standby's periodic snapshots do not all fall at time 0.
     pub(crate) standby_phase: Time,
-    /// A node that is saving counts as paused.
+    /// As others find it: a node that is saving counts as paused.
     pub(crate) life: Life,
+    /// Whether a fault has paused it, so that not even a load or a save goes on.
+    is_frozen: bool,
     pub(crate) run_id: u32,
     /// Its role, which survives a crash.
     pub(crate) view: View,
@@ -90,6 +92,7 @@ impl NodeState {
             saves,
             standby_phase,
             life: Life::Running,
+            is_frozen: false,
             run_id: rng.bits() as u32,
             view: View::default(),
             seal: 0,
@@ -159,6 +162,13 @@ impl NodeState {
         }
     }
 
+    /// Takes on the state that the faults have left its process in.
+    pub(crate) fn set_life(&mut self, life: Life) {
+        let is_saving = life == Life::Running && self.activity() == Activity::Saving;
+        (self.life, self.is_frozen) =
+            (if is_saving { Life::Paused } else { life }, life == Life::Paused);
+    }
+
     /// Whether a readiness check would pass: it has its data, and its source's if it is a replica.
     pub(crate) fn is_ready(&self) -> bool {
         self.life == Life::Running
@@ -214,8 +224,11 @@ impl NodeState {
             self.disk = self.held_at(saved, standby);
         }
         self.held = self.held_at(now, standby);
-        if let (Some(ends), Life::Paused) = (&mut self.load_ends, self.life) {
-            *ends += now - since;
+        if self.is_frozen {
+            self.load_ends = self.load_ends.map(|ends| ends + (now - since));
+            if let Some(Shutdown::Saving { until }) = &mut self.shutdown {
+                *until += now - since;
+            }
         }
         if let Some((ready, _)) = &mut self.takeover {
             match self.life {

@@ -45,10 +45,23 @@ impl<'a> Conditions<'a> {
     }
 }
 
+/// Of the copies that the source of `replica` is making or about to make for others, the last to start.
+pub(crate) fn last_copy(replica: &NodeState, nodes: &[NodeState]) -> Option<FullCopy> {
+    let copies = nodes.iter().filter_map(|node| match node.link.phase {
+        Phase::Copying(copy)
+            if node.view.primary == replica.view.primary && node.id != replica.id =>
+        {
+            Some(copy)
+        }
+        _ => None,
+    });
+    copies.max_by_key(|copy| copy.starts)
+}
+
 /// Moves a replica's link on to the present. `rng` decides how long a load takes.
 pub(crate) fn follow(
     replica: &mut NodeState,
-    source: &NodeState,
+    (source, last_copy): (&NodeState, Option<FullCopy>),
     conditions: &Conditions,
     rng: &mut Rng,
 ) {
@@ -102,14 +115,14 @@ pub(crate) fn follow(
     match (flow, link.phase) {
         (Flow::Broken, _) => {
             link.repoint(now);
-            follow(replica, source, conditions, rng);
+            follow(replica, (source, last_copy), conditions, rng);
         }
         (Flow::Stalled, _) => link.hold_copy(now),
         (Flow::Refused, _) => link.phase = Phase::Waiting,
         (Flow::Open { .. }, Phase::Connecting) if !is_serving => link.phase = Phase::Waiting,
         (Flow::Open { back, .. }, _) => {
             if link.phase == Phase::Connecting {
-                catch_up(replica, source, back, conditions);
+                catch_up(replica, (source, last_copy), back, conditions);
             }
             carry_copy(replica, source, conditions, rng);
             if replica.link.is_online() {
@@ -120,7 +133,12 @@ pub(crate) fn follow(
 }
 
 /// Asks the database whether a replica that has just connected can resume, or needs a full copy.
-fn catch_up(replica: &mut NodeState, source: &NodeState, delay: Time, conditions: &Conditions) {
+fn catch_up(
+    replica: &mut NodeState,
+    (source, last_copy): (&NodeState, Option<FullCopy>),
+    delay: Time,
+    conditions: &Conditions,
+) {
     let Conditions { now, history, resync, plan, .. } = conditions;
     let divergence = match history.divergence(replica.held, source.held, plan.write_size) {
         Divergence::Behind { .. } | Divergence::Diverged if !replica.knows_history => {
@@ -142,6 +160,8 @@ fn catch_up(replica: &mut NodeState, source: &NodeState, delay: Time, conditions
             replica.link.go_online();
         }
         CatchUp::Copy { starts } => {
+            let before = last_copy.filter(|_| plan.database.rules.copies_in_turn());
+            let starts = before.map_or(starts, |copy| copy.next_start(starts, *now));
             let takes = if history.has_data(source.held) { plan.copy_time } else { Time::ZERO };
             replica.link.phase = Phase::Copying(FullCopy::new(starts, takes + delay));
         }

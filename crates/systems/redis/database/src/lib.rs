@@ -43,6 +43,11 @@ impl Database for Redis {
         }
     }
 
+    /// `syncCommand`: a replica that comes during a diskless copy waits for the next.
+    fn copies_in_turn(&self) -> bool {
+        true
+    }
+
     /// `refreshGoodSlavesCount`: a replica's lag is the difference of two times in whole seconds, and
     /// it counts until that exceeds the limit.
     fn counts_until(&self, last_heard: Time, max_lag: Time, primary: &NodeTimers) -> Time {

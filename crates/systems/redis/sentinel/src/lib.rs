@@ -243,12 +243,11 @@ impl Sentinel {
         &self.nodes[self.primary.index()]
     }
 
-    /// `sentinelReconnectInstance` looks a name up each time it connects. The name of a process that
-    /// has gone is taken to hang from the second try on.
+    /// `sentinelReconnectInstance` looks a name up each time it connects.
     fn look_up_lost_names(&mut self, cx: &mut Context) {
-        let (now, each) = (cx.now(), self.options.lookup_time);
+        let each = self.options.lookup_time;
         if each > Time::ZERO {
-            let lost = self.links().filter(|link| link.has_retried_at(now)).count();
+            let lost = self.links().filter(|link| link.has_missed_name(cx)).count();
             if lost > 0 {
                 self.thread.look_up(each * lost as i64, cx);
             }

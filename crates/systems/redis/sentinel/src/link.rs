@@ -112,10 +112,9 @@ impl Link {
         now - self.reconnected_at > MIN_LINK_AGE || now - self.answered_at > PING_PERIOD * 5
     }
 
-    /// Whether it has reconnected at this instant, after a whole ping period with no answer.
-    pub(crate) fn has_retried_at(&self, now: Time) -> bool {
-        self.reconnected_at == now
-            && self.unanswered_since.is_some_and(|since| now - since >= PING_PERIOD)
+    /// Whether it has just tried to reconnect to a process whose name is gone.
+    pub(crate) fn has_missed_name(&self, cx: &Context) -> bool {
+        self.reconnected_at == cx.now() && !cx.has_name(self.peer)
     }
 
     pub(crate) fn has_room(&self) -> bool {

@@ -21,8 +21,8 @@ pub struct Options {
     /// `master-reboot-down-after-period`: how soon a restarted primary must answer a ping. Zero
     /// turns it off.
     pub reboot_down_after: Time,
-    /// With `resolve-hostnames`, how long Sentinel hangs when it looks up the name of a process that
-    /// has gone, as it does at each try to reconnect.
+    /// With `resolve-hostnames`, how long Sentinel hangs when it looks up the name of a dead
+    /// process, as it does at each try to reconnect.
     pub lookup_time: Time,
     /// Whether the nodes reject Sentinel's orders, as when `CONFIG` is renamed or forbidden.
     pub reconfiguration_fails: bool,

@@ -1,6 +1,6 @@
 //! How nodes start and stop, and what operators do to them.
 
-use failsim_core::{Activity, Event, Id, Life, Node, Report, Set, SimState, Time, View};
+use failsim_core::{Event, Id, Life, Node, Report, Set, SimState, Source, Time, View};
 
 use super::DataPlane;
 use crate::handover::{self, Step};
@@ -10,12 +10,15 @@ use crate::replication::Conditions;
 use crate::shutdown;
 
 impl DataPlane {
-    /// Points a node that is about to start at `source`, or else at the present primary.
+    /// Points a node that is about to start at `source`, and returns whom it then follows.
     ///
     /// A role from a file belongs to no failover, so it has the first epoch. Only the first primary
     /// can thus be told to be one.
-    pub(crate) fn configure(&mut self, node: Node, source: Option<Node>, now: Time) -> Node {
-        let view = source.map_or(self.primary(), |primary| View { epoch: 0, primary });
+    pub(crate) fn configure(&mut self, node: Node, source: Source, now: Time) -> Node {
+        let view = match source {
+            Source::Primary => self.primary(),
+            Source::Node(primary) => View { epoch: 0, primary },
+        };
         let state = &mut self.nodes[node];
         if view.primary != node {
             state.follow(view, now);
@@ -71,8 +74,7 @@ impl DataPlane {
                 }
                 _ => {}
             }
-            let is_saving = life == Life::Running && node.activity() == Activity::Saving;
-            node.life = if is_saving { Life::Paused } else { life };
+            node.set_life(life);
             node.holds_writes_until.take_if(|until| *until <= now || !life.is_alive());
             node.load_ends.take_if(|ends| *ends <= now && life == Life::Running);
         }
@@ -104,9 +106,7 @@ impl DataPlane {
                 shutdown::advance(before, node, &self.nodes, &conditions, &mut self.disks);
             let node = &mut self.nodes[index];
             node.shutdown = Some(reached).filter(|_| node.life.is_alive());
-            if node.activity() == Activity::Saving {
-                node.life = Life::Paused;
-            }
+            node.set_life(sim.network.life(node.id));
             self.exited.set(node.id, reached == Shutdown::Done);
             self.due = self.due.min(due);
             sim.set_activity(node.id, node.activity());

@@ -164,10 +164,11 @@ impl DataPlane {
             let before = sessions(&self.nodes);
             for index in 0..self.nodes.len() {
                 let source = self.nodes[index].view.primary.index();
+                let last_copy = replication::last_copy(&self.nodes[index], &self.nodes);
                 // A primary is its own source, and has no link.
                 if let Ok([replica, source]) = self.nodes.get_disjoint_mut([index, source]) {
                     let (node, held) = (replica.id, replica.held);
-                    replication::follow(replica, source, &conditions, &mut self.disks);
+                    replication::follow(replica, (source, last_copy), &conditions, &mut self.disks);
                     if replica.is_deposed && replica.link.has_synced() {
                         replica.is_deposed = false;
                         let rejoin = Rejoin { node, at: now, held, met: source.held };
