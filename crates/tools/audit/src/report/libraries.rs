@@ -80,7 +80,9 @@ impl LibraryCost {
         }
         if !self.uncured.is_empty() {
             let left = examples(&self.uncured, |[figure, _, after]| format!("{figure} {after}"));
-            words += &format!(" No known option cures this: {left}.");
+            let opening =
+                if self.advice.is_some() { "It leaves" } else { "No cure is offered for" };
+            words += &format!(" {opening} {left}.");
         }
         words
     }
