@@ -262,3 +262,21 @@ fn a_replica_behind_a_lossy_link_falls_behind_unless_it_is_waited_for() {
         run.expect_outage(30.0..30.1);
     }
 }
+
+/// Each of the two nodes is told to hand over to the other, and no time passes in between.
+#[test]
+fn two_handovers_at_once_come_to_an_end() {
+    let text = "duration = '50s'
+        elector = 'lease'
+        detector = 'phi-accrual'
+        standby = 'semi-sync'
+        cluster = { replicas = 3, watchers = 1 }
+        network.latency = '0'
+        faults = [
+            { kind = 'manual-failover', every = '15s', coordinated = true },
+            { kind = 'manual-failover', every = '15s', coordinated = true },
+        ]";
+    let document = Document::parse("two handovers", text).unwrap();
+    let mut simulator = Scenario::new(&document).unwrap().simulator();
+    assert!((1..=300).all(|seed| simulator.run(seed).false_failovers < 50));
+}

@@ -23,7 +23,8 @@ pub(crate) fn next_step(
     conditions: &Conditions,
 ) -> Step {
     let (now, Handover { view, since, until, .. }) = (conditions.now, handover);
-    if now >= until {
+    // A node that has been made the primary again must not act on the old order.
+    if now >= until || node.is_primary() && node.view > view {
         Step::End
     } else if !node.is_primary() || node.life != Life::Running {
         Step::Wait(until)
