@@ -66,9 +66,11 @@ fn open_device(namespace: &Namespace) -> io::Result<SyncDevice> {
     namespace.configure(DEVICE, "route_localnet", "1")?;
     namespace.configure(DEVICE, "accept_local", "1")?;
     [DEVICE, "all"].iter().try_for_each(|name| namespace.configure(name, "rp_filter", "0"))?;
-    // What processes send goes to the device, ahead of the rule that would deliver it locally.
     namespace.ip(&format!("link set {DEVICE} up mtu {MTU} txqueuelen {QUEUE}"))?;
-    namespace.ip(&format!("route add 127.0.0.0/8 dev {DEVICE} table 1"))?;
+    // Throughput under loss depends on congestion control. CUBIC is the default, and every kernel has Reno.
+    let route = |control| format!("route add 127.0.0.0/8 dev {DEVICE} table 1 congctl {control}");
+    namespace.ip(&route("cubic")).or_else(|_| namespace.ip(&route("reno")))?;
+    // What processes send takes that route, ahead of the rule that would deliver it locally.
     namespace.ip("rule add pref 1 iif lo lookup 1")?;
     namespace.ip("rule add pref 2 lookup local")?;
     namespace.ip("rule del pref 0")?;
