@@ -8,7 +8,8 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use failsim_core::{Document, Scenario};
+use failsim_cluster::ClusterPlan;
+use failsim_core::{Document, FaultKind, Scenario};
 use failsim_drill::Prediction;
 use failsim_study::{Metric, Quantity};
 use {failsim_reconcilers as _, failsim_redis_database as _, failsim_redis_rig as _};
@@ -54,7 +55,10 @@ fn compare(file: &Path) -> String {
         })
     };
     let [real, needless] = ["real_failovers", "false_failovers"].map(means);
+    let faults = &ClusterPlan::of(&scenario).unwrap().settings.faults;
+    let stays_dead = faults.iter().any(|any| any.kind == FaultKind::Crash && any.lasts.is_empty());
     let clients = scenario.layout().client_names().iter();
+    let clients = clients.filter(|client| !(stays_dead && *client == "pinned"));
     let outages = clients.map(|client| means(&format!("{client}.longest_outage")));
     let whole = |[measured, predicted]: [f64; 2]| format!("{measured:.0} / {predicted:.0}");
     let cells = [

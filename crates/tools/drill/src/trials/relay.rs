@@ -3,6 +3,8 @@
 //! This is below TCP, so the kernel really sends again and slows down. It needs no netem, which
 //! many kernels lack, and draws from the scenario's own distributions.
 
+#![expect(clippy::disallowed_methods, reason = "real packets wait by the real clock")]
+
 use std::collections::BTreeMap;
 use std::io::{self, Error};
 use std::net::Ipv4Addr;
