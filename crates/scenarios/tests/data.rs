@@ -280,3 +280,23 @@ fn two_handovers_at_once_come_to_an_end() {
     let mut simulator = Scenario::new(&document).unwrap().simulator();
     assert!((1..=300).all(|seed| simulator.run(seed).false_failovers < 50));
 }
+
+#[test]
+fn a_run_that_ends_during_a_save_leaves_nothing_to_the_next() {
+    let text = "duration = '50s'
+        elector = 'bully'
+        detector = 'missed-probes'
+        standby = 'quorum'
+        cluster = { replicas = 4, watchers = 5, persistence = 'snapshot', data_size = '400MB' }
+        network.latency = '0..80ms'
+        clients = [{ kind = 'pinned', host = 'host-1' }, { kind = 'reconnecting' }]
+        faults = [
+            { kind = 'manual-failover', every = '15s', coordinated = true },
+            { kind = 'rolling-restart', at = '0..9s', lasts = '1ms..4s' },
+        ]";
+    let scenario = Scenario::new(&Document::parse("a restart", text).unwrap()).unwrap();
+    let mut reused = scenario.simulator();
+    for seed in 1..=120 {
+        assert_eq!(reused.run(seed), scenario.simulator().run(seed));
+    }
+}

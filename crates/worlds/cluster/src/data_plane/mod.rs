@@ -92,6 +92,8 @@ impl DataPlane {
         self.nodes.clear();
         let ids = Set::<Node>::first(self.plan.nodes.len()).iter();
         self.nodes.extend(ids.map(|id| NodeState::running(id, &self.plan, timeout, &mut self.rng)));
+        // The last run may have ended while a node was saving.
+        self.nodes.iter().for_each(|node| sim.set_activity(node.id, node.activity()));
         self.admission.reset();
         self.leases.start(sim);
         let rng = &mut Rng::stream(seed, purpose::CLIENTS);
