@@ -56,7 +56,8 @@ fn settings() -> Vec<Case> {
             .assuming("--latency 10ms..40ms")
             .expecting(&["failover-timeout 60000"]),
         Case::new("slow-load")
-            .assuming("--data-size 5GB")
+            .with("node", &["save \"\""])
+            .assuming("--data-size 10GB --client following")
             .expecting(&["master-reboot-down-after-period 5000"]),
         Case::new("hasty-timers")
             .with("sentinel", &["sentinel down-after-milliseconds shop 900"])
@@ -192,11 +193,9 @@ fn processes() -> Vec<Case> {
             .with("sentinel-2", &["port 26380"])
             .asking("audit --sentinel-hosts 1,1,2")
             .expecting(&["a new host", r#""stop""#, "SENTINEL RESET"]),
-        Case::new("two-zones").asking("audit --node-zones a,a,b").expecting(&[
-            "a new host in a third zone",
-            r#""stop""#,
-            "SENTINEL RESET",
-        ]),
+        Case::on_hosts("two-zones", &[1, 2], &[1, 2, 3])
+            .asking("audit --node-zones a,b --sentinel-zones a,b,b")
+            .expecting(&["a new host in a third zone", r#""stop""#, "SENTINEL RESET"]),
         Case::on_hosts("one-zone-of-sentinels", &[1, 2, 3], &[1])
             .with("sentinel", &["sentinel monitor shop 192.0.2.1 6379 1"])
             .asking("audit --node-zones a,b,c --sentinel-zones a")
