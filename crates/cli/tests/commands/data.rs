@@ -87,6 +87,9 @@ fn a_rolling_restart_that_waits_in_vain_is_reported() {
     let node = "save \"\"\nclient-output-buffer-limit replica 500kb 0 0";
     let stuck = |flags| fault(&audit(flags, node), "rolling-restart")["stuck_share"].clone();
     assert_eq!(stuck("--data-size 1GB"), 1.0);
+    let gate = "audit r.conf --runs 10 --data-size 1GB --faults rolling-restart --max-outage 1h";
+    let ran = failsim(gate, &[("r.conf", node.as_bytes())]);
+    assert!(ran.status == 1 && ran.out.contains("rolling-restart: gets stuck"), "{}", ran.out);
     assert_eq!(stuck("--data-size 1GB --sync-speed 10GB --load-speed 10GB"), 0.0);
 }
 

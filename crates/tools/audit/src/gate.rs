@@ -128,6 +128,8 @@ impl Limits {
         let mut all = vec![
             seen(if self.are_set() { cost.all.never_recovered } else { 0 }, "never recovers"),
             seen(if lost.is_some() { cost.all.emptied } else { 0 }, "all data is lost"),
+            // What the rest of the fault would cost was never played.
+            seen(if self.are_set() { cost.unfinished } else { 0 }, "gets stuck on a replica"),
         ];
         let lost = lost.filter(|_| cost.all.emptied == 0);
         all.extend(
