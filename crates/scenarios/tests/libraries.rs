@@ -1,8 +1,7 @@
 //! The client libraries against trials on real servers, and the mechanisms that tell them apart.
 
-use failsim as _;
 use failsim_core::{Document, Outcome, Scenario, Time};
-use failsim_system::{client_changes, default_system};
+use failsim_system::{ClientLibrary, client_changes, default_system};
 use serde::Deserialize;
 
 const RUNS: u64 = 101;
@@ -227,4 +226,77 @@ fn a_demotion_wakes_a_simple_client_too() {
     let mut simulator = Scenario::new(&document).unwrap().simulator();
     let runs: Vec<_> = (1..=21).map(|seed| simulator.run(seed).clone()).collect();
     assert!(is_within_a_quarter(median(&runs, outage), 71.0));
+}
+
+/// In one trial, the primary was back in 2 s and loaded for 32.3 s. ioredis lost 789 writes, and saw no error.
+#[test]
+fn a_library_that_waits_for_a_load_gives_its_writes_to_the_deposed_primary() {
+    let restart = "kind = 'crash', target = 'primary', lasts = '2s'";
+    let slow_load = [
+        ("cluster.data_size", "323MB"),
+        ("cluster.load_speed", "10MB"),
+        ("elector.reboot_down_after", "5s"),
+    ];
+    let loss = |library, change| {
+        median(&play(library, restart, &[&slow_load[..], &[change]].concat(), RUNS), lost)
+    };
+    for library in ["ioredis", "ioredis-5"] {
+        let predicted = loss(library, ("seed", "1"));
+        assert!(is_within_a_quarter(predicted, 789.0), "{library}: {predicted}");
+    }
+    assert!(loss("ioredis", ("clients.0.waits_for_load", "false")) < 250.0);
+    assert_eq!(loss("ioredis-failover-detector", ("seed", "1")), 0.0);
+
+    // With no failover, every write that waited is kept.
+    let run = &play("ioredis", restart, &slow_load[..2], 1)[0];
+    assert!(outage(run) > 34.0);
+    assert_eq!((run.acknowledged_writes, lost(run)), (1100 * 20, 0.0));
+}
+
+#[test]
+fn a_library_that_asks_all_at_once_pays_for_one_silent_watcher_only() {
+    let fault = "kind = 'power-off', target = ['host-1', 'watcher-2']";
+    let longest = |change| {
+        let changes = [("cluster.watchers", "5"), ("detector.down_after", "5s"), change];
+        sorted(&play("go-redis", fault, &changes, RUNS), outage)[100]
+    };
+    let [at_once, in_turn] = [("seed", "1"), ("clients.0.lookup_order", "sticky")].map(longest);
+    assert!((130.0..140.0).contains(&at_once), "{at_once}");
+    assert!(in_turn > 255.0, "{in_turn}");
+}
+
+/// What a command prints, with its lines joined.
+fn printed(line: &str) -> String {
+    let text = failsim::capture(line.split(' ')).unwrap();
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn import_says_which_libraries_wait_for_a_load() {
+    let file = concat!(env!("CARGO_TARGET_TMPDIR"), "/libraries-sentinel.conf");
+    std::fs::write(file, "sentinel monitor main 10.0.0.1 6379 2\n").unwrap();
+    for ClientLibrary { name, .. } in default_system().libraries() {
+        let text = failsim::capture(["import", file, "--client", name]).unwrap();
+        let line = format!("waits_for_load = {}", name.starts_with("ioredis"));
+        assert!(text.contains(&line), "{name}: {text}");
+    }
+}
+
+#[test]
+fn the_finding_for_go_redis_says_what_pool_it_assumes() {
+    let page = printed("audit --runs 41 --client go-redis");
+    assert!(page.contains("the pool of a machine with two cores"), "{page}");
+}
+
+/// Jedis misses the switch in half of the runs, and then loses 11,000 writes instead of 1,000.
+#[test]
+fn the_audits_figure_of_lost_writes_lies_between_two_peaks_with_any_seed() {
+    for seed in [1, 101, 201, 301] {
+        let page = printed(&format!("audit --runs 41 --seed {seed}"));
+        let cell = page.split_once(" lettuce (unmeasured)").unwrap().0.rsplit(' ').next().unwrap();
+        assert!((3500.0..8500.0).contains(&cell.parse::<f64>().unwrap()), "{page}");
+        let finding = format!("Jedis 7.5: manual-failover mean lost writes {cell} to");
+        assert!(page.contains(&finding), "{page}");
+        assert!(page.contains("Counts are the mean of writes lost"), "{page}");
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use failsim_catalogue::{Effect, Measure, Model, Row, RunCache, effects_between};
+use failsim_catalogue::{Effect, Measure, Model, Row, RunCache, effects_in};
 use failsim_core::ScenarioError;
 use failsim_system::{ClientLibrary, Cure, client_changes};
 
@@ -10,13 +10,14 @@ use failsim_system::{ClientLibrary, Cure, client_changes};
 /// never falls between two peaks.
 const RUNS: u64 = 41;
 
-/// The figures in which libraries differ, each with its fault.
+/// The figures in which libraries differ, each with its fault. Lost writes are means, since a
+/// library may miss a switch in half of the runs, and the seed would then choose the median.
 pub(crate) const COLUMNS: [(&str, Measure); 5] = [
     ("kill", Measure::Outage),
     ("silent-host", Measure::Outage),
     ("silent-host", Measure::WorstOutage),
-    ("long-stall", Measure::Loss),
-    ("manual-failover", Measure::Loss),
+    ("long-stall", Measure::MeanLoss),
+    ("manual-failover", Measure::MeanLoss),
 ];
 
 /// One library under those faults.
@@ -61,9 +62,9 @@ pub(crate) fn play(
         cache.rows_until(&changed, &faults, |_, _| RUNS.min(runs))
     };
     let compare = |before: &[Row], after: &[Row]| -> (Vec<_>, Vec<_>) {
-        let mut effects = effects_between(before, after, cluster.write_rate());
         // A client changes no failover, and a few runs say little of rare outcomes.
-        effects.retain(|effect| (Measure::WorstOutage..=Measure::Loss).contains(&effect.measure));
+        let measures = [Measure::Outage, Measure::WorstOutage, Measure::MeanLoss];
+        let mut effects = effects_in(&measures, before, after, cluster.write_rate());
         effects.sort_by_key(|effect| Reverse(effect.weight()));
         effects.into_iter().partition(Effect::is_gain)
     };

@@ -10,6 +10,16 @@ use crate::row::Row;
 
 /// The differences between the rows that have the same fault. Each compares the worst cases.
 pub fn effects_between(before: &[Row], after: &[Row], write_rate: f64) -> Vec<Effect> {
+    effects_in(&Measure::ALL, before, after, write_rate)
+}
+
+/// The same, in these measures only.
+pub fn effects_in(
+    measures: &[Measure],
+    before: &[Row],
+    after: &[Row],
+    write_rate: f64,
+) -> Vec<Effect> {
     let of_fault = |before: &Row| {
         let after = after.iter().find(|row| row.fault.name == before.fault.name)?;
         let effect = |measure| {
@@ -21,7 +31,7 @@ pub fn effects_between(before: &[Row], after: &[Row], write_rate: f64) -> Vec<Ef
                 write_rate,
             )
         };
-        let mut effects: Vec<_> = Measure::ALL.into_iter().filter_map(effect).collect();
+        let mut effects: Vec<_> = measures.iter().copied().filter_map(effect).collect();
         let has = |measure| effects.iter().any(|effect: &Effect| effect.measure == measure);
         // Leave out what another effect already tells. A failover is a harm only after a mere
         // stall.

@@ -26,6 +26,8 @@ pub enum Measure {
     Outage,
     /// The median of lost writes.
     Loss,
+    /// The mean of lost writes. Unlike a quantile, it does not leap between two peaks.
+    MeanLoss,
     /// The mean number of failovers of a live primary.
     NeedlessFailovers,
     /// The share of runs that lose all data.
@@ -35,7 +37,7 @@ pub enum Measure {
 }
 
 impl Measure {
-    /// In the order of the columns of JSON and CSV.
+    /// Those that every fault reports, in the order of the columns of JSON and CSV.
     pub const ALL: [Measure; 8] = [
         Measure::Failover,
         Measure::Outage,
@@ -61,6 +63,7 @@ impl Measure {
             Measure::Outage => "outage_median_ms",
             Measure::WorstLoss => "lost_writes_p99",
             Measure::Loss => "lost_writes_median",
+            Measure::MeanLoss => "lost_writes_mean",
             Measure::Emptied => "emptied_share",
             Measure::NeverRecovers => "never_recovers_share",
         }
@@ -174,7 +177,7 @@ impl Cost {
     fn column(measure: Measure) -> Option<usize> {
         match measure {
             Measure::Outage | Measure::WorstOutage => Some(0),
-            Measure::Loss | Measure::WorstLoss => Some(1),
+            Measure::Loss | Measure::MeanLoss | Measure::WorstLoss => Some(1),
             Measure::NeedlessFailovers => Some(2),
             _ => None,
         }
@@ -204,6 +207,7 @@ impl Cost {
             Measure::Outage => below(self.all.never_recovered, 0.5).map(|all| all.median),
             Measure::WorstLoss => below(self.all.emptied, 0.99).map(|all| all.p99),
             Measure::Loss => below(self.all.emptied, 0.5).map(|all| all.median),
+            Measure::MeanLoss => below(self.all.emptied, 0.5).map(|all| all.mean),
             Measure::NeedlessFailovers => self.statistics(measure).map(|all| all.mean),
             Measure::Failover | Measure::Emptied | Measure::NeverRecovers => {
                 self.count(measure).map(share)

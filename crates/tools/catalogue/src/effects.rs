@@ -51,7 +51,7 @@ impl Effect {
             }
             Measure::NeedlessFailovers => most > least + 0.5,
             Measure::Outage => most > least * 1.25 + 250.0,
-            Measure::Loss => most > least * 1.25 + write_rate / 4.0,
+            Measure::Loss | Measure::MeanLoss => most > least * 1.25 + write_rate / 4.0,
             Measure::WorstOutage | Measure::WorstLoss => is_leap(measure, least, most, write_rate),
         };
         is_clear.then_some(effect)
@@ -76,6 +76,7 @@ impl Effect {
             Measure::Outage => ("outage", duration),
             Measure::WorstLoss => ("p99 lost writes", rounded),
             Measure::Loss => ("lost writes", rounded),
+            Measure::MeanLoss => ("mean lost writes", rounded),
             Measure::Emptied => ("all data lost", percent),
             Measure::NeverRecovers => ("never recovers", percent),
         };

@@ -23,7 +23,7 @@ mod swap;
 pub use base::BaseScenario;
 pub use cache::RunCache;
 pub use cluster::Cluster;
-pub use comparison::{effects_between, write_before_and_after};
+pub use comparison::{effects_between, effects_in, write_before_and_after};
 pub use cost::{Cost, MAX_RUNS_FOR_RARE, Measure, RunCost};
 pub use effects::Effect;
 pub use fault::{Failure, Fault, Lengths, Side, fault_names, shown};

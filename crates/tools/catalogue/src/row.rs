@@ -92,17 +92,18 @@ impl Row {
 
     /// Outage and loss at the median and p99. Runs that never recover or lose all rank last.
     pub fn figures(&self) -> [String; 4] {
-        let outage = |measure| self.figure(measure).map_or("never".into(), duration);
+        [Measure::Outage, Measure::WorstOutage, Measure::Loss, Measure::WorstLoss]
+            .map(|measure| self.cell(measure))
+    }
+
+    /// A measure of outage or of lost writes, as a table shows it.
+    pub fn cell(&self, measure: Measure) -> String {
+        let figure = self.figure(measure);
+        if matches!(measure, Measure::Outage | Measure::WorstOutage) {
+            return figure.map_or("never".into(), duration);
+        }
         let is_emptied = self.worst(Measure::Emptied).all.emptied > 0;
-        let lost = |measure| {
-            self.figure(measure).map_or(if is_emptied { "all" } else { "-" }.into(), rounded)
-        };
-        [
-            outage(Measure::Outage),
-            outage(Measure::WorstOutage),
-            lost(Measure::Loss),
-            lost(Measure::WorstLoss),
-        ]
+        figure.map_or(if is_emptied { "all" } else { "-" }.into(), rounded)
     }
 
     /// The share of runs that fail over, with the number of failovers where one sets off others.

@@ -16,6 +16,8 @@ pub struct ClientLibrary {
     pub is_measured: bool,
     /// Whether every audit shows it. An old release, or a variant, is shown only when it is chosen.
     pub is_common: bool,
+    /// What its settings take for granted about the application's machine, in whole sentences.
+    pub assumption: Option<&'static str>,
     /// What its users can do about its defaults.
     pub cure: Option<Cure>,
 }

@@ -56,6 +56,8 @@ pub enum LookupOrder {
     Sticky,
     /// The one after that.
     Rotating,
+    /// The one that last answered, and if that fails, all at once.
+    StickyThenAll,
 }
 
 /// The watchers from which a library hears of a switch without asking.
@@ -108,7 +110,7 @@ pub struct ClientSettings {
     pub connect_timeout: Time,
     /// The waits between its attempts to connect.
     pub backoff: Backoff,
-    /// What it asks the watchers, one at a time, before it connects.
+    /// What it asks the watchers before it connects.
     pub lookup: Lookup,
     /// Which watcher it asks first.
     pub lookup_order: LookupOrder,
@@ -133,6 +135,8 @@ pub struct ClientSettings {
     pub in_flight: u64,
     /// The waiting writes that it sends on its next connection.
     pub resend: Resend,
+    /// Whether it keeps its writes while its node loads its data, and sends them afterwards.
+    pub waits_for_load: bool,
     /// How long a write can wait before it fails, or "none".
     #[serde(with = "time_or_none")]
     #[schemars(with = "Time")]
@@ -158,6 +162,7 @@ impl Default for ClientSettings {
             linger: Time::ZERO,
             in_flight: 1,
             resend: Resend::Nothing,
+            waits_for_load: false,
             write_timeout: Time::NEVER,
         }
     }
@@ -211,7 +216,7 @@ impl ClientSettings {
             };
         }
         let keys = changed!(connect_timeout backoff lookup lookup_order lookup_timeout listens
-            listen_timeout linger in_flight resend write_timeout);
+            listen_timeout linger in_flight resend waits_for_load write_timeout);
         keys.into_iter().flatten().next()
     }
 }

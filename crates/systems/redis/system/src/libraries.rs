@@ -27,7 +27,15 @@ pub(crate) fn all() -> Vec<ClientLibrary> {
 }
 
 fn measured(name: &'static str, release: &'static str, settings: ClientSettings) -> ClientLibrary {
-    ClientLibrary { name, release, settings, is_measured: true, is_common: true, cure: None }
+    ClientLibrary {
+        name,
+        release,
+        settings,
+        is_measured: true,
+        is_common: true,
+        assumption: None,
+        cure: None,
+    }
 }
 
 fn tried(option: &str, settings: ClientSettings) -> Option<Cure> {
@@ -124,13 +132,15 @@ fn redis_py_7() -> ClientLibrary {
     }
 }
 
-/// `RedisOptions.js`, `SentinelConnector` and `AbstractConnector.js`.
+/// `RedisOptions.js`, `Redis.js`, `SentinelConnector` and `AbstractConnector.js`. Its ready check
+/// queues every command until the node has loaded its data.
 fn ioredis() -> ClientLibrary {
     let waits = doubling(Time::millis(50), Time::secs(5));
     let settings = ClientSettings {
         backoff: Backoff { jitter: Time::millis(200), ..waits },
         lookup_order: LookupOrder::Rotating,
         linger: Time::secs(2),
+        waits_for_load: true,
         ..pipelining(Time::secs(10))
     };
     let option = "failoverDetector: true, socketTimeout: 1000, connectTimeout: 1000,\n\
@@ -201,6 +211,7 @@ fn node_redis() -> ClientLibrary {
 
 /// `options.go`, `sentinel.go` and `internal/pool/pool.go`. It keeps to a silent Sentinel until as
 /// many dials have failed as its pool has places. A dial starts with each attempt, and makes five tries.
+/// Then it asks all the Sentinels at once.
 fn go_redis() -> ClientLibrary {
     const PAUSE: Time = Time::millis(100);
     /// Ten for each core, on two cores.
@@ -208,12 +219,16 @@ fn go_redis() -> ClientLibrary {
     let with = |connect_timeout: Time| ClientSettings {
         connect_timeout,
         backoff: Backoff::constant(PAUSE),
-        lookup_order: LookupOrder::Sticky,
+        lookup_order: LookupOrder::StickyThenAll,
         lookup_timeout: (connect_timeout + PAUSE) * (POOL_SIZE + 5),
         listens: Listens::One,
         ..blocking(Time::secs(5))
     };
     ClientLibrary {
+        assumption: Some(
+            "Its outages assume the pool of a machine with two cores. With more cores, it waits \
+             longer for a silent Sentinel.",
+        ),
         cure: tried("DialTimeout: 500 * time.Millisecond", with(Time::millis(500))),
         ..measured("go-redis", "go-redis 9.22", with(Time::secs(5)))
     }

@@ -131,11 +131,17 @@ fn library(
             "prices": effects(prices),
         })
     };
+    let with_mean = |row: &Row| {
+        let mut fault = row_json(row, cluster);
+        fault[Measure::MeanLoss.key()] = row.figure(Measure::MeanLoss).into();
+        fault
+    };
     json!({
         "name": library.name,
         "release": library.release,
         "is_measured": library.is_measured,
-        "faults": rows.iter().map(|row| row_json(row, cluster)).collect::<Value>(),
+        "assumption": library.assumption,
+        "faults": rows.iter().map(with_mean).collect::<Value>(),
         "finding": advice.as_ref().map(finding),
         "uncured": effects(uncured),
     })

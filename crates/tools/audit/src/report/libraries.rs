@@ -21,7 +21,7 @@ impl Audit {
         let Some(first) = self.libraries.first() else { return };
         page.heading("What a client library would feel at its defaults");
         page.paragraph(
-            "Times are outages and counts are writes lost, at the median unless marked p99. \
+            "Times are outages, at the median unless marked p99. Counts are the mean of writes lost. \
              For the whole audit of one library, give --client NAME.",
         );
         let is_played =
@@ -34,13 +34,7 @@ impl Audit {
         let mut table = Table::new(["client"].into_iter().chain(columns.iter().map(heading)));
         for LibraryCost { library, rows, .. } in &self.libraries {
             let cell = |&&(fault, measure): &&(&str, _)| {
-                let [outage, p99, lost, _] =
-                    rows.iter().find(|row| row.fault.name == fault)?.figures();
-                Some(match measure {
-                    Measure::Outage => outage,
-                    Measure::WorstOutage => p99,
-                    _ => lost,
-                })
+                Some(rows.iter().find(|row| row.fault.name == fault)?.cell(measure))
             };
             let name = format!("{}{}", library.name, library.caveat());
             table.row([name].into_iter().chain(columns.iter().filter_map(cell)));
@@ -83,6 +77,9 @@ impl LibraryCost {
             let opening =
                 if self.advice.is_some() { "It leaves" } else { "No cure is offered for" };
             words += &format!(" {opening} {left}.");
+        }
+        if let Some(assumption) = self.library.assumption {
+            words += &format!(" {assumption}");
         }
         words
     }

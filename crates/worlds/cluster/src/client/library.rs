@@ -181,6 +181,7 @@ impl Library {
         match service {
             Err(Refusal::Replica) => return self.disconnect(Refusal::Replica, around),
             Err(_) if flow == Flow::Stalled => self.backlog.stall(now),
+            Err(Refusal::Loading) if self.settings.waits_for_load => self.backlog.stall(now),
             Err(_) => self.backlog.clear(),
             Ok(latency) => {
                 self.burst = self.burst.or(self.backlog.flush(node, latency, now, &self.settings));

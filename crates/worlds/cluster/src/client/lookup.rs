@@ -1,13 +1,18 @@
-//! How a library asks the watchers for the primary, one after the other.
+//! How a library asks the watchers for the primary.
 
-use failsim_core::{Retry, Rng, Set, Target, Time, View, Watcher};
+use failsim_core::{Path, Retry, Rng, Set, Target, Time, View, Watcher};
 
 use super::dial::{Dial, Progress};
 use super::surroundings::Surroundings;
 use crate::client_settings::{ClientSettings, Lookup, LookupOrder};
 
-/// The watchers, in the order in which they are asked.
-pub(super) struct WatcherList(Vec<Watcher>);
+/// The watchers that it can ask.
+pub(super) struct WatcherList {
+    /// In the order in which they are asked.
+    order: Vec<Watcher>,
+    /// Whether it asks them all at once, as it may from a failure until the next answer.
+    asks_all: bool,
+}
 
 /// A lookup that is under way.
 #[derive(Clone, Copy)]
@@ -27,16 +32,16 @@ impl WatcherList {
     pub(super) fn shuffled(watchers: usize, rng: &mut Rng) -> WatcherList {
         let mut list: Vec<_> = Set::first(watchers).iter().collect();
         list.sort_by_cached_key(|_| rng.bits());
-        WatcherList(list)
+        WatcherList { order: list, asks_all: false }
     }
 
     pub(super) fn first(&self) -> Watcher {
-        self.0[0]
+        self.order[0]
     }
 
     /// Those that would answer, in order.
     pub(super) fn in_reach(&self, around: &Surroundings) -> impl Iterator<Item = Watcher> {
-        self.0.iter().copied().filter(|&watcher| around.round_trip(watcher).is_some())
+        self.order.iter().copied().filter(|&watcher| around.round_trip(watcher).is_some())
     }
 
     /// Moves a lookup on. It ends with a watcher's answer, or fails at the end of the list.
@@ -49,22 +54,41 @@ impl WatcherList {
         // A paused watcher's kernel keeps the connection up, so it is waited for like any reply.
         let ClientSettings { lookup_timeout, timeout, .. } = *settings;
         let patience = [lookup_timeout.min(Retry::Data.patience()), lookup_timeout.max(timeout)];
-        while let Some(&watcher) = self.0.get(inquiry.place) {
+        while inquiry.place < self.order.len() {
+            if self.asks_all {
+                inquiry.place = self.most_promising(settings, around);
+            }
+            let watcher = self.order[inquiry.place];
             match inquiry.dial.poll(around.path(watcher), patience, around) {
                 Progress::Pending(due) => return Progress::Pending(due),
                 Progress::Done(()) if !objects(watcher, settings, around) => {
                     match settings.lookup_order {
                         LookupOrder::Fixed => {}
-                        LookupOrder::Sticky => self.0.swap(0, inquiry.place),
-                        LookupOrder::Rotating => self.0.rotate_left(inquiry.place + 1),
+                        LookupOrder::Sticky | LookupOrder::StickyThenAll => {
+                            self.order.swap(0, inquiry.place)
+                        }
+                        LookupOrder::Rotating => self.order.rotate_left(inquiry.place + 1),
                     }
+                    self.asks_all = false;
                     return Progress::Done((watcher, answer(watcher, settings, around)));
                 }
+                Progress::Done(()) | Progress::Failed if self.asks_all => break,
                 Progress::Done(()) | Progress::Failed => {}
             }
+            self.asks_all = settings.lookup_order == LookupOrder::StickyThenAll;
             *inquiry = Inquiry::at(inquiry.place + 1, around.now, settings);
         }
         Progress::Failed
+    }
+
+    /// The place of the watcher that decides a question to all: one that answers, or else yet may.
+    fn most_promising(&self, settings: &ClientSettings, around: &Surroundings) -> usize {
+        let rank = |&place: &usize| match around.path(self.order[place]) {
+            Path::Open { .. } if !objects(self.order[place], settings, around) => 0,
+            Path::Open { .. } | Path::Refused => 2,
+            _ => 1,
+        };
+        (0..self.order.len()).min_by_key(rank).unwrap_or_default()
     }
 
     /// All that the next lookups could end with, whatever the watchers suspect by then.
