@@ -59,6 +59,10 @@ fn settings() -> Vec<Case> {
             .with("node", &["save \"\""])
             .assuming("--data-size 10GB --client following")
             .expecting(&["master-reboot-down-after-period 5000"]),
+        Case::new("small-buffer")
+            .with("node", &["client-output-buffer-limit replica 2mb 0 0"])
+            .assuming("--writes-per-second 20000")
+            .expecting(&["CONFIG SET client-output-buffer-limit", "replica 8mb 0 0"]),
         Case::new("hasty-timers")
             .with("sentinel", &["sentinel down-after-milliseconds shop 900"])
             .with("sentinel", &["sentinel failover-timeout shop 500"])

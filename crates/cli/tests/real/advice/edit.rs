@@ -53,7 +53,7 @@ fn setting(line: &str) -> Vec<String> {
     let mut words = words(line);
     let length = match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["sentinel", "rename-command", ..] => 4,
-        ["sentinel" | "user" | "rename-command", ..] => 2,
+        ["sentinel" | "user" | "rename-command" | "client-output-buffer-limit", ..] => 2,
         _ => 1,
     };
     words.truncate(length);

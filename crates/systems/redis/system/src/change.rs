@@ -14,6 +14,8 @@ pub(crate) enum RedisChange {
     /// The same, and so that a majority of them outlives any zone.
     SpreadOverZones,
     AddReplica,
+    /// Let a primary queue so many MiB for a replica.
+    LimitBuffers(u64),
 }
 
 /// Makes a change and gives its steps, unless there are no safe ones.
@@ -29,6 +31,7 @@ pub(crate) fn apply(change: &Change, config: &mut RedisDeployment) -> Option<Pro
             RedisChange::SpreadOverZones => {
                 Some(config.spread_sentinels(config.spread_over_zones()?))
             }
+            RedisChange::LimitBuffers(mebibytes) => config.limit_replica_buffers(*mebibytes),
             RedisChange::AddReplica => Some(config.add_replica()),
         },
     }

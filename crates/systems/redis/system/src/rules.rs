@@ -7,12 +7,13 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use failsim_cluster::{ClusterPlan, GuardSettings, Persistence};
-use failsim_core::{Id, Time, majority};
+use failsim_core::{Id, Standby, Time, majority};
 use failsim_redis_config::mapping::{
     DOWN_AFTER, FAILOVER_TIMEOUT, MAX_LAG, MIN_REPLICAS, Mapping, PARALLEL_SYNCS, PERSISTENCE,
     PRIORITY, QUORUM, REBOOT_DOWN_AFTER,
 };
 use failsim_redis_config::{RedisDeployment, STOCK_PRIORITY, Spread, Zones};
+use failsim_standbys::Hot;
 use failsim_system::{Change, Need, Remedy, SettingValue, Severity, Situation, SourceLine};
 
 use crate::change::RedisChange;
@@ -25,11 +26,12 @@ const USUAL_FAILOVER_TIMEOUT: Time = Time::secs(60);
 const SHORTEST_DOWN_AFTER: Time = Time::secs(1);
 /// The time from down-after until a failover is complete, with room to spare.
 const FAILOVER_TIME: Time = Time::secs(5);
+const MEBIBYTE: f64 = (1 << 20) as f64;
 
 type Rule = fn(&RedisDeployment, &Situation) -> Option<Remedy>;
 
 /// In the order in which their steps are taken. Each sees the changes of those before it.
-pub(crate) const RULES: [Rule; 15] = [
+pub(crate) const RULES: [Rule; 16] = [
     replica,
     node_hosts,
     node_zones,
@@ -41,6 +43,7 @@ pub(crate) const RULES: [Rule; 15] = [
     down_after,
     failover_timeout,
     slow_load,
+    buffer_limit,
     log,
     guard,
     restart_after_a_retry,
@@ -273,6 +276,29 @@ fn slow_load(_: &RedisDeployment, situation: &Situation) -> Option<Remedy> {
                  still waits for the load.";
     (is_patient && load >= USUAL_DOWN_AFTER * 2)
         .then(|| timer(title, REBOOT_DOWN_AFTER, USUAL_DOWN_AFTER))
+}
+
+/// A copy that cannot end is a mistake, though its cost shows only at the next failover.
+fn buffer_limit(_: &RedisDeployment, situation: &Situation) -> Option<Remedy> {
+    let plan = ClusterPlan::of(situation.scenario)?;
+    let limits = situation.scenario.options::<Hot>().first()?.resync();
+    let (soft_limit, patience) = limits.soft_buffer_limit;
+    let lasts = plan.copy_time + plan.load_time.high();
+    let written_in = |time: Time| {
+        let writes = plan.settings.writes_per_second() * time.in_units_of(Time::secs(1));
+        writes * plan.write_size as f64
+    };
+    let overflows = written_in(lasts) >= limits.buffer_limit as f64
+        || written_in(lasts - patience) >= soft_limit as f64;
+    let needed = (written_in(lasts) / MEBIBYTE).ceil() as u64;
+    let title = format!(
+        "About {needed} MiB are written during one full copy and its load. That overflows the \
+         replica's output buffer, so the copy starts again and never ends."
+    );
+    let limit = (needed * 2).next_power_of_two();
+    let summary = format!("replica buffer {limit}mb");
+    let remedy = Remedy::new(title, summary, vec![Change::own(RedisChange::LimitBuffers(limit))]);
+    (overflows && replica_count(situation) > 0).then(|| mistake(remedy))
 }
 
 fn log(_: &RedisDeployment, situation: &Situation) -> Option<Remedy> {

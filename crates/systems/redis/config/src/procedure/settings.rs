@@ -25,6 +25,17 @@ impl RedisDeployment {
         }
     }
 
+    /// Lets every node queue so many MiB for each replica, with no soft limit.
+    pub fn limit_replica_buffers(&mut self, mebibytes: u64) -> Option<Procedure> {
+        let (nodes, limit) = (Vec::from_iter(self.all_nodes()), format!("{mebibytes}mb"));
+        let values = ["replica", &limit, "0", "0"];
+        let mut procedure = self.configure(&nodes, "client-output-buffer-limit", &values)?;
+        procedure
+            .prices
+            .push("A primary needs free memory up to its new buffer limit during a full copy.");
+        Some(procedure)
+    }
+
     /// Gives a setting a number or a time on some processes.
     pub(super) fn set_on(
         &mut self,
