@@ -15,6 +15,9 @@ use failsim_system::{Need, Procedure};
 use super::entries::{PlanEntry, after_all, improvements, procedure, repairs};
 use super::finding::{Effects, Finding};
 
+/// With fewer, not even a change from every run losing all data to none would be beyond chance.
+const FEWEST_RUNS: u64 = 10;
+
 pub(crate) struct Plan {
     /// Worst first.
     pub(crate) findings: Vec<Finding>,
@@ -44,7 +47,8 @@ impl Plan {
         runs: u64,
     ) -> Result<Plan, ScenarioError> {
         // Only clear differences count, and half the runs show those.
-        let mut planner = Planner { cache, faults: faults.into(), runs: runs.div_ceil(2) };
+        let runs_of_each = runs.div_ceil(2).max(FEWEST_RUNS);
+        let mut planner = Planner { cache, faults: faults.into(), runs: runs_of_each };
         let repairs = repairs(model)?;
         let repaired = after_all(model, &repairs);
         let all = improvements(repaired, &[])?;
