@@ -184,7 +184,10 @@ fn a_planned_failover_loses_nothing_if_the_primary_holds_its_writes() {
         assert_eq!((run.failovers(), run.lost()), (1, 0));
     }
     for elector in ["sentinel", "paxos"] {
-        for run in runs(&[&order(", coordinated = true")], &[("elector", elector)]) {
+        for run in runs(
+            &[&order(", coordinated = true")],
+            &[("elector", elector), ("clients.0.timeout", "1h")],
+        ) {
             assert_eq!((run.failovers(), run.lost(), run.full_copies()), (1, 0, 0));
             assert_eq!(run.0.two_primaries, Time::ZERO);
             run.expect_outage(0.0..2.5);

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use failsim_core::{Outcome, Scenario, ScenarioError, Time};
+use failsim_core::{IdleFault, Outcome, Scenario, ScenarioError, Time};
 use failsim_study::{Metric, Seeds, Statistics, Summary};
 
 use crate::fault_scenario::FaultScenario;
@@ -134,7 +134,8 @@ impl Cost {
             cost.all.add(&[], &outcome);
             if outcome.recovered {
                 cost.recovered.add(&metrics, &outcome);
-                cost.unfinished += u64::from(fault.waits && outcome.length == fault.duration);
+                let mut reasons = outcome.idle_faults.iter().map(|fault| fault.reason);
+                cost.unfinished += u64::from(reasons.any(|reason| reason == IdleFault::UNFINISHED));
             }
         }
         Ok(cost)

@@ -29,6 +29,11 @@ impl Effect {
         after: &Cost,
         write_rate: f64,
     ) -> Option<Effect> {
+        // A fault that got stuck in one of the two has not had the chance to cost as much there.
+        let is_stuck = |cost: &Cost| cost.unfinished * 2 > cost.all.runs;
+        if is_stuck(before) != is_stuck(after) && !measure.is_grave() {
+            return None;
+        }
         // A quantile can leap between two peaks by chance, so the means must differ as well.
         if let (Some(a), Some(b)) = (before.statistics(measure), after.statistics(measure))
             && (a.mean - b.mean).abs() <= 3.0 * a.error.hypot(b.error)

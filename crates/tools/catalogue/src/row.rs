@@ -99,6 +99,11 @@ impl Row {
     /// A measure of outage or of lost writes, as a table shows it.
     pub fn cell(&self, measure: Measure) -> String {
         let figure = self.figure(measure);
+        // What a fault has cost before it got stuck says little.
+        let is_median = matches!(measure, Measure::Outage | Measure::Loss);
+        if figure.is_some() && self.unfinished_share() > if is_median { 0.5 } else { 0.01 } {
+            return "stuck".into();
+        }
         if matches!(measure, Measure::Outage | Measure::WorstOutage) {
             return figure.map_or("never".into(), duration);
         }
@@ -155,8 +160,8 @@ impl Row {
         }
     }
 
-    /// The shares of runs that never recover and that lose all data, unless those are all or none,
-    /// and of those in which the fault got stuck.
+    /// The shares of runs that never recover, that lose all data and in which the fault gets stuck,
+    /// unless those are all or none.
     pub fn rare_outcomes(&self) -> Vec<String> {
         let remark = |(measure, what)| {
             let cost = self.worst(measure);
@@ -164,7 +169,7 @@ impl Row {
             Some(format!("{what} in {}", share(count, cost.all.runs)))
         };
         let grave = [(Measure::NeverRecovers, "never"), (Measure::Emptied, "all lost")];
-        let stuck = Some(self.unfinished_share()).filter(|&share| share > 0.0);
+        let stuck = Some(self.unfinished_share()).filter(|&share| share > 0.0 && share < 1.0);
         let stuck = stuck.map(|share| format!("stuck in {}", percent(share)));
         grave.into_iter().filter_map(remark).chain(stuck).collect()
     }

@@ -6,7 +6,7 @@ use crate::denials::Request;
 use crate::instance::Instance;
 use crate::link::Link;
 use crate::message::{Context, Message};
-use crate::state::{Peer, Sentinel};
+use crate::state::{Failover, Peer, Sentinel};
 use crate::timers::{HELLO_PERIOD, INFO_PERIOD, PING_PERIOD, URGENT_INFO_PERIOD};
 
 impl Sentinel {
@@ -31,6 +31,8 @@ impl Sentinel {
         let (ping_period, hello) = (self.ping_period(), self.hello(cx));
         let (is_primary, is_needed) =
             (id == self.primary, self.is_odown || self.failover.is_some());
+        // A hello would block the link on which a primary that hands over is told to go on.
+        let is_handing_over = is_primary && self.failover.is_some_and(Failover::awaits_handover);
         let node = &mut self.nodes[id];
         node.link.reconnect(cx);
         if node.link.has_room() {
@@ -39,7 +41,7 @@ impl Sentinel {
             {
                 node.link.ask(Command::Status, cx);
             }
-            let may_publish = !self.denied.nodes(Request::Publish).contains(id);
+            let may_publish = !is_handing_over && !self.denied.nodes(Request::Publish).contains(id);
             node.link.send_ping_and_hello(ping_period, may_publish.then_some(hello), cx);
         }
         if self.tilt_since.is_none() {

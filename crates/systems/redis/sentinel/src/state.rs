@@ -63,6 +63,12 @@ pub(crate) struct Failover {
     pub(crate) occasion: Occasion,
 }
 
+impl Failover {
+    pub(crate) fn awaits_handover(self) -> bool {
+        self.occasion == Occasion::Coordinated && matches!(self.step, Step::Confirming(_))
+    }
+}
+
 /// Why a Sentinel starts a failover.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Occasion {

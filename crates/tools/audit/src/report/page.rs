@@ -183,8 +183,8 @@ impl Audit {
         }
         for row in self.rows.iter().filter(|row| row.unfinished_share() > 0.0) {
             page.item(format!(
-                "{} gets stuck on a replica that never catches up. The figures leave out the hosts \
-                 that it does not reach, such as the primary's.",
+                "{} gets stuck on a replica that never catches up, so the primary's host is not \
+                 restarted.",
                 row.fault.name
             ));
         }
