@@ -37,7 +37,7 @@ pub(crate) struct AssumptionArgs {
     #[arg(long, value_name = "TIME", default_value_t = Assumptions::default().rolling_restart_time, value_parser = restart_time)]
     rolling_restart_time: Time,
     /// The size of the data
-    #[arg(long, value_name = "SIZE", default_value = DATA_SIZE)]
+    #[arg(long, value_name = "SIZE", default_value = DATA_SIZE, value_parser = size)]
     data_size: ByteSize,
     /// How much of it a node loads in a second
     #[arg(long, value_name = "SIZE", default_value_t = Speed(Assumptions::default().load_speed))]
@@ -60,6 +60,16 @@ fn restart_time(text: &str) -> Result<Time, String> {
     Some(input::time(text)?).filter(|&time| time > Time::ZERO).ok_or("it must be above zero".into())
 }
 
+/// A small number without a unit is a slip, since no data has so few bytes.
+fn size(text: &str) -> Result<ByteSize, String> {
+    match text.trim().parse::<f64>() {
+        Ok(bytes) if bytes > 0.0 && bytes < 10_000.0 => {
+            Err(format!("it has no unit; write {bytes}MB or {bytes}GB"))
+        }
+        _ => text.parse().or(Err("give a size such as 200MB".into())),
+    }
+}
+
 fn zone_latency_help() -> String {
     format!(
         "One-way latency between zones [default: {ZONE_LATENCY}, or --latency if that is longer]"
@@ -71,11 +81,10 @@ fn zone_latency_help() -> String {
 struct Speed(ByteSize);
 
 impl FromStr for Speed {
-    type Err = &'static str;
+    type Err = String;
 
     fn from_str(text: &str) -> Result<Speed, Self::Err> {
-        let size = text.strip_suffix("/s").unwrap_or(text).parse();
-        size.map(Speed).or(Err("give the size that moves in a second, such as 200MB"))
+        size(text.strip_suffix("/s").unwrap_or(text)).map(Speed)
     }
 }
 

@@ -82,6 +82,11 @@ fn a_shutdown_waits_for_confirmations_saves_loses_nothing_and_lets_replicas_resu
         run.expect_outage(15.0..16.2);
         assert_eq!((run.failovers(), run.lost(), run.full_copies()), (0, 0, 0));
     }
+    let unsaved = [("cluster.save_on_shutdown", "false"), ("cluster.snapshot_interval", "1year")];
+    for run in runs(&[SHUTDOWN], &unsaved) {
+        run.expect_outage(5.0..6.2);
+        assert!((5000..5101).contains(&run.lost()));
+    }
     for run in runs(&[SHUTDOWN], &[("cluster.persistence", "log")]) {
         run.expect_outage(5.0..6.2);
         assert_eq!((run.lost(), run.full_copies()), (0, 2));

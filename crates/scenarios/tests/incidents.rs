@@ -195,7 +195,11 @@ fn a_lookup_that_hangs_for_over_two_seconds_keeps_sentinels_in_tilt_while_the_pr
         let crash = "{ kind = 'crash', target = 'primary', at = '5s' }";
         runs("tilt", &[("faults", crash), ("elector.lookup_time", time), ("duration", "5min")])
     };
-    assert!(with("5s").iter().all(|run| run.promoted().is_empty() && run.is_blocked_by("TILT")));
+    assert!(
+        with("5s")
+            .iter()
+            .all(|run| run.promoted().is_empty() && run.is_blocked_by("TILT: Sentinel hangs"))
+    );
     let pause = [
         ("faults", "{ kind = 'pause', target = 'primary', at = '5s' }"),
         ("elector.lookup_time", "5s"),
@@ -241,7 +245,7 @@ fn reset() {
         .for_each(|run| within(run.outage(), 30.0..33.0));
     // With no node to carry their hellos, Sentinels that are reset do not even find each other.
     for run in runs("reset", &[("faults.0.at", "10s")]) {
-        assert!(run.steps("+sdown").len() == 3 && run.steps("+odown").is_empty());
+        assert!(run.steps("+sdown").len() == 3 && run.is_blocked_by("quorum: after a reset"));
     }
 }
 

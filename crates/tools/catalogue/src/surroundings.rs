@@ -27,6 +27,8 @@ impl Cluster {
         let (plan, cluster) = (base.plan(), &base.plan().settings.cluster);
         let data_size = cluster.data_size.display().si();
         all.push(Assumed::new(Topic::Data, "data size", data_size, "--data-size"));
+        let write_size = exact_size(cluster.write_size);
+        all.push(Assumed::new(Topic::Data, "write size", write_size, "--set cluster.write_size"));
         let (has_load, has_save) = (!cluster.load_time.is_empty(), !cluster.save_time.is_empty());
         for (what, time, is_stated, speed, flag) in [
             ("load", plan.load_time.high(), has_load, cluster.load_speed, "--load-speed"),

@@ -120,6 +120,10 @@ fn settings(document: &Document, plan: &ClusterPlan, refusals: &mut Refusals) {
     let why = "real clients only append numbers to a list; use --set workload=";
     refusals.unless(!document.states(workload), workload, why);
     let cluster = &plan.settings.cluster;
+    let key = cluster_keys::SAVE_ON_SHUTDOWN.path();
+    let has_shutdown = plan.settings.faults.iter().any(|fault| fault.kind == FaultKind::Shutdown);
+    let why = format!("a drill's nodes always save; use --set {key}=true");
+    refusals.unless(cluster.save_on_shutdown || !has_shutdown, key, &why);
     refusals.access_rule(!cluster.refusals.is_empty(), "cluster.refusals");
     refusals.access_rule(cluster.can_follow.contains(&false), cluster_keys::CAN_FOLLOW.path());
 }

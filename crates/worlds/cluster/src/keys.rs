@@ -60,6 +60,8 @@ pub const SYNC_SPEED: Key<u64> = Key::new("cluster.sync_speed");
 pub const LOAD_SPEED: Key<u64> = Key::new("cluster.load_speed");
 /// How much of its data a node saves in a second.
 pub const SAVE_SPEED: Key<u64> = Key::new("cluster.save_speed");
+/// Whether a node saves a snapshot at all when it shuts down.
+pub const SAVE_ON_SHUTDOWN: Key<bool> = Key::new("cluster.save_on_shutdown");
 /// Whether a node with a log saves a snapshot too when it shuts down.
 pub const SNAPSHOT_BESIDE_LOG: Key<bool> = Key::new("cluster.snapshot_beside_log");
 /// How long a node that shuts down waits for its replicas.

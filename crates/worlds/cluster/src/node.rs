@@ -2,7 +2,7 @@
 
 use failsim_core::{Activity, Epoch, Life, Node, PeriodicTimer, Replica, Rng, Standby, Time, View};
 
-use crate::database::{Database, NodeTimers, Persistence};
+use crate::database::{NodeTimers, Persistence};
 use crate::history::{History, Origin, Position};
 use crate::inflow::{Feed, Inflow};
 use crate::link::ReplicationLink;
@@ -256,13 +256,16 @@ impl NodeState {
         }
     }
 
-    pub(crate) fn die(&mut self, how: Life, now: Time, database: &dyn Database) {
+    pub(crate) fn die(&mut self, how: Life, now: Time, plan: &ClusterPlan) {
         if let (Some(paused_at), Life::Paused, true) =
             (self.link.paused_at, self.life, self.link.is_online())
         {
             self.drop_unread(paused_at);
         }
-        if self.shutdown == Some(Shutdown::Done) {
+        let syncs = self.settings.persistence == Persistence::Log;
+        if self.shutdown == Some(Shutdown::Done)
+            && (syncs || plan.saves_at_shutdown(&self.settings))
+        {
             self.disk = self.held;
         }
         let is_unnoticed = how == Life::Off && self.link.is_attached();
@@ -278,7 +281,7 @@ impl NodeState {
             self.forgotten = self.held;
         }
         (self.held, self.disk, self.feed) = (kept, kept, Feed::None);
-        self.knows_history = database.remembers_history(self.settings.persistence);
+        self.knows_history = plan.database.rules.remembers_history(self.settings.persistence);
         self.client_session += 1;
         self.leave_role();
         self.link.forget();

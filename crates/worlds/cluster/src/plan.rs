@@ -77,6 +77,7 @@ impl ClusterPlan {
     /// Whether such a node saves a snapshot when it shuts down.
     pub fn saves_at_shutdown(&self, node: &NodeSettings) -> bool {
         match node.persistence {
+            _ if !self.settings.cluster.save_on_shutdown => false,
             Persistence::None => false,
             Persistence::Snapshot => true,
             Persistence::Log => self.settings.cluster.saves_beside_log(),

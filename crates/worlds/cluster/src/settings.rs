@@ -99,6 +99,8 @@ pub struct ClusterSettings {
     /// How long that save takes, or a list to draw from. By default `data_size` at `save_speed`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub save_time: Vec<Distribution>,
+    /// Whether a node saves a snapshot at all when it shuts down.
+    pub save_on_shutdown: bool,
     /// Whether a node with a log saves a snapshot too when it shuts down. By default it does if
     /// `save_time` is given.
     pub snapshot_beside_log: Option<bool>,
@@ -137,6 +139,7 @@ impl Default for ClusterSettings {
             save_speed: ByteSize::mb(100),
             load_time: Vec::new(),
             save_time: Vec::new(),
+            save_on_shutdown: true,
             snapshot_beside_log: None,
             shutdown_timeout: Time::secs(10),
             database: None,

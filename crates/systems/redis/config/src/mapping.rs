@@ -151,7 +151,7 @@ pub const SHUTDOWN_TIMEOUT: Mapping = Mapping {
     })
     .in_unit(Seconds),
     directive: "shutdown-timeout",
-    configured: Configured::Node(|node| node.shutdown_timeout.converted()),
+    configured: Configured::Node(|node| node.shutdown_wait().converted()),
 };
 
 /// Whether a node keeps a log. Its `save` rules decide between the other kinds of persistence.

@@ -49,6 +49,8 @@ pub struct NodeConfig {
     pub soft_buffer_limit: Sourced<(u64, Time)>,
     /// `shutdown-timeout`.
     pub shutdown_timeout: Sourced<Time>,
+    /// `shutdown-on-sigterm`.
+    pub on_sigterm: Sourced<OnSigterm>,
     /// Lines that bear on a failover, and that the model leaves out.
     pub(crate) unsimulated: Vec<SourceLine>,
     /// Whether a Sentinel's file lists it as a replica.
@@ -56,6 +58,15 @@ pub struct NodeConfig {
     pub(crate) security: Security,
     /// `masteruser` and `masterauth`.
     pub(crate) credentials: Credentials,
+}
+
+/// Which steps of an orderly stop a node takes on SIGTERM.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OnSigterm {
+    /// Whether it waits for its replicas. `now` turns that off.
+    pub waits: bool,
+    /// Whether it saves, given `save` rules. `nosave` turns that off.
+    pub saves: bool,
 }
 
 /// When the append-only file reaches the disk.
@@ -124,6 +135,15 @@ impl NodeConfig {
         }
     }
 
+    /// How long this node waits for its replicas on SIGTERM.
+    pub fn shutdown_wait(&self) -> Sourced<Time> {
+        if self.on_sigterm.value.waits {
+            self.shutdown_timeout.clone()
+        } else {
+            Sourced { value: Time::ZERO, line: self.on_sigterm.line.clone() }
+        }
+    }
+
     /// Another node with the same settings, whose file was not given.
     pub(crate) fn lookalike(&self) -> Self {
         let security = self.security.elsewhere();
@@ -157,6 +177,7 @@ impl NodeConfig {
                 replication.soft_buffer_time,
             )),
             shutdown_timeout: Sourced::stock(ClusterSettings::default().shutdown_timeout),
+            on_sigterm: Sourced::stock(OnSigterm { waits: true, saves: true }),
             unsimulated: Vec::new(),
             is_listed: false,
             security: Security::stock(false),

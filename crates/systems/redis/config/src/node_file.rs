@@ -6,7 +6,7 @@ use failsim_system::Note;
 use crate::directive::Directive;
 use crate::error::{Error, FileError};
 use crate::loader::Config;
-use crate::node::{Fsync, NodeConfig, SaveRule};
+use crate::node::{Fsync, NodeConfig, OnSigterm, SaveRule};
 use crate::secret::Secret;
 use crate::security::Security;
 use crate::sourced::{Address, Sourced};
@@ -76,6 +76,7 @@ pub(crate) fn apply(
             node.unsimulated.push(line.clone());
         }
         "shutdown-timeout" => node.shutdown_timeout.set(directive.seconds(0)?, line, notes),
+        "shutdown-on-sigterm" => on_sigterm(node, directive, notes)?,
         "client-output-buffer-limit" => limit_buffers(node, directive, notes)?,
         "masterauth" => node.credentials.password = Secret::unless_empty(&arguments[0], line),
         "masteruser" => node.credentials.user = Secret::unless_empty(&arguments[0], line),
@@ -120,6 +121,26 @@ fn save(save: &mut Sourced<Vec<SaveRule>>, directive: &Directive) -> Result<(), 
     Ok(())
 }
 
+fn on_sigterm(
+    node: &mut NodeConfig,
+    directive: &Directive,
+    notes: &mut Vec<Note>,
+) -> Result<(), Error> {
+    let mut steps = NodeConfig::stock().on_sigterm.value;
+    for word in list(directive) {
+        match word.to_ascii_lowercase().as_str() {
+            "default" | "force" => {}
+            "now" => steps = OnSigterm { waits: false, ..steps },
+            "nosave" => steps = OnSigterm { saves: false, ..steps },
+            // It matters only to a node without `save` rules, which is taken to keep nothing.
+            "save" => node.unsimulated.push(directive.line.clone()),
+            _ => return Err(directive.refuse(&word, "default, save, nosave, now or force")),
+        }
+    }
+    node.on_sigterm.set(steps, &directive.line, notes);
+    Ok(())
+}
+
 fn limit_buffers(
     node: &mut NodeConfig,
     directive: &Directive,
@@ -132,7 +153,12 @@ fn limit_buffers(
         };
         let (hard, soft) = (directive.size(hard, 0)?, directive.size(soft, 0)?);
         let seconds: u64 = seconds.parse().map_err(|_| directive.refuse(seconds, expected))?;
-        if class.eq_ignore_ascii_case("replica") || class.eq_ignore_ascii_case("slave") {
+        let is_for_replicas = match class.to_ascii_lowercase().as_str() {
+            "replica" | "slave" => true,
+            "normal" | "pubsub" => false,
+            _ => return Err(directive.refuse(class, "the class normal, replica or pubsub")),
+        };
+        if is_for_replicas {
             let patience = Time::secs(1).scaled(seconds as f64).min(Time::LIMIT);
             node.buffer_limit.set(hard, &directive.line, notes);
             node.soft_buffer_limit = Sourced::at((soft, patience), &directive.line);

@@ -111,6 +111,11 @@ impl RedisDeployment {
             let source = format!("{rules}, at an assumed {rate} writes/s");
             file.key(cluster::SNAPSHOT_INTERVAL.path(), Entry::new(longest, source));
         }
+        let on_sigterm = self.nodes.iter().map(|node| &node.on_sigterm);
+        if let Some(least) = on_sigterm.min_by_key(|steps| steps.value.saves) {
+            let entry = Entry::from_line(least.value.saves, least.line.as_ref());
+            file.key(cluster::SAVE_ON_SHUTDOWN.path(), entry);
+        }
         let saver = self.nodes.iter().find(|node| !node.save.value.is_empty());
         let rules = saver.unwrap_or(&self.nodes[0]).save.line.as_ref();
         file.key(cluster::SNAPSHOT_BESIDE_LOG.path(), Entry::from_line(saver.is_some(), rules));

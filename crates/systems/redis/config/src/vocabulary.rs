@@ -59,6 +59,7 @@ const USED: &[(&[&str], &str)] = &[
     (&["repl-diskless-sync"], "<yes|no>"),
     (&["repl-diskless-sync-delay"], "<seconds>"),
     (&["shutdown-timeout"], "<seconds>"),
+    (&["shutdown-on-sigterm"], "<policy> ..."),
     (&["busy-reply-threshold", "lua-time-limit"], "<milliseconds>"),
     (&["client-output-buffer-limit"], "<class> ..."),
 ];

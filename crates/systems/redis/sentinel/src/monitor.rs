@@ -172,6 +172,7 @@ impl Sentinel {
     pub(crate) fn forget_members(&mut self, cx: &mut Context) {
         self.links().for_each(|link| link.close(cx));
         (self.known_nodes, self.known_peers) = (Set::only(self.primary), Set::EMPTY);
+        self.was_reset = true;
         self.start_afresh(self.primary, cx);
     }
 

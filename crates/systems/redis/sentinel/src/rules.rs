@@ -7,13 +7,19 @@ use failsim_core::{Id, Set, Target};
 use crate::denials::Request;
 use crate::message::Context;
 use crate::state::{Failover, Rule, Sentinel, Step};
-use crate::timers::ASK_PERIOD;
+use crate::timers::{ASK_PERIOD, TILT_TRIGGER};
 
 const QUORUM: Rule = (Agreement, "quorum: too few Sentinels agree that the primary is down");
+const NO_PEERS: Rule =
+    (Agreement, "quorum: after a reset, Sentinels find each other only through a live primary");
 const LOCKED_OUT: Rule =
     (Agreement, "quorum: Sentinels that lack the nodes' password do not find each other");
 const TILT: Rule =
     (Candidacy, "TILT: a Sentinel that stalls for over 2 s decides nothing for 30 s");
+const HANGING_LOOKUP: Rule = (
+    Candidacy,
+    "TILT: Sentinel hangs for over 2 s whenever it looks up the name of a dead process",
+);
 const MAJORITY: Rule =
     (Election, "majority: a leader needs votes from most Sentinels ever known, dead ones included");
 const PROMOTED_IS_DOWN: Rule =
@@ -39,7 +45,9 @@ impl Sentinel {
     fn rule(&self, cx: &Context) -> Option<Rule> {
         if self.tilt_since.is_some() {
             let would_act = cx.suspects(Target::Process(self.primary.into()));
-            return would_act.then_some(TILT);
+            let mut names = self.known_nodes.iter().map(|node| cx.has_name(node.into()));
+            let hangs = self.options.lookup_time > TILT_TRIGGER && !names.all(|is_known| is_known);
+            return would_act.then_some(if hangs { HANGING_LOOKUP } else { TILT });
         }
         match self.failover.map(|failover| failover.step) {
             Some(Step::Promoting(_) | Step::Confirming(_)) => Some(self.promotion_rule()),
@@ -48,6 +56,9 @@ impl Sentinel {
             }
             _ if !self.monitored().is_down => None,
             _ if !self.is_odown && self.options.locked_out => Some(LOCKED_OUT),
+            _ if !self.is_odown && self.was_reset && self.known_peers.len() + 1 < self.quorum => {
+                Some(NO_PEERS)
+            }
             _ if !self.is_odown => Some(QUORUM),
             _ if self.voters_in_touch(cx.now()) < self.votes_needed() => Some(MAJORITY),
             _ => {

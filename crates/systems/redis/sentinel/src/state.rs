@@ -41,6 +41,8 @@ pub(crate) struct Sentinel {
     pub(crate) barred_by: Option<Rule>,
     /// Whether an attempt to replace this primary has found no replica to promote.
     pub(crate) has_lacked_replica: bool,
+    /// Whether an operator has made it forget its peers.
+    pub(crate) was_reset: bool,
     pub(crate) failover: Option<Failover>,
     pub(crate) last_tick: Time,
     pub(crate) tilt_since: Option<Time>,
@@ -127,6 +129,7 @@ impl Strategy for Sentinel {
             attempted_at: Time::LONG_AGO,
             barred_by: None,
             has_lacked_replica: false,
+            was_reset: false,
             failover: None,
             last_tick: Time::ZERO,
             tilt_since: None,

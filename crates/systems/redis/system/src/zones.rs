@@ -27,6 +27,7 @@ pub(crate) fn apply(
         (None, Some(_)) => Err(ReadError::Flag(SENTINEL_ZONES, format!("needs {NODE_ZONES} too"))),
         (Some(of_nodes), of_sentinels) => {
             place_nodes(of_nodes, config).map_err(|why| ReadError::Flag(NODE_ZONES, why))?;
+            check_spelling(of_nodes, of_sentinels.unwrap_or_default())?;
             let placed = match of_sentinels {
                 Some(zones) => place_sentinels(zones, has_hosts, config),
                 None => check_sentinels(config),
@@ -34,6 +35,20 @@ pub(crate) fn apply(
             placed.map_err(|why| ReadError::Flag(SENTINEL_ZONES, why))
         }
     }
+}
+
+/// A slip such as `eu1a` for `eu-1a` would add a zone, and the cluster would seem to survive more.
+fn check_spelling(of_nodes: &[String], of_sentinels: &[String]) -> Result<(), ReadError> {
+    let letters = |name: &str| name.replace(|c: char| !c.is_alphanumeric(), "");
+    let all: Vec<_> = of_nodes.iter().chain(of_sentinels).collect();
+    for (index, &zone) in all.iter().enumerate() {
+        let is_meant = |earlier: &&&String| **earlier != zone && letters(earlier) == letters(zone);
+        if let Some(meant) = all[..index].iter().find(is_meant) {
+            let flag = if index < of_nodes.len() { NODE_ZONES } else { SENTINEL_ZONES };
+            return Err(ReadError::Flag(flag, format!("has {zone}; did you mean {meant}?")));
+        }
+    }
+    Ok(())
 }
 
 fn in_two_zones(process: &str, zone: &str, host: usize, other: &str, flag: &str) -> String {

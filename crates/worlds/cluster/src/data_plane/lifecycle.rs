@@ -59,7 +59,7 @@ impl DataPlane {
                     if node.is_primary() {
                         self.history.set_clients(node.held, Set::EMPTY);
                     }
-                    node.die(life, now, self.plan.database.rules);
+                    node.die(life, now, &self.plan);
                 }
                 (false, true) => {
                     node.restart(now, &mut self.history, &mut self.rng);

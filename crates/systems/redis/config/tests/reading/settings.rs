@@ -151,3 +151,10 @@ fn harmless_lines_leave_no_note() {
         dir ${DATA}\nlogfile \"\"\nport 0\ntls-port $PORT\nuser default on #${HASH} ~* +@all\n"]);
     assert!(deployment.notes.iter().all(|note| note.line.is_none()), "{}", notes(&deployment));
 }
+
+#[test]
+fn sigterm_can_skip_the_wait_and_the_save() {
+    let deployment = read(&["port 6379\nshutdown-timeout 20\nshutdown-on-sigterm NOSAVE now\n"]);
+    assert_key(&deployment, "cluster.shutdown_timeout", r#""0s""#);
+    assert_key(&deployment, "cluster.save_on_shutdown", "false");
+}
