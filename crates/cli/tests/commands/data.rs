@@ -94,6 +94,15 @@ fn a_rolling_restart_that_waits_in_vain_is_reported() {
 }
 
 #[test]
+fn the_advice_on_a_buffer_lowers_no_hard_limit() {
+    for (hard, advised) in [("500kb", "4mb"), ("8gb", "8192mb"), ("0", "0mb")] {
+        let node = format!("client-output-buffer-limit replica {hard} 100kb 1");
+        let plan = audit("--data-size 1GB", &node)["plan"].to_string();
+        assert!(plan.contains(&format!("replica {advised} 0 0")), "{hard}: {plan}");
+    }
+}
+
+#[test]
 fn every_command_takes_the_speeds() {
     let speeds = "--load-speed 1GB --save-speed 2MB --sync-speed 3kB";
     let scenario =

@@ -67,6 +67,8 @@ pub struct OnSigterm {
     pub waits: bool,
     /// Whether it saves, given `save` rules. `nosave` turns that off.
     pub saves: bool,
+    /// Whether `save` makes it save even without such rules.
+    pub saves_without_rules: bool,
 }
 
 /// When the append-only file reaches the disk.
@@ -177,7 +179,11 @@ impl NodeConfig {
                 replication.soft_buffer_time,
             )),
             shutdown_timeout: Sourced::stock(ClusterSettings::default().shutdown_timeout),
-            on_sigterm: Sourced::stock(OnSigterm { waits: true, saves: true }),
+            on_sigterm: Sourced::stock(OnSigterm {
+                waits: true,
+                saves: true,
+                saves_without_rules: false,
+            }),
             unsimulated: Vec::new(),
             is_listed: false,
             security: Security::stock(false),

@@ -1,5 +1,6 @@
 //! Reads a data node's directives.
 
+use failsim_cluster::Persistence;
 use failsim_core::Time;
 use failsim_system::Note;
 
@@ -132,8 +133,7 @@ fn on_sigterm(
             "default" | "force" => {}
             "now" => steps = OnSigterm { waits: false, ..steps },
             "nosave" => steps = OnSigterm { saves: false, ..steps },
-            // It matters only to a node without `save` rules, which is taken to keep nothing.
-            "save" => node.unsimulated.push(directive.line.clone()),
+            "save" => steps = OnSigterm { saves_without_rules: true, ..steps },
             _ => return Err(directive.refuse(&word, "default, save, nosave, now or force")),
         }
     }
@@ -174,6 +174,14 @@ fn note_idle_settings(node: &NodeConfig, notes: &mut Vec<Note>) {
         && node.fsync.value != Fsync::EverySecond
     {
         notes.push(Note::warning(line, "appendfsync has no effect while appendonly is no"));
+    }
+    if let Some(line) = &node.on_sigterm.line
+        && node.on_sigterm.value.saves_without_rules
+        && node.persistence().value == Persistence::None
+    {
+        let text = "this save is not simulated: with no `save` rule and no append-only file, the node \
+                    is taken to come back empty from a shutdown too, which overstates the loss";
+        notes.push(Note::warning(line, text));
     }
     if let Some(line) = &node.max_lag.line
         && node.max_lag.value == Time::ZERO

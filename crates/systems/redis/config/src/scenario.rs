@@ -111,7 +111,9 @@ impl RedisDeployment {
             let source = format!("{rules}, at an assumed {rate} writes/s");
             file.key(cluster::SNAPSHOT_INTERVAL.path(), Entry::new(longest, source));
         }
-        let on_sigterm = self.nodes.iter().map(|node| &node.on_sigterm);
+        // What a node that can never be the primary forgets, it gets back.
+        let heirs = self.nodes[1..].iter().filter(|node| node.priority.value > 0);
+        let on_sigterm = self.nodes[..1].iter().chain(heirs).map(|node| &node.on_sigterm);
         if let Some(least) = on_sigterm.min_by_key(|steps| steps.value.saves) {
             let entry = Entry::from_line(least.value.saves, least.line.as_ref());
             file.key(cluster::SAVE_ON_SHUTDOWN.path(), entry);

@@ -279,7 +279,7 @@ fn slow_load(_: &RedisDeployment, situation: &Situation) -> Option<Remedy> {
 }
 
 /// A copy that cannot end is a mistake, though its cost shows only at the next failover.
-fn buffer_limit(_: &RedisDeployment, situation: &Situation) -> Option<Remedy> {
+fn buffer_limit(config: &RedisDeployment, situation: &Situation) -> Option<Remedy> {
     let plan = ClusterPlan::of(situation.scenario)?;
     let limits = situation.scenario.options::<Hot>().first()?.resync();
     let (soft_limit, patience) = limits.soft_buffer_limit;
@@ -295,8 +295,15 @@ fn buffer_limit(_: &RedisDeployment, situation: &Situation) -> Option<Remedy> {
         "About {needed} MiB are written during one full copy and its load. That overflows the \
          replica's output buffer, so the copy starts again and never ends."
     );
-    let limit = (needed * 2).next_power_of_two();
-    let summary = format!("replica buffer {limit}mb");
+    // If only the soft limit is too low, no node's hard limit is lowered. Zero sets none.
+    let mut present = config.nodes.iter().map(|node| node.buffer_limit.value.div_ceil(1 << 20));
+    let limit = present
+        .try_fold((needed * 2).next_power_of_two(), |limit, own| (own > 0).then(|| limit.max(own)))
+        .unwrap_or(0);
+    let summary = match limit {
+        0 => "no replica buffer limit".into(),
+        _ => format!("replica buffer {limit}mb"),
+    };
     let remedy = Remedy::new(title, summary, vec![Change::own(RedisChange::LimitBuffers(limit))]);
     (overflows && replica_count(situation) > 0).then(|| mistake(remedy))
 }

@@ -39,10 +39,14 @@ pub(crate) fn apply(
 
 /// A slip such as `eu1a` for `eu-1a` would add a zone, and the cluster would seem to survive more.
 fn check_spelling(of_nodes: &[String], of_sentinels: &[String]) -> Result<(), ReadError> {
-    let letters = |name: &str| name.replace(|c: char| !c.is_alphanumeric(), "");
+    let spelling = |name: &str| {
+        let numbers = name.split(|c: char| !c.is_numeric()).filter(|digits| !digits.is_empty());
+        (name.replace(|c: char| !c.is_alphanumeric(), ""), numbers.collect::<Vec<_>>().join("-"))
+    };
     let all: Vec<_> = of_nodes.iter().chain(of_sentinels).collect();
     for (index, &zone) in all.iter().enumerate() {
-        let is_meant = |earlier: &&&String| **earlier != zone && letters(earlier) == letters(zone);
+        let is_meant =
+            |earlier: &&&String| **earlier != zone && spelling(earlier) == spelling(zone);
         if let Some(meant) = all[..index].iter().find(is_meant) {
             let flag = if index < of_nodes.len() { NODE_ZONES } else { SENTINEL_ZONES };
             return Err(ReadError::Flag(flag, format!("has {zone}; did you mean {meant}?")));

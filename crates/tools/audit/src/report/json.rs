@@ -49,8 +49,14 @@ impl Audit {
         let names =
             |measures: &[Measure]| measures.iter().map(|measure| measure.key()).collect::<Vec<_>>();
         let mut table = Table::new(
-            [vec!["fault", "runs"], names(old), vec!["blocked_by"], names(new), vec!["worst_with"]]
-                .concat(),
+            [
+                vec!["fault", "runs"],
+                names(old),
+                vec!["blocked_by"],
+                names(new),
+                vec!["worst_with", "stuck_share"],
+            ]
+            .concat(),
         );
         for row in &self.rows {
             let figures = |measures: &[Measure]| {
@@ -70,6 +76,7 @@ impl Audit {
                     vec![rule],
                     figures(new),
                     vec![row.describe_worst_cases(&self.model.cluster).unwrap_or_default()],
+                    vec![row.unfinished_share().to_string()],
                 ]
                 .concat(),
             );
