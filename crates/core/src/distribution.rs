@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::random::Rng;
 use crate::time::Time;
 use crate::time::read_timed;
 
@@ -54,6 +55,12 @@ impl Distribution {
             Distribution::Exponential { mean } => sample_exponential(mean, bits),
             Distribution::Lognormal { median, sigma } => sample_lognormal(median, sigma, bits),
         }
+    }
+
+    /// A length from one of `choices`, each as likely as the others. None if there is no choice.
+    pub fn draw_from(choices: &[Distribution], rng: &mut Rng) -> Option<Time> {
+        let chosen = choices.get(rng.below(choices.len() as u64) as usize)?;
+        Some(chosen.sample(rng.bits() as u32))
     }
 
     /// The average length.

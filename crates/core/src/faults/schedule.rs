@@ -189,8 +189,8 @@ impl FaultSchedule {
     ) -> Vec<Order> {
         let (fault, rng) = (&self.entries[index], &mut self.streams[index]);
         let draw_length = |rng: &mut Rng| {
-            let lasts = fault.lasts.get(rng.below(fault.lasts.len() as u64) as usize);
-            lasts.map_or(Time::NEVER, |lasts| lasts.sample(rng.bits() as u32).max(Time::micros(1)))
+            let lasts = Distribution::draw_from(&fault.lasts, rng);
+            lasts.map_or(Time::NEVER, |lasts| lasts.max(Time::micros(1)))
         };
         let ends = (now + draw_length(rng)).min(Time::NEVER);
         let roles = &mut Roles { layout: &self.layout, primary, rng };

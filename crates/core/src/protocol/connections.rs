@@ -109,6 +109,11 @@ impl<M> Connections<M> {
         (socket.generation == connection.generation).then_some(socket)
     }
 
+    /// The direction from `from` of a connection that is known to be open.
+    fn direction(&mut self, connection: Connection, from: Process) -> &mut Direction<M> {
+        self.sockets[usize::from(connection.index)].direction(from)
+    }
+
     /// The ends of a connection that is still open, the owner first.
     pub(super) fn ends(&mut self, connection: Connection) -> Option<(Process, Process)> {
         self.socket(connection).map(|socket| (socket.owner.into(), socket.peer))
@@ -196,9 +201,7 @@ impl<M> Connections<M> {
         }
         match self.attempt(connection, from, to, in_flight, sim) {
             Some(arrival) => in_flight.queue.push(arrival, packet),
-            None => {
-                self.sockets[usize::from(connection.index)].direction(from).waiting.push(packet)
-            }
+            None => self.direction(connection, from).waiting.push(packet),
         }
     }
 
@@ -241,7 +244,7 @@ impl<M> Connections<M> {
         in_flight: &mut InFlight<M>,
         sim: &SimState,
     ) {
-        let direction = self.sockets[usize::from(connection.index)].direction(from);
+        let direction = self.direction(connection, from);
         if direction.retry_at <= sim.clock.now {
             direction.retry_at = Time::NEVER;
             self.flush(connection, from, to, in_flight, sim);
@@ -259,7 +262,7 @@ impl<M> Connections<M> {
     ) {
         if let Some(arrival) = self.attempt(connection, from, to, in_flight, sim) {
             self.reconnected_at = sim.clock.now;
-            let direction = self.sockets[usize::from(connection.index)].direction(from);
+            let direction = self.direction(connection, from);
             direction.waiting.drain(..).for_each(|packet| in_flight.queue.push(arrival, packet));
         }
     }

@@ -321,9 +321,7 @@ impl<P: Protocol> Runner<P> {
                 return self.call(me, sim, |state, cx| state.on_clock(node, reading, cx));
             }
             (Body::Lease(until), Process::Watcher(watcher), Process::Node(node), _) => {
-                if sim.trace.is_full() {
-                    sim.record(|| Event::Granted { watcher, node, until });
-                }
+                sim.record_in_full(|| Event::Granted { watcher, node, until });
                 return nodes
                     .iter_mut()
                     .for_each(|nodes| nodes.grant_lease(node, watcher, until, sim));

@@ -17,7 +17,7 @@ impl Lengths {
     }
 
     pub(crate) fn draw(&self, rng: &mut Rng) -> Time {
-        self.0[rng.below(self.0.len() as u64) as usize].sample(rng.bits() as u32)
+        Distribution::draw_from(&self.0, rng).expect("there is at least one")
     }
 
     /// A length that at most one draw in a hundred exceeds.

@@ -64,9 +64,7 @@ impl DataPlane {
         }
         for missing in missing.iter().filter(|missing| missing.span.len(history) > 0) {
             missing.book(&mut totals, clients, history);
-            if sim.trace.is_full() {
-                sim.record(|| Event::Lost(missing.describe(history)));
-            }
+            sim.record_in_full(|| Event::Lost(missing.describe(history)));
         }
         totals
     }
