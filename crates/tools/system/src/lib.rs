@@ -19,6 +19,7 @@ mod procedure;
 mod registry;
 mod scenario_file;
 mod setting;
+mod sources;
 mod system;
 mod timers;
 
@@ -39,5 +40,6 @@ pub use registry::{
 };
 pub use scenario_file::{Entry, ScenarioFile};
 pub use setting::{Setting, SettingValue, TimeUnit};
+pub use sources::{InputFile, Sources};
 pub use system::{AccessDenial, ReadError, System};
 pub use timers::Timers;

@@ -1,0 +1,129 @@
+//! What a platform starts.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use failsim_shell::{Place, Trace};
+
+/// The values that the user gave to template variables, by name.
+pub type Variables = BTreeMap<String, String>;
+
+/// What starts the containers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Platform {
+    /// Docker Compose.
+    Compose,
+    /// Kubernetes.
+    Kubernetes,
+}
+
+/// A Compose service, or a StatefulSet, Deployment, ReplicaSet, ReplicationController or Pod.
+#[derive(Clone)]
+pub struct Workload {
+    /// What starts it.
+    pub platform: Platform,
+    /// `service`, or its Kubernetes `kind`.
+    pub kind: String,
+    /// Its name.
+    pub name: String,
+    /// Where it begins.
+    pub place: Place,
+    /// The line that gives the number of instances, if one does.
+    pub count_place: Option<Place>,
+    /// Each copy of it that runs.
+    pub instances: Vec<Instance>,
+    /// What keeps its instances on different hosts.
+    pub over_hosts: Spread,
+    /// What keeps them in different zones.
+    pub over_zones: Spread,
+    /// The host that it is tied to, if any.
+    pub host: Option<String>,
+    /// The zone that it is tied to, if any.
+    pub zone: Option<String>,
+    /// Whether a container that has died is started again.
+    pub restarts: bool,
+    /// How long it may take to stop before it is killed.
+    pub grace_period: Duration,
+}
+
+/// How firmly the instances of a workload are kept apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Spread {
+    /// By no rule.
+    None,
+    /// By a rule that the scheduler may break.
+    Preferred,
+    /// By a rule that it must keep.
+    Required,
+}
+
+/// A pod, or one container of a Compose service.
+#[derive(Clone)]
+pub struct Instance {
+    /// Its name, such as `store-0`.
+    pub name: String,
+    /// Every host name and fixed address at which others can reach it, in lower case. That of a
+    /// service may lead to other instances too.
+    pub addresses: Vec<String>,
+    /// Each port that is published on its host, with the container's port that it leads to.
+    pub published_ports: Vec<(u16, u16)>,
+    /// Whether it uses its host's network, so that loopback leads to others that do.
+    pub has_host_network: bool,
+    /// Its containers, without those that only prepare it.
+    pub containers: Vec<Container>,
+}
+
+/// One container.
+#[derive(Clone)]
+pub struct Container {
+    /// Its name.
+    pub name: String,
+    /// Where it begins.
+    pub place: Place,
+    /// Its image, or the one that its Dockerfile starts from.
+    pub image: Image,
+    /// Whether the image's own entry point is replaced.
+    pub has_own_entrypoint: bool,
+    /// What it starts. Under the image's own entry point, the first word may be a mere argument, and
+    /// an invocation without any word stands for the image's own command.
+    pub start: Trace,
+    /// What it runs before it is told to stop.
+    pub before_stop: Trace,
+    /// Its volumes.
+    pub mounts: Vec<Mount>,
+}
+
+/// The name of an image.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Image {
+    /// All before the tag, in lower case.
+    pub repository: String,
+    /// Its tag, if it has one.
+    pub tag: Option<String>,
+}
+
+/// A volume in a container.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mount {
+    /// Its absolute path there.
+    pub path: String,
+    /// How long its files last.
+    pub storage: Storage,
+    /// Whether it should hold files that were not found, such as those of an absent ConfigMap.
+    pub is_missing: bool,
+    /// Where it is declared.
+    pub place: Place,
+}
+
+/// How long the files of a volume last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Storage {
+    /// It cannot be written to.
+    ReadOnly,
+    /// Until the container stops.
+    Container,
+    /// Until its pod is replaced.
+    Pod,
+    /// For good.
+    Lasting,
+}

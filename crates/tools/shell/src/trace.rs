@@ -1,0 +1,42 @@
+//! What a command line comes to.
+
+use std::collections::BTreeMap;
+
+use crate::disk::Disk;
+use crate::text::{Place, Word};
+
+/// A process's variables, by name.
+pub type Environment = BTreeMap<String, Word>;
+
+/// The programs that a command line would start, and what of it could not be followed.
+#[derive(Clone, Default)]
+pub struct Trace {
+    /// Each program that is neither a script on the disk nor a tool whose effect is known, in order.
+    pub invocations: Vec<Invocation>,
+    /// What could not be followed.
+    pub gaps: Vec<Gap>,
+}
+
+/// The start of a program.
+#[derive(Clone)]
+pub struct Invocation {
+    /// The program and its arguments.
+    pub arguments: Vec<Word>,
+    /// The variables that it is given.
+    pub environment: Environment,
+    /// The files at that moment.
+    pub disk: Disk,
+    /// Its working directory.
+    pub directory: String,
+    /// Whether it is started whichever way the script goes.
+    pub is_certain: bool,
+}
+
+/// A part of a script that could not be followed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Gap {
+    /// Where it is.
+    pub place: Place,
+    /// Why not, in words that quote nothing of the script.
+    pub reason: &'static str,
+}

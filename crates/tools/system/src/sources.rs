@@ -1,0 +1,49 @@
+//! All that the user named for a system to read.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+
+use failsim_platform::{Resource, Variables, Workload};
+
+use crate::note::Note;
+
+/// All that the user named, sorted by its form. It has no `Debug`, since it may hold secrets.
+#[derive(Clone, Default)]
+pub struct Sources {
+    /// The files that are neither Compose files nor manifests.
+    pub files: Vec<InputFile>,
+    /// What the Compose files and manifests start.
+    pub workloads: Vec<Workload>,
+    /// The other objects in the manifests.
+    pub resources: Vec<Resource>,
+    /// The URLs that were typed, with any password. Nothing else may lead to a connection.
+    pub addresses: Vec<String>,
+    /// The values of `--var`.
+    pub variables: Variables,
+    /// What there is to know of how they were read.
+    pub notes: Vec<Note>,
+}
+
+impl Sources {
+    /// Whether nothing was named.
+    pub fn is_empty(&self) -> bool {
+        let Sources { files, workloads, resources, addresses, .. } = self;
+        files.is_empty() && workloads.is_empty() && resources.is_empty() && addresses.is_empty()
+    }
+}
+
+/// A file that has been read, since a pipe can be read only once.
+#[derive(Clone)]
+pub struct InputFile {
+    /// Its path, which is `-` for standard input.
+    pub path: PathBuf,
+    /// What it holds.
+    pub bytes: Vec<u8>,
+}
+
+impl InputFile {
+    /// What it holds, as text.
+    pub fn text(&self) -> Cow<'_, str> {
+        encoding_rs::UTF_8.decode(&self.bytes).0
+    }
+}
