@@ -4,9 +4,11 @@
 //! `${NAME}`, with no space inside.
 
 mod disk;
+mod machine;
 mod text;
 mod trace;
 
 pub use disk::Disk;
+pub use machine::Machine;
 pub use text::{Line, Place, Text, Word};
 pub use trace::{Environment, Gap, Invocation, Trace};
