@@ -4,6 +4,7 @@ use failsim_cluster::Persistence;
 use failsim_core::Time;
 use failsim_system::Note;
 
+use crate::hosting::Hosting;
 use crate::member::{Member, Route};
 use crate::node::NodeConfig;
 use crate::secret::Credentials;
@@ -29,6 +30,8 @@ pub struct RedisDeployment {
     pub nodes: Vec<NodeConfig>,
     /// The zones in which their hosts stand.
     pub zones: Zones,
+    /// What runs the processes.
+    pub hosting: Hosting,
     /// The node that the files show as the primary.
     pub(crate) first_primary: Member,
     /// How fast the application writes, which decides the `save` rule that fires.

@@ -22,6 +22,7 @@ mod error;
 mod files;
 mod foreign;
 mod guess;
+pub mod hosting;
 mod limits;
 mod loader;
 pub mod mapping;

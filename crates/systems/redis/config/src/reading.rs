@@ -9,6 +9,7 @@ use crate::deployment::{RedisDeployment, Unknown};
 use crate::distinct::distinct;
 use crate::error::Error;
 use crate::files::Files;
+use crate::hosting::Hosting;
 use crate::member::Member;
 use crate::node::NodeConfig;
 use crate::sentinel::SentinelConfig;
@@ -34,6 +35,7 @@ impl RedisDeployment {
             writes_per_second: WRITES_PER_SECOND.into(),
             nodes: roster::gather(address, &monitors, &nodes, &mut notes)?,
             zones: Zones::default(),
+            hosting: Hosting::default(),
             first_primary: Member::PRIMARY,
             unknown: Unknown::of(&monitors, &nodes, has_bystanders),
             master,
