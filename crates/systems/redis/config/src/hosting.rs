@@ -89,6 +89,9 @@ pub struct StopHook {
     pub awaits_demotion: bool,
     /// How long it waits at most. Without a limit it waits for the whole grace period.
     pub timeout: Option<Time>,
+    /// Whether the Sentinel that it asks is told to stop at the same moment, so that no failover
+    /// comes of it. That is so for one in the same pod without a hook of its own, as in redis-ha.
+    pub is_cut_short: bool,
 }
 
 impl Default for Hosting {
