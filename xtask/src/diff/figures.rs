@@ -101,9 +101,8 @@ fn pair(before: &Columns, after: &Columns, counts_messages: bool) -> Vec<(String
     };
     let wanted = before.iter().filter(|(name, _)| is_wanted(name));
     let figures = wanted.filter_map(|(name, old)| {
-        let mut paired = Paired::default();
-        old.iter().zip(after.get(name)?).for_each(|(&old, &new)| paired.add(old, new));
-        Some((name.clone(), paired))
+        let pairs = old.iter().copied().zip(after.get(name)?.iter().copied());
+        Some((name.clone(), pairs.collect()))
     });
     figures.collect()
 }

@@ -20,7 +20,7 @@ pub struct Interval {
 }
 
 /// How often each bound of so many `intervals` may miss, if all are to hold at once (Bonferroni).
-fn tail(intervals: usize) -> f64 {
+pub(crate) fn tail(intervals: usize) -> f64 {
     (1.0 - CONFIDENCE) / 2.0 / intervals as f64
 }
 

@@ -4,7 +4,7 @@
 //! Thousands of figures may be compared at once, and all of their intervals hold together: if
 //! nothing has changed, the chance that any change is listed is below one in twenty.
 
-use crate::interval::{Interval, Moments, chance_of_unseen, student};
+use crate::interval::{Interval, Moments, chance_of_unseen, student, tail};
 use crate::sample::Sample;
 
 /// One figure in pairs of runs, each pair with one seed.
@@ -24,6 +24,16 @@ pub struct Change {
     pub after: f64,
     /// The new less the old, with its bounds.
     pub difference: Interval,
+    /// Whether so many pairs differed that chance would not have sent them all one way.
+    has_enough_pairs: bool,
+}
+
+impl FromIterator<(Option<u64>, Option<u64>)> for Paired {
+    fn from_iter<I: IntoIterator<Item = (Option<u64>, Option<u64>)>>(pairs: I) -> Paired {
+        let mut paired = Paired::default();
+        pairs.into_iter().for_each(|(before, after)| paired.add(before, after));
+        paired
+    }
 }
 
 impl Paired {
@@ -63,14 +73,16 @@ impl Paired {
             spread + missed.max(one_more)
         });
         let difference = Interval { value, low: value - below, high: value + above };
-        Some(Change { before: self.before.mean(), after: self.after.mean(), difference })
+        let has_enough_pairs = 0.5_f64.powf(all.nonzero() as f64) <= tail(comparisons);
+        let (before, after) = (self.before.mean(), self.after.mean());
+        Some(Change { before, after, difference, has_enough_pairs })
     }
 }
 
 impl Change {
     /// Whether it is more than noise.
     pub fn is_clear(&self) -> bool {
-        self.difference.low > 0.0 || self.difference.high < 0.0
+        self.has_enough_pairs && (self.difference.low > 0.0 || self.difference.high < 0.0)
     }
 
     /// The difference as a fraction of the larger mean, which ranks figures of any unit.

@@ -2,7 +2,7 @@
 
 use failsim as _;
 use failsim_core::{Document, Rng, Scenario};
-use failsim_study::{Metric, Paired, clear_changes};
+use failsim_study::{Metric, Paired, Statistic, clear_changes};
 
 type Draw = fn(&mut Rng) -> Option<u64>;
 
@@ -132,4 +132,42 @@ fn runs_that_stop_recovering_show_as_a_share_and_not_as_a_shorter_outage() {
     let changes = clear_changes(&figures);
     let found = changes.iter().map(|(name, change)| (**name, change.before, change.after));
     assert_eq!(Vec::from_iter(found), [("never", 0.0, 0.5), ("messages", 100.0, 110.0)]);
+}
+
+#[test]
+fn a_few_pairs_that_all_move_alike_are_not_enough() {
+    let moved = |runs| pairs(runs, |_| [Some(0), Some(1)]);
+    assert_eq!([5, 6].map(|runs| is_clear(moved(runs), 1)), [false, true]);
+    assert_eq!([15, 16].map(|runs| is_clear(moved(runs), 1000)), [false, true]);
+}
+
+#[test]
+fn quantiles_go_by_the_nearest_rank() {
+    let of = |share| Statistic::Quantile(share).of((1..=200).rev());
+    assert_eq!([0.0, 0.5, 0.99, 1.0].map(of), [1.0, 100.0, 198.0, 200.0].map(Some));
+    assert_eq!(Statistic::Mean.of([]), None);
+}
+
+#[test]
+fn a_quantile_that_has_not_changed_seldom_raises_an_alarm() {
+    let mut rng = Rng::new(5);
+    for (name, draw) in FIGURES {
+        for share in [0.5, 0.99] {
+            let mut study = || {
+                let pairs = (0..300).filter_map(|_| draw(&mut rng).zip(draw(&mut rng)));
+                Statistic::Quantile(share).shift(&Vec::from_iter(pairs), 1).unwrap()
+            };
+            let alarms = (0..500).filter(|_| study().is_clear).count();
+            assert!(alarms <= 25, "{name} at {share}: {alarms} in 500");
+        }
+    }
+}
+
+#[test]
+fn a_median_shows_a_shift_that_rare_and_costly_runs_hide_from_the_mean() {
+    let mut rng = Rng::new(6);
+    let mut draw = || rng.below(1000) + 300_000 * u64::from(rng.below(50) == 0);
+    let pairs = Vec::from_iter((0..200).map(|_| (draw(), draw() + 1000)));
+    let is_clear = |statistic: Statistic| statistic.shift(&pairs, 10_000).unwrap().is_clear;
+    assert_eq!([Statistic::Mean, Statistic::Quantile(0.5)].map(is_clear), [false, true]);
 }
