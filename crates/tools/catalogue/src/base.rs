@@ -11,6 +11,8 @@ use failsim_system::{System, Timers, system_of_scenario};
 pub struct BaseScenario {
     /// The node of the deployment that is `node-1` here. The two have changed places.
     pub primary: Node,
+    /// How many nodes it stands for as the primary, since they differ in nothing but their names.
+    pub(crate) alike: usize,
     /// The scenario as it is written.
     pub document: Document,
     /// The same, checked.
@@ -31,14 +33,21 @@ impl BaseScenario {
     ) -> Result<BaseScenario, ScenarioError> {
         let scenario = Scenario::new(&document)?;
         if ClusterPlan::of(&scenario).is_none() {
-            // A deployment always has them, so only a scenario that is given to `tune` can lack them.
-            let message = "tune needs real nodes; use `failsim sweep` here";
+            // A deployment always has them, so only a scenario can lack them.
+            let message = "the standard faults need real nodes; use `failsim sweep` here";
             return Err(document.locate(Problem::new(message).under("world")));
         }
         let origin = origin.filter(|system| system.info().fits(&scenario, Family::Elector));
         let system = origin.or_else(|| system_of_scenario(&scenario));
         let timers = system.map_or(Timers::general(&scenario), |system| system.timers(&scenario));
-        Ok(BaseScenario { primary, document, scenario: Arc::new(scenario), system, timers })
+        Ok(BaseScenario {
+            primary,
+            alike: 1,
+            document,
+            scenario: Arc::new(scenario),
+            system,
+            timers,
+        })
     }
 
     /// Its nodes and clients.

@@ -41,7 +41,12 @@ impl Cluster {
 
     /// Keeps one of each set of primaries that differ in nothing but their names.
     pub(crate) fn with_distinct_primaries(mut self) -> Cluster {
-        keep_distinct(&mut self.primaries, |base| Profiles::new(base).of_primary());
+        let profile = |base: &BaseScenario| Profiles::new(base).of_primary();
+        let profiles: Vec<_> = self.primaries.iter().map(profile).collect();
+        for (base, own) in self.primaries.iter_mut().zip(&profiles) {
+            base.alike = profiles.iter().filter(|&other| other == own).count();
+        }
+        keep_distinct(&mut self.primaries, profile);
         self
     }
 
@@ -70,7 +75,8 @@ impl Cluster {
             for (key, value) in changes {
                 document.set(key, value, &format!("{flag} {key}={value}"))?;
             }
-            BaseScenario::new(base.primary, document, Some(self.system))
+            let changed = BaseScenario::new(base.primary, document, Some(self.system))?;
+            Ok(BaseScenario { alike: base.alike, ..changed })
         };
         let primaries = self.primaries.iter().map(changed).collect::<Result<_, _>>()?;
         Ok(Cluster { primaries, ..*self })
@@ -79,6 +85,15 @@ impl Cluster {
     /// How many watchers it has, dead or alive.
     pub fn watchers(&self) -> usize {
         self.scenario().layout().census().watchers
+    }
+
+    /// How many runs of each fault are played unless more are asked for. Larger clusters cost more.
+    pub fn usual_runs(&self) -> u64 {
+        match self.watchers() {
+            ..=5 => 200,
+            6..=9 => 100,
+            _ => 40,
+        }
     }
 
     /// How many nodes it has besides the primary.

@@ -130,7 +130,7 @@ impl Fault {
         matches!(self.failure, Failure::CutOff(_, Side::SecondClient) | Failure::ZoneCutOff(_))
     }
 
-    fn victims(&self, base: &BaseScenario) -> Vec<Process> {
+    pub(crate) fn victims(&self, base: &BaseScenario) -> Vec<Process> {
         let nodes = Set::<Node>::first(base.plan().nodes.len()).iter().map(Process::from);
         let watchers = Set::<Watcher>::first(base.running_watchers().max(1)).iter();
         match self.victim_role() {
