@@ -1,0 +1,127 @@
+//! Plays each trial until it is plain which of its figures have moved.
+
+use std::num::NonZeroUsize;
+
+use failsim_core::ScenarioError;
+use failsim_study::{CONFIDENCE, Seeds};
+
+use crate::figure::Unit;
+use crate::movement::Movement;
+use crate::runs::Runs;
+use crate::trial::Trial;
+
+/// The chance that anything is called a change, in any figure at any look, when nothing has changed.
+pub(crate) const FALSE_ALARMS: f64 = 0.001;
+/// Enough runs to show a fault that is no longer survived.
+pub(crate) const FIRST_LOOK: u64 = 40;
+/// How many times as many runs each further look has.
+const GROWTH: u64 = 4;
+
+/// How hard to look.
+#[derive(Clone, Copy)]
+pub(crate) struct Judge {
+    pub(crate) seed: u64,
+    /// The fewest runs of a trial, unless it is hopeless.
+    pub(crate) runs: u64,
+    /// The most.
+    pub(crate) most_runs: u64,
+    pub(crate) threads: NonZeroUsize,
+}
+
+/// What some trials have shown.
+#[derive(Default)]
+pub(crate) struct Findings {
+    /// The clear changes, each told once.
+    pub(crate) changes: Vec<Movement>,
+    /// Grave outcomes that the new side had more often, but too seldom to tell.
+    pub(crate) unsettled: Vec<Movement>,
+    pub(crate) one_sided: Vec<OneSided>,
+}
+
+/// A fault that can happen on one side only.
+pub(crate) struct OneSided {
+    pub(crate) fault: &'static str,
+    pub(crate) title: String,
+    pub(crate) side: usize,
+    /// What it costs there, in words.
+    pub(crate) cost: String,
+}
+
+impl Judge {
+    /// `on_trial` is called after each trial.
+    pub(crate) fn findings(
+        &self,
+        trials: &[Trial],
+        on_trial: &dyn Fn(),
+    ) -> Result<Findings, ScenarioError> {
+        // All intervals hold together at `CONFIDENCE`, so counting more tests lowers the risk.
+        let strictness = ((1.0 - CONFIDENCE) / FALSE_ALARMS).round() as usize;
+        let tests =
+            trials.iter().map(Trial::tests).sum::<usize>() * self.looks().len() * strictness;
+        let mut findings = Findings::default();
+        for trial in trials {
+            let mut runs = Runs::new(trial);
+            let (mut clear, mut open) = Default::default();
+            for count in self.looks() {
+                runs.extend(Seeds { first: self.seed, count }, self.threads)?;
+                (clear, open) = sorted(Movement::all(&runs, tests));
+                if open.is_empty() && (count >= self.runs || runs.is_hopeless()) {
+                    break;
+                }
+            }
+            findings.changes.extend(clear);
+            open.retain(|movement| movement.is_grave() && movement.is_worse());
+            findings.unsettled.extend(open);
+            findings.one_sided.extend(trial.only_side().map(|side| OneSided::of(&runs, side)));
+            on_trial();
+        }
+        Ok(findings)
+    }
+
+    /// The numbers of runs after which the figures are tested.
+    fn looks(&self) -> Vec<u64> {
+        let grown =
+            |&count: &u64| (count < self.most_runs).then(|| (count * GROWTH).min(self.most_runs));
+        let early = (self.runs > FIRST_LOOK).then_some(FIRST_LOOK);
+        early.into_iter().chain(std::iter::successors(Some(self.runs), grown)).collect()
+    }
+}
+
+/// The clear movements, and those that more runs should settle. Each is told once.
+fn sorted(movements: Vec<Movement>) -> (Vec<Movement>, Vec<Movement>) {
+    let (clear, open): (Vec<_>, _) = movements.into_iter().partition(|one| one.shift.is_clear);
+    let (clear, mut open) = (told_once(clear), told_once(open));
+    // A tail takes many runs, and adds little to a change that is already known.
+    open.retain(|open| {
+        !clear.iter().any(|clear| {
+            open.is_told_by(clear) || open.is_of_the_tail() && open.is_worse() == clear.is_worse()
+        })
+    });
+    (clear, open)
+}
+
+fn told_once(movements: Vec<Movement>) -> Vec<Movement> {
+    let mut kept: Vec<Movement> = Vec::new();
+    for movement in movements {
+        if !kept.iter().any(|earlier| movement.is_told_by(earlier)) {
+            kept.push(movement);
+        }
+    }
+    kept
+}
+
+impl OneSided {
+    fn of(runs: &Runs, side: usize) -> OneSided {
+        let trial = runs.trial;
+        let figures =
+            trial.figures.iter().enumerate().filter(|(_, figure)| figure.told_by.is_none());
+        let costs = figures.filter_map(|(index, figure)| {
+            let sizes = runs.sizes(side, index, figure.unit.statistics()[0]);
+            let worst = sizes.into_iter().filter(|size| size.is_finite()).reduce(f64::max)?;
+            (worst > 0.0 || figure.unit == Unit::Outage)
+                .then(|| format!("{} {}", figure.name, figure.unit.show(worst)))
+        });
+        let cost = Vec::from_iter(costs).join(", ");
+        OneSided { fault: trial.name, title: trial.title.clone(), side, cost }
+    }
+}

@@ -1,0 +1,69 @@
+//! What a diff comes to, in a line.
+
+use failsim_report::{counted, listed};
+
+use crate::diff::Diff;
+use crate::judge::Findings;
+use crate::problems::{Problem, ProblemKind, Status};
+
+impl Diff {
+    pub(super) fn conclusion(&self) -> String {
+        let figures = |is_worse| {
+            self.count(|all| all.changes.iter().filter(|one| one.is_worse() == is_worse).count())
+        };
+        let guesses = self.comparisons.iter().flat_map(|comparison| &comparison.guesses);
+        let new_guesses = guesses.clone().filter(|guess| guess.is_new).count();
+        let problems = |kind, status| {
+            self.problems().filter(|one| (one.kind, one.status) == (kind, status)).count()
+        };
+        let harms = phrases(&[
+            (problems(ProblemKind::Conflict, Status::New), "new conflict", ""),
+            (
+                problems(ProblemKind::Unjudged, Status::New),
+                "new reason",
+                " not to trust the figures",
+            ),
+            (figures(true), "figure", " clearly worse"),
+            (new_guesses, "new assumption", " on which the answer rests"),
+        ]);
+        let gains = phrases(&[
+            (problems(ProblemKind::Conflict, Status::Cured), "conflict", " cured"),
+            (problems(ProblemKind::Unjudged, Status::Cured), "warning", " cured"),
+            (figures(false), "figure", " better"),
+        ]);
+        let doubts = phrases(&[
+            (self.count(|all| all.one_sided.len()), "fault", " on one side only"),
+            (self.count(|all| all.unsettled.len()), "rare outcome", " too close to call"),
+            (guesses.count() - new_guesses, "assumption", " on which the answer rests"),
+            (
+                problems(ProblemKind::Unjudged, Status::Kept),
+                "old reason",
+                " not to trust the figures",
+            ),
+            (self.added.len(), "cluster", " added"),
+            (self.removed.len(), "cluster", " removed"),
+        ]);
+        let verdict = match (&*harms, &*gains) {
+            ("", "") => "Nothing changed beyond noise.".into(),
+            ("", _) => format!("Better: {gains}, and nothing worse."),
+            (_, "") => format!("Worse: {harms}."),
+            _ => format!("Worse: {harms}, against {gains}."),
+        };
+        if doubts.is_empty() { verdict } else { format!("{verdict} Mind {doubts}.") }
+    }
+
+    fn count(&self, of: impl Fn(&Findings) -> usize) -> usize {
+        self.comparisons.iter().map(|comparison| of(&comparison.findings)).sum()
+    }
+
+    fn problems(&self) -> impl Iterator<Item = &Problem> {
+        let compared = self.comparisons.iter().flat_map(|comparison| &comparison.problems);
+        compared.chain(self.added.iter().flat_map(|(_, problems)| problems))
+    }
+}
+
+/// Lists the counts that are above zero, each with its noun and the words after it.
+fn phrases(counts: &[(usize, &str, &str)]) -> String {
+    let some = counts.iter().filter(|(count, ..)| *count > 0);
+    listed(&Vec::from_iter(some.map(|(count, noun, rest)| counted(count, noun) + rest)))
+}

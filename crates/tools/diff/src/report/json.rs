@@ -1,0 +1,100 @@
+//! A diff for programs.
+
+use failsim_report::{JSON_VERSION, Table};
+use serde_json::{Value, json};
+
+use super::{SIDES, direction};
+use crate::comparison::Comparison;
+use crate::diff::Diff;
+use crate::figure::{Figure, Unit};
+use crate::movement::Movement;
+use crate::problems::{Problem, ProblemKind, Status};
+
+const COLUMNS: [&str; 8] = ["change", "fault", "title", "case", "figure", "old", "new", "runs"];
+
+impl Diff {
+    /// The whole result.
+    pub fn json(&self) -> Value {
+        let added = |(name, problems): &(String, Vec<Problem>)| json!({ "name": name, "problems": Value::from_iter(problems.iter().map(problem)) });
+        json!({
+            "format_version": JSON_VERSION,
+            "is_worse": self.is_worse(),
+            "conclusion": self.conclusion(),
+            "clusters": Value::from_iter(self.comparisons.iter().map(comparison)),
+            "added": Value::from_iter(self.added.iter().map(added)),
+            "removed": self.removed,
+        })
+    }
+
+    /// A row for each figure that has clearly changed.
+    pub fn rows(&self) -> Table {
+        let mut table = Table::new(["cluster"].into_iter().chain(COLUMNS));
+        for Comparison { name, findings, .. } in &self.comparisons {
+            for change in &findings.changes {
+                let cells = cells(change).map(|cell| match cell {
+                    Value::String(text) => text,
+                    Value::Null => String::new(),
+                    number => number.to_string(),
+                });
+                table.row([name.clone()].into_iter().chain(cells));
+            }
+        }
+        table
+    }
+}
+
+fn comparison(comparison: &Comparison) -> Value {
+    let Comparison { name, settings, problems, findings, guesses, faults, judge, .. } = comparison;
+    let settings = settings
+        .iter()
+        .map(|one| json!({ "key": one.key, "old": one.values[0], "new": one.values[1] }));
+    let guesses = guesses.iter().map(|guess| json!({ "text": guess.text, "is_new": guess.is_new }));
+    let one_sided = findings.one_sided.iter().map(|one| {
+        json!({ "fault": one.fault, "title": one.title, "side": SIDES[one.side], "cost": one.cost })
+    });
+    let movement = |one| Value::from_iter(COLUMNS.into_iter().zip(cells(one)));
+    json!({
+        "name": name,
+        "is_worse": comparison.is_worse(),
+        "seed": judge.seed,
+        "runs": judge.runs,
+        "faults": faults,
+        "settings": Value::from_iter(settings),
+        "problems": Value::from_iter(problems.iter().map(problem)),
+        "guesses": Value::from_iter(guesses),
+        "changes": Value::from_iter(findings.changes.iter().map(movement)),
+        "too_close_to_call": Value::from_iter(findings.unsettled.iter().map(movement)),
+        "one_sided": Value::from_iter(one_sided),
+        "remarks": comparison.remarks,
+    })
+}
+
+fn problem(Problem { kind, status, text, evidence, .. }: &Problem) -> Value {
+    let kind = match kind {
+        ProblemKind::Conflict => "conflict",
+        ProblemKind::Unjudged => "unjudged",
+    };
+    let status = match status {
+        Status::New => "new",
+        Status::Cured => "cured",
+        Status::Kept => "kept",
+    };
+    json!({ "kind": kind, "status": status, "text": text, "evidence": evidence })
+}
+
+/// The values under [`COLUMNS`]. Figures have the names that an audit gives them.
+fn cells(movement: &Movement) -> [Value; 8] {
+    let Movement { fault, title, figure: Figure { key, unit, .. }, statistic, shift, case } =
+        movement;
+    let suffix = if matches!(unit, Unit::Outage | Unit::Latency) { "_ms" } else { "" };
+    [
+        json!(direction(movement.is_worse())),
+        json!(fault),
+        json!(title),
+        json!(case),
+        json!(format!("{key}_{}{suffix}", unit.statistic_name(*statistic))),
+        json!(unit.scale(shift.before)),
+        json!(unit.scale(shift.after)),
+        json!(shift.runs),
+    ]
+}
