@@ -99,11 +99,6 @@ pub(crate) fn only_for_configs(flag: &str) -> Error {
 }
 
 impl AssumptionArgs {
-    /// A scenario states all this itself.
-    pub(crate) fn refuse_any(&self) -> Result<(), Error> {
-        words(&self.with(Vec::new())).first().map_or(Ok(()), |flag| Err(only_for_configs(flag)))
-    }
-
     pub(crate) fn with(&self, overrides: Vec<Override>) -> Assumptions {
         Assumptions {
             writes_per_second: self.writes_per_second,

@@ -41,8 +41,8 @@ pub(crate) struct Destination {
 }
 
 impl Destination {
-    pub(crate) fn spare(&self, scenario: &PathBuf) -> Result<(), Error> {
-        keep_apart([scenario], [&self.output.path, &self.html.path])
+    pub(crate) fn spare(&self, sources: &[PathBuf]) -> Result<(), Error> {
+        keep_apart(sources, [&self.output.path, &self.html.path])
     }
 
     /// Has `play` play its share of the seeds, writing any rows as they come. `extend_page` may add

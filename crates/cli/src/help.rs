@@ -16,16 +16,25 @@ pub(crate) fn audit_summary() -> String {
     )
 }
 
-pub(crate) fn config_files() -> String {
-    format!("{}, under any names and in any order", of_each(|words| words.files))
+/// What a deployment can be read from.
+pub(crate) fn sources() -> String {
+    let schemes = systems().into_iter().filter_map(|system| system.info().url_schemes.first());
+    let addresses: String = schemes.map(|scheme| format!("{scheme}://HOST:PORT, ")).collect();
+    format!(
+        "{}; saved replies; Compose files; Kubernetes manifests; a folder of any of these; \
+         {addresses}or - for standard input",
+        of_each(|words| words.files)
+    )
 }
 
-pub(crate) fn scenario_or_config_files() -> String {
+pub(crate) fn scenario_or_sources() -> String {
+    scenario_or_sources_else(&format!("stock {}", default_system().info().words.product))
+}
+
+pub(crate) fn scenario_or_sources_else(default: &str) -> String {
     format!(
-        "A built-in scenario, a .toml file, - for standard input, or {} config files [default: \
-         stock {}]",
-        of_each(|words| words.full_name),
-        default_system().info().words.product
+        "A built-in scenario (see `failsim list`) or a .toml file. Or a deployment: {} [default: {default}]",
+        sources()
     )
 }
 

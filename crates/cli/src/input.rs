@@ -3,9 +3,10 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use failsim_core::{Document, Family, Override, Problem, Scenario, Time};
+use failsim_system::InputFile;
 
 use crate::error::Error;
 use crate::file::is_config;
@@ -13,16 +14,6 @@ use crate::output;
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 const MAX_THREADS: u64 = 1024;
-
-/// Names a scenario and the changes to make to it.
-#[derive(clap::Args)]
-pub(crate) struct ScenarioArgs {
-    /// A built-in name (see `failsim list`), a TOML file, or - for standard input
-    #[arg(value_name = "SCENARIO", default_value = "textbook")]
-    pub(crate) path: PathBuf,
-    #[command(flatten)]
-    changes: Changes,
-}
 
 /// Changes to a scenario.
 #[derive(Clone, clap::Args)]
@@ -44,14 +35,6 @@ pub(crate) struct Changes {
     pub(crate) settings: Vec<Override>,
 }
 
-impl ScenarioArgs {
-    pub(crate) fn document(&self) -> Result<Document, Error> {
-        let mut document = open(&self.path)?;
-        self.changes.apply(&mut document)?;
-        Ok(document)
-    }
-}
-
 impl Changes {
     /// The kinds of strategy, and then the other keys.
     pub(crate) fn overrides(&self) -> Vec<Override> {
@@ -67,12 +50,12 @@ impl Changes {
         kinds.chain(self.settings.iter().cloned()).collect()
     }
 
-    pub(crate) fn apply(&self, document: &mut Document) -> Result<(), Error> {
+    pub(crate) fn applied(&self, mut document: Document) -> Result<Document, Error> {
         for Override { key, value, flag } in &self.overrides() {
             document.set(key, value, flag)?;
         }
         document.notes().iter().for_each(|note| output::note(note));
-        Ok(())
+        Ok(document)
     }
 }
 
@@ -89,33 +72,42 @@ pub(crate) fn set_words(overrides: &[Override]) -> impl Iterator<Item = String> 
 /// A file's name in a form that no command takes for a flag or a built-in scenario.
 pub(crate) fn as_argument(file: &Path) -> String {
     let name = file.display().to_string();
-    let is_ambiguous = name.starts_with('-') || failsim_scenarios::find(&name).is_some();
+    let is_ambiguous =
+        name.starts_with('-') && name != "-" || failsim_scenarios::find(&name).is_some();
     if is_ambiguous { format!("./{name}") } else { name }
 }
 
-pub(crate) fn open(path: &Path) -> Result<Document, Error> {
+/// The built-in scenario of this name. A bare name that is no file must be one.
+pub(crate) fn builtin(path: &Path) -> Result<Option<Document>, Error> {
     let name = path.display().to_string();
     if let Some(builtin) = failsim_scenarios::find(&name) {
-        if path.is_file() {
+        if path.exists() {
             output::note(&format!("using the built-in `{name}`; write ./{name} for the file"));
         }
-        return Ok(builtin.document());
+        return Ok(Some(builtin.document()));
     }
     if !path.exists() && path.extension().is_none() && path.components().count() == 1 && name != "-"
     {
         let names = failsim_scenarios::all().map(|builtin| builtin.name);
         return Err(Error::Input(Problem::unknown("scenario", &name, names).to_string()));
     }
-    let text = read_text(path)?;
-    refuse_config(path, &text)?;
+    Ok(None)
+}
+
+pub(crate) fn textbook() -> Document {
+    failsim_scenarios::find("textbook").expect("it is built in").document()
+}
+
+pub(crate) fn scenario(file: &InputFile) -> Result<Document, Error> {
+    let (name, text) = (file.path.display().to_string(), file.text());
     if text.trim().is_empty() {
         return Err(Error::Input(format!("{name} is empty; start from `failsim list crash`")));
     }
     Ok(Document::parse(&name, &text)?)
 }
 
-/// The text of a file, or of standard input for `-`.
-pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
+/// Reads a file, or standard input for `-`.
+pub(crate) fn read(path: &Path) -> Result<InputFile, Error> {
     let name = path.display();
     let source: io::Result<Box<dyn Read>> = match path.to_str() {
         Some("-") => Ok(Box::new(io::stdin())),
@@ -128,7 +120,7 @@ pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(Error::Input(format!("{name} is larger than the limit of 16 MiB")));
     }
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    Ok(InputFile { path: path.into(), bytes })
 }
 
 /// An error about a config in the wrong place would quote a line, which could hold a password.

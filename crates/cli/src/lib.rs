@@ -5,13 +5,15 @@
 mod assumptions;
 mod client;
 mod commands;
-mod configs;
 mod destination;
 mod error;
 mod exit;
 mod file;
+mod folder;
+mod gather;
 mod help;
 mod input;
+mod origin;
 mod output;
 mod plugins;
 mod secrets;

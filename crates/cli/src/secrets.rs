@@ -63,3 +63,19 @@ pub(crate) fn without_logins(text: &str) -> String {
     let address = address.split_once('?').map_or(address.into(), |(path, _)| format!("{path}?..."));
     format!("{before}://{login}{address}{}", without_logins(after))
 }
+
+/// An argument that can be typed again, without the password and the query of a URL.
+pub(crate) fn without_login(argument: &str) -> String {
+    let Some((scheme, rest)) = argument.split_once("://") else { return argument.into() };
+    let address = rest.rsplit('@').next().unwrap_or_default();
+    format!("{scheme}://{}", address.split('?').next().unwrap_or_default())
+}
+
+/// A variable's value, if it is a word of the `public` text and its name suggests no secret.
+pub(crate) fn shown_value<'a>(name: &str, value: &'a str, public: &str) -> &'a str {
+    let name = name.to_lowercase();
+    let is_secret =
+        ["pass", "pw", "secret", "auth", "token", "key"].iter().any(|it| name.contains(it));
+    let is_public = public.split([' ', '`', '\n']).any(|word| word == value);
+    if is_public && !is_secret { value } else { "..." }
+}

@@ -6,6 +6,7 @@ use failsim_core::{Document, Scenario, Time};
 use failsim_explain::{Focus, Story};
 use failsim_redis_config::RedisDeployment;
 use failsim_study::Axis;
+use failsim_system::{InputFile, Sources};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -170,8 +171,9 @@ proptest! {
         let paths = [0, 1, 2].map(|number| folder.path().join(format!("{number}.conf")));
         paths.iter().zip(texts).try_for_each(|(path, text)| std::fs::write(path, text))?;
         let [sentinel, _included, node] = paths;
-        let shown = match RedisDeployment::read(&[sentinel, node], None) {
-            Ok(deployment) => deployment.scenario(),
+        let files = [sentinel, node].map(|path| InputFile { bytes: std::fs::read(&path).unwrap(), path });
+        let shown = match RedisDeployment::read(&Sources { files: files.into(), ..Sources::default() }, None, None) {
+            Ok(all) => all[0].scenario(),
             Err(error) => error.to_string(),
         };
         // Copied into a line of another kind, it is no longer a password.

@@ -1,20 +1,22 @@
 //! `failsim audit`.
 
-use std::io::Write;
+use std::io::{self, Write};
+use std::path::PathBuf;
 
 use failsim_audit::{Audit, Effort, Limits, MOST_RUNS, Replay};
 use failsim_catalogue::{Model, applies_before_fault};
 use failsim_core::{Override, Scenario, Time};
 use failsim_explain::{Focus, Story};
-use failsim_report::command_line;
+use failsim_report::{HtmlPage, JSON_VERSION, Page, Table, command_line};
+use serde_json::{Value, json};
 
 use crate::assumptions::{self, AssumptionArgs};
-use crate::configs::ConfigArgs;
 use crate::error::Error;
 use crate::exit::Exit;
 use crate::file::{HtmlArgs, OutputArgs, keep_apart};
 use crate::help;
 use crate::input::{self, SeedArgs};
+use crate::origin::Origin;
 use crate::output::{self, Format};
 
 /// The arguments of `failsim audit`.
@@ -23,10 +25,14 @@ use crate::output::{self, Format};
 
 Examples:
   failsim audit FILES --writes-per-second 5000
+  failsim audit compose.yaml
+  helm template shop ./chart | failsim audit -
   failsim audit *.conf --max-outage 10s --faults kill,silent-host"))]
 pub struct Args {
+    #[arg(value_name = "SOURCE", help = help::sources())]
+    paths: Vec<PathBuf>,
     #[command(flatten)]
-    config: ConfigArgs,
+    origin: Origin,
     /// The fewest seeds to play of each fault; limits and rare outcomes take more [default: 200;
     /// fewer above 5 watchers]
     #[arg(long, value_name = "N", value_parser = input::runs)]
@@ -67,7 +73,7 @@ struct LimitArgs {
 
 impl Args {
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Exit, Error> {
-        keep_apart(&self.config.files, [&self.output.path, &self.html.path])?;
+        keep_apart(&self.paths, [&self.output.path, &self.html.path])?;
         self.output.clone().write(out, |out| self.report(out))
     }
 
@@ -80,59 +86,112 @@ impl Args {
             let remedy = "use `failsim explain --fault NAME`, or `failsim import` and `run`";
             return Err(Error::Input(format!("{flag}: an audit sets its own faults; {remedy}")));
         }
-        let assumptions = self.assumptions.with(self.settings);
-        let (system, deployment) = self.config.read(&assumptions)?;
-        let model = Model::new(system, deployment.clone(), assumptions)?;
-        let seed = self.seeds.first(model.cluster.scenario());
-        let effort = Effort { seed, runs: self.runs, threads: self.seeds.threads() };
-        // A limit on a fault that cannot happen to this deployment would always hold.
-        for fault in &limits.faults {
-            model.fault_scenario(fault)?;
+        let models = self.origin.deployments(&self.paths, &self.assumptions.with(self.settings))?;
+        // A limit on a fault that cannot happen to a deployment would always hold.
+        for model in &models {
+            limits.faults.iter().try_for_each(|fault| model.fault_scenario(fault).map(drop))?;
         }
-        let (html, progress) = (self.html.open()?, output::progress(0));
-        let audit = Audit::run(model, limits, effort, &output::show_on(&progress))?;
-        drop(progress);
+        let (html, are_several) = (self.html.open()?, models.len() > 1);
+        let mut reports = Vec::new();
+        for model in models {
+            let seed = self.seeds.first(model.cluster.scenario());
+            let effort = Effort { seed, runs: self.runs, threads: self.seeds.threads() };
+            let progress = output::progress(0);
+            let audit =
+                Audit::run(model.clone(), limits.clone(), effort, &output::show_on(&progress))?;
+            let sources = self.origin.words(&self.paths, &model, are_several);
+            reports.push(Report {
+                explain: explain_command(sources, &audit.worst_run()),
+                model,
+                audit,
+            });
+        }
 
-        let worst = audit.worst_run();
-        let command = explain_command(&self.config, &worst);
-        let mut page = audit.page();
-        page.paragraph("To see why the worst run went as it did:");
-        page.code(vec![command.clone()]);
-        html.write(|| {
-            let model = Model::new(system, deployment, worst.assumptions)?;
-            let mut document = model.fault_scenario(worst.fault)?.document;
-            for Override { key, value, flag } in &worst.overrides {
-                document.set(key, value, flag)?;
-            }
-            let story =
-                Story::for_diagram(&Scenario::new(&document)?, worst.seed, Focus::default())?;
-            let mut html = audit.html_page(page.clone());
-            html.figures.extend(story.figures(&format!("The worst run, of {}", worst.fault)));
-            Ok(html)
+        html.write(|| match &reports[..] {
+            [only] => only.with_worst_run(),
+            all => Ok(HtmlPage::joined(all.iter().map(|one| one.audit.html_page(one.page())))),
         })?;
-
         let written = match self.format {
-            Format::Json => {
-                let mut json = audit.json();
-                json["explain"] = command.into();
-                output::write_json(out, &json)
+            Format::Json => output::write_json(out, &json(&reports)),
+            Format::Csv => write_csv(out, &reports),
+            format => {
+                let pages: Vec<_> =
+                    reports.iter().map(|one| one.page().render(format.markup())).collect();
+                write!(out, "{}", pages.join("\n\n"))
             }
-            Format::Csv => {
-                audit.breaches().iter().for_each(|breach| output::note(&breach.to_string()));
-                audit.figures().write_csv(out)
-            }
-            format => write!(out, "{}", page.render(format.markup())),
         };
-        Exit::after(written, audit.breaches().is_empty())
+        Exit::after(written, reports.iter().all(|one| one.audit.breaches().is_empty()))
     }
 }
 
+/// The audit of one deployment, with the command that tells its worst run.
+struct Report {
+    model: Model,
+    audit: Audit,
+    explain: String,
+}
+
+impl Report {
+    fn page(&self) -> Page {
+        let mut page = self.audit.page();
+        page.paragraph("To see why the worst run went as it did:");
+        page.code(vec![self.explain.clone()]);
+        page
+    }
+
+    fn with_worst_run(&self) -> Result<HtmlPage, Error> {
+        let Replay { fault, seed, assumptions, overrides } = self.audit.worst_run();
+        let model =
+            Model::new(self.model.cluster.system, self.model.deployment.clone(), assumptions)?;
+        let mut document = model.fault_scenario(fault)?.document;
+        for Override { key, value, flag } in &overrides {
+            document.set(key, value, flag)?;
+        }
+        let story = Story::for_diagram(&Scenario::new(&document)?, seed, Focus::default())?;
+        let mut html = self.audit.html_page(self.page());
+        html.figures.extend(story.figures(&format!("The worst run, of {fault}")));
+        Ok(html)
+    }
+}
+
+fn json(reports: &[Report]) -> Value {
+    let one = |report: &Report| {
+        let mut json = report.audit.json();
+        json["explain"] = report.explain.clone().into();
+        json
+    };
+    match reports {
+        [only] => one(only),
+        all => {
+            json!({ "format_version": JSON_VERSION, "audits": all.iter().map(one).collect::<Value>() })
+        }
+    }
+}
+
+/// Where there are several deployments, a last column tells them apart.
+fn write_csv(out: &mut dyn Write, reports: &[Report]) -> io::Result<()> {
+    let mut all = Table::default();
+    for Report { model, audit, .. } in reports {
+        audit.breaches().iter().for_each(|breach| output::note(&breach.to_string()));
+        let Table { mut header, mut rows } = audit.figures();
+        if reports.len() > 1 {
+            header.push(
+                model.cluster.system.info().name_flag.map_or("name", |flag| flag.name).into(),
+            );
+            rows.iter_mut().for_each(|row| row.push(model.deployment.name().into()));
+        }
+        all.header = header;
+        all.rows.extend(rows);
+    }
+    all.write_csv(out)
+}
+
 fn explain_command(
-    config: &ConfigArgs,
+    sources: Vec<String>,
     Replay { fault, seed, assumptions, overrides }: &Replay,
 ) -> String {
     let mut words = vec!["explain".to_owned()];
-    words.extend(config.words());
+    words.extend(sources);
     words.extend(["--fault".into(), (*fault).into(), "--seed".into(), seed.to_string()]);
     words.extend(assumptions::words(assumptions));
     words.extend(input::set_words(overrides));

@@ -14,20 +14,19 @@ use failsim_study::Seeds;
 use crate::error::Error;
 use crate::exit::Exit;
 use crate::file::{HtmlArgs, Pending, keep_apart};
-use crate::input::{self, Changes, SeedArgs};
+use crate::help;
+use crate::input::{self, SeedArgs};
 use crate::output::{self, Format};
+use crate::source::PlayArgs;
 
 /// The arguments of `failsim check`.
 #[derive(clap::Args)]
+#[command(mut_arg("paths", |paths| paths.help(help::scenario_or_sources_else("a small cluster with short timers"))))]
 #[command(after_help = "Examples:
   failsim check --elector raft
   failsim check --elector bully --faults crash
   failsim check --elector paxos --property no-loss")]
 pub struct Args {
-    /// The cluster, whose own faults are not used [default: a small one with short timers]
-    scenario: Option<PathBuf>,
-    #[command(flatten)]
-    changes: Changes,
     /// agreement, recovery, one-primary, no-loss, no-panic, or an invariant of the elector
     /// [default: the first two, any promised, and every invariant]
     #[arg(long = "property", value_name = "NAME,...")]
@@ -45,7 +44,7 @@ pub struct Args {
     #[command(flatten)]
     seeds: SeedArgs,
     /// Judge the scenario's own faults, with its seed and those after it, in one line of text
-    #[arg(long, requires = "scenario", conflicts_with_all = ["kinds", "max_drift", "output", "format", "html"])]
+    #[arg(long, requires = "paths", conflicts_with_all = ["kinds", "max_drift", "output", "format", "html"])]
     replay: bool,
     /// Where to save a counterexample [default: a new file named after it]
     #[arg(long, value_name = "FILE")]
@@ -55,14 +54,14 @@ pub struct Args {
     format: Format,
     #[command(flatten)]
     html: HtmlArgs,
+    #[command(flatten)]
+    play: PlayArgs,
 }
 
 impl Args {
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Exit, Error> {
-        keep_apart(&self.scenario, [&self.output, &self.html.path])?;
-        let mut document =
-            self.scenario.as_deref().map_or_else(|| Ok(small_cluster()), input::open)?;
-        self.changes.apply(&mut document)?;
+        keep_apart(&self.play.paths, [&self.output, &self.html.path])?;
+        let document = self.play.open_or(small_cluster)?;
         let scenario = match catch_panic(|| Scenario::new(&document)) {
             Ok(checked) => checked?,
             Err(panic) => return without_search(panic.into(), self.format, out),
@@ -70,7 +69,7 @@ impl Args {
         let usual = if self.replay { Replay::seeds(&scenario).count } else { DEFAULT_SCHEDULES };
         let runs = self.runs.unwrap_or(usual);
         let check = Check {
-            may_vary_cluster: self.scenario.is_none(),
+            may_vary_cluster: self.play.names_nothing(),
             properties: properties(&self.properties, &scenario)?,
             max_drift: self.max_drift,
             kinds: self.kinds,

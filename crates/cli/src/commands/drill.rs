@@ -23,7 +23,7 @@ use crate::error::Error;
 use crate::exit::Exit;
 use crate::file::{OutputArgs, keep_apart};
 use crate::output::{self, Format};
-use crate::source::PlayArgs;
+use crate::source::{Play, PlayArgs};
 
 /// The arguments of `failsim drill`.
 #[derive(clap::Args)]
@@ -80,7 +80,7 @@ impl Args {
             drill::run_helper(&self.helper, out)?;
             return Ok(Exit::Success);
         }
-        keep_apart(&self.play.sources.paths, [&self.output.path, &None])?;
+        keep_apart(&self.play.paths, [&self.output.path, &None])?;
         let drill = fit(&self.play)?;
         let server = drill.find_server(self.server.as_deref())?;
         let seeds = Seeds { first: self.seed.unwrap_or(drill.scenario().seed), count: self.trials };
@@ -122,12 +122,13 @@ fn has_rig(system: &SystemInfo) -> Result<(), Error> {
 
 /// The audit's assumptions cost nothing in simulated time, so they are cut to size for real time.
 fn fit(play: &PlayArgs) -> Result<Drill, Error> {
-    let document = play.document_if(has_rig)?;
+    let Play { document, system } = play.open()?;
+    system.map(has_rig).transpose()?;
+    let assumes = |key| system.is_some() && !play.sets(key);
     let scenario = Scenario::new(&document)?;
     let is_usual = |plan: &ClusterPlan| plan.data_size == Assumptions::default().data_size.0;
-    let data_size =
-        ClusterPlan::of(&scenario).is_some_and(is_usual) && play.assumes(DATA_SIZE.path());
-    Ok(Drill::new(document, AssumedValues { data_size, duration: play.assumes(DURATION.path()) })?)
+    let data_size = ClusterPlan::of(&scenario).is_some_and(is_usual) && assumes(DATA_SIZE.path());
+    Ok(Drill::new(document, AssumedValues { data_size, duration: assumes(DURATION.path()) })?)
 }
 
 fn write(report: &DrillReport, format: Format, out: &mut dyn Write) -> io::Result<()> {

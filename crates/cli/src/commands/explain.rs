@@ -87,8 +87,8 @@ fn pair(text: &str) -> Result<Question, &'static str> {
 
 impl Args {
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Exit, Error> {
-        keep_apart(&self.play.sources.paths, [&self.output.path, &self.html.path])?;
-        let document = self.play.document()?;
+        keep_apart(&self.play.paths, [&self.output.path, &self.html.path])?;
+        let document = self.play.open()?.document;
         let scenario =
             catch_panic(|| Scenario::new(&document)).map_err(failsim_explain::Error::Panic)??;
         let (focus, html) = (self.focus(scenario.setup().round)?, self.html.open()?);

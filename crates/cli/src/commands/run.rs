@@ -10,19 +10,20 @@ use failsim_study::{Metric, Seeds, Summary, Title, in_order};
 use crate::destination::Destination;
 use crate::error::Error;
 use crate::exit::Exit;
-use crate::input::{self, ScenarioArgs, SeedArgs};
+use crate::help;
+use crate::input::{self, SeedArgs};
 use crate::output::{self, Format};
 use crate::shard::Study;
+use crate::source::PlayArgs;
 use crate::totals::Totals;
 
 /// The arguments of `failsim run`.
 #[derive(clap::Args)]
+#[command(mut_arg("paths", |paths| paths.help(help::scenario_or_sources_else("textbook"))))]
 #[command(after_help = "Examples:
   failsim run partition --elector paxos --runs 10000
   failsim run mine.toml --set detector.down_after=5s --runs 100 --format csv")]
 pub struct Args {
-    #[command(flatten)]
-    scenario: ScenarioArgs,
     /// How many seeds to play
     #[arg(long, value_name = "N", default_value = "1", value_parser = input::runs)]
     runs: u64,
@@ -33,12 +34,14 @@ pub struct Args {
     format: Format,
     #[command(flatten)]
     destination: Destination,
+    #[command(flatten)]
+    play: PlayArgs,
 }
 
 impl Args {
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Exit, Error> {
-        self.destination.spare(&self.scenario.path)?;
-        let document = self.scenario.document()?;
+        self.destination.spare(&self.play.paths)?;
+        let document = self.play.open_or(input::textbook)?;
         let scenario = Scenario::new(&document)?;
         scenario.warnings().iter().for_each(|warning| output::note(warning));
         let seeds = Seeds { first: self.seeds.first(&scenario), count: self.runs };

@@ -9,9 +9,11 @@ use failsim_study::{Axis, Seeds, Sweep, Title, grid, in_order};
 use crate::destination::Destination;
 use crate::error::Error;
 use crate::exit::Exit;
-use crate::input::{self, ScenarioArgs, SeedArgs};
+use crate::help;
+use crate::input::{self, SeedArgs};
 use crate::output::{self, Format};
 use crate::shard::Study;
+use crate::source::PlayArgs;
 use crate::totals::Totals;
 
 /// The most runs of all settings together.
@@ -19,12 +21,11 @@ const MAX_RUNS: f64 = 1e11;
 
 /// The arguments of `failsim sweep`.
 #[derive(clap::Args)]
+#[command(mut_arg("paths", |paths| paths.help(help::scenario_or_sources_else("textbook"))))]
 #[command(after_help = "Examples:
   failsim sweep textbook --vary detector.misses=1..6 --runs 20000
   failsim sweep pause --vary elector=bully,paxos --vary detector.down_after=1s..3s:500ms")]
 pub struct Args {
-    #[command(flatten)]
-    scenario: ScenarioArgs,
     /// A key and its values: a list, LOW..HIGH, or LOW..HIGH:STEP. Several make a grid
     #[arg(long = "vary", value_name = "KEY=VALUES", required = true)]
     axes: Vec<Axis>,
@@ -45,12 +46,14 @@ pub struct Args {
     format: Format,
     #[command(flatten)]
     destination: Destination,
+    #[command(flatten)]
+    play: PlayArgs,
 }
 
 impl Args {
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Exit, Error> {
-        self.destination.spare(&self.scenario.path)?;
-        let document = self.scenario.document()?;
+        self.destination.spare(&self.play.paths)?;
+        let document = self.play.open_or(input::textbook)?;
         let is_shared = |axis: &&Axis| {
             let key = axis.key.trim_matches(|c: char| !c.is_alphabetic()).to_lowercase();
             ["seed", "round", "world"].contains(&key.as_str())

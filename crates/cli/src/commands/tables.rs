@@ -47,7 +47,7 @@ impl Args {
 
     fn report(self, out: &mut dyn Write) -> Result<Exit, Error> {
         let mut document = failsim_scenarios::TEXTBOOK.document();
-        self.changes.apply(&mut document)?;
+        document = self.changes.applied(document)?;
         let scenario = Scenario::new(&document)?;
         let Some(writes_per_round) = failsim_textbook::writes_per_round(&scenario) else {
             return Err(Error::Input(

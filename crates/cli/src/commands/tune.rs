@@ -15,8 +15,9 @@ use crate::exit::Exit;
 use crate::file::{HtmlArgs, OutputArgs, keep_apart};
 use crate::help;
 use crate::input::{self, Changes, SeedArgs};
+use crate::origin::{Origin, Subject, only};
 use crate::output::{self, Format};
-use crate::source::Sources;
+use crate::source::warned;
 
 /// The arguments of `failsim tune`.
 #[derive(clap::Args)]
@@ -25,8 +26,8 @@ use crate::source::Sources;
   failsim tune FILES --max-outage 5min --max-false-failovers 6
   failsim tune mine.toml --stalls-csv pauses.csv --stalls-per-year 300"))]
 pub struct Args {
-    #[command(flatten)]
-    sources: Sources,
+    #[arg(value_name = "SCENARIO|SOURCE", help = help::scenario_or_sources())]
+    paths: Vec<PathBuf>,
     #[command(flatten)]
     changes: Changes,
     /// Search these values, as in `sweep`, in place of the usual ones
@@ -51,6 +52,8 @@ pub struct Args {
         next_help_heading = "Limits for an average year, which bring a recommendation"
     )]
     limits: LimitArgs,
+    #[command(flatten, next_help_heading = FOR_CONFIGS)]
+    origin: Origin,
     #[command(flatten, next_help_heading = FOR_CONFIGS)]
     assumptions: AssumptionArgs,
 }
@@ -108,7 +111,7 @@ impl HazardArgs {
         };
         let mut stalls = hazard(self.stalls_per_year, self.stall_lengths, "--stall-lengths");
         if let Some(path) = &self.stalls_csv {
-            let text = input::read_text(path)?;
+            let text = input::read(path)?.text().into_owned();
             let lengths = read_lengths(&text).or_else(|error| {
                 input::refuse_config(path, &text)?;
                 Err(Error::Input(format!("{}:{error}", path.display())))
@@ -133,15 +136,17 @@ impl Args {
     /// The present settings, and the config files that they came from, if any.
     fn present(&self) -> Result<(Cluster, Option<Model>), Error> {
         let restart_time = Assumptions::default().restart_time;
-        if let Some(mut document) = self.sources.scenario(&self.assumptions)? {
-            self.changes.apply(&mut document)?;
-            return Ok((Cluster::of_scenario(document, restart_time)?, None));
-        }
         let assumptions = self.assumptions.with(self.changes.overrides());
+        let model = match self.origin.open(&self.paths, &assumptions)? {
+            Subject::Scenario(document) => {
+                let document = self.changes.applied(*document)?;
+                return Ok((Cluster::of_scenario(document, restart_time)?, None));
+            }
+            Subject::Deployments(all) => warned(only(all)?),
+        };
         if assumptions.restart_time != restart_time {
             return Err(Error::Input("--restart-time is the audit's; use --crash-lengths".into()));
         }
-        let model = self.sources.model(assumptions)?;
         model.cluster.base().document.notes().iter().for_each(|note| output::note(note));
         // With another strategy it is no longer that system, and config lines would not fit.
         Ok((model.cluster.clone(), Some(model).filter(|model| model.foreign_key().is_none())))
@@ -149,7 +154,7 @@ impl Args {
 
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Exit, Error> {
         keep_apart(
-            self.sources.paths.iter().chain(&self.hazards.stalls_csv),
+            self.paths.iter().chain(&self.hazards.stalls_csv),
             [&self.output.path, &self.html.path],
         )?;
         self.output.clone().write(out, |out| self.report(out))

@@ -15,6 +15,8 @@ pub struct HtmlPage {
     headline: String,
     facts: String,
     details: Page,
+    /// The results that follow it on the same page.
+    further: Vec<HtmlPage>,
     /// What the result comes to, the most important sentence first.
     pub conclusion: Vec<String>,
     /// The pictures.
@@ -28,7 +30,25 @@ impl HtmlPage {
         let [heading, facts] = details.take_head();
         let headline = if description.is_empty() { heading } else { description.into() };
         let source = format!("failsim {command} · {name}");
-        HtmlPage { source, headline, facts, details, conclusion: Vec::new(), figures: Vec::new() }
+        HtmlPage {
+            source,
+            headline,
+            facts,
+            details,
+            further: Vec::new(),
+            conclusion: Vec::new(),
+            figures: Vec::new(),
+        }
+    }
+
+    /// One result after another.
+    ///
+    /// # Panics
+    /// If there is none.
+    pub fn joined(pages: impl IntoIterator<Item = HtmlPage>) -> HtmlPage {
+        let mut pages = pages.into_iter();
+        let first = pages.next().expect("there is a result");
+        HtmlPage { further: pages.collect(), ..first }
     }
 
     /// The whole file.
@@ -44,17 +64,24 @@ impl HtmlPage {
                     style { (PreEscaped(include_str!("page.css"))) }
                 }
                 body { main {
-                    header {
-                        p.source { (self.source) }
-                        h1 { (self.headline) }
-                        p.facts { (self.facts) }
-                    }
-                    section.conclusion { @for sentence in &self.conclusion { p { (prose(sentence)) } } }
-                    @for figure in &self.figures { (figure.html()) }
-                    section.details { (self.details.html()) }
+                    (self.body())
+                    @for page in &self.further { (page.body()) }
                 } }
             }
         };
         page.into_string() + "\n"
+    }
+
+    fn body(&self) -> maud::Markup {
+        html! {
+            header {
+                p.source { (self.source) }
+                h1 { (self.headline) }
+                p.facts { (self.facts) }
+            }
+            section.conclusion { @for sentence in &self.conclusion { p { (prose(sentence)) } } }
+            @for figure in &self.figures { (figure.html()) }
+            section.details { (self.details.html()) }
+        }
     }
 }

@@ -20,6 +20,8 @@ pub struct SystemInfo {
     /// Whether its elector is part of the product. A scenario with that elector then counts as the
     /// system's, and `tune` proposes that elector to no other scenario.
     pub owns_elector: bool,
+    /// The schemes of the URLs at which a running cluster can be asked for its settings.
+    pub url_schemes: &'static [&'static str],
     /// The flag that chooses a cluster by name, where its files may describe several.
     pub name_flag: Option<Flag>,
     /// Its flags for what no config file says.

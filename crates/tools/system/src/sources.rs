@@ -1,7 +1,7 @@
 //! All that the user named for a system to read.
 
 use std::borrow::Cow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use failsim_platform::{Resource, Variables, Workload};
 
@@ -42,6 +42,11 @@ pub struct InputFile {
 }
 
 impl InputFile {
+    /// What messages call it.
+    pub fn name(&self) -> String {
+        if self.path == Path::new("-") { "stdin".into() } else { self.path.display().to_string() }
+    }
+
     /// What it holds, as text.
     pub fn text(&self) -> Cow<'_, str> {
         encoding_rs::UTF_8.decode(&self.bytes).0

@@ -1,6 +1,6 @@
 //! A real product, as the tools see it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use failsim_core::{Process, Scenario, watcher_or_node_named};
@@ -11,6 +11,7 @@ use crate::deployment::Deployment;
 use crate::flag::Flag;
 use crate::info::SystemInfo;
 use crate::setting::Setting;
+use crate::sources::Sources;
 use crate::timers::Timers;
 
 /// A real product whose config files failsim reads.
@@ -18,21 +19,26 @@ pub trait System: Sync {
     /// Its names, words, flags and faults.
     fn info(&self) -> &'static SystemInfo;
 
-    /// Whether a file that begins with `text` is one of its config files.
+    /// Whether a file that begins with `text` is one of its config files, or a reply of one of its servers.
     fn recognises(&self, path: &Path, text: &str) -> bool;
 
-    /// The deployment that `files` describe, or the stock one if there are none. `name` is the
-    /// value of its [`SystemInfo::name_flag`].
+    /// Each deployment that `sources` describe, or the stock one if they are empty. `name` is the
+    /// value of its [`SystemInfo::name_flag`], and chooses one of them.
     ///
     /// # Errors
     /// If they describe none. Any file may be given by mistake, so an error must not quote a line
     /// that could hold a password.
     fn read(
         &self,
-        files: &[PathBuf],
+        sources: &Sources,
         name: Option<&str>,
         assumptions: &Assumptions,
-    ) -> Result<Arc<dyn Deployment>, ReadError>;
+    ) -> Result<Vec<Arc<dyn Deployment>>, ReadError>;
+
+    /// Whether any of the workloads or resources in `sources` is its own.
+    fn is_deployed_by(&self, _sources: &Sources) -> bool {
+        false
+    }
 
     /// The keys that its files set, in the order in which they are safest to change.
     fn settings(&self) -> Vec<Setting>;

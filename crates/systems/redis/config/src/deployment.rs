@@ -11,6 +11,7 @@ use crate::secret::Credentials;
 use crate::security::Security;
 use crate::sentinel::SentinelConfig;
 use crate::sourced::{Address, Sourced};
+use crate::version::Version;
 use crate::zones::Zones;
 
 /// One master's Sentinels and data nodes, with their effective settings.
@@ -20,6 +21,8 @@ pub struct RedisDeployment {
     pub master: String,
     /// Whether the Sentinels monitor others too.
     pub(crate) has_other_masters: bool,
+    /// The server whose defaults hold, if that is known.
+    pub version: Option<Version>,
     /// The primary's address, from the Sentinels with the highest `config-epoch`.
     pub primary: Option<Sourced<Address>>,
     /// Every voter, known or assumed, in the order of the scenario's watchers. Never empty.

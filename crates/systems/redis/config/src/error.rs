@@ -28,9 +28,6 @@ pub enum Error {
         /// What is wrong with it.
         cause: FileError,
     },
-    /// The files monitor these masters, and none was chosen.
-    #[error("the files monitor several masters ({}); choose one with --master NAME", .0.join(", "))]
-    SeveralMasters(Vec<String>),
     /// No file monitors the chosen master.
     #[error("no file monitors `{name}`; give --master one of: {}", .known.join(", "))]
     NoSuchMaster {
@@ -113,7 +110,7 @@ pub enum FileError {
     /// A value that the simulation needs is this template variable.
     #[error(
         "`{0}` is a template variable, and Redis expands nothing; \
-         give the rendered file, or write the value in"
+         give its value with --var {0}=VALUE"
     )]
     Template(String),
     /// A line is a template's condition, loop or insertion.

@@ -1,94 +1,103 @@
 //! Reads a file, and the files that it includes, into one list of directives.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use failsim_system::{Note, Severity, SourceLine};
+use failsim_platform::Variables;
+use failsim_shell::{Disk, Line, Text};
+use failsim_system::{InputFile, Note, SourceLine};
 
 use crate::acl_file::AclFile;
+use crate::config::Config;
 use crate::directive::Directive;
 use crate::error::{Error, FileError};
+use crate::file_system::{self, FileSystem, has_wildcard};
 use crate::limits::{MAX_DEPTH, MAX_DIRECTIVES, MAX_INCLUDES, MAX_MEBIBYTES, MAX_WILDCARD_LEVELS};
-use crate::printable::printable_path;
+use crate::printable::{printable, printable_path};
+use crate::version::Version;
 use crate::{foreign, template};
 
-/// One process's configuration, with includes read in place.
-#[derive(Default)]
-pub(crate) struct Config {
-    pub(crate) file: String,
-    pub(crate) directives: Vec<Directive>,
-    pub(crate) notes: Vec<Note>,
-    /// The canonical path of every included file.
-    pub(crate) included: Vec<PathBuf>,
-    /// What its `aclfile` line leads to.
-    pub(crate) acl: Option<AclFile>,
+/// Reads a file that the user named. `acl_files` are those that were given beside it.
+pub(crate) fn load(
+    file: &InputFile,
+    acl_files: &[PathBuf],
+    variables: &Variables,
+) -> Result<Config, Error> {
+    let mut config = Config { file: printable(&file.name()), ..Config::default() };
+    let text = file_system::decode(file, &mut config.notes)?;
+    // Only here, since an included fragment may well be empty, or hold only a module's settings.
+    if let Some(cause) = foreign::diagnose(&file.text()) {
+        return Err(cause.in_file(&config.file));
+    }
+    Loader::new(config, FileSystem::Local, variables).load(&text, &file.path, acl_files)
 }
 
 impl Config {
-    pub(crate) fn all(&self, name: &'static str) -> impl Iterator<Item = &Directive> {
-        self.directives.iter().filter(move |directive| directive.form.name == name)
-    }
-
-    /// Whether a line comes from a file that this one includes.
-    pub(crate) fn includes(&self, line: &SourceLine) -> bool {
-        line.file != self.file && !self.included.is_empty()
-    }
-
-    pub(crate) fn last(&self, name: &'static str) -> Option<&Directive> {
-        self.all(name).last()
+    /// The config of a process that has no file: each line of `text` is a directive.
+    pub(crate) fn of_lines(
+        name: &str,
+        text: &Text,
+        version: Option<Version>,
+    ) -> Result<Self, Error> {
+        let config = Config { file: printable(name), version, is_whole: true, ..Config::default() };
+        Loader::new(config, FileSystem::Container(&Disk::default()), &Variables::new()).load(
+            text,
+            Path::new(""),
+            &[],
+        )
     }
 }
 
-/// `acl_files` are those that were given beside the config files.
-pub(crate) fn load(path: &Path, acl_files: &[PathBuf]) -> Result<Config, Error> {
-    let config = Config { file: printable_path(path), ..Config::default() };
-    let mut loader = Loader { config, ..Loader::default() };
-    loader.read(path)?;
-    let acl_line = loader.config.last("aclfile").filter(|line| !line.arguments[0].is_empty());
-    if let Some(Directive { arguments, line, .. }) = acl_line.cloned() {
-        loader.config.acl = Some(loader.read_acl(&arguments[0], path, &line, acl_files)?);
-    }
-    Ok(loader.config)
-}
-
-/// The path that identifies a file. A pipe has no canonical one.
-pub(crate) fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
-}
-
-#[derive(Default)]
-struct Loader {
+pub(crate) struct Loader<'a> {
     config: Config,
+    files: FileSystem<'a>,
+    variables: &'a Variables,
     /// The server's working directory, which `dir` changes.
-    directory: PathBuf,
+    pub(crate) directory: PathBuf,
     /// The files being read, outermost first.
     open: Vec<PathBuf>,
-    bytes: u64,
+    bytes: usize,
     lines: usize,
     includes: usize,
 }
 
-impl Loader {
-    fn read(&mut self, path: &Path) -> Result<(), Error> {
-        let file = printable_path(path);
-        let text = self.text(path, &file).map_err(|cause| cause.in_file(&file))?;
-        let lines = (1..).zip(text.split('\n').map(str::trim_ascii));
-        let lines = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
+impl<'a> Loader<'a> {
+    pub(crate) fn new(config: Config, files: FileSystem<'a>, variables: &'a Variables) -> Self {
+        let (directory, open) = Default::default();
+        Self { config, files, variables, directory, open, bytes: 0, lines: 0, includes: 0 }
+    }
+
+    /// Reads the `text` of the file at `path`, and all that it leads to.
+    pub(crate) fn load(
+        mut self,
+        text: &Text,
+        path: &Path,
+        acl_files: &[PathBuf],
+    ) -> Result<Config, Error> {
+        self.read(text, path)?;
+        let acl_line = self.config.last("aclfile").filter(|line| !line.arguments[0].is_empty());
+        if let Some(Directive { arguments, line, .. }) = acl_line.cloned() {
+            self.config.acl = Some(self.read_acl(&arguments[0], path, &line, acl_files)?);
+        }
+        Ok(self.config)
+    }
+
+    fn read(&mut self, text: &Text, path: &Path) -> Result<(), Error> {
+        let is_setting =
+            |line: &&Line| !matches!(line.text.trim_ascii().as_bytes(), [] | [b'#', ..]);
+        let lines = text.lines.iter().filter(is_setting);
         self.lines += lines.clone().count();
+        self.bytes += text.lines.iter().map(|line| line.text.len() + 1).sum::<usize>();
         if self.lines > MAX_DIRECTIVES {
             return Err(FileError::TooLong.in_file(&self.config.file));
         }
-        // An included fragment may well be empty, or hold only a module's settings.
-        if let Some(cause) = self.open.is_empty().then(|| foreign::diagnose(&text)).flatten() {
-            return Err(cause.in_file(&file));
+        if self.bytes as u64 > MAX_MEBIBYTES << 20 {
+            return Err(FileError::TooLarge.in_file(&self.config.file));
         }
 
-        self.open.push(identity(path));
+        self.open.push(self.files.identity(path));
         let mut has_included = false;
-        for (number, line) in lines {
-            let parsed = Directive::parse(line, &file, number, &mut self.config.notes)?;
-            let Some(directive) = parsed else { continue };
+        for line in lines {
+            let Some(directive) = self.parse(line)? else { continue };
             match directive.form.name {
                 "include" => {
                     self.include(&directive.arguments[0], path, &directive.line)?;
@@ -108,29 +117,18 @@ impl Loader {
         Ok(())
     }
 
-    fn text(&mut self, path: &Path, file: &str) -> Result<String, FileError> {
-        let limit = MAX_MEBIBYTES << 20;
-        let mut bytes = Vec::new();
-        File::open(path)
-            .and_then(|source| source.take(limit + 1).read_to_end(&mut bytes))
-            .map_err(FileError::Unreadable)?;
-        self.bytes += bytes.len() as u64;
-        if self.bytes > limit {
-            return Err(FileError::TooLarge);
+    fn parse(&mut self, Line { text, place, .. }: &Line) -> Result<Option<Directive>, Error> {
+        let notes = &mut self.config.notes;
+        let (text, has_default) = template::fill(text, self.variables);
+        let text = text.trim_ascii();
+        let directive = Directive::parse(text, &printable(&place.file), place.line, notes)?;
+        if let Some(Directive { line, .. }) = directive.as_ref().filter(|_| has_default) {
+            notes.push(Note::info(
+                line,
+                "the variable's default is taken; --var gives another value",
+            ));
         }
-        let (text, encoding, _) = encoding_rs::UTF_8.decode(&bytes);
-        if text.contains('\0') {
-            return Err(FileError::Binary);
-        }
-        if encoding_rs::Encoding::for_bom(&bytes).is_some() {
-            let message = format!(
-                "{file}:1: starts with a {} byte order mark, so the server would refuse it; \
-                 save it as UTF-8 without one",
-                encoding.name()
-            );
-            self.config.notes.push(Note { severity: Severity::Unjudged, line: None, message });
-        }
-        Ok(text.into_owned())
+        Ok(directive)
     }
 
     fn read_acl(
@@ -145,9 +143,9 @@ impl Loader {
             .locate(target, from, line)
             .into_iter()
             .chain(given.iter().find(has_its_name).cloned())
-            .find(|path| path.is_file());
+            .find(|path| self.files.is_file(path));
         let Some((path, text)) = found.and_then(|path| {
-            let text = self.text(&path, &printable_path(&path)).ok()?;
+            let text = self.files.read(&path, &mut self.config.notes).ok()?;
             Some((path, text))
         }) else {
             let message = "the ACL file cannot be read here, and its users decide whether a failover can \
@@ -155,7 +153,7 @@ impl Loader {
             self.config.notes.push(Note::unjudged(line, message));
             return Ok(AclFile::default());
         };
-        self.config.included.push(identity(&path));
+        self.config.included.push(self.files.identity(&path));
         AclFile::parse(printable_path(&path), &text, &mut self.config.notes)
     }
 
@@ -169,15 +167,15 @@ impl Loader {
             return Err(FileError::TooManyIncludes.at(line));
         }
         for path in paths {
-            // Opening a pipe would wait for a writer.
-            if !path.is_file() {
+            if !self.files.is_file(&path) {
                 return Err(FileError::IrregularInclude.at(line));
             }
-            if self.open.contains(&identity(&path)) {
+            if self.open.contains(&self.files.identity(&path)) {
                 return Err(FileError::IncludeCycle.at(line));
             }
-            self.config.included.push(identity(&path));
-            self.read(&path)?;
+            self.config.included.push(self.files.identity(&path));
+            let text = self.files.read(&path, &mut self.config.notes)?;
+            self.read(&text, &path)?;
         }
         Ok(())
     }
@@ -188,7 +186,7 @@ impl Loader {
         if is_too_wild(target) {
             return Vec::new();
         }
-        let found = expand(&self.directory, target);
+        let found = self.files.expand(&self.directory, target);
         if !found.is_empty() {
             return found;
         }
@@ -201,10 +199,12 @@ impl Loader {
             let tail = |length: usize| parts[parts.len().saturating_sub(length)..].join("/");
             tails = (shortest..=2).rev().map(tail).collect();
         }
+        let files = self.files;
+        let is_includer = |path: &PathBuf| files.identity(path) == files.identity(from);
         for tail in tails {
-            let found = expand(folder, &tail);
+            let found = self.files.expand(folder, &tail);
             // `/etc/redis/redis.conf` is not the local `redis.conf` that includes it.
-            let is_namesake = tail != target && found.iter().any(|f| identity(f) == identity(from));
+            let is_namesake = tail != target && found.iter().any(is_includer);
             if !found.is_empty() && !is_namesake {
                 let copy = printable_path(&folder.join(tail));
                 let message = format!("not found where the server would look; read {copy} instead");
@@ -217,10 +217,17 @@ impl Loader {
     }
 
     fn note_missing(&mut self, target: &str, line: &SourceLine) -> Result<(), Error> {
-        let has_folder = self.directory.join(target).parent().is_some_and(Path::is_dir);
+        let has_folder =
+            self.directory.join(target).parent().is_some_and(|it| self.files.is_folder(it));
         self.config.notes.push(match template::variable(target) {
             Some(_) => {
                 Note::unjudged(line, "the path is a template, so its settings were not read")
+            }
+            None if matches!(self.files, FileSystem::Container(_)) && !has_wildcard(target) => {
+                Note::unjudged(
+                    line,
+                    "nothing mounts or writes this file, so its settings were not read",
+                )
             }
             None if !has_wildcard(target) => return Err(FileError::MissingInclude.at(line)),
             None if has_folder => Note::info(line, "matches no file here"),
@@ -235,25 +242,4 @@ impl Loader {
 
 fn is_too_wild(target: &str) -> bool {
     target.split('/').filter(|part| has_wildcard(part)).count() > MAX_WILDCARD_LEVELS
-}
-
-fn has_wildcard(target: &str) -> bool {
-    target.contains(['*', '?', '['])
-}
-
-/// The existing paths that `target` names from `folder`, in sorted order, as `glob(3)` finds them.
-fn expand(folder: &Path, target: &str) -> Vec<PathBuf> {
-    if !has_wildcard(target) {
-        return Some(folder.join(target)).filter(|path| path.exists()).into_iter().collect();
-    }
-    // To the server `**` is no more than `*`, and neither matches a leading dot.
-    let mut characters: Vec<_> = target.chars().collect();
-    characters.dedup_by(|a, b| (*a, *b) == ('*', '*'));
-    let folder = glob::Pattern::escape(&folder.to_string_lossy());
-    let pattern = Path::new(&folder).join(String::from_iter(characters));
-    let is_hidden = |path: &Path| {
-        path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
-    };
-    let matches = glob::glob(&pattern.to_string_lossy()).into_iter().flatten().flatten();
-    matches.filter(|path| is_hidden(&pattern) || !is_hidden(path)).take(MAX_INCLUDES + 1).collect()
 }

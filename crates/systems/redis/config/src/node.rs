@@ -8,6 +8,7 @@ use failsim_system::SourceLine;
 use crate::secret::Credentials;
 use crate::security::Security;
 use crate::sourced::{Address, Sourced};
+use crate::version::Version;
 
 /// The `replica-priority` of a node that sets none.
 pub const STOCK_PRIORITY: u32 = 100;
@@ -150,6 +151,17 @@ impl NodeConfig {
     pub(crate) fn lookalike(&self) -> Self {
         let security = self.security.elsewhere();
         Self { file: None, address: None, is_listed: false, security, ..self.clone() }
+    }
+
+    /// The defaults of one server.
+    pub(crate) fn defaults_of(version: Version) -> Self {
+        let mut node = Self::stock();
+        node.backlog.value = version.backlog();
+        if version.is_before(7, 0) {
+            node.diskless_sync.value = false;
+            node.shutdown_timeout.value = Time::ZERO;
+        }
+        node
     }
 
     /// The defaults of Redis 7.

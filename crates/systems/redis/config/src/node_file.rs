@@ -4,9 +4,9 @@ use failsim_cluster::Persistence;
 use failsim_core::Time;
 use failsim_system::Note;
 
+use crate::config::Config;
 use crate::directive::Directive;
 use crate::error::{Error, FileError};
-use crate::loader::Config;
 use crate::node::{Fsync, NodeConfig, OnSigterm, SaveRule};
 use crate::secret::Secret;
 use crate::security::Security;
@@ -22,8 +22,16 @@ pub(crate) fn read(config: &Config, notes: &mut Vec<Note>) -> Result<NodeConfig,
     listener.protected_mode.value |=
         listener.protected_mode.line.is_none() && listener.own_addresses().next().is_some();
     let address = listener.address();
-    let mut node =
-        NodeConfig { file: Some(config.file.clone()), address, security, ..NodeConfig::stock() };
+    let mut node = NodeConfig {
+        file: Some(config.file.clone()),
+        address,
+        security,
+        ..NodeConfig::defaults_of(config.server())
+    };
+    // Before 6.2, a server that is given any setting drops its default `save` rules.
+    if config.server().is_before(6, 2) && !config.directives.is_empty() {
+        node.save.value.clear();
+    }
     if let Some(cluster) = config.last("cluster-enabled")
         && cluster.switch()?
     {

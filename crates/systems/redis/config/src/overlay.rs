@@ -4,7 +4,7 @@ use std::path::Path;
 
 use failsim_system::Note;
 
-use crate::loader::Config;
+use crate::config::Config;
 
 /// The role that a file's name speaks of.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,7 +37,8 @@ pub(crate) fn merge(configs: Vec<Config>, notes: &mut Vec<Note>) -> Vec<Config> 
     let has_failed_over = configs.iter().any(|config| {
         Role::of(&config.file) == Some(Role::Primary) && config.last("replicaof").is_some()
     });
-    if !has_file(Role::Primary) || !has_file(Role::Replica) || has_failed_over {
+    let are_whole = configs.iter().any(|config| config.is_whole);
+    if !has_file(Role::Primary) || !has_file(Role::Replica) || has_failed_over || are_whole {
         return configs;
     }
     let is_base = |config: &Config| {

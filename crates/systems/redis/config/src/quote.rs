@@ -56,7 +56,7 @@ fn is_safe(form: Form, index: usize, word: &str) -> bool {
 /// Rules out a comment, a URL's password, and a second directive that has run into the line.
 fn is_lone_value(word: &str) -> bool {
     let lower = word.to_ascii_lowercase();
-    !word.contains(['#', '@', '"', '\''])
+    (!word.contains(['#', '@', '"', '\'']) || template::unbracketed(word).is_some())
         && (template::is_placeholder(word) || !word.contains(char::is_whitespace))
         && !["requirepass", "masterauth", "primaryauth", "-pass"].iter().any(|s| lower.contains(s))
 }

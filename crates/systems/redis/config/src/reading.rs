@@ -1,44 +1,70 @@
 //! Puts the files of one deployment together.
 
 use std::cmp::Reverse;
-use std::path::PathBuf;
 
-use failsim_system::{Note, Severity, WRITES_PER_SECOND};
+use failsim_system::{Note, Severity, Sources, WRITES_PER_SECOND};
 
+use crate::config::Config;
 use crate::deployment::{RedisDeployment, Unknown};
 use crate::distinct::distinct;
 use crate::error::Error;
-use crate::files::Files;
 use crate::hosting::Hosting;
+use crate::masters::{self, Master};
 use crate::member::Member;
 use crate::node::NodeConfig;
 use crate::sentinel::SentinelConfig;
 use crate::sentinel_file::Monitor;
 use crate::sourced::{Address, Sourced};
+use crate::version::Version;
 use crate::voters::FEWEST_SENTINELS;
 use crate::zones::Zones;
-use crate::{placement, roster, voters};
+use crate::{files, placement, roster, voters};
 
 impl RedisDeployment {
-    /// Reads Sentinel, data node and ACL files, in any order, telling a Sentinel's from its
-    /// content.
-    ///
-    /// `master` chooses among several monitored masters.
-    pub fn read(paths: &[PathBuf], master: Option<&str>) -> Result<Self, Error> {
-        let Files { master, has_other_masters, has_bystanders, monitors, nodes, mut notes } =
-            Files::read(paths, master)?;
+    /// Reads every master that the sources describe, or only the one named. A `version` holds in
+    /// place of any that they show.
+    pub fn read(
+        sources: &Sources,
+        master: Option<&str>,
+        version: Option<Version>,
+    ) -> Result<Vec<Self>, Error> {
+        let mut notes = sources.notes.clone();
+        let mut configs = files::load(&sources.files, &sources.variables, &mut notes)?;
+        configs.iter_mut().for_each(|config| config.version = version);
+        Self::assemble(configs, master, version, notes)
+    }
+
+    /// Every master that these processes make up, or only the one named. `version` is that of the
+    /// nodes that are not among them.
+    pub(crate) fn assemble(
+        configs: Vec<Config>,
+        master: Option<&str>,
+        version: Option<Version>,
+        notes: Vec<Note>,
+    ) -> Result<Vec<Self>, Error> {
+        let masters = masters::sort(configs, master, notes)?.into_iter();
+        masters
+            .map(|master| Self::of(Master { version: version.or(master.version), ..master }))
+            .collect()
+    }
+
+    fn of(master: Master) -> Result<Self, Error> {
+        let Master { name, has_other_masters, has_bystanders, monitors, nodes, version, mut notes } =
+            master;
+        let stock = NodeConfig::defaults_of(version.unwrap_or(Version::STOCK));
         let primary = current_primary(&monitors);
         let address = primary.as_ref().map(|primary| &primary.value);
         let mut deployment = Self {
             sentinels: voters::gather(&monitors)?,
             dead_sentinels: 0,
             writes_per_second: WRITES_PER_SECOND.into(),
-            nodes: roster::gather(address, &monitors, &nodes, &mut notes)?,
+            nodes: roster::gather(address, &monitors, &nodes, stock, &mut notes)?,
             zones: Zones::default(),
             hosting: Hosting::default(),
             first_primary: Member::PRIMARY,
             unknown: Unknown::of(&monitors, &nodes, has_bystanders),
-            master,
+            master: name,
+            version,
             has_other_masters,
             primary,
             notes,
@@ -59,7 +85,7 @@ impl RedisDeployment {
 
     /// Three Sentinels with a quorum of 2 and three data nodes, all with the defaults of Redis 7.
     pub fn stock() -> Self {
-        Self::read(&[], None).expect("there is no file to refuse")
+        Self::read(&Sources::default(), None, None).expect("there is no file to refuse").remove(0)
     }
 
     /// Of the processes that announce one address, it is the one's that binds it, or else the

@@ -26,6 +26,7 @@ pub(crate) fn gather(
     primary: Option<&Address>,
     monitors: &[Monitor],
     files: &[NodeConfig],
+    stock: NodeConfig,
     notes: &mut Vec<Note>,
 ) -> Result<Vec<NodeConfig>, Error> {
     let followed = files.iter().find_map(|file| file.replica_of.value.as_ref());
@@ -48,7 +49,7 @@ pub(crate) fn gather(
         return Err(Error::TooMany("replicas"));
     }
 
-    let model = model(files);
+    let model = model(files).unwrap_or(stock);
     let node = |(index, slot): (usize, Slot)| {
         let node = slot.file.unwrap_or(&model).clone();
         NodeConfig {
@@ -129,12 +130,12 @@ pub(crate) fn model_file(files: &[NodeConfig]) -> Option<&NodeConfig> {
     given().find(|file| is_replica(file)).or_else(|| given().next())
 }
 
-fn model(files: &[NodeConfig]) -> NodeConfig {
-    let Some(file) = model_file(files) else { return NodeConfig::stock() };
+fn model(files: &[NodeConfig]) -> Option<NodeConfig> {
+    let file = model_file(files)?;
     // A priority singles a node out, unless the file could be the one that all nodes share.
     let is_shared = files.len() == 1 && !is_replica(file);
     let priority = if is_shared { file.priority.clone() } else { NodeConfig::stock().priority };
-    NodeConfig { priority, replica_of: Sourced::default(), ..file.lookalike() }
+    Some(NodeConfig { priority, replica_of: Sourced::default(), ..file.lookalike() })
 }
 
 fn note_guesses(nodes: &[NodeConfig], notes: &mut Vec<Note>) {

@@ -6,9 +6,9 @@ use std::net::IpAddr;
 use failsim_core::MAX_MEMBERS;
 use failsim_system::{Note, Severity, SourceLine};
 
+use crate::config::Config;
 use crate::directive::Directive;
 use crate::error::{Error, FileError};
-use crate::loader::Config;
 use crate::printable::printable;
 use crate::secret::{Credentials, Secret};
 use crate::security::Security;
@@ -49,6 +49,8 @@ pub(crate) fn read(
     let security = Security::read(config, true, notes)?;
     let (file, address) = (Some(config.file.clone()), security.listener.address());
     let mut sentinel = SentinelConfig { file, address, security, ..SentinelConfig::stock() };
+    // Before 6.2 there is no such option, and Sentinel looks a name up once, at its start.
+    sentinel.resolves_names = config.server().is_before(6, 2);
     read_globals(config, &mut sentinel, notes)?;
     let mut monitors = BTreeMap::new();
     for directive in config.all("sentinel monitor") {
@@ -207,6 +209,12 @@ impl Monitor {
             notes: Vec::new(),
             line: line.clone(),
         }
+    }
+
+    /// The addresses of the primary and of the replicas that it lists.
+    pub(crate) fn nodes(&self) -> impl Iterator<Item = &Address> {
+        let primary = self.sentinel.primary.iter().map(|primary| &primary.value);
+        primary.chain(self.replicas.iter().map(|(address, _)| address))
     }
 
     fn apply(&mut self, directive: &Directive) -> Result<(), Error> {

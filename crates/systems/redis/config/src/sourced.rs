@@ -53,6 +53,9 @@ pub struct Address {
 
 impl Address {
     pub(crate) fn new(host: &str, port: u16) -> Self {
+        if let Some(name) = template::unbracketed(host) {
+            return Self { host: format!("${{{name}}}"), port };
+        }
         // A pasted URL carries its password before the `@`.
         let host = host.rsplit('@').next().unwrap_or_default();
         let host = match host.parse::<IpAddr>() {

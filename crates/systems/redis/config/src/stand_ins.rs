@@ -4,6 +4,7 @@ use crate::deployment::RedisDeployment;
 use crate::member::Member;
 use crate::node::NodeConfig;
 use crate::roster;
+use crate::version::Version;
 
 impl RedisDeployment {
     /// What stands in for the files that were not given.
@@ -25,7 +26,8 @@ impl RedisDeployment {
         let node = roster::model_file(&self.nodes).and_then(|node| node.file.as_ref());
         let stock = "no Sentinel file was given, so stock Sentinel settings are assumed, with \
                      any login that the nodes need";
-        let defaults = "no data node's file was given, so Redis 7 defaults are assumed";
+        let server = self.version.unwrap_or(Version::STOCK);
+        let defaults = &format!("no data node's file was given, so {server} defaults are assumed");
         let is_open = |node: &NodeConfig| {
             let mode = &node.security.listener.protected_mode;
             node.file.is_some()

@@ -1,4 +1,6 @@
-//! Recognises the placeholders of template engines and shells, which Redis does not expand.
+//! The placeholders of template engines and shells, which Redis does not expand.
+
+use failsim_platform::Variables;
 
 const BRACKETS: [(&str, &str); 6] =
     [("{{", "}}"), ("{%", "%}"), ("<%", "%>"), ("${", "}"), ("%{", "}"), ("$(", ")")];
@@ -17,13 +19,80 @@ pub(crate) fn placeholder_length(text: &[u8]) -> Option<usize> {
 pub(crate) fn is_placeholder(word: &str) -> bool {
     placeholder_length(word.as_bytes()) == Some(word.len())
         || variable(word).is_some_and(|name| word.strip_prefix('$') == Some(name))
+        || between_at_signs(word).is_some()
 }
 
-/// The name of the first variable in `word`: `$X`, `${X:-5}`, `{{ x }}`, `{X}`, `%x%`, `<%= x %>`.
+/// The name of the first variable in `word`: `$X`, `${X:-5}`, `{{ x }}`, `{X}`, `%x%`, `<%= x %>`,
+/// `@X@` or a bare `X_Y`.
 pub(crate) fn variable(word: &str) -> Option<&str> {
-    let start = word.find(['$', '{', '<']).or_else(|| word.strip_suffix('%')?.find('%'))?;
-    let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '.';
-    word[start..].split(|c| !is_name(c)).find(|name| !name.is_empty())
+    let start = word.find(['$', '{', '<']).or_else(|| word.strip_suffix('%')?.find('%'));
+    let Some(start) = start else { return unbracketed(word) };
+    word[start..].split(|c| !is_in_name(c) && c != '.').find(|name| !name.is_empty())
+}
+
+/// The name in `@X@`, or a word in capitals that a script is likely to replace.
+pub(crate) fn unbracketed(word: &str) -> Option<&str> {
+    let is_capitals = word.chars().all(|c| is_in_name(c) && !c.is_ascii_lowercase());
+    let is_telling = word.contains('_') || ["HOST", "PORT", "QUORUM"].contains(&word);
+    let is_bare = is_capitals && is_telling && !word.starts_with(|c: char| c.is_ascii_digit());
+    between_at_signs(word).or(is_bare.then_some(word))
+}
+
+fn between_at_signs(word: &str) -> Option<&str> {
+    let name = word.strip_prefix('@')?.strip_suffix('@')?.trim_matches('@');
+    (!name.is_empty() && name.chars().all(is_in_name)).then_some(name)
+}
+
+fn is_in_name(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_'
+}
+
+/// `line` with the given value or else the default of each variable, and whether it took a default.
+pub(crate) fn fill(line: &str, variables: &Variables) -> (String, bool) {
+    let (mut filled, mut has_default, mut rest) = (String::new(), false, line);
+    while let Some(first) = rest.chars().next() {
+        let length = token_length(rest, filled.ends_with(is_in_name)).unwrap_or(first.len_utf8());
+        let token;
+        (token, rest) = rest.split_at(length);
+        let given = variable(token)
+            .or(Some(token).filter(|_| length > 1))
+            .and_then(|name| variables.get(name));
+        let default = default_of(token).filter(|_| given.is_none());
+        has_default |= default.is_some();
+        filled += given.map(String::as_str).or(default).unwrap_or(token);
+    }
+    (filled, has_default)
+}
+
+/// The length of what could be a variable at the start of `text`, or be none of one.
+fn token_length(text: &str, follows_name: bool) -> Option<usize> {
+    let name_length = |text: &str| text.find(|c| !is_in_name(c)).unwrap_or(text.len());
+    let marked = |(open, close): (&str, &str)| {
+        let inside = text.strip_prefix(open)?;
+        let length = Some(name_length(inside)).filter(|&length| length > 0)?;
+        inside[length..].starts_with(close).then_some(open.len() + length + close.len())
+    };
+    let marks = [("$", ""), ("@", "@"), ("%", "%"), ("{", "}"), ("<", ">")];
+    let bare = || {
+        let name = &text[..name_length(text)];
+        // A word in lower case is a directive or a value, even if a variable has the same name.
+        let is_capitals = !name.is_empty() && !name.contains(|c: char| c.is_ascii_lowercase());
+        is_capitals.then_some(name.len())
+    };
+    let marked = placeholder_length(text.as_bytes()).or_else(|| marks.into_iter().find_map(marked));
+    marked.or_else(|| if follows_name { None } else { bare() })
+}
+
+/// The `5` of `${X:-5}`, `${X-5}`, `${X:=5}`, `{{ x | default(5) }}` or `{{ .x | default 5 }}`.
+fn default_of(token: &str) -> Option<&str> {
+    if let Some(inside) = token.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')) {
+        let after = inside.trim_start_matches(is_in_name);
+        return after.strip_prefix(':').unwrap_or(after).strip_prefix(['-', '=']);
+    }
+    let filter = token.strip_prefix("{{")?.strip_suffix("}}")?.split('|').nth(1)?;
+    let value = filter.trim().strip_prefix("default")?.trim_matches([' ', '(', ')']);
+    let is_literal = value.starts_with(|c: char| c.is_ascii_digit() || "'\"".contains(c));
+    is_literal.then(|| value.trim_matches(['"', '\'']))
 }
 
 /// Whether a password or a name is a placeholder. A real one may well hold a `$` or a bracket.

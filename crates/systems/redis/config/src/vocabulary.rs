@@ -109,12 +109,21 @@ impl Form {
     }
 }
 
-/// Whether the first line of `text` that is neither blank nor a comment is a server's directive.
+/// Whether the first line of `text` that is neither blank nor a comment is a server's directive, or
+/// most of the first lines are.
 pub fn is_config(text: &str) -> bool {
-    let line = text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
-    let (name, rest) = line.and_then(|line| line.split_once([' ', '\t'])).unwrap_or_default();
-    !rest.trim_start().starts_with('=')
-        && (name.eq_ignore_ascii_case("sentinel") || Form::of(&name.to_lowercase()).is_some())
+    let is_directive = |line: &str| {
+        let (name, rest) = line.split_once([' ', '\t']).unwrap_or_default();
+        // Other servers have a `user` or an `include` too, and end them with a semicolon.
+        !rest.trim_start().starts_with('=')
+            && !(["user", "include"].contains(&name) && rest.ends_with(';'))
+            && (name.eq_ignore_ascii_case("sentinel") || Form::of(&name.to_lowercase()).is_some())
+    };
+    let lines =
+        text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let verdicts: Vec<_> = lines.take(20).map(is_directive).collect();
+    verdicts.first() == Some(&true)
+        || 2 * verdicts.iter().filter(|&&is| is).count() > verdicts.len()
 }
 
 pub(crate) fn is_public(kind: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use failsim_cluster::ClusterPlan;
 use failsim_core::{MAX_MEMBERS, Node, Process, Scenario, Set, Watcher};
-use failsim_redis_config::RedisDeployment;
+use failsim_redis_config::{RedisDeployment, Version};
 use failsim_system::{Argument, Assumed, Flag, FlagValue, FlagValues, ReadError, Topic};
 
 use crate::zones::{self, NODE_ZONES, SENTINEL_ZONES};
@@ -10,10 +10,10 @@ use crate::zones::{self, NODE_ZONES, SENTINEL_ZONES};
 pub(crate) const MASTER: Flag = Flag {
     name: "master",
     argument: Argument::Name,
-    help: "Which master to take, if the Sentinels monitor several",
+    help: "Which master to take, if the Sentinels monitor several [default: audit and diff take each]",
 };
 
-pub(crate) const ASSUMPTIONS: [Flag; 8] = [
+pub(crate) const ASSUMPTIONS: [Flag; 9] = [
     SENTINELS,
     SENTINELS_DOWN,
     SENTINEL_HOSTS,
@@ -22,6 +22,7 @@ pub(crate) const ASSUMPTIONS: [Flag; 8] = [
     NODE_ZONES,
     SENTINEL_ZONES,
     REACHABLE,
+    SERVER,
 ];
 
 const SENTINELS: Flag = Flag {
@@ -52,6 +53,20 @@ const REACHABLE: Flag = Flag {
     help: "NAT and flags make all addresses and roles fit, and protected mode is off where no line \
            sets it",
 };
+
+const SERVER: Flag = Flag {
+    name: "server",
+    argument: Argument::Name,
+    help: "The server whose defaults hold, such as valkey-9 or redis-6.2 [default: from the image \
+           or the replies, or redis-7]",
+};
+
+/// The version that the flags state.
+pub(crate) fn version(flags: &FlagValues) -> Result<Option<Version>, ReadError> {
+    let refusal = || ReadError::Flag(SERVER, "must be like redis-7.2 or valkey-9".into());
+    let name = flags.get(SERVER).and_then(FlagValue::word);
+    name.map(|name| Version::named(&name).ok_or_else(refusal)).transpose()
+}
 
 /// Gives a deployment the counts, hosts and zones that the flags state.
 pub(crate) fn apply(flags: &FlagValues, config: &mut RedisDeployment) -> Result<(), ReadError> {

@@ -1,6 +1,6 @@
 //! The registered system.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use failsim_core::Scenario;
@@ -8,8 +8,8 @@ use failsim_elector_sentinel::{Denial, Options};
 use failsim_redis_config::mapping::MAPPINGS;
 use failsim_redis_config::{RedisDeployment, is_config};
 use failsim_system::{
-    AccessDenial, Assumptions, ClientLibrary, Deployment, ReadError, Setting, System, SystemInfo,
-    Timers,
+    AccessDenial, Assumptions, ClientLibrary, Deployment, ReadError, Setting, Sources, System,
+    SystemInfo, Timers,
 };
 
 use crate::deployment::SentinelDeployment;
@@ -30,19 +30,14 @@ impl System for Redis {
 
     fn read(
         &self,
-        files: &[PathBuf],
+        sources: &Sources,
         master: Option<&str>,
         assumptions: &Assumptions,
-    ) -> Result<Arc<dyn Deployment>, ReadError> {
-        let mut config = RedisDeployment::read(files, master)
+    ) -> Result<Vec<Arc<dyn Deployment>>, ReadError> {
+        let version = flags::version(&assumptions.flags)?;
+        let all = RedisDeployment::read(sources, master, version)
             .map_err(|error| ReadError::Files(error.to_string()))?;
-        config.writes_per_second = assumptions.writes_per_second;
-        flags::apply(&assumptions.flags, &mut config)?;
-        // A Sentinel could go where the application is, too.
-        if let Some(zone) = &assumptions.client_zone {
-            config.zones.add(zone);
-        }
-        Ok(Arc::new(SentinelDeployment { config, flags: assumptions.flags.clone() }))
+        all.into_iter().map(|config| under(assumptions, config)).collect()
     }
 
     fn settings(&self) -> Vec<Setting> {
@@ -65,4 +60,17 @@ impl System for Redis {
         };
         denials.filter_map(refusal).collect()
     }
+}
+
+fn under(
+    assumptions: &Assumptions,
+    mut config: RedisDeployment,
+) -> Result<Arc<dyn Deployment>, ReadError> {
+    config.writes_per_second = assumptions.writes_per_second;
+    flags::apply(&assumptions.flags, &mut config)?;
+    // A Sentinel could go where the application is, too.
+    if let Some(zone) = &assumptions.client_zone {
+        config.zones.add(zone);
+    }
+    Ok(Arc::new(SentinelDeployment { config, flags: assumptions.flags.clone() }))
 }

@@ -8,16 +8,16 @@
 //! timeout: 20
 //! ```
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use failsim_cluster::keys::{DATABASE, WATCHERS};
 use failsim_core::{Family, FaultKind, FaultSettings, MAX_MEMBERS, Scenario, Selector, Time};
 use failsim_system::{
     Action, Argument, Assumed, Assumptions, Change, Deployment, Edit, Entry, ExtraFault,
-    FaultContext, Flag, Procedure, ReadError, Remedy, Role, ScenarioFile, Setting, SettingValue,
-    Situation, SourceLine, Step, System, SystemInfo, SystemRegistration, TimeUnit, Topic, Words,
-    common,
+    FaultContext, Flag, InputFile, Procedure, ReadError, Remedy, Role, ScenarioFile, Setting,
+    SettingValue, Situation, SourceLine, Sources, Step, System, SystemInfo, SystemRegistration,
+    TimeUnit, Topic, Words, common,
 };
 
 inventory::submit!(SystemRegistration(&Acme));
@@ -40,6 +40,7 @@ static INFO: SystemInfo = SystemInfo {
     strategies: &[(Family::Detector, "timeout"), (Family::Elector, "raft")],
     database: "ideal",
     owns_elector: false,
+    url_schemes: &[],
     name_flag: None,
     flags: &[KEEPERS],
     headline: &[("Keepers", WATCHERS.path()), ("timeout", TIMEOUT.key)],
@@ -85,10 +86,10 @@ impl System for Acme {
 
     fn read(
         &self,
-        files: &[PathBuf],
+        sources: &Sources,
         _name: Option<&str>,
         assumptions: &Assumptions,
-    ) -> Result<Arc<dyn Deployment>, ReadError> {
+    ) -> Result<Vec<Arc<dyn Deployment>>, ReadError> {
         let mut cluster = AcmeCluster {
             name: "stock Acme".into(),
             file: INFO.words.example_files.into(),
@@ -96,10 +97,10 @@ impl System for Acme {
             timeout: STOCK_TIMEOUT,
             timeout_line: None,
         };
-        for path in files {
-            cluster.read(path).map_err(ReadError::Files)?;
+        for file in &sources.files {
+            cluster.read(file).map_err(ReadError::Files)?;
         }
-        Ok(Arc::new(cluster))
+        Ok(vec![Arc::new(cluster)])
     }
 
     fn settings(&self) -> Vec<Setting> {
@@ -117,9 +118,8 @@ struct AcmeCluster {
 }
 
 impl AcmeCluster {
-    fn read(&mut self, path: &Path) -> Result<(), String> {
-        let file = path.display().to_string();
-        let text = std::fs::read_to_string(path).map_err(|error| format!("{file}: {error}"))?;
+    fn read(&mut self, input: &InputFile) -> Result<(), String> {
+        let (file, text) = (input.name(), input.text());
         for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.is_empty()) {
             // The line is not quoted, since it could hold a password.
             let refusal =

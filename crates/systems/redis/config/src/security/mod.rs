@@ -7,8 +7,8 @@ pub(crate) mod users;
 
 use failsim_system::Note;
 
+use crate::config::Config;
 use crate::error::Error;
-use crate::loader::Config;
 use listener::Listener;
 use renames::Renames;
 use users::Users;

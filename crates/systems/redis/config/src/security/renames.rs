@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use failsim_system::{Note, SourceLine};
 
 use crate::command::{self, Command};
+use crate::config::Config;
 use crate::error::{Error, FileError};
-use crate::loader::Config;
 use crate::secret::Secret;
 use crate::template;
 

@@ -7,9 +7,9 @@ use failsim_system::{Note, SourceLine};
 
 use super::user::{BadRule, User};
 use crate::command;
+use crate::config::Config;
 use crate::directive::Directive;
 use crate::error::{Error, FileError};
-use crate::loader::Config;
 use crate::secret::{Credentials, Secret};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,7 +46,7 @@ impl Users {
         let mut users = Self::default();
         let channels = [("allchannels", true), ("resetchannels", false)];
         let channels = config.last("acl-pubsub-default").map(|line| line.choice(&channels));
-        let has_all_channels = channels.transpose()?.unwrap_or(false);
+        let has_all_channels = channels.transpose()?.unwrap_or(config.server().is_before(7, 0));
         let requirepass = config.last("requirepass").filter(|line| !line.arguments[0].is_empty());
         let mut declared: Vec<_> = config.all("user").collect();
 

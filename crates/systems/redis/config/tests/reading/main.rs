@@ -13,6 +13,7 @@ mod topology;
 use std::fs;
 
 use failsim_redis_config::{Error, RedisDeployment};
+use failsim_system::{InputFile, Sources};
 use tempfile::TempDir;
 
 const MONITOR: &str = "sentinel monitor shop 10.0.0.1 6379 2\n";
@@ -33,8 +34,13 @@ impl Folder {
     }
 
     fn read(&self, names: &[&str], master: Option<&str>) -> Result<RedisDeployment, Error> {
-        let paths: Vec<_> = names.iter().map(|name| self.0.path().join(name)).collect();
-        RedisDeployment::read(&paths, master)
+        RedisDeployment::read(&self.sources(names), master, None).map(|mut all| all.remove(0))
+    }
+
+    fn sources(&self, names: &[&str]) -> Sources {
+        let paths = names.iter().map(|name| self.0.path().join(name));
+        let files = paths.map(|path| InputFile { bytes: fs::read(&path).unwrap(), path }).collect();
+        Sources { files, ..Sources::default() }
     }
 }
 
