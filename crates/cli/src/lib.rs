@@ -16,6 +16,7 @@ mod input;
 mod origin;
 mod output;
 mod plugins;
+mod rates;
 mod secrets;
 mod shard;
 mod source;

@@ -192,7 +192,7 @@ proptest! {
 
     #[test]
     fn damaged_stall_lengths(text in damaged(vec!["host;stall_ms\na;12,5\nb;900\n", "1.5s\n200ms\n", "when,pause (s)\n\"x\",0.3\n"])) {
-        let lengths = failsim_tune::read_lengths(&text);
+        let lengths = failsim_availability::read_lengths(&text);
         prop_assert!(lengths.iter().flatten().all(|length| (Time::ZERO..=Time::LIMIT).contains(length)));
     }
 

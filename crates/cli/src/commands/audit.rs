@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use failsim_audit::{Audit, Effort, Limits, MOST_RUNS, Replay};
+use failsim_availability::Target;
 use failsim_catalogue::{Model, applies_before_fault};
 use failsim_core::{Override, Scenario, Time};
 use failsim_explain::{Focus, Story};
@@ -18,6 +19,7 @@ use crate::help;
 use crate::input::{self, SeedArgs};
 use crate::origin::Origin;
 use crate::output::{self, Format};
+use crate::rates::{self, RateArgs};
 
 /// The arguments of `failsim audit`.
 #[derive(clap::Args)]
@@ -27,7 +29,8 @@ Examples:
   failsim audit FILES --writes-per-second 5000
   failsim audit compose.yaml
   helm template shop ./chart | failsim audit -
-  failsim audit *.conf --max-outage 10s --faults kill,silent-host"))]
+  failsim audit *.conf --max-outage 10s --faults kill,silent-host
+  failsim audit *.conf --availability 99.99% --drains-per-year 12"))]
 pub struct Args {
     #[arg(value_name = "SOURCE", help = help::sources())]
     paths: Vec<PathBuf>,
@@ -51,6 +54,8 @@ pub struct Args {
     /// Change a key of the imported scenario, such as detector.down_after=5s
     #[arg(long = "set", value_name = "KEY=VALUE", value_parser = input::setting)]
     settings: Vec<Override>,
+    #[command(flatten, next_help_heading = rates::HEADING)]
+    rates: RateArgs,
     #[command(flatten, next_help_heading = "Limits, which give exit status 1")]
     limits: LimitArgs,
 }
@@ -63,6 +68,9 @@ struct LimitArgs {
     /// The most acknowledged writes that a fault's p99 may lose
     #[arg(long, value_name = "N")]
     max_lost_writes: Option<u64>,
+    /// The least availability of an average year, such as 99.99%
+    #[arg(long, value_name = "PERCENT")]
+    availability: Option<Target>,
     /// The faults that the limits apply to [default: all]
     #[arg(long, value_name = "FAULT,...", value_delimiter = ',', value_parser = help::all_fault_names())]
     faults: Vec<String>,
@@ -73,19 +81,23 @@ struct LimitArgs {
 
 impl Args {
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Exit, Error> {
-        keep_apart(&self.paths, [&self.output.path, &self.html.path])?;
+        keep_apart(
+            self.paths.iter().chain(&self.rates.stalls_csv),
+            [&self.output.path, &self.html.path],
+        )?;
         self.output.clone().write(out, |out| self.report(out))
     }
 
     fn report(self, out: &mut dyn Write) -> Result<Exit, Error> {
-        let LimitArgs { max_outage, max_lost_writes, faults, max_runs } = self.limits;
-        let limits = Limits { max_outage, max_lost_writes, faults, max_runs };
+        let LimitArgs { max_outage, max_lost_writes, availability, faults, max_runs } = self.limits;
+        let limits = Limits { max_outage, max_lost_writes, availability, faults, max_runs };
         if let Some(Override { flag, .. }) =
             self.settings.iter().find(|set| !applies_before_fault(set))
         {
             let remedy = "use `failsim explain --fault NAME`, or `failsim import` and `run`";
             return Err(Error::Input(format!("{flag}: an audit sets its own faults; {remedy}")));
         }
+        let rates = self.rates.read()?;
         let models = self.origin.deployments(&self.paths, &self.assumptions.with(self.settings))?;
         // A limit on a fault that cannot happen to a deployment would always hold.
         for model in &models {
@@ -97,8 +109,13 @@ impl Args {
             let seed = self.seeds.first(model.cluster.scenario());
             let effort = Effort { seed, runs: self.runs, threads: self.seeds.threads() };
             let progress = output::progress(0);
-            let audit =
-                Audit::run(model.clone(), limits.clone(), effort, &output::show_on(&progress))?;
+            let audit = Audit::run(
+                model.clone(),
+                &rates,
+                limits.clone(),
+                effort,
+                &output::show_on(&progress),
+            )?;
             let sources = self.origin.words(&self.paths, &model, are_several);
             reports.push(Report {
                 explain: explain_command(sources, &audit.worst_run()),

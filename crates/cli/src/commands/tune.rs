@@ -3,11 +3,12 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use failsim_availability::Target;
 use failsim_catalogue::{Cluster, Model};
 use failsim_core::Time;
 use failsim_study::{Axis, Seeds};
 use failsim_system::Assumptions;
-use failsim_tune::{Hazard, Hazards, Search, Tuning, YearlyLimits, read_lengths};
+use failsim_tune::{Search, Tuning, YearlyLimits};
 
 use crate::assumptions::{AssumptionArgs, FOR_CONFIGS};
 use crate::error::Error;
@@ -17,6 +18,7 @@ use crate::help;
 use crate::input::{self, Changes, SeedArgs};
 use crate::origin::{Origin, Subject, only};
 use crate::output::{self, Format};
+use crate::rates::{self, RateArgs, amount};
 use crate::source::warned;
 
 /// The arguments of `failsim tune`.
@@ -45,8 +47,8 @@ pub struct Args {
     output: OutputArgs,
     #[command(flatten)]
     html: HtmlArgs,
-    #[command(flatten, next_help_heading = "How often the primary fails")]
-    hazards: HazardArgs,
+    #[command(flatten, next_help_heading = rates::HEADING)]
+    rates: RateArgs,
     #[command(
         flatten,
         next_help_heading = "Limits for an average year, which bring a recommendation"
@@ -59,32 +61,10 @@ pub struct Args {
 }
 
 #[derive(clap::Args)]
-struct HazardArgs {
-    /// How often it is killed
-    #[arg(long, value_name = "N", default_value_t = 4.0, value_parser = amount)]
-    crashes_per_year: f64,
-    /// How long it then takes to restart
-    #[arg(long, value_name = "DISTRIBUTION", default_value = "30s..90s")]
-    crash_lengths: String,
-    /// How often it freezes
-    #[arg(long, value_name = "N", default_value_t = 50.0, value_parser = amount)]
-    stalls_per_year: f64,
-    /// For how long
-    #[arg(long, value_name = "DISTRIBUTION", default_value = "lognormal(1s, 20s)")]
-    stall_lengths: String,
-    /// Observed stall lengths, one to a row, in place of that distribution
-    #[arg(long, value_name = "FILE", conflicts_with = "stall_lengths")]
-    stalls_csv: Option<PathBuf>,
-    /// How often its host is cut off; half of the time, the clients are on its side
-    #[arg(long, value_name = "N", default_value_t = 4.0, value_parser = amount)]
-    partitions_per_year: f64,
-    /// For how long
-    #[arg(long, value_name = "DISTRIBUTION", default_value = "lognormal(20s, 2min)")]
-    partition_lengths: String,
-}
-
-#[derive(clap::Args)]
 struct LimitArgs {
+    /// The least availability, such as 99.99%
+    #[arg(long, value_name = "PERCENT")]
+    availability: Option<Target>,
     /// The most downtime: all time in which no write is acknowledged
     #[arg(long, value_name = "TIME", value_parser = input::time)]
     max_outage: Option<Time>,
@@ -94,42 +74,6 @@ struct LimitArgs {
     /// The most acknowledged writes lost
     #[arg(long, value_name = "N", value_parser = amount)]
     max_lost_writes: Option<f64>,
-}
-
-fn amount(text: &str) -> Result<f64, String> {
-    let amount = text.parse().ok().filter(|amount| (0.0..=1e18).contains(amount));
-    amount.ok_or("expected a number from 0 to 1e18".into())
-}
-
-impl HazardArgs {
-    fn read(self) -> Result<Hazards, Error> {
-        let hazard = |per_year, lengths: String, flag: &str| Hazard {
-            per_year,
-            description: lengths.clone(),
-            lengths: vec![lengths],
-            flag: flag.into(),
-        };
-        let mut stalls = hazard(self.stalls_per_year, self.stall_lengths, "--stall-lengths");
-        if let Some(path) = &self.stalls_csv {
-            let text = input::read(path)?.text().into_owned();
-            let lengths = read_lengths(&text).or_else(|error| {
-                input::refuse_config(path, &text)?;
-                Err(Error::Input(format!("{}:{error}", path.display())))
-            })?;
-            stalls.description = format!("one of the {} in {}", lengths.len(), path.display());
-            (stalls.lengths, stalls.flag) =
-                (lengths.iter().map(Time::to_string).collect(), "--stalls-csv".into());
-        }
-        Ok(Hazards {
-            crashes: hazard(self.crashes_per_year, self.crash_lengths, "--crash-lengths"),
-            stalls,
-            partitions: hazard(
-                self.partitions_per_year,
-                self.partition_lengths,
-                "--partition-lengths",
-            ),
-        })
-    }
 }
 
 impl Args {
@@ -154,7 +98,7 @@ impl Args {
 
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Exit, Error> {
         keep_apart(
-            self.paths.iter().chain(&self.hazards.stalls_csv),
+            self.paths.iter().chain(&self.rates.stalls_csv),
             [&self.output.path, &self.html.path],
         )?;
         self.output.clone().write(out, |out| self.report(out))
@@ -162,14 +106,15 @@ impl Args {
 
     fn report(self, out: &mut dyn Write) -> Result<Exit, Error> {
         let (cluster, files) = self.present()?;
-        let LimitArgs { max_outage, max_false_failovers, max_lost_writes } = self.limits;
+        let LimitArgs { availability, max_outage, max_false_failovers, max_lost_writes } =
+            self.limits;
         let first = self.seeds.first(cluster.scenario());
         let search = Search {
             cluster,
             files,
             axes: self.axes,
-            hazards: self.hazards.read()?,
-            limits: YearlyLimits { max_outage, max_false_failovers, max_lost_writes },
+            rates: self.rates.read()?,
+            limits: YearlyLimits { availability, max_outage, max_false_failovers, max_lost_writes },
             seeds: Seeds { first, count: self.runs },
             threads: self.seeds.threads(),
         };

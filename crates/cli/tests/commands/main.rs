@@ -2,6 +2,7 @@
 
 mod advice;
 mod audit;
+mod availability;
 mod check;
 mod clients;
 mod data;

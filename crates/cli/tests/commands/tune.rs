@@ -7,7 +7,8 @@ const SENTINEL: (&str, &[u8]) = (
     b"sentinel monitor shop 192.0.2.1 6379 2\nsentinel down-after-milliseconds shop 5000\n",
 );
 const GUARDED: (&str, &[u8]) = ("a.conf", b"appendonly yes\nmin-replicas-to-write 1\n");
-const ONLY_CRASHES: &str = "--stalls-per-year 0 --partitions-per-year 0 --runs 10";
+const ONLY_CRASHES: &str = "--stalls-per-year 0 --partitions-per-year 0 --drains-per-year 0 \
+    --upgrades-per-year 0 --runs 10";
 
 fn present(tuned: &Value) -> &Value {
     &tuned["settings"][0]["per_year"]
@@ -16,7 +17,7 @@ fn present(tuned: &Value) -> &Value {
 #[test]
 fn counts_a_rare_long_stall_at_its_true_weight() {
     let stalls = format!("{}20s\n", "100ms\n".repeat(999));
-    let line = "tune --runs 2 --vary elector.quorum=2 --crashes-per-year 0 --partitions-per-year 0 --stalls-csv s.csv --stalls-per-year 1000";
+    let line = "tune --runs 2 --vary elector.quorum=2 --crashes-per-year 0 --partitions-per-year 0 --stalls-csv s.csv --stalls-per-year 1000 --drains-per-year 0 --upgrades-per-year 0";
     let outage = &json(line, &[("s.csv", stalls.as_bytes())])["settings"][0]["per_year"]["outage_s"]
         ["value"];
     assert_eq!(outage.as_f64().map(f64::round), Some(120.0));
@@ -33,7 +34,7 @@ fn recommends_what_meets_the_limits_or_says_that_nothing_does() {
         ("stalls.csv", b"stall_ms\n4000\n"),
     ];
     let line = "tune s.conf --runs 5 --crashes-per-year 0 --partitions-per-year 0 --stalls-csv stalls.csv \
-                --stalls-per-year 10 --max-false-failovers 0.5";
+                --stalls-per-year 10 --max-false-failovers 0.5 --drains-per-year 0 --upgrades-per-year 0";
     let tuned = json(line, &files);
     assert_eq!(
         tuned["settings"][0]["per_year"]["false_failovers"]["value"].as_f64().map(f64::floor),
@@ -124,14 +125,14 @@ fn one_endless_outage_does_not_cut_the_others_short() {
     // Either replica is as likely to be promoted, and only one can ever meet its guard.
     let scenario = b"elector = 'sentinel'\ncluster.data_size = '40GB'\nstandby.backlog = '1kB'
         write_guard.min_replicas = [0, 2, 3]";
-    let line = "tune s.toml --runs 100 --stalls-per-year 0 --partitions-per-year 0 --vary detector.down_after=3s";
+    let line = "tune s.toml --runs 100 --stalls-per-year 0 --partitions-per-year 0 --drains-per-year 0 --upgrades-per-year 0 --vary detector.down_after=3s";
     let tuned = json(line, &[("s.toml", scenario)]);
     assert!((1.4..2.6).contains(&present(&tuned)["never_recovered"]["value"].as_f64().unwrap()));
 }
 
 #[test]
 fn the_stated_error_is_the_spread_between_seeds() {
-    let line = "tune crash --vary detector.down_after=20s --crashes-per-year 0 --stalls-per-year 0 --runs 50";
+    let line = "tune crash --vary detector.down_after=20s --crashes-per-year 0 --stalls-per-year 0 --runs 50 --drains-per-year 0 --upgrades-per-year 0";
     let estimates: Vec<_> = (0..60)
         .map(|repeat| {
             let tuned = json(&format!("{line} --seed {}", repeat * 1000), &[]);
@@ -167,7 +168,7 @@ fn a_setting_is_not_recommended_if_it_fails_a_fault_that_the_present_one_survive
 #[test]
 fn limits_that_are_met_bring_no_change_and_others_show_their_price() {
     let line = "tune s.conf a.conf --replicas 2 --data-size 12GB --writes-per-second 40000 --runs 10 \
-                --stalls-per-year 0 --vary write_guard.min_replicas=0,1";
+                --stalls-per-year 0 --drains-per-year 0 --upgrades-per-year 0 --vary write_guard.min_replicas=0,1";
     let tuned = |limit| {
         json(&format!("{line} --max-outage {limit}"), &[SENTINEL, GUARDED])["advice"].clone()
     };
@@ -191,7 +192,7 @@ fn files_that_cannot_be_judged_meet_no_limit() {
 fn a_guess_that_decides_or_a_cluster_that_cannot_fail_over_meets_no_limit() {
     let status = |node: &str, flags| {
         let line = format!(
-            "tune s.conf a.conf --runs 10 --stalls-per-year 0 --vary write_guard.min_replicas=0,1 {flags}"
+            "tune s.conf a.conf --runs 10 --stalls-per-year 0 --drains-per-year 0 --upgrades-per-year 0 --vary write_guard.min_replicas=0,1 {flags}"
         );
         failsim(&line, &[SENTINEL, ("a.conf", node.as_bytes())]).status
     };

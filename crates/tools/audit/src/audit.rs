@@ -2,14 +2,17 @@
 
 use std::num::NonZeroUsize;
 
+use failsim_availability::{Rates, Year};
 use failsim_catalogue::{Case, Fault, Model, Row, RunCache, RunCost};
 use failsim_core::{Id, Override, Problem, ScenarioError};
+use failsim_study::Seeds;
 use failsim_system::Assumptions;
 
 use crate::advice::Plan;
 use crate::gate::{BrokenLimit, Limits};
 use crate::guesses::{self, DecisiveGuess};
 use crate::libraries::{self, LibraryCost};
+use crate::years::{AVAILABILITY, Years};
 
 /// How hard to look.
 #[derive(Clone, Copy, Debug)]
@@ -30,6 +33,9 @@ pub struct Audit {
     pub(crate) seed: u64,
     pub(crate) runs: u64,
     pub(crate) rows: Vec<Row>,
+    pub(crate) year: Year,
+    /// The year once the plan is carried out, unless that has no step.
+    pub(crate) year_after: Option<Year>,
     pub(crate) guesses: Vec<DecisiveGuess>,
     pub(crate) breaches: Vec<BrokenLimit>,
     pub(crate) plan: Plan,
@@ -49,14 +55,16 @@ pub struct Replay {
 }
 
 impl Audit {
-    /// Plays every fault on the model, judges the limits, and works out a plan.
+    /// Plays every fault and a year on the model, judges the limits, and works out a plan.
     ///
     /// `on_progress` is told now and then how many runs are done, of how many that are foreseen.
     ///
     /// # Errors
-    /// If a flag has replaced one of the system's strategies, or its database.
+    /// If a flag has replaced one of the system's strategies, or its database, or the lengths of
+    /// an event cannot be read.
     pub fn run(
         model: Model,
+        rates: &Rates,
         limits: Limits,
         effort: Effort,
         on_progress: &(dyn Fn(u64, u64) + Sync),
@@ -77,6 +85,11 @@ impl Audit {
         });
         let (mut cache, faults) =
             (RunCache::new(effort.seed, effort.threads, on_progress), Fault::standard(cluster));
+
+        // A mean needs fewer runs than a p99.
+        let seeds = Seeds { first: effort.seed, count: runs.div_ceil(2) };
+        let years = Years { rates, limits: &limits, seeds, threads: effort.threads, on_progress };
+        let mut year = years.play(cluster)?;
 
         // The verdict is already clear if the files cannot be judged, and they may be slow to play.
         let unjudged = model.unjudged().into_iter().filter(|_| limits.are_set());
@@ -99,13 +112,13 @@ impl Audit {
             let which = row.describe_case(case, cluster).map(|which| format!(", with {which}"));
             Some(BrokenLimit { fault: Some(row.fault.name), how: how + &which.unwrap_or_default() })
         }));
-        let mut guesses = guesses::find(
-            &model,
-            &rows,
-            &limits,
-            needs_verdict && breaches.is_empty(),
-            &mut cache,
-        )?;
+        if needs_verdict && let Some(how) = years.judge(&mut year)? {
+            breaches.push(BrokenLimit { fault: Some(AVAILABILITY), how });
+        }
+        let has_steps = !plan.procedure.steps.is_empty();
+        let year_after = has_steps.then(|| years.play(&plan.after.cluster)).transpose()?;
+        let mut guesses =
+            guesses::find(&model, &rows, &years, needs_verdict && breaches.is_empty(), &mut cache)?;
         breaches.extend(guesses.iter_mut().flat_map(|guess| guess.breaches.drain(..)));
         let libraries = libraries::play(&model, &rows, runs, &mut cache)?;
 
@@ -116,6 +129,8 @@ impl Audit {
             seed: effort.seed,
             runs,
             rows,
+            year,
+            year_after,
             guesses,
             breaches,
             plan,

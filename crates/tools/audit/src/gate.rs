@@ -1,6 +1,7 @@
 //! The user's limits, for a CI job to fail on. A fault is played until its verdict is beyond
 //! chance.
 
+use failsim_availability::{LOSSES_FOR_GOOD, Target};
 use failsim_catalogue::{Case, Cluster, Cost, Fault, Measure, Row, RunCache, RunCost, shown};
 use failsim_core::{ScenarioError, Time};
 use failsim_report::{duration, listed, percent, rounded, share};
@@ -9,20 +10,23 @@ use statrs::distribution::{Binomial, DiscreteCDF};
 /// A limit is on the 99th percentile, so this share of runs may be over it.
 const ALLOWED: f64 = 0.01;
 /// The chance that one look at the runs gives the wrong verdict.
-const RISK: f64 = 1e-4;
+pub(crate) const RISK: f64 = 1e-4;
 /// No fault passes on fewer runs, since a single one that never recovers or loses all would fail
 /// it.
-const FEWEST_RUNS: u64 = 2000;
+pub(crate) const FEWEST_RUNS: u64 = 2000;
 /// The most runs of a fault, unless the user says otherwise.
 pub const MOST_RUNS: u64 = 256_000;
 
-/// What the 99th percentile of each fault may cost. A fault that may never recover breaks either.
+/// What the 99th percentile of each fault may cost, and an average year. A fault that may never
+/// recover breaks any of them.
 #[derive(Clone, Debug)]
 pub struct Limits {
     /// The longest outage.
     pub max_outage: Option<Time>,
     /// The most acknowledged writes lost.
     pub max_lost_writes: Option<u64>,
+    /// The least availability of an average year.
+    pub availability: Option<Target>,
     /// The faults that count; all of them if there are none.
     pub faults: Vec<String>,
     /// After so many runs, a verdict that is still open is too close to call.
@@ -31,7 +35,7 @@ pub struct Limits {
 
 /// One reason why the limits cannot be said to hold.
 pub struct BrokenLimit {
-    /// The fault that gives it, if one does.
+    /// The fault that gives it, if one does, or `availability`.
     pub fault: Option<&'static str>,
     /// The reason.
     pub how: String,
@@ -48,7 +52,7 @@ impl std::fmt::Display for BrokenLimit {
 
 /// How the runs so far stand against the limits.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Standing {
+pub(crate) enum Standing {
     Holds,
     Open(String),
     Broken(String),
@@ -56,11 +60,27 @@ enum Standing {
 
 impl Limits {
     pub(crate) fn are_set(&self) -> bool {
+        self.are_set_on_faults() || self.availability.is_some()
+    }
+
+    fn are_set_on_faults(&self) -> bool {
         self.max_outage.is_some() || self.max_lost_writes.is_some()
     }
 
     pub(crate) fn counts(&self, fault: &Fault) -> bool {
-        self.faults.is_empty() || self.faults.iter().any(|name| name == fault.name)
+        if !self.faults.is_empty() {
+            return self.faults.iter().any(|name| name == fault.name);
+        }
+        // An availability by itself asks only that the cluster can fail over at all.
+        self.availability.is_none()
+            || self.are_set_on_faults()
+            || LOSSES_FOR_GOOD.contains(&fault.name)
+    }
+
+    /// How many runs the next look at an open verdict takes.
+    pub(crate) fn next_look(&self, runs: u64) -> u64 {
+        let mut looks = std::iter::successors(Some(FEWEST_RUNS / 8), |runs| runs.checked_mul(2));
+        looks.find(|&look| look > runs).unwrap_or(u64::MAX).min(self.max_runs)
     }
 
     /// The run of a case that says most about the limits: the longest, unless the loss is what
@@ -79,7 +99,17 @@ impl Limits {
         let faults =
             if self.faults.is_empty() { "every fault".into() } else { listed(&self.faults) };
         let figures: Vec<_> = outage.into_iter().chain(lost).collect();
-        format!("Judged: {} at the p99, in {faults}. No other figure was.", listed(&figures))
+        let of_faults = match figures[..] {
+            [] if self.faults.is_empty() => {
+                format!("recovery from {}", LOSSES_FOR_GOOD.join(" and "))
+            }
+            [] => format!("recovery from {faults}"),
+            _ => format!("{} at the p99, in {faults}", listed(&figures)),
+        };
+        let of_year = self.availability.map(|target| {
+            format!("an availability of at least {target} in an average year at these rates, and ")
+        });
+        format!("Judged: {}{of_faults}. No other figure was.", of_year.unwrap_or_default())
     }
 
     /// Plays each fault that counts until it is clear whether it keeps the limits, doubling its
@@ -91,11 +121,9 @@ impl Limits {
         faults: &[Fault],
         runs: u64,
     ) -> Result<Vec<Row>, ScenarioError> {
-        let looks = std::iter::successors(Some(FEWEST_RUNS / 8), |runs| runs.checked_mul(2));
         cache.rows_until(cluster, faults, |fault, cost| {
             let is_open = cost.all.runs >= runs && matches!(self.standing(cost), Standing::Open(_));
-            let next = looks.clone().find(|&look| look > cost.all.runs).unwrap_or_default();
-            if is_open && self.counts(fault) { next.min(self.max_runs) } else { runs }
+            if is_open && self.counts(fault) { self.next_look(cost.all.runs) } else { runs }
         })
     }
 

@@ -5,7 +5,8 @@ use failsim_core::ScenarioError;
 use failsim_report::listed;
 use failsim_system::Guess;
 
-use crate::gate::{BrokenLimit, Limits};
+use crate::gate::BrokenLimit;
+use crate::years::{AVAILABILITY, Years};
 
 /// Enough to show a fault that is no longer survived.
 const RUNS: u64 = 40;
@@ -22,26 +23,32 @@ pub(crate) struct DecisiveGuess {
 pub(crate) fn find(
     model: &Model,
     rows: &[Row],
-    limits: &Limits,
+    years: &Years,
     needs_verdict: bool,
     cache: &mut RunCache,
 ) -> Result<Vec<DecisiveGuess>, ScenarioError> {
     let faults: Vec<Fault> = rows.iter().map(|row| row.fault.clone()).collect();
-    let mut guesses = Vec::new();
+    let (limits, mut guesses) = (years.limits, Vec::new());
     for guess in model.guesses() {
         let Guess { assumed, otherwise, settled_by, alternative: other } = &guess;
         let other_rows = match needs_verdict {
             true => limits.play_until_decided(cache, &other.cluster, &faults, RUNS)?,
             false => cache.rows(&other.cluster, &faults, RUNS)?,
         };
+        let explained = |how| format!("{how}, {otherwise}. {assumed} Settle it with {settled_by}");
         let breach = |(row, other): (&Row, &Row)| {
             let (_, how) = limits
                 .breach(other, needs_verdict)
                 .filter(|_| limits.breach(row, needs_verdict).is_none())?;
-            let how = format!("{how}, {otherwise}. {assumed} Settle it with {settled_by}");
-            Some(BrokenLimit { fault: Some(row.fault.name), how })
+            Some(BrokenLimit { fault: Some(row.fault.name), how: explained(how) })
         };
-        let breaches: Vec<_> = rows.iter().zip(&other_rows).filter_map(breach).collect();
+        let mut breaches: Vec<_> = rows.iter().zip(&other_rows).filter_map(breach).collect();
+        if needs_verdict
+            && limits.availability.is_some()
+            && let Some(how) = years.judge(&mut years.play(&other.cluster)?)?
+        {
+            breaches.push(BrokenLimit { fault: Some(AVAILABILITY), how: explained(how) });
+        }
 
         let effects = effects_between(rows, &other_rows, model.cluster.write_rate());
         let worsened = |measure, what: &str| {

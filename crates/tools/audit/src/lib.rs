@@ -6,6 +6,7 @@ mod gate;
 mod guesses;
 mod libraries;
 mod report;
+mod years;
 
 pub use audit::{Audit, Effort, Replay};
 pub use gate::{BrokenLimit, Limits, MOST_RUNS};

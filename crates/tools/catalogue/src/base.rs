@@ -12,7 +12,7 @@ pub struct BaseScenario {
     /// The node of the deployment that is `node-1` here. The two have changed places.
     pub primary: Node,
     /// How many nodes it stands for as the primary, since they differ in nothing but their names.
-    pub(crate) alike: usize,
+    pub alike: usize,
     /// The scenario as it is written.
     pub document: Document,
     /// The same, checked.

@@ -100,8 +100,6 @@ pub enum Lengths {
     RestartTime,
     /// As long as a rolling restart keeps a host down.
     RollingRestartTime,
-    /// A distribution or lengths to draw from, as they were typed, with the flag that gave them.
-    Drawn(Vec<String>, String),
 }
 
 fn stall(lasts: Time) -> Failure {
@@ -182,13 +180,12 @@ impl Fault {
         }
     }
 
-    /// Its length, if it has one that is not drawn.
+    /// Its length, if it has one.
     pub(crate) fn fixed_length(&self, cluster: &Cluster) -> Option<Time> {
         match self.lengths()? {
             Lengths::Fixed(time) => Some(*time),
             Lengths::RestartTime => Some(cluster.restart_time),
             Lengths::RollingRestartTime => Some(cluster.rolling_restart_time),
-            Lengths::Drawn(..) => None,
         }
     }
 

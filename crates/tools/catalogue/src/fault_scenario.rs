@@ -2,14 +2,14 @@
 
 use failsim_cluster::{ClientSettings, Persistence, keys as cluster_keys};
 use failsim_core::{
-    Client, Distribution, Document, FaultKind, FaultSettings, Key, Node, Override, Process,
+    Client, Distribution, Document, FaultKind, FaultSettings, Node, Override, Process,
     ScenarioError, Selector, Set, Time, Watcher, keys, plain_key,
 };
 use failsim_system::{FaultContext, Role, common};
 
 use crate::base::BaseScenario;
 use crate::cluster::Cluster;
-use crate::fault::{Failure, Fault, Lengths, Side};
+use crate::fault::{Failure, Fault, Side};
 use crate::profile::{Profiles, keep_distinct};
 
 /// A run first lasts until so many elections have had their chance.
@@ -21,8 +21,6 @@ pub(crate) const SLACK: Time = Time::secs(90);
 const START: Time = Time::secs(3);
 /// The longest that a run plays before its fault, to fill an interval between snapshots.
 const LONGEST_RUN_UP: Time = Time::secs(86_400);
-/// Lengths stay text until the scenario is checked, since they may count its rounds.
-const DRAWN_LENGTHS: Key<Vec<String>> = Key::new("faults.0.lasts");
 /// The name of the client that is cut off with a host or a zone.
 const SECOND_CLIENT: &str = "beside";
 
@@ -145,7 +143,7 @@ impl Fault {
         }
     }
 
-    fn scenario_with(
+    pub(crate) fn scenario_with(
         &self,
         cluster: &Cluster,
         base: &BaseScenario,
@@ -165,11 +163,7 @@ impl Fault {
 
         let aftermath = aftermath(base).min(Time::LIMIT);
         let waits = matches!(self.failure, Failure::RollingRestart(_));
-        let duration = if let Some(Lengths::Drawn(lengths, flag)) = self.lengths() {
-            document.put(DRAWN_LENGTHS, lengths.clone(), flag)?;
-            document.put(cluster_keys::AFTERMATH, aftermath, origin)?;
-            Time::LIMIT
-        } else if waits {
+        let duration = if waits {
             // Each host has as long to be ready again as the cluster has after any other fault.
             let turns = (lasts + aftermath).scaled(base.plan().nodes.len() as f64).min(Time::LIMIT);
             document.put(cluster_keys::AFTERMATH, aftermath, origin)?;
@@ -182,7 +176,7 @@ impl Fault {
         Ok(FaultScenario { document, duration, retry: base.timers.retry, waits })
     }
 
-    fn faults(
+    pub(crate) fn faults(
         &self,
         cluster: &Cluster,
         base: &BaseScenario,
@@ -280,7 +274,7 @@ fn with_second_client(base: &BaseScenario, victim: Process) -> Vec<ClientSetting
 }
 
 /// How long a run first goes on after its fault.
-fn aftermath(base: &BaseScenario) -> Time {
+pub(crate) fn aftermath(base: &BaseScenario) -> Time {
     let delay = common::FULL_SYNC_DELAY.times(&base.scenario).fold(Time::ZERO, Time::max);
     // A node loads its own data when it restarts, and each copy that it gets.
     let load = base.plan().load_time.high().min(Time::YEAR);

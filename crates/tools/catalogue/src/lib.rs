@@ -13,6 +13,7 @@ mod effects;
 mod fault;
 mod fault_scenario;
 mod model;
+mod passing;
 mod profile;
 mod row;
 mod shared_fault;

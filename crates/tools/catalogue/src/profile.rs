@@ -36,10 +36,15 @@ impl<'a> Profiles<'a> {
     /// Whatever sets this primary apart from another: its settings, and what falls with its host or
     /// its zone.
     pub(crate) fn of_primary(&self) -> String {
+        let standby = options(self.base, Family::Standby);
+        format!("{:?}", (self.of_host(Node::default().into()), standby))
+    }
+
+    /// Whatever sets the loss of this process with its host apart from that of another.
+    pub(crate) fn of_host(&self, process: Process) -> String {
         let layout = self.base.scenario.layout();
-        let primary = Node::default().into();
-        let beside = self.of_servers(&layout.on_host(layout.host(primary)));
-        format!("{:?}", (self.of_victim(primary), beside, options(self.base, Family::Standby)))
+        let beside = self.of_servers(&layout.on_host(layout.host(process)));
+        format!("{:?}", (self.of_victim(process), beside))
     }
 
     /// Whatever sets the loss of this process apart from that of another.

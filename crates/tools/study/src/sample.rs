@@ -56,7 +56,7 @@ impl Interval {
     }
 
     /// The same, wide enough that so many `intervals` hold all at once.
-    pub(crate) fn of_sum_among(terms: &[Term], intervals: usize) -> Interval {
+    pub fn of_sum_among(terms: &[Term], intervals: usize) -> Interval {
         let value: f64 = terms.iter().map(|(weight, all, _)| weight * all.moments.mean()).sum();
         let [below, above] = [0, 1].map(|side| margin(terms, intervals, |all| all.reach()[side]));
         Interval { value, low: (value - below).max(0.0), high: value + above }

@@ -1,13 +1,13 @@
 //! Chooses the setting to recommend. The search flatters its winner, so the verdict is that of
 //! fresh seeds.
 
+use failsim_availability::{LOSSES_FOR_GOOD, MOST_RUNS_PER_SEED, Year};
 use failsim_catalogue::{Fault, Row, RunCache};
 use failsim_core::ScenarioError;
 use failsim_study::Seeds;
 
 use crate::candidate::Candidate;
-use crate::cost::YearlyCost;
-use crate::hazards::MOST_RUNS_PER_SEED;
+use crate::cost::{YearlyCost, yearly_costs};
 use crate::safety::{Baseline, FULL_RUNS, SCREENING_RUNS};
 use crate::search::Search;
 
@@ -37,7 +37,7 @@ impl Advice {
         baseline: &Baseline,
         on_progress: &(dyn Fn(u64, u64) + Sync),
     ) -> Result<Advice, ScenarioError> {
-        let Search { limits, hazards, seeds, threads, .. } = search;
+        let Search { limits, rates, seeds, threads, .. } = search;
         let mut finalists = vec![0];
         for index in limits.shortlist(tried) {
             let candidate = &mut tried[index].0;
@@ -52,8 +52,9 @@ impl Advice {
         let clusters: Vec<_> = finalists.iter().map(|&index| &tried[index].0.cluster).collect();
         let look = |places: &[usize], times| {
             let clusters: Vec<_> = places.iter().map(|&place| clusters[place]).collect();
-            hazards.yearly_costs(
+            yearly_costs(
                 &clusters,
+                rates,
                 Seeds { first, count: seeds.count * times },
                 *threads,
                 on_progress,
@@ -81,12 +82,13 @@ impl Advice {
             &faults,
             FULL_RUNS,
         )?;
-        let caveats = caveats(
-            search,
-            &tried[choice].0,
-            &costs[best],
-            Seeds { first, count: seeds.count * RUN_FACTORS[0] },
-        )?;
+        let fresh = Seeds { first, count: seeds.count * RUN_FACTORS[0] };
+        let mut caveats = caveats(search, &tried[choice].0, &costs[best], fresh)?;
+        if limits.doubts(&costs[best]) {
+            let count = seeds.count * RUN_FACTORS[RUN_FACTORS.len() - 1 - looks[best].len()];
+            let year = Year::play(cluster, rates, Seeds { first, count }, *threads, on_progress)?;
+            caveats.extend(year.doubts());
+        }
         Ok(Advice { choice, confirmed: costs[best], present: costs[0], rows, caveats })
     }
 }
@@ -97,21 +99,22 @@ fn caveats(
     cost: &YearlyCost,
     fresh: Seeds,
 ) -> Result<Vec<String>, ScenarioError> {
-    let Search { files: Some(files), limits, hazards, threads, .. } = search else {
-        return Ok(Vec::new());
+    let Search { files, limits, rates, threads, .. } = search;
+    let unjudged = files.iter().flat_map(|files| files.unjudged());
+    let mut caveats: Vec<_> = unjudged.map(|why| format!("Not judged: {why}")).collect();
+    let must_survive = match (limits.availability, files) {
+        (Some(_), _) => &LOSSES_FOR_GOOD[..],
+        (None, Some(_)) => &LOSSES_FOR_GOOD[..1],
+        (None, None) => &[],
     };
-    let mut caveats: Vec<_> =
-        files.unjudged().iter().map(|why| format!("Not judged: {why}")).collect();
-    let kill = &Fault::standard(&choice.cluster)[..1];
-    if RunCache::new(fresh.first, *threads, &|_, _| {}).rows(&choice.cluster, kill, FULL_RUNS)?[0]
-        .has_unrecovered_run()
-    {
-        caveats.push(
-            "Writes may never resume once the primary is gone for good. `failsim audit` says why."
-                .into(),
-        );
+    let mut losses = Fault::standard(&choice.cluster);
+    losses.retain(|fault| must_survive.contains(&fault.name));
+    let mut cache = RunCache::new(fresh.first, *threads, &|_, _| {});
+    if cache.rows(&choice.cluster, &losses, FULL_RUNS)?.iter().any(Row::has_unrecovered_run) {
+        let why = if files.is_some() { " `failsim audit` says why." } else { "" };
+        caveats.push(format!("Writes may never resume once the primary is gone for good.{why}"));
     }
-    for guess in files.guesses() {
+    for guess in files.iter().flat_map(|files| files.guesses()) {
         let other = &guess.alternative;
         // A change that lists a value for each process fits only the counts that were guessed.
         let Ok(changed) = other.cluster.with(&choice.changes, "--vary") else { continue };
@@ -120,7 +123,7 @@ fn caveats(
             _ => Baseline::of(&other.cluster, fresh.first, *threads)?
                 .new_unrecovered_fault(&changed, SCREENING_RUNS)?,
         };
-        let other_cost = hazards.yearly_costs(&[&changed], fresh, *threads, &|_, _| {})?[0];
+        let other_cost = yearly_costs(&[&changed], rates, fresh, *threads, &|_, _| {})?[0];
         let is_over = limits.are_met_by(cost)
             && !limits.are_met_by(&other_cost)
             && !limits.is_open(&other_cost);

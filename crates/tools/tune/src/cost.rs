@@ -1,28 +1,18 @@
-//! What a year costs under given settings.
-//!
-//! Faults are rare enough not to overlap. A year thus costs the sum, over the kinds of fault, of
-//! their rate times the mean cost of one. That needs far fewer runs than playing whole years.
+//! What a year costs under given settings, as the search compares it.
 
-use failsim_catalogue::{Cluster, Fault, FaultSimulator, is_hopeless};
+use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use failsim_availability::{Figure, Rates, Year};
+use failsim_catalogue::Cluster;
 use failsim_core::ScenarioError;
-use failsim_study::{Interval, Sample, Seeds};
+use failsim_study::{Interval, Seeds};
 
 /// A boundless cost outweighs any figure and any limit. It is finite so that rarer is still better.
-const BOUNDLESS: f64 = 1e40;
+pub(crate) const BOUNDLESS: f64 = 1e40;
 
-// The places of what is noted of each run. The first three are also those of the figures.
+/// The place of downtime among the figures.
 pub(crate) const DOWNTIME: usize = 0;
-const FALSE_FAILOVERS: usize = 1;
-const LOST_WRITES: usize = 2;
-const DEAD_ENDS: usize = 3;
-const WIPES: usize = 4;
-
-/// One kind of fault with its rate. Each is sampled by itself.
-pub(crate) struct Stratum {
-    pub(crate) fault: Fault,
-    pub(crate) per_year: f64,
-    pub(crate) runs_per_seed: u64,
-}
 
 /// The cost of an average year.
 #[derive(Clone, Copy, Debug)]
@@ -33,12 +23,16 @@ pub(crate) struct YearlyCost {
     pub(crate) dead_ends: Interval,
     /// The faults that lose all data.
     pub(crate) wipes: Interval,
+    /// How many of the dead ends have no stated time for their repair.
+    pub(crate) endless: f64,
+    /// Whether it meets no availability, whatever its downtime.
+    pub(crate) has_doubts: bool,
 }
 
 impl YearlyCost {
     /// For each figure, how often a year it has no bound.
     pub(crate) fn boundless(&self) -> [f64; 3] {
-        [self.dead_ends.value, 0.0, self.wipes.value]
+        [self.endless, 0.0, self.wipes.value]
     }
 
     /// What it is compared by.
@@ -61,57 +55,34 @@ impl YearlyCost {
         }
     }
 
-    /// Each distinct node is taken to be the primary for an equal part of the year.
-    pub(crate) fn of(
-        cluster: &Cluster,
-        strata: &[Stratum],
-        seeds: Seeds,
-    ) -> Result<YearlyCost, ScenarioError> {
-        let (mut samples, mut largest) = (Vec::new(), [0; 5]);
-        let primaries = cluster.primaries.len();
-        let parts = strata
-            .iter()
-            .flat_map(|stratum| cluster.primaries.iter().map(move |base| (stratum, base)));
-        for (number, (stratum, base)) in (0..).zip(parts) {
-            let rate = stratum.per_year / primaries as f64;
-            let runs = (seeds.count * stratum.runs_per_seed).div_ceil(primaries as u64);
-            let mut simulator = FaultSimulator::new(&stratum.fault.scenario(cluster, base)?)?;
-            let mut costs = [Sample::default(); 5];
-            for seed in (Seeds { count: runs, ..seeds }).iter() {
-                // Errors add up only if no two strata share their luck.
-                let run = simulator.run(seed ^ u64::reverse_bits(number));
-                let values = [
-                    Some(run.unavailable.as_micros().unsigned_abs()),
-                    Some(run.false_failovers),
-                    run.write_totals.map(|totals| totals.lost()),
-                    Some((!run.recovered).into()),
-                    Some(run.write_totals.is_some_and(|totals| totals.emptied).into()),
-                ];
-                for (cost, value) in values.into_iter().enumerate() {
-                    value.into_iter().for_each(|value| costs[cost].add(value.into()));
-                    largest[cost] = largest[cost].max(value.unwrap_or_default());
-                }
-                let dead_ends = costs[DEAD_ENDS].moments;
-                if is_hopeless(dead_ends.count(), dead_ends.nonzero()) {
-                    break;
-                }
-            }
-            samples.push((rate, costs));
+    fn of(year: &Year) -> YearlyCost {
+        let figures = [Figure::Downtime, Figure::FalseFailovers, Figure::LostWrites];
+        let dead_ends = year.total(Figure::DeadEnds);
+        YearlyCost {
+            figures: figures.map(|figure| year.total(figure)),
+            dead_ends,
+            wipes: year.total(Figure::Wipes),
+            endless: if year.downtime().is_some() { 0.0 } else { dead_ends.value },
+            has_doubts: !year.doubts().is_empty(),
         }
-        // A cost that one fault never showed may still come up, as large as another's worst.
-        let sum = |cost: usize, at_least: u64| {
-            let unseen = largest[cost].max(at_least) as f64;
-            let terms = samples.iter().map(|(rate, costs)| (*rate, &costs[cost], unseen));
-            Interval::of_sum(
-                &terms.filter(|(_, all, _)| all.moments.count() > 0).collect::<Vec<_>>(),
-            )
-        };
-        let figures = [
-            sum(DOWNTIME, 0).map(|micros| micros / 1e6),
-            sum(FALSE_FAILOVERS, 1),
-            sum(LOST_WRITES, 0),
-        ];
-        let (dead_ends, wipes) = (sum(DEAD_ENDS, 1), sum(WIPES, 1));
-        Ok(YearlyCost { figures, dead_ends, wipes })
     }
+}
+
+/// Plays a year on each cluster. `on_progress` is told how many seeds are done, of how many.
+pub(crate) fn yearly_costs(
+    clusters: &[&Cluster],
+    rates: &Rates,
+    seeds: Seeds,
+    threads: NonZeroUsize,
+    on_progress: &(dyn Fn(u64, u64) + Sync),
+) -> Result<Vec<YearlyCost>, ScenarioError> {
+    let threads_of_each = NonZeroUsize::new(threads.get() / clusters.len());
+    let threads_of_each = threads_of_each.unwrap_or(NonZeroUsize::MIN);
+    let (done, all) = (AtomicU64::new(0), seeds.count * clusters.len() as u64);
+    let costs = failsim_study::each(clusters, threads, |cluster| {
+        let year = Year::play(cluster, rates, seeds, threads_of_each, &|_, _| {})?;
+        on_progress(done.fetch_add(seeds.count, Ordering::Relaxed) + seeds.count, all);
+        Ok(YearlyCost::of(&year))
+    });
+    costs.into_iter().collect()
 }

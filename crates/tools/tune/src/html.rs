@@ -7,7 +7,7 @@ use crate::tuning::Tuning;
 
 fn in_words(cost: &YearlyCost) -> String {
     let [outage, failovers, lost] = cost.figures.map(|figure| figure.value);
-    let outage = match cost.dead_ends.value {
+    let outage = match cost.endless {
         0.0 => format!("{} of downtime", duration(outage * 1000.0)),
         times => format!("{} outages that never end", rounded(times)),
     };

@@ -4,9 +4,7 @@ mod advice;
 mod candidate;
 mod cost;
 mod front;
-mod hazards;
 mod html;
-mod lengths;
 mod limits;
 mod report;
 mod safety;
@@ -15,8 +13,6 @@ mod space;
 mod steps;
 mod tuning;
 
-pub use hazards::{Hazard, Hazards};
-pub use lengths::{LengthsError, read_lengths};
 pub use limits::YearlyLimits;
 pub use search::Search;
 pub use tuning::Tuning;

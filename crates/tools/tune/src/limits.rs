@@ -2,16 +2,19 @@
 
 use std::cmp::Ordering;
 
+use failsim_availability::Target;
 use failsim_core::Time;
 
 use crate::candidate::Candidate;
-use crate::cost::{DOWNTIME, YearlyCost};
+use crate::cost::{BOUNDLESS, DOWNTIME, YearlyCost};
 
 /// What an average year may cost.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct YearlyLimits {
     /// Downtime: all time in which no write is acknowledged.
     pub max_outage: Option<Time>,
+    /// The same as a share of the year. The stricter of the two counts.
+    pub availability: Option<Target>,
     /// Failovers of a live primary.
     pub max_false_failovers: Option<f64>,
     /// Acknowledged writes lost.
@@ -21,7 +24,8 @@ pub struct YearlyLimits {
 impl YearlyLimits {
     /// In the order and the units of a [`YearlyCost`].
     pub(crate) fn each(&self) -> [Option<f64>; 3] {
-        let downtime = self.max_outage.map(|limit| limit.in_units_of(Time::secs(1)));
+        let downtime = self.max_outage.into_iter().chain(self.availability.map(Target::budget));
+        let downtime = downtime.min().map(|limit| limit.in_units_of(Time::secs(1)));
         [downtime, self.max_false_failovers, self.max_lost_writes]
     }
 
@@ -35,8 +39,14 @@ impl YearlyLimits {
             // Against a limit of zero, less is still nearer.
             limit.map(|limit| if limit > 0.0 { mean / limit } else { mean + f64::from(mean > 0.0) })
         });
-        shares
-            .fold(if cost.dead_ends.value > 0.0 { cost.weights()[DOWNTIME] } else { 0.0 }, f64::max)
+        let strain =
+            shares.fold(if cost.endless > 0.0 { cost.weights()[DOWNTIME] } else { 0.0 }, f64::max);
+        if self.doubts(cost) { strain.max(BOUNDLESS) } else { strain }
+    }
+
+    /// Whether an availability is asked for, and this cost meets none whatever its downtime.
+    pub(crate) fn doubts(&self, cost: &YearlyCost) -> bool {
+        self.availability.is_some() && cost.has_doubts
     }
 
     /// Whether chance decides if this cost keeps the limit on one of its figures. Nothing was seen
@@ -56,7 +66,8 @@ impl YearlyLimits {
         };
         (0..3).any(|figure| self.is_close(cost, figure))
             && !(0..3).any(is_broken)
-            && cost.dead_ends.value == 0.0
+            && cost.endless == 0.0
+            && !self.doubts(cost)
     }
 
     pub(crate) fn are_met_by(&self, cost: &YearlyCost) -> bool {
@@ -87,6 +98,7 @@ impl YearlyLimits {
                 (0..3).any(|figure| {
                     self.each()[figure].is_some() && costs[0].is_worse_than(&costs[place], figure)
                 }) || costs[place].dead_ends.value < costs[0].dead_ends.low
+                    || self.doubts(&costs[0]) && !self.doubts(&costs[place])
             };
             let candidates = [0].into_iter().chain((1..costs.len()).filter(is_nearer));
             candidates.min_by(|&a, &b| self.strain(&costs[a]).total_cmp(&self.strain(&costs[b])))

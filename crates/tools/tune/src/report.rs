@@ -1,5 +1,6 @@
 //! A search's result, for people and for programs.
 
+use failsim_availability::{as_availability, availability};
 use failsim_catalogue::{procedure_json, procedure_lines, write_before_and_after, write_procedure};
 use failsim_cluster::{ClientSettings, keys};
 use failsim_report::{JSON_VERSION, Page, Table, counted, listed, rounded};
@@ -8,8 +9,7 @@ use failsim_system::Topic;
 use serde_json::{Value, json};
 
 use crate::advice::Advice;
-use crate::cost::YearlyCost;
-use crate::hazards::Hazards;
+use crate::cost::{DOWNTIME, YearlyCost};
 use crate::steps::Steps;
 use crate::tuning::Tuning;
 
@@ -77,8 +77,8 @@ impl Tuning {
         let now: Vec<_> = now.map(|row| row.fault.name.to_owned()).collect();
         if !now.is_empty() {
             page.paragraph(format!(
-                "Under the present settings, writes may never resume after {}. The faults of this year \
-                 all heal, so its figures need not show that.{}",
+                "Under the present settings, writes may never resume after {}. The events of this year \
+                 all pass, so its figures need not show that.{}",
                 listed(&now),
                 if self.search.files.is_some() { " Run `failsim audit` first." } else { "" }
             ));
@@ -102,7 +102,7 @@ impl Tuning {
     fn write_advice(&self, page: &mut Page) {
         let Some(advice) = &self.advice else {
             return page.paragraph(
-                "For a recommendation, give --max-outage, \
+                "For a recommendation, give --availability, --max-outage, \
                 --max-false-failovers or --max-lost-writes.",
             );
         };
@@ -153,19 +153,15 @@ impl Tuning {
             let rest = [limit.map(rounded).unwrap_or_default(), remarks.join(", ")];
             table.row([name.to_owned()].into_iter().chain(costs).chain(rest));
         }
+        let available =
+            |cost: &YearlyCost| cost.downtime().map_or("unknown".into(), as_availability);
+        let costs = [present].into_iter().chain(after.map(|_| confirmed)).map(available);
+        let limit = limits.availability.map(|target| target.to_string()).unwrap_or_default();
+        table.row(["availability".into()].into_iter().chain(costs).chain([limit, String::new()]));
         table
     }
 
     fn assumptions(&self) -> String {
-        let Hazards { crashes, stalls, partitions } = &self.search.hazards;
-        let hazards = [("crashes", crashes), ("stalls", stalls), ("partitions", partitions)].map(
-            |(name, hazard)| {
-                format!(
-                    "{} {name} a year (--{name}-per-year) lasting {} ({})",
-                    hazard.per_year, hazard.description, hazard.flag
-                )
-            },
-        );
         let ClientSettings { kind, writes_per_second: rate, .. } =
             self.search.cluster.base().plan().clients[0];
         let [kind_flag, rate_flag] = match self.search.files {
@@ -186,7 +182,7 @@ impl Tuning {
         });
         format!(
             "{}; {client} ({kind_flag}) that writes {rate} times a second ({rate_flag}){surroundings}.{}",
-            hazards.join("; "),
+            self.search.rates.describe(self.search.cluster.has_zones()),
             guesses.map(|guess| format!(" {}", guess.assumed)).collect::<String>()
         )
     }
@@ -227,6 +223,7 @@ impl Tuning {
             let mut all: Value =
                 COSTS.into_iter().zip(cost.all().map(|figure| json!(figure))).collect();
             all["downtime_s"] = all["outage_s"].clone();
+            all["availability"] = json!(cost.all().next().flatten().map(availability));
             all
         };
         let changes = |index: usize| self.tried[index].0.changes.iter().cloned().collect::<Value>();
@@ -264,6 +261,11 @@ impl Tuning {
 }
 
 impl YearlyCost {
+    /// In seconds, unless it has no bound.
+    fn downtime(&self) -> Option<f64> {
+        (self.endless == 0.0).then_some(self.figures[DOWNTIME].value)
+    }
+
     /// In the order of [`COSTS`]. A figure without a bound has no value.
     fn all(&self) -> impl Iterator<Item = Option<Interval>> {
         let figures = self.figures.into_iter().zip(self.boundless());

@@ -1,7 +1,6 @@
 //! Rules out the settings that never recover from one of the audit's faults, where the present do.
 //!
-//! A year's faults all heal and happen only to the primary, so the yearly costs would not show
-//! this.
+//! A year's events all pass, so the yearly costs would not show this.
 
 use std::num::NonZeroUsize;
 

@@ -2,10 +2,10 @@
 
 use std::num::NonZeroUsize;
 
+use failsim_availability::Rates;
 use failsim_catalogue::{Cluster, Model};
 use failsim_study::{Axis, Seeds};
 
-use crate::hazards::Hazards;
 use crate::limits::YearlyLimits;
 
 /// What to search, and for what.
@@ -17,7 +17,7 @@ pub struct Search {
     /// The values to try. With none, the usual ones are.
     pub axes: Vec<Axis>,
     /// How often things go wrong.
-    pub hazards: Hazards,
+    pub rates: Rates,
     /// What a year may cost.
     pub limits: YearlyLimits,
     /// The seeds for each kind of fault.

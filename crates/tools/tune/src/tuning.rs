@@ -4,7 +4,7 @@ use failsim_study::GridError;
 
 use crate::advice::Advice;
 use crate::candidate::Candidate;
-use crate::cost::YearlyCost;
+use crate::cost::{YearlyCost, yearly_costs};
 use crate::safety::{Baseline, SCREENING_RUNS};
 use crate::search::Search;
 use crate::{front, space};
@@ -29,10 +29,10 @@ impl Tuning {
         search: Search,
         on_progress: &(dyn Fn(u64, u64) + Sync),
     ) -> Result<Tuning, GridError> {
-        let Search { cluster, hazards, seeds, threads, limits, .. } = &search;
+        let Search { cluster, rates, seeds, threads, limits, .. } = &search;
         let mut candidates = space::candidates(&search)?;
         let clusters: Vec<_> = candidates.iter().map(|candidate| &candidate.cluster).collect();
-        let costs = hazards.yearly_costs(&clusters, *seeds, *threads, on_progress)?;
+        let costs = yearly_costs(&clusters, rates, *seeds, *threads, on_progress)?;
 
         let baseline = Baseline::of(cluster, seeds.first, *threads)?;
         let dead_ends = failsim_study::each(&clusters, *threads, |one| {

@@ -101,7 +101,8 @@ fn an_audit_speaks_in_its_words() {
 
 #[test]
 fn tune_tries_its_setting_alone_and_gives_its_steps() {
-    let line = "tune FILE --runs 5 --stalls-per-year 0 --partitions-per-year 0 --max-outage 6s";
+    let line = "tune FILE --runs 5 --stalls-per-year 0 --partitions-per-year 0 --max-outage 6s \
+                --drains-per-year 0 --upgrades-per-year 0";
     let tuned = parsed(line, SHOP);
     assert_eq!(tuned["settings"].as_array().unwrap().len(), 7);
     assert_eq!(tuned["advice"]["changes"], json!({ "detector.down_after": "1s" }));

@@ -24,6 +24,9 @@ impl Audit {
                 harm_in_words(row)
             ));
         }
+        html.conclusion
+            .push(format!("At the assumed rates, availability is {}.", self.year.brief()));
+        html.conclusion.extend(self.year.doubts());
         let first = self.plan.findings.first();
         html.conclusion.extend(first.map(|first| format!("First finding: {}", first.remedy.title)));
         html.figures = vec![

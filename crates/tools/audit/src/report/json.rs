@@ -26,6 +26,8 @@ impl Audit {
         let mut steps = procedure_json(&plan.procedure);
         steps["faults_after"] =
             plan.rows[1].iter().map(|row| row_json(row, &plan.after.cluster)).collect();
+        let target = self.limits.availability;
+        steps["year_after"] = self.year_after.as_ref().map(|year| year.json(target)).into();
         steps["left_out"] = plan.rejected.iter().map(|(summary, _)| summary.clone()).collect();
         json!({
             "format_version": JSON_VERSION,
@@ -33,6 +35,7 @@ impl Audit {
             "seed": self.seed,
             "guesses": self.guesses.iter().map(|guess| guess.text.clone()).collect::<Value>(),
             "faults": self.rows.iter().map(|row| row_json(row, &model.cluster)).collect::<Value>(),
+            "year": self.year.json(target),
             "findings": plan.findings.iter().map(finding).collect::<Value>(),
             "libraries": self.libraries.iter().map(|cost| library(cost, &model.cluster)).collect::<Value>(),
             "plan": steps,

@@ -5,3 +5,4 @@ mod html;
 mod json;
 mod libraries;
 mod page;
+mod year;

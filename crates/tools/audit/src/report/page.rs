@@ -40,6 +40,7 @@ impl Audit {
         self.write_legend(&mut page);
         self.write_waits(&mut page);
         self.write_obstacles(&mut page);
+        self.write_year(&mut page);
         self.write_libraries(&mut page);
         self.write_findings(&mut page);
         self.write_plan(&mut page);
@@ -258,6 +259,7 @@ impl Audit {
         }
         page.heading("All changes together");
         write_before_and_after(page, &self.plan.rows, &self.plan.after.cluster);
+        self.write_year_after(page);
         write_procedure(page, &self.plan.procedure, self.words());
     }
 
@@ -274,6 +276,7 @@ impl Audit {
         let assumed = assumed.map(|assumed| assumed.to_string());
         let general = general.into_iter().map(ToString::to_string);
         page.paragraph(assumed.chain(general).collect::<Vec<_>>().join("; ") + ".");
+        page.paragraph(format!("In a year: {}.", self.year.assumptions()));
     }
 }
 

@@ -1,0 +1,157 @@
+//! How often things go wrong, and for how long.
+
+use failsim_core::Time;
+
+use crate::words::as_span;
+
+/// How often each zone is lost, unless the user says otherwise.
+const ZONE_LOSSES: f64 = 0.5;
+
+/// Something that happens in a year.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Event {
+    /// A node is killed, and restarts.
+    Crash,
+    /// A node freezes.
+    Stall,
+    /// A node's host is cut off. If it is the primary's, the clients are on its side half of the time.
+    Partition,
+    /// A node's host shuts down in an orderly way, and comes back.
+    Drain,
+    /// A rolling restart of every node's host.
+    Upgrade,
+    /// A zone loses power.
+    ZoneLoss,
+}
+
+impl Event {
+    /// All of them, in the order of a report.
+    pub const ALL: [Event; 6] = [
+        Event::Crash,
+        Event::Stall,
+        Event::Partition,
+        Event::Drain,
+        Event::Upgrade,
+        Event::ZoneLoss,
+    ];
+
+    /// What reports and its flag call it, in the plural.
+    pub fn name(self) -> &'static str {
+        match self {
+            Event::Crash => "crashes",
+            Event::Stall => "stalls",
+            Event::Partition => "partitions",
+            Event::Drain => "drains",
+            Event::Upgrade => "upgrades",
+            Event::ZoneLoss => "zone-losses",
+        }
+    }
+}
+
+/// An event whose length is drawn. Its lengths never depend on the cluster's settings.
+#[derive(Clone, Debug)]
+pub struct Hazard {
+    /// How often it strikes each node, or each host with a node.
+    pub per_year: f64,
+    /// A distribution of its length, or observed lengths in rising order.
+    pub lengths: Vec<String>,
+    /// Those lengths in a few words.
+    pub description: String,
+    /// The flag that gave them.
+    pub flag: String,
+}
+
+impl Hazard {
+    /// One whose lengths come from a distribution, as `flag` takes it.
+    pub fn new(per_year: f64, lengths: &str, flag: &str) -> Hazard {
+        let (description, flag) = (lengths.into(), flag.into());
+        Hazard { per_year, lengths: vec![lengths.into()], description, flag }
+    }
+}
+
+/// All that goes wrong in a year. The defaults are guesses, not statistics.
+#[derive(Clone, Debug)]
+pub struct Rates {
+    /// See [`Event::Crash`].
+    pub crashes: Hazard,
+    /// See [`Event::Stall`].
+    pub stalls: Hazard,
+    /// See [`Event::Partition`].
+    pub partitions: Hazard,
+    /// See [`Event::Drain`].
+    pub drains: Hazard,
+    /// How many rolling restarts there are.
+    pub upgrades_per_year: f64,
+    /// How often each zone is lost, if the user has said. A cluster without zones then stands in
+    /// one. Otherwise it loses none.
+    pub zone_losses_per_year: Option<f64>,
+    /// How long a lost zone stays away.
+    pub zone_loss_length: Time,
+    /// The downtime of an event after which writes never resume by themselves. Without it, that
+    /// downtime has no bound.
+    pub repair_time: Option<Time>,
+    /// The further downtime of an event that loses all data. Without it, such an event adds none,
+    /// but no availability can be vouched for.
+    pub restore_time: Option<Time>,
+}
+
+impl Default for Rates {
+    fn default() -> Rates {
+        Rates {
+            crashes: Hazard::new(4.0, "30s..90s", "--crash-lengths"),
+            stalls: Hazard::new(50.0, "lognormal(1s, 20s)", "--stall-lengths"),
+            partitions: Hazard::new(4.0, "lognormal(20s, 2min)", "--partition-lengths"),
+            drains: Hazard::new(6.0, "1min..2min", "--drain-lengths"),
+            upgrades_per_year: 4.0,
+            zone_losses_per_year: None,
+            zone_loss_length: Time::secs(2 * 3600),
+            repair_time: None,
+            restore_time: None,
+        }
+    }
+}
+
+impl Rates {
+    /// The lengths of an event, if they are drawn.
+    pub(crate) fn hazard(&self, event: Event) -> Option<&Hazard> {
+        match event {
+            Event::Crash => Some(&self.crashes),
+            Event::Stall => Some(&self.stalls),
+            Event::Partition => Some(&self.partitions),
+            Event::Drain => Some(&self.drains),
+            Event::Upgrade | Event::ZoneLoss => None,
+        }
+    }
+
+    /// How often an event strikes each node, host or zone of a cluster.
+    pub fn per_year(&self, event: Event, has_zones: bool) -> f64 {
+        match self.hazard(event) {
+            Some(hazard) => hazard.per_year,
+            None if event == Event::Upgrade => self.upgrades_per_year,
+            None => self.zone_losses_per_year.unwrap_or(if has_zones { ZONE_LOSSES } else { 0.0 }),
+        }
+    }
+
+    /// How long an event lasts, with the flag that says so. An upgrade takes as long as it needs.
+    pub(crate) fn lasts(&self, event: Event) -> Option<(String, &str)> {
+        let of_zone = || (as_span(self.zone_loss_length), "--zone-loss-length");
+        let drawn = self.hazard(event).map(|hazard| (hazard.description.clone(), &*hazard.flag));
+        drawn.or_else(|| (event == Event::ZoneLoss).then(of_zone))
+    }
+
+    /// Every rate and length with its flag, as part of a sentence.
+    pub fn describe(&self, has_zones: bool) -> String {
+        let event = |event: Event| {
+            let (name, per_year) = (event.name(), self.per_year(event, has_zones));
+            let lasts = self.lasts(event).filter(|_| per_year > 0.0);
+            let lasts = lasts.map(|(lasts, flag)| format!(" lasting {lasts} ({flag})"));
+            let (words, lasts) = (name.replace('-', " "), lasts.unwrap_or_default());
+            format!("{per_year} {words} a year (--{name}-per-year){lasts}")
+        };
+        let by_hand = [("repair", self.repair_time), ("restore", self.restore_time)];
+        let by_hand = by_hand.into_iter().filter_map(|(what, time)| {
+            Some(format!("a {what} by hand takes {} (--{what}-time)", as_span(time?)))
+        });
+        Event::ALL.into_iter().map(event).chain(by_hand).collect::<Vec<_>>().join("; ")
+    }
+}

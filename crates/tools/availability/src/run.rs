@@ -1,0 +1,85 @@
+//! What one event cost, in one run.
+
+use std::ops::Index;
+
+use failsim_core::{IdleFault, Outcome, Time};
+
+use crate::rates::{Event, Rates};
+
+/// What is summed over a year.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Figure {
+    /// All time in which no write is acknowledged, with the stated times of repairs and restores.
+    Downtime,
+    /// Failovers of a live primary.
+    FalseFailovers,
+    /// Acknowledged writes lost.
+    LostWrites,
+    /// Events after which writes never resume by themselves.
+    DeadEnds,
+    /// Events that lose all data.
+    Wipes,
+    /// Upgrades that wait in vain for a replica.
+    StuckUpgrades,
+    /// Losses of a zone in which writes wait for it to come back.
+    ZoneWaits,
+}
+
+impl Figure {
+    /// How many of a run's units make one of a year's. Downtime goes from microseconds to seconds.
+    pub(crate) fn scale(self) -> f64 {
+        if self == Figure::Downtime { 1e6 } else { 1.0 }
+    }
+}
+
+/// Each [`Figure`] of one run.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Run([u64; 7]);
+
+impl Run {
+    pub(crate) fn of(outcome: &Outcome, event: Event, rates: &Rates) -> Run {
+        let is_zone = event == Event::ZoneLoss;
+        // The loss of a zone is played as if for good, and its return ends the outage.
+        if is_zone && (!outcome.recovered || outcome.unavailable > rates.zone_loss_length) {
+            return Run::waiting_for_zone(rates);
+        }
+        let totals = outcome.write_totals.unwrap_or_default();
+        let outages = if outcome.recovered { Some(outcome.unavailable) } else { rates.repair_time };
+        let restore = rates.restore_time.filter(|_| totals.emptied);
+        let is_stuck = outcome.recovered
+            && outcome.idle_faults.iter().any(|fault| fault.reason == IdleFault::UNFINISHED);
+        Run([
+            micros(outages.unwrap_or_default() + restore.unwrap_or_default()),
+            outcome.false_failovers,
+            totals.lost(),
+            (!outcome.recovered).into(),
+            totals.emptied.into(),
+            is_stuck.into(),
+            0,
+        ])
+    }
+
+    pub(crate) fn waiting_for_zone(rates: &Rates) -> Run {
+        let mut run = Run::default();
+        run.0[Figure::Downtime as usize] = micros(rates.zone_loss_length);
+        run.0[Figure::ZoneWaits as usize] = 1;
+        run
+    }
+
+    /// Whether the cluster failed to get over it by itself. Such a run is slow to play.
+    pub(crate) fn is_halted(&self) -> bool {
+        self[Figure::DeadEnds] + self[Figure::StuckUpgrades] + self[Figure::ZoneWaits] > 0
+    }
+}
+
+impl Index<Figure> for Run {
+    type Output = u64;
+
+    fn index(&self, figure: Figure) -> &u64 {
+        &self.0[figure as usize]
+    }
+}
+
+fn micros(time: Time) -> u64 {
+    time.as_micros().unsigned_abs()
+}
