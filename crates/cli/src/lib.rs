@@ -50,6 +50,8 @@ pub enum Command {
     /// Predict what each fault costs under your config files
     #[command(about = help::audit_summary())]
     Audit(commands::audit::Args),
+    /// Tell what a change of settings makes worse or better, on the very same faults
+    Diff(commands::diff::Args),
     /// Turn those config files into a scenario file
     Import(commands::import::Args),
     /// Play a scenario, once or over many seeds
@@ -84,6 +86,7 @@ impl Command {
     fn execute(self, out: &mut dyn Write) -> Result<Exit, Error> {
         match self {
             Command::Audit(args) => args.execute(out),
+            Command::Diff(args) => args.execute(out),
             Command::Import(args) => args.execute(out),
             Command::Run(args) => args.execute(out),
             Command::Explain(args) => args.execute(out),

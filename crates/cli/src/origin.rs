@@ -40,22 +40,31 @@ impl Origin {
         paths: &[PathBuf],
         assumptions: &Assumptions,
     ) -> Result<Subject, Error> {
+        let subject = self.open_with_any_flags(paths, assumptions)?;
+        if let Subject::Scenario(_) = subject {
+            self.refuse_flags(assumptions)?;
+        }
+        Ok(subject)
+    }
+
+    /// The same for a command that has another subject, which the flags may be meant for.
+    pub(crate) fn open_with_any_flags(
+        &self,
+        paths: &[PathBuf],
+        assumptions: &Assumptions,
+    ) -> Result<Subject, Error> {
         if let [only] = paths
             && let Some(document) = input::builtin(only)?
         {
-            return self.scenario(document, assumptions);
+            return Ok(Subject::Scenario(Box::new(document)));
         }
         let sources = self.gather(paths)?;
         match (paths, &sources.files[..]) {
             ([only], [file]) if *only == file.path && !is_deployment(file) => {
-                self.scenario(input::scenario(file)?, assumptions)
+                Ok(Subject::Scenario(Box::new(input::scenario(file)?)))
             }
             _ => self.read(&sources, assumptions).map(Subject::Deployments),
         }
-    }
-
-    fn scenario(&self, document: Document, assumptions: &Assumptions) -> Result<Subject, Error> {
-        self.refuse_flags(assumptions).map(|()| Subject::Scenario(Box::new(document)))
     }
 
     /// Refuses any flag that only a deployment takes.

@@ -2,6 +2,7 @@
 
 pub(crate) mod audit;
 pub(crate) mod check;
+pub(crate) mod diff;
 pub(crate) mod drill;
 pub(crate) mod explain;
 pub(crate) mod generated;

@@ -6,6 +6,7 @@ mod availability;
 mod check;
 mod clients;
 mod data;
+mod diff;
 mod explain;
 mod files;
 mod gate;

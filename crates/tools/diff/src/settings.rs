@@ -1,5 +1,6 @@
 //! The keys in which two scenarios differ.
 
+use bytesize::ByteSize;
 use failsim_cluster::keys as cluster_keys;
 use failsim_core::{Document, Time, keys};
 use toml::{Table, Value};
@@ -50,7 +51,10 @@ fn all_differences(documents: [&Document; 2]) -> Vec<Difference> {
     }
     let difference = |key: String| {
         let values = documents.map(|document| document.get(&key).as_ref().map(shown));
-        (values[0] != values[1]).then_some(Difference { key, values })
+        let sizes = values.each_ref().map(|text| text.as_ref()?.parse::<ByteSize>().ok());
+        let has_unit = values.iter().flatten().any(|text| text.parse::<f64>().is_err());
+        let is_same_size = has_unit && sizes[0].is_some() && sizes[0] == sizes[1];
+        (values[0] != values[1] && !is_same_size).then_some(Difference { key, values })
     };
     keys.into_iter().filter_map(difference).collect()
 }

@@ -7,7 +7,8 @@ use crate::judge::Findings;
 use crate::problems::{Problem, ProblemKind, Status};
 
 impl Diff {
-    pub(super) fn conclusion(&self) -> String {
+    /// What it comes to, in a sentence or two.
+    pub fn conclusion(&self) -> String {
         let figures = |is_worse| {
             self.count(|all| all.changes.iter().filter(|one| one.is_worse() == is_worse).count())
         };
