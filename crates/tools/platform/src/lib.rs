@@ -1,10 +1,29 @@
 //! Reads Compose files and Kubernetes manifests into the containers that they would start. It runs
 //! nothing, and knows no product: each system looks for its own servers in the result.
+//!
+//! [`form_of`] tells which files are for this crate, and [`read`] reads them together.
 
+mod compose;
+mod context;
+mod dockerfile;
+mod error;
+mod form;
+mod host;
+mod interpolate;
+mod kubernetes;
+mod launch;
+mod reading;
+mod render;
 mod resource;
+mod spread;
 mod workload;
+mod yaml;
 
+pub use error::{Error, Remark};
+pub use form::{Form, form_of};
+pub use reading::{Reading, read};
 pub use resource::Resource;
+pub use spread::Spread;
 pub use workload::{
-    Container, Image, Instance, Mount, Platform, Spread, Storage, Variables, Workload,
+    Container, Image, Instance, MAX_INSTANCES, Mount, Platform, Storage, Variables, Workload,
 };

@@ -3,7 +3,12 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use failsim_shell::{Place, Trace};
+use failsim_shell::{Place, Trace, Word};
+
+use crate::spread::Spread;
+
+/// The most instances of one workload that are each worked out.
+pub const MAX_INSTANCES: usize = 64;
 
 /// The values that the user gave to template variables, by name.
 pub type Variables = BTreeMap<String, String>;
@@ -30,7 +35,10 @@ pub struct Workload {
     pub place: Place,
     /// The line that gives the number of instances, if one does.
     pub count_place: Option<Place>,
-    /// Each copy of it that runs.
+    /// The number of instances.
+    pub count: usize,
+    /// Each copy of it that runs. Past [`MAX_INSTANCES`] there is just one more than that, and all
+    /// have the containers of the first.
     pub instances: Vec<Instance>,
     /// What keeps its instances on different hosts.
     pub over_hosts: Spread,
@@ -44,17 +52,6 @@ pub struct Workload {
     pub restarts: bool,
     /// How long it may take to stop before it is killed.
     pub grace_period: Duration,
-}
-
-/// How firmly the instances of a workload are kept apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Spread {
-    /// By no rule.
-    None,
-    /// By a rule that the scheduler may break.
-    Preferred,
-    /// By a rule that it must keep.
-    Required,
 }
 
 /// A pod, or one container of a Compose service.
@@ -73,6 +70,23 @@ pub struct Instance {
     pub containers: Vec<Container>,
 }
 
+impl Instance {
+    /// Roughly the bytes that a copy takes.
+    pub(crate) fn size(&self) -> usize {
+        let traces = self.containers.iter().flat_map(|own| [&own.start, &own.before_stop]);
+        let calls = traces.flat_map(|trace| &trace.invocations);
+        let words = calls.flat_map(|call| call.environment.values().chain(&call.arguments));
+        let mounts: usize = self.containers.iter().map(|own| own.mounts.len() + 1).sum();
+        let addresses: usize = self.addresses.iter().map(|address| address.len() + 32).sum();
+        words_size(words) + 128 * mounts + addresses + 4 * self.published_ports.len()
+    }
+}
+
+/// Roughly the bytes that a copy of some words takes.
+pub(crate) fn words_size<'a>(words: impl Iterator<Item = &'a Word>) -> usize {
+    words.map(|word| word.text.len() + 128).sum()
+}
+
 /// One container.
 #[derive(Clone)]
 pub struct Container {
@@ -85,7 +99,8 @@ pub struct Container {
     /// Whether the image's own entry point is replaced.
     pub has_own_entrypoint: bool,
     /// What it starts. Under the image's own entry point, the first word may be a mere argument, and
-    /// an invocation without any word stands for the image's own command.
+    /// an invocation without any word stands for the image's own command. An empty directory is
+    /// the image's own too.
     pub start: Trace,
     /// What it runs before it is told to stop.
     pub before_stop: Trace,
@@ -100,6 +115,21 @@ pub struct Image {
     pub repository: String,
     /// Its tag, if it has one.
     pub tag: Option<String>,
+}
+
+impl Image {
+    /// Splits a reference such as `host:5000/store:7@sha256:00`. The digest is dropped.
+    pub fn new(reference: &str) -> Image {
+        let name = reference.trim().split('@').next().unwrap_or_default();
+        let (repository, tag) = match name.rsplit_once(':') {
+            Some((repository, tag)) if !tag.contains('/') => (repository, Some(tag.to_owned())),
+            _ => (name, None),
+        };
+        // A placeholder's name is the user's to give, so it keeps its case.
+        let is_open = repository.contains("${");
+        let repository = if is_open { repository.to_owned() } else { repository.to_lowercase() };
+        Image { repository, tag }
+    }
 }
 
 /// A volume in a container.

@@ -1,0 +1,45 @@
+//! Reads the user's files together.
+
+use std::path::Path;
+
+use crate::context::Context;
+use crate::error::{Error, Remark};
+use crate::form::{Form, form_of};
+use crate::resource::Resource;
+use crate::workload::{Variables, Workload};
+use crate::{compose, kubernetes, render};
+
+/// What the files come to. It has no `Debug`, since it may hold secrets.
+#[derive(Clone, Default)]
+pub struct Reading {
+    /// What they start, in the order in which it is written, with Compose's first.
+    pub workloads: Vec<Workload>,
+    /// The other objects in the manifests.
+    pub resources: Vec<Resource>,
+    /// What there is to know of how they were read.
+    pub remarks: Vec<Remark>,
+}
+
+/// Reads Compose files and manifests, each given by its path and its text. The files that a Compose
+/// file names are read from the disk. The process's own environment is never used.
+///
+/// A file that must be rendered first is an error, which gives the command that does it.
+pub fn read(files: &[(&Path, &str)], variables: &Variables) -> Result<Reading, Error> {
+    let (mut compose_files, mut manifests) = (Vec::new(), Vec::new());
+    for &(path, text) in files {
+        match form_of(path, text) {
+            Some(Form::Compose) => compose_files.push((path, text)),
+            Some(Form::Manifests) => manifests.push((path, text)),
+            Some(form) => return Err(render::advice(form, path)),
+            None => {
+                let message = "this is neither a Compose file nor a manifest; leave it out";
+                return Err(Error::of_file(path, message));
+            }
+        }
+    }
+    let mut context = Context::default();
+    let mut workloads = compose::read(&compose_files, variables, &mut context)?;
+    let (more, resources) = kubernetes::read(&manifests, variables, &mut context)?;
+    workloads.extend(more);
+    Ok(Reading { workloads, resources, remarks: context.into_remarks() })
+}
