@@ -38,6 +38,10 @@ pub struct Text {
     pub lines: Vec<Line>,
     /// The commands that put something into it, or changed it, in a way that is not known.
     pub gaps: Vec<Place>,
+    /// Whether what is appended to it would go on its last line.
+    pub lacks_last_line_feed: bool,
+    /// Whether the script makes it on only some of the ways that it may go.
+    pub may_be_absent: bool,
 }
 
 impl Text {
@@ -48,6 +52,11 @@ impl Text {
             place: Place { line, ..start.clone() },
             is_certain: true,
         };
-        Text { lines: (start.line..).zip(text.lines()).map(line).collect(), gaps: Vec::new() }
+        let text = text.trim_start_matches('\u{feff}');
+        Text {
+            lines: (start.line..).zip(text.lines()).map(line).collect(),
+            lacks_last_line_feed: !text.is_empty() && !text.ends_with('\n'),
+            ..Text::default()
+        }
     }
 }

@@ -18,6 +18,9 @@ pub struct Trace {
 }
 
 /// The start of a program.
+///
+/// One that gets some arguments on only some ways through the script is listed twice, and neither
+/// is certain: first with all of those arguments, then with none.
 #[derive(Clone)]
 pub struct Invocation {
     /// The program and its arguments.

@@ -1,0 +1,182 @@
+//! The commands that change the shell itself.
+
+use crate::command::DECLARATIONS;
+use crate::fields::split;
+use crate::options::Options;
+use crate::parameter::FAILED;
+use crate::shell::{Jump, Shell};
+use crate::state::{ARGUMENTS, Status};
+use crate::unknown::{is_known, is_placeholder};
+use crate::value::Value;
+
+impl Shell {
+    pub(crate) fn builtin_or_program(&mut self, words: &[Value]) {
+        let Some((name, arguments)) = words.split_first() else { return };
+        let (name, first) = (name.text(), arguments.first().map(Value::text));
+        let previous = std::mem::replace(&mut self.state.status, Status::SUCCESS);
+        match name {
+            ":" | "trap" | "wait" | "umask" | "ulimit" | "shopt" | "hash" => {}
+            "exit" | "return" => {
+                self.state.status = first.map_or(previous, |code| match code.parse::<i64>() {
+                    Ok(code) => Status::Code(code as u8),
+                    Err(_) if code == FAILED => Status::Failed,
+                    Err(_) => Status::Unknown,
+                });
+                self.jump(if name == "exit" { Jump::Exit } else { Jump::Return });
+            }
+            "break" | "continue" if self.process.loops == 0 => {}
+            "break" | "continue" => {
+                let levels = first.and_then(|levels| levels.parse().ok()).unwrap_or(1);
+                let depth = self.process.loops + 1 - levels.clamp(1, self.process.loops);
+                self.jump(if name == "break" { Jump::Break(depth) } else { Jump::Continue(depth) });
+            }
+            "exec" => {
+                self.process.ignores_failure = false;
+                self.program(Options::leading(arguments, "a").1);
+                self.jump(Jump::Exit);
+            }
+            "command" | "builtin" if first.is_some_and(|first| first.starts_with('-')) => {
+                self.look_up(words)
+            }
+            "command" | "builtin" => drop(self.nested(|shell| shell.builtin_or_program(arguments))),
+            "eval" => self.script(&Value::join(arguments, " ", &self.place), false),
+            "." | "source" => self.include(arguments),
+            "cd" => self.state.directory = self.state.path(first.unwrap_or("/")),
+            "set" => self.set(arguments),
+            "shift" => self.shift(first),
+            "read" => self.read_line(arguments),
+            "unset" => {
+                let (options, names) = Options::leading(arguments, "");
+                for name in names {
+                    match options.has('f') {
+                        true => drop(self.process.functions.remove(name.text())),
+                        false => self.state.restore(name.text(), None),
+                    }
+                }
+            }
+            "let" => {
+                let results: Vec<_> = arguments.iter().map(|sum| self.evaluate(sum)).collect();
+                self.state.status = Status::of(results.last().and_then(|last| Some((*last)? != 0)));
+            }
+            "alias" | "getopts" | "mapfile" | "readarray" | "pushd" | "popd" => {
+                self.gap("this builtin of the shell is not followed");
+                self.state.status = Status::Unknown;
+            }
+            _ if DECLARATIONS.contains(&name) => self.declare(name, arguments),
+            _ => self.program(words),
+        }
+    }
+
+    /// Follows `. file`. A file that is missing is taken to be a library in the image.
+    fn include(&mut self, words: &[Value]) {
+        let Some((name, arguments)) = words.split_first() else { return };
+        if let Some(path) = self.find_script(name.text(), true) {
+            let script = self.read(&path);
+            let arguments = Some(arguments).filter(|arguments| !arguments.is_empty());
+            self.returning(arguments, |shell| shell.script(&script, false));
+        }
+    }
+
+    fn declare(&mut self, builtin: &str, arguments: &[Value]) {
+        let (options, words) = Options::leading(arguments, "");
+        if !options.are_among("xragfp") {
+            self.gap("this kind of variable is not followed");
+        }
+        let is_local = !["export", "readonly"].contains(&builtin) && !options.has('g');
+        for word in words.iter().filter(|_| !options.has('f')) {
+            let name = word.text().split('=').next().unwrap_or_default();
+            if name.contains("${") {
+                self.gap("variables are set whose names are not known");
+            }
+            if let Some(hidden) = self.process.hidden.last_mut().filter(|_| is_local) {
+                hidden.entry(name.to_owned()).or_insert_with(|| self.state.variables.remove(name));
+            }
+            self.state.variable(name).is_exported |= builtin == "export" || options.has('x');
+            if name.len() < word.text().len() {
+                self.state.set(name, word.after(name.len() + 1));
+            }
+        }
+    }
+
+    fn set(&mut self, mut words: &[Value]) {
+        while let [first, rest @ ..] = words {
+            let Some(letters) = first.text().strip_prefix(['-', '+']) else { break };
+            if ["-", ""].contains(&letters) {
+                return self.state.set_array(ARGUMENTS, rest.to_vec());
+            }
+            words = rest;
+            for mut letter in letters.chars() {
+                if let ('o', [name, rest @ ..]) = (letter, words) {
+                    let names = [("errexit", 'e'), ("allexport", 'a'), ("noglob", 'f')];
+                    letter = names.iter().find(|row| row.0 == name.text()).map_or('o', |row| row.1);
+                    words = rest;
+                }
+                match first.text().starts_with('-') {
+                    true => self.process.options.insert(letter),
+                    false => self.process.options.remove(&letter),
+                };
+            }
+        }
+        if !words.is_empty() {
+            self.state.set_array(ARGUMENTS, words.to_vec());
+        }
+    }
+
+    fn shift(&mut self, count: Option<&str>) {
+        let Ok(count) = count.map_or(Ok(1), str::parse) else {
+            return self.gap("it is not known how many arguments are shifted");
+        };
+        match self.state.words(ARGUMENTS).get(count..).map(<[Value]>::to_vec) {
+            Some(rest) => {
+                self.spend(rest.iter().map(Value::size).sum());
+                self.state.set_array(ARGUMENTS, rest);
+            }
+            None => self.state.status = Status::Code(1),
+        }
+    }
+
+    /// Follows `read`.
+    fn read_line(&mut self, arguments: &[Value]) {
+        let (options, names) = Options::leading(arguments, "adnptu");
+        let mut names: Vec<_> = names.iter().chain(options.value('a')).map(Value::text).collect();
+        if names.is_empty() {
+            names.push("REPLY");
+        }
+        let input = self.read("-");
+        let line = input.lines().next().unwrap_or_else(|| self.value(""));
+        let mut rest = input.after(line.text().len());
+        rest.add_gaps(&input.gaps);
+        self.input().into_iter().for_each(|input| *input = rest.clone());
+        let is_ended = line.text().ends_with('\n');
+        let line = line.without_line_feed();
+        let has_escapes = !options.has('r') && line.text().contains('\\');
+        let is_many = input.gaps.len() + usize::from(!line.is_certain()) > 0 && !is_known(&line);
+        if has_escapes || !options.are_among("rasp") || is_many || is_placeholder(line.text()) {
+            for name in names {
+                let value = self.unknowns.derive(&line, name);
+                self.state.set(name, Value::clone(&value));
+                self.state.variable(name).words[0].may_split = options.has('a');
+            }
+            self.state.status = Status::Unknown;
+            if !rest.text().is_empty() {
+                self.gap("lines are read in a way that is not followed");
+            }
+            return;
+        }
+        let separators = self.separators();
+        let mut ranges = split(line.text(), &separators);
+        if options.has('a') {
+            let words = ranges.into_iter().map(|range| line.slice(range)).collect();
+            self.state.set_array(names[0], words);
+        } else {
+            if ranges.len() > names.len() {
+                let is_blank = |c: char| c.is_whitespace() && separators.contains(c);
+                ranges[names.len() - 1].end = line.text().trim_end_matches(is_blank).len();
+            }
+            for (index, name) in names.iter().enumerate() {
+                self.state.set(name, line.slice(ranges.get(index).cloned().unwrap_or(0..0)));
+            }
+        }
+        self.state.status = Status::of(Some(is_ended));
+    }
+}

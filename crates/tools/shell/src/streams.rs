@@ -1,0 +1,197 @@
+//! Redirections, pipes, and the reading and writing of files.
+
+use std::mem;
+use std::rc::Rc;
+
+use brush_parser::ast::{
+    self, IoFileRedirectKind as Kind, IoFileRedirectTarget as Target, IoRedirect,
+};
+
+use crate::shell::{Shell, Stream};
+use crate::text::Text;
+use crate::value::Value;
+
+impl Shell {
+    /// Follows work with these redirections in force.
+    pub(crate) fn redirected(&mut self, redirects: &[&IoRedirect], work: impl FnOnce(&mut Shell)) {
+        if redirects.is_empty() {
+            return work(self);
+        }
+        let (streams, pipes) = (self.process.streams.clone(), self.pipes_opened);
+        redirects.iter().for_each(|redirect| self.redirect(redirect));
+        work(self);
+        self.process.streams = streams;
+        self.state.pipes.retain(|&id, _| id <= pipes);
+    }
+
+    pub(crate) fn redirect(&mut self, redirect: &IoRedirect) {
+        match redirect {
+            IoRedirect::HereDocument(descriptor, document) => {
+                let source = self.source(&document.doc);
+                let text =
+                    if document.requires_expansion { self.document(&source) } else { source };
+                self.feed(descriptor.unwrap_or(0), text);
+            }
+            IoRedirect::HereString(descriptor, word) => {
+                let text = self.string(&self.source(word)).with_line_feed();
+                self.feed(descriptor.unwrap_or(0), text);
+            }
+            IoRedirect::OutputAndError(word, appends) => {
+                let name = self.string(&self.source(word));
+                let stream = self.open(name.text(), *appends);
+                self.connect(1, stream.clone());
+                self.connect(2, stream);
+            }
+            IoRedirect::File(descriptor, kind, target) => {
+                let reads = matches!(kind, Kind::Read | Kind::ReadAndWrite | Kind::DuplicateInput);
+                let descriptor = descriptor.unwrap_or(i32::from(!reads));
+                let name = match target {
+                    Target::Filename(word) | Target::Duplicate(word) => {
+                        self.string(&self.source(word))
+                    }
+                    Target::Fd(other) => self.value(other.to_string()),
+                    Target::ProcessSubstitution(kind, group) => self.substitute_file(kind, group),
+                };
+                if matches!(kind, Kind::DuplicateInput | Kind::DuplicateOutput) {
+                    let other = name.text().parse().ok();
+                    let stream = other.and_then(|other| self.process.streams.get(&other).cloned());
+                    self.connect(descriptor, stream);
+                } else if reads {
+                    let content = self.read(name.text());
+                    self.feed(descriptor, content);
+                } else {
+                    let stream = self.open(name.text(), matches!(kind, Kind::Append));
+                    self.connect(descriptor, stream);
+                }
+            }
+        }
+    }
+
+    /// The name of a file that holds the output of `<(...)`.
+    pub(crate) fn substitute_file(
+        &mut self,
+        kind: &ast::ProcessSubstitutionKind,
+        group: &ast::SubshellCommand,
+    ) -> Value {
+        if matches!(kind, ast::ProcessSubstitutionKind::Write) {
+            self.gap("output into `>(...)` is not followed");
+            return self.value("/dev/null");
+        }
+        let output = self.capture(|shell| shell.list(&group.list));
+        let path = format!("/dev/fd/{}", self.pipes_opened + 62);
+        self.save(&path, &output);
+        self.value(path)
+    }
+
+    fn connect(&mut self, descriptor: i32, stream: Option<Stream>) {
+        match stream {
+            Some(stream) => self.process.streams.insert(descriptor, stream),
+            None => self.process.streams.remove(&descriptor),
+        };
+    }
+
+    /// Opens a file for writing.
+    pub(crate) fn open(&mut self, name: &str, appends: bool) -> Option<Stream> {
+        let path = self.state.path(name);
+        match path.as_str() {
+            "/dev/stdout" => self.process.streams.get(&1).cloned(),
+            "/dev/stderr" => self.process.streams.get(&2).cloned(),
+            "/dev/null" | "/dev/tty" => None,
+            _ => {
+                if !appends || self.state.disk.read(&path).is_none() {
+                    self.save(&path, &self.value(""));
+                }
+                Some(Stream::File(path))
+            }
+        }
+    }
+
+    /// Connects a descriptor to a new pipe with this in it.
+    pub(crate) fn feed(&mut self, descriptor: i32, content: Value) {
+        self.pipes_opened += 1;
+        self.state.pipes.insert(self.pipes_opened, Rc::new(content));
+        self.connect(descriptor, Some(Stream::Pipe(self.pipes_opened)));
+    }
+
+    /// What work prints in a subshell.
+    pub(crate) fn capture(&mut self, work: impl FnOnce(&mut Shell)) -> Value {
+        let (id, place) = (self.pipes_opened + 1, self.place.clone());
+        self.subshell(|shell| {
+            shell.feed(1, shell.value(""));
+            work(shell);
+        });
+        self.place = place;
+        let output = self.state.pipes.split_off(&id).remove(&id);
+        output.map_or_else(|| self.value(""), Rc::unwrap_or_clone)
+    }
+
+    /// What is left of standard input, if the script has supplied any.
+    pub(crate) fn input(&mut self) -> Option<&mut Value> {
+        let Some(Stream::Pipe(id)) = self.process.streams.get(&0) else { return None };
+        self.state.pipes.get_mut(id).map(Rc::make_mut)
+    }
+
+    /// The content of a file, or of standard input for `-`. One that is missing may be in the image.
+    pub(crate) fn read(&mut self, name: &str) -> Value {
+        let (path, empty) = (self.state.path(name), self.value(""));
+        let content = match path.as_str() {
+            _ if name == "-" || path == "/dev/stdin" => {
+                self.input().map(|input| mem::replace(input, empty))
+            }
+            "/dev/null" => Some(empty),
+            "/proc/sys/kernel/hostname" | "/etc/hostname" => Some(self.host().with_line_feed()),
+            _ => self.state.disk.read(&path).map(|text| Value::from_text(text, &self.place)),
+        };
+        match content {
+            Some(content) if self.spend(content.size()) => content,
+            _ => self.unknown_output("file", &path),
+        }
+    }
+
+    /// Any number of lines that are not known.
+    pub(crate) fn unknown_output(&mut self, label: &str, cause: &str) -> Value {
+        self.spend(cause.len());
+        let name = self.unknowns.name(label, cause);
+        let mut output = self.value(name).with_line_feed();
+        output.gaps.push(self.place.clone());
+        output
+    }
+
+    pub(crate) fn print(&mut self, output: &Value) {
+        self.write(self.process.streams.get(&1).cloned(), output);
+    }
+
+    pub(crate) fn write(&mut self, stream: Option<Stream>, output: &Value) {
+        match stream {
+            _ if !self.is_running() || !self.spend(output.size()) => {}
+            None => {}
+            Some(Stream::Pipe(id)) => {
+                self.state.pipes.entry(id).and_modify(|pipe| Rc::make_mut(pipe).push(output));
+            }
+            Some(Stream::File(path)) => {
+                let old = self.state.disk.read(&path);
+                let mut content = Value::from_text(old.unwrap_or(&Text::default()), &self.place);
+                content.push(output);
+                // A line that is wholly unknown could say anything.
+                if output.text().lines().any(|line| self.unknowns.is_made(line.trim())) {
+                    let is_reported = !output.gaps.is_empty();
+                    content.add_gaps(&Vec::from_iter((!is_reported).then(|| self.place.clone())));
+                }
+                self.save(&path, &content);
+            }
+        }
+    }
+
+    pub(crate) fn save(&mut self, path: &str, content: &Value) {
+        if self.is_running() && self.spend(content.size() + path.len() + self.state.size()) {
+            self.state.disk.write(path.to_owned(), content.to_text());
+        }
+    }
+
+    /// Records that the present command changes a file in a way that is not known.
+    pub(crate) fn spoil(&mut self, name: &str) {
+        let mut content = self.read(name);
+        content.add_gaps(std::slice::from_ref(&self.place));
+        self.save(&self.state.path(name), &content);
+    }
+}
