@@ -133,6 +133,8 @@ pub enum Event {
     Became { process: Process, life: Life },
     /// A process was told to shut down.
     Stopping { process: Process },
+    /// Whatever runs a node did something of its own. The words follow the node's name.
+    Supervised { node: Node, words: &'static str },
     /// A running node turned to something else.
     Busy { node: Node, activity: Activity },
     /// A node that starts again was set to follow another, or itself as the primary.

@@ -20,6 +20,9 @@ pub enum Order {
     Instruct(Watcher, Instruction),
     /// Have a node hold its clients' writes for so long.
     HoldWrites(Node, Time),
+    /// Run the hook that comes before the primary's shutdown, and
+    /// [report](super::FaultSchedule::hook_ended) when it has ended.
+    RunHook(Node),
     /// Have a node stop in an orderly way, and [report](super::FaultSchedule::exited) when it has.
     Shutdown(Node),
     /// Have a node that is about to start follow another.

@@ -21,6 +21,15 @@ pub(super) struct OrderlyStop {
     lasts: Time,
     /// When the last of the step's processes that have exited starts again.
     back_at: Time,
+    hook: Hook,
+}
+
+/// How far the hook that comes before the next step has got.
+#[derive(Clone, Copy, PartialEq)]
+enum Hook {
+    NotBegun,
+    Running(Node),
+    Ended,
 }
 
 /// What the world has last said of its nodes.
@@ -41,7 +50,15 @@ pub(super) fn nodes_among(processes: &[Process]) -> Set<Node> {
 impl OrderlyStop {
     pub(super) fn new(index: usize, steps: VecDeque<Step>) -> OrderlyStop {
         let (none, lasts, back_at) = (Set::EMPTY, Time::ZERO, Time::LONG_AGO);
-        OrderlyStop { index, steps, nodes: none, stopping: none, lasts, back_at }
+        OrderlyStop {
+            index,
+            steps,
+            nodes: none,
+            stopping: none,
+            lasts,
+            back_at,
+            hook: Hook::NotBegun,
+        }
     }
 
     /// Whether all that it has stopped stays down, so that nothing more can come of it.
@@ -72,7 +89,30 @@ impl OrderlyStop {
     }
 
     pub(super) fn may_take_next_step(&self, now: Time, ready: Set<Node>) -> bool {
-        self.has_steps_left() && self.is_back(now) && (self.nodes - ready).is_empty()
+        match self.hook {
+            Hook::NotBegun => {
+                self.has_steps_left() && self.is_back(now) && (self.nodes - ready).is_empty()
+            }
+            Hook::Running(_) => false,
+            Hook::Ended => true,
+        }
+    }
+
+    /// Holds the next step back for a hook, if it is due and stops `primary`. Returns whether it did.
+    pub(super) fn begin_hook(&mut self, now: Time, ready: Set<Node>, primary: Node) -> bool {
+        let begins = self.hook == Hook::NotBegun
+            && self.may_take_next_step(now, ready)
+            && self.steps[0].0.contains(&primary.into());
+        if begins {
+            self.hook = Hook::Running(primary);
+        }
+        begins
+    }
+
+    pub(super) fn end_hook(&mut self, node: Node) {
+        if self.hook == Hook::Running(node) {
+            self.hook = Hook::Ended;
+        }
     }
 
     /// Takes down the nodes that have exited, and begins the next step once this one's are ready.
@@ -91,7 +131,7 @@ impl OrderlyStop {
             && let Some((processes, lasts)) = self.steps.pop_front()
         {
             (self.nodes, self.lasts) = (nodes_among(&processes), lasts);
-            self.stopping = self.nodes;
+            (self.stopping, self.hook) = (self.nodes, Hook::NotBegun);
             // The others have no data to hand on or save.
             down.extend(processes.iter().filter(|process| !matches!(process, Process::Node(_))));
             told = processes;

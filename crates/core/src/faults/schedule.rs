@@ -32,6 +32,7 @@ pub struct FaultSchedule {
     /// When that progress lets a stop go on.
     stops_due: Time,
     idle: Vec<IdleFault>,
+    has_stop_hook: bool,
 }
 
 impl FaultSchedule {
@@ -52,7 +53,15 @@ impl FaultSchedule {
             progress: Progress::default(),
             stops_due: Time::NEVER,
             idle: Vec::new(),
+            has_stop_hook: false,
         }
+    }
+
+    /// Sets whether each shutdown of the primary waits for a [hook](Order::RunHook). So does all
+    /// that is shut down with it.
+    #[must_use]
+    pub fn with_stop_hook(self, has_stop_hook: bool) -> FaultSchedule {
+        FaultSchedule { has_stop_hook, ..self }
     }
 
     /// Forgets the previous run, heals `network`, and draws the first faults of `seed`.
@@ -91,6 +100,12 @@ impl FaultSchedule {
     /// Notes that a node which was told to [shut down](Order::Shutdown) has exited, or is dead anyway.
     pub fn exited(&mut self, node: Node, now: Time) {
         self.progress.exited.insert(node);
+        self.stops_due = now;
+    }
+
+    /// Notes that the [hook](Order::RunHook) of a node has ended.
+    pub fn hook_ended(&mut self, node: Node, now: Time) {
+        self.stops.iter_mut().for_each(|stop| stop.end_hook(node));
         self.stops_due = now;
     }
 
@@ -143,6 +158,9 @@ impl FaultSchedule {
             self.continue_series(index, now);
         }
         for stop in &mut self.stops {
+            if self.has_stop_hook && stop.begin_hook(now, self.progress.ready, primary) {
+                orders.push(Order::RunHook(primary));
+            }
             let told = stop.advance(now, self.progress, (&mut self.in_force, network));
             orders.extend(nodes_among(&told).iter().map(Order::Shutdown));
             if trace.is_full() {

@@ -192,12 +192,16 @@ impl Fault {
     /// What happens, in a few words.
     pub fn describe(&self, cluster: &Cluster) -> String {
         let lasts = self.fixed_length(cluster).map_or("a while".into(), shown);
+        let supervisor = &cluster.base().plan().settings.supervisor;
         match self.failure {
             Failure::Kill => "primary process killed".into(),
             Failure::SilenceHost => "its host falls silent".into(),
             Failure::CutOff(_, Side::Nobody) => format!("its host cut off {lasts}"),
             Failure::CutOff(..) => format!("its host and a client cut off {lasts}"),
             Failure::Stall(_) => format!("primary stalls for {lasts}"),
+            Failure::Restart(_) | Failure::EmptyRestart(_) if !supervisor.restarts => {
+                "killed, and not restarted".into()
+            }
             Failure::Restart(_) => format!("killed, back in {lasts}"),
             Failure::EmptyRestart(_) => format!("killed, back empty in {lasts}"),
             Failure::ManualFailover => cluster.system.info().words.manual_failover.into(),

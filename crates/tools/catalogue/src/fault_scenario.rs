@@ -234,7 +234,9 @@ impl Fault {
         let plan = base.plan();
         match self.failure {
             Failure::Drain | Failure::RollingRestart(_) => {
-                (plan.settings.cluster.shutdown_timeout + plan.save_time.high()).min(Time::YEAR)
+                let waits = plan.settings.supervisor.longest_hook()
+                    + plan.settings.cluster.shutdown_timeout;
+                (waits + plan.save_time.high()).min(Time::YEAR)
             }
             _ => Time::ZERO,
         }

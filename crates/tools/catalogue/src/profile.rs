@@ -4,7 +4,7 @@
 
 use std::mem::discriminant;
 
-use failsim_core::{Client, Family, Id, Node, Process, Watcher};
+use failsim_core::{Client, Family, Id, Node, Process, Source, Watcher};
 use failsim_system::AccessDenial;
 use toml::Table;
 
@@ -80,7 +80,9 @@ impl<'a> Profiles<'a> {
         let (plan, own) = (self.base.plan(), &self.base.plan().nodes[node]);
         let can_follow = &plan.settings.cluster.can_follow;
         let can_follow = can_follow.get(node.index()).or(can_follow.first());
-        format!("{:?}", (own.priority, own.persistence, own.min_replicas, own.max_lag, can_follow))
+        let is_followed = plan.follows == Some(Source::Node(node));
+        let guard = (own.min_replicas, own.max_lag);
+        format!("{:?}", (own.priority, own.persistence, guard, can_follow, is_followed))
     }
 
     fn watcher_settings(&self, watcher: Watcher) -> String {

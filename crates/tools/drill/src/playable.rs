@@ -102,6 +102,9 @@ fn faults(plan: &ClusterPlan, refusals: &mut Refusals) {
             _ if fault.pause_writes.is_some() || fault.coordinated == Some(true) => {
                 "a drill orders only a plain failover; remove `pause_writes` and `coordinated`"
             }
+            _ if plan.settings.supervisor.bears_on(fault) => {
+                "a drill's nodes stop and start as plain processes; use --set supervisor="
+            }
             FaultKind::Drift => "all servers share this machine's clock; remove it",
             FaultKind::PowerOff if has_unsynced_log && !fault.lasts.is_empty() => {
                 "a `power-off` cannot take back what a log has not synced; make it a `crash`, \

@@ -124,6 +124,7 @@ impl Narrator {
                 }
                 on(process, EventKind::Fault, "is told to shut down".into())
             }
+            Event::Supervised { node, words } => on(node.into(), EventKind::Fault, words.into()),
             Event::Busy { node, activity } => {
                 let words = match activity {
                     Activity::Serving => return None,

@@ -1,11 +1,12 @@
 //! The keys of [`Settings`](crate::Settings) that tools change. A list has one value for all
 //! processes, or one for each.
 
-use failsim_core::{Key, Time};
+use failsim_core::{Key, Selector, Time};
 
 use crate::client_settings::{ClientKind, ClientSettings};
 use crate::database::Persistence;
 use crate::settings::{RefusalSettings, ZoneSettings};
+use crate::supervisor::{HookEnd, Storage};
 use crate::workload::Workload;
 
 /// How long a run goes on after its last fault.
@@ -70,6 +71,20 @@ pub const SHUTDOWN_TIMEOUT: Key<Time> = Key::new("cluster.shutdown_timeout");
 pub const LOAD_TIME: Key<Vec<Time>> = Key::new("cluster.load_time");
 /// The same for the save of a shutdown.
 pub const SAVE_TIME: Key<Vec<Time>> = Key::new("cluster.save_time");
+/// How long a node's disk keeps its files.
+pub const STORAGE: Key<Storage> = Key::new("supervisor.storage");
+/// Whether a process that crashes is started again.
+pub const RESTARTS: Key<bool> = Key::new("supervisor.restarts");
+/// Whom a node follows when it starts again.
+pub const FOLLOWS: Key<Selector> = Key::new("supervisor.follows");
+/// How long a node may take to shut down.
+pub const GRACE_PERIOD: Key<Time> = Key::new("supervisor.grace_period");
+/// For how long the stop hook has the primary hold writes.
+pub const HOOK_PAUSE: Key<Time> = Key::new("supervisor.stop_hook.pause_writes");
+/// What the stop hook waits for.
+pub const HOOK_END: Key<HookEnd> = Key::new("supervisor.stop_hook.until");
+/// How long it waits at most.
+pub const HOOK_TIMEOUT: Key<Time> = Key::new("supervisor.stop_hook.timeout");
 /// How many replicas must be in touch.
 pub const MIN_REPLICAS: Key<Vec<usize>> = Key::new("write_guard.min_replicas");
 /// How lately each must have been heard from.

@@ -37,7 +37,9 @@ mod settings;
 mod shutdown;
 mod skipping;
 mod span;
+mod stop_hook;
 mod stream;
+mod supervisor;
 mod takeover;
 mod versions;
 mod workload;
@@ -52,4 +54,5 @@ pub use script::Script;
 pub use settings::{
     ClockSettings, ClusterSettings, GuardSettings, RefusalSettings, Settings, ZoneSettings,
 };
+pub use supervisor::{HookEnd, StopHookSettings, Storage, SupervisorSettings};
 pub use workload::Workload;

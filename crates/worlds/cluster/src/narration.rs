@@ -89,7 +89,7 @@ impl Narrator {
 
 fn tell_of_node(state: &NodeState, before: SeenNode, sim: &mut SimState) {
     let (node, source, now) = (state.id, state.view.primary, SeenNode::of(state));
-    let has_exited = state.shutdown == Some(Shutdown::Done) || !state.life.is_alive();
+    let has_exited = state.shutdown.is_some_and(Shutdown::is_over) || !state.life.is_alive();
     if now.activity != before.activity && !has_exited {
         sim.record(|| Event::Busy { node, activity: now.activity });
     }

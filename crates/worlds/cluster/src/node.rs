@@ -6,7 +6,7 @@ use crate::database::{NodeTimers, Persistence};
 use crate::history::{History, Origin, Position};
 use crate::inflow::{Feed, Inflow};
 use crate::link::ReplicationLink;
-use crate::orders::{Handover, Shutdown};
+use crate::orders::{Handover, RunningHook, Shutdown};
 use crate::plan::{ClusterPlan, NodeSettings};
 use crate::refusal::Refusal;
 
@@ -49,6 +49,11 @@ pub(crate) struct NodeState {
     /// When it will have read its data into memory, if it is doing so.
     pub(crate) load_ends: Option<Time>,
     pub(crate) shutdown: Option<Shutdown>,
+    pub(crate) hook: Option<RunningHook>,
+    /// When the hook that came before its next shutdown began, once that hook has ended.
+    pub(crate) hook_began: Option<Time>,
+    /// When the grace period of its shutdown ends.
+    pub(crate) killed_at: Time,
     pub(crate) handover: Option<Handover>,
     /// Until when an operator has told it to hold writes, if that is still to come.
     pub(crate) holds_writes_until: Option<Time>,
@@ -105,6 +110,9 @@ impl NodeState {
             takeover: None,
             load_ends: None,
             shutdown: None,
+            hook: None,
+            hook_began: None,
+            killed_at: Time::NEVER,
             handover: None,
             holds_writes_until: None,
             is_hidden: false,
@@ -152,7 +160,7 @@ impl NodeState {
 
     pub(crate) fn activity(&self) -> Activity {
         match self.shutdown {
-            Some(Shutdown::Saving { .. } | Shutdown::Done) => Activity::Saving,
+            Some(Shutdown::Saving { .. } | Shutdown::Done | Shutdown::Killed) => Activity::Saving,
             _ if self.load_ends.is_some() => Activity::Loading,
             Some(Shutdown::Waiting { .. }) => Activity::HoldingWrites,
             _ if self.handover.is_some() || self.holds_writes_until.is_some() => {
@@ -271,7 +279,9 @@ impl NodeState {
         let is_unnoticed = how == Life::Off && self.link.is_attached();
         self.vanished_at = if is_unnoticed { now } else { Time::LONG_AGO };
         (self.load_ends, self.handover, self.holds_writes_until) = (None, None, None);
-        let kept = match (self.settings.persistence, how) {
+        let loses_disk = plan.settings.supervisor.loses_disk(self.shutdown.is_some());
+        let persistence = if loses_disk { Persistence::None } else { self.settings.persistence };
+        let kept = match (persistence, how) {
             (Persistence::None, _) | (_, Life::Absent) => Position::EMPTY,
             // The kernel still writes out what a killed process had handed it.
             (Persistence::Log, Life::Crashed) => self.held,
@@ -281,10 +291,18 @@ impl NodeState {
             self.forgotten = self.held;
         }
         (self.held, self.disk, self.feed) = (kept, kept, Feed::None);
-        self.knows_history = plan.database.rules.remembers_history(self.settings.persistence);
+        self.knows_history = plan.database.rules.remembers_history(persistence);
         self.client_session += 1;
         self.leave_role();
         self.link.forget();
+    }
+
+    /// Takes away the files of a node that is dead.
+    pub(crate) fn lose_disk(&mut self) {
+        if self.forgotten == Position::EMPTY {
+            self.forgotten = self.held;
+        }
+        (self.held, self.disk, self.knows_history) = (Position::EMPTY, Position::EMPTY, false);
     }
 
     pub(crate) fn restart(&mut self, now: Time, history: &mut History, rng: &mut Rng) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytesize::ByteSize;
 use failsim_core::{
     CheckedFault, FaultSchedule, FaultSettings, Layout, MAX_MEMBERS, Network, Node, Problem,
-    Process, Scenario, Section, Set, Time, check_watchers, ensure, watcher_or_node_named,
+    Process, Scenario, Section, Set, Source, Time, check_watchers, ensure, watcher_or_node_named,
 };
 
 use crate::client_settings::ClientSettings;
@@ -58,6 +58,8 @@ pub struct ClusterPlan {
     pub(crate) workload: Workload,
     pub(crate) faults: Arc<[CheckedFault]>,
     pub(crate) down: Vec<Process>,
+    /// Whom a node follows when it starts again, unless its fault says.
+    pub follows: Option<Source>,
     /// The bytes of data on a node.
     pub data_size: u64,
     /// The bytes of one write.
@@ -110,7 +112,10 @@ pub(crate) fn read(section: Section, duration: Time) -> Result<ClusterPlan, Prob
     placement::set_zones(&settings.zones, &mut layout)?;
     placement::set_clocks(clocks, &mut layout)?;
     let build = |(index, fault): (usize, &FaultSettings)| {
-        fault.build(&layout, duration).map_err(|problem| problem.under(index).under("faults"))
+        fault
+            .build(&layout, duration)
+            .and_then(|_| settings.supervisor.applied_to(fault).build(&layout, duration))
+            .map_err(|problem| problem.under(index).under("faults"))
     };
     let to_fill = |buffer: ByteSize| {
         time_for(buffer.0 as f64, cluster.write_size.0 as f64 * settings.writes_per_second())
@@ -129,6 +134,8 @@ pub(crate) fn read(section: Section, duration: Time) -> Result<ClusterPlan, Prob
         faults: faults.iter().enumerate().map(build).collect::<Result<_, _>>()?,
         layout: Arc::new(layout),
         down,
+        follows: (settings.supervisor.source(cluster.replicas + 1))
+            .map_err(|problem| problem.under("supervisor.follows"))?,
         data_size: cluster.data_size.0,
         write_size: cluster.write_size.0,
         copy_time: time_for(cluster.data_size.0 as f64, cluster.sync_speed.0 as f64),

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::client_settings::ClientSettings;
 use crate::database::{DatabaseKind, Persistence};
+use crate::supervisor::SupervisorSettings;
 use crate::workload::Workload;
 
 /// The cluster world's keys of a scenario, with their defaults.
@@ -16,6 +17,9 @@ pub struct Settings {
     /// The nodes and watchers.
     #[serde(default)]
     pub cluster: ClusterSettings,
+    /// Whatever starts and stops the nodes.
+    #[serde(default)]
+    pub supervisor: SupervisorSettings,
     /// Makes a primary refuse writes while too few replicas are in touch.
     #[serde(default)]
     pub write_guard: GuardSettings,

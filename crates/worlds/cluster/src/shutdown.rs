@@ -14,9 +14,24 @@ pub(crate) fn advance(
     conditions: &Conditions,
     rng: &mut Rng,
 ) -> (Shutdown, Time) {
+    match take_steps(shutdown, node, nodes, conditions, rng) {
+        (reached, due) if reached.is_over() => (reached, due),
+        _ if conditions.now >= node.killed_at => (Shutdown::Killed, Time::NEVER),
+        (reached, due) => (reached, due.min(node.killed_at)),
+    }
+}
+
+fn take_steps(
+    shutdown: Shutdown,
+    node: &NodeState,
+    nodes: &[NodeState],
+    conditions: &Conditions,
+    rng: &mut Rng,
+) -> (Shutdown, Time) {
     let Conditions { now, network, plan, .. } = *conditions;
     let tick = node.timers.tick(plan.database.rules);
     match (shutdown, network.life(node.id)) {
+        (Shutdown::Killed, _) => (shutdown, Time::NEVER),
         (_, Life::Paused) => (shutdown, Time::NEVER),
         (_, life) if !life.is_alive() => (Shutdown::Done, Time::NEVER),
         (Shutdown::Saving { until }, _) if until > now => (shutdown, until),
@@ -25,7 +40,7 @@ pub(crate) fn advance(
         // Saving half of the data would destroy the rest.
         _ if node.load_ends.is_some() => (Shutdown::Done, Time::NEVER),
         (Shutdown::Ordered, _) => {
-            advance(Shutdown::Waiting { since: now }, node, nodes, conditions, rng)
+            take_steps(Shutdown::Waiting { since: now }, node, nodes, conditions, rng)
         }
         (Shutdown::Waiting { since }, _) => {
             let mut replicas = nodes.iter().filter(|other| other.is_listed_by(node.id, now));
@@ -34,7 +49,7 @@ pub(crate) fn advance(
                 return (shutdown, now + tick.period);
             }
             let until = now + save_time(node, conditions, rng);
-            advance(Shutdown::Saving { until }, node, nodes, conditions, rng)
+            take_steps(Shutdown::Saving { until }, node, nodes, conditions, rng)
         }
     }
 }

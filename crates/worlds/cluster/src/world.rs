@@ -83,7 +83,8 @@ impl Cluster {
             duration: plan.duration,
             aftermath: plan.aftermath,
             end: plan.duration,
-            faults: plan.faults_on(parts.sim.network.clone()),
+            faults: (plan.faults_on(parts.sim.network.clone()))
+                .with_stop_hook(plan.settings.supervisor.stop_hook.is_some()),
             faults_due: Time::NEVER,
             data: DataPlane::new(
                 plan,
@@ -100,9 +101,11 @@ impl Cluster {
 
     fn apply_faults(&mut self, now: Time, sim: &mut SimState) {
         let primary = self.data.primary();
-        let orders = self.faults.apply(now, primary.primary, &mut sim.network, &mut sim.trace);
+        let mut orders = self.faults.apply(now, primary.primary, &mut sim.network, &mut sim.trace);
         sim.follow_drift();
-        orders.iter().for_each(|&order| self.order_node(order, now, sim));
+        orders.extend(self.data.orders_at_start(&orders, sim));
+        let instructions: Vec<_> =
+            orders.into_iter().filter_map(|order| self.order_node(order, now, sim)).collect();
         // Whoever adds a process tells it where the primary is.
         let network = &sim.network;
         let joined = self.absent.extract_if(.., |process| network.life(*process) != Life::Absent);
@@ -122,18 +125,25 @@ impl Cluster {
             prober.apply_life_changes(sim);
             takeover.apply_life_changes(sim);
         }
-        for order in orders {
-            if let Order::Instruct(watcher, instruction) = order {
-                self.instruct(watcher, instruction, sim);
-            }
+        for (watcher, instruction) in instructions {
+            self.instruct(watcher, instruction, sim);
         }
     }
 
-    fn order_node(&mut self, order: Order, now: Time, sim: &mut SimState) {
+    /// Carries out what an order asks of a node. Returns what is left for a watcher to do.
+    fn order_node(
+        &mut self,
+        order: Order,
+        now: Time,
+        sim: &mut SimState,
+    ) -> Option<(Watcher, Instruction)> {
         match order {
-            Order::Instruct(..) => {}
+            Order::Instruct(watcher, instruction) => return Some((watcher, instruction)),
+            Order::RunHook(node) => {
+                return Some((self.data.run_hook(node, now, sim)?, Instruction::FailOver));
+            }
             Order::HoldWrites(node, lasts) => self.data.hold_writes(node, now + lasts),
-            Order::Shutdown(node) => self.data.shut_down(node),
+            Order::Shutdown(node) => self.data.shut_down(node, now),
             Order::Follow(node, source) => {
                 let source = self.data.configure(node, source, now);
                 sim.record_in_full(|| Event::Configured { node, source });
@@ -143,6 +153,7 @@ impl Cluster {
                 sim.record_in_full(|| Event::Moved { node, is_known: false });
             }
         }
+        None
     }
 
     fn instruct(&mut self, watcher: Watcher, instruction: Instruction, sim: &mut SimState) {
@@ -165,6 +176,9 @@ impl Cluster {
         self.faults.hide(self.data.nodes_where(|node| node.is_hidden), &mut sim.network);
         self.data.update(now, sim);
         std::mem::take(&mut self.data.exited).iter().for_each(|node| self.faults.exited(node, now));
+        for node in std::mem::take(&mut self.data.hooks_ended) {
+            self.faults.hook_ended(node, now);
+        }
         self.faults.set_ready(self.data.nodes_where(NodeState::is_ready), now);
         self.faults_due = self.faults.due();
     }

@@ -1,13 +1,15 @@
 //! How nodes start and stop, and what operators do to them.
 
-use failsim_core::{Event, Id, Life, Node, Report, Set, SimState, Source, Time, View};
+use failsim_core::{
+    Event, Id, Life, Node, Order, Report, Set, SimState, Source, Time, View, Watcher,
+};
 
 use super::DataPlane;
 use crate::handover::{self, Step};
 use crate::node::NodeState;
-use crate::orders::Shutdown;
+use crate::orders::{RunningHook, Shutdown};
 use crate::replication::Conditions;
-use crate::shutdown;
+use crate::{shutdown, stop_hook};
 
 impl DataPlane {
     /// Points a node that is about to start at `source`, and returns whom it then follows.
@@ -42,8 +44,52 @@ impl DataPlane {
         *held = (*held).max(Some(until));
     }
 
-    pub(crate) fn shut_down(&mut self, node: Node) {
-        self.nodes[node].shutdown.get_or_insert(Shutdown::Ordered);
+    pub(crate) fn shut_down(&mut self, node: Node, now: Time) {
+        let (state, supervisor) = (&mut self.nodes[node], &self.plan.settings.supervisor);
+        let killed_at = supervisor.kills_at(now, state.hook_began.take());
+        if state.shutdown.is_none() {
+            (state.shutdown, state.killed_at) = (Some(Shutdown::Ordered), killed_at);
+        }
+        if !state.life.is_alive() && supervisor.loses_disk(true) {
+            state.lose_disk();
+        }
+    }
+
+    /// Starts the stop hook of a node, unless it runs already. Returns the watcher that it asks
+    /// to fail over.
+    pub(crate) fn run_hook(
+        &mut self,
+        node: Node,
+        now: Time,
+        sim: &mut SimState,
+    ) -> Option<Watcher> {
+        let state = &self.nodes[node];
+        if state.hook.is_some() {
+            return None;
+        }
+        let watcher = stop_hook::watcher_for(state, &self.plan, sim)
+            .filter(|_| state.is_primary() && sim.network.life(node) == Life::Running);
+        self.nodes[node].hook = Some(RunningHook { began: now, watcher });
+        if watcher.is_some() {
+            sim.record_in_full(|| Event::Supervised { node, words: "runs its stop hook" });
+            if let Some(pause) = self.plan.settings.supervisor.stop_hook?.pause_writes {
+                self.hold_writes(node, now + pause);
+            }
+        }
+        watcher
+    }
+
+    /// The supervisor's orders for the nodes that are about to start again, and have none yet.
+    pub(crate) fn orders_at_start(&self, given: &[Order], sim: &SimState) -> Vec<Order> {
+        let Some(source) = self.plan.follows else { return Vec::new() };
+        let has_order =
+            |node| given.iter().any(|order| matches!(*order, Order::Follow(own, _) if own == node));
+        let starting = self.nodes_where(|node| {
+            matches!(node.life, Life::Crashed | Life::Off)
+                && sim.network.life(node.id).is_alive()
+                && !has_order(node.id)
+        });
+        starting.iter().map(|node| Order::Follow(node, source)).collect()
     }
 
     /// The nodes for which `test` holds.
@@ -94,10 +140,11 @@ impl DataPlane {
         }
     }
 
-    /// Moves shutdowns and handovers on.
+    /// Moves hooks, shutdowns and handovers on.
     pub(super) fn advance_orders(&mut self, now: Time, sim: &mut SimState) {
         for index in 0..self.nodes.len() {
             self.advance_handover(index, now, sim);
+            self.advance_hook(index, now, sim);
             let node = &self.nodes[index];
             let Some(before) = node.shutdown else { continue };
             let conditions =
@@ -107,9 +154,25 @@ impl DataPlane {
             let node = &mut self.nodes[index];
             node.shutdown = Some(reached).filter(|_| node.life.is_alive());
             node.set_life(sim.network.life(node.id));
-            self.exited.set(node.id, reached == Shutdown::Done);
+            self.exited.set(node.id, reached.is_over());
+            if reached == Shutdown::Killed && before != reached {
+                let (node, words) = (node.id, "is killed, as its grace period is over");
+                sim.record_in_full(|| Event::Supervised { node, words });
+            }
             self.due = self.due.min(due);
             sim.set_activity(node.id, node.activity());
+        }
+    }
+
+    fn advance_hook(&mut self, index: usize, now: Time, sim: &SimState) {
+        let node = &mut self.nodes[index];
+        let Some(hook) = node.hook else { return };
+        match stop_hook::next_look(hook, node, now, &self.plan, sim) {
+            Some(look) => self.due = self.due.min(look),
+            None => {
+                (node.hook, node.hook_began) = (None, Some(hook.began));
+                self.hooks_ended.insert(node.id);
+            }
         }
     }
 

@@ -45,6 +45,8 @@ pub(crate) struct DataPlane {
     congestion: Rng,
     /// The nodes that have completed a shutdown, until the faults are told.
     pub(crate) exited: Set<Node>,
+    /// The same for the nodes whose stop hook has ended.
+    pub(crate) hooks_ended: Set<Node>,
     /// The watchers whose latest failover began while the primary was dead.
     real_attempts: Set<Watcher>,
     updated_at: Time,
@@ -77,6 +79,7 @@ impl DataPlane {
             disks: Rng::new(0),
             congestion: Rng::new(0),
             exited: Set::EMPTY,
+            hooks_ended: Set::EMPTY,
             real_attempts: Set::EMPTY,
             updated_at: Time::ZERO,
             due: Time::NEVER,
@@ -87,7 +90,7 @@ impl DataPlane {
         self.rng = Rng::stream(seed, purpose::NODES);
         self.disks = Rng::stream(seed, purpose::DISKS);
         self.congestion = Rng::stream(seed, purpose::CONGESTION);
-        self.exited = Set::EMPTY;
+        (self.exited, self.hooks_ended) = (Set::EMPTY, Set::EMPTY);
         let timeout = self.standby.resync().link_timeout;
         self.nodes.clear();
         let ids = Set::<Node>::first(self.plan.nodes.len()).iter();
