@@ -69,6 +69,10 @@ impl Model {
                     assumptions.overrides.retain(|set| !plain_key(&set.key).starts_with(key));
                 }
                 Change::DelayRestarts(delay) => assumptions.restart_time = *delay,
+                Change::DelayStarts(delay) => {
+                    assumptions.restart_time += *delay;
+                    assumptions.rolling_restart_time += *delay;
+                }
                 Change::Own(_) => {}
             }
         }

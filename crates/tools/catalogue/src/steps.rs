@@ -3,7 +3,7 @@
 
 use failsim_core::Process;
 use failsim_report::{Page, listed};
-use failsim_system::{Action, Edit, Expected, Procedure, Step, TimeUnit, Words};
+use failsim_system::{Action, Edit, Expected, Instruction, Procedure, Step, TimeUnit, Words};
 use serde_json::{Value, json};
 
 /// Adds the steps, their further prices, and the lines for the files.
@@ -20,8 +20,10 @@ pub fn write_procedure(page: &mut Page, procedure: &Procedure, words: &Words) {
     ));
     for (number, Step { place, actions, .. }) in (1..).zip(&procedure.steps) {
         let instructions = merged(actions.iter().map(in_words));
-        for (index, (instruction, code)) in instructions.into_iter().enumerate() {
-            let ending = if code.is_empty() { "." } else { ":" };
+        for (index, Instruction { text: instruction, lines: code }) in
+            instructions.into_iter().enumerate()
+        {
+            let ending = ending(&code);
             match index {
                 0 => page.item(format!("Step {number}, on {place}, {instruction}{ending}")),
                 _ => page.detail(format!("Then {instruction}{ending}")),
@@ -41,7 +43,7 @@ pub fn write_procedure(page: &mut Page, procedure: &Procedure, words: &Words) {
 fn has_placeholders(procedure: &Procedure) -> bool {
     let actions = procedure.steps.iter().flat_map(|step| &step.actions).map(in_words);
     let edits = procedure.edits.iter().map(|(_, edit)| edit_in_words(edit));
-    actions.chain(edits).flat_map(|(_, lines)| lines).any(|line| line.contains('<'))
+    actions.chain(edits).flat_map(|instruction| instruction.lines).any(|line| line.contains('<'))
 }
 
 /// What a scenario calls a server.
@@ -53,23 +55,21 @@ fn name(process: Process) -> String {
     }
 }
 
-/// What to do, and the lines to copy for it.
-type Instruction = (String, Vec<String>);
-
 /// Joins neighbours that differ only in their lines.
 fn merged(instructions: impl Iterator<Item = Instruction>) -> Vec<Instruction> {
     let mut merged: Vec<Instruction> = Vec::new();
-    for (text, lines) in instructions {
+    for next in instructions {
         match merged.last_mut() {
-            Some((last, known)) if *last == text => known.extend(lines),
-            _ => merged.push((text, lines)),
+            Some(last) if last.text == next.text => last.lines.extend(next.lines),
+            _ => merged.push(next),
         }
     }
     merged
 }
 
 fn in_words(action: &Action) -> Instruction {
-    match action {
+    let (text, lines) = match action {
+        Action::Other(instruction) => return instruction.clone(),
         Action::Run(command) => ("run".into(), vec![command.clone()]),
         Action::Await { command, shows } => {
             let condition = |(field, expected): &(&str, Expected)| match expected {
@@ -83,10 +83,13 @@ fn in_words(action: &Action) -> Instruction {
         Action::Stop => ("stop it with its service manager".into(), Vec::new()),
         Action::Start => ("start it".into(), Vec::new()),
         Action::Edit(edit) => {
-            let (instruction, text) = edit_in_words(edit);
-            let included =
-                if matches!(edit, Edit::Remove(_)) { " and those that it includes" } else { "" };
-            (format!("in its file{included}, {instruction}"), text)
+            let Instruction { text, lines } = edit_in_words(edit);
+            let place = match edit {
+                Edit::Remove(_) => "its file and those that it includes",
+                Edit::Other(..) => "its settings",
+                Edit::Set { .. } | Edit::Extend(..) => "its file",
+            };
+            (format!("in {place}, {text}"), lines)
         }
         Action::Copy { instruction, .. } => (instruction.clone(), Vec::new()),
         Action::DelayRestarts(delay) => (
@@ -94,11 +97,13 @@ fn in_words(action: &Action) -> Instruction {
                 .into(),
             vec!["[Service]".into(), format!("RestartSec={}s", TimeUnit::Seconds.count(*delay))],
         ),
-    }
+    };
+    Instruction { text, lines }
 }
 
 fn edit_in_words(edit: &Edit) -> Instruction {
-    let (instruction, text) = match edit {
+    let (text, line) = match edit {
+        Edit::Other(instruction, _) => return instruction.clone(),
         Edit::Set { line, .. } => {
             ("put each line in place of any that sets the same, or else at the end".into(), line)
         }
@@ -107,7 +112,7 @@ fn edit_in_words(edit: &Edit) -> Instruction {
         }
         Edit::Remove(start) => ("remove every line that begins like this".into(), start),
     };
-    (instruction, vec![text.clone()])
+    Instruction { text, lines: vec![line.clone()] }
 }
 
 /// The edits that count lines come first, since others may shift the lines.
@@ -139,21 +144,28 @@ fn write_files(page: &mut Page, procedure: &Procedure, words: &Words) {
         return;
     }
     page.heading("The lines for the files");
-    page.paragraph(words.about_edits);
-    for ((instruction, lines), files) in file_edits(procedure) {
-        page.item(format!("In {}, {instruction}:", listed(&files)));
-        page.code(lines);
+    page.paragraph(procedure.about_edits.as_deref().unwrap_or(words.about_edits));
+    for (Instruction { text, lines }, files) in file_edits(procedure) {
+        page.item(format!("In {}, {text}{}", listed(&files), ending(&lines)));
+        if !lines.is_empty() {
+            page.code(lines);
+        }
     }
+}
+
+/// What ends the sentence before these lines.
+fn ending(lines: &[String]) -> &'static str {
+    if lines.is_empty() { "." } else { ":" }
 }
 
 /// The lines that the files gain, each once.
 pub fn procedure_lines(procedure: &Procedure) -> Vec<String> {
     let mut lines = Vec::new();
-    for (_, edit) in &procedure.edits {
-        if let Edit::Set { line: text, .. } | Edit::Extend(_, text) = edit
-            && !lines.contains(text)
-        {
-            lines.push(text.clone());
+    for (_, edit) in procedure.edits.iter().filter(|(_, edit)| !matches!(edit, Edit::Remove(_))) {
+        // The lines of one edit belong together.
+        let text = edit_in_words(edit).lines.join("\n");
+        if !text.is_empty() && !lines.contains(&text) {
+            lines.push(text);
         }
     }
     lines
@@ -186,6 +198,9 @@ fn action(action: &Action) -> Value {
         Action::Await { command, shows } => {
             json!({ "do": "await", "command": command, "until": shows.iter().map(condition).collect::<Value>() })
         }
+        Action::Other(Instruction { text, lines }) => {
+            json!({ "do": "other", "instruction": text, "lines": lines })
+        }
         Action::Stop => json!({ "do": "stop" }),
         Action::Start => json!({ "do": "start" }),
         Action::Edit(change) => json!({ "do": "edit", "edit": edit(change) }),
@@ -201,5 +216,8 @@ fn edit(edit: &Edit) -> Value {
         Edit::Set { line, .. } => json!({ "set": line }),
         Edit::Extend(line, words) => json!({ "extend_line": line.number, "with": words }),
         Edit::Remove(start) => json!({ "remove": start }),
+        Edit::Other(Instruction { text, lines }, _) => {
+            json!({ "instruction": text, "lines": lines })
+        }
     }
 }

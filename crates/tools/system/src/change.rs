@@ -14,6 +14,8 @@ pub enum Change {
     Set(&'static str, SettingValue),
     /// Have the service manager wait this long before it restarts a node.
     DelayRestarts(Time),
+    /// Have each node wait this long before every start, in a rolling restart too.
+    DelayStarts(Time),
     /// Something that only the system knows of, such as adding a process.
     Own(OwnChange),
 }

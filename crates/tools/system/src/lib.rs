@@ -34,7 +34,7 @@ pub use flag::{Argument, Flag, FlagValue, FlagValues};
 pub use guess::Guess;
 pub use info::{SystemInfo, Words};
 pub use note::{Note, Severity, SourceLine};
-pub use procedure::{Action, Edit, Expected, Procedure, Step};
+pub use procedure::{Action, Edit, Expected, Instruction, Procedure, Step};
 pub use registry::{
     SystemRegistration, default_system, system_of_scenario, system_of_text, systems,
 };

@@ -16,6 +16,9 @@ pub struct Procedure {
     pub edits: Vec<(String, Edit)>,
     /// What it costs besides what a simulation shows, as sentences.
     pub prices: Vec<&'static str>,
+    /// What introduces the edits, where the system's [usual words](crate::Words::about_edits) do
+    /// not fit.
+    pub about_edits: Option<String>,
 }
 
 /// Things to do on some processes, finishing with one before going on to the next.
@@ -57,6 +60,24 @@ pub enum Action {
     },
     /// Have its service manager wait this long before it starts the process again.
     DelayRestarts(Time),
+    /// Something that depends on what runs the process, such as replacing its container.
+    Other(Instruction),
+}
+
+/// Something to do, in the system's own words.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Instruction {
+    /// An order in lower case: "add these flags to its command".
+    pub text: String,
+    /// The lines to copy for it.
+    pub lines: Vec<String>,
+}
+
+impl Instruction {
+    /// An order with its lines, if it has any.
+    pub fn new(text: impl Into<String>, lines: impl IntoIterator<Item = String>) -> Instruction {
+        Instruction { text: text.into(), lines: lines.into_iter().collect() }
+    }
 }
 
 /// What a field of a reply must hold.
@@ -82,12 +103,15 @@ pub enum Edit {
     Extend(SourceLine, String),
     /// Remove every line that begins with these words.
     Remove(String),
+    /// A change to what is no config file, such as a command's flags, with what it sets.
+    Other(Instruction, Option<&'static str>),
 }
 
 impl Edit {
     fn replaces(&self, earlier: &Edit) -> bool {
         match (self, earlier) {
-            (Edit::Set { setting: Some(a), .. }, Edit::Set { setting: Some(b), .. }) => a == b,
+            (Edit::Set { setting: Some(a), .. }, Edit::Set { setting: Some(b), .. })
+            | (Edit::Other(_, Some(a)), Edit::Other(_, Some(b))) => a == b,
             _ => self == earlier,
         }
     }
@@ -126,6 +150,7 @@ impl Procedure {
 
     /// Goes on with another procedure.
     pub fn extend(&mut self, next: Procedure) {
+        self.about_edits = next.about_edits.or(self.about_edits.take());
         next.steps.into_iter().for_each(|step| self.push(step));
         next.edits.into_iter().for_each(|(file, edit)| self.edit(file, edit));
         for price in std::mem::take(&mut self.prices).into_iter().chain(next.prices) {

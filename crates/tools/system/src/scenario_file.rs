@@ -172,8 +172,8 @@ impl ScenarioFile {
 
         let table = |(name, text): &(&str, String)| match name.split_once('.') {
             _ if name.is_empty() => format!("\n{text}"),
-            Some((list, _position)) => format!("\n[[{list}]]\n{text}"),
-            None => format!("\n[{name}]\n{text}"),
+            Some((list, "0")) => format!("\n[[{list}]]\n{text}"),
+            _ => format!("\n[{name}]\n{text}"),
         };
         let tables: String = self.tables.iter().map(table).collect();
         let crash = FaultSettings::new(FaultKind::Crash, [Selector::Primary], CRASH_AT);

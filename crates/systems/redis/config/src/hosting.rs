@@ -2,7 +2,9 @@
 //! settings are written.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
+use failsim_cluster::StopHookSettings;
 use failsim_core::Time;
 use failsim_platform::Storage;
 use failsim_system::SourceLine;
@@ -106,5 +108,21 @@ impl Default for Hosting {
             asks_for_primary: None,
             is_chart: false,
         }
+    }
+}
+
+impl Hosting {
+    /// How long the stop hook waits at most.
+    pub(crate) fn hook_timeout(&self) -> Time {
+        let own = self.stop_hook.as_ref().and_then(|hook| hook.timeout);
+        let grace = self.grace_period.as_ref().map(|period| period.value);
+        own.or(grace).unwrap_or(StopHookSettings::default().timeout)
+    }
+}
+
+/// As in `service store-a of compose.yaml`.
+impl fmt::Display for Home {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {} of {}", self.kind, self.name, self.line.file)
     }
 }

@@ -47,6 +47,7 @@ mod sentinel_file;
 mod sourced;
 mod spread;
 mod stand_ins;
+mod supervisor;
 mod template;
 mod values;
 mod version;

@@ -34,6 +34,7 @@ impl RedisDeployment {
         let mut file = ScenarioFile::new(&self.master, self.failover_time());
         self.write_notes(&mut file);
         self.write_cluster(&mut file);
+        self.write_supervisor(&mut file);
         for (family, name) in [DETECTOR, ELECTOR, STANDBY] {
             file.strategy(family, name);
         }

@@ -4,6 +4,7 @@
 //! here are the words, the flags, the client libraries and the advice.
 
 mod change;
+mod container_rules;
 mod cures;
 mod deployment;
 mod flags;

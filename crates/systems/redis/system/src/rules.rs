@@ -6,17 +6,19 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use failsim_cluster::{ClusterPlan, GuardSettings, Persistence};
+use failsim_cluster::{ClusterPlan, GuardSettings, Persistence, Storage};
 use failsim_core::{Id, Standby, Time, majority};
+use failsim_redis_config::hosting::Platform;
 use failsim_redis_config::mapping::{
     DOWN_AFTER, FAILOVER_TIMEOUT, MAX_LAG, MIN_REPLICAS, Mapping, PARALLEL_SYNCS, PERSISTENCE,
     PRIORITY, QUORUM, REBOOT_DOWN_AFTER,
 };
-use failsim_redis_config::{RedisDeployment, STOCK_PRIORITY, Spread, Zones};
+use failsim_redis_config::{Member, RedisDeployment, STOCK_PRIORITY, Spread, Zones};
 use failsim_standbys::Hot;
 use failsim_system::{Change, Need, Remedy, SettingValue, Severity, Situation, SourceLine};
 
 use crate::change::RedisChange;
+use crate::container_rules;
 use crate::timers::timers;
 
 /// The values that Redis's own Sentinel tutorial uses.
@@ -31,7 +33,7 @@ const MEBIBYTE: f64 = (1 << 20) as f64;
 type Rule = fn(&RedisDeployment, &Situation) -> Option<Remedy>;
 
 /// In the order in which their steps are taken. Each sees the changes of those before it.
-pub(crate) const RULES: [Rule; 16] = [
+pub(crate) const RULES: [Rule; 19] = [
     replica,
     node_hosts,
     node_zones,
@@ -39,6 +41,7 @@ pub(crate) const RULES: [Rule; 16] = [
     sentinels,
     quorum,
     priorities,
+    container_rules::volume,
     parallel_syncs,
     down_after,
     failover_timeout,
@@ -46,6 +49,8 @@ pub(crate) const RULES: [Rule; 16] = [
     buffer_limit,
     log,
     guard,
+    container_rules::stop_hook,
+    container_rules::grace_period,
     restart_after_a_retry,
     restart_after_a_failover,
 ];
@@ -84,9 +89,18 @@ fn replica(_: &RedisDeployment, situation: &Situation) -> Option<Remedy> {
 }
 
 /// Moving a node takes more than the audit knows, so this has no change.
-fn node_hosts(RedisDeployment { nodes, .. }: &RedisDeployment, _: &Situation) -> Option<Remedy> {
-    let title =
-        "All nodes share one host, and fall with it. A replica on another host would survive that.";
+fn node_hosts(config: &RedisDeployment, _: &Situation) -> Option<Remedy> {
+    let how = match config.hosting.platform {
+        Platform::Servers | Platform::Unknown => "",
+        Platform::Compose => " Compose runs all of a project on one host.",
+        Platform::Kubernetes | Platform::Operator => " A podAntiAffinity keeps pods apart.",
+    };
+    let (nodes, title) = (
+        &config.nodes,
+        format!(
+            "All nodes share one host, and fall with it. A replica on another host would survive that.{how}"
+        ),
+    );
     (nodes.len() > 1 && nodes.iter().all(|node| node.host == nodes[0].host))
         .then(|| mistake(Remedy::new(title, "a replica elsewhere", Vec::new())))
 }
@@ -158,7 +172,8 @@ fn sentinels(config: &RedisDeployment, situation: &Situation) -> Option<Remedy> 
     let (voters, running) = (sentinels.len(), &sentinels[..sentinels.len() - dead_sentinels]);
     let primaries = situation.primaries.iter().filter_map(|node| nodes.get(node.index()));
     let beside = primaries.map(|node| running.iter().filter(|one| one.host == node.host).count());
-    let beside = beside.fold(0, usize::max);
+    let is_tied = config.is_tied_to_one_host();
+    let beside = if is_tied { 0 } else { beside.fold(0, usize::max) };
     let title = match running.len() {
         alive if alive >= majority(voters) + beside.max(1) => return None,
         alive if alive < majority(voters) => {
@@ -172,7 +187,8 @@ fn sentinels(config: &RedisDeployment, situation: &Situation) -> Option<Remedy> 
     let count = config.spread_over_hosts().count();
     let changes = with_quorum(RedisChange::SpreadSentinels, count, situation);
     let forget = if *dead_sentinels > 0 { ", the dead forgotten" } else { "" };
-    Some(Remedy::new(title, format!("{count} Sentinels on {count} hosts{forget}"), changes))
+    let hosts = if is_tied { String::new() } else { format!(" on {count} hosts") };
+    Some(Remedy::new(title, format!("{count} Sentinels{hosts}{forget}"), changes))
 }
 
 fn quorum(_: &RedisDeployment, situation: &Situation) -> Option<Remedy> {
@@ -313,7 +329,8 @@ fn log(_: &RedisDeployment, situation: &Situation) -> Option<Remedy> {
         "A primary that restarts before a failover forgets writes, and its replicas copy that.";
     let present = PERSISTENCE.setting.values(situation.scenario);
     let lacks_log = present.iter().any(|&own| own != Persistence::Log.into());
-    lacks_log
+    let storage = ClusterPlan::of(situation.scenario)?.settings.supervisor.storage;
+    (lacks_log && storage != Storage::UntilExit)
         .then(|| Remedy::new(title, "appendonly yes", vec![set(PERSISTENCE, Persistence::Log)]))
 }
 
@@ -340,22 +357,31 @@ fn guard(_: &RedisDeployment, situation: &Situation) -> Option<Remedy> {
 }
 
 /// Delays restarts until a failover is complete, even if it begins `wait` late.
-fn restart_delay(situation: &Situation, wait: Time, title: &str) -> Option<Remedy> {
+fn restart_delay(
+    config: &RedisDeployment,
+    situation: &Situation,
+    wait: Time,
+    title: &str,
+) -> Option<Remedy> {
     let delay = (longest(DOWN_AFTER, situation) + wait + FAILOVER_TIME).ceil(Time::secs(1));
-    let changes = vec![Change::DelayRestarts(delay)];
-    (situation.restart_time < delay)
-        .then(|| Remedy::new(title, format!("restart after {delay}"), changes))
+    // No platform has a setting for it, and a container cannot tell a restart from any other start.
+    let (summary, change) = match config.home(Member::Node(0)) {
+        None => (format!("restart after {delay}"), Change::DelayRestarts(delay)),
+        Some(_) => (format!("start after {delay}"), Change::DelayStarts(delay)),
+    };
+    let restarts = ClusterPlan::of(situation.scenario)?.settings.supervisor.restarts;
+    (restarts && situation.restart_time < delay).then(|| Remedy::new(title, summary, vec![change]))
 }
 
-fn restart_after_a_retry(_: &RedisDeployment, situation: &Situation) -> Option<Remedy> {
+fn restart_after_a_retry(config: &RedisDeployment, situation: &Situation) -> Option<Remedy> {
     let title = "A primary that comes back empty before it is replaced wipes every replica. After a \
                  split vote that takes twice failover-timeout more, so restart it later than that.";
-    let remedy = restart_delay(situation, longest(FAILOVER_TIMEOUT, situation) * 2, title)?;
+    let remedy = restart_delay(config, situation, longest(FAILOVER_TIMEOUT, situation) * 2, title)?;
     Some(Remedy { need: Need::LastResort, ..remedy })
 }
 
-fn restart_after_a_failover(_: &RedisDeployment, situation: &Situation) -> Option<Remedy> {
+fn restart_after_a_failover(config: &RedisDeployment, situation: &Situation) -> Option<Remedy> {
     let title = "A primary that comes back empty before Sentinel acts wipes every replica. Restart \
                  it later.";
-    restart_delay(situation, Time::ZERO, title)
+    restart_delay(config, situation, Time::ZERO, title)
 }

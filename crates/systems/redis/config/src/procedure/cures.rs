@@ -10,6 +10,7 @@ use crate::conflict::ConflictKind;
 use crate::deployment::RedisDeployment;
 use crate::directive::Directive;
 use crate::distinct::distinct;
+use crate::hosting::Platform;
 use crate::mapping::Mapping;
 use crate::member::{Member, Route};
 
@@ -122,8 +123,10 @@ impl RedisDeployment {
             for (command, line) in renamed.collect::<Vec<_>>() {
                 let edit = Edit::Remove(format!("rename-command {command}"));
                 // The line may be in a file that its own includes.
-                let file = self.file(member).map_or_else(|| self.file_name(member), |_| line.file);
-                procedure.edit(file, edit.clone());
+                match self.file(member).filter(|_| !self.is_on(&Platform::Unknown)) {
+                    Some(_) => self.record_in(&mut procedure, line.file, edit.clone()),
+                    None => self.record(&mut procedure, member, edit.clone())?,
+                }
                 edits.push(edit);
             }
             if !edits.is_empty() {
@@ -165,7 +168,7 @@ impl RedisDeployment {
                 renames.set(command, name.clone(), renaming.clone());
                 Edit::Set { line: renaming.text, setting: None }
             };
-            procedure.edit(self.file_name(sentinel), edit);
+            self.record(&mut procedure, sentinel, edit)?;
         }
         self.add_step(
             &mut procedure,
@@ -198,7 +201,7 @@ impl RedisDeployment {
             if earlier.iter().any(|other| other.has_id_of(&rest[0])) {
                 rest[0].id = None;
                 let edit = Edit::Remove("sentinel myid".into());
-                procedure.edit(self.file_name(member), edit.clone());
+                self.record(&mut procedure, member, edit.clone())?;
                 each.push((member, self.restart(member, vec![edit], &mut procedure)?));
             }
         }

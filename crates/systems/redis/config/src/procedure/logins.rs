@@ -141,8 +141,10 @@ impl RedisDeployment {
         for target in self.all_like(target_of(route)) {
             let edit = Edit::Set { line: line.text.clone(), setting: None };
             each.push((target, self.set_user(target, line.text.strip_prefix("user ")?, &edit)?));
-            let file = self.security(target).users.file.clone();
-            procedure.edit(file.unwrap_or_else(|| self.file_name(target)), edit);
+            match self.security(target).users.file.clone() {
+                Some(file) => self.record_in(&mut procedure, file, edit),
+                None => self.record(&mut procedure, target, edit)?,
+            }
             self.security_mut(target).users.add(user.clone());
         }
         self.add_steps(&mut procedure, each);
@@ -188,7 +190,7 @@ impl RedisDeployment {
             let line = user.line.clone()?;
             let edit = Edit::Extend(line.clone(), rules.clone());
             each.push((target, self.set_user(target, &format!("{name} {rules}"), &edit)?));
-            procedure.edit(line.file, edit);
+            self.record_in(&mut procedure, line.file, edit);
         }
         self.add_steps(&mut procedure, each);
         Some(procedure)
@@ -198,14 +200,16 @@ impl RedisDeployment {
     fn set_user(&self, member: Member, arguments: &str, edit: &Edit) -> Option<Vec<Action>> {
         let acl = self.name_on(member, Command::Acl)?;
         let save = match &self.security(member).users.file {
-            Some(_) => Action::Run(format!("{acl} SAVE")),
-            None if member.is_sentinel() => Action::Run("SENTINEL FLUSHCONFIG".into()),
+            // A container's ACL file is mounted or copied, and the edit goes to its source.
+            Some(_) if self.home(member).is_some() => Vec::new(),
+            Some(_) => vec![Action::Run(format!("{acl} SAVE"))],
+            None if member.is_sentinel() => vec![Action::Run("SENTINEL FLUSHCONFIG".into())],
             None => self.keep(member, edit.clone())?,
         };
         // A step can change no file but the process's own.
-        if matches!(&save, Action::Edit(Edit::Extend(line, _)) if self.is_included(line)) {
+        if matches!(&save[..], [Action::Edit(Edit::Extend(line, _))] if self.is_included(line)) {
             return None;
         }
-        Some(vec![Action::Run(format!("{acl} SETUSER {arguments}")), save])
+        Some([Action::Run(format!("{acl} SETUSER {arguments}"))].into_iter().chain(save).collect())
     }
 }

@@ -2,7 +2,8 @@
 
 use failsim_cluster::Persistence;
 use failsim_core::Time;
-use failsim_system::{Action, Edit, Expected, Procedure, Step};
+use failsim_platform::Storage;
+use failsim_system::{Action, Edit, Expected, Instruction, Procedure, Step};
 
 use super::steps::replacing;
 use crate::access::Access;
@@ -10,6 +11,7 @@ use crate::command::Command;
 use crate::conflict::ConflictKind;
 use crate::deployment::RedisDeployment;
 use crate::directive::Directive;
+use crate::hosting::Platform;
 use crate::member::Member;
 use crate::sentinel::SentinelConfig;
 use crate::spread::Spread;
@@ -47,7 +49,7 @@ impl RedisDeployment {
         files.map_or(running, |files| files.max(needed).min(running))
     }
 
-    fn await_link(&self, replica: Member) -> Option<Action> {
+    pub(super) fn await_link(&self, replica: Member) -> Option<Action> {
         let command = format!("{} replication", self.name_on(replica, Command::Info)?);
         Some(Action::Await { command, shows: vec![("master_link_status", Expected::Is("up"))] })
     }
@@ -69,27 +71,17 @@ impl RedisDeployment {
         edits: Vec<Edit>,
         procedure: &mut Procedure,
     ) -> Option<Vec<Action>> {
-        let edits = edits.into_iter().map(Action::Edit);
         let ping = self
             .name_on(member, Command::Ping)
             .map(|command| Action::Await { command, shows: Vec::new() });
-        // A running Sentinel would write over the edit.
+        let mut actions = self.stop_and_start(member, edits)?;
         if member.is_sentinel() {
-            return Some(
-                [Action::Stop]
-                    .into_iter()
-                    .chain(edits)
-                    .chain([Action::Start])
-                    .chain(ping)
-                    .collect(),
-            );
+            actions.extend(ping);
+            return Some(actions);
         }
-        let stop = match self.nodes[member.index()].persistence().value {
-            Persistence::None => {
-                Action::Run(format!("{} SAVE", self.name_on(member, Command::Shutdown)?))
-            }
-            Persistence::Snapshot | Persistence::Log => Action::Stop,
-        };
+        if self.home(member).is_none() && !self.is_on(&Platform::Servers) {
+            procedure.prices.push("A node keeps its data through a restart only if its disk does.");
+        }
         let is_linked =
             member != Member::PRIMARY && Access::new(self).can_follow(member, Member::PRIMARY);
         if member == Member::PRIMARY {
@@ -97,8 +89,36 @@ impl RedisDeployment {
         } else if self.nodes[0].min_replicas.value as usize + 1 >= self.nodes.len() {
             procedure.prices.push("The write guard refuses writes while a replica restarts.");
         }
-        let wait = self.await_link(member).filter(|_| is_linked).or(ping);
-        Some(edits.chain([stop, Action::Start]).chain(wait).collect())
+        actions.extend(self.await_link(member).filter(|_| is_linked).or(ping));
+        Some(actions)
+    }
+
+    fn stop_and_start(&self, member: Member, edits: Vec<Edit>) -> Option<Vec<Action>> {
+        let saves = |node: usize| self.nodes[node].persistence().value != Persistence::None;
+        if self.home(member).is_some() {
+            let is_safe = member.is_sentinel()
+                || saves(member.index()) && self.hosting.storage.value == Storage::Lasting;
+            return is_safe.then(|| vec![self.replace()]);
+        }
+        let edits = edits.into_iter().map(|edit| self.worded(member, edit).map(Action::Edit));
+        let edits: Vec<_> = edits.collect::<Option<_>>()?;
+        let parts = match member {
+            // A running Sentinel would write over the edit.
+            Member::Sentinel(_) => [vec![self.stop()], edits],
+            Member::Node(node) if saves(node) => [edits, vec![self.stop()]],
+            Member::Node(_) => {
+                let save = format!("{} SAVE", self.name_on(member, Command::Shutdown)?);
+                [edits, vec![Action::Run(save)]]
+            }
+        };
+        Some(parts.into_iter().flatten().chain([Action::Start]).collect())
+    }
+
+    fn stop(&self) -> Action {
+        match self.hosting.platform {
+            Platform::Servers => Action::Stop,
+            _ => Action::Other(Instruction::new("have whatever runs it stop it", [])),
+        }
     }
 
     /// Has each Sentinel forget the processes that are gone. It finds the others again by itself.
@@ -121,13 +141,14 @@ impl RedisDeployment {
     /// deployed from such a file would otherwise know again what a reset made it forget.
     pub(super) fn unlist(&self, like: Member) -> Procedure {
         let mut procedure = Procedure::default();
-        for sentinel in &self.sentinels {
+        for (member, sentinel) in self.all_sentinels().zip(&self.sentinels) {
             let (has_list, option) = match like {
                 Member::Sentinel(_) => (sentinel.lists_peers, "known-sentinel"),
                 Member::Node(_) => (sentinel.lists_replicas, "known-replica"),
             };
-            if let Some(file) = sentinel.file.clone().filter(|_| has_list) {
-                procedure.edit(file, Edit::Remove(format!("sentinel {option}")));
+            // What a running Sentinel has told of need not stand in anything that is deployed.
+            if has_list && sentinel.file.is_some() && !self.is_on(&Platform::Unknown) {
+                self.record(&mut procedure, member, Edit::Remove(format!("sentinel {option}")));
             }
         }
         procedure
@@ -135,10 +156,13 @@ impl RedisDeployment {
 
     /// Gives the Sentinels a new placement, and forgets the dead. New ones start before any is
     /// stopped, so that the majority is never at risk.
-    pub fn spread_sentinels(&mut self, spread: Spread) -> Procedure {
+    pub fn spread_sentinels(&mut self, spread: &Spread) -> Option<Procedure> {
+        if self.home(Member::Sentinel(0)).is_some() {
+            return self.scale_sentinels(spread);
+        }
         let (mut procedure, count) = (Procedure::default(), spread.count());
         let running = self.sentinels.len() - self.dead_sentinels;
-        let Spread { kept, retired, added } = spread;
+        let Spread { retired, added, .. } = spread;
 
         let learnt = ["myid", "known-sentinel", "known-replica"];
         let learnt = learnt.map(|option| Action::Edit(Edit::Remove(format!("sentinel {option}"))));
@@ -148,37 +172,48 @@ impl RedisDeployment {
         for alike in added.chunk_by(|a, b| a == b) {
             procedure.steps.push(on_new_hosts(alike.len(), alike[0].as_deref(), actions.clone()));
         }
-        self.add_step(
-            &mut procedure,
-            retired.iter().copied().map(Member::Sentinel),
-            [Action::Stop],
-        );
+        self.add_step(&mut procedure, retired.iter().copied().map(Member::Sentinel), [self.stop()]);
 
         let has_gone = !retired.is_empty() || self.dead_sentinels > 0;
         let unlisted = self.unlist(Member::Sentinel(0));
+        self.place_sentinels(spread);
+        if has_gone {
+            procedure.extend(self.reset_sentinels(count).then(unlisted));
+        }
+        Some(procedure)
+    }
+
+    pub(super) fn place_sentinels(&mut self, Spread { kept, added, .. }: &Spread) {
         let model = self.sentinels[0].lookalike();
-        self.sentinels = kept.into_iter().map(|index| self.sentinels[index].clone()).collect();
+        self.sentinels = kept.iter().map(|&index| self.sentinels[index].clone()).collect();
         self.dead_sentinels = 0;
         for zone in added {
             let host = self.new_host(zone.as_deref());
             self.sentinels.push(SentinelConfig { host, ..model.clone() });
         }
-        if has_gone {
-            procedure.extend(self.reset_sentinels(count).then(unlisted));
-        }
-        procedure
     }
 
     /// Has the service manager wait before it restarts a node. No config file changes.
     pub fn delay_restarts(&self, delay: Time) -> Procedure {
         let mut procedure = Procedure::default();
-        self.add_step(&mut procedure, self.all_nodes(), [Action::DelayRestarts(delay)]);
+        let action = match self.hosting.platform {
+            Platform::Servers => Action::DelayRestarts(delay),
+            _ => {
+                let text =
+                    format!("have whatever runs it wait {delay} before a restart after a crash");
+                Action::Other(Instruction::new(text, []))
+            }
+        };
+        self.add_step(&mut procedure, self.all_nodes(), [action]);
         procedure
     }
 
     fn copy_file(&self, original: Member) -> Action {
+        let what = if self.is_on(&Platform::Servers) { "live file" } else { "settings" };
+        let named =
+            if self.is_on(&Platform::Servers) { "that it names" } else { "files that they name" };
         let instruction = format!(
-            "copy the live file of {} with any that it names, and put the new host's address in \
+            "copy the {what} of {} with any {named}, and put the new host's address in \
              any bind or announce-ip line",
             self.describe(original)
         );
@@ -186,7 +221,7 @@ impl RedisDeployment {
     }
 
     /// Adds a replica on a host of its own, in the zone that has the fewest nodes.
-    pub fn add_replica(&mut self) -> Procedure {
+    pub fn add_replica(&mut self) -> Option<Procedure> {
         let held = |zone: &&String| {
             self.nodes.iter().filter(|node| self.zones.of(node.host) == Some(zone)).count()
         };
@@ -199,9 +234,14 @@ impl RedisDeployment {
         // Its file is a copy of the primary's, with whatever that lacks.
         self.unknown.credentials = false;
         let primary = self.monitored_by(Member::Sentinel(0)).unwrap_or_default().join(" ");
-        let follow = Action::Edit(replacing(&Directive::of("replicaof", &[&primary])));
+        if self.home(Member::PRIMARY).is_some() {
+            return self.scale_replicas(&primary);
+        }
+        let follow = replacing(&Directive::of("replicaof", &[&primary]));
+        let follow = Action::Edit(self.worded(Member::PRIMARY, follow)?);
         let actions = vec![self.copy_file(Member::PRIMARY), follow, Action::Start];
-        Procedure { steps: vec![on_new_hosts(1, zone.as_deref(), actions)], ..Procedure::default() }
+        let steps = vec![on_new_hosts(1, zone.as_deref(), actions)];
+        Some(Procedure { steps, ..Procedure::default() })
     }
 }
 

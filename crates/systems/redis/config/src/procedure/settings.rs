@@ -7,6 +7,7 @@ use super::steps::replacing;
 use crate::command::Command;
 use crate::deployment::RedisDeployment;
 use crate::directive::Directive;
+use crate::hosting::Platform;
 use crate::mapping::{FULL_SYNC_DELAY, Mapping, PERSISTENCE, QUORUM};
 use crate::member::Member;
 use crate::vocabulary::Form;
@@ -83,11 +84,12 @@ impl RedisDeployment {
                 [""] => Edit::Remove(directive.line.text.trim_end().to_owned()),
                 _ => replacing(&directive),
             };
-            procedure.edit(self.file_name(member), edit.clone());
+            self.record(&mut procedure, member, edit.clone())?;
 
             let config = self.name_on(member, Command::Config).filter(|_| !member.is_sentinel());
             let run = |command| vec![Action::Run(command)];
             let actions = match (name.strip_prefix("sentinel "), &master, config) {
+                _ if self.is_operated(member) => vec![self.declare()],
                 (Some("monitor"), Some(master), _) => {
                     run(format!("SENTINEL SET {master} quorum {typed}"))
                 }
@@ -97,7 +99,7 @@ impl RedisDeployment {
                 (Some(option), None, _) => run(format!("SENTINEL CONFIG SET {option} {typed}")),
                 (None, _, Some(config)) => {
                     let set = Action::Run(format!("{config} SET {name} {typed}"));
-                    vec![set, self.keep(member, edit)?]
+                    [set].into_iter().chain(self.keep(member, edit)?).collect()
                 }
                 (None, _, None) => self.restart(member, vec![edit], &mut procedure)?,
             };
@@ -109,15 +111,22 @@ impl RedisDeployment {
 
     /// Makes a node keep a change beyond its next start. A rewrite would copy the users of an
     /// included file into the node's own, and it refuses to start with a user that is declared
-    /// twice.
-    pub(super) fn keep(&self, node: Member, edit: Edit) -> Option<Action> {
+    /// twice. A container that cannot rewrite has only what is declared, and so needs no step.
+    pub(super) fn keep(&self, node: Member, edit: Edit) -> Option<Vec<Action>> {
         let users = &self.security(node).users;
         let declared = users.all.iter().filter(|user| user.is_declared);
         let mut lines = declared.filter_map(|user| user.line.as_ref());
-        if users.file.is_none() && lines.any(|line| self.is_included(line)) {
-            return Some(Action::Edit(edit));
-        }
-        Some(Action::Run(format!("{} REWRITE", self.name_on(node, Command::Config)?)))
+        let includes_users = users.file.is_none() && lines.any(|line| self.is_included(line));
+        Some(match self.home(node) {
+            Some(home) if includes_users || !home.can_rewrite => Vec::new(),
+            None if includes_users => vec![Action::Edit(edit)],
+            _ => vec![Action::Run(format!("{} REWRITE", self.name_on(node, Command::Config)?))],
+        })
+    }
+
+    /// Whether an operator looks after a process, and would undo a command.
+    pub(super) fn is_operated(&self, member: Member) -> bool {
+        self.is_on(&Platform::Operator) && self.home(member).is_some()
     }
 
     /// The host and port for a Sentinel's monitor line, which always names the current primary.
@@ -149,6 +158,10 @@ impl RedisDeployment {
     /// A node whose file says `appendonly yes` loads nothing but its log, so the file may say so
     /// only once the first log is complete.
     fn start_log(&mut self) -> Option<Procedure> {
+        // An operator sets its entries only once a node has started, and so after the load.
+        if self.is_operated(Member::PRIMARY) {
+            return None;
+        }
         let (mut procedure, mut each) = (Procedure::default(), Vec::new());
         for node in self.all_nodes() {
             if self.nodes[node.index()].append_only.value {
@@ -163,14 +176,14 @@ impl RedisDeployment {
             ];
             let directive = Directive::of(PERSISTENCE.directive, &["yes"]);
             let edit = replacing(&directive);
-            let actions = vec![
+            let mut actions = vec![
                 Action::Run(format!("{config} SET {}", directive.line.text)),
                 Action::Await { command: format!("{info} persistence"), shows },
-                self.keep(node, edit.clone())?,
             ];
+            actions.extend(self.keep(node, edit.clone())?);
             each.push((node, actions));
             self.apply(node, &directive)?;
-            procedure.edit(self.file_name(node), edit);
+            self.record(&mut procedure, node, edit)?;
         }
         self.add_steps(&mut procedure, each);
         procedure

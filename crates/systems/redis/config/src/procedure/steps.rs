@@ -35,7 +35,7 @@ impl RedisDeployment {
         }
     }
 
-    fn is_running(&self, member: Member) -> bool {
+    pub(super) fn is_running(&self, member: Member) -> bool {
         !member.is_sentinel() || member.index() + self.dead_sentinels < self.sentinels.len()
     }
 

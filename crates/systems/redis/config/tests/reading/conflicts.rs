@@ -96,7 +96,7 @@ fn peers_that_are_known_to_be_dead_take_one_reset() {
     deployment.dead_sentinels = 1;
     let mut procedure = deployment.cure(ConflictKind::MorePeersThanFiles { files: 3 }).unwrap();
     procedure.extend(deployment.await_health());
-    procedure.extend(deployment.spread_sentinels(deployment.spread_over_hosts()));
+    procedure.extend(deployment.spread_sentinels(&deployment.spread_over_hosts()).unwrap());
     let actions = procedure.steps.iter().flat_map(|step| &step.actions);
     assert_eq!(actions.filter(|action| matches!(action, Action::Run(_))).count(), 1);
 }

@@ -2,6 +2,7 @@
 
 mod access;
 mod conflicts;
+mod hosting;
 mod includes;
 mod mapping;
 mod refusals;
