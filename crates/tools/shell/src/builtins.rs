@@ -6,8 +6,11 @@ use crate::options::Options;
 use crate::parameter::FAILED;
 use crate::shell::{Jump, Shell};
 use crate::state::{ARGUMENTS, Status};
-use crate::unknown::{is_known, is_placeholder};
+use crate::unknown::is_placeholder;
 use crate::value::Value;
+
+/// The longest path that Linux takes.
+const PATH_BYTES_MAX: usize = 4096;
 
 impl Shell {
     pub(crate) fn builtin_or_program(&mut self, words: &[Value]) {
@@ -41,7 +44,10 @@ impl Shell {
             "command" | "builtin" => drop(self.nested(|shell| shell.builtin_or_program(arguments))),
             "eval" => self.script(&Value::join(arguments, " ", &self.place), false),
             "." | "source" => self.include(arguments),
-            "cd" => self.state.directory = self.state.path(first.unwrap_or("/")),
+            "cd" => match self.state.path(first.unwrap_or("/")) {
+                path if path.len() > PATH_BYTES_MAX => self.state.status = Status::Code(1),
+                path => self.state.directory = path,
+            },
             "set" => self.set(arguments),
             "shift" => self.shift(first),
             "read" => self.read_line(arguments),
@@ -150,12 +156,12 @@ impl Shell {
         let is_ended = line.text().ends_with('\n');
         let line = line.without_line_feed();
         let has_escapes = !options.has('r') && line.text().contains('\\');
-        let is_many = input.gaps.len() + usize::from(!line.is_certain()) > 0 && !is_known(&line);
-        if has_escapes || !options.are_among("rasp") || is_many || is_placeholder(line.text()) {
+        let is_vague = !line.is_certain() || is_placeholder(line.text());
+        if has_escapes || !options.are_among("rasp") || is_vague {
             for name in names {
-                let value = self.unknowns.derive(&line, name);
-                self.state.set(name, Value::clone(&value));
-                self.state.variable(name).words[0].may_split = options.has('a');
+                let mut value = self.unknowns.derive(&line, name);
+                value.may_split = options.has('a');
+                self.state.set(name, value);
             }
             self.state.status = Status::Unknown;
             if !rest.text().is_empty() {

@@ -146,9 +146,11 @@ impl Shell {
     }
 
     fn define(&mut self, ast::FunctionDefinition { fname, body }: &ast::FunctionDefinition) {
-        self.spend(PARSING_COST * body.to_string().len());
+        let text = body.to_string();
+        self.spend(PARSING_COST * text.len());
         let function = Rc::new((body.clone(), self.process.source.clone()));
-        self.process.functions.insert(fname.value.as_str().into(), function);
+        let old = self.process.functions.insert(fname.value.as_str().into(), function);
+        self.redefinitions += usize::from(old.is_some_and(|old| old.0.to_string() != text));
         self.state.status = Status::SUCCESS;
     }
 

@@ -83,6 +83,7 @@ impl Shell {
             (regex, SubstringMatchKind::FirstOccurrence) => (regex, 1),
             (regex, SubstringMatchKind::Anywhere) => (regex, usize::MAX),
         };
+        self.spend_on_matches(word.text())?;
         let (mut all, mut done) = (word.slice(0..0), 0);
         for found in self.regex(&format!("(?s){regex}"))?.find_iter(word.text()).take(most) {
             self.spend(new.size()).then_some(())?;

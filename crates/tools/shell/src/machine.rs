@@ -61,7 +61,7 @@ impl Machine {
             [] => shell.invoke(&[]),
             words => shell.program(words),
         }
-        if shell.state.status.truth() == Some(false) && shell.trace.invocations.is_empty() {
+        if shell.state.status.truth() == Some(false) {
             shell.gap("with the files and variables that are known, the script fails here");
         }
         self.disk = shell.state.disk;

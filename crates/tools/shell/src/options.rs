@@ -3,7 +3,7 @@
 use crate::value::Value;
 
 /// The long options that mean the same as a letter, in each tool that has them.
-const LETTERS: [(&str, char); 12] = [
+const LETTERS: [(&str, char); 14] = [
     ("append", 'a'),
     ("delimiter", 'd'),
     ("expression", 'e'),
@@ -14,6 +14,8 @@ const LETTERS: [(&str, char); 12] = [
     ("invert-match", 'v'),
     ("no-clobber", 'n'),
     ("regexp-extended", 'E'),
+    ("regid", 'g'),
+    ("reuid", 'u'),
     ("signal", 's'),
     ("user", 'u'),
 ];

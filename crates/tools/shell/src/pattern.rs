@@ -20,6 +20,11 @@ impl Shell {
         }
         self.regexes.get(pattern)?.clone()
     }
+
+    /// Pays for finding every match in a text, which may read the rest of it for each.
+    pub(crate) fn spend_on_matches(&mut self, text: &str) -> Option<()> {
+        self.spend(text.len().saturating_pow(2) / 1024).then_some(())
+    }
 }
 
 /// The parts as one pattern, with a backslash before each special character that was quoted.

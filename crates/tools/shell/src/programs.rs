@@ -13,15 +13,17 @@ const SHELLS: [&str; 6] = ["sh", "dash", "bash", "ash", "ksh", "zsh"];
 const USUAL_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
 /// The programs that start another: their options that take a value, and their own operands.
-const WRAPPERS: [(&str, &str, usize); 14] = [
+const WRAPPERS: [(&str, &str, usize); 16] = [
     ("busybox", "", 0),
     ("catatonit", "", 0),
+    ("chroot", "", 1),
     ("dumb-init", "r", 0),
     ("env", "u", 0),
     ("gosu", "", 1),
     ("nice", "n", 0),
     ("nohup", "", 0),
     ("runuser", "ug", 0),
+    ("setpriv", "ug", 0),
     ("setsid", "", 0),
     ("stdbuf", "ioe", 0),
     ("su-exec", "", 1),
@@ -45,6 +47,7 @@ impl Shell {
     pub(crate) fn program(&mut self, words: &[Value]) {
         let Some((first, arguments)) = words.split_first() else { return };
         let name = base_name(first.text());
+        self.spend(self.state.get("PATH").map_or(0, Value::size));
         if let Some(path) = self.find_script(first.text(), false) {
             let script = self.read(&path);
             match interpreter(script.text()) {
@@ -125,7 +128,8 @@ impl Shell {
     }
 
     fn wrap(&mut self, name: &str, options: &Options, mut words: &[Value]) {
-        self.process.has_left_root |= ["gosu", "su-exec", "runuser"].contains(&name);
+        self.process.has_left_root |=
+            ["chroot", "gosu", "runuser", "setpriv", "su-exec"].contains(&name);
         if name == "env" {
             self.state.variables.retain(|_, _| !options.has('i'));
             options.values('u').for_each(|name| self.state.restore(name.text(), None));

@@ -77,6 +77,8 @@ pub(crate) struct Shell {
     pub(crate) regexes: BTreeMap<String, Option<Rc<Regex>>>,
     pub(crate) pipes_opened: usize,
     pub(crate) substitutions: usize,
+    /// How often a function has been given another body.
+    pub(crate) redefinitions: usize,
     steps: usize,
     bytes: usize,
     depth: usize,
@@ -97,6 +99,7 @@ impl Shell {
             regexes: BTreeMap::new(),
             pipes_opened: 0,
             substitutions: 0,
+            redefinitions: 0,
             steps: 0,
             bytes: 0,
             depth: 0,

@@ -108,6 +108,7 @@ impl Shell {
 
     /// Connects a descriptor to a new pipe with this in it.
     pub(crate) fn feed(&mut self, descriptor: i32, content: Value) {
+        self.spend(content.size());
         self.pipes_opened += 1;
         self.state.pipes.insert(self.pipes_opened, Rc::new(content));
         self.connect(descriptor, Some(Stream::Pipe(self.pipes_opened)));
@@ -173,9 +174,9 @@ impl Shell {
                 let mut content = Value::from_text(old.unwrap_or(&Text::default()), &self.place);
                 content.push(output);
                 // A line that is wholly unknown could say anything.
-                if output.text().lines().any(|line| self.unknowns.is_made(line.trim())) {
-                    let is_reported = !output.gaps.is_empty();
-                    content.add_gaps(&Vec::from_iter((!is_reported).then(|| self.place.clone())));
+                let is_unknown = |line: &str| self.unknowns.is_made(line.trim());
+                if output.gaps.is_empty() && output.text().lines().any(is_unknown) {
+                    content.add_gaps(std::slice::from_ref(&self.place));
                 }
                 self.save(&path, &content);
             }
@@ -183,6 +184,9 @@ impl Shell {
     }
 
     pub(crate) fn save(&mut self, path: &str, content: &Value) {
+        if self.unknowns.is_in(path) && !path.ends_with(".log") {
+            self.gap("it is not known which file is written here");
+        }
         if self.is_running() && self.spend(content.size() + path.len() + self.state.size()) {
             self.state.disk.write(path.to_owned(), content.to_text());
         }

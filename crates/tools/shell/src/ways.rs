@@ -28,7 +28,7 @@ impl Shell {
             Some(false) => no(self),
             None => {
                 let (place, start) = (self.place.clone(), self.snapshot());
-                let first = self.trace.invocations.len();
+                let (first, functions) = (self.trace.invocations.len(), self.redefinitions);
                 let yes_goes_on = self.goes_on(yes);
                 let after_yes = mem::replace(&mut self.state, start);
                 let middle = self.trace.invocations.len();
@@ -38,6 +38,9 @@ impl Shell {
                     invocation.is_certain &= !if index < middle { no_goes_on } else { yes_goes_on };
                 }
                 self.place = place;
+                if self.redefinitions > functions {
+                    self.gap("it is not known which definition of a function holds");
+                }
                 self.join(after_yes);
             }
         }

@@ -60,6 +60,7 @@ impl Shell {
         let mut truths = vec![input.gaps.is_empty().then_some(false)];
         for line in input.lines().map(|line| line.without_line_feed()) {
             let text = line.text();
+            self.spend_on_matches(text)?;
             let is_whole = outside_placeholders(text);
             let found: Vec<_> =
                 regex.find_iter(text).map(|found| found.range()).filter(is_whole).collect();

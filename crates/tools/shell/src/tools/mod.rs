@@ -16,7 +16,7 @@ impl Shell {
     pub(crate) fn tool(&mut self, name: &str, arguments: &[Value]) -> Option<Status> {
         let texts: Vec<_> = arguments.iter().map(Value::text).collect();
         let line = match (name, &texts[..]) {
-            ("true" | "chmod" | "chown" | "chgrp" | "sleep" | "sync" | "rmdir", _) => {
+            ("true" | "chmod" | "chown" | "chgrp" | "sleep" | "sync" | "rmdir" | "dos2unix", _) => {
                 return Some(Status::SUCCESS);
             }
             ("false", _) => return Some(Status::Code(1)),
@@ -40,6 +40,7 @@ impl Shell {
             ("tr", _) => return self.tr(arguments),
             ("awk", _) => return self.awk(arguments),
             ("hostname", []) => self.host(),
+            ("mktemp", _) => self.value(format!("/tmp/tmp.{}", self.substitutions)),
             ("pwd", _) => self.value(&self.state.directory),
             ("printenv", [name]) => self.state.get(name)?.clone(),
             // An entry point that starts itself again as another user must see that it has.

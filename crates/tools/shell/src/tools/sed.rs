@@ -129,6 +129,7 @@ impl Shell {
         skipped: usize,
         count: usize,
     ) -> Option<Value> {
+        self.spend_on_matches(line.text())?;
         let is_whole = outside_placeholders(line.text());
         let matches = regex
             .captures_iter(line.text())

@@ -24,6 +24,7 @@ fn a_script_without_bounds_ends_in_a_gap() {
         "x='eval $x'; eval $x".into(),
         "x=x; echo $((x))".into(),
         "seq 999999999999".into(),
+        "x=a; for i in $(seq 20); do x=$x$x; done; echo $x | sed -E 's/.*b|a//g'".into(),
         "echo {1..999}{1..999}{1..999}".into(),
         "cat <<''".into(),
         "echo 99999999999>f".into(),

@@ -111,8 +111,15 @@ fn what_is_not_known_of_a_file_is_a_gap_in_it() {
 
 #[test]
 fn what_is_not_followed_is_a_gap_in_the_trace() {
-    for script in ["fi", "eval \"$(ask)\"", "export $(ask)", "[ -f /x ] || exit 1", "declare -A a"]
-    {
+    for script in [
+        "fi",
+        "eval \"$(ask)\"",
+        "export $(ask)",
+        "[ -f /x ] || exit 1",
+        "declare -A a",
+        "echo a >> $(ask)",
+        "if ask; then f() { a; }; else f() { b; }; fi",
+    ] {
         let trace = bash(&mut Machine::default(), &format!("true\n{script}"));
         let places: Vec<_> = trace.gaps.into_iter().map(|gap| gap.place).collect();
         assert_eq!(places, [place("script", 2)], "{script}");
