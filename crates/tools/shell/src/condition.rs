@@ -162,7 +162,7 @@ impl Shell {
             _ if operand.text().is_empty() || !operator.starts_with('-') => Some(false),
             (_, Some(file)) if file.may_be_absent => None,
             ("-f" | "-e" | "-r" | "-w" | "-x", Some(_)) => Some(true),
-            ("-s", Some(file)) if file.lines.is_empty() => Some(false),
+            ("-s", Some(file)) if file.lines.is_empty() && file.gaps.is_empty() => Some(false),
             ("-s", Some(file)) => file.lines.iter().any(|line| line.is_certain).then_some(true),
             ("-d" | "-e" | "-r" | "-w" | "-x", _) if self.is_folder(&path) => Some(true),
             ("-d", Some(_)) => Some(false),

@@ -144,6 +144,11 @@ impl Shell {
             _ => self.state.disk.read(&path).map(|text| Value::from_text(text, &self.place)),
         };
         match content {
+            Some(content) if content.text().is_empty() && !content.gaps.is_empty() => {
+                let mut unknown = self.unknown_output("file", &path);
+                unknown.gaps = content.gaps;
+                unknown
+            }
             Some(content) if self.spend(content.size()) => content,
             _ => self.unknown_output("file", &path),
         }
@@ -188,7 +193,15 @@ impl Shell {
             self.gap("it is not known which file is written here");
         }
         if self.is_running() && self.spend(content.size() + path.len() + self.state.size()) {
-            self.state.disk.write(path.to_owned(), content.to_text());
+            let mut text = content.to_text();
+            // A copy of a missing file has no lines to show, only its gap.
+            if let [only] = &text.lines[..]
+                && only.text.starts_with("${file.")
+                && !text.gaps.is_empty()
+            {
+                text.lines.clear();
+            }
+            self.state.disk.write(path.to_owned(), text);
         }
     }
 

@@ -18,7 +18,9 @@ const VARIABLES: [(&str, &str); 4] =
 const SERVER: &str = "#!/bin/sh\n{ for word; do printf '<%s>' \"$word\"; done; echo \"$MODE\"; } \
     >> \"${0%/*}/calls\"\n";
 
-/// The calls of `server`, and the files.
+const FAILS: &str = "with the files and variables that are known, the script fails here";
+
+/// The gaps and the calls of `server`, and the files.
 type Outcome = (String, BTreeMap<String, String>);
 
 fn files_in(folder: &Path, name: &str, files: &mut BTreeMap<String, String>) {
@@ -38,10 +40,11 @@ fn run(shell: &str, script: &str, tools: &Path) -> Outcome {
     let mut command = Command::new(shell);
     command.args(["-c", script, "zero", "one", "two words"]).current_dir(&folder);
     command.env_clear().envs(VARIABLES).env("PATH", format!("{}:/usr/bin:/bin", tools.display()));
-    command.stdin(Stdio::null()).output().unwrap();
+    let status = command.stdin(Stdio::null()).output().unwrap().status;
+    let gap = if status.success() { "" } else { FAILS };
     let mut files = BTreeMap::new();
     files_in(folder.path(), "/work", &mut files);
-    (fs::read_to_string(tools.join("calls")).unwrap(), files)
+    (gap.to_owned() + &fs::read_to_string(tools.join("calls")).unwrap(), files)
 }
 
 fn follow(shell: &str, script: &str) -> Outcome {

@@ -58,6 +58,7 @@ fn starts_are_certain_unless_another_way_succeeds() {
         ("A=a; ask && A=\"$A --b c\"; server $A d", &["?a --b c d", "?a d"]),
         ("A=($(ask)); server ${A[1]}", &["${output.2}"]),
         ("server $(ask && echo yes) $(cat /none || echo default)", &["${value.1} ${value.2}"]),
+        ("cp /none f; server $(cat f)", &["${file.2}"]),
         ("server $(hostname) $(cat /proc/sys/kernel/hostname)", &["db-0 db-0"]),
     ] {
         let variables = [("SECRET", "${secret/key}"), ("HOSTNAME", "db-0")];
@@ -107,6 +108,13 @@ fn what_is_not_known_of_a_file_is_a_gap_in_it() {
         bash(&mut machine, &format!("true\n{script}"));
         assert_eq!(machine.disk.read("/f").unwrap().gaps, [place("script", 2)], "{script}");
     }
+}
+
+#[test]
+fn a_copy_of_a_missing_file_has_no_lines() {
+    let mut machine = Machine::default();
+    bash(&mut machine, "cp /missing.conf /data && sed -i s/a/b/ /data/missing.conf");
+    assert_eq!(lines(&machine, "/data/missing.conf"), [""; 0]);
 }
 
 #[test]
