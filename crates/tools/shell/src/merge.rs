@@ -101,7 +101,7 @@ impl Merge<'_> {
             a.iter().zip(b).map(|(a, b)| self.strings(name, a, b)).collect()
         };
         let middle = match (&a[start..a_end], &b[start..b_end]) {
-            ([a], [b]) if !a.text().starts_with('-') => both(&[a.clone()], &[b.clone()]),
+            (a @ [only], b @ [_]) if !only.text().starts_with('-') => both(a, b),
             (a, b) => a.iter().chain(b).cloned().map(Value::optional).collect(),
         };
         [both(&a[..start], &b[..start]), middle, both(&a[a_end..], &b[b_end..])].concat()

@@ -138,7 +138,8 @@ impl Shell {
                     return self.state.words(ARGUMENTS).to_vec();
                 }
                 (SpecialParameter::PositionalParameterCount, _) => {
-                    Some(self.number_of(&self.state.words(ARGUMENTS).to_vec()))
+                    let arguments = self.state.words(ARGUMENTS).to_vec();
+                    Some(self.number_of(&arguments))
                 }
                 (SpecialParameter::ShellName, _) => self.state.get("0").cloned(),
                 (SpecialParameter::LastExitStatus, Status::Code(code)) => {
