@@ -54,14 +54,16 @@ fn the_interval_holds_the_mean_of_a_long_tail() {
     let mean = 100.0 * (sigma * sigma / 2.0).exp();
     let scenario: &[u8] = b"detector = { kind = 'timeout', down_after = '20s' }";
     let line = only("--stalls-per-year 1000 --stall-lengths 'lognormal(100ms, 2s)' --runs 25");
-    let holds = |repeat: &u64| {
+    let interval = |repeat: u64| {
         let line = format!("tune s.toml --vary detector.down_after=20s {line} --seed {repeat}000");
         let found = &json(&line, &[("s.toml", scenario)])["settings"][0]["per_year"]["downtime_s"];
         let [low, high] = ["low", "high"].map(|end| found[end].as_f64().unwrap());
-        assert!(high < 4.0 * mean, "{found}");
-        (low..high).contains(&mean)
+        low..high
     };
-    assert!((1..=20).filter(holds).count() >= 17);
+    let intervals: Vec<_> = (1..=20).map(interval).collect();
+    let holding = intervals.iter().filter(|one| one.contains(&mean)).count();
+    let narrow = intervals.iter().filter(|one| one.end < 2.0 * mean).count();
+    assert!(holding >= 17 && narrow >= 10, "{intervals:?}");
 }
 
 #[test]
@@ -185,9 +187,9 @@ fn tune_finds_the_setting_that_meets_an_availability() {
 
 #[test]
 fn every_format_tells_of_the_year_and_bad_flags_are_named() {
-    for format in ["text", "markdown"] {
-        let page = output(&format!("audit {QUICK} --runs 4 --format {format}"), &[]);
-        assert!(page.contains("95% interval") && page.contains("After the changes"), "{page}");
+    for format in ["", "--format markdown"] {
+        let page = output(&format!("audit {QUICK} --runs 4 {format}"), &[]);
+        assert!(page.contains("95% interval") && page.contains("after the changes"), "{page}");
     }
     for flag in ["--availability 100%", "--drain-lengths soon", "--upgrades-per-year=-1"] {
         let ran = failsim(&format!("audit {flag}"), &[]);

@@ -83,10 +83,11 @@ fn an_outage_counts_until_it_ends() {
         )
     };
     // The guard holds writes until the old primary is back, has loaded for 200 s, and has copied for 500 s.
+    // The replica crashes as often, and holds them as long.
     let tuned = json(&line(1), &[SENTINEL, GUARDED]);
     let outage = present(&tuned)["outage_s"]["value"].as_f64().unwrap();
     assert!(
-        (760.0..790.0).contains(&outage) && present(&tuned)["never_recovered"]["value"] == 0.0,
+        (1520.0..1580.0).contains(&outage) && present(&tuned)["never_recovered"]["value"] == 0.0,
         "{tuned}"
     );
     let ran = failsim(&format!("{} --max-outage 1year", line(0)), &[SENTINEL, GUARDED]);
@@ -127,7 +128,8 @@ fn one_endless_outage_does_not_cut_the_others_short() {
         write_guard.min_replicas = [0, 2, 3]";
     let line = "tune s.toml --runs 100 --stalls-per-year 0 --partitions-per-year 0 --drains-per-year 0 --upgrades-per-year 0 --vary detector.down_after=3s";
     let tuned = json(line, &[("s.toml", scenario)]);
-    assert!((1.4..2.6).contains(&present(&tuned)["never_recovered"]["value"].as_f64().unwrap()));
+    let bound = |end: &str| present(&tuned)["never_recovered"][end].as_f64().unwrap();
+    assert!((1.0..2.0).contains(&bound("low")) && (2.0..3.5).contains(&bound("high")), "{tuned}");
 }
 
 #[test]

@@ -97,6 +97,32 @@ impl Year {
         table
     }
 
+    /// A row for each of several years, under its name. Each is set against any `target`.
+    pub fn side_by_side(years: &[(&str, &Year)], target: Option<Target>) -> Table {
+        let mut table = Table::new(["an average year", "availability", "downtime", "95% interval"]);
+        table.header.extend(target.map(|target| format!("against {target}")));
+        for (name, year) in years {
+            let figures = match year.downtime() {
+                Some(Interval { value, low, high }) => {
+                    let bounds =
+                        high.is_finite().then(|| format!("{} to {}", span(low), span(high)));
+                    [as_availability(value), span(value), bounds.unwrap_or_default()]
+                }
+                None => ["unknown", "endless", "-"].map(String::from),
+            };
+            let standing = target.map(|target| {
+                let budget = seconds(target.budget());
+                match year.downtime().filter(|_| year.doubts().is_empty()) {
+                    Some(downtime) if downtime.high <= budget => "within".into(),
+                    Some(downtime) if downtime.low <= budget => "too close to call".into(),
+                    _ => "not met".into(),
+                }
+            });
+            table.row([(*name).to_owned()].into_iter().chain(figures).chain(standing));
+        }
+        table
+    }
+
     /// How often an event strikes anything that counts: the primary, a needed replica, or any zone.
     fn count(&self, event: Event) -> f64 {
         self.strata.iter().filter(|one| one.event == event).map(|one| one.per_year).sum()

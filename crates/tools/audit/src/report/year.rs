@@ -1,6 +1,6 @@
 //! The part of an audit that tells of a year.
 
-use failsim_availability::LOSSES_FOR_GOOD;
+use failsim_availability::{LOSSES_FOR_GOOD, Year};
 use failsim_report::{Page, listed};
 
 use crate::audit::Audit;
@@ -27,11 +27,8 @@ impl Audit {
 
     pub(super) fn write_year_after(&self, page: &mut Page) {
         let Some(after) = &self.year_after else { return };
-        page.paragraph(format!(
-            "Availability is now {}. After the changes it is {}.",
-            self.year.brief(),
-            after.brief()
-        ));
+        let years = [("now", &self.year), ("after the changes", after)];
+        page.table(Year::side_by_side(&years, self.limits.availability));
         for doubt in after.doubts() {
             page.item(format!("After the changes: {doubt}"));
         }
