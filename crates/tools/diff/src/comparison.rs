@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use failsim_catalogue::{Cluster, Model};
 use failsim_cluster::ClusterPlan;
 use failsim_core::{Document, Scenario};
+use failsim_report::counted;
 use failsim_system::Assumptions;
 
 use crate::error::Error;
@@ -51,7 +52,8 @@ pub(crate) struct Comparison {
     pub(crate) guesses: Vec<DecisiveGuess>,
     /// The titles of the faults that were played.
     pub(crate) faults: Vec<String>,
-    pub(crate) is_on_own_faults: bool,
+    /// How they were played, as a sentence.
+    pub(crate) effort: String,
     pub(crate) judge: Judge,
     /// What else the reader must know of how the sides were compared.
     pub(crate) remarks: Vec<String>,
@@ -88,7 +90,6 @@ impl Comparison {
         let usual_runs = cluster.as_ref().map_or(RUNS_OF_ROLES, Cluster::usual_runs);
         let judge = options.judge(old.seed, usual_runs);
         let mut comparison = Comparison::play(documents, &Trial::own(documents)?, judge, options)?;
-        comparison.is_on_own_faults = true;
         let played = match have_same_faults(documents) {
             true => "Both scenarios have the same faults, and those were played.",
             false => "The scenarios have different faults, so each set was played on both sides.",
@@ -147,7 +148,7 @@ impl Comparison {
             findings: judge.findings(trials, &on_trial)?,
             guesses: Vec::new(),
             faults: trials.iter().map(|trial| trial.title.clone()).collect(),
-            is_on_own_faults: false,
+            effort: effort(trials, judge),
             judge,
             remarks: Vec::new(),
         })
@@ -171,6 +172,17 @@ impl Comparison {
         self.problems.iter().any(|problem| problem.status == Status::New)
             || self.findings.changes.iter().any(|change| change.is_worse())
             || self.guesses.iter().any(|guess| guess.is_new)
+    }
+}
+
+fn effort(trials: &[Trial], Judge { runs, seed, .. }: Judge) -> String {
+    if trials.iter().all(Trial::is_same) {
+        return "Each fault has the very same scenario on both sides, so no run could differ.".into();
+    }
+    let runs = format!("{} or more, from seed {seed}", counted(&runs, "run"));
+    match trials {
+        [_] => format!("Each side had {runs}."),
+        _ => format!("Each side had the same {} faults, each with {runs}.", trials.len()),
     }
 }
 

@@ -33,7 +33,7 @@ pub(crate) struct Judge {
 pub(crate) struct Findings {
     /// The clear changes, each told once.
     pub(crate) changes: Vec<Movement>,
-    /// Grave outcomes that the new side had more often, but too seldom to tell.
+    /// Harms that came too seldom to tell.
     pub(crate) unsettled: Vec<Movement>,
     pub(crate) one_sided: Vec<OneSided>,
 }
@@ -59,7 +59,7 @@ impl Judge {
         let tests =
             trials.iter().map(Trial::tests).sum::<usize>() * self.looks().len() * strictness;
         let mut findings = Findings::default();
-        for trial in trials {
+        for trial in trials.iter().filter(|trial| !trial.is_same()) {
             let mut runs = Runs::new(trial);
             let (mut clear, mut open) = Default::default();
             for count in self.looks() {
@@ -70,8 +70,7 @@ impl Judge {
                 }
             }
             findings.changes.extend(clear);
-            open.retain(|movement| movement.is_grave() && movement.is_worse());
-            findings.unsettled.extend(open);
+            findings.unsettled.extend(open.into_iter().filter(|open| is_suspect(open, &runs)));
             findings.one_sided.extend(trial.only_side().map(|side| OneSided::of(&runs, side)));
             on_trial();
         }
@@ -85,6 +84,14 @@ impl Judge {
         let early = (self.runs > FIRST_LOOK).then_some(FIRST_LOOK);
         early.into_iter().chain(std::iter::successors(Some(self.runs), grown)).collect()
     }
+}
+
+/// Whether an open movement is a grave outcome that is new, or a harm that would be clear if nothing
+/// else had been tested.
+fn is_suspect(open: &Movement, runs: &Runs) -> bool {
+    let is_new = open.is_grave() && open.shift.before == 0.0;
+    let is_alike = |alone: &Movement| alone.shift.is_clear && open.is_told_by(alone);
+    open.is_worse() && (is_new || Movement::all(runs, 1).iter().any(is_alike))
 }
 
 /// The clear movements, and those that more runs should settle. Each is told once.

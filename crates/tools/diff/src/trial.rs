@@ -112,6 +112,15 @@ impl Trial {
         titles.iter().copied().enumerate().map(trial).collect()
     }
 
+    /// Whether both sides have the very same scenarios, so that no run could differ.
+    pub(crate) fn is_same(&self) -> bool {
+        let [old, new] = &self.sides;
+        let is_same = |((_, old), (_, new)): (&(_, Playable), &(_, Playable))| {
+            matches!((old, new), (Playable::Standard(old), Playable::Standard(new)) if old == new)
+        };
+        old.by_primary == new.by_primary && old.cases.iter().zip(&new.cases).all(is_same)
+    }
+
     /// The one side on which it can happen, unless it can on both.
     pub(crate) fn only_side(&self) -> Option<usize> {
         self.sides.iter().position(|side| side.cases.is_empty()).map(|lacking| 1 - lacking)

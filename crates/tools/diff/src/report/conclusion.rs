@@ -34,7 +34,7 @@ impl Diff {
         ]);
         let doubts = phrases(&[
             (self.count(|all| all.one_sided.len()), "fault", " on one side only"),
-            (self.count(|all| all.unsettled.len()), "rare outcome", " too close to call"),
+            (self.count(|all| all.unsettled.len()), "rare harm", " too close to call"),
             (guesses.count() - new_guesses, "assumption", " on which the answer rests"),
             (
                 problems(ProblemKind::Unjudged, Status::Kept),

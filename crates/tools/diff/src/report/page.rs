@@ -1,6 +1,6 @@
 //! A diff as text: the conclusion, and then only what has changed.
 
-use failsim_report::{Page, Table, counted};
+use failsim_report::{Page, Table};
 
 use super::{SIDES, direction};
 use crate::comparison::Comparison;
@@ -55,24 +55,16 @@ impl Comparison {
         for movement in unsettled {
             let ([old, new], Movement { title, shift, .. }) = (movement.values(), movement);
             page.item(format!(
-                "Too close to call in {title}: `{}` went from {old} to {new} of {} runs. Raise --runs \
+                "Too close to call in {title}: `{}` went from {old} to {new} in {} runs. Raise --runs \
                  to settle it.",
                 movement.name(),
                 shift.runs
             ));
         }
-        let (faults, runs) =
-            (counted(&self.faults.len(), "fault"), counted(&self.judge.runs, "run"));
-        let played = match self.is_on_own_faults {
-            true => format!("{runs} or more"),
-            false => format!("The same {faults} on both sides, {runs} or more of each"),
-        };
-        let key = match changes.is_empty() {
-            true => "",
-            false => " Times and writes are medians, unless they say otherwise.",
-        };
-        let played = format!("{played}, from seed {}.{key}", self.judge.seed);
-        page.paragraph([&self.remarks[..], &[played]].concat().join(" "));
+        let key = "Times and writes are medians, unless they say otherwise.";
+        let remarks = self.remarks.iter().chain([&self.effort]).map(String::as_str);
+        let remarks = remarks.chain((!changes.is_empty()).then_some(key));
+        page.paragraph(Vec::from_iter(remarks).join(" "));
     }
 
     fn write_settings(&self, page: &mut Page) {
