@@ -17,6 +17,7 @@ use crate::help;
 use crate::input::{self, SeedArgs};
 use crate::origin::{Origin, Subject};
 use crate::output::{self, Format};
+use crate::rates::{self, RateArgs};
 
 /// The name that stands for all standard faults.
 const ALL: &str = "all";
@@ -61,6 +62,8 @@ pub struct Args {
     /// Change a key on both sides, such as cluster.write_size=1kB
     #[arg(long = "set", value_name = "KEY=VALUE", value_parser = input::setting)]
     settings: Vec<Override>,
+    #[command(flatten, next_help_heading = rates::HEADING)]
+    rates: RateArgs,
 }
 
 fn runs(text: &str) -> Result<u64, String> {
@@ -70,7 +73,8 @@ fn runs(text: &str) -> Result<u64, String> {
 
 impl Args {
     pub(crate) fn execute(self, out: &mut dyn Write) -> Result<Exit, Error> {
-        keep_apart([&self.old, &self.new], [&self.output.path, &self.html.path])?;
+        let read = [&self.old, &self.new].into_iter().chain(&self.rates.stalls_csv);
+        keep_apart(read, [&self.output.path, &self.html.path])?;
         self.output.write(out, |out| self.report(out))
     }
 
@@ -87,6 +91,7 @@ impl Args {
             seed: self.seeds.seed,
             runs: self.runs,
             assumptions,
+            rates: self.rates.read()?,
             threads: self.seeds.threads(),
             on_progress: &output::show_on(&progress),
         };

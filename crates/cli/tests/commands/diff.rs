@@ -271,3 +271,29 @@ fn what_cannot_be_compared_is_refused() {
         assert!(ran.status == 2 && ran.err.contains(words), "{line}: {}", ran.err);
     }
 }
+
+#[test]
+fn the_years_differ_by_the_rate_of_crashes_times_the_longer_wait() {
+    let slow = edited(&cluster(), "sentinel", "shop 5000", "shop 15000");
+    let only_crashes = "--crashes-per-year 10 --stalls-per-year 0 --partitions-per-year 0 \
+        --drains-per-year 0 --upgrades-per-year 0";
+    let flags = format!("{only_crashes} --faults replica-loss --runs 40");
+    let (status, cluster) = compared(&cluster(), &slow, &flags);
+    let [old, new] = change(&cluster["year"], "crashes", "downtime_s");
+    assert!((new - old - 100.0).abs() < 15.0, "{old} {new}");
+    assert_eq!(cluster["year"]["new"]["downtime_s"]["value"], new);
+    // Only the fault that was named counts.
+    assert_eq!(status, 0);
+}
+
+#[test]
+fn a_side_that_gives_up_its_zones_is_worse_for_it() {
+    let zones = "zones = [{ name = 'a', hosts = ['host-1'] }, { name = 'b', hosts = ['host-2'] }, \
+        { name = 'c', hosts = ['host-3'] }]";
+    let ran = scenarios(zones, "seed = 1", "--faults all --runs 30 --format json");
+    let (status, cluster) = parsed(&ran);
+    let [old, new] = change(&cluster["year"], "zone-losses", "downtime_s");
+    // Half a loss a year, of two hours.
+    assert!(status == 1 && old < 120.0 && new == 3600.0, "{old} {new}");
+    assert_eq!(cluster["one_sided"][0]["title"], "zone-loss");
+}

@@ -20,5 +20,5 @@ pub use rates::{Event, Hazard, Rates};
 pub use run::Figure;
 pub use strata::{LOSSES_FOR_GOOD, MOST_RUNS_PER_SEED};
 pub use target::Target;
-pub use words::{as_availability, as_span, availability};
+pub use words::{as_availability, as_span, availability, span};
 pub use year::Year;

@@ -19,7 +19,8 @@ pub fn as_span(time: Time) -> String {
     span(seconds(time))
 }
 
-pub(crate) fn span(seconds: f64) -> String {
+/// The same, of so many seconds.
+pub fn span(seconds: f64) -> String {
     let in_units = |unit: f64| rounded((seconds / unit * 10.0).round() / 10.0);
     match seconds {
         ..120.0 => duration(seconds * 1000.0),

@@ -107,7 +107,8 @@ impl Year {
         (!self.is_endless(&Event::ALL)).then(|| self.total(Figure::Downtime))
     }
 
-    pub(crate) fn is_endless(&self, events: &[Event]) -> bool {
+    /// Whether the downtime of these events has no bound.
+    pub fn is_endless(&self, events: &[Event]) -> bool {
         self.rates.repair_time.is_none() && self.sum(Figure::DeadEnds, events).value > 0.0
     }
 

@@ -82,6 +82,15 @@ impl Cluster {
         Ok(Cluster { primaries, ..*self })
     }
 
+    /// Whether every fault would go the same way in `other`.
+    pub fn is_same_as(&self, other: &Cluster) -> bool {
+        let essence = |of: &Cluster| {
+            let primaries = of.primaries.iter().map(|base| (base.document.clone(), base.alike));
+            (Vec::from_iter(primaries), of.restart_time, of.rolling_restart_time)
+        };
+        essence(self) == essence(other)
+    }
+
     /// How many watchers it has, dead or alive.
     pub fn watchers(&self) -> usize {
         self.scenario().layout().census().watchers

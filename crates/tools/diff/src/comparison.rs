@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 
+use failsim_availability::Rates;
 use failsim_catalogue::{Cluster, Model};
 use failsim_cluster::ClusterPlan;
 use failsim_core::{Document, Scenario};
@@ -14,9 +15,12 @@ use crate::judge::{Findings, Judge};
 use crate::problems::{Problem, ProblemKind, Status};
 use crate::settings::{Difference, differences, have_same_faults};
 use crate::trial::Trial;
+use crate::years::Years;
 
 /// A fault whose figures are still open gets up to so many times the usual runs.
 const PERSISTENCE: u64 = 20;
+/// The same for a year, which takes about ten runs for each seed.
+const YEARS_PERSISTENCE: u64 = 4;
 /// The runs of a world without real nodes, which are quick.
 const RUNS_OF_ROLES: u64 = 1000;
 
@@ -31,6 +35,8 @@ pub struct Options<'a> {
     pub runs: Option<u64>,
     /// What the deployments were read with. A scenario takes only its restart times from them.
     pub assumptions: Assumptions,
+    /// What a year brings, to both sides alike.
+    pub rates: Rates,
     /// How many threads to use. The results do not depend on it.
     pub threads: NonZeroUsize,
     /// It is told now and then how many faults are done, of how many that are foreseen.
@@ -50,6 +56,8 @@ pub(crate) struct Comparison {
     pub(crate) problems: Vec<Problem>,
     pub(crate) findings: Findings,
     pub(crate) guesses: Vec<DecisiveGuess>,
+    /// There are none for a scenario's own faults.
+    pub(crate) years: Option<Years>,
     /// The titles of the faults that were played.
     pub(crate) faults: Vec<String>,
     /// How they were played, as a sentence.
@@ -67,6 +75,11 @@ impl Comparison {
             }
             _ => Comparison::on_standard_faults(sides, options)?,
         };
+        for side in sides {
+            if let Subject::Deployment(model) = side {
+                comparison.name = model.deployment.name().into();
+            }
+        }
         match sides {
             [Subject::Deployment(old), Subject::Deployment(new)] => {
                 comparison.add_deployments([old, new], options)?;
@@ -88,7 +101,7 @@ impl Comparison {
         }
         let cluster = Cluster::of_scenario(documents[0].clone(), options.assumptions.restart_time);
         let usual_runs = cluster.as_ref().map_or(RUNS_OF_ROLES, Cluster::usual_runs);
-        let judge = options.judge(old.seed, usual_runs);
+        let judge = options.judge(old.seed, usual_runs, PERSISTENCE);
         let mut comparison = Comparison::play(documents, &Trial::own(documents)?, judge, options)?;
         let played = match have_same_faults(documents) {
             true => "Both scenarios have the same faults, and those were played.",
@@ -119,9 +132,15 @@ impl Comparison {
             let why = format!("{name} can happen on neither side; choose another fault");
             return Err(Error::Mismatch(why));
         }
-        let judge = options.judge(old.scenario().seed, old.usual_runs().min(new.usual_runs()));
+        let (seed, usual_runs) = (old.scenario().seed, old.usual_runs().min(new.usual_runs()));
+        // It goes first, since a slip in its flags should cost no time.
+        let judge = options.judge(seed, usual_runs, YEARS_PERSISTENCE);
+        let years =
+            Years::play([old, new], &options.rates, judge, options.fault_names().is_empty())?;
+        let judge = options.judge(seed, usual_runs, PERSISTENCE);
         let documents = [&old.base().document, &new.base().document];
         let mut comparison = Comparison::play(documents, &trials, judge, options)?;
+        comparison.years = Some(years);
         comparison.remarks.extend(is_mixed.then(|| {
             "One side is a scenario. So both got an audit's faults with their first primary only, \
              and conflicts between files were not compared."
@@ -147,6 +166,7 @@ impl Comparison {
             problems: Vec::new(),
             findings: judge.findings(trials, &on_trial)?,
             guesses: Vec::new(),
+            years: None,
             faults: trials.iter().map(|trial| trial.title.clone()).collect(),
             effort: effort(trials, judge),
             judge,
@@ -156,7 +176,6 @@ impl Comparison {
 
     fn add_deployments(&mut self, models: [&Model; 2], options: &Options) -> Result<(), Error> {
         let [old, new] = models.map(|model| &*model.deployment);
-        self.name = new.name().into();
         self.problems = Problem::between([old, new]);
         let changes = &self.findings.changes;
         self.guesses = guesses::decisive(models, options.fault_names(), changes, self.judge)?;
@@ -168,16 +187,23 @@ impl Comparison {
         Ok(())
     }
 
+    /// How many figures are clearly worse, or else clearly better.
+    pub(crate) fn figures(&self, is_worse: bool) -> usize {
+        let of_faults = self.findings.changes.iter().filter(|one| one.is_worse() == is_worse);
+        of_faults.count() + self.years.as_ref().map_or(0, |years| years.count(is_worse))
+    }
+
     pub(crate) fn is_worse(&self) -> bool {
         self.problems.iter().any(|problem| problem.status == Status::New)
-            || self.findings.changes.iter().any(|change| change.is_worse())
+            || self.figures(true) > 0
             || self.guesses.iter().any(|guess| guess.is_new)
     }
 }
 
 fn effort(trials: &[Trial], Judge { runs, seed, .. }: Judge) -> String {
     if trials.iter().all(Trial::is_same) {
-        return "Each fault has the very same scenario on both sides, so no run could differ.".into();
+        return "Each fault has the very same scenario on both sides, so no run could differ."
+            .into();
     }
     let runs = format!("{} or more, from seed {seed}", counted(&runs, "run"));
     match trials {
@@ -204,9 +230,9 @@ impl Options<'_> {
         self.faults.as_deref().unwrap_or_default()
     }
 
-    fn judge(&self, seed: u64, usual_runs: u64) -> Judge {
+    fn judge(&self, seed: u64, usual_runs: u64, persistence: u64) -> Judge {
         let runs = self.runs.unwrap_or(usual_runs);
-        let most_runs = runs.max(usual_runs * PERSISTENCE);
+        let most_runs = runs.max(usual_runs * persistence);
         Judge { seed: self.seed.unwrap_or(seed), runs, most_runs, threads: self.threads }
     }
 }

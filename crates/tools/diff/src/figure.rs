@@ -87,6 +87,11 @@ const OF_OWN_FAULTS: [Figure; 11] = [
     }),
 ];
 
+/// The difference between two values that nobody would mind: 5%, and `least` in any case.
+pub(crate) fn tolerance([a, b]: [f64; 2], least: f64) -> f64 {
+    (0.05 * a.min(b)).max(least)
+}
+
 fn micros(time: Time) -> u64 {
     time.as_micros().unsigned_abs()
 }
@@ -168,7 +173,7 @@ impl Unit {
             Unit::Latency => 100.0,
         };
         let strictness = if statistic == P99 { 5.0 } else { 1.0 };
-        (a - b).abs() > strictness * (0.05 * a.min(b)).max(least)
+        (a - b).abs() > strictness * tolerance([a, b], least)
     }
 
     /// A value as JSON and CSV give it, with times in milliseconds.

@@ -10,8 +10,9 @@ use crate::movement::Movement;
 use crate::runs::Runs;
 use crate::trial::Trial;
 
-/// The chance that anything is called a change, in any figure at any look, when nothing has changed.
-pub(crate) const FALSE_ALARMS: f64 = 0.001;
+/// The chance that a change is found where there is none, in any figure at any look. The faults and
+/// the year each take this risk.
+const FALSE_ALARMS: f64 = 0.0005;
 /// Enough runs to show a fault that is no longer survived.
 pub(crate) const FIRST_LOOK: u64 = 40;
 /// How many times as many runs each further look has.
@@ -54,10 +55,7 @@ impl Judge {
         trials: &[Trial],
         on_trial: &dyn Fn(),
     ) -> Result<Findings, ScenarioError> {
-        // All intervals hold together at `CONFIDENCE`, so counting more tests lowers the risk.
-        let strictness = ((1.0 - CONFIDENCE) / FALSE_ALARMS).round() as usize;
-        let tests =
-            trials.iter().map(Trial::tests).sum::<usize>() * self.looks().len() * strictness;
+        let tests = self.weighted(trials.iter().map(Trial::tests).sum());
         let mut findings = Findings::default();
         for trial in trials.iter().filter(|trial| !trial.is_same()) {
             let mut runs = Runs::new(trial);
@@ -77,8 +75,14 @@ impl Judge {
         Ok(findings)
     }
 
+    /// How many tests to allow for, where each look makes so many. All of them hold together at
+    /// [`CONFIDENCE`], so allowing for more lowers the risk.
+    pub(crate) fn weighted(&self, tests: usize) -> usize {
+        tests * self.looks().len() * ((1.0 - CONFIDENCE) / FALSE_ALARMS).round() as usize
+    }
+
     /// The numbers of runs after which the figures are tested.
-    fn looks(&self) -> Vec<u64> {
+    pub(crate) fn looks(&self) -> Vec<u64> {
         let grown =
             |&count: &u64| (count < self.most_runs).then(|| (count * GROWTH).min(self.most_runs));
         let early = (self.runs > FIRST_LOOK).then_some(FIRST_LOOK);

@@ -115,9 +115,7 @@ impl Trial {
     /// Whether both sides have the very same scenarios, so that no run could differ.
     pub(crate) fn is_same(&self) -> bool {
         let [old, new] = &self.sides;
-        let is_same = |((_, old), (_, new)): (&(_, Playable), &(_, Playable))| {
-            matches!((old, new), (Playable::Standard(old), Playable::Standard(new)) if old == new)
-        };
+        let is_same = |((_, old), (_, new)): (&(_, Playable), &(_, Playable))| matches!((old, new), (Playable::Standard(old), Playable::Standard(new)) if old == new);
         old.by_primary == new.by_primary && old.cases.iter().zip(&new.cases).all(is_same)
     }
 

@@ -9,9 +9,7 @@ use crate::problems::{Problem, ProblemKind, Status};
 impl Diff {
     /// What it comes to, in a sentence or two.
     pub fn conclusion(&self) -> String {
-        let figures = |is_worse| {
-            self.count(|all| all.changes.iter().filter(|one| one.is_worse() == is_worse).count())
-        };
+        let figures = |is_worse| self.comparisons.iter().map(|one| one.figures(is_worse)).sum();
         let guesses = self.comparisons.iter().flat_map(|comparison| &comparison.guesses);
         let new_guesses = guesses.clone().filter(|guess| guess.is_new).count();
         let problems = |kind, status| {

@@ -1,6 +1,7 @@
 //! A diff for programs.
 
 use failsim_report::{JSON_VERSION, Table};
+use failsim_study::Shift;
 use serde_json::{Value, json};
 
 use super::{SIDES, direction};
@@ -9,6 +10,7 @@ use crate::diff::Diff;
 use crate::figure::{Figure, Unit};
 use crate::movement::Movement;
 use crate::problems::{Problem, ProblemKind, Status};
+use crate::years::Years;
 
 const COLUMNS: [&str; 8] = ["change", "fault", "title", "case", "figure", "old", "new", "runs"];
 
@@ -29,9 +31,10 @@ impl Diff {
     /// A row for each figure that has clearly changed.
     pub fn rows(&self) -> Table {
         let mut table = Table::new(["cluster"].into_iter().chain(COLUMNS));
-        for Comparison { name, findings, .. } in &self.comparisons {
-            for change in &findings.changes {
-                let cells = cells(change).map(|cell| match cell {
+        for Comparison { name, findings, years, .. } in &self.comparisons {
+            let of_years = years.iter().flat_map(yearly_cells);
+            for cells in findings.changes.iter().map(cells).chain(of_years) {
+                let cells = cells.map(|cell| match cell {
                     Value::String(text) => text,
                     Value::Null => String::new(),
                     number => number.to_string(),
@@ -52,7 +55,7 @@ fn comparison(comparison: &Comparison) -> Value {
     let one_sided = findings.one_sided.iter().map(|one| {
         json!({ "fault": one.fault, "title": one.title, "side": SIDES[one.side], "cost": one.cost })
     });
-    let movement = |one| Value::from_iter(COLUMNS.into_iter().zip(cells(one)));
+    let movement = |one| object(cells(one));
     json!({
         "name": name,
         "is_worse": comparison.is_worse(),
@@ -65,7 +68,36 @@ fn comparison(comparison: &Comparison) -> Value {
         "changes": Value::from_iter(findings.changes.iter().map(movement)),
         "too_close_to_call": Value::from_iter(findings.unsettled.iter().map(movement)),
         "one_sided": Value::from_iter(one_sided),
+        "year": comparison.years.as_ref().map(years),
         "remarks": comparison.remarks,
+    })
+}
+
+fn years(years: &Years) -> Value {
+    json!({
+        "old": years.sides[0].json(None),
+        "new": years.sides[1].json(None),
+        "counts": years.do_count,
+        "changes": Value::from_iter(yearly_cells(years).map(object)),
+    })
+}
+
+fn object(cells: [Value; 8]) -> Value {
+    COLUMNS.into_iter().zip(cells).collect()
+}
+
+fn yearly_cells(years: &Years) -> impl Iterator<Item = [Value; 8]> {
+    years.changes.iter().map(|&(event, Shift { before, after, runs, .. })| {
+        [
+            json!(direction(after > before)),
+            json!("year"),
+            json!(event.map_or("all", |event| event.name())),
+            Value::Null,
+            json!("downtime_s"),
+            json!(before),
+            json!(after),
+            json!(runs),
+        ]
     })
 }
 

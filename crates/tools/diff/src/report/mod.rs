@@ -4,6 +4,7 @@ mod conclusion;
 mod html;
 mod json;
 mod page;
+mod years;
 
 /// What reports call the two sides.
 const SIDES: [&str; 2] = ["old", "new"];

@@ -8,6 +8,7 @@ use crate::diff::Diff;
 use crate::judge::{Findings, OneSided};
 use crate::movement::Movement;
 use crate::problems::{Problem, ProblemKind, Status};
+use crate::years::Years;
 
 /// The most lines of the files that are quoted for one conflict.
 const MOST_EVIDENCE: usize = 4;
@@ -61,9 +62,11 @@ impl Comparison {
                 shift.runs
             ));
         }
+        self.years.iter().for_each(|years| years.write(page));
+        let year = self.years.as_ref().map(Years::assumptions);
         let key = "Times and writes are medians, unless they say otherwise.";
         let remarks = self.remarks.iter().chain([&self.effort]).map(String::as_str);
-        let remarks = remarks.chain((!changes.is_empty()).then_some(key));
+        let remarks = remarks.chain((!changes.is_empty()).then_some(key)).chain(year.as_deref());
         page.paragraph(Vec::from_iter(remarks).join(" "));
     }
 
