@@ -25,7 +25,7 @@ const SERVICE_KEYS: &str = "image build extends command entrypoint environment e
 const VALUES_KEYS: &str = "replicaCount nameOverride fullnameOverride pullPolicy podAnnotations \
     existingSecret podAntiAffinityPreset hardAntiAffinity commonConfiguration";
 const KUSTOMIZE_KEYS: &str = "bases configMapGenerator helmCharts patchesStrategicMerge";
-const HELM_WORDS: [&str; 5] = [".Values", ".Release.", ".Chart.", "include \"", "template \""];
+const HELM_WORDS: [&str; 4] = [".Values", ".Release.", ".Chart.", "include \""];
 
 /// The form of a file, if it has one of these. The text decides, and the name only settles doubts.
 pub fn form_of(path: &Path, text: &str) -> Option<Form> {
@@ -35,6 +35,11 @@ pub fn form_of(path: &Path, text: &str) -> Option<Form> {
     let first = content_lines(text).next()?.trim_start();
     if first.starts_with('{') && !first.starts_with("{{") && !first.starts_with("{%") {
         return form_in_braces(text);
+    }
+    // A script or a manual may quote a whole manifest.
+    let begins_as_yaml = first.starts_with(['{', '%']) || split_key(first).is_some();
+    if !is_yaml && (!begins_as_yaml || text.starts_with("#!") || name.ends_with(".md")) {
+        return None;
     }
     let outline = Outline::of(text);
     let has = |key| outline.has(0, key);
@@ -88,6 +93,13 @@ fn is_helm_template(text: &str) -> bool {
     !is_rendered && actions.any(|action| HELM_WORDS.iter().any(|word| action.contains(word)))
 }
 
+/// The key that a line begins with, and the rest of it.
+fn split_key(line: &str) -> Option<(&str, &str)> {
+    let (name, value) = line.split_once(':')?;
+    let is_key = value.is_empty() || value.starts_with([' ', '\t']);
+    is_key.then(|| (name.trim().trim_matches(['"', '\'']), value.trim()))
+}
+
 fn is_among(word: &str, words: &str) -> bool {
     words.split(' ').any(|other| other == word)
 }
@@ -107,17 +119,12 @@ impl<'a> Outline<'a> {
         let (mut keys, mut indents) = (Vec::new(), Vec::new());
         for line in content_lines(text) {
             let content = line.trim();
-            let mut indent = line.len() - line.trim_start().len();
-            let (name, value) = match content.split_once(':') {
-                _ if content.starts_with("- ") => {
-                    indent += 1;
-                    ("-", "")
-                }
-                Some((name, value)) if value.is_empty() || value.starts_with([' ', '\t']) => {
-                    (name.trim().trim_matches(['"', '\'']), value.trim())
-                }
-                _ => continue,
+            let is_item = content.starts_with("- ");
+            let Some((name, value)) = is_item.then_some(("-", "")).or(split_key(content)) else {
+                continue;
             };
+            // A list may be indented no further than its key.
+            let indent = line.len() - line.trim_start().len() + usize::from(is_item);
             indents.truncate(indents.partition_point(|&outer| outer < indent));
             if indents.len() < 3 {
                 keys.push(Key { depth: indents.len(), name, value });

@@ -12,6 +12,8 @@ use crate::workload::{Container, Image, Mount, Storage, words_size};
 
 /// What following one command is taken to cost, so that their number is bounded.
 const COMMAND_BYTES: usize = 16 << 10;
+/// The most gaps that a container takes on from others.
+const MAX_GAPS: usize = 100;
 
 /// A mount, and what is in it.
 #[derive(Clone)]
@@ -29,6 +31,15 @@ impl Volume {
         let mount = Mount { path, storage, is_missing: false, place: place.clone() };
         Volume { mount, files: Files::new(), shared_as: None }
     }
+}
+
+/// What a container leaves to those that start after it.
+#[derive(Default)]
+pub(crate) struct Leftovers {
+    /// The files of each volume, by its shared name.
+    pub(crate) files: BTreeMap<String, Files>,
+    /// What could not be followed while it wrote them.
+    pub(crate) gaps: Vec<Gap>,
 }
 
 /// An image, with as much of a container's settings as has been laid over it.
@@ -70,11 +81,28 @@ impl Launch {
         }
     }
 
-    /// Fills its volumes with what another container has left in them, by their shared names.
-    pub(crate) fn inherit(&mut self, written: &BTreeMap<String, Files>) {
+    /// Fills its volumes with what another container has left in them.
+    pub(crate) fn inherit(
+        &mut self,
+        leftovers: &Leftovers,
+        context: &mut Context,
+    ) -> Result<(), Error> {
+        let mut shares_one = false;
         for volume in &mut self.volumes {
-            if let Some(files) = volume.shared_as.as_ref().and_then(|name| written.get(name)) {
-                volume.files.extend(files.clone());
+            let files = volume.shared_as.as_ref().and_then(|name| leftovers.files.get(name));
+            context.spend(files.map_or(16, |files| 256 * files.len()), &volume.mount.place)?;
+            volume.files.extend(files.cloned().unwrap_or_default());
+            shares_one |= files.is_some();
+        }
+        self.add_gaps(leftovers.gaps.iter().filter(|_| shares_one));
+        Ok(())
+    }
+
+    /// Takes on what could not be followed of something that prepared its files.
+    pub(crate) fn add_gaps<'a>(&mut self, gaps: impl IntoIterator<Item = &'a Gap>) {
+        for gap in gaps {
+            if self.gaps.len() < MAX_GAPS && !self.gaps.contains(gap) {
+                self.gaps.push(gap.clone());
             }
         }
     }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::error::Error;
 use crate::form::Form;
+use crate::host::read_text;
 
 /// The error for a file of a form that must be rendered first.
 pub(crate) fn advice(form: Form, path: &Path) -> Error {
@@ -33,12 +34,18 @@ const UNKNOWN_CHART: &str = "helm template NAME CHART";
 /// The command for the chart that is at most `levels` folders above a file.
 fn helm(path: &Path, levels: usize) -> String {
     let mut folders = path.ancestors().skip(1).take(levels).filter(|_| path != Path::new("-"));
-    let beside = folders.find(|folder| folder.join("Chart.yaml").is_file());
-    match beside {
-        // With this flag Helm fetches the charts that this one depends on, if they are missing.
-        Some(folder) => format!("helm template release {} --dependency-update", argument(folder)),
-        None => UNKNOWN_CHART.to_owned(),
-    }
+    let with_chart =
+        |folder: &Path| Some((folder.to_owned(), read_text(&folder.join("Chart.yaml"))?));
+    let Some((folder, chart)) = folders.find_map(with_chart) else {
+        return UNKNOWN_CHART.to_owned();
+    };
+    let needs_others = chart.lines().any(|line| line.trim_end() == "dependencies:");
+    let has_others = folder.join("charts").read_dir().is_ok_and(|mut all| all.next().is_some());
+    let folder = argument(&folder);
+    // `helm template` can fetch them too, but then writes its progress among the manifests.
+    let fetch =
+        (needs_others && !has_others).then(|| format!("helm dependency update {folder} && "));
+    format!("{}helm template release {folder}", fetch.unwrap_or_default())
 }
 
 /// A path as a word for a shell, which no program takes for a flag or a repository.

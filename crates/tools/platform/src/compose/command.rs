@@ -1,10 +1,61 @@
-//! Splits a command that is written as one string. No shell is involved.
+//! A service's command. Compose splits a string into words itself, with no shell.
+
+use std::cell::RefCell;
 
 use failsim_shell::Word;
 
 use crate::context::Context;
 use crate::error::Error;
-use crate::yaml::Node;
+use crate::interpolate::{interpolate, placeholder};
+use crate::launch::Launch;
+use crate::workload::Variables;
+use crate::yaml::{Content, Map, Node};
+
+/// The key under which a service lists the unset variables in its command.
+const UNSET: &str = "x-unset";
+/// The most of them that are looked into.
+const MAX_UNSET: usize = 100;
+
+/// Records the unset variables in a service's command. Once they are placeholders, they look like
+/// those that are meant for the container's shell.
+pub(super) fn record_unset(service: &mut Node, variables: &Variables) {
+    let unset = RefCell::new(Map::new());
+    let items = ["entrypoint", "command"].into_iter().flat_map(|key| service.list(key));
+    for word in items.filter_map(|item| item.word("")) {
+        let lookup = |name: &str| {
+            if !variables.contains_key(name) {
+                unset.borrow_mut().insert(name.to_owned(), Node::scalar("", &word.place));
+            }
+            variables.get(name).cloned()
+        };
+        // Any error is reported when the whole file is filled in.
+        let _ = interpolate(&word.text, &lookup, &word.place);
+    }
+    let unset = Node::new(Content::Map(unset.into_inner()), &service.place);
+    service.map_mut().map(|map| map.insert(UNSET.into(), unset));
+}
+
+/// Warns of each variable that a script is taken to get from its container, though Compose would
+/// have filled it in before.
+pub(super) fn check_unset(service: &Node, launch: &Launch, context: &mut Context) {
+    let words = launch.entrypoint.iter().flatten().chain(&launch.command).map(|word| &word.text);
+    let mut script = words.skip_while(|word| !(word.starts_with('-') && word.ends_with('c')));
+    let Some(script) = script.nth(1) else { return };
+    for (name, node) in service.entries(UNSET).take(MAX_UNSET) {
+        let own =
+            launch.machine.environment.get(name).filter(|word| word.text != placeholder(name));
+        let is_assigned =
+            [format!("{name}="), format!("for {name} ")].iter().any(|text| script.contains(text));
+        if script.contains(&placeholder(name)) && (own.is_some() || is_assigned) {
+            let message = format!(
+                "Compose fills in ${name} from outside the container, where it is not known to be \
+                 set. The container's value is assumed. Write $${name} for that, or give --var \
+                 {name}=VALUE."
+            );
+            context.warn(&node.place, message);
+        }
+    }
+}
 
 /// The words of a command, which is a list or a string.
 pub(super) fn words(command: &Node, context: &mut Context) -> Result<Vec<Word>, Error> {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use failsim_shell::Place;
 
+use super::command::record_unset;
 use super::dotenv;
 use super::merge::{clear_resets, lay_over};
 use super::normal::Scope;
@@ -65,7 +66,7 @@ pub(super) fn load(
 }
 
 /// The file with its variables filled in, and its services under `services` in any version.
-fn parse(
+pub(super) fn parse(
     path: &Path,
     text: &str,
     variables: &Variables,
@@ -86,6 +87,10 @@ fn parse(
     }
     clear_resets(&mut root);
     context.spend(root.size(), &place)?;
+    let services = root.map_mut().and_then(|map| map.get_mut("services")?.map_mut());
+    for service in services.into_iter().flat_map(|all| all.values_mut()) {
+        record_unset(service, variables);
+    }
     root.rewrite(&mut |text, place| {
         *text = interpolate(text, &|name| variables.get(name).cloned(), place)?;
         context.spend(text.len(), place)

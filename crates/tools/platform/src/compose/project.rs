@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::document::{load, with_dotenv};
+use super::document::{load, parse, with_dotenv};
 use super::merge::lay_over;
 use super::normal::Scope;
 use crate::context::Context;
@@ -39,11 +39,9 @@ pub(super) fn projects(
             project.add((path, text), context)?;
             continue;
         }
-        let own = Project::open((path, text), given, &mut Context::default())?;
-        let changes = |project: &&mut Project| {
-            let mut services = own.model.entries("services");
-            services.any(|(name, service)| !is_whole(service) && project.service(name).is_some())
-        };
+        let partial = partial_services((path, text), context)?;
+        let changes =
+            |project: &&mut Project| partial.iter().any(|name| project.service(name).is_some());
         if let Some(project) = projects.iter_mut().rfind(changes) {
             project.add((path, text), context)?;
             continue;
@@ -51,11 +49,25 @@ pub(super) fn projects(
         let mut project = Project::open((path, text), given, context)?;
         let is_alone = files.iter().filter(|(other, _)| folder_of(other) == folder).count() == 1;
         if is_alone && has_default_name(path) {
+            if project.variables.get("COMPOSE_FILE").is_some_and(|list| list.contains([':', ';'])) {
+                let message = "COMPOSE_FILE lists several files. Give them all, in that order.";
+                context.warn(&project.model.place, message);
+            }
             project.add_override(path, context)?;
         }
         projects.push(project);
     }
     Ok(projects)
+}
+
+/// The services of a file that can only be changes to those of another.
+fn partial_services(
+    (path, text): (&Path, &str),
+    context: &mut Context,
+) -> Result<Vec<String>, Error> {
+    let written = parse(path, text, &Variables::new(), context)?;
+    let partial = written.entries("services").filter(|(_, service)| !is_whole(service));
+    Ok(partial.map(|(name, _)| name.to_owned()).collect())
 }
 
 fn has_default_name(path: &Path) -> bool {
@@ -68,7 +80,7 @@ fn is_override(path: &Path) -> bool {
 
 /// Whether a service could be started as it stands.
 pub(super) fn is_whole(service: &Node) -> bool {
-    service.get("image").or(service.get("build")).is_some()
+    ["image", "build", "extends", "provider"].iter().any(|key| service.get(key).is_some())
 }
 
 impl Project {
@@ -79,14 +91,15 @@ impl Project {
     ) -> Result<Project, Error> {
         let folder = folder_of(file.0);
         let mut variables = with_dotenv(given, &[resolve(&folder, ".env")], context)?;
-        let model = load(file, Scope { folder: &folder, variables: &variables }, 0, context)?;
+        let written = parse(file.0, file.1, &variables, context)?;
         let real = folder.canonicalize().unwrap_or_default();
         let name = (variables.remove("COMPOSE_PROJECT_NAME"))
-            .or(model.str("name").map(str::to_owned))
+            .or(written.str("name").map(str::to_owned))
             .unwrap_or_else(|| real.file_name().unwrap_or_default().to_string_lossy().into());
         let mut name = name.to_lowercase();
         name.retain(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_');
         variables.insert("COMPOSE_PROJECT_NAME".into(), name.clone());
+        let model = load(file, Scope { folder: &folder, variables: &variables }, 0, context)?;
         Ok(Project { model, name, folder, variables })
     }
 

@@ -11,8 +11,8 @@ use super::project::{Project, is_whole};
 use super::{command, placement, volumes};
 use crate::context::Context;
 use crate::error::Error;
-use crate::host::{Files, Host};
-use crate::launch::Launch;
+use crate::host::Host;
+use crate::launch::{Launch, Leftovers};
 use crate::workload::{Container, Instance, Platform, Workload};
 use crate::yaml::Node;
 
@@ -32,15 +32,13 @@ pub(super) fn workloads(
     if let Some((name, service)) = services.iter().find(|(_, service)| !is_whole(service)) {
         let problem = format!("the service `{name}` has neither `image` nor `build`");
         let remedy = "if this file changes another, give that one too";
-        if service.get("extends").or(service.get("provider")).is_none() {
-            return Err(Error::at(&service.place, format!("{problem}; {remedy}")));
-        }
+        return Err(Error::at(&service.place, format!("{problem}; {remedy}")));
     }
     let ordered = in_start_order(&services);
     let network = Network::new(project, &services);
     let mut images = images(project, &ordered, host, context)?;
     // What each service has left in its volumes, which one that waits for it finds there.
-    let mut written = BTreeMap::<&str, BTreeMap<String, Files>>::new();
+    let mut written = BTreeMap::<&str, Leftovers>::new();
     let mut workloads = BTreeMap::new();
     for (name, service) in ordered {
         context.workload = Some(name.to_owned());
@@ -48,7 +46,7 @@ pub(super) fn workloads(
         configure(&mut launch, service, context)?;
         volumes::mount_all(&mut launch, service, project, host, context)?;
         for (other, _) in service.entries("depends_on") {
-            launch.inherit(written.get(other).unwrap_or(&BTreeMap::new()));
+            written.get(other).map_or(Ok(()), |leftovers| launch.inherit(leftovers, context))?;
         }
         let shared = written.entry(name).or_default();
         workloads.insert(name, workload((name, service), &launch, &network, shared, context)?);
@@ -85,6 +83,7 @@ fn configure(launch: &mut Launch, service: &Node, context: &mut Context) -> Resu
     if let Some(words) = service.get("command") {
         launch.command = command::words(words, context)?;
     }
+    command::check_unset(service, launch, context);
     let mut hooks = |key| -> Result<_, Error> {
         let commands = service.list(key).iter().filter_map(|hook| hook.get("command"));
         commands.map(|words| command::words(words, context)).collect()
@@ -98,7 +97,7 @@ fn workload<'a>(
     (name, service): (&'a str, &'a Node),
     launch: &Launch,
     network: &Network<'a>,
-    shared: &mut BTreeMap<String, Files>,
+    shared: &mut Leftovers,
     context: &mut Context,
 ) -> Result<Workload, Error> {
     let place = &service.place;
@@ -131,7 +130,8 @@ fn workload<'a>(
         launch.machine.environment.entry("HOSTNAME".into()).or_insert(hostname);
         instance.containers.push(launch.start(name, place, context)?);
         if index == 0 {
-            shared.extend(launch.shared_files(context)?);
+            shared.files.extend(launch.shared_files(context)?);
+            shared.gaps.clone_from(&instance.containers[0].start.gaps);
         }
         Ok(instance)
     };

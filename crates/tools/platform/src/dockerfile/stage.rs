@@ -133,7 +133,7 @@ impl Stage {
         let lasting = std::mem::replace(&mut self.launch.machine.environment, during);
         let command = instruction.command(&self.shell);
         let trace = self.launch.trace(&command, &instruction.place, context)?;
-        self.launch.gaps.extend(trace.gaps);
+        self.launch.add_gaps(&trace.gaps);
         self.launch.machine.environment = lasting;
         Ok(())
     }

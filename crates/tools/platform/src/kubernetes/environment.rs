@@ -33,7 +33,7 @@ pub(super) fn add_variables(
         for (key, kind) in [("configMapRef", CONFIG_MAP), ("secretRef", SECRET)] {
             let Some(reference) = source.get(key) else { continue };
             let name = reference.str("name").unwrap_or_default();
-            let Some(store) = stores.find(kind, name, workload) else {
+            let Some(store) = stores.find(kind, name, workload, context) else {
                 let problem =
                     format!("The {kind} `{name}` is not given, so its variables are unset");
                 let is_needed = reference.flag("optional") != Some(true);
@@ -56,7 +56,7 @@ pub(super) fn add_variables(
         let value = match (variable.get("value"), variable.get("valueFrom")) {
             (Some(value), _) => Some(expand(value.word("").ok_or_else(|| value.not_text())?, all)?),
             (None, Some(source)) => {
-                field(source, fields).or_else(|| entry(source, workload, stores))
+                field(source, fields).or_else(|| entry(source, workload, stores, context))
             }
             (None, None) => Some(Word { text: String::new(), place: variable.place.clone() }),
         };
@@ -69,11 +69,11 @@ pub(super) fn add_variables(
 }
 
 /// The value of a `configMapKeyRef` or `secretKeyRef`, unless it is optional and known to be absent.
-fn entry(source: &Node, workload: &Object, stores: &Stores) -> Option<Word> {
+fn entry(source: &Node, workload: &Object, stores: &Stores, context: &mut Context) -> Option<Word> {
     let mut kinds = [("configMapKeyRef", CONFIG_MAP), ("secretKeyRef", SECRET)].into_iter();
     let (reference, kind) = kinds.find_map(|(key, kind)| Some((source.get(key)?, kind)))?;
     let (name, key) = (reference.str("name")?, reference.str("key")?);
-    match stores.find(kind, name, workload).map(|store| store.entries.get(key)) {
+    match stores.find(kind, name, workload, context).map(|store| store.entries.get(key)) {
         Some(Some(entry)) => Some(entry.word.clone()),
         Some(None) if reference.flag("optional") == Some(true) => None,
         _ => Some(Entry::unknown(kind, name, key, &reference.place).word),

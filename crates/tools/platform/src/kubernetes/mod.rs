@@ -29,6 +29,7 @@ pub(crate) fn read(
     let mut all = Vec::new();
     for object in objects::independent_workloads(&objects) {
         context.workload = Some(object.name.clone());
+        object.remark_on_twin(true, context);
         all.push(workloads::workload(object, &stores, &names, context)?);
     }
     context.workload = None;
@@ -42,6 +43,12 @@ pub(crate) fn read(
                 .map(|(key, entry)| (key.clone(), (*entry.text).clone()))
                 .collect();
             resource.is_mounted = store.is_used.get();
+        }
+        // A system may read a custom resource, or a ConfigMap that no pod mounts.
+        let is_custom =
+            resource.api_version.contains('.') && !resource.api_version.contains(".k8s.io/");
+        if !resource.is_mounted {
+            object.remark_on_twin(is_custom || !resource.files.is_empty(), context);
         }
         Ok(resource)
     };

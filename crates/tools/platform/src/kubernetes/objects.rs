@@ -16,7 +16,7 @@ use crate::yaml::{self, Content, Node};
 const MAX_OBJECTS: usize = 10_000;
 /// A value with a longer pointer is placed at the one that holds it.
 const MAX_POINTER_BYTES: usize = 256;
-const WORKLOAD_KINDS: [&str; 8] = [
+const WORKLOAD_KINDS: [&str; 7] = [
     "StatefulSet",
     "Deployment",
     "ReplicaSet",
@@ -24,7 +24,6 @@ const WORKLOAD_KINDS: [&str; 8] = [
     "Pod",
     "DaemonSet",
     "DeploymentConfig",
-    "Rollout",
 ];
 
 pub(super) struct Object {
@@ -33,6 +32,8 @@ pub(super) struct Object {
     /// Without one, it goes wherever it is applied.
     pub(super) namespace: Option<String>,
     pub(super) node: Node,
+    /// Where an earlier, different object of the same name is.
+    replaces: Option<Place>,
 }
 
 /// Every object but Helm's tests. Of two with one name the later counts, as when they are applied.
@@ -57,24 +58,17 @@ pub(super) fn gather(
             }
             context.spend(node.size(), &node.place)?;
             node.rewrite(&mut |text, place| substitute(text, variables, place, context))?;
-            let Some(object) = Object::new(node, context) else { continue };
+            let Some(mut object) = Object::new(node, context) else { continue };
             if all.len() == MAX_OBJECTS {
                 let message =
                     format!("over {MAX_OBJECTS} objects; give only those of the database");
                 return Err(Error::at(&object.node.place, message));
             }
             let key = (object.kind.clone(), object.namespace.clone(), object.name.clone());
-            if let Some(old) = all.get(&key).filter(|old| old.node.json() != object.node.json()) {
-                let Place { file, line } = &old.node.place;
-                let problem =
-                    format!("This {} replaces that of the same name on {file}:{line}", old.kind);
-                let remedy =
-                    "If they are alternatives, give only one; if this is a patch, render it";
-                context.workload = object.is_workload().then(|| object.name.clone());
-                let may_matter = object.is_workload()
-                    || object.node.get("spec").or(object.node.get("data")).is_some();
-                context.remark(&object.node.place, format!("{problem}. {remedy}."), may_matter);
-                context.workload = None;
+            if let Some(old) = all.get(&key) {
+                let differs = old.node.json() != object.node.json();
+                object.replaces =
+                    if differs { Some(old.node.place.clone()) } else { old.replaces.clone() };
             }
             all.insert(key, object);
         }
@@ -143,7 +137,23 @@ impl Object {
         let name = node.str("metadata.name").or(node.str("metadata.generateName")).unwrap_or("");
         let namespace = node.str("metadata.namespace").filter(|name| !name.is_empty());
         let namespace = namespace.map(str::to_owned);
-        Some(Object { kind: kind.to_owned(), name: name.to_owned(), namespace, node })
+        Some(Object {
+            kind: kind.to_owned(),
+            name: name.to_owned(),
+            namespace,
+            node,
+            replaces: None,
+        })
+    }
+
+    /// Says so if it has taken the place of another.
+    pub(super) fn remark_on_twin(&self, is_grave: bool, context: &mut Context) {
+        if let Some(Place { file, line }) = &self.replaces {
+            let problem =
+                format!("This {} replaces that of the same name on {file}:{line}", self.kind);
+            let remedy = "If they are alternatives, give only one; if this is a patch, render it";
+            context.remark(&self.node.place, format!("{problem}. {remedy}."), is_grave);
+        }
     }
 
     pub(super) fn is_workload(&self) -> bool {

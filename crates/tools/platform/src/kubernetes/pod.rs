@@ -38,12 +38,7 @@ impl Pod<'_> {
         {
             let mut launch = self.launch(node, &volumes, context)?;
             let mounted = node.list("volumeMounts").iter().filter_map(|mount| mount.str("name"));
-            for gap in mounted.flat_map(|name| gaps.get(name)).flatten() {
-                context.spend(64 * launch.gaps.len(), &node.place)?;
-                if !launch.gaps.contains(gap) {
-                    launch.gaps.push(gap.clone());
-                }
-            }
+            launch.add_gaps(mounted.flat_map(|name| gaps.get(name)).flatten());
             let container =
                 launch.start(node.str("name").unwrap_or_default(), &node.place, context)?;
             for (shared_as, files) in launch.shared_files(context)? {

@@ -9,6 +9,7 @@ use base64::prelude::BASE64_STANDARD;
 use failsim_shell::{Place, Text, Word};
 
 use super::objects::Object;
+use crate::context::Context;
 use crate::interpolate::placeholder;
 use crate::yaml::Node;
 
@@ -75,11 +76,13 @@ impl<'a> Stores<'a> {
         kind: &'s str,
         name: &'s str,
         user: &Object,
+        context: &mut Context,
     ) -> Option<&'s Store<'a>> {
         let all: &BTreeMap<(&str, &str), _> = &self.0;
         let near = all.get(&(kind, name))?.iter().filter(|store| store.object.is_near(user));
         let store = near.max_by_key(|store| store.object.namespace == user.namespace)?;
         store.is_used.set(true);
+        store.object.remark_on_twin(true, context);
         Some(store)
     }
 

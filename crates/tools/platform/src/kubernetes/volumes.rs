@@ -28,9 +28,16 @@ impl PodVolume {
     }
 
     /// Adds the entries of a ConfigMap or a Secret: all, or those that `items` names.
-    fn project(&mut self, kind: &str, source: &Node, workload: &Object, stores: &Stores) {
+    fn project(
+        &mut self,
+        kind: &str,
+        source: &Node,
+        workload: &Object,
+        stores: &Stores,
+        context: &mut Context,
+    ) {
         let name = source.str("name").or(source.str("secretName")).unwrap_or_default();
-        let store = stores.find(kind, name, workload);
+        let store = stores.find(kind, name, workload, context);
         self.is_missing |= store.is_none();
         if store.is_none() && kind == SECRET {
             self.absent_secret = Some(name.to_owned());
@@ -73,7 +80,9 @@ pub(super) fn volumes<'a>(
         volume.is_missing = is_external || has("hostPath") || has("nfs");
         for source in [declared].into_iter().chain(declared.list("projected.sources")) {
             for (key, kind) in [("configMap", CONFIG_MAP), ("secret", SECRET)] {
-                source.get(key).inspect(|source| volume.project(kind, source, workload, stores));
+                source
+                    .get(key)
+                    .inspect(|source| volume.project(kind, source, workload, stores, context));
             }
             for item in source.list("downwardAPI.items") {
                 let text =
