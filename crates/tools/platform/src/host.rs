@@ -145,10 +145,12 @@ fn read_start(path: &Path, length: u64) -> Option<String> {
 
 /// Whether a path leads to the root, or to files that the kernel makes up.
 fn is_system(path: &Path) -> bool {
-    path.canonicalize().is_ok_and(|real| {
-        let is_made_up = ["/proc", "/sys", "/dev"].iter().any(|root| real.starts_with(root));
-        real.parent().is_none() || is_made_up && !real.starts_with("/dev/shm")
-    })
+    path.canonicalize().is_ok_and(|real| is_root_or_made_up(&real))
+}
+
+fn is_root_or_made_up(real: &Path) -> bool {
+    let is_made_up = ["/proc", "/sys", "/dev"].iter().any(|root| real.starts_with(root));
+    real.parent().is_none() || is_made_up && !real.starts_with("/dev/shm")
 }
 
 /// The folder of a file. That of standard input is the working directory.
@@ -175,4 +177,16 @@ fn tidy(path: &Path) -> PathBuf {
         }
     }
     if result.as_os_str().is_empty() { ".".into() } else { result }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_root_and_the_kernels_files_are_left_alone() {
+        let paths = ["/", "/proc", "/sys/fs", "/dev/zero", "/devel", "/dev/shm/a", "/srv/proc"];
+        let found = paths.map(|path| is_root_or_made_up(Path::new(path)));
+        assert_eq!(found, [true, true, true, true, false, false, false]);
+    }
 }

@@ -99,8 +99,8 @@ pub struct Container {
     /// Whether the image's own entry point is replaced.
     pub has_own_entrypoint: bool,
     /// What it starts. Under the image's own entry point, the first word may be a mere argument, and
-    /// an invocation without any word stands for the image's own command. An empty directory is
-    /// the image's own too.
+    /// an invocation without any word stands for the image's own command. Unless the files name
+    /// a working directory, it is followed from `/`, though the image may have another.
     pub start: Trace,
     /// What it runs before it is told to stop.
     pub before_stop: Trace,

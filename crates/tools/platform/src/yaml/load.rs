@@ -8,6 +8,7 @@ use granit_parser::{Event, Parser, ScalarKind, ScanError, Span, StrInput, Tag};
 
 use super::node::{Content, Map, Merge, Node, Style};
 use crate::error::Error;
+use crate::interpolate::{placeholder, split_name};
 
 const MAX_BYTES: usize = 32 << 20;
 const MAX_DOCUMENTS: usize = 10_000;
@@ -16,8 +17,31 @@ const MAX_DEPTH: usize = 100;
 /// The most that the anchors and aliases of one file may copy.
 const MAX_COPIED_BYTES: usize = 16 << 20;
 
-/// The documents of a file, without the empty ones.
+const GIVE_LESS: &str = "give only the part that holds the database";
+const TEMPLATE: &str = "this looks like a template, which is not YAML yet; render it first";
+
+/// The documents of a file, without the empty ones. Where it is a template that is not YAML as it
+/// stands, each `{{ NAME }}` is read as `${NAME}`.
 pub(crate) fn load(path: &Path, text: &str) -> Result<Vec<Node>, Error> {
+    match documents(path, text) {
+        Err(error) if error.message == TEMPLATE => documents(path, &with_dollar_signs(text)),
+        result => result,
+    }
+}
+
+fn with_dollar_signs(text: &str) -> String {
+    let mut parts = text.split("{{");
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |result, part| {
+        let (name, rest) = split_name(part.trim_start_matches(' '));
+        match rest.trim_start_matches(' ').strip_prefix("}}").filter(|_| !name.is_empty()) {
+            Some(rest) => result + &placeholder(name) + rest,
+            None => result + "{{" + part,
+        }
+    })
+}
+
+fn documents(path: &Path, text: &str) -> Result<Vec<Node>, Error> {
     if text.len() > MAX_BYTES {
         let message = format!("the file is over {} MiB; {GIVE_LESS}", MAX_BYTES >> 20);
         return Err(Error::of_file(path, message));
@@ -45,8 +69,6 @@ pub(crate) fn load(path: &Path, text: &str) -> Result<Vec<Node>, Error> {
         }
     }
 }
-
-const GIVE_LESS: &str = "give only the part that holds the database";
 
 struct Loader<'a> {
     text: &'a str,
@@ -78,16 +100,12 @@ impl<'a> Loader<'a> {
         self.place.line = error.marker().line();
         let line = self.text.lines().nth(self.place.line.saturating_sub(1)).unwrap_or_default();
         if line.contains("{{") || line.contains("{%") {
-            return self.template_error();
+            return self.error(TEMPLATE);
         }
         // The parser may quote a character, which could be one of a password.
         let info = error.info();
         let problem = info.split(": `").next().unwrap_or_default();
         self.error(format!("this is not valid YAML ({problem}); check its indentation and quotes"))
-    }
-
-    fn template_error(&self) -> Error {
-        self.error("this looks like a template, which is not YAML yet; render it first")
     }
 
     fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<Node, Error> {
@@ -162,7 +180,7 @@ impl<'a> Loader<'a> {
             let name = match key.content {
                 Content::Scalar(name, _) => name,
                 Content::Null => "null".to_owned(),
-                _ => return Err(self.template_error()),
+                _ => return Err(self.error(TEMPLATE)),
             };
             let Some(mut value) = self.child(depth)? else { break };
             if value.str("").is_none() {

@@ -163,8 +163,8 @@ impl Node {
             place: locator.find(text),
             is_certain: true,
         };
-        let lines = self.str("").unwrap_or_default().lines().map(line).collect();
-        Text { lines, ..Text::default() }
+        let text = self.str("").unwrap_or_default();
+        Text { lines: text.lines().map(line).collect(), ..Text::new(text, &self.place) }
     }
 
     fn children(&self) -> Box<dyn Iterator<Item = &Node> + '_> {

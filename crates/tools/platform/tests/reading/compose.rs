@@ -354,3 +354,13 @@ fn a_single_dollar_sign_is_not_the_containers() {
     assert!(remarks("$").contains("Write $$SIZE"));
     assert_eq!(remarks("$$"), "");
 }
+
+#[test]
+fn names_in_double_braces_are_variables_too() {
+    let file =
+        "services:\n  a:\n    image: store\n    scale: {{ count }}\n    command: store {{size}}";
+    let folder = Folder::new(&[("compose.yaml.j2", file)]);
+    let reading = folder.read(&["compose.yaml.j2"], &[("count", "3")]).unwrap();
+    assert_eq!(reading.workloads[0].count, 3);
+    assert_eq!(arguments(server(&reading, "a")), ["store", "${size}"]);
+}

@@ -6,7 +6,7 @@ fn built(dockerfile: &str, service: &str) -> Reading {
     project(&[
         ("compose.yaml", &format!("services:\n  a: {{{service}}}\n  b: {{image: 'mine:latest'}}")),
         ("Dockerfile", dockerfile),
-        ("a.conf", "size 1\nname NAME"),
+        ("a.conf", "size 1\nname NAME\n"),
         ("conf/b.conf", "b"),
         ("start.sh", "#!/bin/sh\nsed -i \"s/NAME/$NAME/\" /etc/a.conf\nexec \"$@\""),
     ])

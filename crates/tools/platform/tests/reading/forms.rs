@@ -73,7 +73,7 @@ fn errors_give_the_line_and_quote_no_value() {
         ("    command: store 'hunter2", "quote in this command is not closed"),
         ("    command: store ${hunter2 }", "write `$$`"),
         ("    command: [store, {hunter2: 1}]", "put it in quotes"),
-        ("    command: {{ hunter2 }}", "render it first"),
+        ("    command: {{ hunter2 | upper }}", "render it first"),
         ("    scale: hunter2", "whole number"),
         ("    stop_grace_period: hunter2", "not a duration"),
         ("    extends: hunter2", "check its name"),

@@ -73,6 +73,7 @@ fn only_small_text_files_are_read_through_a_mount() {
     {
         let pipes = [folder.path("pipe"), folder.path("tree/pipe")];
         assert!(std::process::Command::new("mkfifo").args(pipes).status().unwrap().success());
+        std::os::unix::net::UnixListener::bind(folder.path("tree/socket")).unwrap();
         std::os::unix::fs::symlink(".", folder.path("tree/circle")).unwrap();
     }
     let reading = folder.read(&["compose.yaml"], &[]).unwrap();
