@@ -4,8 +4,11 @@ use std::fmt;
 use std::str::FromStr;
 
 use bytesize::ByteSize;
+use failsim_cluster::keys;
 use failsim_core::{Override, Time};
-use failsim_system::{Assumptions, DATA_SIZE, ZONE_LATENCY, exact_size};
+use failsim_system::{
+    Assumptions, Bases, Basis, DATA_SIZE, WRITES_PER_SECOND, ZONE_LATENCY, exact_size,
+};
 
 use crate::client::ClientArgs;
 use crate::error::Error;
@@ -17,9 +20,8 @@ pub(crate) const FOR_CONFIGS: &str = "For config files, as in `audit`";
 
 #[derive(clap::Args)]
 pub(crate) struct AssumptionArgs {
-    /// How fast the application writes
-    #[arg(long, value_name = "RATE", default_value_t = Assumptions::default().writes_per_second)]
-    writes_per_second: f64,
+    #[arg(long, value_name = "RATE", help = unless_measured("How fast the application writes", WRITES_PER_SECOND))]
+    writes_per_second: Option<f64>,
     #[command(flatten)]
     client: ClientArgs,
     /// One-way latency between hosts, such as 2ms or 10ms..40ms
@@ -36,9 +38,8 @@ pub(crate) struct AssumptionArgs {
     /// How long a rolling restart keeps each host down
     #[arg(long, value_name = "TIME", default_value_t = Assumptions::default().rolling_restart_time, value_parser = restart_time)]
     rolling_restart_time: Time,
-    /// The size of the data
-    #[arg(long, value_name = "SIZE", default_value = DATA_SIZE, value_parser = size)]
-    data_size: ByteSize,
+    #[arg(long, value_name = "SIZE", value_parser = size, help = unless_measured("The size of the data", DATA_SIZE))]
+    data_size: Option<ByteSize>,
     /// How much of it a node loads in a second
     #[arg(long, value_name = "SIZE", default_value_t = Speed(Assumptions::default().load_speed))]
     load_speed: Speed,
@@ -68,6 +69,10 @@ fn size(text: &str) -> Result<ByteSize, String> {
         }
         _ => text.parse().or(Err("give a size such as 200MB".into())),
     }
+}
+
+fn unless_measured(help: &str, default: impl fmt::Display) -> String {
+    format!("{help} [default: as measured, or {default}]")
 }
 
 fn zone_latency_help() -> String {
@@ -100,15 +105,22 @@ pub(crate) fn only_for_configs(flag: &str) -> Error {
 
 impl AssumptionArgs {
     pub(crate) fn with(&self, overrides: Vec<Override>) -> Assumptions {
+        let defaults = Assumptions::default();
+        let basis = |is_typed| if is_typed { Basis::Typed } else { Basis::Default };
         Assumptions {
-            writes_per_second: self.writes_per_second,
+            writes_per_second: self.writes_per_second.unwrap_or(defaults.writes_per_second),
             client: self.client.client.clone(),
             latency: self.latency.clone(),
             zone_latency: self.zone_latency.clone(),
             client_zone: self.client_zone.clone(),
             restart_time: self.restart_time,
             rolling_restart_time: self.rolling_restart_time,
-            data_size: self.data_size,
+            data_size: self.data_size.unwrap_or(defaults.data_size),
+            bases: Bases {
+                writes_per_second: basis(self.writes_per_second.is_some()),
+                data_size: basis(self.data_size.is_some()),
+            },
+            write_size: None,
             load_speed: self.load_speed.0,
             save_speed: self.save_speed.0,
             sync_speed: self.sync_speed.0,
@@ -119,7 +131,8 @@ impl AssumptionArgs {
     }
 }
 
-/// The words of a command line that give these assumptions in place of the defaults.
+/// The words of a command line that give these assumptions in place of the defaults. They pin what
+/// was measured, which would come out differently the next time.
 pub(crate) fn words(assumptions: &Assumptions) -> Vec<String> {
     let general = |of: &Assumptions| {
         let sizes = of.sizes().map(|(_, flag, size)| [flag.into(), exact_size(size)]);
@@ -132,7 +145,12 @@ pub(crate) fn words(assumptions: &Assumptions) -> Vec<String> {
         ];
         [&others[..], &sizes].concat()
     };
-    let defaults = general(&Assumptions::default());
+    let Bases { writes_per_second, data_size } = assumptions.bases;
+    let bases = [("--writes-per-second", writes_per_second), ("--data-size", data_size)];
+    let mut defaults = general(&Assumptions::default());
+    defaults.retain(|[flag, _]| {
+        bases.iter().all(|(own, basis)| own != flag || *basis == Basis::Default)
+    });
     let changed = general(assumptions).into_iter().filter(|flag| !defaults.contains(flag));
     let mut words: Vec<_> = changed.flatten().collect();
     let Assumptions { zone_latency, client_zone, .. } = assumptions;
@@ -144,6 +162,9 @@ pub(crate) fn words(assumptions: &Assumptions) -> Vec<String> {
     }
     words
         .extend(assumptions.primary.iter().flat_map(|node| ["--primary".into(), node.to_string()]));
+    if let Some(size) = assumptions.write_size {
+        words.extend(["--set".into(), format!("{}={}", keys::WRITE_SIZE.path(), exact_size(size))]);
+    }
     words.extend(input::set_words(&assumptions.overrides));
     words
 }

@@ -13,6 +13,7 @@ mod gate;
 mod interface;
 mod pages;
 mod panics;
+mod replies;
 mod run;
 mod studies;
 mod tune;

@@ -56,6 +56,11 @@ impl Lab {
         Writer::start(self.network.outside(), application, Duration::ZERO)
     }
 
+    /// Does some work on a host that runs no server, as an operator would.
+    pub(crate) fn outside<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        self.network.outside().enter(work)
+    }
+
     /// The end of each process's log.
     pub(crate) fn logs(&self) -> String {
         let entries = fs::read_dir(&self.folder).unwrap();

@@ -11,3 +11,4 @@ mod advice;
 mod hardened;
 mod healthy;
 mod lab;
+mod live;

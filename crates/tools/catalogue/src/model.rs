@@ -36,6 +36,7 @@ impl Model {
         deployment: Arc<dyn Deployment>,
         assumptions: Assumptions,
     ) -> Result<Model, ScenarioError> {
+        let assumptions = assumptions.with(deployment.measurements());
         let primaries = primaries(system, &*deployment, &assumptions).map_err(|error| {
             ScenarioError { hint: error.hint.or_else(|| count_hint(system, &assumptions)), ..error }
         })?;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use bytesize::ByteSize;
 use failsim_cluster::{ClientKind, ClusterSettings, keys};
-use failsim_core::{Key, Override, Time};
+use failsim_core::{Key, Override, Time, plain_key};
 
 use crate::client::AssumedClient;
 use crate::flag::FlagValues;
@@ -35,7 +35,11 @@ pub struct Assumptions {
     pub rolling_restart_time: Time,
     /// The size of the data.
     pub data_size: ByteSize,
-    /// How much of it a node loads in a second.
+    /// Where the write rate and the size of the data come from.
+    pub bases: Bases,
+    /// The size of a write, if it was measured. It has no flag but `--set`.
+    pub write_size: Option<ByteSize>,
+    /// How much of the data a node loads in a second.
     pub load_speed: ByteSize,
     /// How much of it a node saves in a second.
     pub save_speed: ByteSize,
@@ -61,6 +65,8 @@ impl Default for Assumptions {
             restart_time: Time::secs(2),
             rolling_restart_time: Time::secs(2),
             data_size: DATA_SIZE.parse().expect("it is a size"),
+            bases: Bases::default(),
+            write_size: None,
             load_speed,
             save_speed,
             sync_speed,
@@ -71,7 +77,76 @@ impl Default for Assumptions {
     }
 }
 
+/// Where the value of an assumption comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Basis {
+    /// Nothing says otherwise.
+    #[default]
+    Default,
+    /// A flag, even if it gives the default.
+    Typed,
+    /// A running cluster.
+    Measured,
+}
+
+/// The [`Basis`] of each assumption that can be both typed and measured.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Bases {
+    /// That of the write rate.
+    pub writes_per_second: Basis,
+    /// That of the size of the data.
+    pub data_size: Basis,
+}
+
+/// What a running cluster has shown of its data and its writes.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Measurements {
+    /// The size of the data.
+    pub data_size: Option<ByteSize>,
+    /// How fast the application writes.
+    pub writes_per_second: Option<f64>,
+    /// The size of a write in the replication stream.
+    pub write_size: Option<ByteSize>,
+}
+
 impl Assumptions {
+    /// The same with what was measured in place of the defaults. Whatever was typed stays.
+    #[must_use]
+    pub fn with(mut self, measured: Measurements) -> Self {
+        let is_set =
+            |path: &str| self.overrides.iter().any(|set| path.starts_with(&plain_key(&set.key)));
+        let is_open = |basis, path| basis == Basis::Default && !is_set(path);
+        let Bases { writes_per_second, data_size } = self.bases;
+        let rate = measured
+            .writes_per_second
+            .filter(|_| is_open(writes_per_second, keys::WRITE_RATE.path()));
+        let size = measured.data_size.filter(|_| is_open(data_size, keys::DATA_SIZE.path()));
+        let write_size = measured.write_size.filter(|_| !is_set(keys::WRITE_SIZE.path()));
+        if let Some(rate) = rate {
+            (self.writes_per_second, self.bases.writes_per_second) = (rate, Basis::Measured);
+        }
+        if let Some(size) = size {
+            (self.data_size, self.bases.data_size) = (size, Basis::Measured);
+        }
+        Self { write_size: self.write_size.or(write_size), ..self }
+    }
+
+    /// Whether the value that this flag would change was measured.
+    pub fn is_measured(&self, flag: &str) -> bool {
+        match flag {
+            "--writes-per-second" => self.bases.writes_per_second == Basis::Measured,
+            "--data-size" => self.bases.data_size == Basis::Measured,
+            "--set cluster.write_size" => self.write_size.is_some(),
+            _ => false,
+        }
+    }
+
+    /// An entry of a report, which says so if its value was measured.
+    pub fn labelled(&self, assumed: Assumed) -> Assumed {
+        let label = if self.is_measured(&assumed.flag) { ", measured" } else { "" };
+        Assumed { value: assumed.value + label, ..assumed }
+    }
+
     /// The size of the data and the speeds at which it moves, each with its key and its flag.
     pub fn sizes(&self) -> [(Key<u64>, &'static str, ByteSize); 4] {
         [

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use failsim_core::{Node, Process, Scenario, Set, Time};
 
-use crate::assumptions::Assumed;
+use crate::assumptions::{Assumed, Measurements};
 use crate::change::Change;
 use crate::guess::Guess;
 use crate::note::Note;
@@ -51,6 +51,11 @@ pub trait Deployment: Send + Sync {
     /// The values of the system's flags, given or not, that a report on `scenario` should state.
     fn assumed(&self, _scenario: &Scenario) -> Vec<Assumed> {
         Vec::new()
+    }
+
+    /// What was seen of its data and its writes, if it was read from a running cluster.
+    fn measurements(&self) -> Measurements {
+        Measurements::default()
     }
 
     /// What the files leave open, where the other case could be worse.

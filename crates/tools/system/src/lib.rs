@@ -24,7 +24,8 @@ mod system;
 mod timers;
 
 pub use assumptions::{
-    Assumed, Assumptions, DATA_SIZE, Topic, WRITES_PER_SECOND, ZONE_LATENCY, exact_size,
+    Assumed, Assumptions, Bases, Basis, DATA_SIZE, Measurements, Topic, WRITES_PER_SECOND,
+    ZONE_LATENCY, exact_size,
 };
 pub use change::{Change, OwnChange};
 pub use client::{AssumedClient, ClientLibrary, Cure, client_changes};

@@ -7,7 +7,7 @@ use std::fmt;
 pub struct SourceLine {
     /// The file's path, with control characters escaped.
     pub file: String,
-    /// The line's number, from 1.
+    /// The line's number, from 1. A server's reply has no lines, and gives 0.
     pub number: usize,
     /// The line's words, with `...` from the first one that could be a secret.
     pub text: String,
@@ -16,7 +16,10 @@ pub struct SourceLine {
 impl SourceLine {
     /// As in `acme.conf:7`.
     pub fn place(&self) -> String {
-        format!("{}:{}", self.file, self.number)
+        match self.number {
+            0 => self.file.clone(),
+            number => format!("{}:{number}", self.file),
+        }
     }
 }
 

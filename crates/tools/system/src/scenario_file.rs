@@ -161,11 +161,15 @@ impl ScenarioFile {
     /// The text, with the general assumptions and the crash.
     pub fn finish(mut self, assumptions: &Assumptions) -> String {
         let Assumptions { client, latency, writes_per_second: rate, .. } = assumptions;
-        for (key, _, size) in assumptions.sizes() {
-            self.key(key.path(), Entry::assumed(exact_size(size)));
+        let source = |flag| if assumptions.is_measured(flag) { "measured" } else { "assumed" };
+        for (key, flag, size) in assumptions.sizes() {
+            self.key(key.path(), Entry::new(exact_size(size), source(flag)));
+        }
+        if let Some(size) = assumptions.write_size {
+            self.key(cluster::WRITE_SIZE.path(), Entry::new(exact_size(size), "measured"));
         }
         self.key(keys::LATENCY.path(), Entry::assumed(latency));
-        self.write_client(client, Entry::assumed(plain_number(*rate)));
+        self.write_client(client, Entry::new(plain_number(*rate), source("--writes-per-second")));
         if !self.zones.is_empty() {
             self.write_zones(assumptions);
         }

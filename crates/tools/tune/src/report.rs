@@ -169,10 +169,15 @@ impl Tuning {
             None => [keys::CLIENT_KIND.path(), keys::WRITE_RATE.path()]
                 .map(|key| format!("--set {key}")),
         };
+        let files = self.search.files.as_ref();
+        let is_measured = files.is_some_and(|files| files.assumptions.is_measured(&rate_flag));
+        let measured = if is_measured { ", measured" } else { "" };
         let guesses = self.search.files.iter().flat_map(|files| files.deployment.guesses());
         let surroundings = self.search.files.iter().flat_map(|files| {
             let own = files.deployment.assumed(files.cluster.scenario()).into_iter();
-            own.filter(|own| own.topic == Topic::Zones).chain(files.cluster.surroundings())
+            let all =
+                own.filter(|own| own.topic == Topic::Zones).chain(files.cluster.surroundings());
+            all.map(|assumed| files.assumptions.labelled(assumed))
         });
         let surroundings: String = surroundings.map(|assumed| format!("; {assumed}")).collect();
         let library =
@@ -181,7 +186,7 @@ impl Tuning {
             format!("a client on {}", library.title())
         });
         format!(
-            "{}; {client} ({kind_flag}) that writes {rate} times a second ({rate_flag}){surroundings}.{}",
+            "{}; {client} ({kind_flag}) that writes {rate} times a second{measured} ({rate_flag}){surroundings}.{}",
             self.search.rates.describe(self.search.cluster.has_zones()),
             guesses.map(|guess| format!(" {}", guess.assumed)).collect::<String>()
         )

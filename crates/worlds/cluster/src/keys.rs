@@ -55,6 +55,8 @@ pub const LOG_SYNC_INTERVAL: Key<Time> = Key::new("cluster.log_sync_interval");
 pub const DATABASE: Key<String> = Key::new("cluster.database");
 /// The bytes of data on a node.
 pub const DATA_SIZE: Key<u64> = Key::new("cluster.data_size");
+/// The size of a write in the replication stream, in bytes.
+pub const WRITE_SIZE: Key<u64> = Key::new("cluster.write_size");
 /// How much of a full copy is made in a second.
 pub const SYNC_SPEED: Key<u64> = Key::new("cluster.sync_speed");
 /// How much of its data a node loads in a second.

@@ -53,7 +53,9 @@ impl Conflict {
         lines: impl IntoIterator<Item = SourceLine>,
         explanation: impl Into<String>,
     ) -> Self {
-        let by_place = lines.into_iter().map(|line| ((line.file.clone(), line.number), line));
+        let by_place = lines
+            .into_iter()
+            .map(|line| ((line.file.clone(), line.number, line.text.clone()), line));
         let lines = by_place.collect::<BTreeMap<_, _>>().into_values().collect();
         Self { kind, lines, explanation: explanation.into() }
     }
@@ -150,7 +152,9 @@ impl RedisDeployment {
             majority(voters),
         );
         let kind = ConflictKind::MorePeersThanFiles { files };
-        (files > 1 && !lines.is_empty()).then(|| Conflict::new(kind, lines, explanation))
+        // Replies show which of them run.
+        let is_open = self.sentinels[0].security.seen.is_none();
+        (is_open && files > 1 && !lines.is_empty()).then(|| Conflict::new(kind, lines, explanation))
     }
 
     fn host_names(&self) -> Option<Conflict> {
@@ -239,6 +243,10 @@ fn explain(route: Route, reason: Reason, barriers: &[Barrier]) -> String {
         Reason::Login => {
             format!("{caller} cannot log in to {other} {target} with its {password}.{also}")
         }
+        Reason::SeenBroken => format!(
+            "{caller} has no working link to {other} {target} that runs. Check the route, TLS and \
+             its {password}."
+        ),
         Reason::NoRight => format!(
             "{caller} logs in to {other} {target} as a user that may not use {names}{channel}."
         ),

@@ -2,11 +2,12 @@
 
 use failsim_cluster::Persistence;
 use failsim_core::Time;
-use failsim_system::Note;
+use failsim_system::{Measurements, Note};
 
 use crate::hosting::Hosting;
 use crate::member::{Member, Route};
 use crate::node::NodeConfig;
+use crate::observed::Observed;
 use crate::secret::Credentials;
 use crate::security::Security;
 use crate::sentinel::SentinelConfig;
@@ -39,6 +40,8 @@ pub struct RedisDeployment {
     pub(crate) first_primary: Member,
     /// How fast the application writes, which decides the `save` rule that fires.
     pub writes_per_second: f64,
+    /// What replies have shown, if it was read from any.
+    pub observed: Option<Observed>,
     /// What the files leave open.
     pub unknown: Unknown,
     /// What the files' owner should know, the gravest first.
@@ -64,6 +67,11 @@ impl RedisDeployment {
     /// Whether any file was given.
     pub fn has_files(&self) -> bool {
         self.members().any(|member| self.file(member).is_some())
+    }
+
+    /// What replies have shown of its data and its writes.
+    pub fn measurements(&self) -> Measurements {
+        self.observed.as_ref().map(|observed| observed.measurements).unwrap_or_default()
     }
 
     /// The longest time between snapshots, at a steady write rate, on the nodes that restart from

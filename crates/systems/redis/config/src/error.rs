@@ -47,6 +47,12 @@ pub enum Error {
         "{0}: no `aclfile` line leads to this file; give the config that has one, or leave it out"
     )]
     UnusedAclFile(String),
+    /// Replies were given together with something that says the same.
+    #[error("{0}; give one or the other")]
+    Mixed(String),
+    /// A Sentinel's replies speak of no master.
+    #[error("no reply shows a master; give the output of `redis-cli -p 26379 SENTINEL MASTERS`")]
+    NoMasterInReplies,
     /// More files were given than any deployment has.
     #[error("more than {MAX_FILES} files were given; give one file per Sentinel and data node")]
     TooManyFiles,
@@ -94,12 +100,18 @@ pub enum FileError {
          so write each server's flags, without dashes, at the end of a copy of its config file"
     )]
     Compose,
-    /// The file is a reply printed by `redis-cli`.
+    /// The file is a reply that says nothing of a failover.
     #[error(
-        "is redis-cli output, not a config file; run CONFIG REWRITE or SENTINEL FLUSHCONFIG \
-         to save the running values, and give the file that it writes"
+        "is redis-cli output that failsim cannot use; give that of SENTINEL MASTERS, INFO or \
+         CONFIG GET '*'"
     )]
     Reply,
+    /// The file holds an error in place of a reply.
+    #[error(
+        "holds an error where the reply should be; run the command again, on the right port and \
+         as a user that may run it"
+    )]
+    Refusal,
     /// A Sentinel file declares no master.
     #[error(
         "has no `sentinel monitor` line, so there is no master or quorum to simulate; if a \

@@ -2,6 +2,7 @@
 
 use failsim_system::{Guess, SourceLine};
 
+use crate::command::Command;
 use crate::deployment::RedisDeployment;
 use crate::distinct::distinct;
 use crate::member::Member;
@@ -36,6 +37,8 @@ impl RedisDeployment {
             Self::protected_by_default,
             Self::no_forwarding,
             Self::roles_as_written,
+            Self::weak_login,
+            Self::unknown_names,
         ];
         all.into_iter().filter(|_| self.has_files()).filter_map(|guess| guess(self)).collect()
     }
@@ -80,7 +83,7 @@ impl RedisDeployment {
     /// A priority singles a replica out, unless all replicas share its file.
     fn shared_priority(&self) -> Option<Guess<Self>> {
         let priority = &roster::model_file(&self.nodes)?.priority;
-        let is_unseen = |node: &NodeConfig| node.file.is_none() && node.priority.value > 0;
+        let is_unseen = |node: &NodeConfig| node.file.is_none() && node.priority.line.is_none();
         (priority.value == 0 && self.nodes[1..].iter().any(is_unseen)).then(|| Guess {
             assumed: "The replicas without a file are taken to have a priority above 0.".into(),
             otherwise: "if they share the file with priority 0".into(),
@@ -227,6 +230,43 @@ impl RedisDeployment {
             [followed, primary].iter().all(|one| one.ip().is_some() && one.port != 0);
         let is_astray = index == 0 || are_comparable && followed != primary;
         node.replica_of.line.as_ref().filter(|_| is_astray).map(SourceLine::to_string)
+    }
+
+    fn weak_login(&self) -> Option<Guess<Self>> {
+        let login = self.observed.as_ref()?.weak_login.as_ref()?;
+        let alternative = self.changed(|all| {
+            all.sentinels.iter_mut().for_each(|sentinel| sentinel.credentials = login.clone());
+        });
+        let place = login.user.line.as_ref()?.place();
+        self.has_fewer_barriers_than(&alternative).then(|| Guess {
+            assumed:
+                "No reply shows Sentinel's user, so it is taken to be one with all the rights \
+                      that it needs."
+                    .into(),
+            otherwise: format!("if it is the user on {place}"),
+            settled_by: "a node's CLIENT LIST, or the Sentinels' files in place of their replies",
+            alternative,
+        })
+    }
+
+    /// No reply shows the names under which a Sentinel sends commands.
+    fn unknown_names(&self) -> Option<Guess<Self>> {
+        self.sentinels[0].security.seen.as_ref()?;
+        let is_renamed = |command: &Command| self.sentinels[0].renames.line(*command).is_some();
+        let renamed: Vec<_> = Command::TRANSACTION.into_iter().filter(is_renamed).collect();
+        let names = Vec::from_iter(renamed.iter().map(Command::to_string)).join(", ");
+        (!renamed.is_empty()).then(|| Guess {
+            assumed: format!(
+                "The nodes have renamed or disabled {names}, and Sentinel is taken to know the new name."
+            ),
+            otherwise: "if it does not".into(),
+            settled_by: "the files of a Sentinel and a node",
+            alternative: self.changed(|all| {
+                for sentinel in &mut all.sentinels {
+                    renamed.iter().for_each(|&command| _ = sentinel.renames.remove(command));
+                }
+            }),
+        })
     }
 
     fn has_fewer_barriers_than(&self, other: &Self) -> bool {

@@ -14,7 +14,7 @@ use crate::version::Version;
 use crate::{node_file, overlay};
 
 /// The master's name in the stock sentinel.conf.
-const STOCK_MASTER: &str = "mymaster";
+pub(crate) const STOCK_MASTER: &str = "mymaster";
 
 /// What the processes say about one master, before they are matched to each other.
 pub(crate) struct Master {

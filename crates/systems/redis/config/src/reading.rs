@@ -57,6 +57,7 @@ impl RedisDeployment {
         let mut deployment = Self {
             sentinels: voters::gather(&monitors)?,
             dead_sentinels: 0,
+            observed: None,
             writes_per_second: WRITES_PER_SECOND.into(),
             nodes: roster::gather(address, &monitors, &nodes, stock, &mut notes)?,
             zones: Zones::default(),

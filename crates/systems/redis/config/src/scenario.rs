@@ -76,6 +76,7 @@ impl RedisDeployment {
 
     fn write_cluster(&self, file: &mut ScenarioFile) {
         let count = |count: usize, is_unknown, known| {
+            let known = if self.observed.is_some() { "as the servers count them" } else { known };
             Entry::new(count, if is_unknown { "assumed: none are listed" } else { known })
         };
         let listed = "known-replica lines and the nodes' files";
@@ -86,7 +87,8 @@ impl RedisDeployment {
         let listed = "known-sentinel lines and the files' own Sentinels";
         file.key(cluster::WATCHERS.path(), count(self.sentinels.len(), self.unknown.peers, listed));
         if self.dead_sentinels > 0 {
-            file.key(cluster::WATCHERS_DOWN.path(), Entry::assumed(self.dead_sentinels));
+            let source = if self.observed.is_some() { "see the warnings above" } else { "assumed" };
+            file.key(cluster::WATCHERS_DOWN.path(), Entry::new(self.dead_sentinels, source));
         }
         file.list(mapping::PRIORITY.setting.key, self.entries(mapping::PRIORITY));
         self.write_persistence(file);
@@ -109,7 +111,11 @@ impl RedisDeployment {
                 Some(line) => format!("the save rules that end with {line}"),
                 None => "default".to_owned(),
             };
-            let source = format!("{rules}, at an assumed {rate} writes/s");
+            let is_measured = self.measurements().writes_per_second == Some(rate);
+            let source = format!(
+                "{rules}, at {} {rate} writes/s",
+                if is_measured { "a measured" } else { "an assumed" }
+            );
             file.key(cluster::SNAPSHOT_INTERVAL.path(), Entry::new(longest, source));
         }
         // What a node that can never be the primary forgets, it gets back.

@@ -33,6 +33,11 @@ impl Secret {
         Some(Self::new(text)).filter(|secret| secret.is_template)
     }
 
+    /// Stands for one that no reply shows. No text has its hash.
+    pub(crate) fn unseen() -> Self {
+        Self { hash: String::new(), is_template: false }
+    }
+
     /// Command names ignore case.
     pub(crate) fn command(name: &str) -> Self {
         Self::new(&name.to_ascii_uppercase())
@@ -58,6 +63,15 @@ pub(crate) struct Credentials {
 }
 
 impl Credentials {
+    /// Those of a running process that does not show its password, which is taken to be right.
+    pub(crate) fn unseen() -> Self {
+        Self { password: Sourced::stock(Some(Secret::unseen())), ..Self::default() }
+    }
+
+    pub(crate) fn is_unseen(&self) -> bool {
+        [&self.user, &self.password].iter().any(|own| own.value == Some(Secret::unseen()))
+    }
+
     pub(crate) fn lines(&self) -> impl Iterator<Item = SourceLine> {
         [&self.user.line, &self.password.line].into_iter().flatten().cloned()
     }

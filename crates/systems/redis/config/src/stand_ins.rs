@@ -13,6 +13,8 @@ impl RedisDeployment {
             let all = self.all_like(member);
             let missing = all.clone().filter(|&one| self.file(one).is_none()).count();
             match model {
+                // Replies have stand-ins of their own.
+                Some(_) if self.security(member).seen.is_some() => None,
                 None => Some(otherwise.to_owned()),
                 Some(_) if missing == 0 => None,
                 Some(file) => Some(format!(
@@ -27,10 +29,13 @@ impl RedisDeployment {
         let stock = "no Sentinel file was given, so stock Sentinel settings are assumed, with \
                      any login that the nodes need";
         let server = self.version.unwrap_or(Version::STOCK);
-        let defaults = &format!("no data node's file was given, so {server} defaults are assumed");
+        let given =
+            if self.observed.is_some() { "reply or file was read" } else { "file was given" };
+        let defaults = &format!("no data node's {given}, so {server} defaults are assumed");
         let is_open = |node: &NodeConfig| {
             let mode = &node.security.listener.protected_mode;
             node.file.is_some()
+                && node.security.seen.is_none()
                 && mode.line.is_none()
                 && !mode.value
                 && node.security.users.default_user().is_open
@@ -45,6 +50,7 @@ impl RedisDeployment {
                 .then(|| "protected mode is off where no line sets it".into()),
             self.members().any(uses_tls).then(|| "the TLS certificates are valid".into()),
         ];
-        all.into_iter().flatten().collect()
+        let of_replies = self.observed.iter().flat_map(|observed| observed.stand_ins.clone());
+        all.into_iter().flatten().chain(of_replies).collect()
     }
 }

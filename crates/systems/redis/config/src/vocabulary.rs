@@ -88,6 +88,11 @@ impl Form {
         })
     }
 
+    /// Every spelling of a directive that the reader uses.
+    pub(crate) fn spellings_of(name: &str) -> &'static [&'static str] {
+        USED.iter().find(|(names, _)| names.contains(&name)).map_or(&[], |(names, _)| names)
+    }
+
     /// The kind of each argument; `...` stands for any number of them.
     pub(crate) fn kinds(self) -> impl Iterator<Item = &'static str> {
         self.arguments.split(' ')

@@ -13,6 +13,7 @@ pub(crate) fn cure(Conflict { kind, lines, explanation }: Conflict) -> Remedy {
         ConflictKind::DifferentPasswords => "one password",
         ConflictKind::Barrier(_, Reason::Login) => "a login that works",
         ConflictKind::Barrier(_, Reason::NoRight) => "the missing rights",
+        ConflictKind::Barrier(_, Reason::SeenBroken) => "a link that works",
         ConflictKind::Barrier(..) => "an address that works",
         ConflictKind::SharedId => "new ids",
         ConflictKind::DifferentSetting { .. } => "one value on all",

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use failsim_core::{Id, Node, Process, Scenario, Set};
 use failsim_redis_config::{Conflict, Member, RedisDeployment};
 use failsim_system::{
-    Assumed, Change, Deployment, FlagValues, Guess, Note, Procedure, Remedy, ScenarioFile,
-    Situation,
+    Assumed, Change, Deployment, FlagValues, Guess, Measurements, Note, Procedure, Remedy,
+    ScenarioFile, Situation,
 };
 
 use crate::rules::RULES;
@@ -67,6 +67,10 @@ impl Deployment for SentinelDeployment {
 
     fn assumed(&self, scenario: &Scenario) -> Vec<Assumed> {
         flags::assumed(&self.flags, &self.config, scenario)
+    }
+
+    fn measurements(&self) -> Measurements {
+        self.config.measurements()
     }
 
     fn guesses(&self) -> Vec<Guess<Arc<dyn Deployment>>> {

@@ -82,7 +82,8 @@ pub(crate) fn apply(flags: &FlagValues, config: &mut RedisDeployment) -> Result<
         config.resize_replicas(nodes - 1);
     }
 
-    config.dead_sentinels = flags.number(SENTINELS_DOWN).unwrap_or(0);
+    let seen_dead = config.dead_sentinels.min(config.sentinels.len());
+    config.dead_sentinels = flags.number(SENTINELS_DOWN).unwrap_or(seen_dead);
     if config.dead_sentinels > config.sentinels.len() {
         let most = format!("must be at most {}, the number of Sentinels", config.sentinels.len());
         return Err(ReadError::Flag(SENTINELS_DOWN, most));

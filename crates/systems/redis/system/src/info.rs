@@ -14,7 +14,7 @@ pub(crate) static INFO: SystemInfo = SystemInfo {
     strategies: &STRATEGIES,
     database: DATABASE,
     owns_elector: true,
-    url_schemes: &["redis", "rediss", "valkey", "valkeys"],
+    url_schemes: &failsim_redis_live::SCHEMES,
     name_flag: Some(flags::MASTER),
     flags: &flags::ASSUMPTIONS,
     headline: &[

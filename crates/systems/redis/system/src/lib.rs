@@ -10,6 +10,7 @@ mod deployment;
 mod flags;
 mod info;
 mod libraries;
+mod replies;
 mod rules;
 mod system;
 mod timers;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use failsim_core::Scenario;
 use failsim_elector_sentinel::{Denial, Options};
 use failsim_redis_config::mapping::MAPPINGS;
-use failsim_redis_config::{RedisDeployment, is_config};
+use failsim_redis_config::{RedisDeployment, is_config, is_reply};
 use failsim_system::{
     AccessDenial, Assumptions, ClientLibrary, Deployment, ReadError, Setting, Sources, System,
     SystemInfo, Timers,
@@ -15,7 +15,7 @@ use failsim_system::{
 use crate::deployment::SentinelDeployment;
 use crate::info::INFO;
 use crate::timers::timers;
-use crate::{flags, libraries};
+use crate::{flags, libraries, replies};
 
 pub(crate) struct Redis;
 
@@ -25,7 +25,7 @@ impl System for Redis {
     }
 
     fn recognises(&self, _: &Path, text: &str) -> bool {
-        is_config(text)
+        is_config(text) || is_reply(text)
     }
 
     fn read(
@@ -35,8 +35,11 @@ impl System for Redis {
         assumptions: &Assumptions,
     ) -> Result<Vec<Arc<dyn Deployment>>, ReadError> {
         let version = flags::version(&assumptions.flags)?;
-        let all = RedisDeployment::read(sources, master, version)
-            .map_err(|error| ReadError::Files(error.to_string()))?;
+        let all = match replies::fetch(sources, master)? {
+            Some(fetched) => RedisDeployment::of_replies(fetched, sources, master, version),
+            None => RedisDeployment::read(sources, master, version),
+        };
+        let all = all.map_err(|error| ReadError::Files(error.to_string()))?;
         all.into_iter().map(|config| under(assumptions, config)).collect()
     }
 
@@ -66,7 +69,7 @@ fn under(
     assumptions: &Assumptions,
     mut config: RedisDeployment,
 ) -> Result<Arc<dyn Deployment>, ReadError> {
-    config.writes_per_second = assumptions.writes_per_second;
+    config.writes_per_second = assumptions.clone().with(config.measurements()).writes_per_second;
     flags::apply(&assumptions.flags, &mut config)?;
     // A Sentinel could go where the application is, too.
     if let Some(zone) = &assumptions.client_zone {

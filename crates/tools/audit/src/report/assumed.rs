@@ -33,5 +33,5 @@ pub(super) fn assumed(Model { deployment, cluster, assumptions }: &Model) -> Vec
     all.extend(deployment.assumed(&base.scenario));
     all.extend(cluster.surroundings());
     all.sort_by_key(|assumed| assumed.topic);
-    all
+    all.into_iter().map(|assumed| assumptions.labelled(assumed)).collect()
 }

@@ -30,6 +30,8 @@ pub enum Reason {
     Login,
     /// The caller's user may not use a command, or the hello channel.
     NoRight,
+    /// A reply shows the link to be down, and nothing shows why.
+    SeenBroken,
 }
 
 /// Something that keeps one process from using another.
@@ -52,7 +54,9 @@ impl Barrier {
     /// alike has one cure.
     pub(crate) fn listed_under(&self) -> Route {
         match (self.reason, self.route()) {
-            (Reason::Renamed | Reason::Login | Reason::NoRight, route) => route,
+            (Reason::Renamed | Reason::Login | Reason::NoRight | Reason::SeenBroken, route) => {
+                route
+            }
             (Reason::OtherPrimary | Reason::RenamedSubscribe, _) | (_, Route::Replication) => {
                 Route::Monitoring
             }

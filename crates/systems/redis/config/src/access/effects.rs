@@ -54,7 +54,7 @@ impl<'a> Access<'a> {
         self.barriers.get(&(from, to)).into_iter().flatten()
     }
 
-    fn works(&self, from: Member, to: Member, command: Command) -> bool {
+    pub(crate) fn works(&self, from: Member, to: Member, command: Command) -> bool {
         !self.between(from, to).any(|barrier| barrier.blocks(command))
     }
 

@@ -133,7 +133,7 @@ impl RedisDeployment {
             let credentials = self.credentials(from, Route::between(from, to));
             let (users, password) = (&self.security(to).users, &credentials.password);
             let login = users.log_in(credentials, password.value.as_ref()?);
-            let is_open = matches!(login, Login::Unknown) && !users.are_unread;
+            let is_open = matches!(login, Login::Unknown) && !users.are_unread && !users.has_unseen;
             let message =
                 "a template variable hides whether this login is accepted; give the rendered files";
             Some(Note::unjudged(password.line.as_ref().filter(|_| is_open)?, message))

@@ -14,9 +14,14 @@ impl RedisDeployment {
     pub(super) fn network_barriers(&self, from: Member, to: Member) -> Vec<Barrier> {
         let (caller, target) = (&self.security(from).listener, &self.security(to).listener);
         let users = &self.security(to).users;
-        let is_remote = self.is_called_over_network(to);
+        let is_reached = self.members().any(|caller| self.is_seen_to_reach(caller, to));
+        let is_remote = self.is_called_over_network(to) && !is_reached;
         let port = self.address(to).map_or(target.port(), |address| address.port);
-        let knows_both = self.has_files_like(from) && self.has_files_like(to);
+        let shows_tls = |one| {
+            self.has_files_like(one)
+                && self.security(one).seen.as_ref().is_none_or(|it| it.shows_tls)
+        };
+        let knows_both = shows_tls(from) && shows_tls(to) && !self.is_seen_to_reach(from, to);
         let resolves_names = self.sentinel(from).is_none_or(|sentinel| sentinel.resolves_names);
         let announces_name = target.announced().is_some_and(|own| own.is_name());
 
@@ -82,7 +87,16 @@ impl RedisDeployment {
             is_cut_off(to) || is_cut_off(from) && !caller.has_no_port(),
             &[&target.plain_port.line],
         );
+        let broken = self.security(from).seen.iter().flat_map(|seen| &seen.broken);
+        for (_, line) in broken.filter(|(address, _)| self.address(to) == Some(address)) {
+            check(Reason::SeenBroken, true, &[&Some(line.clone())]);
+        }
         barriers
+    }
+
+    fn is_seen_to_reach(&self, from: Member, to: Member) -> bool {
+        let seen = self.security(from).seen.as_ref().zip(self.address(to));
+        seen.is_some_and(|(seen, address)| seen.working.contains(address))
     }
 
     /// The line that has a Sentinel subscribe under another name. Its client library then does not

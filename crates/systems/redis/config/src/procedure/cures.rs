@@ -59,7 +59,8 @@ impl RedisDeployment {
             Reason::RenamedSubscribe
             | Reason::Tls
             | Reason::OtherPrimary
-            | Reason::NotForwarded => None,
+            | Reason::NotForwarded
+            | Reason::SeenBroken => None,
         }
     }
 

@@ -107,6 +107,7 @@ impl RedisDeployment {
                 Session::Refused => false,
             })
         };
+        let in_use = in_use.filter(|credentials| !credentials.is_unseen());
         in_use.chain([Credentials::default()]).chain(of_users).find(is_accepted)
     }
 

@@ -73,7 +73,14 @@ impl RedisDeployment {
             (true, false) => "sentinel.conf",
             (false, false) => "redis.conf",
         };
-        self.file(member).map_or(unnamed, String::as_str).to_owned()
+        match (self.file(member), &self.security(member).seen) {
+            // Replies are no file to edit.
+            (_, Some(_)) if member.is_sentinel() => "sentinel.conf".into(),
+            (_, Some(_)) if self.nodes.iter().all(|it| it.security.seen.is_some()) => {
+                "redis.conf".into()
+            }
+            (file, _) => file.map_or(unnamed, String::as_str).to_owned(),
+        }
     }
 
     /// Whether a line was read from a file that is no process's own.

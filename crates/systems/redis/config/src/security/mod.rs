@@ -2,6 +2,7 @@
 
 pub(crate) mod listener;
 pub(crate) mod renames;
+pub(crate) mod seen;
 pub(crate) mod user;
 pub(crate) mod users;
 
@@ -11,6 +12,7 @@ use crate::config::Config;
 use crate::error::Error;
 use listener::Listener;
 use renames::Renames;
+use seen::Seen;
 use users::Users;
 
 /// All that decides whom a process serves.
@@ -22,12 +24,20 @@ pub(crate) struct Security {
     pub(crate) renames: Renames,
     /// Whether its address is taken to lead nowhere.
     pub(crate) is_cut_off: bool,
+    /// Its links, if it is known from replies.
+    pub(crate) seen: Option<Seen>,
 }
 
 impl Security {
     pub(crate) fn stock(is_sentinel: bool) -> Self {
         let listener = Listener::stock(is_sentinel);
-        Self { listener, users: Users::default(), renames: Renames::default(), is_cut_off: false }
+        Self {
+            listener,
+            users: Users::default(),
+            renames: Renames::default(),
+            is_cut_off: false,
+            seen: None,
+        }
     }
 
     pub(crate) fn read(
@@ -64,6 +74,7 @@ impl Security {
 
     /// The same for a process on another host.
     pub(crate) fn elsewhere(&self) -> Self {
-        Self { listener: self.listener.elsewhere(), ..self.clone() }
+        let seen = self.seen.clone().map(|seen| Seen { broken: Vec::new(), ..seen });
+        Self { listener: self.listener.elsewhere(), seen, ..self.clone() }
     }
 }

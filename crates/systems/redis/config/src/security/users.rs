@@ -20,6 +20,8 @@ pub(crate) struct Users {
     pub(crate) file: Option<String>,
     /// Whether some of their rules could not be read, so that nothing can be said of them.
     pub(crate) are_unread: bool,
+    /// Whether there may be more than these.
+    pub(crate) has_unseen: bool,
 }
 
 /// What comes of an `AUTH`.
@@ -27,13 +29,13 @@ pub(crate) struct Users {
 pub(crate) enum Login<'a> {
     As(&'a User),
     Refused,
-    /// It depends on a template variable.
+    /// It depends on a template variable, or on what no reply shows.
     Unknown,
 }
 
 impl Default for Users {
     fn default() -> Self {
-        Self { all: vec![User::stock()].into(), file: None, are_unread: false }
+        Self { all: vec![User::stock()].into(), file: None, are_unread: false, has_unseen: false }
     }
 }
 
@@ -143,7 +145,11 @@ impl Users {
                 Login::Refused
             }
         };
+        let is_unseen = *password == Secret::unseen();
         match self.wanted_by(credentials) {
+            None if self.has_unseen => Login::Unknown,
+            Some(_) if is_unseen && name.is_none() => Login::Unknown,
+            Some(user) if is_unseen && user.is_on => Login::As(user),
             None => unless_template(self.all.iter().map(|user| &user.name).chain(name).collect()),
             Some(user) if !user.is_on || user.is_open && name.is_none() => Login::Refused,
             Some(user) if user.is_open || user.passwords.contains(password) => Login::As(user),

@@ -1,0 +1,27 @@
+//! Why a running cluster cannot be read.
+
+/// Why a running cluster cannot be read. Each message gives the cause and the remedy.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The URL is not understood. It is not quoted, since any part could be a password.
+    #[error("the URL {0}; write redis://[[USER]:PASSWORD@]HOST[:PORT], or rediss:// for TLS")]
+    Url(&'static str),
+    /// A variable of the environment is at fault.
+    #[error("{name}: {cause}")]
+    Variable {
+        /// Its name.
+        name: &'static str,
+        /// What is wrong, and the remedy.
+        cause: String,
+    },
+    /// The server at the typed address cannot be asked.
+    #[error("cannot ask {address}: {cause}; {remedy}")]
+    Server {
+        /// Its host and port.
+        address: String,
+        /// What happened.
+        cause: String,
+        /// What to do.
+        remedy: String,
+    },
+}
