@@ -246,7 +246,7 @@ fn asking_changes_nothing_and_measures_the_writes() {
             is_over.store(true, Ordering::Relaxed);
             [measured, typed]
         });
-        let replay = measured.rsplit("failsim explain").next().unwrap();
+        let replay = measured.rsplit("failsim explain").next().unwrap().replace('\'', "");
         let pinned =
             |flag: &str| replay.split(flag).nth(1).expect(&measured).split(' ').next().unwrap();
         assert_says(&measured, &format!("{} a second, measured", pinned("--writes-per-second ")));

@@ -89,6 +89,11 @@ impl ScenarioFile {
         file
     }
 
+    /// Replaces the comments at the top, for values that running servers have given.
+    pub fn mark_as_running(&mut self) {
+        self.preface = comment("These are the values that the running servers have shown.");
+    }
+
     /// Adds a comment to those at the top.
     pub fn preface(&mut self, text: &str) {
         self.preface += &comment(text);

@@ -32,6 +32,9 @@ impl RedisDeployment {
     /// The same without the general assumptions.
     pub fn scenario_file(&self) -> ScenarioFile {
         let mut file = ScenarioFile::new(&self.master, self.failover_time());
+        if self.observed.is_some() {
+            file.mark_as_running();
+        }
         self.write_notes(&mut file);
         self.write_cluster(&mut file);
         self.write_supervisor(&mut file);

@@ -10,6 +10,7 @@ mod links;
 mod logins;
 mod matching;
 mod node_settings;
+mod nodes;
 mod pasted;
 mod reading;
 mod record;

@@ -4,7 +4,7 @@
 
 use failsim_system::{Note, Severity};
 
-use super::record::Record;
+use super::record::{Kind, Record};
 use super::splitter::{Splitter, could_be_key, info_field, is_info_key, kind_of};
 use crate::error::{Error, FileError};
 use crate::limits::{MAX_DIRECTIVES, MAX_MEBIBYTES};
@@ -16,7 +16,8 @@ const ERRORS: [&str; 6] = ["NOAUTH ", "NOPERM ", "WRONGPASS ", "DENIED ", "LOADI
 /// What the tool itself prints beside the replies.
 const REMARKS: [&str; 5] = ["Warning: ", "(empty ", "(nil)", "(integer) ", "OK"];
 /// The keys whose value can be any word, even another key.
-const FREE_VALUES: [&str; 5] = ["name", "ip", "shutdown-on-sigterm", "masteruser", "primaryuser"];
+const FREE_VALUES: [&str; 5] =
+    ["name", "ip", "shutdown-on-sigterm", "shutdown-on-sigint", "cluster-preferred-endpoint-type"];
 
 /// The records that follow one prompt, or all of a file that has none.
 pub(super) struct Passage {
@@ -29,7 +30,10 @@ pub(super) struct Passage {
 pub fn is_reply(text: &str) -> bool {
     let all = || text.lines().map(str::trim).filter(|line| !line.is_empty());
     let mut lines = all().filter(|line| !line.starts_with('#') && !is_remark(line));
-    let Some(first) = lines.next() else { return false };
+    // A list of users could also begin a config file, so what follows it decides.
+    let Some(first) = lines.find(|line| !is_listed_user(line)) else {
+        return all().any(|line| line.starts_with("user default "));
+    };
     let second = lines.next().unwrap_or_default();
     let is_key = |word: &str| kind_of(word).is_some();
     let has_line = |start| all().any(|line| line.starts_with(start));
@@ -51,7 +55,6 @@ pub fn is_reply(text: &str) -> bool {
         || info_field(first).is_some() && all().filter_map(info_field).any(is_info_line)
         || first.starts_with("name ") && second.starts_with("ip ")
         || first.starts_with("id=") && first.contains(" addr=")
-        || all().all(is_listed_user) && has_line("user default ")
         // With RESP3 a raw reply looks like a config file, but for having both spellings.
         || ["slave-priority ", "replica-priority ", "slaveof", "replicaof"].into_iter().all(has_line)
 }
@@ -146,11 +149,16 @@ fn is_value(key: &str, line: &str, is_after_blank: bool) -> bool {
         || is_remark(line)
         || quoted_words(line).is_some()
         || info_field(line).is_some_and(|(key, _)| is_info_key(key));
-    match (FREE_VALUES.contains(&key), is_after_blank) {
-        (true, false) => !key.ends_with("user") || !first.contains('-') || kind_of(first).is_none(),
-        (true, true) if !key.ends_with("user") => true,
-        (_, true) => !begins_reply && !is_likely_key(first),
-        (false, false) => kind_of(first).is_none() && !line.starts_with("# "),
+    if FREE_VALUES.contains(&key) {
+        true
+    } else if is_after_blank {
+        !begins_reply && !is_likely_key(first)
+    } else {
+        // A user's name or a password may well be a short word that is also a key.
+        let could_be_free = !first.contains('-')
+            && (key.ends_with("user")
+                || kind_of(key) != kind_of(first) && kind_of(first) == Some(Kind::Master));
+        !line.starts_with("# ") && (kind_of(first).is_none() || could_be_free)
     }
 }
 

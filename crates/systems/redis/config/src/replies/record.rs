@@ -13,6 +13,8 @@ use crate::vocabulary::Form;
 
 /// A Sentinel pings once a second, so a link with no good answer for this long is not merely new.
 const SILENCE_MILLISECONDS: u64 = 3000;
+/// One that is refused keeps reconnecting, and gets an answer only every few seconds.
+const RECENT_MILLISECONDS: u64 = 10_000;
 
 /// The reply that a record is part of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,8 +94,8 @@ impl Record {
 
     /// Whether it answers that Sentinel's pings all the same, and so with an error.
     pub(super) fn answers_with_errors(&self) -> bool {
-        let answers = self.number("last-ping-reply").is_some_and(|ago| ago <= SILENCE_MILLISECONDS);
-        self.is_down() && answers && !self.has_flag("disconnected")
+        let [any, good] = ["last-ping-reply", "last-ok-ping-reply"].map(|key| self.number(key));
+        self.is_down() && any.is_some_and(|ago| ago <= RECENT_MILLISECONDS) && any < good
     }
 
     /// The records in `INFO` lines such as `slave0:ip=10.0.0.2,port=6379`.
