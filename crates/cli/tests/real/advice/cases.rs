@@ -35,7 +35,7 @@ fn readme() -> Vec<Case> {
             .asking("tune --max-outage 100s --drains-per-year 0 --upgrades-per-year 0")
             .expecting(&["SENTINEL SET shop down-after-milliseconds"]),
         Case::sharing("readme-tune-loss", README_SENTINEL)
-            .asking("tune --max-outage 10min --max-lost-writes 10000")
+            .asking("tune --max-outage 10min --max-lost-writes 10000 --drains-per-year 0")
             // The write guard is safe only with both replicas, which these files do not show.
             .assuming("--node-hosts 1,2,3")
             .expecting(&["CONFIG SET min-replicas-to-write 1"]),
