@@ -6,8 +6,9 @@ use std::io::{BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
+use failsim_platform::form_of;
 use failsim_report::HtmlPage;
-use failsim_system::{System, system_of_text};
+use failsim_system::system_of_text;
 
 use crate::error::Error;
 use crate::secrets::scenario_keys;
@@ -31,16 +32,11 @@ fn refusal(path: &Path, why: impl Display) -> Error {
 }
 
 /// The text at the start of an ordinary file. A pipe is left alone, since it can be read only once.
-fn opening(path: &Path) -> Option<String> {
+pub(crate) fn opening(path: &Path) -> Option<String> {
     let file = File::open(Some(path).filter(|path| path.is_file())?).ok()?;
     let mut bytes = Vec::new();
     file.take(OPENING_BYTES).read_to_end(&mut bytes).ok()?;
     Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
-}
-
-/// The system that takes this for one of its config files.
-pub(crate) fn system_of(path: &Path) -> Option<&'static dyn System> {
-    system_of_text(path, &opening(path)?)
 }
 
 /// What a file is, if it is one that users write and that no result may replace.
@@ -62,8 +58,11 @@ fn opens_as_scenario(text: &str) -> bool {
     first.contains(['=', ']']) && scenario_keys().contains(&key)
 }
 
+/// Whether a file describes a deployment, in any form.
 pub(crate) fn is_config(path: &Path, text: &str) -> bool {
-    has_extension(path, "conf") || system_of_text(path, text).is_some()
+    has_extension(path, "conf")
+        || form_of(path, text).is_some()
+        || system_of_text(path, text).is_some()
 }
 
 /// Refuses to write to a file that the command also reads or writes.

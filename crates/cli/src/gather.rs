@@ -1,11 +1,14 @@
 //! Sorts what the user named into the sources that a system reads.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use failsim_platform::Variables;
-use failsim_system::{InputFile, Note, Sources, System, systems};
+use failsim_platform::{Reading, Variables, form_of, role_variables};
+use failsim_report::printable;
+use failsim_system::{InputFile, Note, Severity, Sources, System, systems};
 
 use crate::error::Error;
+use crate::file::has_extension;
 use crate::{folder, input};
 
 /// The system whose running cluster an argument names, if it is a URL.
@@ -30,7 +33,7 @@ pub(crate) fn gather(arguments: &[PathBuf], variables: Variables) -> Result<Sour
         } else if argument.is_dir() {
             let paths = folder::deployment_files(argument)?;
             let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
-            let listed = failsim_report::printable(&names.join(", "));
+            let listed = printable(&names.join(", "));
             sources.notes.push(Note::general(format!("read from the folder: {listed}")));
             sources
                 .files
@@ -39,10 +42,42 @@ pub(crate) fn gather(arguments: &[PathBuf], variables: Variables) -> Result<Sour
             sources.files.push(input::read(argument)?);
         }
     }
-    Ok(sources)
+    take_role_variables(&mut sources);
+    read_containers(sources)
 }
 
-/// Whether a file is a config, a reply, a Compose file or a manifest.
-pub(crate) fn is_deployment(file: &InputFile) -> bool {
-    crate::file::is_config(&file.path, &file.text())
+/// A Jinja template in an Ansible role gets the role's values where `--var` gives none.
+fn take_role_variables(Sources { files, variables, notes, .. }: &mut Sources) {
+    let templates = files.iter().filter(|file| has_extension(&file.path, "j2"));
+    let found: BTreeMap<_, _> = templates.flat_map(|file| role_variables(&file.path)).collect();
+    for (path, values) in found.into_iter().rev() {
+        let message = format!(
+            "the templates take their values from {}; give --var for any that an inventory or a \
+             playbook overrides",
+            path.display()
+        );
+        notes.push(Note { severity: Severity::Warning, ..Note::general(printable(&message)) });
+        values.into_iter().for_each(|(name, value)| _ = variables.entry(name).or_insert(value));
+    }
+}
+
+/// Replaces the Compose files and manifests by what they start.
+fn read_containers(mut sources: Sources) -> Result<Sources, Error> {
+    let has_form = |file: &mut InputFile| form_of(&file.path, &file.text()).is_some();
+    let files: Vec<_> = sources.files.extract_if(.., has_form).collect();
+    let texts: Vec<_> = files.iter().map(|file| (file.name(), file.text())).collect();
+    let texts: Vec<_> = texts.iter().map(|(name, text)| (Path::new(name), &**text)).collect();
+    let Reading { workloads, resources, remarks } =
+        failsim_platform::read(&texts, &sources.variables)
+            .map_err(|error| Error::Input(printable(&error.to_string())))?;
+    if let Some((file, _)) = texts.first().filter(|_| workloads.is_empty() && resources.is_empty())
+    {
+        return Err(Error::Input(format!(
+            "{} starts no container; give the files that do",
+            file.display()
+        )));
+    }
+    // Helm says which template each object came from.
+    let is_chart = texts.iter().any(|(_, text)| text.contains("# Source: "));
+    Ok(Sources { workloads, resources, remarks, is_chart, ..sources })
 }

@@ -8,7 +8,8 @@ use failsim_system::{Assumptions, Sources, System, default_system, system_of_tex
 
 use crate::assumptions::{self, only_for_configs};
 use crate::error::Error;
-use crate::gather::{gather, is_deployment, system_at};
+use crate::file::is_config;
+use crate::gather::{gather, system_at};
 use crate::secrets::{shown_value, without_login};
 use crate::system_flags::{NameFlags, SystemFlags, check_own};
 use crate::{client, help, input};
@@ -60,7 +61,7 @@ impl Origin {
         }
         let sources = self.gather(paths)?;
         match (paths, &sources.files[..]) {
-            ([only], [file]) if *only == file.path && !is_deployment(file) => {
+            ([only], [file]) if *only == file.path && !is_config(&file.path, &file.text()) => {
                 Ok(Subject::Scenario(Box::new(input::scenario(file)?)))
             }
             _ => self.read(&sources, assumptions).map(Subject::Deployments),

@@ -5,6 +5,7 @@ mod audit;
 mod availability;
 mod check;
 mod clients;
+mod containers;
 mod data;
 mod diff;
 mod explain;
@@ -15,6 +16,7 @@ mod pages;
 mod panics;
 mod replies;
 mod run;
+mod sources;
 mod studies;
 mod tune;
 mod zones;
@@ -37,7 +39,10 @@ fn failsim(line: &str, files: &[(&str, &[u8])]) -> Ran {
 }
 
 fn failsim_in(folder: &Path, line: &str, files: &[(&str, &[u8])]) -> Ran {
-    files.iter().for_each(|(name, bytes)| std::fs::write(folder.join(name), bytes).unwrap());
+    for (name, bytes) in files {
+        std::fs::create_dir_all(folder.join(name).parent().unwrap()).unwrap();
+        std::fs::write(folder.join(name), bytes).unwrap();
+    }
     let mut command = Command::new(env!("CARGO_BIN_EXE_failsim"));
     let output = command
         .args(shlex::split(line).unwrap())
@@ -61,6 +66,40 @@ fn output(line: &str, files: &[(&str, &[u8])]) -> String {
 
 fn json(line: &str, files: &[(&str, &[u8])]) -> Value {
     serde_json::from_str(&output(&format!("{line} --format json"), files)).unwrap()
+}
+
+/// The scenario that `import` makes of some files.
+struct Imported(String);
+
+fn import(arguments: &str, files: &[(&str, &str)]) -> Imported {
+    let files: Vec<_> = files.iter().map(|(name, text)| (*name, text.as_bytes())).collect();
+    Imported(output(&format!("import {arguments}"), &files))
+}
+
+impl Imported {
+    /// Checks each `key = value`, with the value as TOML.
+    #[track_caller]
+    fn has(&self, assignments: &[&str]) -> &Self {
+        let root = toml::Value::Table(self.0.parse().unwrap());
+        for (path, expected) in assignments.iter().map(|it| it.split_once(" = ").unwrap()) {
+            let value = path.split('.').try_fold(&root, |value, name| value.get(name));
+            let value = value.map_or("none".into(), toml::Value::to_string);
+            assert_eq!(value, expected, "{path} in\n{}", self.0);
+        }
+        self
+    }
+
+    #[track_caller]
+    fn says(&self, text: &str) -> &Self {
+        assert!(self.0.contains(text), "{text:?} is not in\n{}", self.0);
+        self
+    }
+
+    #[track_caller]
+    fn never_says(&self, text: &str) -> &Self {
+        assert!(!self.0.contains(text), "{text:?} is in\n{}", self.0);
+        self
+    }
 }
 
 fn rows(line: &str) -> Vec<BTreeMap<String, String>> {

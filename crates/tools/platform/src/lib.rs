@@ -15,6 +15,7 @@ mod launch;
 mod reading;
 mod render;
 mod resource;
+mod role;
 mod spread;
 mod workload;
 mod yaml;
@@ -23,6 +24,7 @@ pub use error::{Error, Remark};
 pub use form::{Form, form_of};
 pub use reading::{Reading, read};
 pub use resource::Resource;
+pub use role::role_variables;
 pub use spread::Spread;
 pub use workload::{
     Container, Image, Instance, MAX_INSTANCES, Mount, Platform, Storage, Variables, Workload,

@@ -12,6 +12,11 @@ use crate::value::Value;
 /// The longest path that Linux takes.
 const PATH_BYTES_MAX: usize = 4096;
 
+/// The effects of those functions in Bitnami's images that its charts call to build a config. They
+/// are on one line, so that they take the place of the line that loads them.
+const BITNAMI_FUNCTIONS: &str = "is_boolean_yes() { case ${1,,} in 1|yes|true) ;; *) false ;; esac; }; \
+    replace_in_file() { sed -E -i \"s\u{1}$2\u{1}$3\u{1}g\" \"$1\"; }";
+
 impl Shell {
     pub(crate) fn builtin_or_program(&mut self, words: &[Value]) {
         let Some((name, arguments)) = words.split_first() else { return };
@@ -80,6 +85,9 @@ impl Shell {
             let script = self.read(&path);
             let arguments = Some(arguments).filter(|arguments| !arguments.is_empty());
             self.returning(arguments, |shell| shell.script(&script, false));
+        } else if name.text().starts_with("/opt/bitnami/scripts/lib") {
+            let script = self.value(BITNAMI_FUNCTIONS);
+            self.script(&script, false);
         }
     }
 

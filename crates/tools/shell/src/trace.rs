@@ -15,6 +15,8 @@ pub struct Trace {
     pub invocations: Vec<Invocation>,
     /// What could not be followed.
     pub gaps: Vec<Gap>,
+    /// The sum of every `sleep` that was met.
+    pub seconds_slept: f64,
 }
 
 /// The start of a program.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 /// One line of a config file, in a form that is safe to show.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SourceLine {
     /// The file's path, with control characters escaped.
     pub file: String,
@@ -42,7 +42,7 @@ pub enum Severity {
 }
 
 /// Something that the files' owner should know, but that did not stop the reading.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Note {
     /// How much it matters.
     pub severity: Severity,

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use failsim_platform::{Resource, Variables, Workload};
+use failsim_platform::{Remark, Resource, Variables, Workload};
 
 use crate::note::Note;
 
@@ -16,11 +16,15 @@ pub struct Sources {
     pub workloads: Vec<Workload>,
     /// The other objects in the manifests.
     pub resources: Vec<Resource>,
+    /// What there is to know of how those were read.
+    pub remarks: Vec<Remark>,
+    /// Whether they were rendered from a Helm chart.
+    pub is_chart: bool,
     /// The URLs that were typed, with any password. Nothing else may lead to a connection.
     pub addresses: Vec<String>,
     /// The values of `--var`.
     pub variables: Variables,
-    /// What there is to know of how they were read.
+    /// Notes on the sources as a whole.
     pub notes: Vec<Note>,
 }
 

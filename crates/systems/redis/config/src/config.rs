@@ -1,5 +1,6 @@
 //! All that one process is told at its start.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use failsim_system::{Note, SourceLine};
@@ -19,6 +20,10 @@ pub(crate) struct Config {
     pub(crate) included: Vec<PathBuf>,
     /// What its `aclfile` line leads to.
     pub(crate) acl: Option<AclFile>,
+    /// The server's working directory, which `dir` changes.
+    pub(crate) directory: PathBuf,
+    /// The lines that a script or a template writes only in some cases.
+    pub(crate) uncertain: BTreeSet<SourceLine>,
     /// The server that reads it, if that is known.
     pub(crate) version: Option<Version>,
     /// Whether it is known to be one process's, and all of it. A mere file may be a fragment.

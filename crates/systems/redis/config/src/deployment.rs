@@ -2,7 +2,7 @@
 
 use failsim_cluster::Persistence;
 use failsim_core::Time;
-use failsim_system::{Measurements, Note};
+use failsim_system::{Measurements, Note, SourceLine};
 
 use crate::hosting::Hosting;
 use crate::member::{Member, Route};
@@ -44,6 +44,7 @@ pub struct RedisDeployment {
     pub observed: Option<Observed>,
     /// What the files leave open.
     pub unknown: Unknown,
+    pub(crate) doubts: Doubts,
     /// What the files' owner should know, the gravest first.
     pub notes: Vec<Note>,
 }
@@ -61,6 +62,15 @@ pub struct Unknown {
     pub(crate) network: bool,
     /// Whether some Sentinel whose file was given does not monitor this master.
     pub(crate) has_bystanders: bool,
+}
+
+/// What a Compose file or a manifest leaves open.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Doubts {
+    /// A `monitor` line with an address that no container is known to have.
+    pub(crate) address: Option<SourceLine>,
+    /// Two hosts that no rule keeps from being one, and the workload that has a pod on each.
+    pub(crate) hosts: Option<([usize; 2], SourceLine)>,
 }
 
 impl RedisDeployment {

@@ -53,6 +53,12 @@ pub enum Error {
     /// A Sentinel's replies speak of no master.
     #[error("no reply shows a master; give the output of `redis-cli -p 26379 SENTINEL MASTERS`")]
     NoMasterInReplies,
+    /// The Compose files or manifests start no server.
+    #[error(
+        "no container here starts a Redis or Valkey server or Sentinel; give the files that do, or \
+         the address of a running Sentinel as redis://HOST:26379"
+    )]
+    NoServer,
     /// More files were given than any deployment has.
     #[error("more than {MAX_FILES} files were given; give one file per Sentinel and data node")]
     TooManyFiles,
@@ -87,19 +93,24 @@ pub enum FileError {
          give a Redis sentinel.conf or redis.conf"
     )]
     KeyValue,
-    /// The file is a Kubernetes manifest, with config files under these keys.
+    /// A Sentinel's config file is neither mounted nor written by a script.
     #[error(
-        "is a Kubernetes manifest such as a ConfigMap, not a config file; \
-         extract {} and give each as a file",
-        if .0.is_empty() { "the config blocks".to_owned() } else { .0.join(", ") }
+        "nothing here mounts or writes this Sentinel's config file; name a copy of it too, or the \
+         manifest of its ConfigMap"
     )]
-    Manifest(Vec<String>),
-    /// The file is a Compose file.
+    NotInContainer,
+    /// A container seems to be a Sentinel, but how it starts is part of its image.
     #[error(
-        "is a Compose file, not a config file; flags such as --replicaof win over redis.conf, \
-         so write each server's flags, without dashes, at the end of a copy of its config file"
+        "this seems to be a Sentinel, but its settings are inside its image; name its sentinel.conf \
+         too, or give the address of a running Sentinel as redis://HOST:26379"
     )]
-    Compose,
+    UnknownImage,
+    /// A resource has a known kind, but another operator's group.
+    #[error(
+        "the operator of this resource is not known; give the output of `kubectl get \
+         statefulsets,deployments,services,configmaps -o yaml`, or the address of a running Sentinel"
+    )]
+    UnknownOperator,
     /// The file is a reply that says nothing of a failover.
     #[error(
         "is redis-cli output that failsim cannot use; give that of SENTINEL MASTERS, INFO or \
@@ -126,7 +137,7 @@ pub enum FileError {
     )]
     Template(String),
     /// A line is a template's condition, loop or insertion.
-    #[error("this is a template statement, and Redis expands nothing; give the rendered file")]
+    #[error("this template statement is not followed; give the rendered file")]
     TemplateStatement,
     /// A comment follows a value.
     #[error(

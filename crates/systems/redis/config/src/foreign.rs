@@ -11,10 +11,6 @@ pub(crate) fn diagnose(text: &str) -> Option<FileError> {
 
     if !text.trim().contains('\n') && text.trim().contains('\r') {
         Some(FileError::LoneCarriageReturn)
-    } else if any_starts("apiVersion:") || any_starts("kind:") {
-        Some(FileError::Manifest(lines().filter_map(config_key).collect()))
-    } else if any_starts("services:") || any_starts("image:") {
-        Some(FileError::Compose)
     } else if lines().next().is_none() {
         Some(FileError::Empty)
     } else if lines().any(is_directive) {
@@ -26,13 +22,6 @@ pub(crate) fn diagnose(text: &str) -> Option<FileError> {
     } else {
         Some(FileError::NotRedis)
     }
-}
-
-/// The key of a YAML line such as `sentinel.conf: |-`.
-fn config_key(line: &str) -> Option<String> {
-    let (key, _) = line.split_once(':')?;
-    let is_plain = key.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-    (is_plain && key.ends_with(".conf")).then(|| key.to_owned())
 }
 
 fn is_directive(line: &str) -> bool {

@@ -16,6 +16,7 @@ impl RedisDeployment {
     /// wherever no line turns it on.
     pub fn assume_reachable(&mut self) {
         self.unknown.network = false;
+        self.doubts.address = None;
         self.assume_unprotected();
     }
 
@@ -39,6 +40,8 @@ impl RedisDeployment {
             Self::roles_as_written,
             Self::weak_login,
             Self::unknown_names,
+            Self::unproven_address,
+            Self::shared_host,
         ];
         all.into_iter().filter(|_| self.has_files()).filter_map(|guess| guess(self)).collect()
     }

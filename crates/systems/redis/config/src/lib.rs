@@ -12,9 +12,11 @@
 
 mod access;
 mod acl_file;
+mod branches;
 mod command;
 mod config;
 mod conflict;
+mod containers;
 mod denials;
 mod deployment;
 mod directive;
@@ -60,6 +62,7 @@ mod zones;
 
 pub use access::Reason;
 pub use conflict::{Conflict, ConflictKind};
+pub use containers::has_servers;
 pub use deployment::{RedisDeployment, Unknown};
 pub use error::{Error, FileError};
 pub use member::{Member, Route};

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use failsim_platform::Variables;
-use failsim_shell::{Disk, Line, Text};
-use failsim_system::{InputFile, Note, SourceLine};
+use failsim_shell::{Disk, Line, Place, Text};
+use failsim_system::{InputFile, Note, Severity, SourceLine};
 
 use crate::acl_file::AclFile;
 use crate::config::Config;
@@ -14,7 +14,7 @@ use crate::file_system::{self, FileSystem, has_wildcard};
 use crate::limits::{MAX_DEPTH, MAX_DIRECTIVES, MAX_INCLUDES, MAX_MEBIBYTES, MAX_WILDCARD_LEVELS};
 use crate::printable::{printable, printable_path};
 use crate::version::Version;
-use crate::{foreign, template};
+use crate::{branches, foreign, template};
 
 /// Reads a file that the user named. `acl_files` are those that were given beside it.
 pub(crate) fn load(
@@ -28,7 +28,14 @@ pub(crate) fn load(
     if let Some(cause) = foreign::diagnose(&file.text()) {
         return Err(cause.in_file(&config.file));
     }
-    Loader::new(config, FileSystem::Local, variables).load(&text, &file.path, acl_files)
+    let text = branches::flatten(text, variables);
+    let mut config =
+        Loader::new(config, FileSystem::Local, variables).load(&text, &file.path, acl_files)?;
+    // Such a template is every node's, the primary's too.
+    if config.has_open_role() {
+        config.directives.retain(|directive| directive.form.name != "replicaof");
+    }
+    Ok(config)
 }
 
 impl Config {
@@ -48,11 +55,9 @@ impl Config {
 }
 
 pub(crate) struct Loader<'a> {
-    config: Config,
+    pub(crate) config: Config,
     files: FileSystem<'a>,
     variables: &'a Variables,
-    /// The server's working directory, which `dir` changes.
-    pub(crate) directory: PathBuf,
     /// The files being read, outermost first.
     open: Vec<PathBuf>,
     bytes: usize,
@@ -62,8 +67,7 @@ pub(crate) struct Loader<'a> {
 
 impl<'a> Loader<'a> {
     pub(crate) fn new(config: Config, files: FileSystem<'a>, variables: &'a Variables) -> Self {
-        let (directory, open) = Default::default();
-        Self { config, files, variables, directory, open, bytes: 0, lines: 0, includes: 0 }
+        Self { config, files, variables, open: Vec::new(), bytes: 0, lines: 0, includes: 0 }
     }
 
     /// Reads the `text` of the file at `path`, and all that it leads to.
@@ -78,6 +82,7 @@ impl<'a> Loader<'a> {
         if let Some(Directive { arguments, line, .. }) = acl_line.cloned() {
             self.config.acl = Some(self.read_acl(&arguments[0], path, &line, acl_files)?);
         }
+        self.config.settle_uncertain_lines();
         Ok(self.config)
     }
 
@@ -94,6 +99,14 @@ impl<'a> Loader<'a> {
             return Err(FileError::TooLarge.in_file(&self.config.file));
         }
 
+        let message = "what this command puts into the config cannot be worked out; audit the running \
+                       cluster to be sure";
+        let gaps = text.gaps.iter().map(|Place { file, line }| Note {
+            severity: Severity::Unjudged,
+            ..Note::general(format!("{}:{line}: {message}", printable(file)))
+        });
+        self.config.notes.extend(gaps);
+
         self.open.push(self.files.identity(path));
         let mut has_included = false;
         for line in lines {
@@ -109,7 +122,7 @@ impl<'a> Loader<'a> {
                     let clear = Directive { arguments: vec![String::new()], ..directive.clone() };
                     self.config.directives.extend([clear, directive]);
                 }
-                "dir" => self.directory.push(&directive.arguments[0]),
+                "dir" => self.config.directory.push(&directive.arguments[0]),
                 _ => self.config.directives.push(directive),
             }
         }
@@ -117,7 +130,10 @@ impl<'a> Loader<'a> {
         Ok(())
     }
 
-    fn parse(&mut self, Line { text, place, .. }: &Line) -> Result<Option<Directive>, Error> {
+    fn parse(
+        &mut self,
+        Line { text, place, is_certain }: &Line,
+    ) -> Result<Option<Directive>, Error> {
         let notes = &mut self.config.notes;
         let (text, has_default) = template::fill(text, self.variables);
         let text = text.trim_ascii();
@@ -128,6 +144,8 @@ impl<'a> Loader<'a> {
                 "the variable's default is taken; --var gives another value",
             ));
         }
+        let uncertain = directive.iter().filter(|_| !is_certain);
+        self.config.uncertain.extend(uncertain.map(|directive| directive.line.clone()));
         Ok(directive)
     }
 
@@ -186,7 +204,7 @@ impl<'a> Loader<'a> {
         if is_too_wild(target) {
             return Vec::new();
         }
-        let found = self.files.expand(&self.directory, target);
+        let found = self.files.expand(&self.config.directory, target);
         if !found.is_empty() {
             return found;
         }
@@ -218,7 +236,7 @@ impl<'a> Loader<'a> {
 
     fn note_missing(&mut self, target: &str, line: &SourceLine) -> Result<(), Error> {
         let has_folder =
-            self.directory.join(target).parent().is_some_and(|it| self.files.is_folder(it));
+            self.config.directory.join(target).parent().is_some_and(|it| self.files.is_folder(it));
         self.config.notes.push(match template::variable(target) {
             Some(_) => {
                 Note::unjudged(line, "the path is a template, so its settings were not read")

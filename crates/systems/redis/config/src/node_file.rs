@@ -21,6 +21,9 @@ pub(crate) fn read(config: &Config, notes: &mut Vec<Note>) -> Result<NodeConfig,
     // binds one address of its host is not a container's.
     listener.protected_mode.value |=
         listener.protected_mode.line.is_none() && listener.own_addresses().next().is_some();
+    // Before 7.0, it guards only a server without a `bind` line.
+    listener.protected_mode.value &=
+        !(config.server().is_before(7, 0) && listener.bind.line.is_some());
     let address = listener.address();
     let mut node = NodeConfig {
         file: Some(config.file.clone()),
@@ -48,6 +51,13 @@ pub(crate) fn read(config: &Config, notes: &mut Vec<Note>) -> Result<NodeConfig,
 pub(crate) fn is_data_setting(directive: &Directive) -> bool {
     let mut node = NodeConfig::stock();
     apply(&mut node, directive, &mut Vec::new()).is_err() || node != NodeConfig::stock()
+}
+
+/// Whether it changes such a setting, other than the node's role and its login.
+pub(crate) fn is_tuning(directive: &Directive) -> bool {
+    is_data_setting(directive)
+        && directive.form.name != "replicaof"
+        && !directive.form.holds_secret()
 }
 
 pub(crate) fn apply(

@@ -1,12 +1,12 @@
 //! Puts the files of one deployment together.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use failsim_system::{Note, Severity, Sources, WRITES_PER_SECOND};
 
 use crate::config::Config;
-use crate::deployment::{RedisDeployment, Unknown};
-use crate::distinct::distinct;
+use crate::deployment::{Doubts, RedisDeployment, Unknown};
 use crate::error::Error;
 use crate::hosting::Hosting;
 use crate::masters::{self, Master};
@@ -18,7 +18,7 @@ use crate::sourced::{Address, Sourced};
 use crate::version::Version;
 use crate::voters::FEWEST_SENTINELS;
 use crate::zones::Zones;
-use crate::{files, placement, roster, voters};
+use crate::{containers, files, placement, roster, voters};
 
 impl RedisDeployment {
     /// Reads every master that the sources describe, or only the one named. A `version` holds in
@@ -28,6 +28,9 @@ impl RedisDeployment {
         master: Option<&str>,
         version: Option<Version>,
     ) -> Result<Vec<Self>, Error> {
+        if !sources.workloads.is_empty() || !sources.resources.is_empty() {
+            return containers::read(sources, master, version);
+        }
         let mut notes = sources.notes.clone();
         let mut configs = files::load(&sources.files, &sources.variables, &mut notes)?;
         configs.iter_mut().for_each(|config| config.version = version);
@@ -61,6 +64,7 @@ impl RedisDeployment {
             writes_per_second: WRITES_PER_SECOND.into(),
             nodes: roster::gather(address, &monitors, &nodes, stock, &mut notes)?,
             zones: Zones::default(),
+            doubts: Doubts::default(),
             hosting: Hosting::default(),
             first_primary: Member::PRIMARY,
             unknown: Unknown::of(&monitors, &nodes, has_bystanders),
@@ -157,8 +161,14 @@ impl RedisDeployment {
             .chain(self.unknown_logins())
             .chain(self.lacks_user_for_sentinels())
             .chain(self.taken_ports());
-        let mut notes = distinct(notes);
-        self.notes.append(&mut notes);
+        self.notes.extend(notes.collect::<Vec<_>>());
+        self.sort_notes();
+    }
+
+    /// Puts the gravest first. Processes that share a file have the same notes, which count once.
+    pub(crate) fn sort_notes(&mut self) {
+        let mut seen = BTreeSet::new();
+        self.notes.retain(|note| seen.insert(note.clone()));
         self.notes.sort_by_key(|note| note.severity);
     }
 }

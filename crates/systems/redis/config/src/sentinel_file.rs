@@ -180,7 +180,9 @@ fn idle_switch(directive: &Directive) -> Result<bool, Error> {
 fn address_note(directive: &Directive, resolves_names: bool) -> Option<Note> {
     let Directive { form, arguments, line } = directive;
     let host = &arguments[1];
-    if arguments[1..3].iter().any(|word| template::variable(word).is_some()) {
+    if arguments[1..3].iter().any(|word| template::is_looked_up(word)) {
+        None
+    } else if arguments[1..3].iter().any(|word| template::variable(word).is_some()) {
         Some(Note::warning(line, "Redis expands no variables; the simulation needs no address"))
     } else if host.starts_with('[') {
         Some(Note::unjudged(

@@ -54,14 +54,33 @@ pub(crate) fn fill(line: &str, variables: &Variables) -> (String, bool) {
         let length = token_length(rest, filled.ends_with(is_in_name)).unwrap_or(first.len_utf8());
         let token;
         (token, rest) = rest.split_at(length);
-        let given = variable(token)
-            .or(Some(token).filter(|_| length > 1))
-            .and_then(|name| variables.get(name));
+        let given = plain_name(token).and_then(|name| variables.get(name));
         let default = default_of(token).filter(|_| given.is_none());
         has_default |= default.is_some();
         filled += given.map(String::as_str).or(default).unwrap_or(token);
     }
     (filled, has_default)
+}
+
+/// The variable that `token` stands for, unless it computes something from it.
+fn plain_name(token: &str) -> Option<&str> {
+    let name = variable(token).unwrap_or(token);
+    let rest = token.split_once(name)?.1.trim_end_matches(['}', '%', '>', ')', '@', ' ']);
+    let keeps_value = |filter: &str| {
+        ["default", "int", "string", "quote", "lower", "mandatory"]
+            .iter()
+            .any(|it| filter.trim().starts_with(it))
+    };
+    let is_plain = match rest.trim_start().strip_prefix('|') {
+        Some(filters) => filters.split('|').all(keeps_value),
+        None => {
+            rest.is_empty()
+                || rest == "-"
+                || token.starts_with("${")
+                    && rest.trim_start_matches(':').starts_with(['-', '=', '?'])
+        }
+    };
+    (is_plain && token.len() > 1).then_some(name)
 }
 
 /// The length of what could be a variable at the start of `text`, or be none of one.
@@ -89,10 +108,18 @@ fn default_of(token: &str) -> Option<&str> {
         let after = inside.trim_start_matches(is_in_name);
         return after.strip_prefix(':').unwrap_or(after).strip_prefix(['-', '=']);
     }
-    let filter = token.strip_prefix("{{")?.strip_suffix("}}")?.split('|').nth(1)?;
+    let (_, filter) = token.strip_prefix("{{")?.strip_suffix("}}")?.split_once('|')?;
+    let filter =
+        Some(filter.trim_end().trim_end_matches("| int")).filter(|it| !it.contains('|'))?;
     let value = filter.trim().strip_prefix("default")?.trim_matches([' ', '(', ')']);
     let is_literal = value.starts_with(|c: char| c.is_ascii_digit() || "'\"".contains(c));
     is_literal.then(|| value.trim_matches(['"', '\'']))
+}
+
+/// Whether `word` stands for what a script finds out as it runs, such as `${getent.db-0.1}`.
+pub(crate) fn is_looked_up(word: &str) -> bool {
+    let inside = word.split_once("${").and_then(|(_, rest)| rest.split_once('}'));
+    inside.is_some_and(|(name, _)| name.trim_start_matches(is_in_name).starts_with(['.', '/']))
 }
 
 /// Whether a password or a name is a placeholder. A real one may well hold a `$` or a bracket.

@@ -15,6 +15,11 @@ impl Version {
     /// The one whose defaults hold where no other is known.
     pub(crate) const STOCK: Self = Self { is_valkey: false, major: 7, minor: None };
 
+    /// The newest series whose defaults are known here.
+    pub(crate) fn latest(is_valkey: bool) -> Self {
+        Self { is_valkey, major: if is_valkey { 9 } else { 8 }, minor: None }
+    }
+
     /// Reads a number such as `7`, `7.2.4` or `v8.1-alpine`.
     pub(crate) fn numbered(is_valkey: bool, number: &str) -> Option<Self> {
         let number = number.strip_prefix('v').unwrap_or(number);

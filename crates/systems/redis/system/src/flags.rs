@@ -91,6 +91,9 @@ pub(crate) fn apply(flags: &FlagValues, config: &mut RedisDeployment) -> Result<
     if flags.get(REACHABLE).is_some() {
         config.assume_reachable();
     }
+    if [SENTINEL_HOSTS, NODE_HOSTS].into_iter().any(|flag| flags.get(flag).is_some()) {
+        config.forget_placement();
+    }
     let hosts = |flag| flags.hosts(flag).into_iter().flatten().copied();
     let sentinels = config.sentinels.iter_mut().zip(hosts(SENTINEL_HOSTS));
     sentinels.for_each(|(sentinel, host)| sentinel.host = host);

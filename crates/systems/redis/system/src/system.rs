@@ -6,7 +6,7 @@ use std::sync::Arc;
 use failsim_core::Scenario;
 use failsim_elector_sentinel::{Denial, Options};
 use failsim_redis_config::mapping::MAPPINGS;
-use failsim_redis_config::{RedisDeployment, is_config, is_reply};
+use failsim_redis_config::{RedisDeployment, has_servers, is_config, is_reply};
 use failsim_system::{
     AccessDenial, Assumptions, ClientLibrary, Deployment, ReadError, Setting, Sources, System,
     SystemInfo, Timers,
@@ -41,6 +41,10 @@ impl System for Redis {
         };
         let all = all.map_err(|error| ReadError::Files(error.to_string()))?;
         all.into_iter().map(|config| under(assumptions, config)).collect()
+    }
+
+    fn is_deployed_by(&self, sources: &Sources) -> bool {
+        has_servers(sources)
     }
 
     fn settings(&self) -> Vec<Setting> {

@@ -26,6 +26,7 @@ pub(crate) fn apply(
         (None, None) => Ok(()),
         (None, Some(_)) => Err(ReadError::Flag(SENTINEL_ZONES, format!("needs {NODE_ZONES} too"))),
         (Some(of_nodes), of_sentinels) => {
+            config.forget_placement();
             place_nodes(of_nodes, config).map_err(|why| ReadError::Flag(NODE_ZONES, why))?;
             check_spelling(of_nodes, of_sentinels.unwrap_or_default())?;
             let placed = match of_sentinels {

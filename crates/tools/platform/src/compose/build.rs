@@ -50,7 +50,11 @@ fn build_one(
     context: &mut Context,
 ) -> Result<Option<Launch>, Error> {
     let folder = Path::new(build.str("context").or(build.str("default_context")).unwrap_or("."));
-    let path = resolve(folder, build.str("dockerfile").unwrap_or("Dockerfile"));
+    // Docker takes the name in lower case too.
+    let is_lower =
+        !resolve(folder, "Dockerfile").is_file() && resolve(folder, "dockerfile").is_file();
+    let usual = if is_lower { "dockerfile" } else { "Dockerfile" };
+    let path = resolve(folder, build.str("dockerfile").unwrap_or(usual));
     let text = match build.get("dockerfile_inline") {
         Some(inline) => Some(inline.text().into()),
         None => host.tree(&path, &build.place, context)?.files.get("").cloned(),

@@ -16,7 +16,13 @@ impl Shell {
     pub(crate) fn tool(&mut self, name: &str, arguments: &[Value]) -> Option<Status> {
         let texts: Vec<_> = arguments.iter().map(Value::text).collect();
         let line = match (name, &texts[..]) {
-            ("true" | "chmod" | "chown" | "chgrp" | "sleep" | "sync" | "rmdir" | "dos2unix", _) => {
+            ("true" | "chmod" | "chown" | "chgrp" | "sync" | "rmdir" | "dos2unix", _) => {
+                return Some(Status::SUCCESS);
+            }
+            ("sleep", _) => {
+                let seconds =
+                    texts.iter().filter_map(|time| time.trim_end_matches('s').parse::<f64>().ok());
+                self.trace.seconds_slept += seconds.filter(|&it| it > 0.0).sum::<f64>();
                 return Some(Status::SUCCESS);
             }
             ("false", _) => return Some(Status::Code(1)),

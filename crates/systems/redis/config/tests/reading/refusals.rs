@@ -1,4 +1,4 @@
-use crate::{Folder, MONITOR, assert_mentions, short, try_read};
+use crate::{MONITOR, assert_mentions, short, try_read};
 
 fn refusal(text: impl AsRef<[u8]>) -> String {
     short(&try_read(&[text]).unwrap_err().to_string())
@@ -21,7 +21,7 @@ fn what_stops_a_sentinel_is_refused_with_its_line() {
         ("sentinel can-failover shop yes", "Redis 2.6"),
         ("sentinel min-replicas-to-write shop 1", "no Sentinel option"),
         ("port 1\rport 2", "lone carriage return"),
-        ("{% if fast %}", "template statement"),
+        ("{% include \"more\" %}", "template statement"),
     ] {
         let message = refusal(format!("{MONITOR}{line}\n"));
         assert!(message.starts_with("1.conf:2: `"), "{message}");
@@ -76,11 +76,6 @@ fn a_template_variable_is_named() {
 #[test]
 fn other_kinds_of_file_are_named() {
     for (text, expected) in [
-        (
-            "kind: ConfigMap\ndata:\n  a.conf: |\n    port 1\n  b.conf: |-\n",
-            "extract a.conf, b.conf",
-        ),
-        ("services:\n  db:\n    command: redis-server --slaveof a 1\n", "Compose file"),
         ("1) \"name\"\n2) \"shop\"\n", "redis-cli output"),
         ("network=main\nport = 9\n", "key=value"),
         ("Dear reader,\n", "not a Redis file"),
@@ -92,10 +87,6 @@ fn other_kinds_of_file_are_named() {
     ] {
         assert_mentions(&refusal(text), expected);
     }
-    assert_mentions(
-        &Folder::new().read(&["gone"], None).unwrap_err().to_string(),
-        "cannot be read",
-    );
 }
 
 #[test]

@@ -67,7 +67,6 @@ fn the_master_is_chosen_by_name() {
     assert_key(&folder.read(&["s"], Some("mail")).unwrap(), "elector.quorum", "1");
 
     let refusal = |master| folder.read(&["s"], master).unwrap_err().to_string();
-    assert_mentions(&refusal(None), "(mail, shop); choose one with --master");
     assert_mentions(&refusal(Some("Shop")), "`Shop`; give --master one of: mail, shop");
 }
 

@@ -1,0 +1,253 @@
+//! Compose files, manifests and operators' resources.
+
+use crate::{failsim, import, json};
+
+const COMPOSE: &str = r#"
+x-node: &node
+  image: valkey/valkey:9
+  restart: always
+services:
+  web: {image: nginx}
+  cache: {image: "redis:7"}
+  first:
+    <<: *node
+    command: --appendonly yes --requirepass ${SECRET} --masterauth ${SECRET} --min-replicas-to-write ${GUARD:-1}
+  second:
+    <<: *node
+    command: --appendonly yes --requirepass ${SECRET} --masterauth ${SECRET} --min-replicas-to-write ${GUARD:-1} --replicaof first 6379
+    deploy: {replicas: 3}
+  watch:
+    <<: *node
+    deploy: {replicas: 5}
+    command: >
+      sh -c 'printf "sentinel monitor shop $$(getent hosts first | cut -d" " -f1) 6379 3\n" > s.conf
+      && echo "sentinel auth-pass shop ${SECRET}" >> s.conf
+      && echo "sentinel down-after-milliseconds shop ${WAIT}" >> s.conf
+      && exec valkey-sentinel s.conf'
+"#;
+const ENV: (&str, &str) = (".env", "SECRET=hunter2\nWAIT=4000\n");
+
+#[test]
+fn compose_gives_counts_flags_scripts_and_the_version() {
+    let files = [("compose.yaml", COMPOSE), ENV];
+    import(".", &files)
+        .has(&[
+            "cluster.watchers = 5",
+            "cluster.replicas = 3",
+            "elector.quorum = 3",
+            "detector.down_after = \"4s\"",
+            "cluster.persistence = \"log\"",
+            "write_guard.min_replicas = 1",
+            "standby.backlog = 10485760",
+            r#"cluster.node_hosts = ["host-1", "host-1", "host-1", "host-1"]"#,
+        ])
+        .says("`service cache`: no Sentinel monitors it")
+        .never_says("Warning")
+        .never_says("Conflict")
+        .never_says("hunter2");
+    import("compose.yaml --var WAIT=900 --var GUARD=0", &files)
+        .has(&["detector.down_after = \"900ms\"", "write_guard.min_replicas = 0"]);
+    let unset = failsim("import compose.yaml", &[("compose.yaml", COMPOSE.as_bytes())]);
+    assert!(unset.err.contains("--var WAIT=VALUE"), "{}", unset.err);
+}
+
+#[test]
+fn a_password_that_the_sentinels_lack_blocks_the_failover() {
+    let failovers = |compose: &str| {
+        let files = [("compose.yaml", compose.as_bytes()), (ENV.0, ENV.1.as_bytes())];
+        json("audit . --runs 3", &files)["faults"][0]["never_recovers_share"].clone()
+    };
+    assert_eq!(failovers(COMPOSE), 0.0);
+    assert_eq!(failovers(&COMPOSE.replace("shop ${SECRET}", "shop other")), 1.0);
+}
+
+#[test]
+fn a_config_that_is_not_mounted_comes_from_the_file_that_is_given() {
+    let compose = "services:\n  a: {image: 'redis:7', command: redis-server --appendonly yes}\n  \
+                   b: {image: 'redis:7', command: redis-server --replicaof a 6379}\n  \
+                   s: {image: 'redis:7', command: redis-sentinel /etc/sentinel.conf, scale: 4}\n";
+    let files =
+        [("compose.yaml", compose), ("watch.conf", "sentinel monitor shop 192.0.2.1 6379 3\n")];
+    import("compose.yaml watch.conf", &files)
+        .has(&[
+            "cluster.watchers = 4",
+            "cluster.replicas = 1",
+            r#"cluster.persistence = ["log", "snapshot"]"#,
+        ])
+        .says("watch.conf is taken for it")
+        .says("No container is known to have the address");
+    let alone = failsim("import compose.yaml", &[("compose.yaml", compose.as_bytes())]);
+    assert!(
+        alone.err.contains("compose.yaml:4") && alone.err.contains("name a copy"),
+        "{}",
+        alone.err
+    );
+}
+
+#[test]
+fn bitnamis_variables_are_read_with_their_own_defaults() {
+    let compose = "services:
+  one:
+    image: bitnami/redis:7.2
+    environment: [REDIS_REPLICATION_MODE=master, REDIS_PASSWORD=hunter2]
+  two:
+    image: bitnami/redis:7.2
+    environment: {REDIS_REPLICATION_MODE: slave, REDIS_MASTER_HOST: one, REDIS_PASSWORD: hunter2,
+      REDIS_MASTER_PASSWORD: hunter2, REDIS_AOF_ENABLED: 'no', REDIS_EXTRA_FLAGS: --replica-priority 7}
+  watch:
+    image: bitnami/redis-sentinel:7.2
+    scale: 3
+    environment: [REDIS_MASTER_HOST=one, REDIS_MASTER_PASSWORD=hunter2, REDIS_SENTINEL_FAILOVER_TIMEOUT=9000]
+";
+    import(".", &[("compose.yaml", compose)])
+        .has(&[
+            "detector.down_after = \"60s\"",
+            "elector.failover_timeout = \"9s\"",
+            r#"cluster.persistence = ["log", "none"]"#,
+            "cluster.priorities = [100, 7]",
+            "elector.denied = none",
+        ])
+        .never_says("hunter2");
+    // The official image ignores them.
+    let official = compose.replace("bitnami/redis:7.2", "redis:7.2");
+    import(".", &[("compose.yaml", &official)])
+        .has(&["cluster.replicas = 0"])
+        .says("so it is left out");
+}
+
+const STATEFUL_SET: &str = r#"
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: store}
+data:
+  redis.conf: |
+    appendonly yes
+  sentinel.conf: |
+    sentinel monitor shop ADDRESS 6379 2
+    sentinel down-after-milliseconds shop 3000
+  start.sh: |
+    primary=$(redis-cli -h store -p 26379 sentinel get-master-addr-by-name shop | head -1)
+    cp /config/*.conf /data/
+    sed -i "s/ADDRESS/$primary/" /data/sentinel.conf
+    if [ "$primary" != "$(hostname -i)" ]; then echo "replicaof $primary 6379" >> /data/redis.conf; fi
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: store}
+spec:
+  replicas: 4
+  template:
+    metadata: {labels: {app: store}}
+    spec:
+      terminationGracePeriodSeconds: 45
+      topologySpreadConstraints:
+        - {topologyKey: topology.kubernetes.io/zone, maxSkew: 1, labelSelector: {matchLabels: {app: store}}}
+      volumes: [{name: config, configMap: {name: store}}, {name: data, emptyDir: {}}]
+      initContainers:
+        - name: prepare
+          image: redis:8
+          command: [sh, /config/start.sh]
+          volumeMounts: [{name: config, mountPath: /config}, {name: data, mountPath: /data}]
+      containers:
+        - name: node
+          image: redis:8
+          args: [/data/redis.conf]
+          volumeMounts: [{name: data, mountPath: /data}]
+          lifecycle:
+            preStop: {exec: {command: [sh, -c, "redis-cli -h store -p 26379 sentinel failover shop; sleep 20"]}}
+        - name: watcher
+          image: redis:8
+          command: [redis-sentinel, /data/sentinel.conf]
+          volumeMounts: [{name: data, mountPath: /data}, {name: config, mountPath: /config}]
+"#;
+
+#[test]
+fn a_stateful_set_gives_counts_zones_volumes_and_its_hook() {
+    let imported = import("all.yaml", &[("all.yaml", STATEFUL_SET)]);
+    imported
+        .has(&["cluster.watchers = 4", "cluster.replicas = 3", "detector.down_after = \"3s\""])
+        .says("all.yaml:10: `sentinel down-after-milliseconds shop 3000`")
+        .says(r#"{ name = "a", hosts = ["host-1", "host-4"] }"#)
+        .says("`SENTINEL FAILOVER`")
+        .says("`the data's volume`")
+        .says("\"45s\"")
+        .says("No required rule keeps the pods")
+        .never_says("Warning");
+    import("all.yaml --node-zones x,x,y,y", &[("all.yaml", STATEFUL_SET)])
+        .says(r#"{ name = "y", hosts = ["host-3", "host-4"] }"#)
+        .never_says("Guessed");
+}
+
+#[test]
+fn a_sentinel_cannot_start_from_a_config_map_itself() {
+    let mounted = STATEFUL_SET.replace("[redis-sentinel, /data/", "[redis-sentinel, /config/");
+    import("all.yaml", &[("all.yaml", &mounted)]).says("its config file is read-only");
+}
+
+#[test]
+fn a_lone_config_map_is_read_as_its_files() {
+    let config_map = STATEFUL_SET.split("---").next().unwrap();
+    import("map.yaml", &[("map.yaml", config_map)])
+        .has(&["detector.down_after = \"3s\"", "cluster.persistence = \"log\""])
+        .says("so 3 are a guess");
+}
+
+#[test]
+fn a_redis_failover_has_its_operators_defaults() {
+    let resource = "apiVersion: databases.spotahome.com/v1\nkind: RedisFailover\nmetadata: {name: shop}\n\
+                    spec:\n  redis: {replicas: 2}\n  sentinel:\n    replicas: 5\n";
+    import("r.yaml", &[("r.yaml", resource)]).never_says("Warning").has(&[
+        "cluster.replicas = 1",
+        "cluster.watchers = 5",
+        "elector.quorum = 3",
+        "detector.down_after = \"5s\"",
+        "elector.failover_timeout = \"10s\"",
+    ]);
+    // One entry replaces both of the operator's, so Sentinel's own default is back.
+    let custom = format!("{resource}    customConfig: [down-after-milliseconds 4000]\n");
+    import("r.yaml", &[("r.yaml", &custom)])
+        .has(&["detector.down_after = \"4s\"", "elector.failover_timeout = \"180s\""]);
+}
+
+#[test]
+fn a_redis_sentinel_finds_its_own_replication() {
+    let object = |kind: &str, name: &str, spec: &str| {
+        format!(
+            "---\napiVersion: redis.redis.opstreelabs.in/v1beta2\nkind: {kind}\nmetadata: {{name: {name}}}\nspec: {{{spec}}}\n"
+        )
+    };
+    let sentinel = object(
+        "RedisSentinel",
+        "watch",
+        "clusterSize: 5, redisSentinelConfig: {redisReplicationName: shop, quorum: '3'}",
+    );
+    let other = object("RedisReplication", "mail", "clusterSize: 6");
+    let own = object(
+        "RedisReplication",
+        "shop",
+        "clusterSize: 4, storage: {volumeClaimTemplate: {spec: {}}}",
+    );
+    import("r.yaml", &[("r.yaml", &format!("{other}{own}{sentinel}"))]).has(&[
+        "cluster.watchers = 5",
+        "cluster.replicas = 3",
+        "elector.quorum = 3",
+        "cluster.persistence = \"log\"",
+    ]);
+    import("r.yaml", &[("r.yaml", &sentinel)]).says("No file lists the replicas");
+}
+
+#[test]
+fn what_cannot_be_read_is_named() {
+    for (name, text, expected) in [
+        ("values.yaml", "replica:\n  replicaCount: 3\n", "helm template"),
+        ("compose.yaml", "services:\n  web: {image: nginx}\n", "no container here starts"),
+        (
+            "compose.yaml",
+            "services:\n  sentinel: {image: acme/watch}\n",
+            "settings are inside its image",
+        ),
+    ] {
+        let ran = failsim(&format!("audit {name}"), &[(name, text.as_bytes())]);
+        assert!(ran.status == 2 && ran.err.contains(expected), "{}", ran.err);
+    }
+}

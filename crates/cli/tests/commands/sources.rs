@@ -1,0 +1,189 @@
+//! The one way in: folders, standard input, templates, versions and several masters.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use crate::{failsim, import, json, output};
+
+const SENTINEL: &str =
+    "sentinel monitor shop 10.0.0.1 6379 2\nsentinel down-after-milliseconds shop 1500\n";
+const TWO: &str = "sentinel monitor shop 10.0.0.1 6379 2\nsentinel monitor mail 10.0.1.1 6379 2\n\
+                   sentinel down-after-milliseconds shop 1000\nsentinel down-after-milliseconds mail 9000\n";
+
+fn piped(arguments: &[&str], input: &str) -> String {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_failsim"));
+    let mut child =
+        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.success(), "{arguments:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+fn every_command_plays_a_file_as_it_plays_its_folder() {
+    let files =
+        [("prod/sentinel.conf", SENTINEL.as_bytes()), ("prod/README.md", b"port of call\n")];
+    for command in [
+        "run --runs 3 --fault stall --sentinels 5",
+        "sweep --runs 3 --vary elector.quorum=2,3 --latency 1ms",
+        "explain",
+        "check --runs 5",
+        "tune --runs 2 --vary elector.quorum=2",
+        "audit --runs 2",
+    ] {
+        let [file, folder] = ["prod/sentinel.conf", "prod"]
+            .map(|it| output(&format!("{command} {it} --format json"), &files));
+        let [mut file, mut folder] =
+            [file, folder].map(|it| it.parse::<serde_json::Value>().unwrap());
+        for key in ["notes", "explain"] {
+            (file[key], folder[key]) = (0.into(), 0.into());
+        }
+        assert_eq!(file, folder, "{command}");
+    }
+}
+
+#[test]
+fn standard_input_may_be_a_config_or_a_scenario() {
+    let scenario = piped(&["import", "-"], SENTINEL);
+    assert!(
+        scenario.contains("stdin:2: `sentinel down-after-milliseconds shop 1500`"),
+        "{scenario}"
+    );
+    for text in [SENTINEL, &scenario] {
+        assert!(piped(&["run", "-"], text).contains("shop"));
+    }
+}
+
+#[test]
+fn an_audit_covers_every_master_with_its_own_nodes() {
+    let files = [
+        ("s.conf", TWO.as_bytes()),
+        ("mail.conf", b"replicaof 10.0.1.1 6379\nappendonly yes\n"),
+        ("shop.conf", b"replicaof 10.0.0.1 6379\nsave \"\"\n"),
+    ];
+    let all = json("audit . --runs 3", &files);
+    for (audit, name) in all["audits"].as_array().unwrap().iter().zip(["mail", "shop"]) {
+        assert_eq!(
+            audit["faults"],
+            json(&format!("audit . --runs 3 --master {name}"), &files)["faults"]
+        );
+        assert!(audit["explain"].as_str().unwrap().contains(&format!("--master={name}")));
+    }
+    assert!(output("import . --master mail", &files).contains("persistence = \"log\""));
+    assert!(output("import . --master shop", &files).contains("persistence = \"none\""));
+    assert!(
+        failsim("run .", &files)
+            .err
+            .contains("several masters (mail, shop); choose one with --master")
+    );
+
+    // Only the slower master breaks the limit.
+    let limit = "--faults kill --max-outage 6s --sentinels 3 --replicas 2 --runs 3 --format csv";
+    let ran = failsim(&format!("audit s.conf {limit}"), &files);
+    assert_eq!(ran.status, 1);
+    assert!(ran.out.lines().next().unwrap().ends_with(",master"));
+}
+
+#[test]
+fn a_template_takes_given_values_then_defaults() {
+    let with = |value: &str| {
+        format!(
+            "port WATCH_PORT\nsentinel monitor shop @HOST@ @PORT@ 2\nsentinel down-after-milliseconds shop {value}\n"
+        )
+    };
+    for form in [
+        "$WAIT",
+        "${WAIT}",
+        "${WAIT:-9}",
+        "{{ WAIT | default(9) }}",
+        "@WAIT@",
+        "%WAIT%",
+        "<%= @WAIT %>",
+        "WAIT",
+    ] {
+        import("s.conf --var WAIT=4000", &[("s.conf", &with(form))])
+            .has(&["detector.down_after = \"4s\""]);
+    }
+    for form in
+        ["${WAIT:-4000}", "{{ wait | default('4000') }}", "{{ .Values.wait | default 4000 }}"]
+    {
+        import("s.conf", &[("s.conf", &with(form))])
+            .has(&["detector.down_after = \"4s\""])
+            .says("default is taken");
+    }
+    for (form, flag) in [("$WAIT", ""), ("{{ WAIT * 1000 }}", "--var WAIT=4")] {
+        let ran = failsim(&format!("import s.conf {flag}"), &[("s.conf", with(form).as_bytes())]);
+        assert!(
+            ran.err.contains("s.conf:3") && ran.err.contains("`WAIT` is a template variable"),
+            "{}",
+            ran.err
+        );
+    }
+}
+
+#[test]
+fn a_roles_template_takes_its_values_and_follows_its_conditions() {
+    let template = "# {{ ansible_managed }}\n{% if role == 'replica' %}\nreplicaof {{ primary }} 6379\n{% endif %}\n\
+                    {% if durable %}\nappendonly yes\n{% else %}\nsave \"\"\n{% endif %}\nmin-replicas-to-write {{ guard }}\n";
+    let files =
+        [("templates/redis.conf.j2", template), ("defaults/main.yml", "guard: 1\ndurable: true\n")];
+    import("templates/redis.conf.j2", &files)
+        .has(&[
+            "cluster.persistence = \"log\"",
+            "write_guard.min_replicas = 1",
+            "cluster.replicas = 2",
+        ])
+        .says("defaults/main.yml");
+    import("templates/redis.conf.j2 --var durable=no", &files)
+        .has(&["cluster.persistence = \"none\""]);
+    import("templates/redis.conf.j2 --var guard=0", &files[..1])
+        .says("a condition that cannot be worked out");
+}
+
+#[test]
+fn the_command_to_explain_repeats_no_secret_variable() {
+    let text = "sentinel monitor shop 10.0.0.1 6379 $VOTES\nsentinel auth-pass shop $X\n";
+    let audit =
+        output("audit s.conf --runs 2 --var VOTES=2 --var X=73519", &[("s.conf", text.as_bytes())]);
+    assert!(audit.contains("--var=VOTES=2") && !audit.contains("73519"), "{audit}");
+}
+
+/// Each figure is what `CONFIG GET` gives on a server of that version without a config file.
+#[test]
+fn defaults_follow_the_server() {
+    for (server, backlog, delay, timeout) in [
+        ("redis-6.2", 1 << 20, "0s", "0s"),
+        ("redis-8", 1 << 20, "5s", "10s"),
+        ("valkey-9", 10 << 20, "5s", "10s"),
+    ] {
+        for files in ["s.conf", "s.conf r.conf"] {
+            import(
+                &format!("{files} --server {server}"),
+                &[("s.conf", SENTINEL), ("r.conf", "port 6379\n")],
+            )
+            .has(&[
+                &format!("standby.backlog = {backlog}"),
+                &format!("standby.full_sync_delay = \"{delay}\""),
+                &format!("cluster.shutdown_timeout = \"{timeout}\""),
+            ]);
+        }
+    }
+}
+
+#[test]
+fn a_folder_with_several_deployments_or_none_is_refused() {
+    let compose = b"services:\n  a:\n    image: redis\n";
+    let ran = failsim("audit .", &[("compose.dev.yaml", compose), ("compose.prod.yaml", compose)]);
+    assert!(
+        ran.err.contains("several deployments (compose.dev.yaml, compose.prod.yaml)"),
+        "{}",
+        ran.err
+    );
+    assert!(
+        failsim("audit .", &[("nginx.conf", b"user www;\nevents {}\n")])
+            .err
+            .contains("holds no config file")
+    );
+    assert!(failsim("audit https://a:secret@127.0.0.1", &[]).err.ends_with("valkeys\n"));
+}

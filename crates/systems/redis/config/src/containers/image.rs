@@ -1,0 +1,124 @@
+//! What an image's name tells of the server in it.
+
+use failsim_platform::{Container, Image, Instance, Workload};
+use failsim_shell::{Environment, Word};
+use failsim_system::Note;
+
+use super::places::line_at;
+use crate::error::{Error, FileError};
+use crate::version::Version;
+
+/// How an image starts its server.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Maker {
+    /// From the arguments alone, as the images of Redis and Valkey themselves do.
+    Official,
+    /// The same, with more arguments in `REDIS_ARGS`.
+    Stack,
+    /// From variables.
+    Bitnami { is_sentinel: bool },
+    /// It is named like the official one, and may be a copy of it.
+    Lookalike,
+}
+
+/// The last part of an image's name.
+fn short_name(image: &Image) -> &str {
+    image.repository.rsplit('/').next().unwrap_or_default()
+}
+
+pub(super) fn is_valkey(image: &Image) -> bool {
+    short_name(image).contains("valkey")
+}
+
+/// `None` for an image that is not known to start a server by itself.
+pub(super) fn maker(image: &Image, environment: &Environment) -> Option<Maker> {
+    let (name, path) = (short_name(image), &image.repository);
+    let owner = path.rsplit('/').nth(1).filter(|owner| !owner.contains('.')).unwrap_or("library");
+    let is_server = ["redis", "valkey", "valkey-bundle"].contains(&name);
+    let is_sentinel = ["redis-sentinel", "valkey-sentinel"].contains(&name);
+    // A mirror drops the maker's name, but nobody else has these variables.
+    let is_bitnamis = |variable: &String| {
+        let ends = ["ALLOW_EMPTY_PASSWORD", "_REPLICATION_MODE", "_SENTINEL_QUORUM", "_MASTER_SET"];
+        ends.iter().any(|end| variable.ends_with(end))
+    };
+    let is_official =
+        is_server && ["library", "valkey"].contains(&owner) && !path.contains("bitnami");
+    if is_official {
+        Some(Maker::Official)
+    } else if name.starts_with("redis-stack") {
+        Some(Maker::Stack)
+    } else if (is_server || is_sentinel)
+        && (path.contains("bitnami") || environment.keys().any(is_bitnamis))
+    {
+        Some(Maker::Bitnami { is_sentinel })
+    } else {
+        is_server.then_some(Maker::Lookalike)
+    }
+}
+
+/// The server in an image, if its name tells. A tag without a number is the latest release.
+pub(super) fn version(image: &Image) -> Option<Version> {
+    let is_valkey = is_valkey(image);
+    let names = ["redis", "redis-sentinel", "redis-stack", "redis-stack-server"];
+    let tag = image.tag.as_deref().unwrap_or_default();
+    let latest = (!tag.contains(|c: char| c.is_ascii_digit() || c == '$'))
+        .then(|| Version::latest(is_valkey));
+    Version::numbered(is_valkey, tag)
+        .or(latest)
+        .filter(|_| is_valkey || names.contains(&short_name(image)))
+}
+
+/// Refuses a container that seems to be a Sentinel, where none could be read.
+pub(super) fn refuse_unknown_sentinel(workloads: &[&Workload]) -> Result<(), Error> {
+    for workload in workloads {
+        let seems_one = |container: &&Container| {
+            let names = [&workload.name, &container.name, short_name(&container.image)];
+            is_opaque(container)
+                && names.iter().any(|name| name.to_lowercase().contains("sentinel"))
+        };
+        let mut containers = workload.instances.iter().take(1).flat_map(|one| &one.containers);
+        if let Some(Container { name, place, .. }) = containers.find(seems_one) {
+            return Err(FileError::UnknownImage.at(&line_at(place, name)));
+        }
+    }
+    Ok(())
+}
+
+/// Whether a name is like a server's, and unlike those of the tools that often stand beside one.
+pub(super) fn suggests_server(name: &str) -> bool {
+    let has = |words: &str| words.split(' ').any(|word| name.to_lowercase().contains(word));
+    has("redis valkey sentinel")
+        && !has(
+            "exporter insight commander proxy admin client cli test app api web ui operator metrics",
+        )
+}
+
+/// Whether it could start a server without that being seen.
+fn is_opaque(container: &Container) -> bool {
+    let Container { image, start, .. } = container;
+    let is_script = |words: &[Word]| words.first().is_some_and(|it| it.text.ends_with(".sh"));
+    let is_known = maker(image, &Environment::new()).is_some();
+    !start.gaps.is_empty()
+        || start
+            .invocations
+            .iter()
+            .any(|it| is_script(&it.arguments) || !is_known && !container.has_own_entrypoint)
+}
+
+/// A note on each workload that may start a server which was not `found`.
+pub(super) fn unread_servers(workloads: &[&Workload], found: &[&Instance]) -> Vec<Note> {
+    let unread = |workload: &&Workload| {
+        let instance = workload.instances.first()?;
+        let seems_one = |container: &&Container| {
+            let name = short_name(&container.image);
+            is_opaque(container)
+                && suggests_server(if name.is_empty() { &workload.name } else { name })
+        };
+        let Container { name, place, .. } = instance.containers.iter().find(seems_one)?;
+        let message = "this may be a server, but how it starts cannot be seen, so it is left out; audit \
+                       the running cluster to be sure";
+        let is_found = found.iter().any(|other| std::ptr::eq(*other, instance));
+        (!is_found).then(|| Note::unjudged(&line_at(place, name), message))
+    };
+    workloads.iter().filter_map(unread).collect()
+}

@@ -1,0 +1,120 @@
+//! Finds the servers that Compose files, manifests and operators start, and puts them together.
+
+mod bitnami;
+mod commands;
+mod hosts;
+mod image;
+mod launch;
+mod lifecycle;
+mod operators;
+mod places;
+mod script;
+mod server;
+mod spares;
+mod wiring;
+
+use std::collections::BTreeSet;
+
+use failsim_platform::{Remark, Workload};
+use failsim_system::{Note, Severity, Sources};
+
+use self::places::note_at;
+use self::server::Server;
+use self::spares::Spares;
+use self::wiring::Group;
+use crate::deployment::RedisDeployment;
+use crate::error::Error;
+use crate::masters;
+use crate::version::Version;
+
+/// Whether any of the workloads or resources is a Redis or Valkey server's.
+pub fn has_servers(sources: &Sources) -> bool {
+    let instances = sources.workloads.iter().flat_map(|workload| workload.instances.first());
+    let mut containers = instances.flat_map(|instance| &instance.containers);
+    containers.any(|container| !launch::all(container).is_empty())
+        || sources.resources.iter().any(operators::is_known)
+}
+
+/// Every master of the containers, or only the `chosen` one.
+pub(crate) fn read(
+    sources: &Sources,
+    chosen: Option<&str>,
+    version: Option<Version>,
+) -> Result<Vec<RedisDeployment>, Error> {
+    let mut notes = sources.notes.clone();
+    let managed = operators::workloads(&sources.resources, &mut notes)?;
+    let workloads: Vec<&Workload> = sources.workloads.iter().chain(&managed).collect();
+    let mut spares = Spares::new(sources);
+    let mut servers = server::find(&workloads, &mut spares, &sources.variables)?;
+    servers.iter_mut().for_each(|server| server.config.version = version.or(server.config.version));
+    let loose = spares.for_missing_kinds(&servers, &mut notes)?;
+    if !servers.iter().any(|server| server.is_sentinel) && !loose.has_sentinels() {
+        image::refuse_unknown_sentinel(&workloads)?;
+    }
+    if servers.is_empty() && loose.0.is_empty() {
+        return Err(Error::NoServer);
+    }
+    notes.extend(remarks(&sources.remarks, &servers));
+    notes.extend(image::unread_servers(
+        &workloads,
+        &servers.iter().map(|one| one.instance).collect::<Vec<_>>(),
+    ));
+    notes.extend(commands::changes_at_run_time(&workloads));
+    if servers.is_empty() {
+        return RedisDeployment::assemble(loose.0, chosen, version, notes);
+    }
+
+    let configs = servers.iter().map(|server| &server.config).chain(&loose.0);
+    let known: BTreeSet<_> = configs.flat_map(wiring::master_names).collect();
+    let has_helper = commands::sets_roles(&workloads);
+    let read_one = |name: String| {
+        let group = wiring::group(&name, &servers, &loose.0, has_helper);
+        let notes = [notes.clone(), group.notes.clone()].concat();
+        let mut deployment =
+            RedisDeployment::assemble(group.configs(), Some(&name), version, notes)?.remove(0);
+        deployment.take_counts(&group);
+        hosts::place(&mut deployment, &group);
+        deployment.hosting = lifecycle::hosting(&group, sources);
+        deployment.sort_notes();
+        Ok(deployment)
+    };
+    masters::choose(&known, chosen)?.into_iter().map(read_one).collect()
+}
+
+impl RedisDeployment {
+    /// Drops the processes that were only assumed, since the platform starts no others.
+    fn take_counts(&mut self, group: &Group) {
+        self.assume_reachable();
+        if let Some(first) = group.sentinels.first() {
+            self.sentinels.retain(|one| one.file.is_some() || !one.listed_at.is_empty());
+            self.unknown.peers = false;
+            if self.sentinels.len() < self.sentinels[0].quorum.value as usize {
+                let message = "fewer Sentinels are started here than their quorum; if more run, as \
+                               with --scale or on other machines, give their number with --sentinels";
+                self.notes.push(Note::warning(&first.line(), message));
+            }
+        }
+        if group.has_primary {
+            self.nodes.retain(|node| node.file.is_some());
+            (self.unknown.replicas, self.unknown.credentials) = (false, false);
+        }
+        for sentinel in &mut self.sentinels {
+            let is_it = |server: &&Server| sentinel.file.as_ref() == Some(&server.config.file);
+            sentinel.security.is_cut_off |= group.astray.iter().any(is_it);
+        }
+    }
+}
+
+/// What the reader of the files had to say, but not of the applications beside the servers.
+fn remarks(remarks: &[Remark], servers: &[Server]) -> impl Iterator<Item = Note> {
+    let matters = |remark: &&Remark| {
+        let is_a_servers =
+            |name: &String| servers.iter().any(|server| server.workload.name == *name);
+        let may_matter = |name: &String| remark.is_grave && image::suggests_server(name);
+        remark.workload.as_ref().is_none_or(|name| is_a_servers(name) || may_matter(name))
+    };
+    remarks.iter().filter(matters).map(|Remark { place, message, is_grave, .. }| {
+        let severity = if *is_grave { Severity::Unjudged } else { Severity::Info };
+        note_at(place.as_ref(), severity, message)
+    })
+}
