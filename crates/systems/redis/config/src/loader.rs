@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use failsim_platform::Variables;
-use failsim_shell::{Disk, Line, Place, Text};
+use failsim_shell::{Line, Place, Text};
 use failsim_system::{InputFile, Note, Severity, SourceLine};
 
 use crate::acl_file::AclFile;
@@ -13,7 +13,6 @@ use crate::error::{Error, FileError};
 use crate::file_system::{self, FileSystem, has_wildcard};
 use crate::limits::{MAX_DEPTH, MAX_DIRECTIVES, MAX_INCLUDES, MAX_MEBIBYTES, MAX_WILDCARD_LEVELS};
 use crate::printable::{printable, printable_path};
-use crate::version::Version;
 use crate::{branches, foreign, template};
 
 /// Reads a file that the user named. `acl_files` are those that were given beside it.
@@ -36,22 +35,6 @@ pub(crate) fn load(
         config.directives.retain(|directive| directive.form.name != "replicaof");
     }
     Ok(config)
-}
-
-impl Config {
-    /// The config of a process that has no file: each line of `text` is a directive.
-    pub(crate) fn of_lines(
-        name: &str,
-        text: &Text,
-        version: Option<Version>,
-    ) -> Result<Self, Error> {
-        let config = Config { file: printable(name), version, is_whole: true, ..Config::default() };
-        Loader::new(config, FileSystem::Container(&Disk::default()), &Variables::new()).load(
-            text,
-            Path::new(""),
-            &[],
-        )
-    }
 }
 
 pub(crate) struct Loader<'a> {
