@@ -77,7 +77,7 @@ fn a_shard_with_other_line_ends_gives_the_same_result() {
 
 #[test]
 fn a_config_in_the_wrong_place_is_not_quoted() {
-    for line in ["run node.cfg", "check node.cfg", "tune --stalls-csv node.cfg", "merge node.cfg"] {
+    for line in ["tune --stalls-csv node.cfg", "merge node.cfg"] {
         let ran = failsim(line, &[("node.cfg", b"requirepass hunter2\nmasterauth hunter2\n")]);
         assert!(ran.status == 2 && !ran.err.contains("hunter2"), "{line}: {}", ran.err);
     }

@@ -159,7 +159,7 @@ fn defaults_follow_the_server() {
     ] {
         for files in ["s.conf", "s.conf r.conf"] {
             import(
-                &format!("{files} --server {server}"),
+                &format!("{files} --server-version {server}"),
                 &[("s.conf", SENTINEL), ("r.conf", "port 6379\n")],
             )
             .has(&[

@@ -161,6 +161,7 @@ impl Launch {
             let trace = self.trace(command, place, context)?;
             all.invocations.extend(trace.invocations);
             all.gaps.extend(trace.gaps);
+            all.seconds_slept += trace.seconds_slept;
         }
         Ok(all)
     }

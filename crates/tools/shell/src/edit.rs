@@ -5,6 +5,7 @@ use brush_parser::word::{ParameterExpr as Expr, SubstringMatchKind};
 
 use crate::pattern;
 use crate::shell::Shell;
+use crate::unknown::placeholders;
 use crate::value::Value;
 
 impl Shell {
@@ -86,6 +87,10 @@ impl Shell {
         self.spend_on_matches(word.text())?;
         let (mut all, mut done) = (word.slice(0..0), 0);
         for found in self.regex(&format!("(?s){regex}"))?.find_iter(word.text()).take(most) {
+            if placeholders(word.text()).any(|it| it.start < found.end() && found.start() < it.end)
+            {
+                return None;
+            }
             self.spend(new.size()).then_some(())?;
             all.push(&word.slice(done..found.start()));
             all.push_str(new.text());

@@ -5,7 +5,7 @@ use brush_parser::word::{Parameter, ParameterExpr as Expr, ParameterTestType, Sp
 use crate::part::Part;
 use crate::shell::{Jump, Shell};
 use crate::state::{ARGUMENTS, Status};
-use crate::unknown::is_known;
+use crate::unknown::{is_known, is_placeholder};
 use crate::value::Value;
 
 /// The value of `$?` after a failure whose code is not known.
@@ -86,7 +86,13 @@ impl Shell {
             }
             _ => {
                 let edit = |word: &Value| {
-                    let edited = is_known(word).then(|| self.edit(expression, word)).flatten();
+                    // As for `sed`, a text that is only partly unknown is searched in the rest.
+                    let is_search = matches!(expression, Expr::ReplaceSubstring { .. })
+                        && word.is_certain()
+                        && !is_placeholder(word.text());
+                    let edited = (is_search || is_known(word))
+                        .then(|| self.edit(expression, word))
+                        .flatten();
                     edited.unwrap_or_else(|| self.unknowns.derive(word, written.text()))
                 };
                 words.iter().map(edit).collect()

@@ -39,6 +39,8 @@ const LOOK_UPS: [&str; 5] = ["dig", "getent", "host", "hostname", "nslookup"];
 const READERS: &str = "base64 cmp cut diff du file grep head jq ls md5sum readlink realpath \
     sha1sum sha256sum stat tail wc which";
 
+const CONFIG_ENDINGS: [&str; 4] = [".conf", ".cfg", ".yml", ".yaml"];
+
 pub(crate) fn base_name(path: &str) -> &str {
     path.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
 }
@@ -48,7 +50,9 @@ impl Shell {
         let Some((first, arguments)) = words.split_first() else { return };
         let name = base_name(first.text());
         self.spend(self.state.get("PATH").map_or(0, Value::size));
-        if let Some(path) = self.find_script(first.text(), false) {
+        // An image's own entry point may take a config file for its first argument.
+        let is_config = CONFIG_ENDINGS.iter().any(|end| name.ends_with(end));
+        if let Some(path) = self.find_script(first.text(), false).filter(|_| !is_config) {
             let script = self.read(&path);
             match interpreter(script.text()) {
                 Some((shell, flags)) => self.start(shell, flags, &script, words),

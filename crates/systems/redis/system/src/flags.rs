@@ -55,7 +55,7 @@ const REACHABLE: Flag = Flag {
 };
 
 const SERVER: Flag = Flag {
-    name: "server",
+    name: "server-version",
     argument: Argument::Name,
     help: "The server whose defaults hold, such as valkey-9 or redis-6.2 [default: from the image \
            or the replies, or redis-7]",

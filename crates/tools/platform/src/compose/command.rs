@@ -35,12 +35,12 @@ pub(super) fn record_unset(service: &mut Node, variables: &Variables) {
     service.map_mut().map(|map| map.insert(UNSET.into(), unset));
 }
 
-/// Warns of each variable that a script is taken to get from its container, though Compose would
-/// have filled it in before.
-pub(super) fn check_unset(service: &Node, launch: &Launch, context: &mut Context) {
+/// Keeps each unset variable unknown in a script, where it would otherwise be empty. Warns of one that
+/// the script is taken to get from its container, though Compose would have filled it in before.
+pub(super) fn check_unset(service: &Node, launch: &mut Launch, context: &mut Context) {
     let words = launch.entrypoint.iter().flatten().chain(&launch.command).map(|word| &word.text);
     let mut script = words.skip_while(|word| !(word.starts_with('-') && word.ends_with('c')));
-    let Some(script) = script.nth(1) else { return };
+    let Some(script) = script.nth(1).cloned() else { return };
     for (name, node) in service.entries(UNSET).take(MAX_UNSET) {
         let own =
             launch.machine.environment.get(name).filter(|word| word.text != placeholder(name));
@@ -53,6 +53,10 @@ pub(super) fn check_unset(service: &Node, launch: &Launch, context: &mut Context
                  {name}=VALUE."
             );
             context.warn(&node.place, message);
+        }
+        if script.contains(&placeholder(name)) {
+            let unknown = Word { text: placeholder(name), place: node.place.clone() };
+            launch.machine.environment.entry(name.to_owned()).or_insert(unknown);
         }
     }
 }

@@ -57,7 +57,11 @@ pub(crate) fn read(
     notes.extend(remarks(&sources.remarks, &servers));
     notes.extend(image::unread_servers(
         &workloads,
-        &servers.iter().map(|one| one.instance).collect::<Vec<_>>(),
+        &servers
+            .iter()
+            .filter(|one| !one.is_sentinel || one.instance.containers.len() == 1)
+            .map(|one| one.instance)
+            .collect::<Vec<_>>(),
     ));
     notes.extend(commands::changes_at_run_time(&workloads));
     if servers.is_empty() {
