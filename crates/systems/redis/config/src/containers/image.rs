@@ -105,13 +105,19 @@ fn is_opaque(container: &Container) -> bool {
             .any(|it| is_script(&it.arguments) || !is_known && !container.has_own_entrypoint)
 }
 
-/// A note on each workload that may start a server which was not `found`.
-pub(super) fn unread_servers(workloads: &[&Workload], found: &[&Instance]) -> Vec<Note> {
+/// A note on each workload that may start a server unseen. Beside a node that was `found`, such a
+/// container is taken for a helper.
+pub(super) fn unread_servers(
+    workloads: &[&Workload],
+    found: &[&Instance],
+    starts_server: impl Fn(&Container) -> bool,
+) -> Vec<Note> {
     let unread = |workload: &&Workload| {
         let instance = workload.instances.first()?;
         let seems_one = |container: &&Container| {
             let name = short_name(&container.image);
             is_opaque(container)
+                && !starts_server(container)
                 && suggests_server(if name.is_empty() { &workload.name } else { name })
         };
         let Container { name, place, .. } = instance.containers.iter().find(seems_one)?;

@@ -15,7 +15,7 @@ mod wiring;
 
 use std::collections::BTreeSet;
 
-use failsim_platform::{Remark, Workload};
+use failsim_platform::{Container, Remark, Workload};
 use failsim_system::{Note, Severity, Sources};
 
 use self::places::note_at;
@@ -31,8 +31,11 @@ use crate::version::Version;
 pub fn has_servers(sources: &Sources) -> bool {
     let instances = sources.workloads.iter().flat_map(|workload| workload.instances.first());
     let mut containers = instances.flat_map(|instance| &instance.containers);
-    containers.any(|container| !launch::all(container).is_empty())
-        || sources.resources.iter().any(operators::is_known)
+    containers.any(starts_server) || sources.resources.iter().any(operators::is_known)
+}
+
+fn starts_server(container: &Container) -> bool {
+    !launch::all(container).is_empty()
 }
 
 /// Every master of the containers, or only the `chosen` one.
@@ -55,14 +58,9 @@ pub(crate) fn read(
         return Err(Error::NoServer);
     }
     notes.extend(remarks(&sources.remarks, &servers));
-    notes.extend(image::unread_servers(
-        &workloads,
-        &servers
-            .iter()
-            .filter(|one| !one.is_sentinel || one.instance.containers.len() == 1)
-            .map(|one| one.instance)
-            .collect::<Vec<_>>(),
-    ));
+    let with_nodes: Vec<_> =
+        servers.iter().filter(|one| !one.is_sentinel).map(|one| one.instance).collect();
+    notes.extend(image::unread_servers(&workloads, &with_nodes, starts_server));
     notes.extend(commands::changes_at_run_time(&workloads));
     if servers.is_empty() {
         return RedisDeployment::assemble(loose.0, chosen, version, notes);
