@@ -3,7 +3,7 @@
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{Ran, failsim, failsim_in};
+use crate::{Ran, failsim, failsim_in, output};
 
 type Files = Vec<(String, String)>;
 
@@ -111,20 +111,16 @@ fn names_comments_and_the_order_of_lines_change_nothing() {
     }
 }
 
-/// A millisecond more moves every later random draw, so the sides differ by noise alone.
+/// A slightly later suspicion changes which runs have a split vote, and those cost many times as
+/// much as the others.
 #[test]
 fn noise_raises_no_alarm_on_any_seed() {
-    let new = edited(&cluster(), "sentinel", "shop 5000", "shop 5001");
-    let root = folders(&cluster(), &new);
-    for seed in (0..12).map(|seed| seed * 10_000) {
-        let line = format!("diff old new --faults kill,stall,drain --runs 10 --seed {seed}");
-        let ran = failsim_in(root.path(), &line, &[]);
-        assert!(
-            ran.status == 0 && ran.out.starts_with("Nothing changed"),
-            "{}{}",
-            ran.out,
-            ran.err
-        );
+    let imported = output("import --latency 10ms..40ms", &[]);
+    let later = imported.replace("down_after = \"30s\"", "down_after = \"30137ms\"");
+    assert_ne!(imported, later);
+    for seed in (0..8).map(|seed| seed * 10_000) {
+        let ran = scenarios(&imported, &later, &format!("--runs 20 --seed {seed}"));
+        assert!(ran.status == 0 && ran.out.starts_with("Nothing changed"), "{}", ran.out);
     }
 }
 
