@@ -115,7 +115,8 @@ fn names_comments_and_the_order_of_lines_change_nothing() {
 /// much as the others.
 #[test]
 fn noise_raises_no_alarm_on_any_seed() {
-    let imported = output("import --latency 10ms..40ms", &[]);
+    let stock: &[u8] = b"sentinel monitor shop 10.0.0.1 6379 2\n";
+    let imported = output("import s.conf --latency 10ms..40ms", &[("s.conf", stock)]);
     let later = imported.replace("down_after = \"30s\"", "down_after = \"30137ms\"");
     assert_ne!(imported, later);
     for seed in (0..8).map(|seed| seed * 10_000) {
@@ -292,4 +293,23 @@ fn a_side_that_gives_up_its_zones_is_worse_for_it() {
     // Half a loss a year, of two hours.
     assert!(status == 1 && old < 120.0 && new == 3600.0, "{old} {new}");
     assert_eq!(cluster["one_sided"][0]["title"], "zone-loss");
+}
+
+#[test]
+fn what_one_side_has_measured_holds_for_both() {
+    let info = |second: u32, changes: u32| {
+        format!(
+            "# Server\nrun_id:a\nserver_time_usec:{second}000000\nused_memory_dataset:2500000000\n\
+             rdb_last_save_time:95\nrdb_changes_since_last_save:{changes}\nrole:master\n"
+        )
+    };
+    // At 50 writes a second, the stock rules save less often than at the assumed rate.
+    let replies = info(100, 1000) + &info(102, 1100);
+    let files = [("info.txt", replies.as_bytes()), ("redis.conf", b"port 6379\n")];
+    for sides in ["info.txt redis.conf", "redis.conf info.txt"] {
+        let ran = failsim(&format!("diff {sides} --runs 10 --faults restart"), &files);
+        let said = ran.out.replace('\n', " ");
+        assert!(ran.status == 0 && said.contains("No setting"), "{said}{}", ran.err);
+        assert!(said.contains("2.5 GB of data, and 50 writes a second"), "{said}");
+    }
 }

@@ -15,6 +15,7 @@ use crate::judge::{Findings, Judge};
 use crate::problems::{Problem, ProblemKind, Status};
 use crate::settings::{Difference, differences, have_same_faults};
 use crate::trial::Trial;
+use crate::workload;
 use crate::years::Years;
 
 /// A fault whose figures are still open gets up to so many times the usual runs.
@@ -69,6 +70,23 @@ pub(crate) struct Comparison {
 
 impl Comparison {
     pub(crate) fn run(sides: [Subject; 2], options: &Options) -> Result<Comparison, Error> {
+        if let [Subject::Deployment(old), Subject::Deployment(new)] = sides
+            && let Some(both) = workload::shared([old, new], &options.assumptions)?
+        {
+            let mut comparison = Comparison::of(both.each_ref().map(Subject::Deployment), options)?;
+            let cluster = &both[0].cluster;
+            let size = cluster.base().plan().settings.cluster.data_size.display().si();
+            comparison.remarks.push(format!(
+                "What was measured holds for both sides: they have {size} of data, and {} writes a \
+                 second.",
+                cluster.write_rate()
+            ));
+            return Ok(comparison);
+        }
+        Comparison::of(sides, options)
+    }
+
+    fn of(sides: [Subject; 2], options: &Options) -> Result<Comparison, Error> {
         let mut comparison = match (sides, &options.faults) {
             ([Subject::Scenario(old), Subject::Scenario(new)], None) => {
                 Comparison::on_own_faults([old, new], options)?

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 
 use failsim_core::ScenarioError;
-use failsim_study::{CONFIDENCE, Seeds};
+use failsim_study::{CONFIDENCE, Seeds, Shift};
 
 use crate::figure::Unit;
 use crate::movement::Movement;
@@ -17,6 +17,8 @@ const FALSE_ALARMS: f64 = 0.0005;
 pub(crate) const FIRST_LOOK: u64 = 40;
 /// How many times as many runs each further look has.
 const GROWTH: u64 = 4;
+/// A grave outcome that only the new side shows is mentioned once it has come so often.
+const SIGHTINGS: f64 = 3.0;
 
 /// How hard to look.
 #[derive(Clone, Copy)]
@@ -93,7 +95,8 @@ impl Judge {
 /// Whether an open movement is a grave outcome that is new, or a harm that would be clear if nothing
 /// else had been tested.
 fn is_suspect(open: &Movement, runs: &Runs) -> bool {
-    let is_new = open.is_grave() && open.shift.before == 0.0;
+    let Shift { before, after, runs: count, .. } = open.shift;
+    let is_new = open.is_grave() && before == 0.0 && (after * count as f64).round() >= SIGHTINGS;
     let is_alike = |alone: &Movement| alone.shift.is_clear && open.is_told_by(alone);
     open.is_worse() && (is_new || Movement::all(runs, 1).iter().any(is_alike))
 }

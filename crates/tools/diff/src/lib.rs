@@ -15,6 +15,7 @@ mod report;
 mod runs;
 mod settings;
 mod trial;
+mod workload;
 mod years;
 
 pub use comparison::Options;

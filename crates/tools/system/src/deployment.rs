@@ -58,6 +58,12 @@ pub trait Deployment: Send + Sync {
         Measurements::default()
     }
 
+    /// The same under another write rate, if its own settings follow that, as a rule for snapshots
+    /// may.
+    fn at_write_rate(&self, _writes_per_second: f64) -> Option<Arc<dyn Deployment>> {
+        None
+    }
+
     /// What the files leave open, where the other case could be worse.
     fn guesses(&self) -> Vec<Guess<Arc<dyn Deployment>>> {
         Vec::new()

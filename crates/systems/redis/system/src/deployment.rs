@@ -73,6 +73,12 @@ impl Deployment for SentinelDeployment {
         self.config.measurements()
     }
 
+    fn at_write_rate(&self, writes_per_second: f64) -> Option<Arc<dyn Deployment>> {
+        let mut config = self.config.clone();
+        config.writes_per_second = writes_per_second;
+        Some(self.with(config))
+    }
+
     fn guesses(&self) -> Vec<Guess<Arc<dyn Deployment>>> {
         let guesses = self.config.guesses().into_iter();
         guesses.map(|guess| guess.map(|config| self.with(config))).collect()
