@@ -196,6 +196,11 @@ fn two_samples_give_the_writes_unless_a_flag_does() {
     ] {
         assert!(audit.contains(phrase), "{phrase}: {audit}");
     }
+    let same: [(_, &[u8]); 2] = [("n", busy.as_bytes()), ("c", b"role:master\n")];
+    for sides in ["n c", "c n"] {
+        let ran = failsim(&format!("diff {sides} --runs 10 --faults restart --format csv"), &same);
+        assert!(ran.status == 0 && ran.out.lines().count() <= 1, "{}{}", ran.out, ran.err);
+    }
     let rate = |text: &str, flags| {
         import(&[("n", text)], flags).0["clients"][0]["writes_per_second"].to_string()
     };

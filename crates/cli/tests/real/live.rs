@@ -360,6 +360,34 @@ fn a_renamed_command_and_a_wrong_password_are_found() {
     });
 }
 
+#[test]
+fn every_master_is_read_with_its_own_nodes() {
+    sandboxed(|| {
+        let cluster = Cluster::plain();
+        let file = cluster.folder.path().join("cart.conf");
+        fs::write(&file, "requirepass hunter2-node\nappendonly yes\n").unwrap();
+        let _cart = cluster.lab.start(4, &file);
+        for sentinel in &cluster.sentinels {
+            on_sentinel(sentinel, "SENTINEL MONITOR cart 192.0.2.4 6379 2");
+            on_sentinel(sentinel, "SENTINEL SET cart auth-pass hunter2-node");
+        }
+        let has_met = |one| on_sentinel(one, "INFO sentinel").matches("sentinels=3").count() == 2;
+        assert!(wait_until(PATIENCE, || cluster.sentinels.iter().all(has_met)));
+        assert_says(&cluster.failsim(&format!("import {URL}"), &LOGINS).said, "(cart, shop)");
+
+        // Its peers still count a Sentinel that has forgotten the master.
+        assert_eq!(on_sentinel(&cluster.sentinels[2], "SENTINEL REMOVE cart"), "OK");
+        let figures = |master| {
+            let (scenario, _) = cluster.import(&format!("{URL} --master {master}"), &LOGINS);
+            let of =
+                |key| scenario["cluster"].get(key).map(ToString::to_string).unwrap_or_default();
+            ["replicas", "persistence", "watchers_down"].map(of)
+        };
+        assert_eq!(figures("shop"), ["2", "\"snapshot\"", ""]);
+        assert_eq!(figures("cart"), ["0", "\"log\"", "1"]);
+    });
+}
+
 /// Makes an authority, and a certificate of it that is for one name and no address.
 fn make_certificates(folder: &Path) {
     let key = "-newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2";

@@ -6,7 +6,8 @@ use failsim_core::MAX_MEMBERS;
 use failsim_system::SourceLine;
 
 use crate::limits::{
-    MAX_DEPTH, MAX_DIRECTIVES, MAX_FILES, MAX_INCLUDES, MAX_MEBIBYTES, MAX_WILDCARD_LEVELS,
+    MAX_DEPTH, MAX_DIRECTIVES, MAX_FILES, MAX_INCLUDES, MAX_MEBIBYTES, MAX_RECORDS,
+    MAX_WILDCARD_LEVELS,
 };
 
 /// Why a set of files describes no deployment. Each message gives the cause and the remedy.
@@ -117,6 +118,9 @@ pub enum FileError {
          CONFIG GET '*'"
     )]
     Reply,
+    /// The limit on what replies list was passed.
+    #[error("lists over {MAX_RECORDS} instances or users; give the replies of one master")]
+    TooManyRecords,
     /// The file holds an error in place of a reply.
     #[error(
         "holds an error where the reply should be; run the command again, on the right port and \

@@ -14,6 +14,8 @@ use crate::target::Login;
 const SAMPLE_TIME: Duration = Duration::from_secs(1);
 /// Listing more clients than this would hold a server up for a noticeable time.
 const MANY_CLIENTS: u64 = 5000;
+/// The most strings in one reply. A master takes about 40.
+const MAX_STRINGS: usize = 100_000;
 /// The commands with which Sentinel changes a node's role. They are asked about, and never sent.
 const OF_A_FAILOVER: [&str; 5] = ["multi", "slaveof", "config", "client", "exec"];
 
@@ -45,8 +47,7 @@ impl Interview<'_> {
     /// Asks a Sentinel for its masters.
     pub(crate) fn list_masters(&mut self) -> Result<(), Failure> {
         let reply = self.call(&["SENTINEL", "MASTERS"])?;
-        self.transcript.add("SENTINEL MASTERS", None, &strings(reply));
-        Ok(())
+        self.add("SENTINEL MASTERS", None, reply)
     }
 
     /// Asks a Sentinel about these of its masters, and about itself.
@@ -114,11 +115,20 @@ impl Interview<'_> {
     fn ask(&mut self, command: &str, master: Option<&str>) -> Result<(), Failure> {
         let name = command.trim_end_matches(" *");
         match self.call(&Vec::from_iter(command.split(' ').chain(master))) {
-            Ok(reply) => self.transcript.add(name, master, &strings(reply)),
+            Ok(reply) => self.add(name, master, reply)?,
             Err(failure) if failure.is_of_command() => self.note_refusal(name, failure),
             Err(failure) => return Err(failure),
         }
         Ok(())
+    }
+
+    fn add(&mut self, command: &str, master: Option<&str>, reply: Value) -> Result<(), Failure> {
+        let words = strings(reply);
+        if words.len() > MAX_STRINGS {
+            return Err(Failure::TooLarge);
+        }
+        self.transcript.add(command, master, &words);
+        if self.transcript.is_too_long() { Err(Failure::TooLarge) } else { Ok(()) }
     }
 
     fn note_refusal(&mut self, command: &str, failure: Failure) {

@@ -106,7 +106,7 @@ impl Survey {
                 }
                 _ => "",
             };
-            if failure == Failure::Impostor {
+            if matches!(failure, Failure::Impostor | Failure::TooLarge) {
                 transcript = blank();
             }
             transcript.failure = Some(format!("{failure}{hint}"));

@@ -6,6 +6,7 @@ use failsim_system::{Note, Severity};
 
 use super::record::{Kind, Record};
 use super::splitter::{Splitter, could_be_key, info_field, is_info_key, kind_of};
+use super::transcript::are_too_many;
 use crate::error::{Error, FileError};
 use crate::limits::{MAX_DIRECTIVES, MAX_MEBIBYTES};
 use crate::sourced::Address;
@@ -101,6 +102,9 @@ pub(super) fn read(file: &str, text: &str, notes: &mut Vec<Note>) -> Result<Vec<
             warn(number, "this is no part of a reply that failsim knows, and is skipped");
         }
         passages.push(Passage { address, records: splitter.finish() });
+    }
+    if are_too_many(passages.iter().flat_map(|passage| &passage.records)) {
+        return Err(FileError::TooManyRecords.in_file(file));
     }
     if passages.iter().all(|passage| passage.records.is_empty()) {
         return Err(

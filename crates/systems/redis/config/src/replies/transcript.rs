@@ -6,6 +6,7 @@ use failsim_system::SourceLine;
 
 use super::record::{Kind, Record, is_numbered};
 use super::splitter::{Splitter, is_of_sentinel};
+use crate::limits::MAX_RECORDS;
 use crate::sourced::Address;
 use crate::version::Version;
 
@@ -64,6 +65,11 @@ impl Transcript {
             splitter.word(word, if is_ordered { number } else { 0 });
         }
         self.records.extend(splitter.finish());
+    }
+
+    /// Whether it lists more than any cluster has.
+    pub fn is_too_long(&self) -> bool {
+        are_too_many(&self.records)
     }
 
     /// Whether it is a Sentinel or a data node, if its replies show that.
@@ -165,6 +171,11 @@ impl Transcript {
     pub(super) fn port(&self) -> Option<u64> {
         self.records.iter().find_map(own_port)
     }
+}
+
+/// Records are compared with each other, but for those of clients.
+pub(super) fn are_too_many<'a>(records: impl IntoIterator<Item = &'a Record>) -> bool {
+    records.into_iter().filter(|record| record.kind != Kind::Client).count() > MAX_RECORDS
 }
 
 /// Whether a record comes from a Sentinel or a data node, if it shows that.

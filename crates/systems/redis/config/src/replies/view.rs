@@ -1,5 +1,6 @@
 //! What one Sentinel says of one master, as the directives that its file would hold.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use failsim_core::majority;
@@ -35,7 +36,7 @@ pub(super) fn master_names(sentinels: &[&Transcript]) -> BTreeSet<String> {
 }
 
 /// A Sentinel's masters from its list, and then from its `INFO`, which says less of each.
-fn masters(sentinel: &Transcript) -> Vec<Record> {
+fn masters(sentinel: &Transcript) -> impl Iterator<Item = Cow<'_, Record>> {
     let briefs = sentinel.all(Kind::Info).flat_map(|info| info.entries("master"));
     let briefs = briefs.map(|mut brief| {
         let (host, port) = brief.get("address").and_then(|it| it.rsplit_once(':')).unzip();
@@ -51,7 +52,7 @@ fn masters(sentinel: &Transcript) -> Vec<Record> {
         fields.into_iter().for_each(|(key, value)| brief.add(key, value));
         brief
     });
-    sentinel.all(Kind::Master).cloned().chain(briefs).collect()
+    sentinel.all(Kind::Master).map(Cow::Borrowed).chain(briefs.map(Cow::Owned))
 }
 
 impl<'a> View<'a> {
@@ -59,8 +60,8 @@ impl<'a> View<'a> {
     /// the only one, or else to any that it fits.
     pub(super) fn of(sentinel: &'a Transcript, name: &str, is_only: bool) -> Option<Self> {
         let is_named = |text: &str| printable(text) == name;
-        let own =
-            masters(sentinel).into_iter().find(|one| one.text("name").map_or(is_only, is_named));
+        let own = masters(sentinel).find(|one| one.text("name").map_or(is_only, is_named));
+        let own = own.map(Cow::into_owned);
         let list = |kind, fits: &dyn Fn(&Record) -> bool| {
             let is_meant =
                 |one: &&Record| one.master.as_deref().map_or(is_only || fits(one), is_named);
@@ -71,7 +72,8 @@ impl<'a> View<'a> {
         let primary = own.as_ref().and_then(Record::address);
         let replicas = list(Kind::Replica, &|one| primary.is_some() && followed(one) == primary);
         let others = own.as_ref().and_then(|own| own.number("num-other-sentinels"));
-        let peers = list(Kind::Peer, &|_| others == Some(sentinel.all(Kind::Peer).count() as u64));
+        let is_as_long = others == Some(sentinel.all(Kind::Peer).count() as u64);
+        let peers = list(Kind::Peer, &|_| is_as_long);
 
         // Each listed instance repeats its master's patience, and a replica its address.
         let master = own.or_else(|| {
