@@ -243,7 +243,7 @@ fn files_may_describe_what_replies_do_not() {
 fn a_bad_reply_gets_its_line_and_a_remedy() {
     for (text, phrase) in [
         ("NOAUTH Authentication required.\n", "holds an error where the reply should be"),
-        ("save\n\nappendonly\nmaybe\n", "r:3: `appendonly maybe`"),
+        ("save\n\nappendonly\nmaybe\n", "r:3: `appendonly ...`"),
         ("1) \"hunter2\"\n", "give that of SENTINEL MASTERS"),
         ("# Cluster\ncluster_enabled:1\n", "Redis Cluster"),
     ] {

@@ -154,7 +154,7 @@ fn a_cluster_is_the_same_live_pasted_and_from_its_files() {
             )
         };
         let sentinel = |host| {
-            let timeout = if host == 2 { 45_000 } else { 20_000 };
+            let timeout = if host == 1 { 45_000 } else { 20_000 };
             format!(
                 "sentinel failover-timeout shop {timeout}\nsentinel auth-user shop watcher\n\
                  sentinel auth-pass shop hunter2-watcher"
@@ -170,7 +170,7 @@ fn a_cluster_is_the_same_live_pasted_and_from_its_files() {
         };
         let live = import(URL);
         assert_eq!(live["cluster"]["priorities"].to_string(), "[7, 20, 20]");
-        assert_eq!(live["elector"]["failover_timeout"].to_string(), r#"["20s", "45s", "20s"]"#);
+        assert_eq!(live["elector"]["failover_timeout"].to_string(), r#"["45s", "20s", "20s"]"#);
 
         for form in ["--raw", "--no-raw", "-3 --raw", "-3 --no-raw", "--csv", "--json"] {
             for (host, (node, sentinel)) in cluster.nodes.iter().zip(&cluster.sentinels).enumerate()

@@ -120,20 +120,24 @@ pub(super) fn read(file: &str, text: &str, notes: &mut Vec<Note>) -> Result<Vec<
 /// Hands over the strings on some lines. Returns the first line that is an error.
 fn split(lines: &[(usize, &str)], splitter: &mut Splitter) -> Option<usize> {
     let (mut lines, mut error) = (lines.iter().peekable(), None);
+    // With RESP3 a value is on its key's line, so a key by itself has an empty one.
+    let is_map = lines
+        .clone()
+        .filter_map(|(_, line)| pair(line.trim()))
+        .any(|(key, _)| kind_of(key).is_some());
     while let Some(&(number, line)) = lines.next() {
         let line = line.trim();
-        let pair = line.split_once(' ').filter(|(key, _)| *key != "user" && is_likely_key(key));
         if is_error(line) {
             error.get_or_insert(number);
         } else if is_remark(line) {
         } else if let Some(words) = quoted_words(line) {
             words.iter().for_each(|word| splitter.word(word, number));
-        } else if let Some((key, value)) = pair {
+        } else if let Some((key, value)) = pair(line) {
             splitter.word(key, number);
             splitter.word(value, number);
         } else if could_be_key(line) {
-            let value =
-                lines.next_if(|(next, text)| is_value(line, text.trim(), next - number > 1));
+            let value = lines
+                .next_if(|(next, text)| !is_map && is_value(line, text.trim(), next - number > 1));
             splitter.word(line, number);
             splitter.word(value.map_or("", |(_, text)| text.trim()), number);
         } else {
@@ -141,6 +145,10 @@ fn split(lines: &[(usize, &str)], splitter: &mut Splitter) -> Option<usize> {
         }
     }
     error
+}
+
+fn pair(line: &str) -> Option<(&str, &str)> {
+    line.split_once(' ').filter(|(key, _)| *key != "user" && is_likely_key(key))
 }
 
 /// Whether the line after a raw key is its value. An empty value is a blank line, which a paste may

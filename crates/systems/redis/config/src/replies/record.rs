@@ -128,11 +128,26 @@ impl Record {
     ) -> Result<Directive, Error> {
         let form = Form::of(name).expect("the reader knows its own directives");
         let arguments: Vec<_> = arguments.iter().map(|&word| word.to_owned()).collect();
-        let line = SourceLine { text: quote(name, &arguments, true), ..self.line(key, "") };
+        // Where a paste has lost lines, a password may stand in the place of another value.
+        let odd = form.kinds().zip(&arguments).position(|(kind, word)| !fits(kind, word));
+        let text = quote(name, &arguments[..odd.unwrap_or(arguments.len())], odd.is_none());
+        let line = SourceLine { text, ..self.line(key, "") };
         if !form.accepts(arguments.len()) {
             return Err(FileError::Arguments(format!("{name} {}", form.arguments)).at(&line));
         }
         Ok(Directive { form, arguments, line })
+    }
+}
+
+/// Whether a server could have given this word for an argument of this kind.
+fn fits(kind: &str, word: &str) -> bool {
+    let choices = "yes no always everysec default save nosave now force";
+    match kind {
+        "<number>" | "<quorum>" | "<port>" | "<seconds>" | "<milliseconds>" | "<size>" => {
+            word.parse::<i64>().is_ok()
+        }
+        "<yes|no>" | "<policy>" => choices.split(' ').any(|choice| choice == word),
+        _ => true,
     }
 }
 
