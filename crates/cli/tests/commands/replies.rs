@@ -267,8 +267,10 @@ fn no_file_opens_a_connection() {
     assert_eq!(listener.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
 }
 
+type Behaviour = fn(TcpStream);
+
 /// What failsim says of a server that does this once it has been sent a command.
-fn against(behaviour: fn(TcpStream)) -> String {
+fn against(behaviour: Behaviour) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = listener.local_addr().unwrap();
     thread::spawn(move || {
@@ -283,7 +285,7 @@ fn against(behaviour: fn(TcpStream)) -> String {
 
 #[test]
 fn no_server_can_hold_failsim_up() {
-    let cases: [(fn(TcpStream), &str); 5] = [
+    let cases: [(Behaviour, &str); 5] = [
         (|mut stream| _ = stream.read(&mut [0]), "does not answer in time"),
         (
             |mut stream| {

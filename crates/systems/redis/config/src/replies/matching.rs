@@ -5,6 +5,9 @@ use super::view::View;
 use crate::deployment::RedisDeployment;
 use crate::sourced::Address;
 
+/// Whether a transcript can be that of the node with this index.
+type Rule<'a> = &'a dyn Fn(&Transcript, usize) -> bool;
+
 /// The transcripts of one master's nodes.
 pub(super) struct Candidates<'a> {
     all: Vec<&'a Transcript>,
@@ -76,7 +79,7 @@ impl<'a> Candidates<'a> {
         let has_port = |node: &Transcript, index: usize| {
             node.port().is_some() && node.port() == addresses[index].map(|it| it.port.into())
         };
-        let rules: [&dyn Fn(&Transcript, usize) -> bool; 4] = [
+        let rules: [Rule; 4] = [
             &|node, index| {
                 addresses[index].is_some() && self.address(node).as_ref() == addresses[index]
             },
