@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use failsim_platform::{Reading, Variables, form_of, role_variables};
+use failsim_platform::{Form, Reading, Variables, form_of, listed_manifests, role_variables};
 use failsim_report::printable;
 use failsim_system::{InputFile, Note, Severity, Sources, System, systems};
 
@@ -42,8 +42,21 @@ pub(crate) fn gather(arguments: &[PathBuf], variables: Variables) -> Result<Sour
             sources.files.push(input::read(argument)?);
         }
     }
+    sources.files = open_kustomizations(sources.files)?;
     take_role_variables(&mut sources);
     read_containers(sources)
+}
+
+/// Puts its manifests in place of each kustomization that only lists some.
+fn open_kustomizations(mut files: Vec<InputFile>) -> Result<Vec<InputFile>, Error> {
+    let mut listed = Vec::new();
+    files.retain(|file| {
+        let is_one = form_of(&file.path, &file.text()) == Some(Form::Kustomization);
+        let paths = is_one.then(|| listed_manifests(&file.path, &file.text())).flatten();
+        paths.map(|paths| listed.extend(paths)).is_none()
+    });
+    listed.retain(|path| files.iter().all(|file| file.path != *path));
+    files.into_iter().map(Ok).chain(listed.iter().map(|path| input::read(path))).collect()
 }
 
 /// A Jinja template in an Ansible role gets the role's values where `--var` gives none.

@@ -187,3 +187,32 @@ fn a_folder_with_several_deployments_or_none_is_refused() {
     );
     assert!(failsim("audit https://a:secret@127.0.0.1", &[]).err.ends_with("valkeys\n"));
 }
+
+#[test]
+fn a_loop_over_a_roles_list_gives_each_master() {
+    let template = "{% for one in watched %}\nsentinel monitor {{ one.name }} 10.0.0.1 {{ one.port }} {{ one.quorum }}\n{% endfor %}\n";
+    let list = "watched:\n- {name: shop, port: 1, quorum: 2}\n- {name: mail, port: 2, quorum: 3}\n";
+    let files = [("templates/s.conf.j2", template), ("defaults/main.yml", list)];
+    import("templates/s.conf.j2 --master mail", &files).has(&["elector.quorum = 3"]);
+    import("templates/s.conf.j2 --master shop", &files).has(&["elector.quorum = 2"]);
+}
+
+#[test]
+fn a_kustomization_is_followed_only_while_it_changes_nothing() {
+    let map = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {s.conf: sentinel monitor shop 10.0.0.1 6379 3}\n";
+    let plain = "resources: [map.yaml]\n";
+    import(".", &[("map.yaml", map), ("kustomization.yaml", plain)]).has(&["elector.quorum = 3"]);
+    let patched = format!("{plain}patches: [{{path: more.yaml}}]\n");
+    let ran = failsim(
+        "import .",
+        &[("map.yaml", map.as_bytes()), ("kustomization.yaml", patched.as_bytes())],
+    );
+    assert!(ran.err.contains("kubectl kustomize"), "{}", ran.err);
+}
+
+#[test]
+fn a_sentinel_that_has_run_and_met_no_peer_is_alone() {
+    let text =
+        format!("{SENTINEL}sentinel myid {:040}\nsentinel known-replica shop 10.0.0.2 6379\n", 1);
+    import("s.conf", &[("s.conf", &text)]).has(&["cluster.watchers = 1"]);
+}

@@ -11,6 +11,7 @@ mod form;
 mod host;
 mod interpolate;
 mod kubernetes;
+mod kustomization;
 mod launch;
 mod reading;
 mod render;
@@ -22,6 +23,7 @@ mod yaml;
 
 pub use error::{Error, Remark};
 pub use form::{Form, form_of};
+pub use kustomization::listed_manifests;
 pub use reading::{Reading, read};
 pub use resource::Resource;
 pub use role::role_variables;

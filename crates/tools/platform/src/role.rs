@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::workload::Variables;
-use crate::yaml::{Content, load};
+use serde_json::Value;
 
-/// Each file of variables of the role that `template` is part of, with its plain values. A later one
+use crate::workload::Variables;
+use crate::yaml::load;
+
+/// Each file of variables of the role that `template` is part of, with its values. A later one
 /// overrides an earlier one. A file that cannot be read, such as a vault, is passed over.
 pub fn role_variables(template: &Path) -> Vec<(PathBuf, Variables)> {
     let templates = template.ancestors().find(|folder| folder.ends_with("templates"));
@@ -14,10 +16,26 @@ pub fn role_variables(template: &Path) -> Vec<(PathBuf, Variables)> {
         let path = role.join(name);
         let text = std::fs::read_to_string(Some(&path).filter(|path| path.is_file())?).ok()?;
         let root = load(&path, &text).ok()?.into_iter().next()?;
-        let Content::Map(map) = &root.content else { return None };
-        let values = map.keys().filter_map(|name| Some((name.clone(), root.str(name)?.to_owned())));
-        Some((path, values.collect()))
+        let mut values = Variables::new();
+        add_values("", &root.json(), &mut values);
+        Some((path, values))
     };
     let names = ["defaults/main.yml", "defaults/main.yaml", "vars/main.yml", "vars/main.yaml"];
     names.into_iter().filter_map(read).collect()
+}
+
+/// A value inside a list or a mapping is named by its path, as in `servers.0.port`.
+fn add_values(name: &str, value: &Value, all: &mut Variables) {
+    let mut add = |part: &str, inner| {
+        add_values(format!("{name}.{part}").trim_start_matches('.'), inner, all)
+    };
+    match value {
+        Value::Object(map) => map.iter().for_each(|(key, inner)| add(key, inner)),
+        Value::Array(items) => {
+            items.iter().enumerate().for_each(|(index, inner)| add(&index.to_string(), inner))
+        }
+        Value::String(text) => _ = all.insert(name.into(), text.clone()),
+        Value::Null => _ = all.insert(name.into(), String::new()),
+        other => _ = all.insert(name.into(), other.to_string()),
+    }
 }

@@ -1,11 +1,12 @@
 //! The lines that a template or a script writes only in some cases.
 
 use failsim_platform::Variables;
-use failsim_shell::Text;
+use failsim_shell::{Line, Text};
 use failsim_system::Note;
 
 use crate::config::Config;
 use crate::directive::Directive;
+use crate::limits::MAX_DIRECTIVES;
 use crate::{node_file, template};
 
 /// What a statement of Jinja, ERB or a Go template does to the lines after it.
@@ -28,7 +29,10 @@ impl<'a> Statement<'a> {
         let inside = inside.trim_matches(['-', '+', ' ']);
         let (word, rest) = inside.split_once(' ').unwrap_or((inside, ""));
         Some(match word {
-            _ if line.starts_with("{#") || word.starts_with('#') || word == "ansible_managed" => {
+            _ if line.starts_with("{#")
+                || word.starts_with('#')
+                || word.starts_with("ansible_managed") =>
+            {
                 Self::Idle
             }
             // Several statements on one line may have settings between them.
@@ -59,8 +63,52 @@ fn truth(condition: &str, variables: &Variables) -> Option<bool> {
     template::variable(value).is_none().then_some(!is_false)
 }
 
+/// Writes out each innermost loop over a list whose items are known.
+fn unroll(lines: Vec<Line>, variables: &Variables) -> Vec<Line> {
+    // Where each open block begins in the result, and the head of its loop.
+    let (mut result, mut open) = (Vec::<Line>::new(), Vec::new());
+    for line in lines {
+        match Statement::of(&line.text) {
+            Some(Statement::Open(head)) => open.push((result.len(), head.to_owned())),
+            Some(Statement::Close) => {
+                let (start, head) = open.pop().unwrap_or_default();
+                let items = items(&head, variables);
+                let fits = result.len() + items.len() * (result.len() - start) <= MAX_DIRECTIVES;
+                if !items.is_empty() && fits {
+                    let body = result.split_off(start);
+                    let filled = |item| {
+                        body[1..].iter().map(move |line: &Line| Line {
+                            text: template::fill(&line.text, item).0,
+                            ..line.clone()
+                        })
+                    };
+                    result.extend(items.iter().flat_map(filled));
+                    continue;
+                }
+            }
+            _ => {}
+        }
+        result.push(line);
+    }
+    result
+}
+
+/// The variables of each turn of `for ITEM in LIST`.
+fn items(head: &str, variables: &Variables) -> Vec<Variables> {
+    let ["for", item, "in", list] = head.split(' ').collect::<Vec<_>>()[..] else {
+        return Vec::new();
+    };
+    let turn = |index: usize| {
+        let start = format!("{list}.{index}");
+        let after = variables.range(start.clone()..format!("{start}/"));
+        after.map(|(name, value)| (name.replacen(&start, item, 1), value.clone())).collect()
+    };
+    (0..).map(turn).take_while(|own: &Variables| !own.is_empty()).collect()
+}
+
 /// A template without its statements. A line under a condition that is open is marked as uncertain.
 pub(crate) fn flatten(mut text: Text, variables: &Variables) -> Text {
+    text.lines = unroll(text.lines, variables);
     // Of each open block: whether this branch is taken, and whether an earlier one was.
     let mut blocks: Vec<(Option<bool>, Option<bool>)> = Vec::new();
     text.lines.retain_mut(|line| {

@@ -216,7 +216,7 @@ fn explain(route: Route, reason: Reason, barriers: &[Barrier]) -> String {
         }
         Reason::ProtectedMode => format!(
             "A {target} is in protected mode and demands no password, so from Redis 7 it refuses \
-             every other host."
+             every other host. For an older server, give --server-version."
         ),
         Reason::Tls => format!(
             "A {target} is called with TLS on a plain port, or the other way round. Give every process \

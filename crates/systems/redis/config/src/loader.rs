@@ -120,6 +120,10 @@ impl<'a> Loader<'a> {
         let notes = &mut self.config.notes;
         let (text, has_default) = template::fill(text, self.variables);
         let text = text.trim_ascii();
+        // A line that a program has printed is among the gaps.
+        if template::is_placeholder(text) && template::is_looked_up(text) {
+            return Ok(None);
+        }
         let directive = Directive::parse(text, &printable(&place.file), place.line, notes)?;
         if let Some(Directive { line, .. }) = directive.as_ref().filter(|_| has_default) {
             notes.push(Note::info(

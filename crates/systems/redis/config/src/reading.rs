@@ -190,7 +190,9 @@ impl Unknown {
     fn of(monitors: &[Monitor], nodes: &[NodeConfig], has_bystanders: bool) -> Self {
         let none_lists = |count: fn(&Monitor) -> usize| monitors.iter().all(|m| count(m) == 0);
         Self {
-            peers: none_lists(|m| m.peers.len()) && monitors.len() < FEWEST_SENTINELS,
+            peers: none_lists(|m| m.peers.len())
+                && monitors.len() < FEWEST_SENTINELS
+                && !voters::have_run(monitors),
             replicas: none_lists(|m| m.replicas.len()) && nodes.len() < roster::usual_count(),
             credentials: nodes.iter().all(|node| node.replica_of.value.is_none()),
             network: true,

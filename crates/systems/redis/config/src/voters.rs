@@ -49,7 +49,7 @@ pub(crate) fn gather(monitors: &[Monitor]) -> Result<Vec<SentinelConfig>, Error>
     }
 
     let mut count = sentinels.len();
-    if voters.is_empty() && count < FEWEST_SENTINELS {
+    if voters.is_empty() && count < FEWEST_SENTINELS && !have_run(monitors) {
         let quorum = sentinels.iter().fold(model.quorum.value, |most, s| most.max(s.quorum.value));
         count = FEWEST_SENTINELS.max(2 * quorum as usize - 1);
     }
@@ -58,6 +58,12 @@ pub(crate) fn gather(monitors: &[Monitor]) -> Result<Vec<SentinelConfig>, Error>
     }
     sentinels.resize(count, model);
     Ok(sentinels)
+}
+
+/// Whether every file was rewritten by a Sentinel that had found the replicas, and so any peers.
+pub(crate) fn have_run(monitors: &[Monitor]) -> bool {
+    let has_run = |monitor: &Monitor| monitor.sentinel.id.is_some() && !monitor.replicas.is_empty();
+    !monitors.is_empty() && monitors.iter().all(has_run)
 }
 
 /// A peer keeps its id when it moves, and its address when it loses its file.

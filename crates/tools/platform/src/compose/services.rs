@@ -29,10 +29,18 @@ pub(super) fn workloads(
         let message = format!("over {MAX_SERVICES} services; give only those of the database");
         return Err(Error::at(&service.place, message));
     }
-    if let Some((name, service)) = services.iter().find(|(_, service)| !is_whole(service)) {
-        let problem = format!("the service `{name}` has neither `image` nor `build`");
-        let remedy = "if this file changes another, give that one too";
-        return Err(Error::at(&service.place, format!("{problem}; {remedy}")));
+    let (services, partial): (Vec<_>, Vec<_>) =
+        services.into_iter().partition(|(_, it)| is_whole(it));
+    for (name, service) in partial {
+        let message = format!(
+            "the service `{name}` has neither `image` nor `build`; if this file changes another, give \
+             that one too"
+        );
+        if services.is_empty() {
+            return Err(Error::at(&service.place, message));
+        }
+        context.workload = Some(name.to_owned());
+        context.warn(&service.place, message);
     }
     let ordered = in_start_order(&services);
     let network = Network::new(project, &services);

@@ -17,7 +17,7 @@ pub(super) enum Maker {
     Stack,
     /// From variables.
     Bitnami { is_sentinel: bool },
-    /// It is named like the official one, and may be a copy of it.
+    /// It is named like a server, and may be a copy of the official one or built on it.
     Lookalike,
 }
 
@@ -30,11 +30,15 @@ pub(super) fn is_valkey(image: &Image) -> bool {
     short_name(image).contains("valkey")
 }
 
+pub(super) fn is_named_as_server(image: &Image) -> bool {
+    ["redis", "valkey", "valkey-bundle"].contains(&short_name(image))
+}
+
 /// `None` for an image that is not known to start a server by itself.
 pub(super) fn maker(image: &Image, environment: &Environment) -> Option<Maker> {
     let (name, path) = (short_name(image), &image.repository);
     let owner = path.rsplit('/').nth(1).filter(|owner| !owner.contains('.')).unwrap_or("library");
-    let is_server = ["redis", "valkey", "valkey-bundle"].contains(&name);
+    let is_server = is_named_as_server(image);
     let is_sentinel = ["redis-sentinel", "valkey-sentinel"].contains(&name);
     // A mirror drops the maker's name, but nobody else has these variables.
     let is_bitnamis = |variable: &String| {
@@ -52,7 +56,7 @@ pub(super) fn maker(image: &Image, environment: &Environment) -> Option<Maker> {
     {
         Some(Maker::Bitnami { is_sentinel })
     } else {
-        is_server.then_some(Maker::Lookalike)
+        (suggests_server(name) && !name.contains("sentinel")).then_some(Maker::Lookalike)
     }
 }
 
@@ -97,7 +101,7 @@ pub(super) fn suggests_server(name: &str) -> bool {
 fn is_opaque(container: &Container) -> bool {
     let Container { image, start, .. } = container;
     let is_script = |words: &[Word]| words.first().is_some_and(|it| it.text.ends_with(".sh"));
-    let is_known = maker(image, &Environment::new()).is_some();
+    let is_known = maker(image, &Environment::new()).is_some_and(|it| it != Maker::Lookalike);
     !start.gaps.is_empty()
         || start
             .invocations

@@ -109,6 +109,10 @@ fn launch<'a>(container: &Container, invocation: &'a Invocation) -> Option<Launc
                 has_other_file: false,
             });
         }
+        // Without arguments, only the very name of the official image says what it starts.
+        (None, Some(Maker::Lookalike)) if !image::is_named_as_server(&container.image) => {
+            return None;
+        }
         (_, Some(_)) if is_the_images && words.first().is_none_or(is_argument) => (false, words),
         _ => return None,
     };
