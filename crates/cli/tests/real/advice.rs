@@ -6,6 +6,7 @@
 mod case;
 mod cases;
 mod cluster;
+mod compose;
 mod edit;
 mod operator;
 mod placeholders;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
+use super::compose;
 use super::edit::Edit;
 
 pub(super) const MASTER_NAME: &str = "shop";
@@ -71,6 +72,28 @@ impl Case {
         case
     }
 
+    /// The same under Compose, where each node has the lines of its file as flags, and no file.
+    pub(super) fn in_compose(mut self) -> Case {
+        for node in self.placements.iter_mut().filter(|one| one.kind == Kind::Node) {
+            let text = self.files.remove(&node.file).unwrap();
+            node.file = node.file.replace(".conf", ".flags");
+            self.files.insert(node.file.clone(), text);
+        }
+        self.assuming("--node-hosts 1,2,3 --sentinel-hosts 1,2,3")
+    }
+
+    pub(super) fn is_in_compose(&self) -> bool {
+        self.placements[0].file.ends_with(".flags")
+    }
+
+    /// The files that failsim is given.
+    pub(super) fn inputs(&self) -> Vec<String> {
+        match self.is_in_compose() {
+            true => vec![compose::FILE.into()],
+            false => self.files.keys().filter(|name| name.ends_with(".conf")).cloned().collect(),
+        }
+    }
+
     fn empty(name: &'static str) -> Case {
         let (placements, files) = (Vec::new(), BTreeMap::new());
         Case { name, placements, files, command: "audit", assumed: "", expected: &[] }
@@ -134,5 +157,8 @@ impl Case {
 
     pub(super) fn write_files(&self, folder: &Path) {
         self.files.iter().for_each(|(name, text)| fs::write(folder.join(name), text).unwrap());
+        if self.is_in_compose() {
+            compose::declare(folder, self.placements.iter());
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! At least one case for every kind of advice.
 
 use super::case::Case;
+use super::compose::NO_VOLUME;
 
 const README_SENTINEL: &str =
     "sentinel monitor shop 192.0.2.1 6379 2\nsentinel down-after-milliseconds shop 5000\n";
@@ -21,7 +22,7 @@ const AS_WATCHER: &[&str] =
 const AS_FOLLOWER: &[&str] = &["masteruser follower", "masterauth follower-secret"];
 
 pub(super) fn all() -> Vec<Case> {
-    [readme, settings, logins, rights, commands, addresses, processes]
+    [readme, settings, logins, rights, commands, addresses, processes, containers]
         .iter()
         .flat_map(|of| of())
         .collect()
@@ -219,5 +220,21 @@ fn processes() -> Vec<Case> {
             .with("sentinel", &["sentinel auth-pass shop secret"])
             .asking("audit --replicas 0")
             .expecting(&["a new host", "replicaof 192.0.2.1 6379", "masterauth"]),
+    ]
+}
+
+fn containers() -> Vec<Case> {
+    vec![
+        Case::new("compose-flags")
+            .with("node", &["appendonly no", "requirepass secret"])
+            .with("sentinel", &["sentinel auth-pass shop secret"])
+            .with("sentinel", &["sentinel monitor shop 192.0.2.1 6379 3"])
+            .in_compose()
+            .expecting(&["CONFIG SET masterauth", "quorum 2", "min-replicas-to-write 1"]),
+        Case::new("compose-without-volumes").with("node", &[NO_VOLUME]).in_compose().expecting(&[
+            "CLIENT PAUSE",
+            "SENTINEL FAILOVER",
+            "replace its container",
+        ]),
     ]
 }

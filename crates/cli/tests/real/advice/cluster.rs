@@ -59,6 +59,26 @@ impl<'a> Cluster<'a> {
         self.servers.len() - 1
     }
 
+    /// Gives each node its edited flags, and restarts those that are replicas now.
+    pub(super) fn deploy_flags(&mut self) {
+        let primary = self.primary().expect("a primary");
+        for (index, node) in self.servers.iter_mut().enumerate() {
+            if node.placement.kind == Kind::Node {
+                fs::copy(self.folder.join(&node.placement.file), node.process.config()).unwrap();
+                if index != primary {
+                    node.process.stop();
+                    node.process.start();
+                }
+            }
+        }
+        let primary = self.servers[primary].process.address();
+        let source = format!("master_host:{}", primary.ip());
+        for node in self.all(Kind::Node).filter(|one| one.process.address() != primary) {
+            node.await_reply(&["INFO", "replication"], |info| info.contains(&source));
+            node.await_link();
+        }
+    }
+
     pub(super) fn free_host(&self) -> u8 {
         let is_free = |host: &u8| self.servers.iter().all(|one| one.placement.host != *host);
         (1..=HOSTS).find(is_free).expect("a free host")

@@ -14,6 +14,8 @@ pub(super) struct Plan {
     pub(super) steps: Vec<Step>,
     pub(super) files: Vec<FileEdit>,
     pub(super) unsimulated_prices: Vec<String>,
+    /// For how many seconds a container sleeps before it starts its node.
+    pub(super) start_delay: Option<u64>,
     /// Only `audit` gives these.
     #[serde(default)]
     pub(super) faults_after: Vec<Fault>,
@@ -42,6 +44,7 @@ pub(super) enum Action {
     Start,
     Copy { from: String },
     DelayRestarts { seconds: u64 },
+    Other { instruction: String },
 }
 
 #[derive(Debug, Deserialize)]
@@ -94,6 +97,7 @@ impl Plan {
         let restarts = |step: &Step| {
             step.processes.iter().any(|process| process.name == "node-1")
                 && step.actions.iter().any(|action| matches!(action, Action::Start))
+                || step.runs("SENTINEL FAILOVER")
         };
         self.steps.iter().any(restarts)
     }

@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::case::{Case, Kind};
 use super::cluster::Cluster;
+use super::compose;
 use super::plan::{Fault, Plan, ask};
 
 /// The faults whose figures do not turn on a rare run.
@@ -18,6 +19,10 @@ pub(super) fn check_live_files(case: &Case, plan: &Plan, cluster: &Cluster) {
 pub(super) fn check_edited_files(case: &Case, plan: &Plan, cluster: &Cluster) {
     let mut files = Vec::from_iter(cluster.running().map(|server| server.placement.file.clone()));
     files.dedup();
+    if case.is_in_compose() {
+        compose::declare(cluster.folder, cluster.running().map(|server| &server.placement));
+        files = case.inputs();
+    }
     // Unlike the live files, these need not list the replicas.
     let flags = format!("{} --replicas {}", case.assumed, cluster.all(Kind::Node).count() - 1);
     check("the edited files", &files, &flags, case, plan, cluster);
@@ -25,8 +30,11 @@ pub(super) fn check_edited_files(case: &Case, plan: &Plan, cluster: &Cluster) {
 
 fn check(what: &str, files: &[String], flags: &str, case: &Case, plan: &Plan, cluster: &Cluster) {
     let delay = cluster.servers[0].restart_delay;
-    let delay =
-        delay.map(|delay| format!("--restart-time {}s", delay.as_secs())).unwrap_or_default();
+    let delay = match (plan.start_delay, delay) {
+        (Some(sleep), _) => format!("--restart-time {0}s --rolling-restart-time {0}s", sleep + 2),
+        (None, Some(delay)) => format!("--restart-time {}s", delay.as_secs()),
+        (None, None) => String::new(),
+    };
     if case.command.starts_with("tune") {
         let advice = &ask(&format!("{} {flags}", case.command), cluster.folder, files)["advice"];
         assert_eq!(advice["meets_limits"], true, "{what} miss the limits: {advice}");

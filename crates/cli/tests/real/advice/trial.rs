@@ -10,7 +10,7 @@ use super::case::{Case, Kind};
 use super::cluster::{Cluster, PATIENCE};
 use super::operator::Operator;
 use super::plan::{Plan, ask, plan_in};
-use super::promise;
+use super::{compose, promise};
 use crate::lab::{Lab, scratch_folder, wait_until};
 
 /// Covers a first sync, which waits 5 s, and the Sentinels' second round of `INFO`, after 10 s.
@@ -45,13 +45,16 @@ pub(super) fn play(case: &Case) {
 fn plan_for(case: &Case) -> Plan {
     let folder = scratch_folder();
     case.write_files(folder.path());
-    let configs = Vec::from_iter(case.files.keys().filter(|name| name.ends_with(".conf")).cloned());
-    let report = ask(&format!("{} {}", case.command, case.assumed), folder.path(), &configs);
+    let report = ask(&format!("{} {}", case.command, case.assumed), folder.path(), &case.inputs());
     let steps = plan_in(&report)["steps"].to_string();
     for expected in case.expected {
         assert!(steps.contains(expected), "no step has {expected}: {steps}");
     }
-    Plan::deserialize(plan_in(&report)).unwrap()
+    let mut plan = plan_in(&report).clone();
+    if case.is_in_compose() {
+        compose::in_terms_of_files(&mut plan, &case.placements);
+    }
+    Plan::deserialize(plan).unwrap()
 }
 
 struct Trial<'a, 'b> {
@@ -69,13 +72,19 @@ impl Trial<'_, '_> {
         assert!(!self.is_unlucky, "hasty Sentinels replaced the primary before the plan began");
         self.cluster.servers[0].run(&["SET", OLD_DATA, "kept"]).unwrap();
 
-        let operator = Operator { originals: &self.case.files };
+        let operator = Operator { originals: &self.case.files, plan: self.plan };
         self.carry_out(&operator);
-        promise::check_live_files(self.case, self.plan, self.cluster);
+        // Nodes that have only flags keep no files.
+        if !self.case.is_in_compose() {
+            promise::check_live_files(self.case, self.plan, self.cluster);
+        }
         operator.edit_files(&self.plan.files, self.cluster);
         promise::check_edited_files(self.case, self.plan, self.cluster);
         let placements = Vec::from_iter(self.cluster.running().map(|one| one.placement.clone()));
         Cluster::start(&Lab::new(), self.cluster.folder, &placements);
+        if self.case.is_in_compose() {
+            self.cluster.deploy_flags();
+        }
         self.kill_the_primary();
     }
 
@@ -84,7 +93,8 @@ impl Trial<'_, '_> {
         for step in &self.plan.steps {
             writer = writer.or_else(|| lab.try_writer(self.cluster.application()));
             operator.follow(step, self.cluster);
-            if step.runs("SET appendonly yes") {
+            // A node with only flags would forget the setting until they are deployed.
+            if step.runs("SET appendonly yes") && !self.case.is_in_compose() {
                 self.crash_the_last_node();
             }
         }

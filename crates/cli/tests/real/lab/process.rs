@@ -68,7 +68,7 @@ impl Process {
 
         let log = File::options().create(true).append(true).open(self.folder.join(LOG)).unwrap();
         let mut command = Command::new(server());
-        command.arg(&self.config).args(self.is_sentinel.then_some("--sentinel"));
+        command.args(arguments(&self.config)).args(self.is_sentinel.then_some("--sentinel"));
         command.current_dir(&self.folder).stdin(Stdio::null());
         command.stdout(log.try_clone().unwrap()).stderr(log);
         self.child = Some(self.host.enter(|| command.spawn()).expect("the server program"));
@@ -161,6 +161,16 @@ fn server() -> PathBuf {
         None => which::which("redis-server").or_else(|_| which::which("valkey-server")),
     };
     path::absolute(found.expect("a server, on PATH or in FAILSIM_TEST_SERVER")).unwrap()
+}
+
+/// The path of a config file, or each line of a `.flags` file as a flag.
+fn arguments(config: &Path) -> Vec<String> {
+    if config.extension().is_none_or(|extension| extension != "flags") {
+        return vec![config.display().to_string()];
+    }
+    let text = fs::read_to_string(config).unwrap();
+    let lines = text.lines().filter(|line| !line.starts_with('#'));
+    lines.flat_map(|line| shlex::split(&format!("--{line}")).unwrap()).collect()
 }
 
 /// The first argument of each line that has this directive.

@@ -13,8 +13,8 @@ use failsim_system::{Action, Edit, Procedure, SettingValue, SourceLine};
 use crate::{assert_key, key, read};
 
 const SENTINEL: &str = "sentinel monitor shop 10.0.0.1 6379 2\n";
-const PRIMARY: &str = "bind 10.0.0.1\n";
-const REPLICA: &str = "bind 10.0.0.2\nreplicaof 10.0.0.1 6379\n";
+const PRIMARY: &str = "bind 10.0.0.1\nprotected-mode no\n";
+const REPLICA: &str = "bind 10.0.0.2\nprotected-mode no\nreplicaof 10.0.0.1 6379\n";
 
 fn line() -> SourceLine {
     SourceLine { file: "all.yaml".into(), number: 7, text: "replicas".into() }
