@@ -59,12 +59,13 @@ impl<'a> Cluster<'a> {
         self.servers.len() - 1
     }
 
-    /// Gives each node its edited flags, and restarts those that are replicas now.
-    pub(super) fn deploy_flags(&mut self) {
+    /// Gives each node its edited flags and its delay, and restarts those that are replicas now.
+    pub(super) fn deploy_flags(&mut self, delay: Option<Duration>) {
         let primary = self.primary().expect("a primary");
         for (index, node) in self.servers.iter_mut().enumerate() {
             if node.placement.kind == Kind::Node {
                 fs::copy(self.folder.join(&node.placement.file), node.process.config()).unwrap();
+                node.restart_delay = delay;
                 if index != primary {
                     node.process.stop();
                     node.process.start();

@@ -7,13 +7,12 @@ use std::time::Duration;
 use super::case::{Kind, Placement};
 use super::cluster::{Cluster, PATIENCE, Server};
 use super::placeholders::fill;
-use super::plan::{Action, FileEdit, Named, Plan, Step};
+use super::plan::{Action, FileEdit, Named, Step};
 use crate::lab::{address, wait_until};
 
 pub(super) struct Operator<'a> {
     /// The files that the plan was made from.
     pub(super) originals: &'a BTreeMap<String, String>,
-    pub(super) plan: &'a Plan,
 }
 
 impl Operator<'_> {
@@ -87,10 +86,6 @@ impl Operator<'_> {
                 server.process.stop();
                 server.process.wipe_data();
                 server.process.start();
-            }
-            // The edits are made, and tried, once the steps are done.
-            Action::Other { instruction } if instruction == "deploy all the lines below" => {
-                server.restart_delay = self.plan.start_delay.map(Duration::from_secs);
             }
             Action::Other { instruction } => panic!("nobody knows how to {instruction}"),
             Action::Copy { .. } => panic!("{file} is on no new host"),

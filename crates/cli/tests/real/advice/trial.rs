@@ -72,7 +72,7 @@ impl Trial<'_, '_> {
         assert!(!self.is_unlucky, "hasty Sentinels replaced the primary before the plan began");
         self.cluster.servers[0].run(&["SET", OLD_DATA, "kept"]).unwrap();
 
-        let operator = Operator { originals: &self.case.files, plan: self.plan };
+        let operator = Operator { originals: &self.case.files };
         self.carry_out(&operator);
         // Nodes that have only flags keep no files.
         if !self.case.is_in_compose() {
@@ -83,7 +83,7 @@ impl Trial<'_, '_> {
         let placements = Vec::from_iter(self.cluster.running().map(|one| one.placement.clone()));
         Cluster::start(&Lab::new(), self.cluster.folder, &placements);
         if self.case.is_in_compose() {
-            self.cluster.deploy_flags();
+            self.cluster.deploy_flags(self.plan.start_delay.map(Duration::from_secs));
         }
         self.kill_the_primary();
     }

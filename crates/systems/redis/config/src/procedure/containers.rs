@@ -2,7 +2,7 @@
 
 use failsim_core::Time;
 use failsim_platform::Storage;
-use failsim_system::{Action, Edit, Expected, Instruction, Procedure};
+use failsim_system::{Action, Edit, Expected, Instruction, Procedure, Step};
 
 use crate::command::Command;
 use crate::deployment::RedisDeployment;
@@ -76,7 +76,7 @@ impl RedisDeployment {
             ),
         })?;
         if is_operator {
-            self.add_step(&mut procedure, self.all_nodes(), [self.declare()]);
+            procedure.push(self.declare());
         } else {
             self.replace_nodes(&mut procedure)?;
         }
@@ -160,7 +160,7 @@ impl RedisDeployment {
         }
         let (mut procedure, instruction) = (Procedure::default(), Instruction::new(text, lines));
         self.record_in_homes(&mut procedure, like, |_| instruction.clone())?;
-        self.add_step(&mut procedure, self.all_like(like), [self.declare()]);
+        procedure.push(self.declare());
         Some(procedure)
     }
 
@@ -178,14 +178,14 @@ impl RedisDeployment {
     }
 
     /// The step for a change that only deploying it makes.
-    pub(super) fn declare(&self) -> Action {
-        let text = match self.hosting.platform {
-            Platform::Operator => {
-                "have the operator make the changes below, by applying its resource"
-            }
-            _ => "deploy all the lines below",
+    pub(super) fn declare(&self) -> Step {
+        let (place, text) = match self.hosting.platform {
+            Platform::Operator => ("Kubernetes", "apply the resource with the lines below"),
+            Platform::Compose => ("the Compose project", "deploy all the lines below"),
+            _ => ("Kubernetes", "deploy all the lines below"),
         };
-        Action::Other(Instruction::new(text, []))
+        let actions = vec![Action::Other(Instruction::new(text, []))];
+        Step { place: place.into(), processes: Vec::new(), actions }
     }
 
     /// A new container has only what is declared, so it needs the lines of earlier steps too.

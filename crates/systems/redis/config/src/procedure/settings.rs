@@ -85,11 +85,14 @@ impl RedisDeployment {
                 _ => replacing(&directive),
             };
             self.record(&mut procedure, member, edit.clone())?;
+            if self.is_operated(member) {
+                procedure.push(self.declare());
+                continue;
+            }
 
             let config = self.name_on(member, Command::Config).filter(|_| !member.is_sentinel());
             let run = |command| vec![Action::Run(command)];
             let actions = match (name.strip_prefix("sentinel "), &master, config) {
-                _ if self.is_operated(member) => vec![self.declare()],
                 (Some("monitor"), Some(master), _) => {
                     run(format!("SENTINEL SET {master} quorum {typed}"))
                 }

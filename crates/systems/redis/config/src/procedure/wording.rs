@@ -92,7 +92,13 @@ impl RedisDeployment {
                 )
             }
             None => ("set these, as lines, flags or variables".into(), line),
-            Some(Form::File(_)) => return Some(Edit::Set { line, setting }),
+            Some(Form::File(file)) if is_config_file(file) => {
+                return Some(Edit::Set { line, setting });
+            }
+            Some(Form::File(_)) => (
+                format!("add these to {whose} config there, in place of any that set the same"),
+                line,
+            ),
             Some(Form::Flags) => (
                 format!(
                     "put these flags at the end of {whose} command, in place of any that set the same"
@@ -145,6 +151,12 @@ impl RedisDeployment {
             }
         }
     }
+}
+
+/// A script or a manifest that writes the config has other lines too, so nothing goes at its end.
+fn is_config_file(place: &str) -> bool {
+    let name = place.split(" in ").next().unwrap_or_default();
+    name.rsplit('/').next().unwrap_or_default().contains(".conf")
 }
 
 fn variable(prefix: &str, directive: &str) -> Option<String> {
