@@ -1,6 +1,7 @@
 //! Stands in for Compose. It declares a case's servers as services, with flags alone for the nodes,
 //! and reads the plan's words for them back as edits.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
@@ -45,7 +46,19 @@ fn service_of(file: &str) -> &str {
 }
 
 /// Rewrites a plan so that it speaks of the files that the services were declared from.
-pub(super) fn in_terms_of_files(plan: &mut Value, placements: &[Placement]) {
+pub(super) fn in_terms_of_files(
+    plan: &mut Value,
+    placements: &[Placement],
+    files: &BTreeMap<String, String>,
+) {
+    // Each service takes one line, from the second on.
+    let mut text = plan.to_string();
+    for (number, Placement { file, .. }) in (2..).zip(placements) {
+        if let Some(own) = files[file].lines().position(|line| line.starts_with("requirepass")) {
+            text = text.replace(&format!("{FILE}:{number}>"), &format!("{file}:{}>", own + 1));
+        }
+    }
+    *plan = text.parse().unwrap();
     let file_of = |name: &Value| {
         let is_meant = |one: &&Placement| name.as_str().unwrap().contains(service_of(&one.file));
         Value::from(&*placements.iter().find(is_meant).expect("a service").file)

@@ -52,7 +52,7 @@ fn plan_for(case: &Case) -> Plan {
     }
     let mut plan = plan_in(&report).clone();
     if case.is_in_compose() {
-        compose::in_terms_of_files(&mut plan, &case.placements);
+        compose::in_terms_of_files(&mut plan, &case.placements, &case.files);
     }
     Plan::deserialize(plan).unwrap()
 }

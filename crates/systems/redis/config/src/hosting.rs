@@ -31,6 +31,9 @@ pub struct Hosting {
     pub asks_for_primary: Option<SourceLine>,
     /// Whether the manifests were rendered from a Helm chart.
     pub is_chart: bool,
+    /// Whether the steps so far have caused a failover, so that later ones cannot name a node by
+    /// its role.
+    pub(crate) has_new_primary: bool,
 }
 
 /// What starts the processes.
@@ -107,6 +110,7 @@ impl Default for Hosting {
             stop_hook: None,
             asks_for_primary: None,
             is_chart: false,
+            has_new_primary: false,
         }
     }
 }

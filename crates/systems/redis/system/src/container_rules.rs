@@ -1,9 +1,9 @@
 //! Changes that might help where the nodes run in containers.
 
-use failsim_cluster::{ClusterPlan, Storage};
+use failsim_cluster::{ClusterPlan, Persistence, Storage};
 use failsim_core::Time;
 use failsim_redis_config::RedisDeployment;
-use failsim_system::{Change, Remedy, Situation, SourceLine};
+use failsim_system::{Change, Need, Remedy, Situation, SourceLine};
 
 use crate::change::RedisChange;
 
@@ -13,7 +13,8 @@ fn remedy(title: &str, summary: &str, change: RedisChange, line: Option<&SourceL
 }
 
 pub(crate) fn volume(config: &RedisDeployment, situation: &Situation) -> Option<Remedy> {
-    let title = match ClusterPlan::of(situation.scenario)?.settings.supervisor.storage {
+    let plan = ClusterPlan::of(situation.scenario)?;
+    let title = match plan.settings.supervisor.storage {
         Storage::Lasting => return None,
         Storage::UntilShutdown => {
             "A node's data goes when its container is replaced. A primary that is back before a \
@@ -25,7 +26,10 @@ pub(crate) fn volume(config: &RedisDeployment, situation: &Situation) -> Option<
         }
     };
     let line = config.hosting.storage.line.as_ref();
-    Some(remedy(title, "a lasting volume", RedisChange::KeepData, line))
+    // To save to a disk that does not last is a mistake. Nodes that save nothing may be a cache.
+    let saves = plan.nodes.iter().any(|node| node.persistence != Persistence::None);
+    let need = if saves { Need::Always } else { Need::Gain };
+    Some(Remedy { need, ..remedy(title, "a lasting volume", RedisChange::KeepData, line) })
 }
 
 pub(crate) fn stop_hook(config: &RedisDeployment, _: &Situation) -> Option<Remedy> {

@@ -79,6 +79,7 @@ impl RedisDeployment {
             procedure.push(self.declare());
         } else {
             self.replace_nodes(&mut procedure)?;
+            self.hosting.has_new_primary = true;
         }
         self.hosting.storage = Sourced::stock(Storage::Lasting);
         Some(procedure)
@@ -93,7 +94,11 @@ impl RedisDeployment {
         (1..self.nodes.len())
             .find(|node| self.nodes[*node].priority.value > 0 && !unpromotable.contains(node))?;
         self.add_steps(procedure, replicas);
-        procedure.extend(self.await_health());
+        self.add_step(
+            procedure,
+            self.all_sentinels(),
+            [self.await_cluster(self.sentinels_expected())],
+        );
 
         let pause = format!("{} PAUSE {PAUSE} WRITE", self.name_on(primary, Command::Client)?);
         self.add_step(procedure, [primary], [Action::Run(pause)]);

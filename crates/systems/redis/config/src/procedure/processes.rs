@@ -38,7 +38,7 @@ impl RedisDeployment {
 
     /// Known Sentinels without a file may be gone, and a reset then forgets them. Of those, only as
     /// many must turn up as it takes to survive the loss of one.
-    fn sentinels_expected(&self) -> usize {
+    pub(super) fn sentinels_expected(&self) -> usize {
         let running = self.sentinels.len() - self.dead_sentinels;
         let files = self.conflicts().into_iter().find_map(|conflict| match conflict.kind {
             ConflictKind::MorePeersThanFiles { files } => Some(files),
@@ -54,7 +54,7 @@ impl RedisDeployment {
         Some(Action::Await { command, shows: vec![("master_link_status", Expected::Is("up"))] })
     }
 
-    fn await_cluster(&self, sentinels: usize) -> Action {
+    pub(super) fn await_cluster(&self, sentinels: usize) -> Action {
         let mut shows = vec![
             ("flags", Expected::Is("master")),
             ("num-slaves", Expected::AtLeast(self.nodes.len() - 1)),

@@ -41,11 +41,13 @@ impl RedisDeployment {
 
     fn place(&self, members: &[Member]) -> String {
         let all: Vec<_> = self.all_like(members[0]).filter(|&one| self.is_running(one)).collect();
+        let knows_roles = !self.hosting.has_new_primary;
         match members[0] {
             Member::Sentinel(_) if members == all => "each Sentinel".into(),
-            Member::PRIMARY if members.len() == 1 => "the primary".into(),
+            Member::Node(_) if members == all && !knows_roles => "each node".into(),
+            Member::PRIMARY if members.len() == 1 && knows_roles => "the primary".into(),
             Member::PRIMARY if members == all => "each node, the primary first".into(),
-            Member::Node(_) if members == &all[1..] => "each replica".into(),
+            Member::Node(_) if members == &all[1..] && knows_roles => "each replica".into(),
             _ => members.iter().map(|&one| self.locate(one)).collect::<Vec<_>>().join(", then "),
         }
     }

@@ -10,6 +10,7 @@ use super::{grouping, logins, pasted, remarks};
 use crate::config::Config;
 use crate::deployment::RedisDeployment;
 use crate::error::Error;
+use crate::hosting::Platform;
 use crate::limits::MAX_FILES;
 use crate::member::Route;
 use crate::observed::Observed;
@@ -78,6 +79,7 @@ impl RedisDeployment {
         dead: &Dead,
     ) -> Result<(), Error> {
         self.observed = Some(Observed::default());
+        self.hosting.platform = Platform::Unknown;
         if !views.is_empty() {
             self.observe_sentinels(views, dead)?;
         }
