@@ -366,6 +366,7 @@ fn restart_delay(
     let delay = (longest(DOWN_AFTER, situation) + wait + FAILOVER_TIME).ceil(Time::secs(1));
     // No platform has a setting for it, and a container cannot tell a restart from any other start.
     let (summary, change) = match config.home(Member::Node(0)) {
+        _ if config.hosting.platform == Platform::Operator => return None,
         None => (format!("restart after {delay}"), Change::DelayRestarts(delay)),
         Some(_) => (format!("start after {delay}"), Change::DelayStarts(delay)),
     };

@@ -24,6 +24,7 @@ use self::spares::Spares;
 use self::wiring::Group;
 use crate::deployment::RedisDeployment;
 use crate::error::Error;
+use crate::hosting::Platform;
 use crate::masters;
 use crate::version::Version;
 
@@ -63,7 +64,12 @@ pub(crate) fn read(
     notes.extend(image::unread_servers(&workloads, &with_nodes, starts_server));
     notes.extend(commands::changes_at_run_time(&workloads));
     if servers.is_empty() {
-        return RedisDeployment::assemble(loose.0, chosen, version, notes);
+        let mut all = RedisDeployment::assemble(loose.0, chosen, version, notes)?;
+        // A ConfigMap is for a pod, though its workload was not given.
+        for one in all.iter_mut().filter(|_| !sources.resources.is_empty()) {
+            (one.hosting.platform, one.hosting.is_chart) = (Platform::Kubernetes, sources.is_chart);
+        }
+        return Ok(all);
     }
 
     let configs = servers.iter().map(|server| &server.config).chain(&loose.0);

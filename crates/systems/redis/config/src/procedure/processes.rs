@@ -26,6 +26,8 @@ impl RedisDeployment {
         let replicas = self
             .all_nodes()
             .skip(1)
+            // After a planned failover, any of them may be the primary.
+            .filter(|_| !self.hosting.has_new_primary)
             .map(|node| (node, self.await_link(node).into_iter().collect()));
         self.add_steps(&mut procedure, replicas.collect());
         self.add_step(

@@ -85,7 +85,8 @@ impl RedisDeployment {
                 _ => replacing(&directive),
             };
             self.record(&mut procedure, member, edit.clone())?;
-            if self.is_operated(member) {
+            // An operator would undo a command.
+            if self.is_on(&Platform::Operator) {
                 procedure.push(self.declare());
                 continue;
             }
@@ -127,11 +128,6 @@ impl RedisDeployment {
         })
     }
 
-    /// Whether an operator looks after a process, and would undo a command.
-    pub(super) fn is_operated(&self, member: Member) -> bool {
-        self.is_on(&Platform::Operator) && self.home(member).is_some()
-    }
-
     /// The host and port for a Sentinel's monitor line, which always names the current primary.
     pub(super) fn monitored_by(&self, member: Member) -> Option<[String; 2]> {
         let primary = self.primary.as_ref().map(|primary| &primary.value);
@@ -162,7 +158,7 @@ impl RedisDeployment {
     /// only once the first log is complete.
     fn start_log(&mut self) -> Option<Procedure> {
         // An operator sets its entries only once a node has started, and so after the load.
-        if self.is_operated(Member::PRIMARY) {
+        if self.is_on(&Platform::Operator) {
             return None;
         }
         let (mut procedure, mut each) = (Procedure::default(), Vec::new());

@@ -91,6 +91,9 @@ impl RedisDeployment {
                     value.into(),
                 )
             }
+            None if self.is_on(&Platform::Operator) => {
+                ("set these, through their resource".into(), line)
+            }
             None => ("set these, as lines, flags or variables".into(), line),
             Some(Form::File(file)) if is_config_file(file) => {
                 return Some(Edit::Set { line, setting });

@@ -161,6 +161,16 @@ fn no_container_is_replaced_if_the_data_would_go_with_it() {
 }
 
 #[test]
+fn no_step_after_a_planned_failover_names_a_node_by_its_role() {
+    let mut deployment = apart(Platform::Compose, &Form::Flags);
+    deployment.nodes[1].append_only.value = true;
+    deployment.keep_data().unwrap();
+    let log = deployment.set(PERSISTENCE, Persistence::Log.into()).unwrap();
+    let places = deployment.await_health().then(log).steps.into_iter().map(|step| step.place);
+    assert_eq!(Vec::from_iter(places), ["each Sentinel", "the node at 10.0.0.1:6379"]);
+}
+
+#[test]
 fn the_scenario_tells_how_nodes_stop_and_start() {
     assert_eq!(key(&RedisDeployment::stock(), "supervisor"), None);
     let mut deployment = apart(Platform::Kubernetes, &Form::Flags);
