@@ -84,6 +84,8 @@ impl Trial<'_, '_> {
         Cluster::start(&Lab::new(), self.cluster.folder, &placements);
         if self.case.is_in_compose() {
             self.cluster.deploy_flags(self.plan.start_delay.map(Duration::from_secs));
+            // A replica gets no writes for up to a second after its copy.
+            sleep(SETTLING);
         }
         self.kill_the_primary();
     }
