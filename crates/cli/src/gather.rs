@@ -80,7 +80,7 @@ fn read_containers(mut sources: Sources) -> Result<Sources, Error> {
     let files: Vec<_> = sources.files.extract_if(.., has_form).collect();
     let texts: Vec<_> = files.iter().map(|file| (file.name(), file.text())).collect();
     let texts: Vec<_> = texts.iter().map(|(name, text)| (Path::new(name), &**text)).collect();
-    let Reading { workloads, resources, remarks } =
+    let Reading { workloads, chores, resources, remarks } =
         failsim_platform::read(&texts, &sources.variables)
             .map_err(|error| Error::Input(printable(&error.to_string())))?;
     if let Some((file, _)) = texts.first().filter(|_| workloads.is_empty() && resources.is_empty())
@@ -92,5 +92,5 @@ fn read_containers(mut sources: Sources) -> Result<Sources, Error> {
     }
     // Helm says which template each object came from.
     let is_chart = texts.iter().any(|(_, text)| text.contains("# Source: "));
-    Ok(Sources { workloads, resources, remarks, is_chart, ..sources })
+    Ok(Sources { workloads, chores, resources, remarks, is_chart, ..sources })
 }

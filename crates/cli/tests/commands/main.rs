@@ -19,6 +19,7 @@ mod run;
 mod sources;
 mod studies;
 mod tune;
+mod wiring;
 mod zones;
 
 use std::collections::BTreeMap;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use failsim_shell::Place;
 
 use crate::error::{Error, Remark};
-use crate::workload::{Instance, MAX_INSTANCES};
+use crate::workload::{Container, Instance, MAX_INSTANCES};
 use crate::yaml::Node;
 
 /// Roughly the most memory that one reading may fill.
@@ -15,6 +15,8 @@ const MAX_BYTES: usize = 512 << 20;
 pub(crate) struct Context {
     /// The workload that is being read.
     pub(crate) workload: Option<String>,
+    /// The containers so far that run to their end.
+    pub(crate) chores: Vec<Container>,
     remarks: BTreeSet<Remark>,
     spent_bytes: usize,
 }

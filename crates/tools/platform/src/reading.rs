@@ -6,7 +6,7 @@ use crate::context::Context;
 use crate::error::{Error, Remark};
 use crate::form::{Form, form_of};
 use crate::resource::Resource;
-use crate::workload::{Variables, Workload};
+use crate::workload::{Container, Variables, Workload};
 use crate::{compose, kubernetes, render};
 
 /// What the files come to. It has no `Debug`, since it may hold secrets.
@@ -14,6 +14,8 @@ use crate::{compose, kubernetes, render};
 pub struct Reading {
     /// What they start, in the order in which it is written, with Compose's first.
     pub workloads: Vec<Workload>,
+    /// The init containers and those of Jobs, which run to their end.
+    pub chores: Vec<Container>,
     /// The other objects in the manifests.
     pub resources: Vec<Resource>,
     /// What there is to know of how they were read.
@@ -41,5 +43,6 @@ pub fn read(files: &[(&Path, &str)], variables: &Variables) -> Result<Reading, E
     let mut workloads = compose::read(&compose_files, variables, &mut context)?;
     let (more, resources) = kubernetes::read(&manifests, variables, &mut context)?;
     workloads.extend(more);
-    Ok(Reading { workloads, resources, remarks: context.into_remarks() })
+    let chores = std::mem::take(&mut context.chores);
+    Ok(Reading { workloads, chores, resources, remarks: context.into_remarks() })
 }

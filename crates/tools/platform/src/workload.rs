@@ -31,6 +31,8 @@ pub struct Workload {
     pub kind: String,
     /// Its name.
     pub name: String,
+    /// Its namespace, or the folder of its Compose project. Without one it goes with any.
+    pub scope: Option<String>,
     /// Where it begins.
     pub place: Place,
     /// The line that gives the number of instances, if one does.
@@ -64,6 +66,8 @@ pub struct Instance {
     pub addresses: Vec<String>,
     /// Each port that is published on its host, with the container's port that it leads to.
     pub published_ports: Vec<(u16, u16)>,
+    /// Each port of a Service that selects it, with the container's port that it leads to.
+    pub service_ports: Vec<(u16, u16)>,
     /// Whether it uses its host's network, so that loopback leads to others that do.
     pub has_host_network: bool,
     /// Its containers, without those that only prepare it.
@@ -78,7 +82,8 @@ impl Instance {
         let words = calls.flat_map(|call| call.environment.values().chain(&call.arguments));
         let mounts: usize = self.containers.iter().map(|own| own.mounts.len() + 1).sum();
         let addresses: usize = self.addresses.iter().map(|address| address.len() + 32).sum();
-        words_size(words) + 128 * mounts + addresses + 4 * self.published_ports.len()
+        let ports = self.published_ports.len() + self.service_ports.len();
+        words_size(words) + 128 * mounts + addresses + 4 * ports
     }
 }
 

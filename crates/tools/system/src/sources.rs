@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use failsim_platform::{Remark, Resource, Variables, Workload};
+use failsim_platform::{Container, Remark, Resource, Variables, Workload};
 
 use crate::note::Note;
 
@@ -14,6 +14,8 @@ pub struct Sources {
     pub files: Vec<InputFile>,
     /// What the Compose files and manifests start.
     pub workloads: Vec<Workload>,
+    /// The init containers and those of Jobs, which run to their end.
+    pub chores: Vec<Container>,
     /// The other objects in the manifests.
     pub resources: Vec<Resource>,
     /// What there is to know of how those were read.

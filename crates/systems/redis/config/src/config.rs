@@ -28,6 +28,8 @@ pub(crate) struct Config {
     pub(crate) version: Option<Version>,
     /// Whether it is known to be one process's, and all of it. A mere file may be a fragment.
     pub(crate) is_whole: bool,
+    /// Whether it is known to be a node of the master that is asked for, whatever its addresses.
+    pub(crate) is_assigned: bool,
 }
 
 impl Config {

@@ -44,11 +44,16 @@ pub(crate) fn sort(
     let read =
         |config: Config| Ok((config.file.clone(), sentinel_file::read(&config, &mut notes)?));
     let mut sentinels = sentinels.into_iter().map(read).collect::<Result<Vec<_>, Error>>()?;
+    let are_assigned = nodes.iter().all(|config| config.is_assigned);
     let nodes = overlay::merge(nodes, &mut notes);
     let nodes = nodes.iter().map(|config| node_file::read(config, &mut notes));
     let nodes = nodes.collect::<Result<Vec<_>, _>>()?;
 
-    let owners: Vec<_> = nodes.iter().map(|node| owners(node, &sentinels)).collect();
+    let owners_of = |node| match chosen.filter(|_| are_assigned) {
+        Some(name) => BTreeSet::from([printable(name)]),
+        None => owners(node, &sentinels),
+    };
+    let owners: Vec<_> = nodes.iter().map(owners_of).collect();
     let known = names(&sentinels);
     let has_other_masters = sentinels.iter().any(|(_, by_name)| by_name.len() > 1);
     let mut masters = Vec::new();

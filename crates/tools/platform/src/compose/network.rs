@@ -10,7 +10,7 @@ const MAX_RANGE: usize = 64;
 
 /// The names that lead to each service of a project.
 pub(super) struct Network<'a> {
-    project: &'a Project,
+    pub(super) project: &'a Project,
     names: BTreeMap<&'a str, BTreeSet<String>>,
 }
 

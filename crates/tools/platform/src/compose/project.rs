@@ -20,7 +20,7 @@ pub(super) struct Project {
     /// All of its files as one, in normal form.
     pub(super) model: Node,
     pub(super) name: String,
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
     variables: Variables,
 }
 

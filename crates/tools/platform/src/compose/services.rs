@@ -127,7 +127,8 @@ fn workload<'a>(
         }
         let published_ports = published_ports(owner, index);
         let has_host_network = has_host_network(owner);
-        Instance { name, addresses, published_ports, has_host_network, containers }
+        let service_ports = Vec::new();
+        Instance { name, addresses, published_ports, service_ports, has_host_network, containers }
     };
     let make = |index, context: &mut Context| {
         let mut instance = instance(index, Vec::new());
@@ -149,6 +150,7 @@ fn workload<'a>(
         platform: Platform::Compose,
         kind: "service".into(),
         name: name.to_owned(),
+        scope: Some(network.project.folder.display().to_string()),
         place: place.clone(),
         count_place: count_field.map(|field| field.place.clone()),
         count,

@@ -32,6 +32,10 @@ pub(crate) fn read(
         object.remark_on_twin(true, context);
         all.push(workloads::workload(object, &stores, &names, context)?);
     }
+    for job in objects.iter().filter(|object| object.is_job()) {
+        context.workload = Some(job.name.clone());
+        workloads::run_job(job, &stores, &names, context)?;
+    }
     context.workload = None;
     let others = objects.iter().filter(|object| !object.is_workload() && !object.is_job());
     let resource = |object: &objects::Object| {

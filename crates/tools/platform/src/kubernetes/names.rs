@@ -104,16 +104,32 @@ pub(super) fn fixed_addresses(service: &Object) -> impl Iterator<Item = &str> {
 
 /// The ports of a pod that its host and its Services' node ports lead to.
 pub(super) fn published_ports(spec: &Node, services: &[&Object]) -> Vec<(u16, u16)> {
-    let own = || spec.list("containers").iter().flat_map(|container| container.list("ports"));
-    let number = |port: &Node, key| port.str(key)?.parse::<u16>().ok();
-    let named: BTreeMap<_, _> = own()
+    let on_host = |port| Some((number(port, "hostPort")?, number(port, "containerPort")?));
+    own_ports(spec).filter_map(on_host).chain(forwarded(spec, services, "nodePort")).collect()
+}
+
+/// The ports of a pod that its Services' own ports lead to. A headless one forwards nothing.
+pub(super) fn service_ports(spec: &Node, services: &[&Object]) -> Vec<(u16, u16)> {
+    let has_address = |service: &&Object| service.node.str("spec.clusterIP") != Some("None");
+    forwarded(spec, &services.iter().copied().filter(has_address).collect::<Vec<_>>(), "port")
+}
+
+/// The Services' ports under a `key`, each with its target.
+fn forwarded(spec: &Node, services: &[&Object], key: &str) -> Vec<(u16, u16)> {
+    let named: BTreeMap<_, _> = own_ports(spec)
         .filter_map(|port| Some((port.str("name")?, number(port, "containerPort")?)))
         .collect();
-    let on_host = |port| Some((number(port, "hostPort")?, number(port, "containerPort")?));
-    let on_nodes = |port: &Node| {
+    let pair = |port: &Node| {
         let target = port.str("targetPort").or(port.str("port"))?;
-        Some((number(port, "nodePort")?, target.parse().ok().or(named.get(target).copied())?))
+        Some((number(port, key)?, target.parse().ok().or(named.get(target).copied())?))
     };
-    let of_services = services.iter().flat_map(|service| service.node.list("spec.ports"));
-    own().filter_map(on_host).chain(of_services.filter_map(on_nodes)).collect()
+    services.iter().flat_map(|service| service.node.list("spec.ports")).filter_map(pair).collect()
+}
+
+fn own_ports(spec: &Node) -> impl Iterator<Item = &Node> {
+    spec.list("containers").iter().flat_map(|container| container.list("ports"))
+}
+
+fn number(port: &Node, key: &str) -> Option<u16> {
+    port.str(key)?.parse().ok()
 }

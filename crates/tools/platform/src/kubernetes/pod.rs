@@ -53,7 +53,7 @@ impl Pod<'_> {
             match node.str("restartPolicy") {
                 _ if !is_init => containers.push(container),
                 Some("Always") => sidecars.push(container),
-                _ => {}
+                _ => context.chores.push(container),
             }
         }
         containers.extend(sidecars);

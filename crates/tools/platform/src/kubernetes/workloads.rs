@@ -6,7 +6,7 @@ use std::time::Duration;
 use failsim_shell::{Environment, Word};
 
 use super::environment::Fields;
-use super::names::{Names, fixed_addresses, published_ports};
+use super::names::{Names, fixed_addresses, published_ports, service_ports};
 use super::objects::Object;
 use super::pod::Pod;
 use super::stores::Stores;
@@ -51,6 +51,7 @@ pub(super) fn workload<'a>(
         platform: Platform::Kubernetes,
         kind: object.kind.clone(),
         name: object.name.clone(),
+        scope: object.namespace.clone(),
         place: place.clone(),
         count_place: count_field.map(|field| field.place.clone()),
         count,
@@ -62,6 +63,20 @@ pub(super) fn workload<'a>(
         restarts: spec.str("restartPolicy") != Some("Never"),
         grace_period: Duration::from_secs(seconds.unwrap_or(30).into()),
     })
+}
+
+/// Keeps the containers of a Job as chores. One without any, such as a patch, runs nothing.
+pub(super) fn run_job<'a>(
+    job: &'a Object,
+    stores: &'a Stores<'a>,
+    names: &Names,
+    context: &mut Context,
+) -> Result<(), Error> {
+    if Template::of(job).is_ok() {
+        let pods = workload(job, stores, names, context)?.instances;
+        context.chores.extend(pods.into_iter().flat_map(|pod| pod.containers));
+    }
+    Ok(())
 }
 
 /// The one value that a pod's node must have for one of some labels.
@@ -90,7 +105,11 @@ struct Template<'a> {
 
 impl<'a> Template<'a> {
     fn of(object: &'a Object) -> Result<Self, Error> {
-        let node = object.node.at(if object.kind == "Pod" { "" } else { "spec.template" });
+        let node = object.node.at(match object.kind.as_str() {
+            "Pod" => "",
+            "CronJob" => "spec.jobTemplate.spec.template",
+            _ => "spec.template",
+        });
         let spec = node.and_then(|node| node.get("spec"));
         match node.zip(spec).filter(|(_, spec)| spec.list("containers").iter().any(Node::is_map)) {
             Some((node, spec)) => Ok(Template { object, node, spec }),
@@ -170,6 +189,7 @@ impl<'a> Template<'a> {
             name: self.name(index),
             addresses: addresses.iter().map(|address| address.to_lowercase()).collect(),
             published_ports: published_ports(self.spec, &services),
+            service_ports: service_ports(self.spec, &services),
             has_host_network: self.spec.flag("hostNetwork") == Some(true),
             containers,
         }

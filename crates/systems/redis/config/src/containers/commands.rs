@@ -1,8 +1,9 @@
 //! The commands that scripts send with `redis-cli`.
 
-use failsim_platform::Workload;
+use std::collections::BTreeSet;
+
 use failsim_shell::{Invocation, Word};
-use failsim_system::{Note, Severity};
+use failsim_system::{Note, Severity, Sources};
 
 use super::places::note_at;
 
@@ -19,23 +20,36 @@ pub(super) fn find<'a>(
     Some((&arguments[index], &arguments[index + command.len()..]))
 }
 
-fn at_start<'a>(workloads: &[&'a Workload]) -> impl Iterator<Item = &'a Invocation> {
-    let instances = workloads.iter().flat_map(|workload| workload.instances.first());
-    instances.flat_map(|one| &one.containers).flat_map(|container| &container.start.invocations)
+/// Every program that a container starts. Pods of one workload may differ, by their ordinals.
+fn at_start(sources: &Sources) -> impl Iterator<Item = &Invocation> {
+    let instances = sources.workloads.iter().flat_map(|workload| &workload.instances);
+    let containers = instances.flat_map(|one| &one.containers).chain(&sources.chores);
+    containers.flat_map(|container| &container.start.invocations)
 }
 
-/// Whether some container makes a running node a replica.
-pub(super) fn sets_roles(workloads: &[&Workload]) -> bool {
-    at_start(workloads).any(|one| find(one, &["replicaof"]).or(find(one, &["slaveof"])).is_some())
+/// A note on the first command that makes a running node a replica.
+pub(super) fn sets_roles(sources: &Sources) -> Option<Note> {
+    let commands =
+        at_start(sources).filter_map(|it| find(it, &["replicaof"]).or(find(it, &["slaveof"])));
+    let promotes =
+        |words: &[Word]| words.first().is_some_and(|it| it.text.eq_ignore_ascii_case("no"));
+    let word = commands.filter(|(_, rest)| !promotes(rest)).map(|(word, _)| word).next()?;
+    let message = "this command is taken to make a replica of every node but the primary, for good; \
+                   audit the running cluster to be sure";
+    Some(note_at(Some(&word.place), Severity::Warning, message))
 }
 
 /// A note on each command that changes a running server's settings.
-pub(super) fn changes_at_run_time(workloads: &[&Workload]) -> impl Iterator<Item = Note> {
-    let commands =
-        [["config", "set"], ["sentinel", "set"], ["sentinel", "monitor"], ["acl", "setuser"]];
+pub(super) fn changes_at_run_time(sources: &Sources) -> BTreeSet<Note> {
+    let commands = [
+        ["config", "set"],
+        ["sentinel", "set"],
+        ["sentinel", "monitor"],
+        ["sentinel", "remove"],
+        ["acl", "setuser"],
+    ];
     let message = "this command changes a running server, which is not followed; audit the running \
                    cluster to see its effect";
-    let changes =
-        at_start(workloads).filter_map(move |one| commands.iter().find_map(|it| find(one, it)));
-    changes.map(|(word, _)| note_at(Some(&word.place), Severity::Unjudged, message))
+    let changes = at_start(sources).filter_map(|one| commands.iter().find_map(|it| find(one, it)));
+    changes.map(|(word, _)| note_at(Some(&word.place), Severity::Unjudged, message)).collect()
 }

@@ -1,5 +1,7 @@
 //! The hosts and zones on which a platform puts the servers.
 
+use std::collections::BTreeMap;
+
 use failsim_platform::{Platform, Spread};
 use failsim_system::{Guess, Note, SourceLine};
 
@@ -15,7 +17,8 @@ const ZONES: [&str; 3] = ["a", "b", "c"];
 /// Gives every server of the group its host, and its zone if the files tell of any.
 pub(super) fn place(deployment: &mut RedisDeployment, group: &Group) {
     let servers: Vec<_> = group.nodes.iter().chain(&group.sentinels).copied().collect();
-    let hosts = number_hosts(&servers, group.nodes.len());
+    let are_apart = are_projects_apart(&servers);
+    let hosts = number_hosts(&servers, group.nodes.len(), are_apart);
     let host_of = |file: &Option<String>| {
         let index = servers.iter().position(|server| Some(&server.config.file) == file.as_ref());
         index.map(|index| hosts[index])
@@ -37,7 +40,11 @@ pub(super) fn place(deployment: &mut RedisDeployment, group: &Group) {
         hosts: loosely_spread(&servers, &hosts),
     };
     place_in_zones(deployment, &servers, &hosts);
-    if servers.iter().all(|server| is_on_the_one_machine(server)) {
+    if are_apart {
+        let message = "the Compose projects take the same ports, so each is taken to have its own \
+                       machine; --node-hosts and --sentinel-hosts say otherwise";
+        deployment.notes.push(Note::general(message));
+    } else if servers.iter().all(|server| is_on_the_one_machine(server)) {
         let message = "Compose starts all containers on one machine; if they run on several, give \
                        --node-hosts and --sentinel-hosts";
         deployment.notes.push(Note::general(message));
@@ -51,16 +58,34 @@ fn is_on_the_one_machine(server: &Server) -> bool {
         && workload.host.is_none()
 }
 
+/// Whether two Compose projects need the same port of their host, and so cannot share one.
+fn are_projects_apart(servers: &[&Server]) -> bool {
+    let mut holders = BTreeMap::new();
+    servers.iter().filter(|server| is_on_the_one_machine(server)).any(|server| {
+        let scope = &server.workload.scope;
+        host_ports(server).any(|port| *holders.entry(port).or_insert(scope) != scope)
+    })
+}
+
+fn host_ports(server: &Server) -> impl Iterator<Item = u16> {
+    let usual = if server.is_sentinel { 26379 } else { 6379 };
+    let own = server.config.last("port").map_or(Some(usual), |it| it.arguments[0].parse().ok());
+    let own = own.filter(|&port| port != 0 && server.instance.has_host_network);
+    server.instance.published_ports.iter().map(|&(outer, _)| outer).chain(own)
+}
+
 /// The host of each server, from 1. Each pod of the first `nodes` servers has its own, and a
 /// Sentinel's pod is taken to share the next of those.
-fn number_hosts(servers: &[&Server], nodes: usize) -> Vec<usize> {
+fn number_hosts(servers: &[&Server], nodes: usize, are_projects_apart: bool) -> Vec<usize> {
     let mut hosts: Vec<usize> = Vec::new();
     for (index, server) in servers.iter().enumerate() {
         let shares = |other: &&Server| {
             let (own, others) = (&server.workload.host, &other.workload.host);
             server.is_beside(other)
                 || own.is_some() && own == others
-                || is_on_the_one_machine(server) && is_on_the_one_machine(other)
+                || is_on_the_one_machine(server)
+                    && is_on_the_one_machine(other)
+                    && (!are_projects_apart || server.is_near(other))
         };
         let is_free = |&node: &usize| {
             let (own, others) = (server.workload, servers[node].workload);

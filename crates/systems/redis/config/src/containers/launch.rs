@@ -1,6 +1,6 @@
 //! The servers that a container starts, each with its config file and its flags.
 
-use failsim_platform::Container;
+use failsim_platform::{Container, Image};
 use failsim_shell::{Disk, Invocation, Text, Word};
 
 use super::bitnami::Variables;
@@ -65,6 +65,14 @@ pub(super) fn distinct(container: &Container) -> Vec<Launch<'_>> {
 }
 
 impl Launch<'_> {
+    /// Whether it may be no server at all. Without arguments, only the very name of the official
+    /// image says what it starts.
+    pub(super) fn is_doubtful(&self, image: &Image) -> bool {
+        let is_bare =
+            self.invocation.arguments.iter().all(|it| ENTRY_POINTS.contains(&program(it)));
+        is_bare && self.maker == Some(Maker::Lookalike) && !image::is_named_as_server(image)
+    }
+
     fn file(&self) -> Option<&Text> {
         let Source::File(path) = &self.source else { return None };
         self.invocation.disk.read(&Disk::resolve(&self.invocation.directory, &path.text))
@@ -108,10 +116,6 @@ fn launch<'a>(container: &Container, invocation: &'a Invocation) -> Option<Launc
                 flags: flags.0,
                 has_other_file: false,
             });
-        }
-        // Without arguments, only the very name of the official image says what it starts.
-        (None, Some(Maker::Lookalike)) if !image::is_named_as_server(&container.image) => {
-            return None;
         }
         (_, Some(_)) if is_the_images && words.first().is_none_or(is_argument) => (false, words),
         _ => return None,

@@ -1,11 +1,13 @@
 //! Finds the servers that Compose files, manifests and operators start, and puts them together.
 
 mod bitnami;
+mod blind_spots;
 mod commands;
 mod hosts;
 mod image;
 mod launch;
 mod lifecycle;
+mod network;
 mod operators;
 mod places;
 mod script;
@@ -13,15 +15,13 @@ mod server;
 mod spares;
 mod wiring;
 
-use std::collections::BTreeSet;
-
 use failsim_platform::{Container, Remark, Workload};
 use failsim_system::{Note, Severity, Sources};
 
 use self::places::note_at;
 use self::server::Server;
 use self::spares::Spares;
-use self::wiring::Group;
+use self::wiring::{Group, Wiring};
 use crate::deployment::RedisDeployment;
 use crate::error::Error;
 use crate::hosting::Platform;
@@ -36,7 +36,7 @@ pub fn has_servers(sources: &Sources) -> bool {
 }
 
 fn starts_server(container: &Container) -> bool {
-    !launch::all(container).is_empty()
+    launch::all(container).iter().any(|launch| !launch.is_doubtful(&container.image))
 }
 
 /// Every master of the containers, or only the `chosen` one.
@@ -62,7 +62,7 @@ pub(crate) fn read(
     let with_nodes: Vec<_> =
         servers.iter().filter(|one| !one.is_sentinel).map(|one| one.instance).collect();
     notes.extend(image::unread_servers(&workloads, &with_nodes, starts_server));
-    notes.extend(commands::changes_at_run_time(&workloads));
+    notes.extend(commands::changes_at_run_time(sources));
     if servers.is_empty() {
         let mut all = RedisDeployment::assemble(loose.0, chosen, version, notes)?;
         // A ConfigMap is for a pod, though its workload was not given.
@@ -72,12 +72,13 @@ pub(crate) fn read(
         return Ok(all);
     }
 
-    let configs = servers.iter().map(|server| &server.config).chain(&loose.0);
-    let known: BTreeSet<_> = configs.flat_map(wiring::master_names).collect();
-    let has_helper = commands::sets_roles(&workloads);
+    let helper = commands::sets_roles(sources);
+    let wiring = Wiring::new(&servers, &loose.0, helper.is_some());
+    notes.extend(helper);
     let read_one = |name: String| {
-        let group = wiring::group(&name, &servers, &loose.0, has_helper);
-        let notes = [notes.clone(), group.notes.clone()].concat();
+        let group = wiring.group(&name);
+        let missing = blind_spots::missing(&group, &workloads);
+        let notes = [notes.clone(), group.notes.clone(), missing].concat();
         let mut deployment =
             RedisDeployment::assemble(group.configs(), Some(&name), version, notes)?.remove(0);
         deployment.take_counts(&group);
@@ -86,7 +87,7 @@ pub(crate) fn read(
         deployment.sort_notes();
         Ok(deployment)
     };
-    masters::choose(&known, chosen)?.into_iter().map(read_one).collect()
+    masters::choose(&wiring.masters(), chosen)?.into_iter().map(read_one).collect()
 }
 
 impl RedisDeployment {

@@ -4,11 +4,13 @@ use std::path::Path;
 
 use failsim_platform::{Container, Instance, Mount, Storage, Variables, Workload};
 use failsim_shell::{Disk, Invocation, Line, Text, Word};
-use failsim_system::{Note, Severity, SourceLine};
+use failsim_system::{Note, SourceLine};
 
+use super::blind_spots;
 use super::image::{self, Maker};
 use super::launch::{self, Launch, Source};
-use super::places::{line_at, note_at};
+use super::network::{address, name_in};
+use super::places::line_at;
 use super::script::Script;
 use super::spares::Spares;
 use crate::config::Config;
@@ -41,22 +43,12 @@ pub(super) fn find<'a>(
     {
         let start = servers.len();
         for container in &instance.containers {
-            for launch in launch::distinct(container) {
-                let (is_sentinel, has_open_role) = (launch.is_sentinel, launch.has_other_file);
-                let config = Config {
-                    version: image::version(&container.image),
-                    is_whole: true,
-                    ..Config::default()
-                };
-                let mut server = Server {
-                    workload,
-                    instance,
-                    container,
-                    launch,
-                    is_sentinel,
-                    config,
-                    has_open_role,
-                };
+            // Beside another container, a doubtful one is taken for a helper.
+            let may_serve = |launch: &Launch| {
+                instance.containers.len() == 1 || !launch.is_doubtful(&container.image)
+            };
+            for launch in launch::distinct(container).into_iter().filter(may_serve) {
+                let mut server = Server::new(workload, instance, container, launch);
                 server.config.file = server.name(&servers[start..]);
                 server.load(spares, variables)?;
                 servers.push(server);
@@ -66,10 +58,35 @@ pub(super) fn find<'a>(
             return Err(Error::TooManyFiles);
         }
     }
+    drop_doubtful(&mut servers);
     Ok(servers)
 }
 
-impl Server<'_> {
+/// A container that may be no server is taken for one only if another follows or monitors it by name.
+fn drop_doubtful(servers: &mut Vec<Server>) {
+    let configs = servers.iter().map(|server| &server.config);
+    let lines = configs.flat_map(|it| it.all("replicaof").chain(it.all("sentinel monitor")));
+    let called: Vec<_> = lines.map(address).collect();
+    servers.retain(|server| {
+        !server.launch.is_doubtful(&server.container.image)
+            || called.iter().any(|address| name_in(server.instance, address).is_some())
+    });
+}
+
+impl<'a> Server<'a> {
+    /// One whose config is yet to be read.
+    fn new(
+        workload: &'a Workload,
+        instance: &'a Instance,
+        container: &'a Container,
+        launch: Launch<'a>,
+    ) -> Self {
+        let (is_sentinel, has_open_role) = (launch.is_sentinel, launch.has_other_file);
+        let version = image::version(&container.image);
+        let config = Config { version, is_whole: true, ..Config::default() };
+        Server { workload, instance, container, launch, is_sentinel, config, has_open_role }
+    }
+
     /// The line that declares it.
     pub(super) fn line(&self) -> SourceLine {
         let Workload { kind, name, place, count_place, .. } = self.workload;
@@ -78,6 +95,17 @@ impl Server<'_> {
 
     pub(super) fn is_beside(&self, other: &Server) -> bool {
         std::ptr::eq(self.instance, other.instance)
+    }
+
+    /// Whether both are copies of one workload.
+    pub(super) fn is_sibling(&self, other: &Server) -> bool {
+        std::ptr::eq(self.workload, other.workload)
+    }
+
+    /// Whether both may be in one namespace or Compose project.
+    pub(super) fn is_near(&self, other: &Server) -> bool {
+        let scopes = self.workload.scope.as_ref().zip(other.workload.scope.as_ref());
+        scopes.is_none_or(|(own, others)| own == others)
     }
 
     /// The volume that holds the file at an absolute path.
@@ -134,7 +162,8 @@ impl Server<'_> {
         loader.config.directory = self.directory().into();
         self.config = loader.load(&script.0, Path::new(&self.path().unwrap_or_default()), &[])?;
         self.has_open_role |= self.config.has_open_role();
-        self.note_what_is_not_followed();
+        let notes = blind_spots::of(self);
+        self.config.notes.extend(notes);
         Ok(())
     }
 
@@ -151,7 +180,7 @@ impl Server<'_> {
         {
             return Ok(text.clone());
         }
-        let line = line_at(place, &format!("the config file of {}", self.instance.name));
+        let line = line_at(place, &format!("the config file of {}", self.workload.name));
         let notes = &mut self.config.notes;
         match spares.stand_in(&path, self.is_sentinel, &self.workload.place, notes)? {
             Some((name, text)) => {
@@ -170,42 +199,6 @@ impl Server<'_> {
                 Ok(Text::default())
             }
         }
-    }
-
-    fn note_what_is_not_followed(&mut self) {
-        let mut notes = Vec::new();
-        for gap in &self.container.start.gaps {
-            let message = format!("{}, so the settings may differ from what was read", gap.reason);
-            notes.push(note_at(Some(&gap.place), Severity::Unjudged, &message));
-        }
-        let line = line_at(&self.container.place, &self.container.name);
-        let is_config =
-            |mount: &&Mount| mount.path.contains("mounted-etc") || mount.path.ends_with(".conf");
-        let is_bitnamis = matches!(self.launch.source, Source::Variables(_));
-        for mount in
-            self.container.mounts.iter().filter(|it| it.is_missing && is_bitnamis).filter(is_config)
-        {
-            let message = "what is mounted here was not found, so its settings were not read";
-            notes.push(note_at(Some(&mount.place), Severity::Unjudged, message));
-        }
-        if self.launch.has_other_file {
-            let message = "its script chooses among config files in a way that cannot be worked out, so \
-                           a replica's is taken";
-            notes.push(Note::warning(&line, message));
-        }
-        if self.is_sentinel && self.has_read_only_file() {
-            let message = "Sentinel will not start, since its config file is read-only; copy the file \
-                           to a volume that can be written to";
-            notes.push(Note::unjudged(&line, message));
-        }
-        if self.launch.maker == Some(Maker::Lookalike)
-            && self.launch.invocation.arguments.is_empty()
-        {
-            let message = "this image is taken for a copy of the official one, with no settings of its \
-                           own; audit the running cluster to be sure";
-            notes.push(Note::unjudged(&line, message));
-        }
-        self.config.notes.append(&mut notes);
     }
 }
 

@@ -1,12 +1,14 @@
-//! Follows the addresses in `monitor` and `replicaof` lines to the containers that they lead to.
+//! Sorts the servers by the master that they belong to.
+
+use std::collections::BTreeSet;
 
 use failsim_system::Note;
 
+use super::network::{Network, Node, Way, address};
 use super::server::Server;
 use crate::config::Config;
 use crate::directive::Directive;
 use crate::printable::printable;
-use crate::sourced::Address;
 use crate::template;
 
 /// The servers of one master.
@@ -19,225 +21,210 @@ pub(super) struct Group<'a> {
     /// The Sentinels that look for the primary in their own container.
     pub(super) astray: Vec<&'a Server<'a>>,
     /// A `monitor` line whose address is only taken to lead to the primary.
-    pub(super) unproven: Option<Directive>,
+    pub(super) unproven: Option<&'a Directive>,
     pub(super) notes: Vec<Note>,
+    /// The `monitor` line that says where the primary is.
+    monitor: Option<&'a Directive>,
+    loose: &'a [Config],
+}
+
+/// A `monitor` line, and the node that it leads to.
+struct Watch<'a> {
+    /// None for a Sentinel that is known only by its file.
+    sentinel: Option<&'a Server<'a>>,
+    line: &'a Directive,
     master: String,
+    reached: Option<(usize, Way)>,
+}
+
+/// All servers, and who follows and monitors whom.
+pub(super) struct Wiring<'a> {
+    network: Network<'a>,
+    sentinels: Vec<&'a Server<'a>>,
+    watches: Vec<Watch<'a>>,
     loose: &'a [Config],
-}
-
-pub(super) fn master_names(config: &Config) -> impl Iterator<Item = String> {
-    config.all("sentinel monitor").map(|monitor| printable(&monitor.arguments[0]))
-}
-
-fn monitor<'a>(config: &'a Config, master: &str) -> Option<&'a Directive> {
-    config.all("sentinel monitor").find(|monitor| printable(&monitor.arguments[0]) == master)
-}
-
-/// The address in a `monitor` or `replicaof` line. Port 0 is any.
-fn address(directive: &Directive) -> Address {
-    let words = &directive.arguments[usize::from(directive.is_sentinel_option())..];
-    // A name that a script has looked up is still known, as in `${getent.db-0.1}`.
-    let looked_up =
-        words[0].strip_prefix("${").and_then(|it| it.split_once('.')?.1.rsplit_once('.'));
-    let host = looked_up.map_or(&*words[0], |(name, _)| name);
-    Address::new(host.trim_end_matches('.'), words[1].parse().unwrap_or(0))
-}
-
-fn followed(node: &Server) -> Option<Address> {
-    node.config.last("replicaof").map(address).filter(|address| address.host != "no")
-}
-
-fn listens_on(node: &Server, port: u16) -> bool {
-    let stated = |name| node.config.last(name).map(|it| it.arguments[0].parse().unwrap_or(port));
-    port == 0 || stated("port").unwrap_or(6379) == port || stated("tls-port") == Some(port)
-}
-
-/// The nodes, and how they lead to one another.
-struct Network<'a>(Vec<&'a Server<'a>>);
-
-impl<'a> Network<'a> {
-    /// The node that `caller` reaches at an address. A name that leads to several means the primary.
-    fn reach(&self, caller: Option<&Server>, address: &Address) -> Option<usize> {
-        let Address { host, port } = address;
-        let has_host_network = |server: &Server| server.instance.has_host_network;
-        let is_published = |node: &Server| {
-            let mut ports = node.instance.published_ports.iter();
-            ports.any(|&(outer, inner)| outer == *port && listens_on(node, inner))
-                || has_host_network(node) && listens_on(node, *port)
-        };
-        // A name may go on with a namespace or a domain that the files do not give.
-        let fit = |name: &String| {
-            let rest = host.strip_prefix(name.as_str())?;
-            (rest.is_empty() || rest.starts_with('.') && address.ip().is_none())
-                .then_some(name.len())
-        };
-        let closeness = |node: &Server| match caller.filter(|_| address.is_local()) {
-            Some(caller) if caller.is_beside(node) => listens_on(node, *port).then_some(1),
-            Some(caller) => (has_host_network(caller) && is_published(node)).then_some(0),
-            None if template::variable(host).is_some() => None,
-            None => {
-                let named = node.instance.addresses.iter().filter_map(fit).max();
-                named.filter(|_| listens_on(node, *port)).or(is_published(node).then_some(0))
-            }
-        };
-        let rank = |index: usize| {
-            let node = self.0[index];
-            Some((
-                closeness(node)?,
-                node.has_open_role || followed(node).is_none(),
-                usize::MAX - index,
-            ))
-        };
-        (0..self.0.len()).filter(|&index| rank(index).is_some()).max_by_key(|&index| rank(index))
-    }
-
-    /// The node that one follows, or else the first of those that share its script.
-    fn source(&self, index: usize) -> Option<usize> {
-        let node = self.0[index];
-        let is_sibling = |other: &&Server| std::ptr::eq(other.workload, node.workload);
-        let first_sibling = || self.0.iter().position(is_sibling).filter(|_| node.has_open_role);
-        let source =
-            followed(node).and_then(|it| self.reach(Some(node), &it)).or_else(first_sibling);
-        source.filter(|&source| source != index)
-    }
-
-    /// The node at the head of the chain that one belongs to.
-    fn head(&self, index: usize) -> usize {
-        let chain = std::iter::successors(Some(index), |&index| self.source(index));
-        chain.take(self.0.len()).last().unwrap_or(index)
-    }
-
-    /// Whether a head can be a primary. One that follows an unknown address is none.
-    fn can_lead(&self, index: usize) -> bool {
-        let node = self.0[index];
-        let follows_itself = |address| self.reach(Some(node), &address) == Some(index);
-        node.has_open_role || followed(node).is_none_or(follows_itself)
-    }
-
-    /// The likeliest primary for an address that leads nowhere: one with a Sentinel beside it, or else
-    /// with the most replicas.
-    fn likeliest(&self, taken: &[usize], sentinels: &[&Server]) -> Option<usize> {
-        let free = |&index: &usize| {
-            self.head(index) == index && self.can_lead(index) && !taken.contains(&index)
-        };
-        let rank = |&index: &usize| {
-            let node = self.0[index];
-            let size = (0..self.0.len()).filter(|&other| self.head(other) == index).count();
-            let has_sentinel = sentinels.iter().any(|one| one.is_beside(node));
-            (has_sentinel, size, usize::MAX - index)
-        };
-        (0..self.0.len()).filter(free).max_by_key(rank)
-    }
-}
-
-/// `has_helper` is whether some script makes running nodes replicas.
-pub(super) fn group<'a>(
-    master: &str,
-    servers: &'a [Server<'a>],
-    loose: &'a [Config],
+    /// Whether some script makes running nodes replicas.
     has_helper: bool,
-) -> Group<'a> {
-    let (all_sentinels, nodes): (Vec<_>, Vec<_>) =
-        servers.iter().partition(|server| server.is_sentinel);
-    let network = Network(nodes);
-    let callers = all_sentinels.iter().map(|&one| (Some(one), &one.config));
-    let callers = callers.chain(loose.iter().map(|config| (None, config)));
-    let lines = callers
-        .flat_map(|(caller, config)| config.all("sentinel monitor").map(move |it| (caller, it)));
-    let (own, others): (Vec<_>, Vec<_>) =
-        lines.partition(|(_, line)| printable(&line.arguments[0]) == master);
-    let reach =
-        |(caller, line): &(Option<&Server>, &Directive)| network.reach(*caller, &address(line));
-    let taken: Vec<_> = others.iter().filter_map(reach).map(|index| network.head(index)).collect();
+}
 
-    // One without any monitor line is kept, so that it is refused.
-    let is_its = |one: &&Server| {
-        monitor(&one.config, master).is_some() || master_names(&one.config).next().is_none()
-    };
-    let mut group = Group {
-        sentinels: all_sentinels.into_iter().filter(is_its).collect(),
-        master: master.into(),
-        loose,
-        ..Group::default()
-    };
-    let monitored = own.first().map(|(_, line)| address(line));
-    let reached = own.iter().find_map(reach);
-    let primary = reached.map(|index| network.head(index));
-    let primary = primary.or_else(|| network.likeliest(&taken, &group.sentinels));
-    for (caller, line) in own.iter().filter(|one| reach(one).is_none()) {
-        match caller.filter(|caller| address(line).is_local() && !caller.instance.has_host_network)
-        {
-            Some(caller) => group.lead_astray(caller, line),
-            None if primary.is_some() && template::variable(&line.arguments[1]).is_none() => {
-                group.unproven = Some((*line).clone());
+impl<'a> Wiring<'a> {
+    pub(super) fn new(servers: &'a [Server<'a>], loose: &'a [Config], has_helper: bool) -> Self {
+        let network = Network::new(servers.iter().filter(|server| !server.is_sentinel));
+        let sentinels: Vec<_> = servers.iter().filter(|server| server.is_sentinel).collect();
+        let configs = sentinels.iter().map(|&one| (Some(one), &one.config));
+        let mut watches = Vec::new();
+        for (sentinel, config) in configs.chain(loose.iter().map(|config| (None, config))) {
+            for line in config.all("sentinel monitor") {
+                let reached = network.reach(sentinel, &address(line));
+                let master = printable(&line.arguments[0]);
+                watches.push(Watch { sentinel, line, master, reached });
             }
-            None => {}
         }
+        Wiring { network, sentinels, watches, loose, has_helper }
     }
 
-    let is_member = |index: usize| {
-        let head = network.head(index);
-        let is_adrift = !network.can_lead(head) || has_helper;
-        Some(head) == primary
-            || !taken.contains(&head)
-                && is_adrift
-                && (others.is_empty() || followed(network.0[head]) == monitored)
-    };
-    let mut members: Vec<_> = (0..network.0.len()).filter(|&index| is_member(index)).collect();
-    members.sort_by_key(|&index| Some(index) != primary);
-    group.nodes = members.iter().map(|&index| network.0[index]).collect();
-    group.has_primary = primary.is_some_and(|index| network.can_lead(index));
-    let strays = (0..network.0.len())
-        .filter(|index| !members.contains(index) && !taken.contains(&network.head(*index)));
-    strays.for_each(|index| group.leave_out(network.0[index]));
-    if let (Some(index), Some((_, line))) = (reached, own.first())
-        && reached != primary
-        && !network.0[index].has_open_role
-    {
-        let message =
-            "this address leads to a replica; the node that it follows is taken for the primary";
+    pub(super) fn masters(&self) -> BTreeSet<String> {
+        self.watches.iter().map(|watch| watch.master.clone()).collect()
+    }
+
+    pub(super) fn group(&self, master: &str) -> Group<'a> {
+        let (own, others): (Vec<_>, Vec<_>) =
+            self.watches.iter().partition(|watch| watch.master == master);
+        let reached = own.iter().find_map(|watch| self.head(watch));
+        let (namesakes, own): (Vec<_>, Vec<_>) =
+            own.into_iter().partition(|watch| self.is_elsewhere(watch, reached));
+        // The heads of the chains that belong to other deployments.
+        let taken: Vec<_> =
+            others.iter().chain(&namesakes).filter_map(|it| self.head(it)).collect();
+
+        // One without any monitor line is kept, so that it is refused.
+        let is_its = |one: &&Server| {
+            own.iter().filter_map(|watch| watch.sentinel).any(|it| std::ptr::eq(it, *one))
+                || one.config.all("sentinel monitor").next().is_none()
+        };
+        let mut group = Group {
+            sentinels: self.sentinels.iter().copied().filter(is_its).collect(),
+            monitor: own.first().map(|watch| watch.line),
+            loose: self.loose,
+            ..Group::default()
+        };
+        let primary = reached.or_else(|| self.network.likeliest(&taken, &group.sentinels));
+        group.has_primary = primary.is_some_and(|index| self.network.0[index].can_lead);
+        own.iter().for_each(|watch| self.check(watch, primary, &mut group));
+        for watch in namesakes {
+            let message = "another deployment has a master of the same name, and this one is left \
+                           out; give the files of one at a time";
+            group.notes.push(Note::unjudged(&watch.line.line, message));
+        }
+        let strays = self.add_nodes(&mut group, primary, &taken, !others.is_empty());
+        let is_sure = own.iter().filter_map(|watch| watch.reached).any(|(_, way)| way != Way::Port);
+        strays.into_iter().for_each(|node| group.leave_out(node, is_sure));
+        group
+    }
+
+    fn head(&self, watch: &Watch) -> Option<usize> {
+        watch.reached.map(|(index, _)| self.network.0[index].head)
+    }
+
+    /// Whether a line leads to a primary in another project or namespace than the first one's.
+    fn is_elsewhere(&self, watch: &Watch, first: Option<usize>) -> bool {
+        let nodes = &self.network.0;
+        self.head(watch).zip(first).is_some_and(|(own, first)| {
+            nodes[own].can_lead && !nodes[own].server.is_near(nodes[first].server)
+        })
+    }
+
+    /// Tells of a line that does not plainly lead to the primary.
+    fn check(&self, watch: &Watch<'a>, primary: Option<usize>, group: &mut Group<'a>) {
+        let line = watch.line;
+        let is_shut_in = |one: &&Server| address(line).is_local() && !one.instance.has_host_network;
+        let message = match (watch.reached, watch.sentinel.filter(is_shut_in)) {
+            (Some((index, _)), _) if Some(index) == primary => return,
+            (Some((index, _)), _) if self.network.0[index].server.has_open_role => return,
+            (Some((index, _)), _) if self.network.0[index].can_lead => {
+                "this address leads to another primary than that of the first Sentinel, but all are \
+                 played as if they monitored that one; give them the same address"
+            }
+            (Some(_), _) => {
+                "this address leads to a replica; the node that it follows is taken for the primary"
+            }
+            (None, Some(sentinel)) => {
+                group.astray.push(sentinel);
+                "in a container this address leads to the container itself, where no node listens; \
+                 write the primary's name or address"
+            }
+            (None, None) => {
+                if primary.is_some() && template::variable(&line.arguments[1]).is_none() {
+                    group.unproven = Some(line);
+                }
+                return;
+            }
+        };
         group.notes.push(Note::unjudged(&line.line, message));
     }
-    group
+
+    /// Gives the group its nodes, and returns those that belong to no master.
+    fn add_nodes(
+        &self,
+        group: &mut Group<'a>,
+        primary: Option<usize>,
+        taken: &[usize],
+        has_other_masters: bool,
+    ) -> Vec<&Node<'a>> {
+        let monitored = group.monitor.map(address);
+        let mut strays = Vec::new();
+        for (index, node) in self.network.0.iter().enumerate() {
+            let head = &self.network.0[node.head];
+            let is_linked = Some(node.head) == primary;
+            let is_adrift = !head.can_lead || self.has_helper;
+            let has_same_address = head.followed == monitored;
+            if !is_linked && taken.contains(&node.head) {
+                continue;
+            }
+            if Some(index) == primary {
+                group.nodes.insert(0, node.server);
+            } else if is_linked && self.network.is_chained(node) {
+                let message = "Sentinel does not see the replica of a replica, so it is left out";
+                group.notes.push(Note::warning(&node.server.line(), message));
+            } else if is_linked || is_adrift && (has_same_address || !has_other_masters) {
+                group.nodes.push(node.server);
+                if !is_linked && !has_same_address && monitored.is_some() {
+                    group.notes.extend(unknown_source(head));
+                }
+            } else {
+                strays.push(node);
+            }
+        }
+        strays
+    }
 }
 
-impl<'a> Group<'a> {
-    fn lead_astray(&mut self, sentinel: &'a Server<'a>, monitor: &Directive) {
-        let message = "in a container this address leads to the container itself, where no node listens; \
-                       write the primary's name or address";
-        self.notes.push(Note::unjudged(&monitor.line, message));
-        self.astray.push(sentinel);
-    }
+/// A note on a replica whose address leads to no container.
+fn unknown_source(node: &Node) -> Option<Note> {
+    let is_stated = template::variable(&node.followed.as_ref()?.host).is_none() && !node.can_lead;
+    let message = "no container is known to listen at this address, so it is only taken for the \
+                   primary's; write the address that the Sentinels monitor";
+    let line = &node.server.config.last("replicaof")?.line;
+    is_stated.then(|| Note::unjudged(line, message))
+}
 
-    /// Without any replica, a node that is left out was probably meant for one.
-    fn leave_out(&mut self, node: &Server) {
+impl Group<'_> {
+    /// A node was probably meant to belong if it is a replica or the primary's twin, if there is no
+    /// replica without it, or if it may be the true primary.
+    fn leave_out(&mut self, node: &Node, is_primary_sure: bool) {
         let message =
             "no Sentinel monitors it and it follows no node that one does, so it is left out";
-        self.notes.push(match self.nodes.len() {
-            0 | 1 => Note::warning(
-                &node.line(),
-                format!("{message}; if a command makes it a replica, give --replicas"),
-            ),
-            _ => Note::info(&node.line(), message),
+        let is_twin = self.nodes.iter().any(|member| member.is_sibling(node.server));
+        let line = node.server.line();
+        self.notes.push(if self.nodes.len() < 2 || is_twin || node.followed.is_some() {
+            Note::warning(&line, format!("{message}; if it is a replica, give --replicas"))
+        } else if !is_primary_sure {
+            Note::warning(&line, format!("{message}; if it is the primary, monitor it by name"))
+        } else {
+            Note::info(&line, message)
         });
+    }
+
+    /// Whether no Sentinel is known, in a container or by its file.
+    pub(super) fn lacks_sentinels(&self) -> bool {
+        self.sentinels.is_empty() && self.monitor.is_none()
     }
 
     /// The processes' configs, with the roles that they have once all have started.
     pub(super) fn configs(&self) -> Vec<Config> {
-        let mut configs: Vec<_> = self.nodes.iter().map(|node| node.config.clone()).collect();
-        let others = self.sentinels.iter().map(|one| &one.config).chain(self.loose);
-        let monitor = others.clone().find_map(|config| monitor(config, &self.master));
-        let monitor = monitor.filter(|_| self.astray.is_empty());
-        for (index, config) in configs.iter_mut().enumerate() {
-            let own = config.last("replicaof").map(|role| role.line.clone());
+        let monitor = self.monitor.filter(|_| self.astray.is_empty());
+        let primary =
+            monitor.map_or(["${primary}", "6379"], |it| [&it.arguments[1], &it.arguments[2]]);
+        let with_role = |(index, node): (usize, &&Server)| {
+            let mut config = Config { is_assigned: true, ..node.config.clone() };
+            let line = config.last("replicaof").map_or_else(|| node.line(), |it| it.line.clone());
             config.directives.retain(|directive| directive.form.name != "replicaof");
-            let primary =
-                monitor.map_or(["${primary}", "6379"], |it| [&it.arguments[1], &it.arguments[2]]);
-            let line = own.unwrap_or_else(|| self.nodes[index].line());
-            let role = Directive { line, ..Directive::of("replicaof", &primary) };
-            config.directives.extend((index > 0 || !self.has_primary).then_some(role));
-        }
-        configs.extend(others.cloned());
-        configs
+            if index > 0 || !self.has_primary {
+                config.directives.push(Directive { line, ..Directive::of("replicaof", &primary) });
+            }
+            config
+        };
+        let others = self.sentinels.iter().map(|one| &one.config).chain(self.loose);
+        self.nodes.iter().enumerate().map(with_role).chain(others.cloned()).collect()
     }
 }

@@ -100,6 +100,7 @@ impl<'a> Pods<'a> {
             name: format!("{name}-{number}"),
             addresses: Vec::new(),
             published_ports: Vec::new(),
+            service_ports: Vec::new(),
             has_host_network: false,
             containers: vec![self.container(image)],
         };
@@ -109,6 +110,7 @@ impl<'a> Pods<'a> {
             platform: Platform::Kubernetes,
             kind: resource.kind.clone(),
             name: resource.name.clone(),
+            scope: resource.value["metadata"]["namespace"].as_str().map(str::to_owned),
             place: place.clone(),
             count_place: self.field(count).map(|count| count.place),
             count: instances.len(),
