@@ -98,10 +98,11 @@ fn projects_that_take_the_same_port_have_a_machine_each() {
         compose(&json!({"node": on_host(node(flags)), "watch": on_host(sentinel)}))
     };
     let (first, second) = (machine(""), machine("--replicaof 192.0.2.1 6379"));
-    import("one two", &[("one/compose.yaml", &first), ("two/compose.yaml", &second)]).has(&[
-        r#"cluster.node_hosts = ["host-1", "host-2"]"#,
-        r#"cluster.watcher_hosts = ["host-1", "host-2"]"#,
-    ]);
+    let files = [("one/compose.yaml", &*first), ("two/compose.yaml", &second)];
+    // A host for each node, with a Sentinel on it, is what a scenario has unless it says otherwise.
+    import("one two", &files)
+        .has(&["cluster.replicas = 1", "cluster.node_hosts = none", "cluster.watcher_hosts = none"])
+        .never_says("Guessed");
 }
 
 #[test]
@@ -115,6 +116,13 @@ fn a_primary_keeps_its_master_though_another_is_published_on_its_port() {
     import(". --master shop", &[("compose.yaml", &text)])
         .has(&["cluster.persistence = \"log\""])
         .never_says("no address shows");
+}
+
+#[test]
+fn masters_that_cannot_be_told_apart_are_told_of() {
+    let watchers = sentinels(&["shop 192.0.2.1 6379", "mail 192.0.2.2 6379"]);
+    import(". --master mail", &[("compose.yaml", &shop(&json!({"s": watchers})))])
+        .says("may be given another's nodes");
 }
 
 #[test]

@@ -103,7 +103,9 @@ fn number_hosts(servers: &[&Server], nodes: usize, are_projects_apart: bool) -> 
 /// The first two pods of one kind that the scheduler is free to put on one host.
 fn loosely_spread(servers: &[&Server], hosts: &[usize]) -> Option<([usize; 2], SourceLine)> {
     let is_loose = |server: &Server| {
-        server.workload.over_hosts != Spread::Required && server.workload.host.is_none()
+        let is_free =
+            server.workload.over_hosts != Spread::Required && server.workload.host.is_none();
+        is_free && !is_on_the_one_machine(server)
     };
     [true, false].into_iter().find_map(|is_sentinel| {
         let mut alike = servers.iter().zip(hosts).filter(|(one, _)| one.is_sentinel == is_sentinel);

@@ -96,6 +96,15 @@ impl<'a> Wiring<'a> {
                            out; give the files of one at a time";
             group.notes.push(Note::unjudged(&watch.line.line, message));
         }
+        let is_guessed = reached.is_none() && primary.is_some();
+        if let Some(line) = group.monitor
+            && is_guessed
+            && others.iter().any(|watch| watch.reached.is_none())
+        {
+            let message = "the addresses of several masters lead to no container, so this one may \
+                           be given another's nodes; monitor each by its container's name";
+            group.notes.push(Note::unjudged(&line.line, message));
+        }
         let strays = self.add_nodes(&mut group, primary, &taken, !others.is_empty());
         let is_sure = own.iter().filter_map(|watch| watch.reached).any(|(_, way)| way != Way::Port);
         strays.into_iter().for_each(|node| group.leave_out(node, is_sure));
