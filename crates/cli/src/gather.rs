@@ -9,18 +9,27 @@ use failsim_system::{InputFile, Note, Severity, Sources, System, systems};
 
 use crate::error::Error;
 use crate::file::has_extension;
+use crate::secrets::may_be_address;
 use crate::{folder, input};
 
 /// The system whose running cluster an argument names, if it is a URL.
 pub(crate) fn system_at(argument: &Path) -> Result<Option<&'static dyn System>, Error> {
     let text = argument.to_string_lossy();
-    let Some((scheme, _)) = text.split_once("://") else { return Ok(None) };
+    let scheme = match text.split_once("://") {
+        Some((scheme, _)) => scheme,
+        // As a missing file it would be quoted, with any password.
+        None if may_be_address(&text) && !argument.exists() => "",
+        None => return Ok(None),
+    };
     let schemes = |system: &&dyn System| system.info().url_schemes;
     let scheme = scheme.to_lowercase();
     let found = systems().into_iter().find(|system| schemes(system).contains(&scheme.as_str()));
     found.map(Some).ok_or_else(|| {
         let known: Vec<_> = systems().iter().flat_map(schemes).copied().collect();
-        Error::Input(format!("a URL must have one of these schemes: {}", known.join(", ")))
+        let known = known.join(", ");
+        Error::Input(format!(
+            "this is no file, and an address must be a URL with one of these schemes: {known}"
+        ))
     })
 }
 

@@ -11,6 +11,7 @@ use failsim_system::InputFile;
 use crate::error::Error;
 use crate::file::is_config;
 use crate::output;
+use crate::secrets::may_be_address;
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 const MAX_THREADS: u64 = 1024;
@@ -86,8 +87,8 @@ pub(crate) fn builtin(path: &Path) -> Result<Option<Document>, Error> {
         }
         return Ok(Some(builtin.document()));
     }
-    if !path.exists() && path.extension().is_none() && path.components().count() == 1 && name != "-"
-    {
+    let is_bare = path.extension().is_none() && path.components().count() == 1 && name != "-";
+    if is_bare && !path.exists() && !may_be_address(&name) {
         let names = failsim_scenarios::all().map(|builtin| builtin.name);
         return Err(Error::Input(Problem::unknown("scenario", &name, names).to_string()));
     }

@@ -120,7 +120,14 @@ impl Command {
 
 /// Runs the command that the program's arguments name.
 pub fn main() -> ExitCode {
-    Cli::parse().command.exit_code()
+    match Cli::try_parse() {
+        Ok(cli) => cli.command.exit_code(),
+        Err(error) => {
+            let Some(complaint) = secrets::without_address(&error) else { error.exit() };
+            output::tell(complaint.trim_end());
+            ExitCode::from(2)
+        }
+    }
 }
 
 /// What a command line, without the program's name, writes to standard output.

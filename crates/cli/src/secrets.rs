@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use clap::error::ContextKind;
 use failsim_core::scenario_schema;
 use serde_json::Value;
 
@@ -69,6 +70,26 @@ pub(crate) fn without_login(argument: &str) -> String {
     let Some((scheme, rest)) = argument.split_once("://") else { return argument.into() };
     let address = rest.rsplit('@').next().unwrap_or_default();
     format!("{scheme}://{}", address.split('?').next().unwrap_or_default())
+}
+
+/// Whether an argument is a URL with a user or a password.
+pub(crate) fn has_login(argument: &str) -> bool {
+    without_login(argument) != argument
+}
+
+/// Whether an argument may be an address with a login, however badly it is written.
+pub(crate) fn may_be_address(argument: &str) -> bool {
+    let has_port = argument.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+    has_port || argument.contains("://") || argument.contains('@') && argument.contains(':')
+}
+
+/// The parser's complaint without the argument that it quotes, if that may hold a login.
+pub(crate) fn without_address(error: &clap::Error) -> Option<String> {
+    let kinds =
+        [ContextKind::InvalidValue, ContextKind::InvalidArg, ContextKind::InvalidSubcommand];
+    let mut quoted = kinds.into_iter().filter_map(|kind| Some(error.get(kind)?.to_string()));
+    let address = quoted.find(|text| may_be_address(text))?;
+    Some(error.render().ansi().to_string().replace(&address, "..."))
 }
 
 /// A variable's value, if it is a word of the `public` text and its name suggests no secret.

@@ -80,7 +80,6 @@ fn argument(flag: Flag) -> Arg {
     match flag.argument {
         Argument::None => arg.action(ArgAction::SetTrue),
         Argument::Name => arg.value_name("NAME"),
-        Argument::Number => arg.value_name("N").value_parser(number).default_value("0"),
         Argument::Count { least, most } => {
             arg.value_name("N").value_parser(number.range(least as u64..=most as u64))
         }
@@ -102,7 +101,6 @@ fn value(flag: Flag, matches: &ArgMatches) -> Option<FlagValue> {
     match flag.argument {
         Argument::None => matches.get_flag(flag.name).then_some(FlagValue::On),
         Argument::Name => matches.get_one(flag.name).cloned().map(FlagValue::Name),
-        Argument::Number => number().filter(|&number| number > 0).map(FlagValue::Number),
         Argument::Count { .. } => number().map(FlagValue::Number),
         Argument::Hosts => Some(FlagValue::Hosts(matches.get_many(flag.name)?.copied().collect())),
         Argument::Zones => Some(FlagValue::Zones(matches.get_many(flag.name)?.cloned().collect())),

@@ -20,6 +20,7 @@ use crate::input::{self, SeedArgs};
 use crate::origin::Origin;
 use crate::output::{self, Format};
 use crate::rates::{self, RateArgs};
+use crate::secrets::has_login;
 
 /// The arguments of `failsim audit`.
 #[derive(clap::Args)]
@@ -119,6 +120,7 @@ impl Args {
             let sources = self.origin.words(&self.paths, &model, are_several);
             reports.push(Report {
                 explain: explain_command(sources, &audit.worst_run()),
+                lacks_login: self.paths.iter().any(|path| has_login(&path.to_string_lossy())),
                 model,
                 audit,
             });
@@ -146,12 +148,17 @@ struct Report {
     model: Model,
     audit: Audit,
     explain: String,
+    /// Whether that command leaves out a login that was typed.
+    lacks_login: bool,
 }
 
 impl Report {
     fn page(&self) -> Page {
         let mut page = self.audit.page();
-        page.paragraph("To see why the worst run went as it did:");
+        page.paragraph(match self.lacks_login {
+            true => "To see why the worst run went as it did, put your login back into the URL:",
+            false => "To see why the worst run went as it did:",
+        });
         page.code(vec![self.explain.clone()]);
         page
     }

@@ -143,6 +143,8 @@ fn the_dead_and_the_unsettled_are_told() {
     let keys = ["cluster.watchers", "cluster.watchers_down", "cluster.replicas"];
     assert_eq!(values(&scenario, keys), ["5", "2", "1"]);
     assert!(said.contains("majority: 192.0.2.2:26379, 192.0.2.4:26379"), "{said}");
+    let (revived, _) = import(&[("all", &text)], "--sentinels-down 0");
+    assert_eq!(values(&revived, keys), ["5", "none", "1"]);
 
     let tilted = INFO.replace("tilt:0", "tilt:1");
     let ran = failsim(
@@ -163,6 +165,84 @@ fn a_replica_whose_link_is_down_does_not_follow() {
 }
 
 #[test]
+fn an_old_primary_that_is_back_counts_once_and_is_no_conflict() {
+    let two = instance("slave", 2, "");
+    let alias = two.replace("slave2", "cache").replace("ip\n192.0.2.2", "ip\ncache.example");
+    let master = raw(&MASTER.replace("num-slaves 2", "num-slaves 3"));
+    let (scenario, said) =
+        import(&[("all", &(master + &alias + &two + &instance("slave", 3, "")))], "");
+    assert_eq!(values(&scenario, ["cluster.replicas"]), ["2"]);
+    assert!(said.contains("each counts once: cache.example:6379"), "{said}");
+
+    let back = two.replace("\nok\n", "\nerr\n") + "role-reported\nmaster\n";
+    let (_, said) = import(&[("all", &(raw(MASTER) + &back + &instance("slave", 3, "")))], "");
+    assert!(
+        said.contains("192.0.2.2:6379 acts as a primary") && !said.contains("Conflict"),
+        "{said}"
+    );
+}
+
+#[test]
+fn a_full_copy_is_told() {
+    let info = "role:master\nconnected_slaves:1\nslave0:ip=192.0.2.2,port=6379,state=send_bulk\n";
+    let (_, said) = import(&[("n", info)], "");
+    assert!(said.contains("as if they had it: 192.0.2.2:6379"), "{said}");
+}
+
+#[test]
+fn two_clusters_are_not_taken_for_one() {
+    let master = raw(&MASTER.replace("runid ", "runid ours"));
+    let node = |id, replica| {
+        format!("run_id:{id}\nrole:master\naof_enabled:1\nslave0:ip={replica},port=6379\n")
+    };
+    for (node, persistence) in
+        [(node("ours", "192.0.2.2"), "log"), (node("other", "192.0.2.8"), "snapshot")]
+    {
+        let (scenario, said) = import(&[("m", &master), ("n", &node)], "");
+        assert_eq!(values(&scenario, ["cluster.persistence"]), [persistence]);
+        assert_eq!(said.contains("n fits no node"), persistence == "snapshot", "{said}");
+    }
+    let passes = |other: &str| {
+        let line = "audit a b --runs 2 --max-runs 2 --max-outage 1h --faults kill";
+        let ran = failsim(line, &[("a", master.as_bytes()), ("b", other.as_bytes())]);
+        !ran.out.contains("only one cluster") && !ran.out.contains("for the primary, and")
+    };
+    let elsewhere = master.replace("192.0.2.1", "192.0.2.9");
+    assert!(passes(&elsewhere) && !passes(&elsewhere.replace("ours", "other")));
+}
+
+#[test]
+fn a_paste_that_is_cut_short_misleads_nobody() {
+    let whole = raw(MASTER);
+    let said = |text: &str| import(&[("m", text)], "").1;
+    assert!(
+        said(&whole[..whole.find("60000").unwrap() + 2]).contains("m:20: the reply breaks off")
+    );
+    assert!(!said(whole.trim_end()).contains("breaks off"));
+
+    let cut = instance("slave", 2, "") + "name\n192.0.2.3:6379\nip\n192.0.2.3\n";
+    let (scenario, _) = import(&[("m", &whole), ("r", &cut)], "");
+    assert_eq!(values(&scenario, ["cluster.replicas"]), ["2"]);
+}
+
+#[test]
+fn a_misplaced_or_misspelt_address_is_not_quoted() {
+    let url = "redis://ann:hunter2@/#?%@127.0.0.1:1";
+    let misplaced = ["", "diff a b ", "audit --runs ", "audit --format=", "run crash --set "];
+    let misplaced = misplaced.map(|start| format!("{start}{url}"));
+    let misspelt =
+        ["redis:/", "", "redis//"].map(|start| format!("run {start}ann:hunter2@nowhere"));
+    for line in misplaced.iter().chain(&misspelt) {
+        let ran = failsim(line, &[]);
+        assert!(
+            ran.status == 2 && ran.err.contains("error") && !ran.err.contains("hunter2"),
+            "{}",
+            ran.err
+        );
+    }
+}
+
+#[test]
 fn sentinels_user_comes_from_the_clients_or_is_a_guess() {
     let users = "user default on nopass ~* &* +@all\nuser watcher on nopass &* +@all -slaveof\n";
     let clients =
@@ -173,6 +253,14 @@ fn sentinels_user_comes_from_the_clients_or_is_a_guess() {
     assert_eq!(values(&with(&clients("default")).0, key), ["none"]);
     assert!(!with(&clients("default")).1.contains("Guessed"));
     assert!(with("").1.contains("Guessed: No reply shows Sentinel's user"));
+
+    let files = [raw(MASTER), format!("{users}{}", clients("watcher"))];
+    let files = [("m", files[0].as_bytes()), ("n", files[1].as_bytes())];
+    let said = failsim("audit m n --runs 2", &files).out;
+    assert!(
+        said.contains("In the nodes' settings, add these rules to the line of <user"),
+        "{said}"
+    );
 }
 
 #[test]
@@ -207,6 +295,7 @@ fn two_samples_give_the_writes_unless_a_flag_does() {
     assert_eq!(rate(&busy, "--writes-per-second 1000"), "1000");
     assert_eq!(rate(&(info(100, 1000) + &info(102, 1003)), ""), "1000");
     assert_eq!(rate(&info(195, 30_000), ""), "300");
+    assert_eq!(rate(&(info(193, 499_960) + &info(195, 500_000)), ""), "5000");
 }
 
 #[test]

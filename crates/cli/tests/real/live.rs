@@ -246,6 +246,7 @@ fn asking_changes_nothing_and_measures_the_writes() {
             is_over.store(true, Ordering::Relaxed);
             [measured, typed]
         });
+        assert_says(&measured, "put your login back into the URL");
         let replay = measured.rsplit("failsim explain").next().unwrap().replace('\'', "");
         let pinned =
             |flag: &str| replay.split(flag).nth(1).expect(&measured).split(' ').next().unwrap();

@@ -28,8 +28,6 @@ pub enum Argument {
     None,
     /// Any text.
     Name,
-    /// A number. Zero is the same as leaving the flag out.
-    Number,
     /// How many processes of some kind there are, in place of what the files say.
     Count {
         /// The fewest that it takes.

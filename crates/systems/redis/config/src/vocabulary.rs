@@ -120,8 +120,9 @@ pub fn is_config(text: &str) -> bool {
     let is_directive = |line: &str| {
         let (name, rest) = line.split_once([' ', '\t']).unwrap_or_default();
         // Other servers have a `user` or an `include` too, and end them with a semicolon.
-        !rest.trim_start().starts_with('=')
-            && !(["user", "include"].contains(&name) && rest.ends_with(';'))
+        let is_foreign = rest.trim_start().starts_with('=')
+            || ["user", "include"].contains(&name) && rest.ends_with(';');
+        !is_foreign
             && (name.eq_ignore_ascii_case("sentinel") || Form::of(&name.to_lowercase()).is_some())
     };
     let lines =

@@ -4,7 +4,9 @@
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// The URL is not understood. It is not quoted, since any part could be a password.
-    #[error("the URL {0}; write redis://[[USER]:PASSWORD@]HOST[:PORT], or rediss:// for TLS")]
+    #[error(
+        "the URL {0}; write redis://HOST:PORT, or rediss:// for TLS, and put any password in REDISCLI_AUTH"
+    )]
     Url(&'static str),
     /// A variable of the environment is at fault.
     #[error("{name}: {cause}")]

@@ -30,8 +30,11 @@ const SENTINELS: Flag = Flag {
     argument: Argument::Count { least: 1, most: MAX_MEMBERS },
     help: "How many Sentinels are known to one another [default: from the files, or 3]",
 };
-const SENTINELS_DOWN: Flag =
-    Flag { name: "sentinels-down", argument: Argument::Number, help: "How many of those are dead" };
+const SENTINELS_DOWN: Flag = Flag {
+    name: "sentinels-down",
+    argument: Argument::Count { least: 0, most: MAX_MEMBERS },
+    help: "How many of those are dead [default: as the replies show, or 0]",
+};
 const SENTINEL_HOSTS: Flag = Flag {
     name: "sentinel-hosts",
     argument: Argument::Hosts,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use failsim_system::{Action, Edit, Procedure};
+use failsim_system::{Action, Edit, Instruction, Procedure};
 
 use super::steps::placeholder;
 use crate::access::Barrier;
@@ -191,7 +191,18 @@ impl RedisDeployment {
             let line = user.line.clone()?;
             let edit = Edit::Extend(line.clone(), rules.clone());
             each.push((target, self.set_user(target, &format!("{name} {rules}"), &edit)?));
-            self.record_in(&mut procedure, line.file, edit);
+            let security = self.security(target);
+            if security.seen.is_none() {
+                self.record_in(&mut procedure, line.file, edit);
+                continue;
+            }
+            // A reply is no file to edit, and does not show the line in the one that is.
+            let text = format!("add these rules to the line of {name}");
+            let edit = Edit::Other(Instruction::new(text, [rules]), None);
+            match security.users.file.clone() {
+                Some(file) => self.record_in(&mut procedure, file, edit),
+                None => self.record(&mut procedure, target, edit)?,
+            }
         }
         self.add_steps(&mut procedure, each);
         Some(procedure)

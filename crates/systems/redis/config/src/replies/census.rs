@@ -97,7 +97,10 @@ impl RedisDeployment {
         views: &[View],
         primary: Option<&Transcript>,
     ) -> Result<usize, Error> {
-        let total = |view: &View| view.master.number("num-slaves").map(|count| count as usize);
+        let total = |view: &View| {
+            let entries = view.master.number("num-slaves")? as usize;
+            Some(entries.saturating_sub(view.aliases.len()))
+        };
         let counted = views.iter().filter_map(total).max();
         let connected = primary.and_then(|own| own.info("connected_slaves")?.parse().ok());
         let mut lists = views.iter().filter(|view| !view.replicas.is_empty()).peekable();
@@ -164,4 +167,10 @@ impl RedisDeployment {
 pub(super) fn listing<'a>(views: &'a [View], address: &Address) -> Option<&'a Record> {
     let all = views.iter().flat_map(View::nodes).filter(|node| node.kind == Kind::Replica);
     all.filter(|node| node.address().as_ref() == Some(address)).min_by_key(|node| node.is_down())
+}
+
+/// Whether a listed replica says that it is a primary, as an old one does when it has just come back.
+pub(super) fn acts_as_primary(own: Option<&Transcript>, listed: Option<&Record>) -> bool {
+    let by_sentinel = || listed.filter(|it| !it.is_down())?.get("role-reported");
+    own.and_then(|own| own.info("role")).or_else(by_sentinel) == Some("master")
 }

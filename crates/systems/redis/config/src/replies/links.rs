@@ -2,7 +2,7 @@
 
 use failsim_system::SourceLine;
 
-use super::census::{Dead, listing, lists};
+use super::census::{Dead, acts_as_primary, listing, lists};
 use super::record::{Kind, Record};
 use super::transcript::{Transcript, endpoint};
 use super::view::View;
@@ -104,7 +104,8 @@ impl RedisDeployment {
         targets.into_iter().map(link).collect()
     }
 
-    /// A replica that is taking a full copy has its link down for now, and nothing is broken.
+    /// A replica that is taking a full copy, or loading its data, has its link down for now, and
+    /// nothing is broken.
     fn links_of_replicas(
         &self,
         views: &[View],
@@ -121,6 +122,9 @@ impl RedisDeployment {
             let by_itself = own
                 .and_then(|own| Some((own.info_with("master_link_status")?, "master_link_status")));
             let listed = address.and_then(|address| listing(views, address));
+            if acts_as_primary(own, listed) {
+                return None;
+            }
             // Until a Sentinel has had a replica's `INFO`, it shows the link as down.
             let listed =
                 listed.filter(|record| record.text("runid").is_some() && !record.is_down());
@@ -128,6 +132,7 @@ impl RedisDeployment {
             let status = record.get(key)?;
             let is_linked = ["up", "ok"].contains(&status)
                 || record.get("master_sync_in_progress") == Some("1")
+                || record.get("loading") == Some("1")
                 || address.is_some_and(|address| connected.contains(address));
             let line = record.line(key, &format!("{}{key} {status}", place(address)));
             Some((replica, Member::PRIMARY, (!is_linked).then_some(line)))

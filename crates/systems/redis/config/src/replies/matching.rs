@@ -11,6 +11,8 @@ type Rule<'a> = &'a dyn Fn(&Transcript, usize) -> bool;
 /// The transcripts of one master's nodes.
 pub(super) struct Candidates<'a> {
     all: Vec<&'a Transcript>,
+    /// Those that are of another cluster, though the Sentinels monitor no other.
+    strangers: Vec<&'a Transcript>,
     /// Each node's id, as the Sentinels know it, with its address.
     ids: Vec<(&'a str, Address)>,
     /// Whether a Sentinel has named each, so that its address alone tells which it is.
@@ -27,7 +29,7 @@ impl<'a> Candidates<'a> {
         let records = views.iter().flat_map(View::nodes);
         let ids = records.filter_map(|node| node.text("runid").zip(node.address())).collect();
         let are_named = views.iter().any(|view| view.sentinel.is_fetched);
-        let mut candidates = Self { all: Vec::new(), ids, are_named };
+        let mut candidates = Self { all: Vec::new(), strangers: Vec::new(), ids, are_named };
 
         let known: Vec<_> = deployment.nodes.iter().filter_map(|it| it.address.as_ref()).collect();
         let is_ours = |node: &&Transcript| {
@@ -38,15 +40,28 @@ impl<'a> Candidates<'a> {
                 && node.followers().is_empty()
                 && (node.id().is_none() || candidates.ids.is_empty())
                 && node.port().is_none_or(has_port);
+            // One reply to `SENTINEL MASTERS` has the primary's id, but none of a replica.
+            let would_be_listed = match node.is_replica() {
+                Some(true) => views.iter().any(|view| !view.replicas.is_empty()),
+                Some(false) => true,
+                None => false,
+            };
+            let is_unlisted = would_be_listed
+                && !candidates.ids.is_empty()
+                && node.id().is_some_and(|id| candidates.ids.iter().all(|(own, _)| *own != id));
             match are_named {
                 true => own.as_ref().is_some_and(|own| known.contains(&own)),
-                false if deployment.has_other_masters => {
+                false if deployment.has_other_masters || is_unlisted => {
                     is_anonymous || named.any(|address| known.contains(&&address))
                 }
                 false => true,
             }
         };
-        candidates.all = nodes.iter().copied().filter(is_ours).collect();
+        let (ours, others) = nodes.iter().copied().partition(is_ours);
+        candidates.all = ours;
+        if !are_named && !deployment.has_other_masters {
+            candidates.strangers = others;
+        }
         candidates
     }
 
@@ -96,6 +111,7 @@ impl<'a> Candidates<'a> {
                 free.map(|index| places[index] = Some(node)).is_none()
             });
         }
+        left.extend(&self.strangers);
         (places, left)
     }
 

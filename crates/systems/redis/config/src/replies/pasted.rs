@@ -20,6 +20,10 @@ const REMARKS: [&str; 5] = ["Warning: ", "(empty ", "(nil)", "(integer) ", "OK"]
 const FREE_VALUES: [&str; 5] =
     ["name", "ip", "shutdown-on-sigterm", "shutdown-on-sigint", "cluster-preferred-endpoint-type"];
 
+/// The keys with which a Sentinel's entries end.
+const LAST_KEYS: [&str; 4] =
+    ["parallel-syncs", "replica-announced", "slave-repl-offset", "voted-leader-epoch"];
+
 /// The records that follow one prompt, or all of a file that has none.
 pub(super) struct Passage {
     /// The server that the prompt names.
@@ -114,7 +118,23 @@ pub(super) fn read(file: &str, text: &str, notes: &mut Vec<Note>) -> Result<Vec<
     if let Some(number) = error {
         warn(number, "the server refused a command, so its reply is missing");
     }
+    if let Some(number) = cut_number(&lines).filter(|_| !text.ends_with('\n')) {
+        let message = format!(
+            "{file}:{number}: the reply breaks off in a number, which may lack digits; give all of \
+             it, or end the line"
+        );
+        notes.push(Note { severity: Severity::Unjudged, line: None, message });
+    }
     Ok(passages)
+}
+
+/// The last line, if it is a number that is used and that ends no whole reply.
+fn cut_number(lines: &[(usize, &str)]) -> Option<usize> {
+    let [.., (_, before), (number, last)] = *lines else { return None };
+    let (key, value) = info_field(last).or(pair(last)).unwrap_or((before.trim(), last));
+    let is_used = kind_of(key).is_some() || is_info_key(key);
+    let is_number = value.parse::<u64>().is_ok_and(|number| number > 0);
+    (is_used && is_number && !LAST_KEYS.contains(&key)).then_some(number)
 }
 
 /// Hands over the strings on some lines. Returns the first line that is an error.

@@ -117,7 +117,7 @@ impl RedisDeployment {
             is_there || sentinels.iter().chain(candidates.all()).any(|own| own.name == one.name)
         };
         let servers = Vec::from_iter(all.iter().filter(is_member));
-        self.notes.extend(remarks::on_health(self, views, places[0], dead));
+        self.notes.extend(remarks::on_health(self, views, &places, dead));
         self.notes
             .extend(remarks::on_gaps(&servers).into_iter().chain(remarks::on_versions(&servers)));
         self.notes.sort_by_key(|note| note.severity);

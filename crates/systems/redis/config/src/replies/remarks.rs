@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use failsim_system::{Note, Severity};
 
-use super::census::Dead;
+use super::census::{Dead, acts_as_primary, listing};
 use super::record::{Kind, Record};
 use super::transcript::{Transcript, endpoint};
 use super::view::{View, lacking};
@@ -25,13 +25,20 @@ fn listed(addresses: impl IntoIterator<Item = Address>) -> Option<String> {
 pub(super) fn on_health(
     deployment: &RedisDeployment,
     views: &[View],
-    primary: Option<&Transcript>,
+    nodes: &[Option<&Transcript>],
     dead: &Dead,
 ) -> Vec<Note> {
     let mut notes = Vec::new();
     let present = deployment.nodes[0].address.as_ref();
     let addresses = |all: &[&Record]| listed(all.iter().filter_map(|peer| peer.address()));
     let replicas = listed(dead.nodes.iter().filter(|&node| Some(node) != present).cloned());
+    let aliases = views.iter().map(|view| &view.aliases).max_by_key(|all| all.len());
+    let aliases = aliases.cloned().unwrap_or_default();
+    let primary = nodes[0];
+    let copying = primary.and_then(|own| own.info_with("role")).into_iter();
+    let copying = copying.flat_map(|info| info.entries("slave"));
+    let copying = copying.filter(|entry| entry.get("state").is_some_and(|state| state != "online"));
+    let copying = copying.filter_map(|entry| entry.address());
     for (what, which) in [
         ("these Sentinels are down, and still count toward the majority", addresses(&dead.peers)),
         (
@@ -39,6 +46,14 @@ pub(super) fn on_health(
             addresses(&dead.bystanders),
         ),
         ("these replicas are down, and are left out of the simulation", replicas),
+        (
+            "Sentinel lists these nodes under another address too, and each counts once",
+            addresses(&aliases),
+        ),
+        (
+            "these replicas are taking a full copy, and are played as if they had it",
+            listed(copying),
+        ),
     ] {
         notes.extend(which.map(|which| note(Severity::Warning, format!("{what}: {which}"))));
     }
@@ -55,7 +70,17 @@ pub(super) fn on_health(
             unsettled.push(format!("{name} is leading a failover"));
         }
         if let Some(other) = listed(master.address().filter(|own| Some(own) != present)) {
-            notes.push(note(Severity::Warning, format!("{name} takes {other} for the primary")));
+            let is_same = |view: &View| {
+                let ids = master.text("runid").zip(view.master.text("runid"));
+                view.master.address().as_ref() == present && ids.is_some_and(|(a, b)| a == b)
+            };
+            if !views.iter().any(is_same) {
+                let message = format!(
+                    "{name} takes {other} for the primary, and another Sentinel does not; ask again \
+                     once a failover is over, and give the replies of only one cluster"
+                );
+                notes.push(note(Severity::Unjudged, message));
+            }
         }
     }
     let mut judges = views.iter().filter(|view| view.master.get("flags").is_some()).peekable();
@@ -64,6 +89,13 @@ pub(super) fn on_health(
     }
     if primary.is_some_and(|primary| primary.is_replica() == Some(true)) {
         unsettled.push("the node that Sentinel takes for the primary is a replica".into());
+    }
+    for (node, own) in deployment.nodes.iter().zip(nodes).skip(1) {
+        let Some(address) = &node.address else { continue };
+        if acts_as_primary(*own, listing(views, address)) {
+            let name = endpoint(address);
+            unsettled.push(format!("{name} acts as a primary, until Sentinel makes it a replica"));
+        }
     }
     let unsettled = unsettled.into_iter().map(|state| {
         note(Severity::Unjudged, format!("{state}; the figures hold only once that has passed"))
@@ -140,13 +172,13 @@ pub(super) fn on_lacking_options(deployment: &RedisDeployment, views: &[View]) -
 pub(super) fn for_sentinels(deployment: &RedisDeployment, views: &[View]) -> Vec<String> {
     let running = deployment.sentinels.len() - deployment.dead_sentinels;
     let unasked = running - deployment.given_sentinels().count();
-    let none_lists = |list: fn(&View) -> usize| views.iter().all(|view| list(view) == 0);
+    let lists_all = |view: &View| view.peers.len() + 1 >= deployment.sentinels.len();
     let all = [
         (unasked > 0).then(|| {
             let model = &views[0].sentinel.name;
             format!("{unasked} of {running} Sentinels gave no reply, and are assumed to be set like {model}")
         }),
-        (unasked > 0 && none_lists(|view| view.peers.len()))
+        (unasked > 0 && !views.iter().any(lists_all))
             .then(|| "every Sentinel that is counted runs; SENTINEL SENTINELS would show".into()),
         (deployment.nodes[1..].iter().any(|node| node.address.is_none()))
             .then(|| "every replica that is counted runs; SENTINEL REPLICAS would show".into()),

@@ -17,7 +17,7 @@ const OF_INFO: &str = "redis_version valkey_version redis_mode server_mode run_i
 const OF_NODE_INFO: &str = "used_memory used_memory_dataset rdb_changes_since_last_save \
     rdb_last_save_time aof_enabled role master_host master_port master_link_status \
     master_sync_in_progress slave_priority connected_slaves min_slaves_good_slaves \
-    master_repl_offset repl_backlog_size cluster_enabled";
+    master_repl_offset repl_backlog_size cluster_enabled loading";
 const OF_SENTINEL_INFO: &str = "sentinel_masters sentinel_tilt";
 
 fn is_in(list: &str, key: &str) -> bool {
@@ -91,9 +91,12 @@ impl Splitter {
     pub(super) fn finish(mut self) -> Vec<Record> {
         for record in self.records.iter_mut().filter(|record| record.kind == Kind::Master) {
             let has = |key| record.get(key).is_some();
-            if record.has_flag("sentinel") || has("last-hello-message") {
+            // Of an entry that is cut short, the name may be all that tells.
+            let name = record.get("name").filter(|_| !has("flags") && !has("quorum"));
+            let port = name.and_then(|name| name.rsplit_once(':')?.1.parse::<u16>().ok());
+            if record.has_flag("sentinel") || has("last-hello-message") || name.is_some_and(is_id) {
                 record.kind = Kind::Peer;
-            } else if record.has_flag("slave") || has("master-link-status") {
+            } else if record.has_flag("slave") || has("master-link-status") || port.is_some() {
                 record.kind = Kind::Replica;
             }
         }

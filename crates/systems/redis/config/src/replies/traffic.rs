@@ -15,19 +15,21 @@ const CHANGES: &str = "rdb_changes_since_last_save";
 
 /// What a node shows of its data and writes, and a sentence on how far that goes.
 pub(super) fn measure(node: &Transcript) -> (Measurements, Option<String>) {
+    // The first is a difference, which can wrap around below zero.
     let memory = ["used_memory_dataset", "used_memory"].into_iter();
-    let bytes = memory.filter_map(|key| node.info(key)?.parse().ok()).next();
+    let bytes = memory.filter_map(|key| node.info(key)?.parse().ok()).min();
     let data_size = bytes.map(|bytes: u64| ByteSize(rounded(bytes as f64).max(1000)));
     let mut measurements = Measurements { data_size, ..Measurements::default() };
 
     let mut samples = node.all(Kind::Info).filter(|info| info.get(CHANGES).is_some()).rev();
     let (last, before) = (samples.next(), samples.next());
     let between = before.zip(last).and_then(|(before, last)| Traffic::between(before, last));
-    let Some(Traffic { seconds, writes, bytes }) = between.or_else(|| Traffic::since_save(last?))
-    else {
+    // One second may fall between two bursts, and the average may be that of a quiet night.
+    let both = last.and_then(Traffic::since_save).into_iter().chain(between);
+    let Some(busier) = both.max_by(|a, b| a.rate().total_cmp(&b.rate())) else {
         return (measurements, None);
     };
-    let (name, rate) = (&node.name, writes / seconds);
+    let (name, rate, Traffic { seconds, writes, .. }) = (&node.name, busier.rate(), busier);
     if rate < IDLE {
         let remark = format!(
             "{name} took {writes} writes in {seconds:.0} s, too few to measure, so the write rate \
@@ -36,7 +38,8 @@ pub(super) fn measure(node: &Transcript) -> (Measurements, Option<String>) {
         return (measurements, Some(remark));
     }
     measurements.writes_per_second = Some(rounded(rate) as f64);
-    measurements.write_size = (bytes >= writes).then(|| ByteSize(rounded(bytes / writes)));
+    let sample = between.filter(|it| it.rate() >= IDLE && it.bytes >= it.writes);
+    measurements.write_size = sample.map(|it| ByteSize(rounded(it.bytes / it.writes)));
     let remark = format!(
         "{name} took {writes} writes in {seconds:.0} s; at a busier time more would be lost, so \
          give your peak with --writes-per-second"
@@ -44,6 +47,7 @@ pub(super) fn measure(node: &Transcript) -> (Measurements, Option<String>) {
     (measurements, Some(remark))
 }
 
+#[derive(Clone, Copy)]
 struct Traffic {
     seconds: f64,
     writes: f64,
@@ -52,6 +56,10 @@ struct Traffic {
 }
 
 impl Traffic {
+    fn rate(&self) -> f64 {
+        self.writes / self.seconds
+    }
+
     /// A save in between starts the count of changes again.
     fn between(before: &Record, after: &Record) -> Option<Traffic> {
         let gain = |key| Some(after.number(key)?.checked_sub(before.number(key)?)? as f64);

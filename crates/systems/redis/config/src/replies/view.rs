@@ -24,6 +24,8 @@ pub(super) struct View<'a> {
     pub(super) sentinel: &'a Transcript,
     pub(super) master: Record,
     pub(super) replicas: Vec<&'a Record>,
+    /// Its further entries for a node that it has listed already, under another address.
+    pub(super) aliases: Vec<&'a Record>,
     pub(super) peers: Vec<&'a Record>,
 }
 
@@ -70,7 +72,15 @@ impl<'a> View<'a> {
             all.filter(|one| names.insert(one.get("name"))).collect::<Vec<_>>()
         };
         let primary = own.as_ref().and_then(Record::address);
-        let replicas = list(Kind::Replica, &|one| primary.is_some() && followed(one) == primary);
+        let mut replicas =
+            list(Kind::Replica, &|one| primary.is_some() && followed(one) == primary);
+        // After a failover, the old primary may be listed by its name and by its IP address.
+        replicas.sort_by_key(|one| (one.is_down(), one.address().and_then(|it| it.ip()).is_none()));
+        let mut ids = BTreeSet::from_iter(own.as_ref().and_then(|own| own.text("runid")));
+        let (replicas, aliases): (Vec<_>, Vec<_>) = replicas
+            .iter()
+            .copied()
+            .partition(|one| one.text("runid").is_none_or(|id| ids.insert(id)));
         let others = own.as_ref().and_then(|own| own.number("num-other-sentinels"));
         let is_as_long = others == Some(sentinel.all(Kind::Peer).count() as u64);
         let peers = list(Kind::Peer, &|_| is_as_long);
@@ -84,7 +94,7 @@ impl<'a> View<'a> {
             master.add("port", primary.map(|primary| primary.port.to_string()));
             Some(master)
         })?;
-        Some(Self { sentinel, master, replicas, peers })
+        Some(Self { sentinel, master, replicas, aliases, peers })
     }
 
     /// How many Sentinels it counts, itself included.
