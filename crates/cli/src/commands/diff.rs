@@ -9,13 +9,13 @@ use failsim_core::Override;
 use failsim_diff::{Diff, Options, Side};
 use failsim_system::Assumptions;
 
-use crate::assumptions::{AssumptionArgs, words};
+use crate::assumptions::AssumptionArgs;
 use crate::error::Error;
 use crate::exit::Exit;
 use crate::file::{HtmlArgs, OutputArgs, keep_apart};
 use crate::help;
 use crate::input::{self, SeedArgs};
-use crate::origin::{Origin, Subject, only};
+use crate::origin::{Origin, Subject};
 use crate::output::{self, Format};
 use crate::rates::{self, RateArgs};
 
@@ -27,7 +27,7 @@ const MOST_RUNS: u64 = 100_000;
 /// The arguments of `failsim diff`.
 #[derive(clap::Args)]
 #[command(
-    after_help = "The exit status is 1 if NEW has a new conflict, or if any figure is clearly worse.
+    after_help = "The exit status is 1 if NEW has a new conflict or lacks a cluster, or if any figure is clearly worse.
 
 Examples:
   failsim diff base/deploy deploy --format markdown
@@ -118,7 +118,7 @@ impl Args {
             let why = "standard input can be only one of the sides; put the other in a file";
             return Err(Error::Input(why.into()));
         }
-        let sides = self.under_one_load(assumptions)?;
+        let sides = [self.side(&self.old, assumptions)?, self.side(&self.new, assumptions)?];
         let are_scenarios = sides.iter().all(|side| matches!(side, Side::Scenario(_)));
         if are_scenarios {
             self.origin.refuse_flags(assumptions)?;
@@ -132,20 +132,6 @@ impl Args {
         }
     }
 
-    /// What is measured on either side holds for both, or a difference in load would pass for an
-    /// effect of the change. Standard input is read second, since the first side may be read again.
-    fn under_one_load(&self, assumptions: &Assumptions) -> Result<[Side; 2], Error> {
-        let is_swapped = self.old == Path::new("-");
-        let [one, other] = if is_swapped { [&self.new, &self.old] } else { [&self.old, &self.new] };
-        let mut first = self.side(one, assumptions)?;
-        let assumptions = measured(&first, assumptions)?.unwrap_or(assumptions.clone());
-        let second = self.side(other, &assumptions)?;
-        if let Some(assumptions) = measured(&second, &assumptions)? {
-            first = self.side(one, &assumptions)?;
-        }
-        Ok(if is_swapped { [second, first] } else { [first, second] })
-    }
-
     fn side(&self, path: &PathBuf, assumptions: &Assumptions) -> Result<Side, Error> {
         Ok(match self.origin.open_with_any_flags(slice::from_ref(path), assumptions)? {
             Subject::Deployments(models) => Side::Deployments(models),
@@ -156,15 +142,5 @@ impl Args {
                 Side::Scenario(*document)
             }
         })
-    }
-}
-
-/// A side's assumptions, if its measurements have changed those that it was `given`.
-fn measured(side: &Side, given: &Assumptions) -> Result<Option<Assumptions>, Error> {
-    match side {
-        Side::Deployments(all) if all.iter().any(|one| words(&one.assumptions) != words(given)) => {
-            Ok(Some(only(all.clone())?.assumptions))
-        }
-        _ => Ok(None),
     }
 }

@@ -197,3 +197,14 @@ fn every_format_tells_of_the_year_and_bad_flags_are_named() {
         assert!(ran.status == 2 && ran.err.contains(name), "{}", ran.err);
     }
 }
+
+#[test]
+fn a_year_on_one_machine_says_what_it_leaves_out() {
+    let line = "audit --runs 2 --node-hosts 1,1,1 --set supervisor.restarts=false --format json";
+    let all: serde_json::Value = serde_json::from_str(&crate::output(line, &[])).unwrap();
+    let remarks = all["year"]["remarks"].to_string();
+    assert!(
+        remarks.contains("share one host") && remarks.contains("Nothing restarts"),
+        "{remarks}"
+    );
+}

@@ -193,7 +193,8 @@ fn masters_are_matched_by_name() {
     let ran = diff(&masters(["a", "bb"]), &masters(["ccc", "a"]), flags);
     let all: Value = serde_json::from_str(&ran.out).expect(&ran.err);
     let names = [&all["clusters"][0]["name"], &all["added"][0]["name"], &all["removed"][0]];
-    assert_eq!((ran.status, names.map(Value::as_str)), (0, ["a", "ccc", "bb"].map(Some)));
+    assert_eq!((ran.status, names.map(Value::as_str)), (1, ["a", "ccc", "bb"].map(Some)));
+    assert_eq!(all["conclusion"], "Worse: 1 cluster removed. Mind 1 cluster added.");
     assert_eq!(diff(&masters(["a", "bb"]), &masters(["ccc", "dddd"]), flags).status, 2);
 }
 
@@ -281,6 +282,80 @@ fn the_years_differ_by_the_rate_of_crashes_times_the_longer_wait() {
     assert_eq!(cluster["year"]["new"]["downtime_s"]["value"], new);
     // Only the fault that was named counts.
     assert_eq!(status, 0);
+}
+
+#[test]
+fn a_loss_of_all_data_that_only_the_year_shows_is_a_change() {
+    // An empty primary is back after 30 to 90 s, so only the longer wait lets it stay the primary.
+    let waiting = |time| format!("cluster.persistence = 'none'\ndetector.down_after = '{time}'");
+    let flags = "--faults replica-loss --runs 40 --stalls-per-year 0 --format json";
+    let ran = scenarios(&waiting("5s"), &waiting("100s"), flags);
+    let [old, new] = change(&parsed(&ran).1["year"], "crashes", "emptied");
+    assert!(old == 0.0 && new > 3.0, "{old} {new}");
+    assert!(ran.out.contains("which --faults leaves out"), "{}", ran.out);
+}
+
+#[test]
+fn fewer_processes_to_spare_are_worse() {
+    let spares = |old: &str, new: &str| {
+        let ran = scenarios(old, new, "--faults all --runs 4 --format json");
+        let (status, cluster) = parsed(&ran);
+        let rows = cluster["spares"].as_array().unwrap().iter();
+        let rows = rows.map(|row| format!("{} {} {}", row["figure"], row["old"], row["new"]));
+        (status, Vec::from_iter(rows).join(", "))
+    };
+    let fewer = spares("cluster.replicas = 3", "cluster.replicas = 2");
+    assert_eq!(fewer, (1, r#""replicas" 3 2"#.into()));
+    let watchers = |count| format!("cluster.watchers = {count}");
+    assert_eq!(spares(&watchers(5), &watchers(4)), (1, r#""watchers" 2 1"#.into()));
+    // A majority of four is three.
+    assert_eq!(spares(&watchers(4), &watchers(3)).1, "");
+}
+
+/// Three pods that nothing keeps apart, each with a node and a Sentinel.
+fn pods(name: &str) -> Files {
+    let text = format!(
+        "apiVersion: apps/v1
+kind: StatefulSet
+metadata: {{ name: {name} }}
+spec:
+  replicas: 3
+  serviceName: db
+  template:
+    spec:
+      containers:
+        - name: node
+          image: redis:7.2
+          command: [sh, -c, 'if [ $HOSTNAME = {name}-0 ]; then redis-server; else redis-server --replicaof {name}-0.db 6379; fi']
+        - name: watcher
+          image: bitnami/redis-sentinel:7.2
+          env:
+            - {{ name: REDIS_MASTER_HOST, value: {name}-0.db }}
+"
+    );
+    vec![("pods.yaml".into(), text)]
+}
+
+#[test]
+fn a_renamed_workload_brings_no_new_guess() {
+    let root = folders(&pods("shop"), &pods("store"));
+    let audit = failsim_in(root.path(), "audit old --runs 2", &[]);
+    assert!(audit.out.contains("podAntiAffinity"), "{}{}", audit.out, audit.err);
+    let ran = failsim_in(root.path(), "diff old new --faults silent-host --runs 4", &[]);
+    assert!(ran.status == 0 && ran.out.starts_with("Nothing changed"), "{}", ran.out);
+}
+
+#[test]
+fn a_guess_that_both_sides_share_can_fail_a_change() {
+    // With the two replicas that are guessed, one is left for the guard after a failover.
+    let side = |guard: u8| {
+        let node = format!("protected-mode no\nmin-replicas-to-write {guard}\n");
+        let mut files = one_file("sentinel monitor shop 10.0.0.1 6379 2\n");
+        files.push(("redis.conf".into(), node));
+        files
+    };
+    let (status, cluster) = compared(&side(0), &side(1), "--faults replica-loss --runs 10");
+    assert!(status == 1 && cluster["guesses"].to_string().contains("--replicas"), "{cluster:#}");
 }
 
 #[test]

@@ -78,11 +78,7 @@ impl Audit {
             ));
             return Err(cluster.base().document.locate(problem.under(key)));
         }
-        let runs = effort.runs.unwrap_or(match cluster.watchers() {
-            ..=5 => 200,
-            6..=9 => 100,
-            _ => 40,
-        });
+        let runs = effort.runs.unwrap_or(cluster.usual_runs());
         let (mut cache, faults) =
             (RunCache::new(effort.seed, effort.threads, on_progress), Fault::standard(cluster));
 

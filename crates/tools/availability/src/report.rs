@@ -165,17 +165,26 @@ impl Year {
             .reduce(|a, b| a + b)
             .map(|sum| span(sum / Figure::Downtime.scale()));
         let zones = match (self.has_zones, rates.zone_losses_per_year) {
+            (false, None) if self.is_on_one_host => Some(
+                "All nodes share one host, and its sudden loss is left out. Count it with \
+                 --zone-losses-per-year and --zone-loss-length.",
+            ),
             (false, None) => Some("No zones are given, so the loss of one is left out."),
             (false, Some(rate)) if rate > 0.0 => {
                 Some("No zones are given, so the whole cluster is taken to stand in one.")
             }
             _ => None,
         };
+        let stays_dead = (!self.restarts && rates.crashes.per_year > 0.0).then_some(
+            "Nothing restarts a killed node, so --crash-lengths has no effect. Someone is taken to \
+             start it before the next event.",
+        );
         let waits = "Writes wait for a lost zone to come back";
         let remarks = [
             counted(Figure::DeadEnds, "Writes need a repair", rates.repair_time, "--repair-time"),
             counted(Figure::Wipes, "All data is lost", rates.restore_time, "--restore-time"),
             zones.map(String::from),
+            stays_dead.map(String::from),
             counted(Figure::ZoneWaits, waits, Some(rates.zone_loss_length), "--zone-loss-length"),
             of_replicas.map(|downtime| {
                 format!(

@@ -2,7 +2,8 @@
 
 use std::ops::Index;
 
-use failsim_core::{IdleFault, Outcome, Time};
+use failsim_catalogue::is_stuck;
+use failsim_core::{Outcome, Time};
 
 use crate::rates::{Event, Rates};
 
@@ -46,15 +47,13 @@ impl Run {
         let totals = outcome.write_totals.unwrap_or_default();
         let outages = if outcome.recovered { Some(outcome.unavailable) } else { rates.repair_time };
         let restore = rates.restore_time.filter(|_| totals.emptied);
-        let is_stuck = outcome.recovered
-            && outcome.idle_faults.iter().any(|fault| fault.reason == IdleFault::UNFINISHED);
         Run([
             micros(outages.unwrap_or_default() + restore.unwrap_or_default()),
             outcome.false_failovers,
             totals.lost(),
             (!outcome.recovered).into(),
             totals.emptied.into(),
-            is_stuck.into(),
+            (outcome.recovered && is_stuck(outcome)).into(),
             0,
         ])
     }

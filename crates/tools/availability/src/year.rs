@@ -24,6 +24,9 @@ const BATCH: u64 = 200;
 pub struct Year {
     pub(crate) rates: Rates,
     pub(crate) has_zones: bool,
+    pub(crate) is_on_one_host: bool,
+    /// Whether a killed node is started again.
+    pub(crate) restarts: bool,
     pub(crate) strata: Vec<Stratum>,
     seeds: Seeds,
 }
@@ -45,6 +48,8 @@ impl Year {
         let mut year = Year {
             rates: rates.clone(),
             has_zones: cluster.has_zones(),
+            is_on_one_host: cluster.is_on_one_host(),
+            restarts: cluster.base().plan().settings.supervisor.restarts,
             strata: strata(cluster, rates)?,
             seeds: Seeds { count: 0, ..seeds },
         };
@@ -160,14 +165,11 @@ impl Year {
         (0..self.seeds.count).map(of_seed).collect()
     }
 
-    /// The downtime of these events in this year and in another of the same seeds, in pairs of
-    /// microseconds. It leaves out the outages that have no bound, so compare
-    /// [`Figure::DeadEnds`] too.
-    pub fn paired_downtime(&self, after: &Year, events: &[Event]) -> Paired {
-        let [before, after] = [self, after].map(|year| year.per_seed(Figure::Downtime, events));
-        let micros = |seconds: f64| Some((seconds * 1e6).round() as u64);
-        let mut pairs = Paired::default();
-        before.into_iter().zip(after).for_each(|(old, new)| pairs.add(micros(old), micros(new)));
-        pairs
+    /// A figure of these events in this year and in another of the same seeds, in pairs of
+    /// millionths.
+    pub fn paired(&self, after: &Year, figure: Figure, events: &[Event]) -> Paired {
+        let [before, after] = [self, after].map(|year| year.per_seed(figure, events));
+        let whole = |value: f64| Some((value * 1e6).round() as u64);
+        before.into_iter().map(whole).zip(after.into_iter().map(whole)).collect()
     }
 }

@@ -56,7 +56,7 @@ impl BaseScenario {
     }
 
     /// How many watchers are not dead from the start.
-    pub(crate) fn running_watchers(&self) -> usize {
+    pub fn running_watchers(&self) -> usize {
         let cluster = &self.plan().settings.cluster;
         cluster.watchers - cluster.watchers_down
     }

@@ -1,6 +1,6 @@
 //! A cluster that faults are played on.
 
-use failsim_core::{Document, Node, Scenario, ScenarioError, Time};
+use failsim_core::{Document, Node, Scenario, ScenarioError, Set, Time};
 use failsim_system::{Argument, System, default_system};
 
 use crate::base::BaseScenario;
@@ -113,6 +113,13 @@ impl Cluster {
     /// Whether its hosts stand in zones.
     pub fn has_zones(&self) -> bool {
         !self.scenario().layout().zones.is_empty()
+    }
+
+    /// Whether it has several nodes, and all of them on one host.
+    pub fn is_on_one_host(&self) -> bool {
+        let host = |node: Node| self.scenario().layout().host(node.into());
+        let nodes = Set::<Node>::first(self.replicas() + 1);
+        self.replicas() > 0 && nodes.iter().all(|node| host(node) == host(Node::default()))
     }
 
     /// How often the application writes in a second.

@@ -33,5 +33,5 @@ pub use fault_scenario::{Case, FaultScenario, applies_before_fault};
 pub use model::Model;
 pub use row::Row;
 pub use shared_fault::{Cases, SharedFault};
-pub use simulator::{FaultSimulator, is_hopeless};
+pub use simulator::{FaultSimulator, is_hopeless, is_stuck};
 pub use steps::{procedure_json, procedure_lines, write_procedure};

@@ -2,7 +2,7 @@
 //! chance, and an hour at least.
 
 use failsim_cluster::{ClusterPlan, keys as cluster_keys};
-use failsim_core::{Document, Outcome, Scenario, ScenarioError, Simulator, Time, keys};
+use failsim_core::{Document, IdleFault, Outcome, Scenario, ScenarioError, Simulator, Time, keys};
 
 use crate::fault_scenario::{FaultScenario, SLACK};
 
@@ -17,6 +17,11 @@ const ENOUGH_FROM_THE_START: u64 = 10;
 /// Whether more runs of a fault would only cost time.
 pub fn is_hopeless(runs: u64, never_recovered: u64) -> bool {
     never_recovered >= if never_recovered == runs { ENOUGH_FROM_THE_START } else { ENOUGH_NEVERS }
+}
+
+/// Whether a run ended while its fault still waited for a node, as a rolling restart may.
+pub fn is_stuck(run: &Outcome) -> bool {
+    run.idle_faults.iter().any(|fault| fault.reason == IdleFault::UNFINISHED)
 }
 
 /// Plays a fault until writes have resumed.

@@ -10,10 +10,11 @@ use failsim_report::counted;
 use failsim_system::Assumptions;
 
 use crate::error::Error;
-use crate::guesses::{self, DecisiveGuess};
+use crate::guesses;
 use crate::judge::{Findings, Judge};
 use crate::problems::{Problem, ProblemKind, Status};
 use crate::settings::{Difference, differences, have_same_faults};
+use crate::spares::Spare;
 use crate::trial::Trial;
 use crate::workload;
 use crate::years::Years;
@@ -56,7 +57,11 @@ pub(crate) struct Comparison {
     pub(crate) settings: Vec<Difference>,
     pub(crate) problems: Vec<Problem>,
     pub(crate) findings: Findings,
-    pub(crate) guesses: Vec<DecisiveGuess>,
+    /// There are none if only some faults count.
+    pub(crate) spares: Vec<Spare>,
+    /// Each guess that decides, with what follows if it is wrong, and how to settle it.
+    pub(crate) guesses: Vec<String>,
+    pub(crate) is_renamed: bool,
     /// There are none for a scenario's own faults.
     pub(crate) years: Option<Years>,
     /// The titles of the faults that were played.
@@ -158,6 +163,9 @@ impl Comparison {
         let judge = options.judge(seed, usual_runs, PERSISTENCE);
         let documents = [&old.base().document, &new.base().document];
         let mut comparison = Comparison::play(documents, &trials, judge, options)?;
+        if years.do_count {
+            comparison.spares = Spare::between([old, new]);
+        }
         comparison.years = Some(years);
         comparison.remarks.extend(is_mixed.then(|| {
             "One side is a scenario. So both got an audit's faults with their first primary only, \
@@ -183,7 +191,9 @@ impl Comparison {
             settings: differences(documents),
             problems: Vec::new(),
             findings: judge.findings(trials, &on_trial)?,
+            spares: Vec::new(),
             guesses: Vec::new(),
+            is_renamed: false,
             years: None,
             faults: trials.iter().map(|trial| trial.title.clone()).collect(),
             effort: effort(trials, judge),
@@ -197,7 +207,8 @@ impl Comparison {
         self.problems = Problem::between([old, new]);
         let changes = &self.findings.changes;
         self.guesses = guesses::decisive(models, options.fault_names(), changes, self.judge)?;
-        if old.name() != new.name() {
+        self.is_renamed = old.name() != new.name();
+        if self.is_renamed {
             let (old, new) = (old.name(), new.name());
             self.remarks
                 .push(format!("`{old}` is now called `{new}`, which its clients must know."));
@@ -208,13 +219,15 @@ impl Comparison {
     /// How many figures are clearly worse, or else clearly better.
     pub(crate) fn figures(&self, is_worse: bool) -> usize {
         let of_faults = self.findings.changes.iter().filter(|one| one.is_worse() == is_worse);
-        of_faults.count() + self.years.as_ref().map_or(0, |years| years.count(is_worse))
+        let spares = self.spares.iter().filter(|one| one.is_worse() == is_worse);
+        let years = self.years.as_ref().filter(|years| years.do_count);
+        of_faults.count() + spares.count() + years.map_or(0, |years| years.count(is_worse))
     }
 
     pub(crate) fn is_worse(&self) -> bool {
         self.problems.iter().any(|problem| problem.status == Status::New)
             || self.figures(true) > 0
-            || self.guesses.iter().any(|guess| guess.is_new)
+            || !self.guesses.is_empty()
     }
 }
 

@@ -53,9 +53,10 @@ impl Diff {
         Ok(Diff { comparisons, added, removed })
     }
 
-    /// Whether the new side has a new problem, or is clearly worse in any figure.
+    /// Whether the new side has a new problem, lacks a cluster, or is clearly worse in any figure.
     pub fn is_worse(&self) -> bool {
         self.comparisons.iter().any(Comparison::is_worse)
+            || !self.removed.is_empty()
             || self.added.iter().any(|(_, problems)| !problems.is_empty())
     }
 }

@@ -1,7 +1,7 @@
 //! What is compared of each run. More of any figure is worse.
 
-use failsim_catalogue::Failure;
-use failsim_core::{IdleFault, Outcome, Time};
+use failsim_catalogue::{Failure, is_stuck};
+use failsim_core::{Outcome, Time};
 use failsim_report::{duration, percent, rounded};
 use failsim_study::Statistic;
 
@@ -98,10 +98,6 @@ fn micros(time: Time) -> u64 {
 
 fn is_emptied(run: &Outcome) -> bool {
     run.write_totals.is_some_and(|totals| totals.emptied)
-}
-
-fn is_stuck(run: &Outcome) -> bool {
-    run.idle_faults.iter().any(|fault| fault.reason == IdleFault::UNFINISHED)
 }
 
 fn is_complete(run: &Outcome) -> bool {

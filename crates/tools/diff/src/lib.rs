@@ -14,6 +14,7 @@ mod problems;
 mod report;
 mod runs;
 mod settings;
+mod spares;
 mod trial;
 mod workload;
 mod years;

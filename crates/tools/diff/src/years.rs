@@ -10,18 +10,31 @@ use crate::judge::Judge;
 
 /// Less downtime than this in a year matters to nobody.
 const LEAST_SECONDS: f64 = 5.0;
-/// The runs of a year that say little of its downtime: they have no end, or were cut short.
-const HALTS: [Figure; 2] = [Figure::DeadEnds, Figure::StuckUpgrades];
 
 pub(crate) struct Years {
     pub(crate) sides: [Year; 2],
     pub(crate) rates: Rates,
     /// The side without zones, if the other has them.
     pub(crate) lacks_zones: Option<usize>,
-    /// The clear changes of downtime, in seconds. That of the whole year has no event, and is first.
-    pub(crate) changes: Vec<(Option<Event>, Shift)>,
+    /// The clear changes. That of the whole year's downtime is first.
+    pub(crate) changes: Vec<YearlyChange>,
     /// Whether they count toward the verdict.
     pub(crate) do_count: bool,
+}
+
+/// A figure of the year that has moved: seconds of downtime, or a count of grave outcomes.
+#[derive(Clone, Copy)]
+pub(crate) struct YearlyChange {
+    pub(crate) figure: Figure,
+    /// There is none for the whole year.
+    pub(crate) event: Option<Event>,
+    pub(crate) shift: Shift,
+}
+
+impl YearlyChange {
+    pub(crate) fn is_worse(&self) -> bool {
+        self.shift.after > self.shift.before
+    }
 }
 
 impl Years {
@@ -47,40 +60,57 @@ impl Years {
 
         let mut years =
             Years { sides: [old, new], rates, lacks_zones, changes: Vec::new(), do_count };
-        let tests = judge.weighted(Event::ALL.len() + 1);
+        let figures = years.figures();
+        let tests = judge.weighted(figures.len());
         for count in judge.looks().into_iter().filter(|&count| count >= runs) {
             years.sides.iter_mut().try_for_each(|year| year.extend(count, threads, quietly))?;
-            let all = [None].into_iter().chain(years.sides[1].events().into_iter().map(Some));
-            years.changes =
-                all.filter_map(|event| Some((event, years.shift(event, tests)?))).collect();
-            if years.changes.iter().all(|(_, shift)| shift.is_clear) {
+            let changes = figures.iter().map(|&(figure, event)| years.change(figure, event, tests));
+            years.changes = changes.flatten().collect();
+            if years.changes.iter().all(|change| change.shift.is_clear) {
                 break;
             }
         }
-        years.changes.retain(|(_, shift)| shift.is_clear);
+        years.changes.retain(|change| change.shift.is_clear);
         Ok(years)
     }
 
-    /// How the downtime of an event, or else of all, has moved, if that is enough to matter.
-    fn shift(&self, event: Option<Event>, tests: usize) -> Option<Shift> {
-        let events = event.as_ref().map_or(&Event::ALL[..], std::slice::from_ref);
-        // A repair time makes an endless outage one of known length.
-        let halts = &HALTS[usize::from(self.rates.repair_time.is_some())..];
-        let is_halted = |year: &Year| halts.iter().any(|&halt| year.sum(halt, events).value > 0.0);
-        if self.sides.iter().any(is_halted) {
-            return None;
-        }
-        let [old, new] = &self.sides;
-        let [before, after] = [old, new].map(|year| year.sum(Figure::Downtime, events).value);
-        let change = old.paired_downtime(new, events).change(tests);
-        let is_clear = change.is_some_and(|change| change.is_clear());
-        let shift = Shift { before, after, is_clear, runs: new.seeds().count };
-        ((after - before).abs() > tolerance([before, after], LEAST_SECONDS)).then_some(shift)
+    /// What is compared. An outcome that has been given a price is part of the downtime.
+    fn figures(&self) -> Vec<(Figure, Option<Event>)> {
+        let figures = [Figure::Downtime].into_iter().chain(self.halts());
+        let figures = figures.chain(self.rates.restore_time.is_none().then_some(Figure::Wipes));
+        let events = self.sides[1].events();
+        let of_events = |figure| events.iter().map(move |&event| (figure, Some(event)));
+        [(Figure::Downtime, None)].into_iter().chain(figures.flat_map(of_events)).collect()
     }
 
-    /// How many of its figures that count are clearly worse, or else clearly better.
+    /// The outcomes that say little of the downtime: they have no end, or were cut short.
+    fn halts(&self) -> impl Iterator<Item = Figure> {
+        let endless = self.rates.repair_time.is_none().then_some(Figure::DeadEnds);
+        endless.into_iter().chain([Figure::StuckUpgrades])
+    }
+
+    /// How a figure of an event, or else of all, has moved, if that is enough to matter.
+    fn change(&self, figure: Figure, event: Option<Event>, tests: usize) -> Option<YearlyChange> {
+        let events = event.as_ref().map_or(&Event::ALL[..], std::slice::from_ref);
+        let is_halted = |year: &Year| self.halts().any(|halt| year.sum(halt, events).value > 0.0);
+        let [old, new] = &self.sides;
+        let [before, after] = [old, new].map(|year| year.sum(figure, events).value);
+        let matters = match figure {
+            Figure::Downtime if self.sides.iter().any(is_halted) => false,
+            Figure::Downtime => (after - before).abs() > tolerance([before, after], LEAST_SECONDS),
+            // Play ends early once these are common, so two rates of them cannot be told apart.
+            _ => (before > 0.0) != (after > 0.0),
+        };
+        matters.then(|| {
+            let change = old.paired(new, figure, events).change(tests);
+            let is_clear = change.is_some_and(|change| change.is_clear());
+            let shift = Shift { before, after, is_clear, runs: new.seeds().count };
+            YearlyChange { figure, event, shift }
+        })
+    }
+
+    /// How many of its figures are clearly worse, or else clearly better.
     pub(crate) fn count(&self, is_worse: bool) -> usize {
-        let changes = self.changes.iter().filter(|_| self.do_count);
-        changes.filter(|(_, shift)| (shift.after > shift.before) == is_worse).count()
+        self.changes.iter().filter(|change| change.is_worse() == is_worse).count()
     }
 }

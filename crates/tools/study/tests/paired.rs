@@ -155,9 +155,9 @@ fn a_quantile_that_has_not_changed_seldom_raises_an_alarm() {
         for share in [0.5, 0.99] {
             let mut study = || {
                 let pairs = (0..300).filter_map(|_| draw(&mut rng).zip(draw(&mut rng)));
-                Statistic::Quantile(share).shift(&Vec::from_iter(pairs), 1).unwrap()
+                Statistic::Quantile(share).shift(&Vec::from_iter(pairs), 1)
             };
-            let alarms = (0..500).filter(|_| study().is_clear).count();
+            let alarms = (0..500).filter(|_| study().is_some_and(|shift| shift.is_clear)).count();
             assert!(alarms <= 25, "{name} at {share}: {alarms} in 500");
         }
     }

@@ -2,16 +2,17 @@
 
 use failsim_report::{counted, listed};
 
+use crate::comparison::Comparison;
 use crate::diff::Diff;
-use crate::judge::Findings;
 use crate::problems::{Problem, ProblemKind, Status};
 
 impl Diff {
     /// What it comes to, in a sentence or two.
     pub fn conclusion(&self) -> String {
         let figures = |is_worse| self.comparisons.iter().map(|one| one.figures(is_worse)).sum();
-        let guesses = self.comparisons.iter().flat_map(|comparison| &comparison.guesses);
-        let new_guesses = guesses.clone().filter(|guess| guess.is_new).count();
+        let uncounted = |one: &Comparison| {
+            one.years.as_ref().filter(|years| !years.do_count).map_or(0, |years| years.count(true))
+        };
         let problems = |kind, status| {
             self.problems().filter(|one| (one.kind, one.status) == (kind, status)).count()
         };
@@ -23,7 +24,8 @@ impl Diff {
                 " not to trust the figures",
             ),
             (figures(true), "figure", " clearly worse"),
-            (new_guesses, "new assumption", " on which the answer rests"),
+            (self.count(|one| one.guesses.len()), "assumption", " on which the answer rests"),
+            (self.removed.len(), "cluster", " removed"),
         ]);
         let gains = phrases(&[
             (problems(ProblemKind::Conflict, Status::Cured), "conflict", " cured"),
@@ -31,16 +33,16 @@ impl Diff {
             (figures(false), "figure", " better"),
         ]);
         let doubts = phrases(&[
-            (self.count(|all| all.one_sided.len()), "fault", " on one side only"),
-            (self.count(|all| all.unsettled.len()), "rare harm", " too close to call"),
-            (guesses.count() - new_guesses, "assumption", " on which the answer rests"),
+            (self.count(|one| one.findings.one_sided.len()), "fault", " on one side only"),
+            (self.count(|one| one.findings.unsettled.len()), "rare harm", " too close to call"),
+            (self.count(uncounted), "worse figure", " of the year, which --faults leaves out"),
             (
                 problems(ProblemKind::Unjudged, Status::Kept),
                 "old reason",
                 " not to trust the figures",
             ),
             (self.added.len(), "cluster", " added"),
-            (self.removed.len(), "cluster", " removed"),
+            (self.count(|one| one.is_renamed.into()), "cluster", " renamed"),
         ]);
         let verdict = match (&*harms, &*gains) {
             ("", "") => "Nothing changed beyond noise.".into(),
@@ -51,8 +53,8 @@ impl Diff {
         if doubts.is_empty() { verdict } else { format!("{verdict} Mind {doubts}.") }
     }
 
-    fn count(&self, of: impl Fn(&Findings) -> usize) -> usize {
-        self.comparisons.iter().map(|comparison| of(&comparison.findings)).sum()
+    fn count(&self, of: impl Fn(&Comparison) -> usize) -> usize {
+        self.comparisons.iter().map(of).sum()
     }
 
     fn problems(&self) -> impl Iterator<Item = &Problem> {

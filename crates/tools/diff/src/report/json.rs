@@ -1,5 +1,6 @@
 //! A diff for programs.
 
+use failsim_availability::Figure as Yearly;
 use failsim_report::{JSON_VERSION, Table};
 use failsim_study::Shift;
 use serde_json::{Value, json};
@@ -10,6 +11,7 @@ use crate::diff::Diff;
 use crate::figure::{Figure, Unit};
 use crate::movement::Movement;
 use crate::problems::{Problem, ProblemKind, Status};
+use crate::spares::Spare;
 use crate::years::Years;
 
 const COLUMNS: [&str; 8] = ["change", "fault", "title", "case", "figure", "old", "new", "runs"];
@@ -31,9 +33,10 @@ impl Diff {
     /// A row for each figure that has clearly changed.
     pub fn rows(&self) -> Table {
         let mut table = Table::new(["cluster"].into_iter().chain(COLUMNS));
-        for Comparison { name, findings, years, .. } in &self.comparisons {
+        for Comparison { name, findings, spares, years, .. } in &self.comparisons {
             let of_years = years.iter().flat_map(yearly_cells);
-            for cells in findings.changes.iter().map(cells).chain(of_years) {
+            let of_faults = findings.changes.iter().map(cells);
+            for cells in of_faults.chain(spares.iter().map(spare_cells)).chain(of_years) {
                 let cells = cells.map(|cell| match cell {
                     Value::String(text) => text,
                     Value::Null => String::new(),
@@ -51,7 +54,6 @@ fn comparison(comparison: &Comparison) -> Value {
     let settings = settings
         .iter()
         .map(|one| json!({ "key": one.key, "old": one.values[0], "new": one.values[1] }));
-    let guesses = guesses.iter().map(|guess| json!({ "text": guess.text, "is_new": guess.is_new }));
     let one_sided = findings.one_sided.iter().map(|one| {
         json!({ "fault": one.fault, "title": one.title, "side": SIDES[one.side], "cost": one.cost })
     });
@@ -64,8 +66,9 @@ fn comparison(comparison: &Comparison) -> Value {
         "faults": faults,
         "settings": Value::from_iter(settings),
         "problems": Value::from_iter(problems.iter().map(problem)),
-        "guesses": Value::from_iter(guesses),
+        "guesses": guesses,
         "changes": Value::from_iter(findings.changes.iter().map(movement)),
+        "spares": Value::from_iter(comparison.spares.iter().map(spare_cells).map(object)),
         "too_close_to_call": Value::from_iter(findings.unsettled.iter().map(movement)),
         "one_sided": Value::from_iter(one_sided),
         "year": comparison.years.as_ref().map(years),
@@ -87,18 +90,37 @@ fn object(cells: [Value; 8]) -> Value {
 }
 
 fn yearly_cells(years: &Years) -> impl Iterator<Item = [Value; 8]> {
-    years.changes.iter().map(|&(event, Shift { before, after, runs, .. })| {
+    years.changes.iter().map(|change| {
+        let Shift { before, after, runs, .. } = change.shift;
         [
-            json!(direction(after > before)),
+            json!(direction(change.is_worse())),
             json!("year"),
-            json!(event.map_or("all", |event| event.name())),
+            json!(change.event.map_or("all", |event| event.name())),
             Value::Null,
-            json!("downtime_s"),
+            json!(match change.figure {
+                Yearly::DeadEnds => "never_recovered",
+                Yearly::Wipes => "emptied",
+                Yearly::StuckUpgrades => "stuck_upgrades",
+                _ => "downtime_s",
+            }),
             json!(before),
             json!(after),
             json!(runs),
         ]
     })
+}
+
+fn spare_cells(spare: &Spare) -> [Value; 8] {
+    [
+        json!(direction(spare.is_worse())),
+        json!("spares"),
+        json!(spare.title),
+        Value::Null,
+        json!(spare.key),
+        json!(spare.counts[0]),
+        json!(spare.counts[1]),
+        Value::Null,
+    ]
 }
 
 fn problem(Problem { kind, status, text, evidence, .. }: &Problem) -> Value {

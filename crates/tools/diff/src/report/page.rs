@@ -8,6 +8,7 @@ use crate::diff::Diff;
 use crate::judge::{Findings, OneSided};
 use crate::movement::Movement;
 use crate::problems::{Problem, ProblemKind, Status};
+use crate::spares::Spare;
 use crate::years::Years;
 
 /// The most lines of the files that are quoted for one conflict.
@@ -37,7 +38,7 @@ impl Diff {
         }
         for name in &self.removed {
             page.heading(name);
-            page.paragraph("It was removed.");
+            page.paragraph("It was removed, so nothing will fail it over any more.");
         }
     }
 }
@@ -47,8 +48,9 @@ impl Comparison {
         let Findings { changes, unsettled, one_sided } = &self.findings;
         self.write_settings(page);
         write_problems(page, &self.problems);
-        self.guesses.iter().for_each(|guess| page.item(&guess.text));
+        self.guesses.iter().for_each(|guess| page.item(guess));
         write_changes(page, changes);
+        write_spares(page, &self.spares);
         for OneSided { title, side, cost, .. } in one_sided {
             let side = SIDES[*side];
             page.item(format!("{title} can happen only on the {side} side, at this cost: {cost}."));
@@ -96,6 +98,17 @@ fn write_problems(page: &mut Page, problems: &[Problem]) {
         if *status == Status::New {
             evidence.iter().take(MOST_EVIDENCE).for_each(|line| page.detail(line));
         }
+    }
+}
+
+fn write_spares(page: &mut Page, spares: &[Spare]) {
+    let mut table = Table::new(["change", "to spare", "old", "new"]);
+    for spare in spares {
+        let names = [direction(spare.is_worse()).into(), spare.title.clone()];
+        table.row(names.into_iter().chain(spare.counts.map(|count| count.to_string())));
+    }
+    if !spares.is_empty() {
+        page.table(table);
     }
 }
 

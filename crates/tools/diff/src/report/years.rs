@@ -5,7 +5,7 @@ use failsim_report::{Page, Table, listed, rounded};
 use failsim_study::Interval;
 
 use super::{SIDES, direction};
-use crate::years::Years;
+use crate::years::{YearlyChange, Years};
 
 impl Years {
     /// The events get a table only if some of them have changed.
@@ -75,8 +75,8 @@ impl Years {
         let mut table = Table::new(["change", "downtime a year", "old", "new", "share"]);
         for event in [None].into_iter().chain(self.ranked().into_iter().map(Some)) {
             let events = event.as_ref().map_or(&Event::ALL[..], std::slice::from_ref);
-            let change = self.changes.iter().find(|(own, _)| *own == event);
-            let change = change.map_or("", |(_, shift)| direction(shift.after > shift.before));
+            let change = self.changes.iter().filter(|change| change.event == event);
+            let change = change.map(YearlyChange::is_worse).max().map_or("", direction);
             let shown = |year| downtime(year, events).map_or("endless".into(), span);
             let [old, new] = self.sides.each_ref().map(shown);
             let share = self.share(events).unwrap_or("-".into());
