@@ -2,6 +2,7 @@
 
 mod bitnami;
 mod blind_spots;
+mod census;
 mod commands;
 mod hosts;
 mod image;
@@ -49,7 +50,7 @@ pub(crate) fn read(
     let managed = operators::workloads(&sources.resources, &mut notes)?;
     let workloads: Vec<&Workload> = sources.workloads.iter().chain(&managed).collect();
     let mut spares = Spares::new(sources);
-    let mut servers = server::find(&workloads, &mut spares, &sources.variables)?;
+    let mut servers = census::find(&workloads, &mut spares, &sources.variables)?;
     servers.iter_mut().for_each(|server| server.config.version = version.or(server.config.version));
     let loose = spares.for_missing_kinds(&servers, &mut notes)?;
     if !servers.iter().any(|server| server.is_sentinel) && !loose.has_sentinels() {
