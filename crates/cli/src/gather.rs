@@ -10,7 +10,7 @@ use failsim_system::{InputFile, Note, Severity, Sources, System, systems};
 use crate::error::Error;
 use crate::file::has_extension;
 use crate::secrets::may_be_address;
-use crate::{folder, input};
+use crate::{folder, input, output};
 
 /// The system whose running cluster an argument names, if it is a URL.
 pub(crate) fn system_at(argument: &Path) -> Result<Option<&'static dyn System>, Error> {
@@ -52,6 +52,7 @@ pub(crate) fn gather(arguments: &[PathBuf], variables: Variables) -> Result<Sour
         }
     }
     sources.files = open_kustomizations(sources.files)?;
+    note_unused_variables(&sources);
     take_role_variables(&mut sources);
     read_containers(sources)
 }
@@ -66,6 +67,16 @@ fn open_kustomizations(mut files: Vec<InputFile>) -> Result<Vec<InputFile>, Erro
     });
     listed.retain(|path| files.iter().all(|file| file.path != *path));
     files.into_iter().map(Ok).chain(listed.iter().map(|path| input::read(path))).collect()
+}
+
+/// A slip in a name would leave the variable's default in force.
+fn note_unused_variables(Sources { files, variables, .. }: &Sources) {
+    let is_used = |name: &str| {
+        name.starts_with("COMPOSE_") || files.iter().any(|it| it.text().contains(name))
+    };
+    for name in variables.keys().filter(|name| !is_used(name)) {
+        output::note(&format!("--var {name}: none of the named files has it; check its spelling"));
+    }
 }
 
 /// A Jinja template in an Ansible role gets the role's values where `--var` gives none.

@@ -251,3 +251,49 @@ fn what_cannot_be_read_is_named() {
         assert!(ran.status == 2 && ran.err.contains(expected), "{}", ran.err);
     }
 }
+
+#[test]
+fn containers_without_a_sentinel_are_not_given_stock_ones() {
+    let without = COMPOSE.split("  watch:").next().unwrap();
+    let mut files =
+        vec![("new/compose.yaml", without.as_bytes()), ("old/compose.yaml", COMPOSE.as_bytes())];
+    let ran = failsim("diff old new --var WAIT=1000 --runs 2", &files);
+    assert!(ran.status == 2 && ran.err.contains("nothing would fail over"), "{}", ran.err);
+    files.push(("new/sentinel.conf", b"sentinel monitor shop 10.0.0.1 6379 2\n"));
+    assert!(failsim("import new", &files).err.contains("only taken to run"));
+}
+
+#[test]
+fn a_sleep_that_is_sure_to_come_first_delays_a_restart() {
+    let wipes = |start: &str| {
+        let compose = COMPOSE.replace(
+            "command: --appendonly",
+            "command: >\n      sh -c 'START valkey-server --appendonly",
+        );
+        let compose = compose
+            .replace("${GUARD:-1}\n", "0'\n")
+            .replace("first 6379\n", "first 6379'\n")
+            .replace("START", start);
+        let files = [("compose.yaml", compose.as_bytes()), (ENV.0, ENV.1.as_bytes())];
+        let run = json("run . --fault empty-restart", &files);
+        run["metrics"]["wiped_writes"]["mean"].as_f64().unwrap_or_else(|| panic!("{run}")) > 1000.0
+    };
+    assert!(wipes("exec"));
+    assert!(!wipes("sleep 10 && exec"));
+    for unsure in ["until ping a; do sleep 10; done;", "ping a || sleep 10;", "sleep 10 &"] {
+        assert!(wipes(unsure), "{unsure}");
+    }
+}
+
+#[test]
+fn what_nothing_uses_is_named() {
+    let spare = STATEFUL_SET.split("---").next().unwrap().replace("name: store", "name: spare");
+    import("a.yaml b.yaml", &[("a.yaml", STATEFUL_SET), ("b.yaml", &spare)])
+        .says("b.yaml:9: no container here mounts this");
+    let files = [("compose.yaml", COMPOSE.as_bytes()), (ENV.0, ENV.1.as_bytes())];
+    assert!(
+        failsim("import . --var WIAT=1", &files)
+            .err
+            .contains("--var WIAT: none of the named files")
+    );
+}

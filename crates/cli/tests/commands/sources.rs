@@ -216,3 +216,15 @@ fn a_sentinel_that_has_run_and_met_no_peer_is_alone() {
         format!("{SENTINEL}sentinel myid {:040}\nsentinel known-replica shop 10.0.0.2 6379\n", 1);
     import("s.conf", &[("s.conf", &text)]).has(&["cluster.watchers = 1"]);
 }
+
+#[test]
+fn a_diff_fails_when_the_sentinels_file_is_gone() {
+    let stock = b"sentinel monitor mymaster 10.0.0.1 6379 2\n";
+    let files = [
+        ("old/s.conf", &stock[..]),
+        ("old/r.conf", b"appendonly yes\n"),
+        ("new/r.conf", b"appendonly yes\n"),
+    ];
+    let ran = failsim("diff old new --runs 2 --faults kill", &files);
+    assert!(ran.status == 1 && ran.out.contains("nothing declares mymaster"), "{}", ran.out);
+}

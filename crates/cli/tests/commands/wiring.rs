@@ -137,8 +137,7 @@ fn doubtful_wiring_is_told_of() {
         (json!({"c": node(""), "t": sentinels(&["shop c 6379"])}), 1, "to another primary"),
         (json!({"t": sentinels(&["shop b 6379"])}), 1, "leads to a replica"),
         (json!({"c": cache, "b": by_address[0], "s": by_address[1]}), 1, "if it is the primary"),
-        (json!({"s": {"image": "nginx"}}), 1, "no container here starts a Sentinel"),
-        (json!({"s": with(sentinels(&["shop a 6379"]), "scale", json!(0))}), 1, "scaled to 0"),
+        (json!({"b": with(node("--replicaof a 6379"), "scale", json!(0))}), 0, "scaled to 0"),
         (json!({"a": {"image": "acme/redis-plus"}}), 1, "taken for a copy of the official one"),
     ] {
         import(".", &[("compose.yaml", &shop(&changes))])

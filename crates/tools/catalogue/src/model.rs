@@ -40,7 +40,9 @@ impl Model {
         let primaries = primaries(system, &*deployment, &assumptions).map_err(|error| {
             ScenarioError { hint: error.hint.or_else(|| count_hint(system, &assumptions)), ..error }
         })?;
-        let Assumptions { restart_time, rolling_restart_time, .. } = assumptions;
+        let [restart_time, rolling_restart_time] =
+            [assumptions.restart_time, assumptions.rolling_restart_time]
+                .map(|time| time + deployment.start_delay());
         let cluster = Cluster { primaries, restart_time, rolling_restart_time, system };
         Ok(Model { deployment, assumptions, cluster: cluster.with_distinct_primaries() })
     }

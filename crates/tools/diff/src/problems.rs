@@ -37,7 +37,13 @@ impl Problem {
 
     /// Those of both, the new ones first.
     pub(crate) fn between([old, new]: [&dyn Deployment; 2]) -> Vec<Problem> {
+        let is_stock = |side: &dyn Deployment| side.title() != side.name();
+        let is_gone = is_stock(new) && !is_stock(old);
+        let gone = is_gone.then(|| {
+            format!("nothing declares {} any more; {} stands in", old.name(), new.title())
+        });
         let (mut old, mut all) = (Problem::of(old), Problem::of(new));
+        all.extend(gone.map(|message| unjudged(Note::general(message))));
         for problem in &mut all {
             if let Some(same) = old.iter().position(|old| old.identity == problem.identity) {
                 old.remove(same);

@@ -64,8 +64,9 @@ impl Shell {
             _ if !self.is_running() => {}
             ast::SeparatorOperator::Sequence => self.chain(chain, is_last),
             ast::SeparatorOperator::Async => {
+                let waited = self.state.seconds_waited;
                 self.subshell(|shell| shell.chain(chain, false));
-                self.state.status = Status::SUCCESS;
+                (self.state.status, self.state.seconds_waited) = (Status::SUCCESS, waited);
             }
         }
     }

@@ -59,6 +59,7 @@ impl Shell {
                 let before = shell.snapshot();
                 let (truth, place) = (goes_on(shell), shell.place.clone());
                 shell.branch(truth, &round, |_| {});
+                shell.state.seconds_waited = before.seconds_waited;
                 shell.state.status = Status::SUCCESS;
                 if truth != Some(true) || !shell.is_running() {
                     return;

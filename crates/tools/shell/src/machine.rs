@@ -47,6 +47,7 @@ impl Machine {
             pipes: BTreeMap::new(),
             directory: Disk::resolve("/", &self.directory),
             status: Status::SUCCESS,
+            seconds_waited: 0.0,
             is_live: true,
         };
         for (name, word) in &self.environment {

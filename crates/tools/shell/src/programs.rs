@@ -175,6 +175,7 @@ impl Shell {
             environment: environment.collect(),
             disk,
             directory: self.state.directory.clone(),
+            seconds_waited: self.state.seconds_waited,
             is_certain: self.waiting.is_empty() && words.iter().all(Value::is_certain),
         };
         if words.iter().any(Value::is_optional) {

@@ -56,6 +56,8 @@ pub(crate) struct State {
     pub(crate) pipes: BTreeMap<usize, Rc<Value>>,
     pub(crate) directory: String,
     pub(crate) status: Status,
+    /// How long it is sure to have slept.
+    pub(crate) seconds_waited: f64,
     /// False once this way has left for elsewhere, as by `exit` or `break`.
     pub(crate) is_live: bool,
 }

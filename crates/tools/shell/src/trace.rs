@@ -33,6 +33,8 @@ pub struct Invocation {
     pub disk: Disk,
     /// Its working directory.
     pub directory: String,
+    /// How long the script has slept by then, whichever way it went. Loops that wait do not count.
+    pub seconds_waited: f64,
     /// Whether it is started whichever way the script goes.
     pub is_certain: bool,
 }

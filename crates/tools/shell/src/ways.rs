@@ -60,6 +60,7 @@ impl Shell {
         if self.state.is_live && self.spend(other.size()) {
             let mut merge = Merge { unknowns: &mut self.unknowns, place: &self.place, cost: 0 };
             merge.states(&mut other, &self.state);
+            other.seconds_waited = other.seconds_waited.min(self.state.seconds_waited);
             let cost = merge.cost;
             self.spend(cost);
         }

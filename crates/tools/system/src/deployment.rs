@@ -75,6 +75,11 @@ pub trait Deployment: Send + Sync {
         None
     }
 
+    /// How long each start of a node waits, besides the restart time that is assumed.
+    fn start_delay(&self) -> Time {
+        Time::ZERO
+    }
+
     /// The nodes that could never be promoted, whatever their priority.
     fn unpromotable(&self) -> Set<Node> {
         Set::EMPTY

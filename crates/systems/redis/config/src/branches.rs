@@ -164,9 +164,7 @@ impl Config {
             }
             _ => true,
         });
-        let matters = |one: &&Directive| {
-            one.form.arguments.contains("<milliseconds>") || node_file::is_tuning(one)
-        };
+        let matters = |one: &&Directive| node_file::changes_figures(one);
         let message = "this is written only under a condition that cannot be worked out, and is taken to hold";
         let doubtful =
             directives.iter().filter(|one| uncertain.contains(&one.line)).filter(matters);

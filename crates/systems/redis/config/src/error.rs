@@ -60,6 +60,12 @@ pub enum Error {
          the address of a running Sentinel as redis://HOST:26379"
     )]
     NoServer,
+    /// They start data nodes, and nothing that would fail over.
+    #[error(
+        "no container here starts a Sentinel, so nothing would fail over; if the Sentinels are \
+         declared elsewhere, give their files too"
+    )]
+    NoSentinel,
     /// More files were given than any deployment has.
     #[error("more than {MAX_FILES} files were given; give one file per Sentinel and data node")]
     TooManyFiles,

@@ -23,6 +23,8 @@ pub struct Hosting {
     pub storage: Sourced<Storage>,
     /// Whether a node that has died is started again.
     pub restarts: Sourced<bool>,
+    /// How long a node's container waits at each start.
+    pub start_delay: Time,
     /// How long a node may take to stop, its hook included, before it is killed.
     pub grace_period: Option<Sourced<Time>>,
     /// What runs before a node is told to stop.
@@ -106,6 +108,7 @@ impl Default for Hosting {
             homes: BTreeMap::new(),
             storage: Sourced::stock(Storage::Lasting),
             restarts: Sourced::stock(true),
+            start_delay: Time::ZERO,
             grace_period: None,
             stop_hook: None,
             asks_for_primary: None,

@@ -60,6 +60,11 @@ pub(crate) fn is_tuning(directive: &Directive) -> bool {
         && !directive.form.holds_secret()
 }
 
+/// Whether it is such a setting, or one of a Sentinel's timers.
+pub(crate) fn changes_figures(directive: &Directive) -> bool {
+    is_tuning(directive) || directive.form.arguments.contains("<milliseconds>")
+}
+
 pub(crate) fn apply(
     node: &mut NodeConfig,
     directive: &Directive,

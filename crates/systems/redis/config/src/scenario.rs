@@ -79,7 +79,11 @@ impl RedisDeployment {
 
     fn write_cluster(&self, file: &mut ScenarioFile) {
         let count = |count: usize, is_unknown, known| {
-            let known = if self.observed.is_some() { "as the servers count them" } else { known };
+            let known = match &self.observed {
+                Some(_) => "as the servers count them",
+                None if !self.hosting.homes.is_empty() => "the containers, and any known-* lines",
+                None => known,
+            };
             Entry::new(count, if is_unknown { "assumed: none are listed" } else { known })
         };
         let listed = "known-replica lines and the nodes' files";

@@ -39,6 +39,11 @@ impl Target {
         }
         // A password may hold any character, even where it should have been escaped.
         let (login, place) = rest.rsplit_once('@').unwrap_or(("", rest));
+        if login.to_ascii_lowercase().contains("?password=") {
+            return Err(Error::Url(
+                "has its password after the host, where it belongs before an `@`",
+            ));
+        }
         let place = Url::parse(&format!("{scheme}://{place}"))
             .or(Err(Error::Url("has no valid host and port")))?;
         let is_database = place.path().trim_matches('/').bytes().all(|byte| byte.is_ascii_digit());

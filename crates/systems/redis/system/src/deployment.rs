@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use failsim_core::{Id, Node, Process, Scenario, Set};
+use failsim_core::{Id, Node, Process, Scenario, Set, Time};
 use failsim_redis_config::{Conflict, Member, RedisDeployment};
 use failsim_system::{
     Assumed, Change, Deployment, FlagValues, Guess, Measurements, Note, Procedure, Remedy,
@@ -87,6 +87,10 @@ impl Deployment for SentinelDeployment {
     fn with_primary(&self, node: Node) -> Option<Arc<dyn Deployment>> {
         let is_known = node.index() < self.config.nodes.len();
         is_known.then(|| self.with(self.config.with_primary(node.index())))
+    }
+
+    fn start_delay(&self) -> Time {
+        self.config.hosting.start_delay
     }
 
     fn unpromotable(&self) -> Set<Node> {

@@ -14,6 +14,8 @@ use crate::years::Years;
 /// The most lines of the files that are quoted for one conflict.
 const MOST_EVIDENCE: usize = 4;
 
+const LONGEST_VALUE: usize = 100;
+
 impl Diff {
     /// The result for people.
     pub fn page(&self) -> Page {
@@ -78,7 +80,11 @@ impl Comparison {
         }
         let mut table = Table::new(["setting", "old", "new"]);
         for setting in &self.settings {
-            let values = setting.values.iter().map(|value| value.as_deref().unwrap_or("not set"));
+            let values = setting.values.iter().map(|value| match value.as_deref() {
+                // JSON has it whole.
+                Some(long) if long.len() > LONGEST_VALUE => "a long list",
+                value => value.unwrap_or("not set"),
+            });
             table.row([setting.key.as_str()].into_iter().chain(values));
         }
         page.table(table);

@@ -22,7 +22,9 @@ impl Shell {
             ("sleep", _) => {
                 let seconds =
                     texts.iter().filter_map(|time| time.trim_end_matches('s').parse::<f64>().ok());
-                self.trace.seconds_slept += seconds.filter(|&it| it > 0.0).sum::<f64>();
+                let seconds: f64 = seconds.filter(|&it| it > 0.0).sum();
+                self.trace.seconds_slept += seconds;
+                self.state.seconds_waited += seconds;
                 return Some(Status::SUCCESS);
             }
             ("false", _) => return Some(Status::Code(1)),

@@ -49,16 +49,9 @@ pub(super) fn of(server: &Server) -> Vec<Note> {
 /// The processes that no container starts, and that are played all the same.
 pub(super) fn missing(group: &Group, workloads: &[&Workload]) -> Vec<Note> {
     let lacks_primary = !group.has_primary && !group.nodes.is_empty();
-    let gaps = [
-        (
-            group.lacks_sentinels(),
-            "no container here starts a Sentinel, so stock ones are assumed; without any, nothing \
-             fails over. If they run elsewhere, give their files too",
-        ),
-        (lacks_primary, "no container here is the primary, so it is taken to run elsewhere"),
-    ];
-    let gaps = gaps.into_iter().filter(|(is_so, _)| *is_so);
-    let mut notes: Vec<_> = gaps.map(|(_, text)| note_at(None, Severity::Warning, text)).collect();
+    let message = "no container here is the primary, so it is taken to run elsewhere";
+    let mut notes =
+        Vec::from_iter(lacks_primary.then(|| note_at(None, Severity::Warning, message)));
     // The image of a workload without any instance is not known.
     let lacks_any = !notes.is_empty() || group.nodes.len() < 2;
     for Workload { name, place, count_place, .. } in workloads.iter().filter(|it| it.count == 0) {

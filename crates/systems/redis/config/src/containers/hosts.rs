@@ -32,6 +32,7 @@ pub(super) fn place(deployment: &mut RedisDeployment, group: &Group) {
     for sentinel in deployment.sentinels.iter_mut().filter(|_| !group.sentinels.is_empty()) {
         sentinel.host = host_of(&sentinel.file).or_else(|| elsewhere.next()).unwrap_or_default();
     }
+    deployment.sentinels.sort_by_key(|sentinel| sentinel.host);
     if !has_both {
         return;
     }

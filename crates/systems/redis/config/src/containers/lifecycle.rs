@@ -42,6 +42,7 @@ pub(super) fn hosting(group: &Group, sources: &Sources) -> Hosting {
         storage: storage.unwrap_or(hosting.storage.clone()),
         restarts: Sourced::at(left_dead.is_none(), &left_dead.unwrap_or(primary).line()),
         grace_period: Some(Sourced::at(grace_period.min(Time::LIMIT), &primary.line())),
+        start_delay: start_delay(&group.nodes),
         stop_hook: stop_hook(primary, &group.sentinels),
         asks_for_primary: asks_for_primary(primary),
         ..hosting
@@ -61,7 +62,8 @@ fn home(server: &Server, resources: &[Resource]) -> Home {
     Home { kind, name, line: server.line(), form, can_rewrite }
 }
 
-/// The file that has most of a server's lines, unless its flags would override a line there.
+/// The file that has most of a server's settings, and else most of its lines, unless its flags would
+/// override a line there.
 fn main_file(server: &Server, resources: &[Resource]) -> Option<String> {
     let is_flag = |one: &&Directive| {
         let mut flags = server.launch.flags.lines.iter();
@@ -71,7 +73,10 @@ fn main_file(server: &Server, resources: &[Resource]) -> Option<String> {
     };
     let (flags, lines): (Vec<_>, Vec<_>) = server.config.directives.iter().partition(is_flag);
     let owners: Vec<_> = lines.iter().map(|one| owner(&one.line, server, resources)).collect();
-    let share = |owner: &&String| owners.iter().filter(|other| other == owner).count();
+    let share = |owner: &&String| {
+        let own = lines.iter().zip(&owners).filter(|(_, other)| other == owner);
+        (own.clone().filter(|(one, _)| node_file::changes_figures(one)).count(), own.count())
+    };
     let few = distinct(owners.iter());
     few.into_iter()
         .max_by_key(share)
@@ -110,6 +115,13 @@ fn storage(node: &Server) -> Sourced<Storage> {
         (None, platform::Platform::Compose) => Sourced::at(Storage::Lasting, &node.line()),
         (None, platform::Platform::Kubernetes) => Sourced::at(Storage::Container, &node.line()),
     }
+}
+
+/// The shortest time for which any node's script is sure to sleep before it starts the server.
+fn start_delay(nodes: &[&Server]) -> Time {
+    let delay =
+        |node: &&Server| Time::secs(1).scaled(node.launch.invocation.seconds_waited.min(1e6));
+    nodes.iter().map(delay).min().unwrap_or(Time::ZERO)
 }
 
 fn asks_for_primary(node: &Server) -> Option<SourceLine> {

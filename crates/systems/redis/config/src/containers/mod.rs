@@ -55,6 +55,9 @@ pub(crate) fn read(
     let loose = spares.for_missing_kinds(&servers, &mut notes)?;
     if !servers.iter().any(|server| server.is_sentinel) && !loose.has_sentinels() {
         image::refuse_unknown_sentinel(&workloads)?;
+        if !servers.is_empty() {
+            return Err(Error::NoSentinel);
+        }
     }
     if servers.is_empty() && loose.0.is_empty() {
         return Err(Error::NoServer);
@@ -73,6 +76,11 @@ pub(crate) fn read(
         return Ok(all);
     }
 
+    if loose.has_sentinels() {
+        let message = "no container here starts a Sentinel, so those of the config files are only \
+                       taken to run; audit the running cluster to be sure";
+        notes.push(note_at(None, Severity::Unjudged, message));
+    }
     let helper = commands::sets_roles(sources);
     let wiring = Wiring::new(&servers, &loose.0, helper.is_some());
     notes.extend(helper);
@@ -85,6 +93,11 @@ pub(crate) fn read(
         deployment.take_counts(&group);
         hosts::place(&mut deployment, &group);
         deployment.hosting = lifecycle::hosting(&group, sources);
+        if let Some(hook) = deployment.hosting.stop_hook.as_ref().filter(|hook| hook.is_cut_short) {
+            let message = "this stop hook asks the Sentinel in its own pod, which is told to stop at the \
+                           same moment, so it is played as having no effect";
+            deployment.notes.push(Note::warning(&hook.line, message));
+        }
         deployment.sort_notes();
         Ok(deployment)
     };

@@ -3,9 +3,11 @@
 
 use std::path::Path;
 
+use failsim_platform::Resource;
 use failsim_shell::{Disk, Place, Text};
-use failsim_system::{InputFile, Note, Sources};
+use failsim_system::{InputFile, Note, Severity, Sources};
 
+use super::places::note_at;
 use super::server::Server;
 use crate::config::Config;
 use crate::error::Error;
@@ -89,6 +91,8 @@ impl<'a> Spares<'a> {
             configs.extend(
                 self.entries()?.into_iter().filter(|it| is_missing(sentinel_file::is_sentinel(it))),
             );
+        } else {
+            notes.extend(self.sources.resources.iter().filter_map(unused_monitor));
         }
         Ok(Loose(configs))
     }
@@ -115,4 +119,13 @@ impl<'a> Spares<'a> {
         }
         Ok(configs)
     }
+}
+
+/// A note on a ConfigMap that declares a master, though no Sentinel among the containers reads it.
+fn unused_monitor(resource: &Resource) -> Option<Note> {
+    let mut lines = resource.files.values().flat_map(|text| &text.lines);
+    let monitor = lines.find(|line| line.text.trim_start().starts_with("sentinel monitor "))?;
+    let message =
+        "no container here mounts this, so its master is left out; audit its file by itself";
+    (!resource.is_mounted).then(|| note_at(Some(&monitor.place), Severity::Warning, message))
 }

@@ -214,11 +214,6 @@ impl Group<'_> {
         });
     }
 
-    /// Whether no Sentinel is known, in a container or by its file.
-    pub(super) fn lacks_sentinels(&self) -> bool {
-        self.sentinels.is_empty() && self.monitor.is_none()
-    }
-
     /// The processes' configs, with the roles that they have once all have started.
     pub(super) fn configs(&self) -> Vec<Config> {
         let monitor = self.monitor.filter(|_| self.astray.is_empty());

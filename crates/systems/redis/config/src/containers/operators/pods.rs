@@ -145,6 +145,7 @@ impl<'a> Pods<'a> {
                 disk: disk.clone(),
                 directory: "/data".into(),
                 is_certain: true,
+                seconds_waited: 0.0,
             };
             Trace { invocations: commands.iter().map(invocation).collect(), ..Trace::default() }
         };
