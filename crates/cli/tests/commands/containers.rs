@@ -297,3 +297,24 @@ fn what_nothing_uses_is_named() {
             .contains("--var WIAT: none of the named files")
     );
 }
+
+#[test]
+fn loopback_leads_to_the_containers_that_share_a_network() {
+    let compose = "services:\n  a: {image: 'redis:7'}\n  \
+                   b: {image: 'redis:7', network_mode: 'service:a', command: --port 6380 --replicaof 127.0.0.1 6379}\n  \
+                   s: {image: 'redis:7', network_mode: 'service:a', command: redis-sentinel /s.conf, volumes: ['./s.conf:/s.conf']}\n";
+    let sentinel = ("s.conf", "sentinel monitor shop 127.0.0.1 6379 1\n");
+    import("compose.yaml", &[("compose.yaml", compose), sentinel])
+        .has(&["cluster.replicas = 1"])
+        .never_says("Warning");
+    let apart = compose.replace("network_mode: 'service:a', ", "");
+    import("compose.yaml", &[("compose.yaml", &apart), sentinel])
+        .says("leads to the container itself");
+}
+
+#[test]
+fn an_example_stands_in_for_a_missing_env_file() {
+    import(".", &[("compose.yaml", COMPOSE), (".env.example", ENV.1)])
+        .has(&["detector.down_after = \"4s\""])
+        .says("Warning: .env.example:1");
+}

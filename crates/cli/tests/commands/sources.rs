@@ -228,3 +228,19 @@ fn a_diff_fails_when_the_sentinels_file_is_gone() {
     let ran = failsim("diff old new --runs 2 --faults kill", &files);
     assert!(ran.status == 1 && ran.out.contains("nothing declares mymaster"), "{}", ran.out);
 }
+
+#[test]
+fn files_with_ports_of_their_own_are_all_the_processes() {
+    let [a, b] = [26379, 26380].map(|port| format!("port {port}\n{SENTINEL}"));
+    let files = [
+        ("a.conf", &*a),
+        ("b.conf", &b),
+        ("c.conf", "port 6379\n"),
+        ("d.conf", "port 6380\nreplicaof 10.0.0.1 6379\n"),
+    ];
+    import(".", &files).has(&["cluster.watchers = 2", "cluster.replicas = 1"]);
+    let listed = format!("{SENTINEL}sentinel known-replica shop 10.0.0.1 6380\n");
+    import(".", &[("a.conf", &listed), files[2], files[3], ("e.conf", "port 6390\n")])
+        .has(&["cluster.replicas = 1"])
+        .says("e.conf has no replicaof line and no Sentinel lists it");
+}

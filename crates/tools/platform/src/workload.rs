@@ -70,6 +70,9 @@ pub struct Instance {
     pub service_ports: Vec<(u16, u16)>,
     /// Whether it uses its host's network, so that loopback leads to others that do.
     pub has_host_network: bool,
+    /// Under Compose, the container whose network it uses, which is usually itself. Loopback leads to
+    /// all that use the same.
+    pub network_of: Option<String>,
     /// Its containers, without those that only prepare it.
     pub containers: Vec<Container>,
 }

@@ -2,11 +2,12 @@
 
 use failsim_cluster::ClusterSettings;
 use failsim_core::MAX_MEMBERS;
-use failsim_system::Note;
+use failsim_system::{Note, Severity};
 
 use crate::error::Error;
 use crate::node::NodeConfig;
 use crate::overlay::Role;
+use crate::security::listener::have_own_ports;
 use crate::sentinel_file::Monitor;
 use crate::sourced::{Address, Sourced};
 
@@ -42,7 +43,17 @@ pub(crate) fn gather(
     let unmatched = match_by_address(&mut slots, files);
     let original_primary = followed.and_then(|address| slot_at(&slots, address)).unwrap_or(0);
     match_by_role(&mut slots, unmatched, original_primary);
-    if !are_listed && slots.len() < usual_count() {
+    // A Sentinel that has found the replicas would have found this one too.
+    let is_stranger =
+        |slot: &mut Slot| are_listed && slot.file.is_some_and(|file| !is_replica(file));
+    for Slot { file, .. } in slots.extract_if(listed.end.., is_stranger) {
+        let file = file.and_then(|node| node.file.as_deref()).unwrap_or_default();
+        let message =
+            format!("{file} has no replicaof line and no Sentinel lists it, so it is left out");
+        notes.push(Note { severity: Severity::Warning, ..Note::general(message) });
+    }
+    let are_all = have_own_ports(files.iter().map(|file| &file.security.listener));
+    if !are_listed && !are_all && slots.len() < usual_count() {
         slots.resize_with(usual_count(), || Slot { address: None, file: None });
     }
     if slots.len() - 1 > MAX_MEMBERS {

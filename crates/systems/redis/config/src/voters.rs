@@ -3,6 +3,7 @@
 use failsim_core::MAX_MEMBERS;
 
 use crate::error::Error;
+use crate::security::listener::have_own_ports;
 use crate::sentinel::SentinelConfig;
 use crate::sentinel_file::{Monitor, Peer};
 use crate::sourced::Address;
@@ -49,7 +50,8 @@ pub(crate) fn gather(monitors: &[Monitor]) -> Result<Vec<SentinelConfig>, Error>
     }
 
     let mut count = sentinels.len();
-    if voters.is_empty() && count < FEWEST_SENTINELS && !have_run(monitors) {
+    let are_all = have_own_ports(sentinels.iter().map(|sentinel| &sentinel.security.listener));
+    if !are_all && voters.is_empty() && count < FEWEST_SENTINELS && !have_run(monitors) {
         let quorum = sentinels.iter().fold(model.quorum.value, |most, s| most.max(s.quorum.value));
         count = FEWEST_SENTINELS.max(2 * quorum as usize - 1);
     }

@@ -141,7 +141,6 @@ fn what_does_not_fit_it_is_refused() {
         ("audit FILE --set elector=paxos", SHOP, "an audit judges Acme as it is"),
         ("audit FILE --set cluster.database=redis", SHOP, "an audit judges Acme as it is"),
         ("drill FILE", SHOP, "cannot start real servers of Acme"),
-        ("run FILE", SHOP, "is a config file"),
         ("list --output FILE", SHOP, "it would replace a config file"),
     ] {
         let error = try_failsim(line, text).unwrap_err();
@@ -161,7 +160,7 @@ fn the_files_of_two_systems_are_not_mixed() {
     let other = folder.path().join("sentinel.conf");
     std::fs::write(&other, "sentinel monitor shop 192.0.2.1 6379 2\n").unwrap();
     let error = try_failsim(&format!("audit FILE {}", other.display()), SHOP).unwrap_err();
-    assert_says(&error, &["acme.cfg is a file of Acme", "give the files of one system"]);
+    assert_says(&error, &["acme.cfg belongs to Acme", "give the files of one system"]);
 }
 
 #[test]

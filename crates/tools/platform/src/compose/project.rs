@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use failsim_shell::Place;
+
 use super::document::{load, parse, with_dotenv};
 use super::merge::lay_over;
 use super::normal::Scope;
@@ -90,7 +92,7 @@ impl Project {
         context: &mut Context,
     ) -> Result<Project, Error> {
         let folder = folder_of(file.0);
-        let mut variables = with_dotenv(given, &[resolve(&folder, ".env")], context)?;
+        let mut variables = with_dotenv(given, &[dotenv_of(&folder, context)], context)?;
         let written = parse(file.0, file.1, &variables, context)?;
         let real = folder.canonicalize().unwrap_or_default();
         let name = (variables.remove("COMPOSE_PROJECT_NAME"))
@@ -171,4 +173,17 @@ impl Project {
         }
         active
     }
+}
+
+/// A `.env` is seldom committed, but the example that it is copied from often is.
+fn dotenv_of(folder: &Path, context: &mut Context) -> PathBuf {
+    let own = resolve(folder, ".env");
+    let examples = [".env.example", ".env.sample"].map(|name| resolve(folder, name));
+    let Some(example) = examples.into_iter().find(|path| !own.exists() && path.is_file()) else {
+        return own;
+    };
+    let place = Place { file: example.to_string_lossy().into(), line: 1 };
+    context
+        .warn(&place, "There is no .env, so this example stands in for it. Put the real one here.");
+    example
 }

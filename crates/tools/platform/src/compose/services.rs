@@ -128,7 +128,16 @@ fn workload<'a>(
         let published_ports = published_ports(owner, index);
         let has_host_network = has_host_network(owner);
         let service_ports = Vec::new();
-        Instance { name, addresses, published_ports, service_ports, has_host_network, containers }
+        let network_of = Some(format!("{}/{owner_name}/{index}", network.project.name));
+        Instance {
+            name,
+            addresses,
+            published_ports,
+            service_ports,
+            has_host_network,
+            network_of,
+            containers,
+        }
     };
     let make = |index, context: &mut Context| {
         let mut instance = instance(index, Vec::new());

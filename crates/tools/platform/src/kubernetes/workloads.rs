@@ -191,6 +191,7 @@ impl<'a> Template<'a> {
             published_ports: published_ports(self.spec, &services),
             service_ports: service_ports(self.spec, &services),
             has_host_network: self.spec.flag("hostNetwork") == Some(true),
+            network_of: None,
             containers,
         }
     }

@@ -60,16 +60,17 @@ pub(super) fn maker(image: &Image, environment: &Environment) -> Option<Maker> {
     }
 }
 
-/// The server in an image, if its name tells. A tag without a number is the latest release.
-pub(super) fn version(image: &Image) -> Option<Version> {
+/// The server in an image, if its name or its Dockerfile tells. A tag without a number is the latest
+/// release.
+pub(super) fn version(image: &Image, environment: &Environment) -> Option<Version> {
     let is_valkey = is_valkey(image);
     let names = ["redis", "redis-sentinel", "redis-stack", "redis-stack-server"];
+    if !is_valkey && !names.contains(&short_name(image)) {
+        return Version::numbered(false, &environment.get("REDIS_VERSION")?.text);
+    }
     let tag = image.tag.as_deref().unwrap_or_default();
-    let latest = (!tag.contains(|c: char| c.is_ascii_digit() || c == '$'))
-        .then(|| Version::latest(is_valkey));
-    Version::numbered(is_valkey, tag)
-        .or(latest)
-        .filter(|_| is_valkey || names.contains(&short_name(image)))
+    let is_latest = !tag.contains(|c: char| c.is_ascii_digit() || c == '$');
+    if is_latest { Some(Version::latest(is_valkey)) } else { Version::numbered(is_valkey, tag) }
 }
 
 /// Refuses a container that seems to be a Sentinel, where none could be read.

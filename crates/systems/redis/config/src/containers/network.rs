@@ -77,7 +77,7 @@ impl Node<'_> {
         let (server, port) = (self.server, address.port);
         let is_near = caller.is_none_or(|caller| caller.is_near(server));
         match caller.filter(|_| address.is_local()) {
-            Some(caller) if caller.is_beside(server) => {
+            Some(caller) if caller.shares_loopback(server) => {
                 self.listens_on(port).then_some(Way::Beside)
             }
             Some(caller) => (caller.instance.has_host_network && self.is_published_on(port))

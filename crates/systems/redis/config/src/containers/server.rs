@@ -32,7 +32,7 @@ impl<'a> Server<'a> {
         launch: Launch<'a>,
     ) -> Self {
         let (is_sentinel, has_open_role) = (launch.is_sentinel, launch.has_other_file);
-        let version = image::version(&container.image);
+        let version = image::version(&container.image, &launch.invocation.environment);
         let config = Config { version, is_whole: true, ..Config::default() };
         Server { workload, instance, container, launch, is_sentinel, config, has_open_role }
     }
@@ -45,6 +45,11 @@ impl<'a> Server<'a> {
 
     pub(super) fn is_beside(&self, other: &Server) -> bool {
         std::ptr::eq(self.instance, other.instance)
+    }
+
+    pub(super) fn shares_loopback(&self, other: &Server) -> bool {
+        let [own, others] = [self, other].map(|server| &server.instance.network_of);
+        self.is_beside(other) || own.is_some() && own == others && self.is_near(other)
     }
 
     /// Whether both are copies of one workload.

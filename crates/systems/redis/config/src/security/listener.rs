@@ -180,6 +180,16 @@ impl Listener {
     }
 }
 
+/// Whether there are several files, each with a port that no other has. Such files are written one for
+/// each process, and are no samples of more.
+pub(crate) fn have_own_ports<'a>(listeners: impl Iterator<Item = &'a Listener>) -> bool {
+    let ports: Vec<_> = listeners.map(|listener| &listener.plain_port).collect();
+    let is_own = |port: &&Sourced<u16>| {
+        port.line.is_some() && ports.iter().filter(|other| other.value == port.value).count() == 1
+    };
+    ports.len() > 1 && ports.iter().all(is_own)
+}
+
 /// A dash marks an optional address. A name or a variable could stand for any.
 fn bound(words: &[String]) -> Vec<IpAddr> {
     let addresses = |word: &str| match word.trim_start_matches('-') {

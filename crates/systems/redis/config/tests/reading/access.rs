@@ -334,7 +334,7 @@ fn a_demo_is_on_one_host_where_no_two_may_share_a_port() {
             "port 6382\nreplicaof 127.0.0.1 6381".into(),
         ])
     };
-    assert_key(&demo(26382), "cluster.node_hosts", r#"["host-1", "host-1", "host-1"]"#);
+    assert_key(&demo(26382), "cluster.node_hosts", r#"["host-1", "host-1"]"#);
     assert!(!is_unjudged(&demo(26382)) && is_unjudged(&demo(26381)));
     assert!(
         is_unjudged(&cluster("", "bind 10.0.0.1\nport 6379"))

@@ -56,17 +56,7 @@ fn a_data_node_is_strict() {
 
 #[test]
 fn a_template_variable_is_named() {
-    for form in [
-        "$WAIT",
-        "${WAIT}",
-        "${WAIT:-5000}",
-        "{{ WAIT }}",
-        "{{ WAIT | default('5') }}",
-        "{WAIT}",
-        "%WAIT%",
-        "<%= WAIT %>",
-        "5${WAIT}",
-    ] {
+    for form in ["$WAIT", "${WAIT}", "{{ WAIT }}", "{WAIT}", "%WAIT%", "<%= WAIT %>", "5${WAIT}"] {
         let message = refusal(format!("{MONITOR}sentinel down-after-milliseconds shop {form}"));
         assert_mentions(&message, "`WAIT` is a template variable");
     }

@@ -102,6 +102,7 @@ impl<'a> Pods<'a> {
             published_ports: Vec::new(),
             service_ports: Vec::new(),
             has_host_network: false,
+            network_of: None,
             containers: vec![self.container(image)],
         };
         let mut instances: Vec<_> = (0..self.count(count)?).map(instance).collect();
