@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use failsim_platform::{Form, Reading, Variables, form_of, listed_manifests, role_variables};
+use failsim_platform::{
+    Form, Image, Reading, Variables, form_of, listed_manifests, role_variables,
+};
 use failsim_report::printable;
 use failsim_system::{InputFile, Note, Severity, Sources, System, systems};
 
@@ -100,9 +102,11 @@ fn read_containers(mut sources: Sources) -> Result<Sources, Error> {
     let files: Vec<_> = sources.files.extract_if(.., has_form).collect();
     let texts: Vec<_> = files.iter().map(|file| (file.name(), file.text())).collect();
     let texts: Vec<_> = texts.iter().map(|(name, text)| (Path::new(name), &**text)).collect();
+    let is_home_made = |image: &Image| systems().iter().any(|system| system.suspects(image));
     let Reading { workloads, chores, resources, remarks } =
-        failsim_platform::read(&texts, &sources.variables)
-            .map_err(|error| Error::Input(printable(&error.to_string())))?;
+        failsim_platform::read(&texts, &sources.variables, is_home_made).map_err(|error| {
+            Error::Input(Vec::from_iter(error.to_string().lines().map(printable)).join("\n"))
+        })?;
     if let Some((file, _)) = texts.first().filter(|_| workloads.is_empty() && resources.is_empty())
     {
         return Err(Error::Input(format!(

@@ -318,3 +318,23 @@ fn an_example_stands_in_for_a_missing_env_file() {
         .has(&["detector.down_after = \"4s\""])
         .says("Warning: .env.example:1");
 }
+
+#[test]
+fn a_home_made_image_is_taken_from_the_dockerfile_that_fits() {
+    let compose =
+        "services:\n  a: {image: 'redis:7'}\n  s: {image: acme/redis-sentinel, scale: 3}\n";
+    let built = "FROM redis:7\nRUN echo sentinel monitor shop a 6379 3 > /s.conf\nCMD redis-sentinel /s.conf\n";
+    let mut files = vec![
+        ("compose.yaml", compose),
+        ("sentinel/Dockerfile", built),
+        ("web/Dockerfile", "FROM python\nRUN pip install redis\n"),
+    ];
+    import("compose.yaml", &files)
+        .has(&["elector.quorum = 3"])
+        .says("taken to be built from sentinel/Dockerfile");
+    files.remove(1);
+    let files: Vec<_> = files.iter().map(|(name, text)| (*name, text.as_bytes())).collect();
+    assert!(
+        failsim("import compose.yaml", &files).err.contains("no container here starts a Sentinel")
+    );
+}

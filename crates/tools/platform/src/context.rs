@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use failsim_shell::Place;
 
 use crate::error::{Error, Remark};
-use crate::workload::{Container, Instance, MAX_INSTANCES};
+use crate::workload::{Container, Image, Instance, MAX_INSTANCES};
 use crate::yaml::Node;
 
 /// Roughly the most memory that one reading may fill.
@@ -17,6 +17,8 @@ pub(crate) struct Context {
     pub(crate) workload: Option<String>,
     /// The containers so far that run to their end.
     pub(crate) chores: Vec<Container>,
+    /// Whether to look for the Dockerfile of an image that no file builds.
+    pub(crate) is_home_made: Option<fn(&Image) -> bool>,
     remarks: BTreeSet<Remark>,
     spent_bytes: usize,
 }

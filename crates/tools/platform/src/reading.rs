@@ -6,7 +6,7 @@ use crate::context::Context;
 use crate::error::{Error, Remark};
 use crate::form::{Form, form_of};
 use crate::resource::Resource;
-use crate::workload::{Container, Variables, Workload};
+use crate::workload::{Container, Image, Variables, Workload};
 use crate::{compose, kubernetes, render};
 
 /// What the files come to. It has no `Debug`, since it may hold secrets.
@@ -25,8 +25,14 @@ pub struct Reading {
 /// Reads Compose files and manifests, each given by its path and its text. The files that a Compose
 /// file names are read from the disk. The process's own environment is never used.
 ///
+/// An image for which `is_home_made` holds is taken from a Dockerfile near the file, if one fits.
+///
 /// A file that must be rendered first is an error, which gives the command that does it.
-pub fn read(files: &[(&Path, &str)], variables: &Variables) -> Result<Reading, Error> {
+pub fn read(
+    files: &[(&Path, &str)],
+    variables: &Variables,
+    is_home_made: fn(&Image) -> bool,
+) -> Result<Reading, Error> {
     let (mut compose_files, mut manifests) = (Vec::new(), Vec::new());
     for &(path, text) in files {
         match form_of(path, text) {
@@ -40,6 +46,7 @@ pub fn read(files: &[(&Path, &str)], variables: &Variables) -> Result<Reading, E
         }
     }
     let mut context = Context::default();
+    context.is_home_made = Some(is_home_made);
     let mut workloads = compose::read(&compose_files, variables, &mut context)?;
     let (more, resources) = kubernetes::read(&manifests, variables, &mut context)?;
     workloads.extend(more);

@@ -30,6 +30,7 @@ pub use assumptions::{
 pub use change::{Change, OwnChange};
 pub use client::{AssumedClient, ClientLibrary, Cure, client_changes};
 pub use deployment::{Deployment, Need, Remedy, Situation};
+pub use failsim_platform::Image;
 pub use fault::{ExtraFault, FaultContext, Role};
 pub use flag::{Argument, Flag, FlagValue, FlagValues};
 pub use guess::Guess;

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use failsim_core::{Process, Scenario, watcher_or_node_named};
+use failsim_platform::Image;
 
 use crate::assumptions::Assumptions;
 use crate::client::ClientLibrary;
@@ -37,6 +38,12 @@ pub trait System: Sync {
 
     /// Whether any of the workloads or resources in `sources` is its own.
     fn is_deployed_by(&self, _sources: &Sources) -> bool {
+        false
+    }
+
+    /// Whether an image may hold one of its servers, and is none whose start it knows. The Dockerfile of
+    /// such an image is looked for.
+    fn suspects(&self, _image: &Image) -> bool {
         false
     }
 

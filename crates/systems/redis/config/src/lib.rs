@@ -62,7 +62,7 @@ mod zones;
 
 pub use access::Reason;
 pub use conflict::{Conflict, ConflictKind};
-pub use containers::has_servers;
+pub use containers::{has_servers, is_home_made};
 pub use deployment::{RedisDeployment, Unknown};
 pub use error::{Error, FileError};
 pub use member::{Member, Route};

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use failsim_core::Scenario;
 use failsim_elector_sentinel::{Denial, Options};
 use failsim_redis_config::mapping::MAPPINGS;
-use failsim_redis_config::{RedisDeployment, has_servers, is_config, is_reply};
+use failsim_redis_config::{RedisDeployment, has_servers, is_config, is_home_made, is_reply};
 use failsim_system::{
-    AccessDenial, Assumptions, ClientLibrary, Deployment, ReadError, Setting, Sources, System,
-    SystemInfo, Timers,
+    AccessDenial, Assumptions, ClientLibrary, Deployment, Image, ReadError, Setting, Sources,
+    System, SystemInfo, Timers,
 };
 
 use crate::deployment::SentinelDeployment;
@@ -45,6 +45,10 @@ impl System for Redis {
 
     fn is_deployed_by(&self, sources: &Sources) -> bool {
         has_servers(sources)
+    }
+
+    fn suspects(&self, image: &Image) -> bool {
+        is_home_made(image)
     }
 
     fn settings(&self) -> Vec<Setting> {

@@ -34,7 +34,12 @@ pub(super) fn images<'a>(
     }
     for &(name, service) in services {
         if !images.contains_key(name) {
-            let image = built.find(service.str("image").unwrap_or_default());
+            let reference = service.str("image").unwrap_or_default();
+            context.workload = Some(name.to_owned());
+            let image = match built.has(reference) || service.get("build").is_some() {
+                true => built.find(reference),
+                false => dockerfile::image_named(reference, &service.place, context)?,
+            };
             context.spend(image.size(), &service.place)?;
             images.insert(name, image);
         }

@@ -2,6 +2,7 @@
 
 mod copy;
 mod instructions;
+mod nearby;
 mod stage;
 
 use std::collections::BTreeMap;
@@ -9,6 +10,7 @@ use std::path::Path;
 
 use failsim_shell::{Environment, Text};
 
+pub(crate) use self::nearby::image_named;
 use self::stage::Stage;
 use crate::context::Context;
 use crate::error::Error;
@@ -28,6 +30,10 @@ impl Images {
     /// The image that was built under a name, or else one of which only the name is known.
     pub(crate) fn find(&self, reference: &str) -> Launch {
         self.0.get(&Images::key(reference)).cloned().unwrap_or_else(|| Launch::of(reference))
+    }
+
+    pub(crate) fn has(&self, reference: &str) -> bool {
+        self.0.contains_key(&Images::key(reference))
     }
 
     fn key(reference: &str) -> (String, String) {

@@ -9,6 +9,7 @@ use super::objects::Object;
 use super::stores::{Entry, SECRET, Stores};
 use super::volumes::{PodVolume, volumes};
 use crate::context::Context;
+use crate::dockerfile::image_named;
 use crate::error::Error;
 use crate::host::Files;
 use crate::launch::{Launch, Volume, below, part};
@@ -66,7 +67,9 @@ impl Pod<'_> {
         volumes: &BTreeMap<&str, PodVolume>,
         context: &mut Context,
     ) -> Result<Launch, Error> {
-        let mut launch = Launch::of(node.str("image").unwrap_or_default());
+        let mut launch = image_named(node.str("image").unwrap_or_default(), &node.place, context)?;
+        // Kubernetes makes no volume for a Dockerfile's VOLUME.
+        launch.volumes.clear();
         let mut environment = self.environment.clone();
         add_variables(&mut environment, node, (self.workload, &self.fields), self.stores, context)?;
         let mut words = |key| -> Result<Vec<Word>, Error> {
@@ -76,8 +79,12 @@ impl Pod<'_> {
             };
             node.words(key)?.into_iter().map(expanded).collect()
         };
-        launch.entrypoint = Some(words("command")?).filter(|words| !words.is_empty());
-        launch.command = words("args")?;
+        let (entrypoint, command) = (words("command")?, words("args")?);
+        if !entrypoint.is_empty() {
+            (launch.entrypoint, launch.command) = (Some(entrypoint), command);
+        } else if !command.is_empty() {
+            launch.command = command;
+        }
         launch.after_start.extend(hook(node.at("lifecycle.postStart"))?);
         launch.before_stop.extend(hook(node.at("lifecycle.preStop"))?);
         if let Some(request) = node.at("lifecycle.preStop.httpGet") {
@@ -92,7 +99,7 @@ impl Pod<'_> {
         if let Some(directory) = node.str("workingDir") {
             launch.machine.directory = Disk::resolve("/", directory);
         }
-        launch.machine.environment = environment;
+        launch.machine.environment.extend(environment);
         Ok(launch)
     }
 }

@@ -150,7 +150,7 @@ proptest! {
         let text = String::from_iter(characters);
         // From a folder that is not there, a mangled path leads to nothing.
         let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("absent/a/b/file");
-        if let Err(error) = read(&[(&path, &text)], &Default::default()) {
+        if let Err(error) = read(&[(&path, &text)], &Default::default(), |_| false) {
             let last = text.split(['\n', '\r']).count() + 1;
             prop_assert!(error.line.is_none_or(|line| (1..=last).contains(&line)), "{error}");
         }

@@ -34,7 +34,11 @@ impl Folder {
         let load = |name: &&str| (self.path(name), fs::read_to_string(self.path(name)).unwrap());
         let files: Vec<_> = names.iter().map(load).collect();
         let files: Vec<_> = files.iter().map(|(path, text)| (&**path, &**text)).collect();
-        read(&files, &variables.iter().map(|&(name, value)| (name.into(), value.into())).collect())
+        read(
+            &files,
+            &variables.iter().map(|&(name, value)| (name.into(), value.into())).collect(),
+            |_| false,
+        )
     }
 }
 
@@ -44,7 +48,7 @@ fn project(files: &[(&str, &str)]) -> Reading {
 }
 
 fn piped(text: &str) -> Result<Reading, Error> {
-    read(&[(Path::new("-"), text)], &Default::default())
+    read(&[(Path::new("-"), text)], &Default::default(), |_| false)
 }
 
 fn error(text: &str) -> String {

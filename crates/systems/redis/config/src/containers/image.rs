@@ -89,6 +89,12 @@ pub(super) fn refuse_unknown_sentinel(workloads: &[&Workload]) -> Result<(), Err
     Ok(())
 }
 
+/// Whether an image is named like a server, and is none of the well-known ones.
+pub fn is_home_made(image: &Image) -> bool {
+    suggests_server(short_name(image))
+        && maker(image, &Environment::new()).is_none_or(|it| it == Maker::Lookalike)
+}
+
 /// Whether a name is like a server's, and unlike those of the tools that often stand beside one.
 pub(super) fn suggests_server(name: &str) -> bool {
     let has = |words: &str| words.split(' ').any(|word| name.to_lowercase().contains(word));

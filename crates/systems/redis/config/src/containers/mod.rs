@@ -19,6 +19,7 @@ mod wiring;
 use failsim_platform::{Container, Remark, Workload};
 use failsim_system::{Note, Severity, Sources};
 
+pub use self::image::is_home_made;
 use self::places::note_at;
 use self::server::Server;
 use self::spares::Spares;
