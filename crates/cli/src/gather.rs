@@ -76,7 +76,7 @@ fn note_unused_variables(Sources { files, variables, .. }: &Sources) {
     let is_used = |name: &str| {
         name.starts_with("COMPOSE_") || files.iter().any(|it| it.text().contains(name))
     };
-    for name in variables.keys().filter(|name| !is_used(name)) {
+    for name in variables.keys().filter(|name| !is_used(name) && !may_be_address(name)) {
         output::note(&format!("--var {name}: none of the named files has it; check its spelling"));
     }
 }

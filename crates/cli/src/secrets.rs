@@ -80,7 +80,7 @@ pub(crate) fn has_login(argument: &str) -> bool {
 /// Whether an argument may be an address with a login, however badly it is written.
 pub(crate) fn may_be_address(argument: &str) -> bool {
     let has_port = argument.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
-    has_port || argument.contains("://") || argument.contains('@') && argument.contains(':')
+    has_port || ["://", "@", "password="].iter().any(|sign| argument.to_lowercase().contains(sign))
 }
 
 /// The parser's complaint without the argument that it quotes, if that may hold a login.

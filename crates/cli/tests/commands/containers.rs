@@ -280,7 +280,12 @@ fn a_sleep_that_is_sure_to_come_first_delays_a_restart() {
     };
     assert!(wipes("exec"));
     assert!(!wipes("sleep 10 && exec"));
-    for unsure in ["until ping a; do sleep 10; done;", "ping a || sleep 10;", "sleep 10 &"] {
+    for unsure in [
+        "until ping a; do sleep 10; done;",
+        "ping a || sleep 10;",
+        "sleep 10 &",
+        "[ -f /data/seeded ] || sleep 10;",
+    ] {
         assert!(wipes(unsure), "{unsure}");
     }
 }
@@ -334,7 +339,5 @@ fn a_home_made_image_is_taken_from_the_dockerfile_that_fits() {
         .says("taken to be built from sentinel/Dockerfile");
     files.remove(1);
     let files: Vec<_> = files.iter().map(|(name, text)| (*name, text.as_bytes())).collect();
-    assert!(
-        failsim("import compose.yaml", &files).err.contains("no container here starts a Sentinel")
-    );
+    assert!(failsim("import compose.yaml", &files).err.contains("settings are inside its image"));
 }

@@ -244,3 +244,11 @@ fn files_with_ports_of_their_own_are_all_the_processes() {
         .has(&["cluster.replicas = 1"])
         .says("e.conf has no replicaof line and no Sentinel lists it");
 }
+
+#[test]
+fn a_mistyped_address_is_not_quoted() {
+    for argument in ["hunter2@127.0.0.1", "127.0.0.1:1,password=hunter2"] {
+        let ran = failsim(&format!("import {argument}"), &[]);
+        assert!(ran.status == 2 && !ran.err.contains("hunter2"), "{}", ran.err);
+    }
+}

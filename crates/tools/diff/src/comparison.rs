@@ -145,6 +145,12 @@ impl Comparison {
             sides.iter().filter(|side| matches!(side, Subject::Scenario(_))).count() == 1;
         if is_mixed {
             clusters.iter_mut().for_each(|cluster| cluster.primaries.truncate(1));
+            // A scenario does not say how long a restart takes, so it is like the deployment.
+            let own = &clusters[usize::from(matches!(sides[0], Subject::Scenario(_)))];
+            let times = (own.restart_time, own.rolling_restart_time);
+            clusters
+                .iter_mut()
+                .for_each(|one| (one.restart_time, one.rolling_restart_time) = times);
         }
         let [old, new] = &clusters;
         let trials = Trial::standard([old, new], options.fault_names())?;

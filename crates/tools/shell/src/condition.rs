@@ -167,7 +167,10 @@ impl Shell {
             ("-d" | "-e" | "-r" | "-w" | "-x", _) if self.is_folder(&path) => Some(true),
             ("-d", Some(_)) => Some(false),
             // As at the first start, a file is absent unless the user has given it.
-            ("-f" | "-e" | "-r" | "-s", None) if is_known(operand) => Some(false),
+            ("-f" | "-e" | "-r" | "-s", None) if is_known(operand) => {
+                self.absent_files += 1;
+                Some(false)
+            }
             _ => None,
         }
     }

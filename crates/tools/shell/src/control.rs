@@ -60,14 +60,18 @@ impl Shell {
     }
 
     fn item(&mut self, ast::CompoundListItem(chain, end): &ast::CompoundListItem, is_last: bool) {
+        let (waited, absent_files) = (self.state.seconds_waited, self.absent_files);
         match end {
             _ if !self.is_running() => {}
             ast::SeparatorOperator::Sequence => self.chain(chain, is_last),
             ast::SeparatorOperator::Async => {
-                let waited = self.state.seconds_waited;
                 self.subshell(|shell| shell.chain(chain, false));
                 (self.state.status, self.state.seconds_waited) = (Status::SUCCESS, waited);
             }
+        }
+        // A later start may find the file, and not sleep.
+        if self.absent_files > absent_files {
+            self.state.seconds_waited = waited;
         }
     }
 

@@ -63,6 +63,8 @@ pub(crate) struct Process {
 
 pub(crate) struct Shell {
     pub(crate) state: State,
+    /// How many tests have found a file absent, which it may be only at the first start.
+    pub(crate) absent_files: usize,
     /// The ways that wait for the interpreter to get to where they jumped.
     pub(crate) waiting: Vec<(Jump, State)>,
     /// The last way that ended this process with an error. It counts only if there is no other.
@@ -89,6 +91,7 @@ impl Shell {
     pub(crate) fn new(state: State, place: Place) -> Shell {
         Shell {
             state,
+            absent_files: 0,
             waiting: Vec::new(),
             failure: None,
             process: Process::default(),

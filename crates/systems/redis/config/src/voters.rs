@@ -50,9 +50,10 @@ pub(crate) fn gather(monitors: &[Monitor]) -> Result<Vec<SentinelConfig>, Error>
     }
 
     let mut count = sentinels.len();
-    let are_all = have_own_ports(sentinels.iter().map(|sentinel| &sentinel.security.listener));
+    let quorum = sentinels.iter().fold(model.quorum.value, |most, s| most.max(s.quorum.value));
+    let are_all = count >= quorum as usize
+        && have_own_ports(sentinels.iter().map(|sentinel| &sentinel.security.listener));
     if !are_all && voters.is_empty() && count < FEWEST_SENTINELS && !have_run(monitors) {
-        let quorum = sentinels.iter().fold(model.quorum.value, |most, s| most.max(s.quorum.value));
         count = FEWEST_SENTINELS.max(2 * quorum as usize - 1);
     }
     if count > MAX_MEMBERS {

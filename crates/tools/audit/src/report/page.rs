@@ -34,6 +34,7 @@ impl Audit {
         ));
         self.guesses.iter().for_each(|guess| page.item(&guess.text));
         if let Some(why) = self.model.unjudged().first() {
+            let why = why.trim_end_matches('.');
             page.item(format!("The figures may not hold for the files as they stand: {why}."));
         }
         page.table(self.table());

@@ -92,7 +92,7 @@ impl Project {
         context: &mut Context,
     ) -> Result<Project, Error> {
         let folder = folder_of(file.0);
-        let mut variables = with_dotenv(given, &[dotenv_of(&folder, context)], context)?;
+        let mut variables = with_dotenv(given, &[dotenv_of(&folder, file.1, context)], context)?;
         let written = parse(file.0, file.1, &variables, context)?;
         let real = folder.canonicalize().unwrap_or_default();
         let name = (variables.remove("COMPOSE_PROJECT_NAME"))
@@ -176,10 +176,11 @@ impl Project {
 }
 
 /// A `.env` is seldom committed, but the example that it is copied from often is.
-fn dotenv_of(folder: &Path, context: &mut Context) -> PathBuf {
+fn dotenv_of(folder: &Path, text: &str, context: &mut Context) -> PathBuf {
     let own = resolve(folder, ".env");
+    let is_needed = !own.exists() && text.contains('$');
     let examples = [".env.example", ".env.sample"].map(|name| resolve(folder, name));
-    let Some(example) = examples.into_iter().find(|path| !own.exists() && path.is_file()) else {
+    let Some(example) = examples.into_iter().find(|path| is_needed && path.is_file()) else {
         return own;
     };
     let place = Place { file: example.to_string_lossy().into(), line: 1 };

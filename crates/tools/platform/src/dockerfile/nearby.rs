@@ -66,10 +66,16 @@ fn dockerfile(image: &Image, folder: &Path) -> Option<(PathBuf, String)> {
     let is_shown = |entry: &walkdir::DirEntry| {
         entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
     };
+    // An application's Dockerfile names the server too, when it installs a client library.
+    let names_it = |line: &str| {
+        let instruction = line.split_whitespace().next().unwrap_or_default().to_uppercase();
+        ["FROM", "CMD", "ENTRYPOINT", "COPY", "ADD"].contains(&&*instruction)
+            && !words(line).is_disjoint(&name)
+    };
     let candidate = |entry: walkdir::DirEntry| {
         let inside = entry.path().strip_prefix(folder).ok()?.to_str()?;
         entry.file_name().to_string_lossy().to_lowercase().contains("dockerfile").then_some(())?;
-        let text = read_text(entry.path()).filter(|text| !words(text).is_disjoint(&name))?;
+        let text = read_text(entry.path()).filter(|text| text.lines().any(names_it))?;
         let distance = words(inside).symmetric_difference(&name).count();
         // Where a folder has several, the rest of the file's own name tells them apart.
         let own = words(&entry.file_name().to_string_lossy());
