@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use failsim_platform::{
-    Form, Image, Reading, Variables, form_of, listed_manifests, role_variables,
+    Form, Image, Reading, Variables, form_of, listed_manifests, role_variables, variables_in,
 };
 use failsim_report::printable;
 use failsim_system::{InputFile, Note, Severity, Sources, System, systems};
@@ -55,6 +55,7 @@ pub(crate) fn gather(arguments: &[PathBuf], variables: Variables) -> Result<Sour
     }
     sources.files = open_kustomizations(sources.files)?;
     note_unused_variables(&sources);
+    take_named_variables(&mut sources);
     take_role_variables(&mut sources);
     read_containers(sources)
 }
@@ -79,6 +80,22 @@ fn note_unused_variables(Sources { files, variables, .. }: &Sources) {
     for name in variables.keys().filter(|name| !is_used(name) && !may_be_address(name)) {
         output::note(&format!("--var {name}: none of the named files has it; check its spelling"));
     }
+}
+
+/// A YAML file that is named beside Jinja templates holds their variables. A later one counts first.
+fn take_named_variables(Sources { files, variables, .. }: &mut Sources) {
+    let has_templates = files.iter().any(|file| has_extension(&file.path, "j2"));
+    let mut found = Variables::new();
+    files.retain(|file| {
+        let is_yaml = ["yml", "yaml"].iter().any(|end| has_extension(&file.path, end));
+        let is_theirs = has_templates
+            && is_yaml
+            && form_of(&file.path, &file.text()).is_none_or(|it| it == Form::HelmValues);
+        let values = is_theirs.then(|| variables_in(&file.path, &file.text())).flatten();
+        values.map(|values| found.extend(values)).is_none()
+    });
+    found.append(variables);
+    *variables = found;
 }
 
 /// A Jinja template in an Ansible role gets the role's values where `--var` gives none.

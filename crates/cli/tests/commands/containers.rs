@@ -341,3 +341,13 @@ fn a_home_made_image_is_taken_from_the_dockerfile_that_fits() {
     let files: Vec<_> = files.iter().map(|(name, text)| (*name, text.as_bytes())).collect();
     assert!(failsim("import compose.yaml", &files).err.contains("settings are inside its image"));
 }
+
+#[test]
+fn an_entry_point_that_is_only_overwritten_is_told_of() {
+    let compose = COMPOSE.replace(
+        "  first:\n",
+        "  first:\n    volumes: ['./mine.sh:/usr/local/bin/docker-entrypoint.sh']\n",
+    );
+    import("compose.yaml", &[("compose.yaml", &compose), ("mine.sh", "exec \"$@\"\n"), ENV])
+        .says("entry point script is replaced");
+}

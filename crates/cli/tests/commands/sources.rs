@@ -252,3 +252,41 @@ fn a_mistyped_address_is_not_quoted() {
         assert!(ran.status == 2 && !ran.err.contains("hunter2"), "{}", ran.err);
     }
 }
+
+#[test]
+fn a_file_of_variables_can_be_named_beside_a_template() {
+    let files = [
+        ("s.conf.j2", "sentinel monitor shop 10.0.0.1 6379 {{ votes }}\n"),
+        ("all.yml", "votes: 3\n"),
+    ];
+    import("s.conf.j2 all.yml", &files).has(&["elector.quorum = 3"]);
+    import("s.conf.j2 all.yml --var votes=1", &files).has(&["elector.quorum = 1"]);
+}
+
+#[test]
+fn on_one_machine_a_lone_sentinels_file_is_one_sentinel() {
+    let nodes = [("a.conf", "port 6379\n"), ("b.conf", "port 6380\nreplicaof 127.0.0.1 6379\n")];
+    for (quorum, count) in [(1, 1), (2, 3)] {
+        let sentinel = format!("sentinel monitor shop 127.0.0.1 6379 {quorum}\n");
+        import(".", &[nodes[0], nodes[1], ("s.conf", &sentinel)])
+            .has(&[&format!("cluster.watchers = {count}")]);
+    }
+}
+
+#[test]
+fn conditions_are_followed_through_and_or_and_a_loops_fields() {
+    let template = "{% for one in all %}\nsentinel monitor {{ one.name }} 10.0.0.1 6379 2\n\
+                    {% if one.wait is defined %}\nsentinel down-after-milliseconds {{ one.name }} {{ one.wait }}\n{% endif %}\n{% endfor %}\n\
+                    {% if on and off %}\nsentinel parallel-syncs a 5\n{% elif not off or open %}\n{% endif %}\n\
+                    {% if open or on %}\nsentinel failover-timeout a 9000\n{% endif %}\n";
+    let files = [
+        ("s.conf.j2", template),
+        ("v.yml", "all: [{name: a, wait: 2000}, {name: b}]\n'on': true\n'off': ''\n"),
+    ];
+    import("s.conf.j2 v.yml --master b", &files).has(&["detector.down_after = \"30s\""]);
+    import("s.conf.j2 v.yml --master a", &files).never_says("Warning").has(&[
+        "detector.down_after = \"2s\"",
+        "elector.parallel_syncs = 1",
+        "elector.failover_timeout = \"9s\"",
+    ]);
+}

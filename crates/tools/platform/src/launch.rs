@@ -15,6 +15,8 @@ const COMMAND_BYTES: usize = 16 << 10;
 /// The most gaps that a container takes on from others.
 const MAX_GAPS: usize = 100;
 
+const USUAL_ENTRYPOINT: &str = "/usr/local/bin/docker-entrypoint.sh";
+
 /// A mount, and what is in it.
 #[derive(Clone)]
 pub(crate) struct Volume {
@@ -134,6 +136,13 @@ impl Launch {
         let commands = [vec![command], self.after_start.clone()].concat();
         let mut start = self.trace_all(&commands, place, context)?;
         start.gaps.splice(..0, self.gaps.iter().cloned());
+        // Official images start this file, so one that replaces it may start anything.
+        let replaced =
+            self.machine.disk.read(USUAL_ENTRYPOINT).filter(|_| self.entrypoint.is_none());
+        start.gaps.extend(replaced.map(|_| Gap {
+            place: place.clone(),
+            reason: "the image's entry point script is replaced, which is followed only if ENTRYPOINT names it",
+        }));
         // What a stop hook writes comes too late for other containers.
         let disk = self.machine.disk.clone();
         let mut before_stop = self.trace_all(&self.before_stop.clone(), place, context)?;

@@ -26,7 +26,7 @@ pub use form::{Form, form_of};
 pub use kustomization::listed_manifests;
 pub use reading::{Reading, read};
 pub use resource::Resource;
-pub use role::role_variables;
+pub use role::{role_variables, variables_in};
 pub use spread::Spread;
 pub use workload::{
     Container, Image, Instance, MAX_INSTANCES, Mount, Platform, Storage, Variables, Workload,

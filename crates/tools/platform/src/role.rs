@@ -15,13 +15,17 @@ pub fn role_variables(template: &Path) -> Vec<(PathBuf, Variables)> {
     let read = |name| {
         let path = role.join(name);
         let text = std::fs::read_to_string(Some(&path).filter(|path| path.is_file())?).ok()?;
-        let root = load(&path, &text).ok()?.into_iter().next()?;
-        let mut values = Variables::new();
-        add_values("", &root.json(), &mut values);
-        Some((path, values))
+        variables_in(&path, &text).map(|values| (path, values))
     };
     let names = ["defaults/main.yml", "defaults/main.yaml", "vars/main.yml", "vars/main.yaml"];
     names.into_iter().filter_map(read).collect()
+}
+
+/// The values in a file of variables, if it is YAML.
+pub fn variables_in(path: &Path, text: &str) -> Option<Variables> {
+    let mut values = Variables::new();
+    add_values("", &load(path, text).ok()?.first()?.json(), &mut values);
+    Some(values)
 }
 
 /// A value inside a list or a mapping is named by its path, as in `servers.0.port`.

@@ -31,7 +31,8 @@ impl<'a> Statement<'a> {
         Some(match word {
             _ if line.starts_with("{#")
                 || word.starts_with('#')
-                || word.starts_with("ansible_managed") =>
+                || word.starts_with("ansible_managed")
+                || inside == "''" =>
             {
                 Self::Idle
             }
@@ -50,10 +51,25 @@ impl<'a> Statement<'a> {
     }
 }
 
-/// Whether a condition holds, if it is a lone variable that was given.
+/// Whether a condition holds, as far as it is made of variables that were given.
 fn truth(condition: &str, variables: &Variables) -> Option<bool> {
-    if let Some(rest) = condition.strip_prefix("not ") {
-        return truth(rest, variables).map(|holds| !holds);
+    if condition.contains(['(', '\'', '"']) {
+        return None;
+    }
+    for (operator, decisive) in [(" or ", true), (" and ", false)] {
+        if condition.contains(operator) {
+            let parts: Vec<_> = condition.split(operator).map(|it| truth(it, variables)).collect();
+            let is_decided = parts.contains(&Some(decisive));
+            return (is_decided || !parts.contains(&None)).then_some(is_decided == decisive);
+        }
+    }
+    if condition.starts_with("not ") {
+        let rest = condition.trim_start_matches("not ");
+        let is_odd = (condition.len() - rest.len()) / "not ".len() % 2 == 1;
+        return truth(rest, variables).map(|holds| holds != is_odd);
+    }
+    if let Ok(literal) = condition.parse() {
+        return Some(literal);
     }
     if let Some(name) = condition.strip_suffix(" is defined") {
         return variables.contains_key(name).then_some(true);
@@ -78,7 +94,7 @@ fn unroll(lines: Vec<Line>, variables: &Variables) -> Vec<Line> {
                     let body = result.split_off(start);
                     let filled = |item| {
                         body[1..].iter().map(move |line: &Line| Line {
-                            text: template::fill(&line.text, item).0,
+                            text: in_turn(&line.text, item),
                             ..line.clone()
                         })
                     };
@@ -91,6 +107,20 @@ fn unroll(lines: Vec<Line>, variables: &Variables) -> Vec<Line> {
         result.push(line);
     }
     result
+}
+
+/// A line of a loop's body in one turn. All of the item is known, so a field that it lacks is unset.
+fn in_turn(line: &str, item: &Variables) -> String {
+    let name = item.keys().next().and_then(|key| key.split('.').next()).unwrap_or_default();
+    match Statement::of(line) {
+        Some(Statement::Open(condition))
+            if condition.starts_with(&format!("{name}."))
+                && !condition.trim_end_matches(" is defined").contains([' ', '|']) =>
+        {
+            format!("{{% if {} %}}", truth(condition, item).unwrap_or(false))
+        }
+        _ => template::fill(line, item).0,
+    }
 }
 
 /// The variables of each turn of `for ITEM in LIST`.

@@ -12,6 +12,7 @@ use crate::hosting::Hosting;
 use crate::masters::{self, Master};
 use crate::member::Member;
 use crate::node::NodeConfig;
+use crate::security::listener::have_own_ports;
 use crate::sentinel::SentinelConfig;
 use crate::sentinel_file::Monitor;
 use crate::sourced::{Address, Sourced};
@@ -57,8 +58,11 @@ impl RedisDeployment {
         let stock = NodeConfig::defaults_of(version.unwrap_or(Version::STOCK));
         let primary = current_primary(&monitors);
         let address = primary.as_ref().map(|primary| &primary.value);
+        // On one machine, no two processes can share a file with its port.
+        let is_one_each = address.is_some_and(Address::is_local)
+            && have_own_ports(nodes.iter().map(|node| &node.security.listener));
         let mut deployment = Self {
-            sentinels: voters::gather(&monitors)?,
+            sentinels: voters::gather(&monitors, is_one_each)?,
             dead_sentinels: 0,
             observed: None,
             writes_per_second: WRITES_PER_SECOND.into(),

@@ -32,8 +32,12 @@ impl Voter<'_> {
     }
 }
 
-/// One entry per Sentinel: those with files first, in the files' order.
-pub(crate) fn gather(monitors: &[Monitor]) -> Result<Vec<SentinelConfig>, Error> {
+/// One entry per Sentinel: those with files first, in the files' order. `is_one_each` is whether the
+/// nodes show that every process has its own file.
+pub(crate) fn gather(
+    monitors: &[Monitor],
+    is_one_each: bool,
+) -> Result<Vec<SentinelConfig>, Error> {
     let mut voters = merge_peers(monitors)?;
     match_files(monitors, &mut voters);
 
@@ -52,7 +56,8 @@ pub(crate) fn gather(monitors: &[Monitor]) -> Result<Vec<SentinelConfig>, Error>
     let mut count = sentinels.len();
     let quorum = sentinels.iter().fold(model.quorum.value, |most, s| most.max(s.quorum.value));
     let are_all = count >= quorum as usize
-        && have_own_ports(sentinels.iter().map(|sentinel| &sentinel.security.listener));
+        && (is_one_each
+            || have_own_ports(sentinels.iter().map(|sentinel| &sentinel.security.listener)));
     if !are_all && voters.is_empty() && count < FEWEST_SENTINELS && !have_run(monitors) {
         count = FEWEST_SENTINELS.max(2 * quorum as usize - 1);
     }
