@@ -234,6 +234,9 @@ fn a_redis_sentinel_finds_its_own_replication() {
         "cluster.persistence = \"log\"",
     ]);
     import("r.yaml", &[("r.yaml", &sentinel)]).says("No file lists the replicas");
+    let secret = "kubernetesConfig: {redisSecret: {name: a, key: b}}, clusterSize";
+    import("r.yaml", &[("r.yaml", &sentinel.replace("clusterSize", secret))])
+        .says("an older one may use this");
 }
 
 #[test]

@@ -105,9 +105,12 @@ fn a_template_takes_given_values_then_defaults() {
         import("s.conf --var WAIT=4000", &[("s.conf", &with(form))])
             .has(&["detector.down_after = \"4s\""]);
     }
-    for form in
-        ["${WAIT:-4000}", "{{ wait | default('4000') }}", "{{ .Values.wait | default 4000 }}"]
-    {
+    for form in [
+        "${WAIT:-4000}",
+        "{{ wait|d('4000') }}",
+        "{{ wait | default('4000') }}",
+        "{{ .Values.wait | default 4000 }}",
+    ] {
         import("s.conf", &[("s.conf", &with(form))])
             .has(&["detector.down_after = \"4s\""])
             .says("default is taken");

@@ -67,7 +67,7 @@ fn plain_name(token: &str) -> Option<&str> {
     let name = variable(token).unwrap_or(token);
     let rest = token.split_once(name)?.1.trim_end_matches(['}', '%', '>', ')', '@', ' ']);
     let keeps_value = |filter: &str| {
-        ["default", "int", "string", "quote", "lower", "mandatory"]
+        ["default", "d(", "int", "string", "quote", "lower", "mandatory"]
             .iter()
             .any(|it| filter.trim().starts_with(it))
     };
@@ -111,7 +111,11 @@ fn default_of(token: &str) -> Option<&str> {
     let (_, filter) = token.strip_prefix("{{")?.strip_suffix("}}")?.split_once('|')?;
     let filter =
         Some(filter.trim_end().trim_end_matches("| int")).filter(|it| !it.contains('|'))?;
-    let value = filter.trim().strip_prefix("default")?.trim_matches([' ', '(', ')']);
+    let value = filter
+        .trim()
+        .strip_prefix("default")
+        .or(filter.trim().strip_prefix("d("))?
+        .trim_matches([' ', '(', ')']);
     let is_literal = value.starts_with(|c: char| c.is_ascii_digit() || "'\"".contains(c));
     is_literal.then(|| value.trim_matches(['"', '\'']))
 }

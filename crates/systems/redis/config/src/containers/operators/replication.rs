@@ -59,6 +59,11 @@ pub(super) fn sentinels(
     let master = pods.field_or("redisSentinelConfig/masterGroupName", "myMaster").text;
     let nodes = pods.field_or("redisSentinelConfig/redisReplicationName", "primary").text;
     let password = secret(&pods, "redisSentinelConfig/redisReplicationPassword/secretKeyRef");
+    if let (None, Some(own)) = (&password, secret(&pods, "kubernetesConfig/redisSecret")) {
+        let message = "the operator's current release logs in to the nodes only with \
+                       redisReplicationPassword, and so does the simulation; an older one may use this";
+        notes.push(Note::warning(&line_at(&own.place, "redisSecret"), message));
+    }
     monitor(&mut pods, "redisSentinelConfig/", &master, &nodes, password);
     add_config_map(&mut pods, "redisSentinelConfig/additionalSentinelConfig", all, notes);
     Ok(vec![workload(&pods)?])
