@@ -10,24 +10,8 @@ mod new_elector;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{FromArgMatches, Subcommand};
 use xshell::{Shell, cmd};
-
-/// Development tasks of failsim, and all of its commands.
-#[derive(Parser)]
-#[command(name = "cargo xtask", bin_name = "cargo xtask")]
-struct Cli {
-    #[command(subcommand)]
-    command: Command,
-}
-
-#[derive(Subcommand)]
-enum Command {
-    #[command(flatten)]
-    Failsim(Box<failsim::Command>),
-    #[command(flatten)]
-    Task(Task),
-}
 
 #[derive(Subcommand)]
 enum Task {
@@ -79,10 +63,31 @@ enum Error {
     Failed(String),
 }
 
+/// The tasks, and each of failsim's commands whose name no task has.
+fn command_line() -> clap::Command {
+    let failsim = failsim::Command::augment_subcommands(clap::Command::new("failsim"));
+    let others = failsim.get_subcommands().filter(|it| !Task::has_subcommand(it.get_name()));
+    let both =
+        clap::Command::new("cargo xtask").bin_name("cargo xtask").subcommands(others.cloned());
+    let about = "The project's development tasks, and failsim's own commands";
+    Task::augment_subcommands(both)
+        .about(about)
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+}
+
 fn main() -> ExitCode {
-    let result = match Cli::parse().command {
-        Command::Failsim(command) => return command.exit_code(),
-        Command::Task(task) => task.run(),
+    // The manual's examples run a copy of this program under that name.
+    if std::env::current_exe().is_ok_and(|me| me.ends_with("failsim")) {
+        return failsim::main();
+    }
+    let matches = command_line().get_matches();
+    let result = match Task::from_arg_matches(&matches) {
+        Ok(task) => task.run(),
+        Err(_) => {
+            let command = failsim::Command::from_arg_matches(&matches);
+            return command.unwrap_or_else(|error| error.exit()).exit_code();
+        }
     };
     let Err(error) = result else { return ExitCode::SUCCESS };
     eprintln!("error: {error}");
@@ -162,5 +167,16 @@ fn run_on_terminal(command: xshell::Cmd) -> Result<(), Error> {
     match std::process::Command::from(command).status() {
         Ok(status) if status.success() => Ok(()),
         _ => Err(Error::Failed(format!("`{shown}` failed"))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn diff_is_the_task_and_not_failsims_command() {
+        let matches = command_line().get_matches_from(["xtask", "diff", "HEAD"]);
+        assert!(matches!(Task::from_arg_matches(&matches), Ok(Task::Diff(_))));
     }
 }
