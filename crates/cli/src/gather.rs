@@ -108,7 +108,7 @@ fn take_role_variables(Sources { files, variables, notes, .. }: &mut Sources) {
              playbook overrides",
             path.display()
         );
-        notes.push(Note { severity: Severity::Warning, ..Note::general(printable(&message)) });
+        notes.push(Note::new(Severity::Warning, printable(&message)));
         values.into_iter().for_each(|(name, value)| _ = variables.entry(name).or_insert(value));
     }
 }

@@ -63,6 +63,11 @@ impl Note {
         if self.is_warning() { "Warning" } else { "Note" }
     }
 
+    /// A note that quotes no line.
+    pub fn new(severity: Severity, message: impl Into<String>) -> Self {
+        Self { severity, line: None, message: message.into() }
+    }
+
     /// A line that does less than it seems to.
     pub fn warning(line: &SourceLine, message: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, line: Some(line.clone()), message: message.into() }
@@ -80,7 +85,7 @@ impl Note {
 
     /// Explains how the files as a whole were read.
     pub fn general(message: impl Into<String>) -> Self {
-        Self { severity: Severity::Info, line: None, message: message.into() }
+        Self::new(Severity::Info, message)
     }
 }
 

@@ -111,7 +111,7 @@ pub(crate) fn decode(file: &InputFile, notes: &mut Vec<Note>) -> Result<Text, Er
              save it as UTF-8 without one",
             encoding.name()
         );
-        notes.push(Note { severity: Severity::Unjudged, line: None, message });
+        notes.push(Note::new(Severity::Unjudged, message));
     }
     Ok(Text::new(&text, &Place { file: file.name().into(), line: 1 }))
 }

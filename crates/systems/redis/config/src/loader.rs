@@ -84,9 +84,8 @@ impl<'a> Loader<'a> {
 
         let message = "what this command puts into the config cannot be worked out; audit the running \
                        cluster to be sure";
-        let gaps = text.gaps.iter().map(|Place { file, line }| Note {
-            severity: Severity::Unjudged,
-            ..Note::general(format!("{}:{line}: {message}", printable(file)))
+        let gaps = text.gaps.iter().map(|Place { file, line }| {
+            Note::new(Severity::Unjudged, format!("{}:{line}: {message}", printable(file)))
         });
         self.config.notes.extend(gaps);
 

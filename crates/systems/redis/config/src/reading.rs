@@ -136,7 +136,7 @@ impl RedisDeployment {
                 self.file(first)?,
                 self.file(member)?
             );
-            Some(Note { severity: Severity::Unjudged, line: None, message })
+            Some(Note::new(Severity::Unjudged, message))
         })
     }
 

@@ -50,7 +50,7 @@ pub(crate) fn gather(
         let file = file.and_then(|node| node.file.as_deref()).unwrap_or_default();
         let message =
             format!("{file} has no replicaof line and no Sentinel lists it, so it is left out");
-        notes.push(Note { severity: Severity::Warning, ..Note::general(message) });
+        notes.push(Note::new(Severity::Warning, message));
     }
     let are_all = have_own_ports(files.iter().map(|file| &file.security.listener));
     if !are_listed && !are_all && slots.len() < usual_count() {

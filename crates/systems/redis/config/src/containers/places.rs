@@ -8,7 +8,7 @@ use crate::printable::printable;
 /// A note on a line that is not quoted.
 pub(super) fn note_at(place: Option<&Place>, severity: Severity, message: &str) -> Note {
     let place = place.map(|place| format!("{}:{}: ", place.file, place.line)).unwrap_or_default();
-    Note { severity, line: None, message: printable(&(place + message)) }
+    Note::new(severity, printable(&(place + message)))
 }
 
 /// A place in the user's files, with a few words for what stands there. They must hold no secret.

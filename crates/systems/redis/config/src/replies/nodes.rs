@@ -7,7 +7,7 @@ use super::matching::Candidates;
 use super::record::Kind;
 use super::transcript::Transcript;
 use super::view::View;
-use super::{logins, node_settings, remarks, traffic};
+use super::{logins, node_settings, traffic};
 use crate::command::Command;
 use crate::deployment::RedisDeployment;
 use crate::distinct::distinct;
@@ -33,7 +33,7 @@ impl RedisDeployment {
         for Transcript { name, .. } in left {
             let message =
                 format!("{name} fits no node of {} that runs, and is skipped", self.master);
-            self.notes.push(remarks::note(Severity::Warning, message));
+            self.notes.push(Note::new(Severity::Warning, message));
         }
         if places.iter().any(Option::is_some) {
             self.read_nodes(&places, views.is_empty())?;
@@ -116,7 +116,7 @@ impl RedisDeployment {
             {
                 message += "; but the write guard is on, and is taken to need 1 replica";
             }
-            self.notes.push(remarks::note(Severity::Warning, message + "; CONFIG GET * has them"));
+            self.notes.push(Note::new(Severity::Warning, message + "; CONFIG GET * has them"));
         }
         let source = places[Member::PRIMARY.index()].filter(|own| own.has(Kind::Info));
         let source = source.or(asked.iter().copied().find(|node| node.has(Kind::Info)));

@@ -94,7 +94,7 @@ pub(super) fn read(file: &str, text: &str, notes: &mut Vec<Note>) -> Result<Vec<
     let (mut passages, mut error) = (Vec::new(), None);
     let mut warn = |number, what: &str| {
         let message = format!("{file}:{number}: {what}");
-        notes.push(Note { severity: Severity::Warning, line: None, message });
+        notes.push(Note::new(Severity::Warning, message));
     };
     for passage in lines.chunk_by(|_, (_, next)| Prompt::of(next.trim()).is_none()) {
         let prompt = Prompt::of(passage[0].1.trim());
@@ -123,7 +123,7 @@ pub(super) fn read(file: &str, text: &str, notes: &mut Vec<Note>) -> Result<Vec<
             "{file}:{number}: the reply breaks off in a number, which may lack digits; give all of \
              it, or end the line"
         );
-        notes.push(Note { severity: Severity::Unjudged, line: None, message });
+        notes.push(Note::new(Severity::Unjudged, message));
     }
     Ok(passages)
 }

@@ -93,7 +93,7 @@ impl RedisDeployment {
                 "Sentinel counts {missing} more replicas than are connected to the primary; they are \
                  taken to be down, and are left out of the simulation"
             );
-            self.notes.push(remarks::note(Severity::Warning, message));
+            self.notes.push(Note::new(Severity::Warning, message));
         }
         let places = self.observe_nodes(views, &candidates)?;
         self.place_as_seen(views, dead);

@@ -12,10 +12,6 @@ use crate::deployment::RedisDeployment;
 use crate::distinct::distinct;
 use crate::sourced::Address;
 
-pub(super) fn note(severity: Severity, message: String) -> Note {
-    Note { severity, line: None, message }
-}
-
 fn listed(addresses: impl IntoIterator<Item = Address>) -> Option<String> {
     let all: Vec<_> = addresses.into_iter().map(|address| endpoint(&address)).collect();
     (!all.is_empty()).then(|| all.join(", "))
@@ -55,7 +51,7 @@ pub(super) fn on_health(
             listed(copying),
         ),
     ] {
-        notes.extend(which.map(|which| note(Severity::Warning, format!("{what}: {which}"))));
+        notes.extend(which.map(|which| Note::new(Severity::Warning, format!("{what}: {which}"))));
     }
 
     let mut unsettled = Vec::new();
@@ -79,7 +75,7 @@ pub(super) fn on_health(
                     "{name} takes {other} for the primary, and another Sentinel does not; ask again \
                      once a failover is over, and give the replies of only one cluster"
                 );
-                notes.push(note(Severity::Unjudged, message));
+                notes.push(Note::new(Severity::Unjudged, message));
             }
         }
     }
@@ -98,7 +94,10 @@ pub(super) fn on_health(
         }
     }
     let unsettled = unsettled.into_iter().map(|state| {
-        note(Severity::Unjudged, format!("{state}; the figures hold only once that has passed"))
+        Note::new(
+            Severity::Unjudged,
+            format!("{state}; the figures hold only once that has passed"),
+        )
     });
     notes.extend(unsettled);
     notes
@@ -127,8 +126,9 @@ pub(super) fn on_gaps(servers: &[&Transcript]) -> Vec<Note> {
             gaps.entry(gap.into()).or_default().push(&server.name);
         }
     }
-    let note =
-        |(gap, names): (_, Vec<_>)| note(Severity::Warning, format!("{} {gap}", names.join(", ")));
+    let note = |(gap, names): (_, Vec<_>)| {
+        Note::new(Severity::Warning, format!("{} {gap}", names.join(", ")))
+    };
     gaps.into_iter().map(note).collect()
 }
 
@@ -150,7 +150,7 @@ pub(super) fn on_missing_sentinels(nodes: &[&Transcript]) -> Note {
          assumed.{callers} Give a Sentinel's address, usually with port 26379, or its reply to \
          SENTINEL MASTERS"
     );
-    note(Severity::Warning, message)
+    Note::new(Severity::Warning, message)
 }
 
 /// The Sentinels' settings that no reply shows, with the values that stand in for them.
@@ -165,7 +165,7 @@ pub(super) fn on_lacking_options(deployment: &RedisDeployment, views: &[View]) -
     let all = Vec::from_iter(lacking(views).into_iter().map(with_value)).join(", ");
     let message =
         format!("no reply shows these, so they are assumed: {all}; SENTINEL MASTERS has them");
-    (!all.is_empty()).then(|| note(Severity::Warning, message))
+    (!all.is_empty()).then(|| Note::new(Severity::Warning, message))
 }
 
 /// What stands in for the Sentinels' replies that are missing.
