@@ -296,8 +296,10 @@ fn a_sleep_that_is_sure_to_come_first_delays_a_restart() {
 #[test]
 fn what_nothing_uses_is_named() {
     let spare = STATEFUL_SET.split("---").next().unwrap().replace("name: store", "name: spare");
-    import("a.yaml b.yaml", &[("a.yaml", STATEFUL_SET), ("b.yaml", &spare)])
-        .says("b.yaml:9: no container here mounts this");
+    for spare in [spare.replace("sentinel monitor", "SENTINEL  Monitor"), spare] {
+        import("a.yaml b.yaml", &[("a.yaml", STATEFUL_SET), ("b.yaml", &spare)])
+            .says("b.yaml:9: no container here mounts this");
+    }
     let files = [("compose.yaml", COMPOSE.as_bytes()), (ENV.0, ENV.1.as_bytes())];
     assert!(
         failsim("import . --var WIAT=1", &files)

@@ -1,6 +1,7 @@
 //! What all parts of one reading share: the remarks so far, and a bound on the work.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use failsim_shell::Place;
 
@@ -19,6 +20,8 @@ pub(crate) struct Context {
     pub(crate) chores: Vec<Container>,
     /// Whether to look for the Dockerfile of an image that no file builds.
     pub(crate) is_home_made: Option<fn(&Image) -> bool>,
+    /// The Dockerfiles near each folder that has been searched for one, with their texts.
+    pub(crate) dockerfiles: BTreeMap<PathBuf, Vec<(PathBuf, String)>>,
     remarks: BTreeSet<Remark>,
     spent_bytes: usize,
 }

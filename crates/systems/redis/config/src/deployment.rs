@@ -52,9 +52,9 @@ pub struct RedisDeployment {
 /// The facts that no file states, and that are therefore assumed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Unknown {
-    /// The number of Sentinels: none lists a peer, and there are under three files.
+    /// The number of Sentinels.
     pub peers: bool,
-    /// The number of replicas: no Sentinel lists one, and there are under three nodes' files.
+    /// The number of replicas.
     pub replicas: bool,
     /// What the nodes without a file log in with, since no replica's file shows it.
     pub(crate) credentials: bool,

@@ -3,6 +3,7 @@
 use failsim_system::{Guess, SourceLine};
 
 use crate::command::Command;
+use crate::completeness::usual_nodes;
 use crate::deployment::RedisDeployment;
 use crate::distinct::distinct;
 use crate::member::Member;
@@ -219,7 +220,7 @@ impl RedisDeployment {
         let node = &self.nodes[index];
         let Some(file) = &node.file else {
             // So many files are likely all there are, and then the primary's has the line too.
-            let has_all = index == 0 && self.files_like(Member::PRIMARY) >= roster::usual_count();
+            let has_all = index == 0 && self.files_like(Member::PRIMARY) >= usual_nodes();
             return has_all.then(|| "every file has replicaof".into());
         };
         let Some(followed) = &node.replica_of.value else {

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use failsim_system::{Note, Severity, Sources, WRITES_PER_SECOND};
 
+use crate::completeness::Completeness;
 use crate::config::Config;
 use crate::deployment::{Doubts, RedisDeployment, Unknown};
 use crate::error::Error;
@@ -12,12 +13,10 @@ use crate::hosting::Hosting;
 use crate::masters::{self, Master};
 use crate::member::Member;
 use crate::node::NodeConfig;
-use crate::security::listener::have_own_ports;
 use crate::sentinel::SentinelConfig;
 use crate::sentinel_file::Monitor;
 use crate::sourced::{Address, Sourced};
 use crate::version::Version;
-use crate::voters::FEWEST_SENTINELS;
 use crate::zones::Zones;
 use crate::{containers, files, placement, roster, voters};
 
@@ -58,20 +57,25 @@ impl RedisDeployment {
         let stock = NodeConfig::defaults_of(version.unwrap_or(Version::STOCK));
         let primary = current_primary(&monitors);
         let address = primary.as_ref().map(|primary| &primary.value);
-        // On one machine, no two processes can share a file with its port.
-        let is_one_each = address.is_some_and(Address::is_local)
-            && have_own_ports(nodes.iter().map(|node| &node.security.listener));
+        let Completeness { has_all_sentinels, has_all_nodes } =
+            Completeness::of(&monitors, &nodes, address);
         let mut deployment = Self {
-            sentinels: voters::gather(&monitors, is_one_each)?,
+            sentinels: voters::gather(&monitors, has_all_sentinels)?,
             dead_sentinels: 0,
             observed: None,
             writes_per_second: WRITES_PER_SECOND.into(),
-            nodes: roster::gather(address, &monitors, &nodes, stock, &mut notes)?,
+            nodes: roster::gather(address, &monitors, &nodes, stock, has_all_nodes, &mut notes)?,
             zones: Zones::default(),
             doubts: Doubts::default(),
             hosting: Hosting::default(),
             first_primary: Member::PRIMARY,
-            unknown: Unknown::of(&monitors, &nodes, has_bystanders),
+            unknown: Unknown {
+                peers: !has_all_sentinels,
+                replicas: !has_all_nodes,
+                credentials: nodes.iter().all(|node| node.replica_of.value.is_none()),
+                network: true,
+                has_bystanders,
+            },
             master: name,
             version,
             has_other_masters,
@@ -188,19 +192,4 @@ fn current_primary(monitors: &[Monitor]) -> Option<Sourced<Address>> {
         Reverse((one.config_epoch.value, is_network, alike))
     };
     sentinels().min_by_key(support)?.primary.clone()
-}
-
-impl Unknown {
-    fn of(monitors: &[Monitor], nodes: &[NodeConfig], has_bystanders: bool) -> Self {
-        let none_lists = |count: fn(&Monitor) -> usize| monitors.iter().all(|m| count(m) == 0);
-        Self {
-            peers: none_lists(|m| m.peers.len())
-                && monitors.len() < FEWEST_SENTINELS
-                && !voters::have_run(monitors),
-            replicas: none_lists(|m| m.replicas.len()) && nodes.len() < roster::usual_count(),
-            credentials: nodes.iter().all(|node| node.replica_of.value.is_none()),
-            network: true,
-            has_bystanders,
-        }
-    }
 }

@@ -1,20 +1,14 @@
 //! Matches data nodes' files to the primary and the replicas that the Sentinels list.
 
-use failsim_cluster::ClusterSettings;
 use failsim_core::MAX_MEMBERS;
 use failsim_system::{Note, Severity};
 
+use crate::completeness::usual_nodes;
 use crate::error::Error;
 use crate::node::NodeConfig;
 use crate::overlay::Role;
-use crate::security::listener::have_own_ports;
 use crate::sentinel_file::Monitor;
 use crate::sourced::{Address, Sourced};
-
-/// How many nodes are assumed where no file lists any.
-pub(crate) fn usual_count() -> usize {
-    ClusterSettings::default().replicas + 1
-}
 
 /// A place in the deployment, and the file that fills it. The first slot is the primary's.
 struct Slot<'a> {
@@ -22,12 +16,13 @@ struct Slot<'a> {
     file: Option<&'a NodeConfig>,
 }
 
-/// One entry per node, the primary first.
+/// One entry per node, the primary first. Unless the files `show_all`, more are assumed.
 pub(crate) fn gather(
     primary: Option<&Address>,
     monitors: &[Monitor],
     files: &[NodeConfig],
     stock: NodeConfig,
+    show_all: bool,
     notes: &mut Vec<Note>,
 ) -> Result<Vec<NodeConfig>, Error> {
     let followed = files.iter().find_map(|file| file.replica_of.value.as_ref());
@@ -52,9 +47,8 @@ pub(crate) fn gather(
             format!("{file} has no replicaof line and no Sentinel lists it, so it is left out");
         notes.push(Note::new(Severity::Warning, message));
     }
-    let are_all = have_own_ports(files.iter().map(|file| &file.security.listener));
-    if !are_listed && !are_all && slots.len() < usual_count() {
-        slots.resize_with(usual_count(), || Slot { address: None, file: None });
+    if !show_all && slots.len() < usual_nodes() {
+        slots.resize_with(usual_nodes(), || Slot { address: None, file: None });
     }
     if slots.len() - 1 > MAX_MEMBERS {
         return Err(Error::TooMany("replicas"));

@@ -3,8 +3,8 @@
 
 use failsim_core::{MAX_MEMBERS, majority};
 
+use crate::completeness::FEWEST_SENTINELS;
 use crate::deployment::RedisDeployment;
-use crate::voters::FEWEST_SENTINELS;
 use crate::zones::THIRD_ZONE;
 
 /// A new placement of the Sentinels, each on a host with no other. The dead have no part in it.

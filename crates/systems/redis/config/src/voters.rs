@@ -2,14 +2,11 @@
 
 use failsim_core::MAX_MEMBERS;
 
+use crate::completeness::FEWEST_SENTINELS;
 use crate::error::Error;
-use crate::security::listener::have_own_ports;
 use crate::sentinel::SentinelConfig;
 use crate::sentinel_file::{Monitor, Peer};
 use crate::sourced::Address;
-
-/// The fewest Sentinels that survive the loss of one. Fewer files are taken for a sample of them.
-pub const FEWEST_SENTINELS: usize = 3;
 
 /// One Sentinel, with the `known-sentinel` lines about it and the index of each line's file.
 struct Voter<'a> {
@@ -32,12 +29,9 @@ impl Voter<'_> {
     }
 }
 
-/// One entry per Sentinel: those with files first, in the files' order. `is_one_each` is whether the
-/// nodes show that every process has its own file.
-pub(crate) fn gather(
-    monitors: &[Monitor],
-    is_one_each: bool,
-) -> Result<Vec<SentinelConfig>, Error> {
+/// One entry per Sentinel: those with files first, in the files' order. Unless the files
+/// `show_all`, more are assumed.
+pub(crate) fn gather(monitors: &[Monitor], show_all: bool) -> Result<Vec<SentinelConfig>, Error> {
     let mut voters = merge_peers(monitors)?;
     match_files(monitors, &mut voters);
 
@@ -55,10 +49,7 @@ pub(crate) fn gather(
 
     let mut count = sentinels.len();
     let quorum = sentinels.iter().fold(model.quorum.value, |most, s| most.max(s.quorum.value));
-    let are_all = count >= quorum as usize
-        && (is_one_each
-            || have_own_ports(sentinels.iter().map(|sentinel| &sentinel.security.listener)));
-    if !are_all && voters.is_empty() && count < FEWEST_SENTINELS && !have_run(monitors) {
+    if !show_all {
         count = FEWEST_SENTINELS.max(2 * quorum as usize - 1);
     }
     if count > MAX_MEMBERS {
@@ -66,12 +57,6 @@ pub(crate) fn gather(
     }
     sentinels.resize(count, model);
     Ok(sentinels)
-}
-
-/// Whether every file was rewritten by a Sentinel that had found the replicas, and so any peers.
-pub(crate) fn have_run(monitors: &[Monitor]) -> bool {
-    let has_run = |monitor: &Monitor| monitor.sentinel.id.is_some() && !monitor.replicas.is_empty();
-    !monitors.is_empty() && monitors.iter().all(has_run)
 }
 
 /// A peer keeps its id when it moves, and its address when it loses its file.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use failsim_shell::{Environment, Place, Text};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::{Images, Recipe, build};
 use crate::context::Context;
@@ -29,8 +29,12 @@ pub(crate) fn image_named(
     {
         return Ok(Launch::of(reference));
     }
-    match dockerfile(&image, &folder_of(Path::new(&*place.file))) {
-        Some((path, text)) => build_from(&path, &text, place, context),
+    let folder = folder_of(Path::new(&*place.file));
+    let nearby = context.dockerfiles.entry(folder.clone()).or_insert_with(|| dockerfiles(&folder));
+    match likeliest(&image, nearby).cloned() {
+        Some((path, text)) => {
+            build_from(&resolve(&folder, &path.to_string_lossy()), &text, place, context)
+        }
         None => Ok(Launch::of(reference)),
     }
 }
@@ -59,32 +63,37 @@ fn words(text: &str) -> BTreeSet<String> {
     all.map(str::to_lowercase).collect()
 }
 
-/// Of the Dockerfiles that mention a word of the image's name, the one whose path is most like it.
-fn dockerfile(image: &Image, folder: &Path) -> Option<(PathBuf, String)> {
-    let name = words(image.repository.rsplit('/').next()?);
+/// The Dockerfiles in and below a folder, by their paths inside it.
+fn dockerfiles(folder: &Path) -> Vec<(PathBuf, String)> {
     let walk = WalkDir::new(folder).max_depth(MAX_DEPTH).sort_by_file_name().into_iter();
-    let is_shown = |entry: &walkdir::DirEntry| {
+    let is_shown = |entry: &DirEntry| {
         entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
     };
+    let read = |entry: DirEntry| {
+        entry.file_name().to_string_lossy().to_lowercase().contains("dockerfile").then_some(())?;
+        Some((entry.path().strip_prefix(folder).ok()?.to_owned(), read_text(entry.path())?))
+    };
+    walk.filter_entry(is_shown).take(MAX_ENTRIES).flatten().filter_map(read).collect()
+}
+
+/// Of the Dockerfiles that mention a word of the image's name, the one whose path is most like it.
+fn likeliest<'a>(image: &Image, all: &'a [(PathBuf, String)]) -> Option<&'a (PathBuf, String)> {
+    let name = words(image.repository.rsplit('/').next()?);
+    let last = image.repository.rsplit(|c: char| !c.is_alphabetic()).next()?;
     // An application's Dockerfile names the server too, when it installs a client library.
     let names_it = |line: &str| {
         let instruction = line.split_whitespace().next().unwrap_or_default().to_uppercase();
         ["FROM", "CMD", "ENTRYPOINT", "COPY", "ADD"].contains(&&*instruction)
             && !words(line).is_disjoint(&name)
     };
-    let candidate = |entry: walkdir::DirEntry| {
-        let inside = entry.path().strip_prefix(folder).ok()?.to_str()?;
-        entry.file_name().to_string_lossy().to_lowercase().contains("dockerfile").then_some(())?;
-        let text = read_text(entry.path()).filter(|text| text.lines().any(names_it))?;
-        let distance = words(inside).symmetric_difference(&name).count();
+    let unlikeness = |(path, _): &(PathBuf, String)| {
         // Where a folder has several, the rest of the file's own name tells them apart.
-        let own = words(&entry.file_name().to_string_lossy());
-        let last = image.repository.rsplit(|c: char| !c.is_alphabetic()).next()?;
-        Some(((!own.contains(last), distance), resolve(folder, inside), text))
+        let own = words(&path.file_name().unwrap_or_default().to_string_lossy());
+        (!own.contains(last), words(&path.to_string_lossy()).symmetric_difference(&name).count())
     };
-    let entries = walk.filter_entry(is_shown).take(MAX_ENTRIES).flatten();
-    let mut all: Vec<_> = entries.filter_map(candidate).collect();
-    all.sort();
-    let is_tied = matches!(&all[..], [first, second, ..] if first.0 == second.0);
-    all.into_iter().next().filter(|_| !is_tied).map(|(_, path, text)| (path, text))
+    let mut fitting: Vec<_> = all.iter().filter(|(_, text)| text.lines().any(names_it)).collect();
+    fitting.sort_by_key(|file| unlikeness(file));
+    let is_tied =
+        matches!(fitting[..], [first, second, ..] if unlikeness(first) == unlikeness(second));
+    fitting.first().copied().filter(|_| !is_tied)
 }

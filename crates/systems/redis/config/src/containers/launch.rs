@@ -5,7 +5,7 @@ use failsim_shell::{Disk, Invocation, Text, Word};
 
 use super::bitnami::Variables;
 use super::image::{self, Maker};
-use super::script::{Script, split};
+use super::script::{Script, begins_with, split};
 
 /// The start of one server.
 pub(super) struct Launch<'a> {
@@ -80,9 +80,7 @@ impl Launch<'_> {
 
     fn has_replicas_file(&self) -> bool {
         let mut lines = self.file().into_iter().flat_map(|text| &text.lines);
-        lines.any(|line| {
-            ["replicaof", "slaveof"].iter().any(|it| line.text.trim_start().starts_with(it))
-        })
+        lines.any(|line| ["replicaof", "slaveof"].iter().any(|it| begins_with(&line.text, &[it])))
     }
 }
 

@@ -46,6 +46,12 @@ impl Script {
     }
 }
 
+/// Whether a line begins with these words, in any case and with any spaces, as the server reads it.
+pub(super) fn begins_with(line: &str, words: &[&str]) -> bool {
+    let mut own = line.split_whitespace();
+    words.iter().all(|word| own.next().is_some_and(|own| own.eq_ignore_ascii_case(word)))
+}
+
 /// One argument of a directive.
 pub(super) fn quoted(text: &str) -> String {
     let escaped = text.replace('\\', "\\\\").replace('"', "\\\"");

@@ -1,6 +1,7 @@
 //! Config files that no container mounts: those given beside the YAML, and the entries of a lone
 //! ConfigMap.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use failsim_platform::Resource;
@@ -8,6 +9,7 @@ use failsim_shell::{Disk, Place, Text};
 use failsim_system::{InputFile, Note, Severity, Sources};
 
 use super::places::note_at;
+use super::script::begins_with;
 use super::server::Server;
 use crate::config::Config;
 use crate::error::Error;
@@ -31,8 +33,9 @@ impl Loose {
     }
 }
 
+/// A spare is not loaded to tell its kind, since one that is never used must not be refused.
 fn is_a_sentinels(file: &InputFile) -> bool {
-    file.text().lines().any(|line| line.trim_start().to_lowercase().starts_with("sentinel "))
+    file.text().lines().any(|line| begins_with(line, &["sentinel"]))
 }
 
 impl<'a> Spares<'a> {
@@ -78,16 +81,15 @@ impl<'a> Spares<'a> {
         let unused = self.sources.files.iter().filter(|file| !self.used.contains(&&*file.path));
         let (wanted, idle): (Vec<_>, Vec<_>) =
             unused.partition(|file| is_missing(is_a_sentinels(file)));
-        let is_read = |file: &&&InputFile| {
-            let own = FileSystem::Local.identity(&file.path);
-            let mut lines = servers.iter().flat_map(|server| &server.config.directives);
-            lines.any(|one| FileSystem::Local.identity(Path::new(&one.line.file)) == own)
-        };
-        for file in idle.iter().filter(|file| !is_read(file)) {
+        let directives = servers.iter().flat_map(|server| &server.config.directives);
+        let names: BTreeSet<_> = directives.map(|directive| &directive.line.file).collect();
+        let read: Vec<_> =
+            names.iter().map(|it| FileSystem::Local.identity(Path::new(it))).collect();
+        for file in idle.iter().filter(|it| !read.contains(&FileSystem::Local.identity(&it.path))) {
             notes.push(Note::general(format!("no container uses {}", printable(&file.name()))));
         }
         let mut configs = files::load(wanted, &self.sources.variables, notes)?;
-        if self.sources.workloads.is_empty() && servers.is_empty() || is_missing(true) {
+        if is_missing(true) {
             configs.extend(
                 self.entries()?.into_iter().filter(|it| is_missing(sentinel_file::is_sentinel(it))),
             );
@@ -124,7 +126,7 @@ impl<'a> Spares<'a> {
 /// A note on a ConfigMap that declares a master, though no Sentinel among the containers reads it.
 fn unused_monitor(resource: &Resource) -> Option<Note> {
     let mut lines = resource.files.values().flat_map(|text| &text.lines);
-    let monitor = lines.find(|line| line.text.trim_start().starts_with("sentinel monitor "))?;
+    let monitor = lines.find(|line| begins_with(&line.text, &["sentinel", "monitor"]))?;
     let message =
         "no container here mounts this, so its master is left out; audit its file by itself";
     (!resource.is_mounted).then(|| note_at(Some(&monitor.place), Severity::Warning, message))

@@ -8,6 +8,7 @@ use failsim_system::{Action, Edit, Expected, Instruction, Procedure, Step};
 use super::steps::replacing;
 use crate::access::Access;
 use crate::command::Command;
+use crate::completeness::FEWEST_SENTINELS;
 use crate::conflict::ConflictKind;
 use crate::deployment::RedisDeployment;
 use crate::directive::Directive;
@@ -15,7 +16,6 @@ use crate::hosting::Platform;
 use crate::member::Member;
 use crate::sentinel::SentinelConfig;
 use crate::spread::Spread;
-use crate::voters::FEWEST_SENTINELS;
 use crate::zones::Zones;
 
 impl RedisDeployment {
