@@ -2,6 +2,7 @@
 //! Service that comes later.
 
 mod environment;
+mod hand_made;
 mod names;
 mod objects;
 mod pod;

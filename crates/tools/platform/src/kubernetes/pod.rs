@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use failsim_shell::{Disk, Environment, Gap, Word};
 
 use super::environment::{Fields, add_variables, expand};
+use super::hand_made;
 use super::objects::Object;
 use super::stores::{Entry, SECRET, Stores};
 use super::volumes::{PodVolume, volumes};
@@ -92,7 +93,10 @@ impl Pod<'_> {
             launch.stop_gaps.push(Gap { place: request.place.clone(), reason });
         }
         for mount in node.list("volumeMounts") {
-            let volume = mounted(mount, volumes, &environment)?;
+            let mut volume = mounted(mount, volumes, &environment)?;
+            if volume.mount.is_missing && volume.files.is_empty() {
+                hand_made::fill(&mut volume, &launch, context)?;
+            }
             context.spend(256 * (volume.files.len() + launch.volumes.len()), &mount.place)?;
             launch.mount(volume);
         }

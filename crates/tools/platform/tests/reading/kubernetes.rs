@@ -289,3 +289,18 @@ fn a_second_object_of_one_name_replaces_the_first_and_says_so() {
     assert!(grave_remarks(&reading)[0].contains("replaces that of the same name on -:1"));
     assert_eq!(reading.remarks[0].workload.as_deref(), Some("store"));
 }
+
+#[test]
+fn the_files_beside_a_manifest_stand_in_for_a_config_map_with_its_script() {
+    let pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: store}\nspec:\n  \
+        volumes: [{name: setup, configMap: {name: by-hand}}]\n  containers:\n  \
+        - {name: store, image: store, command: [sh, /setup/start.sh], \
+        volumeMounts: [{name: setup, mountPath: /setup}]}\n";
+    let started = |script| {
+        let reading = crate::project(&[("pod.yaml", pod), (script, "serve --port 7\n")]);
+        let invocations = &reading.workloads[0].instances[0].containers[0].start.invocations;
+        let serves = invocations.iter().any(|it| it.arguments[0].text == "serve");
+        (serves, reading.remarks.iter().any(|it| it.is_grave && it.message.contains("beside")))
+    };
+    assert_eq!([started("start.sh"), started("other.sh")], [(true, true), (false, false)]);
+}
