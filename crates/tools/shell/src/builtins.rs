@@ -2,7 +2,7 @@
 
 use crate::command::DECLARATIONS;
 use crate::fields::split;
-use crate::options::Options;
+use crate::options::{Options, shell_letter};
 use crate::parameter::FAILED;
 use crate::shell::{Jump, Shell};
 use crate::state::{ARGUMENTS, Status};
@@ -49,10 +49,7 @@ impl Shell {
             "command" | "builtin" => drop(self.nested(|shell| shell.builtin_or_program(arguments))),
             "eval" => self.script(&Value::join(arguments, " ", &self.place), false),
             "." | "source" => self.include(arguments),
-            "cd" => match self.state.path(first.unwrap_or("/")) {
-                path if path.len() > PATH_BYTES_MAX => self.state.status = Status::Code(1),
-                path => self.state.directory = path,
-            },
+            "cd" => self.change_directory(Options::leading(arguments, "").1.first()),
             "set" => self.set(arguments),
             "shift" => self.shift(first),
             "read" => self.read_line(arguments),
@@ -61,6 +58,9 @@ impl Shell {
                 for name in names {
                     match options.has('f') {
                         true => drop(self.process.functions.remove(name.text())),
+                        false if name.text().contains('[') => {
+                            self.gap("an array with keys is not followed")
+                        }
                         false => self.state.restore(name.text(), None),
                     }
                 }
@@ -78,13 +78,31 @@ impl Shell {
         }
     }
 
+    fn change_directory(&mut self, target: Option<&Value>) {
+        let path = self.state.path(match target.map_or("/", Value::text) {
+            "-" => self.state.get("OLDPWD").map_or("", Value::text),
+            name => name,
+        });
+        if path.len() > PATH_BYTES_MAX {
+            self.state.status = Status::Code(1);
+        } else {
+            let old = std::mem::replace(&mut self.state.directory, path);
+            self.state.set("OLDPWD", self.value(old));
+        }
+    }
+
     /// Follows `. file`. A file that is missing is taken to be a library in the image.
     fn include(&mut self, words: &[Value]) {
         let Some((name, arguments)) = words.split_first() else { return };
         if let Some(path) = self.find_script(name.text(), true) {
             let script = self.read(&path);
             let arguments = Some(arguments).filter(|arguments| !arguments.is_empty());
+            let outer = self.state.variables.get("BASH_SOURCE").cloned();
+            self.state.set("BASH_SOURCE", name.clone());
             self.returning(arguments, |shell| shell.script(&script, false));
+            self.state.restore("BASH_SOURCE", outer);
+        } else if self.unknowns.is_in(name.text()) {
+            self.gap("it is not known which file is sourced here");
         } else if name.text().starts_with("/opt/bitnami/scripts/lib") {
             let script = self.value(BITNAMI_FUNCTIONS);
             self.script(&script, false);
@@ -102,10 +120,12 @@ impl Shell {
             if name.contains("${") {
                 self.gap("variables are set whose names are not known");
             }
+            let was_exported = self.state.variables.get(name).is_some_and(|old| old.is_exported);
             if let Some(hidden) = self.process.hidden.last_mut().filter(|_| is_local) {
                 hidden.entry(name.to_owned()).or_insert_with(|| self.state.variables.remove(name));
             }
-            self.state.variable(name).is_exported |= builtin == "export" || options.has('x');
+            self.state.variable(name).is_exported =
+                was_exported || builtin == "export" || options.has('x');
             if name.len() < word.text().len() {
                 self.state.set(name, word.after(name.len() + 1));
             }
@@ -121,8 +141,7 @@ impl Shell {
             words = rest;
             for mut letter in letters.chars() {
                 if let ('o', [name, rest @ ..]) = (letter, words) {
-                    let names = [("errexit", 'e'), ("allexport", 'a'), ("noglob", 'f')];
-                    letter = names.iter().find(|row| row.0 == name.text()).map_or('o', |row| row.1);
+                    letter = shell_letter(name).unwrap_or(letter);
                     words = rest;
                 }
                 match first.text().starts_with('-') {
@@ -137,10 +156,13 @@ impl Shell {
     }
 
     fn shift(&mut self, count: Option<&str>) {
-        let Ok(count) = count.map_or(Ok(1), str::parse) else {
+        let words = self.state.words(ARGUMENTS);
+        let count = count.map_or(Some(1), |count| count.parse().ok());
+        let Some(count) = count.filter(|&count| words.iter().take(count).all(Value::is_one_word))
+        else {
             return self.gap("it is not known how many arguments are shifted");
         };
-        match self.state.words(ARGUMENTS).get(count..).map(<[Value]>::to_vec) {
+        match words.get(count..).map(<[Value]>::to_vec) {
             Some(rest) => {
                 self.spend(rest.iter().map(Value::size).sum());
                 self.state.set_array(ARGUMENTS, rest);

@@ -52,7 +52,7 @@ impl Shell {
                 Item::IoRedirect(redirect) => redirects.push(redirect),
             }
         }
-        let mut hidden = BTreeMap::new();
+        let (mut hidden, mut leading) = (BTreeMap::new(), Vec::new());
         for item in prefix.iter() {
             match item {
                 Item::AssignmentWord(syntax, word) => {
@@ -66,10 +66,11 @@ impl Shell {
                     }
                     self.assign(assignment);
                 }
-                Item::IoRedirect(redirect) => redirects.insert(0, redirect),
+                Item::IoRedirect(redirect) => leading.push(redirect),
                 Item::Word(_) | Item::ProcessSubstitution(..) => {}
             }
         }
+        let redirects = [leading, redirects].concat();
         match &words[..] {
             _ if !self.is_running() => {}
             [] => {

@@ -8,8 +8,8 @@ use crate::shell::Shell;
 use crate::unknown::is_known;
 use crate::value::Value;
 
-const COMPARISONS: [&str; 11] =
-    ["=", "==", "!=", "<", ">", "-eq", "-ne", "-lt", "-le", "-gt", "-ge"];
+const COMPARISONS: [&str; 14] =
+    ["=", "==", "!=", "<", ">", "-eq", "-ne", "-lt", "-le", "-gt", "-ge", "-nt", "-ot", "-ef"];
 
 /// Whether any holds. It stops at the first that does.
 pub(crate) fn any(truths: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
@@ -179,6 +179,7 @@ impl Shell {
         match operator {
             "=" | "==" => return self.unknowns.are_equal(left, right),
             "!=" => return not(self.unknowns.are_equal(left, right)),
+            "-nt" | "-ot" | "-ef" => return None,
             _ if !is_known(left) || !is_known(right) => return None,
             "<" => return Some(left.text() < right.text()),
             ">" => return Some(left.text() > right.text()),

@@ -8,7 +8,7 @@ use brush_parser::ast::{self, AndOr, CaseItemPostAction, Command, CompoundComman
 
 use crate::condition::any;
 use crate::parse;
-use crate::shell::{Jump, Process, Shell};
+use crate::shell::{Jump, PIPEFAIL, Process, Shell};
 use crate::state::Status;
 use crate::value::Value;
 
@@ -111,11 +111,15 @@ impl Shell {
             [] => {}
             [command] => self.command(command),
             [first @ .., last] => {
-                let mut input = None;
+                let (mut input, mut earlier) = (None, Status::SUCCESS);
                 for command in first {
                     input = Some(self.capture(|shell| shell.stage(command, input)));
+                    earlier = self.state.status.or(earlier);
                 }
                 self.subshell(|shell| shell.stage(last, input));
+                if self.process.options.contains(&PIPEFAIL) {
+                    self.state.status = self.state.status.or(earlier);
+                }
             }
         }
         if pipeline.bang {

@@ -84,9 +84,10 @@ impl Shell {
             (regex, SubstringMatchKind::FirstOccurrence) => (regex, 1),
             (regex, SubstringMatchKind::Anywhere) => (regex, usize::MAX),
         };
-        self.spend_on_matches(word.text())?;
+        let regex = self.regex(&format!("(?s){regex}")).filter(|_| new.is_certain())?;
         let (mut all, mut done) = (word.slice(0..0), 0);
-        for found in self.regex(&format!("(?s){regex}"))?.find_iter(word.text()).take(most) {
+        for found in self.find_all(&regex, word.text())?.iter().take(most) {
+            let found = found.get(0)?;
             if placeholders(word.text()).any(|it| it.start < found.end() && found.start() < it.end)
             {
                 return None;

@@ -69,9 +69,19 @@ impl Shell {
             let part = match piece {
                 WordPiece::Text(_) if is_quoted => Part::Quoted(without_continuations(&written)),
                 WordPiece::Text(_) => Part::Bare(written),
-                WordPiece::SingleQuotedText(_) if is_quoted => Part::Quoted(written),
+                // In the word of `"${name:+word}"`, they are no quotes.
+                WordPiece::SingleQuotedText(_) if is_quoted => {
+                    parts.push(Part::Quoted(written.slice(0..1)));
+                    parts.extend(self.parse_and_expand(&inside(1), true, true));
+                    Part::Quoted(written.slice(0..1))
+                }
                 WordPiece::SingleQuotedText(_) => Part::Quoted(inside(1)),
                 WordPiece::AnsiCQuotedText(_) => Part::Quoted(unescape(&inside(2), true)),
+                WordPiece::EscapeSequence(text)
+                    if is_quoted && !text.ends_with(['$', '`', '"', '\\', '}']) =>
+                {
+                    Part::Quoted(written)
+                }
                 WordPiece::EscapeSequence(_) => Part::Quoted(written.after(1)),
                 WordPiece::DoubleQuotedSequence(pieces)
                 | WordPiece::GettextDoubleQuotedSequence(pieces) => {
@@ -111,7 +121,9 @@ impl Shell {
         });
         let mut value = output.slice(0..output.text().trim_end_matches('\n').len());
         let is_vague = |line: Value| !line.is_certain() || is_placeholder(line.text().trim_end());
-        if value.text().is_empty() || !value.lines().all(is_vague) {
+        if value.text().is_empty() && !output.gaps.is_empty() {
+            value = self.unknown("value");
+        } else if value.text().is_empty() || !value.lines().all(is_vague) {
             value.add_gaps(&output.gaps);
         } else if !value.is_certain() || !is_placeholder(value.text()) {
             value = self.unknowns.derive(&value, "");

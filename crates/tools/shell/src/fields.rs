@@ -12,6 +12,9 @@ use crate::shell::Shell;
 use crate::unknown::placeholders;
 use crate::value::Value;
 
+/// What `$IFS` is when a shell starts.
+pub(crate) const SEPARATORS: &str = " \t\n";
+
 /// Where the words of a text are, given the characters of `$IFS`.
 pub(crate) fn split(text: &str, separators: &str) -> Vec<Range<usize>> {
     let (mut words, mut start, mut follows_word) = (Vec::new(), None, false);
@@ -71,7 +74,7 @@ impl Shell {
     }
 
     pub(crate) fn separators(&self) -> String {
-        self.state.get("IFS").map_or(" \t\n", Value::text).chars().take(64).collect()
+        self.state.get("IFS").map_or(SEPARATORS, Value::text).chars().take(64).collect()
     }
 
     /// The words that the first `{a,b}` or `{1..3}` of a word makes.
@@ -86,8 +89,11 @@ impl Shell {
             let (inside, start) = (rest.split_once('}')?.0, piece.start_index + before.len());
             let items: Vec<String> = match inside.split_once("..") {
                 Some((first, last)) => {
+                    let padded = [first, last].into_iter().filter(|end| end.starts_with('0'));
+                    let width = padded.map(str::len).max().unwrap_or(0).min(20);
                     let (first, last) = (first.parse().ok()?, last.parse().ok()?);
-                    self.sequence(first, if first > last { -1 } else { 1 }, last).collect()
+                    let numbers = self.sequence(first, if first > last { -1 } else { 1 }, last);
+                    numbers.map(|number| format!("{number:0>width$}")).collect()
                 }
                 None => {
                     inside.contains(',').then(|| inside.split(',').map(String::from).collect())?

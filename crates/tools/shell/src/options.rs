@@ -1,5 +1,6 @@
 //! The options of a command, in the usual syntax.
 
+use crate::shell::PIPEFAIL;
 use crate::value::Value;
 
 /// The long options that mean the same as a letter, in each tool that has them.
@@ -19,6 +20,12 @@ const LETTERS: [(&str, char); 14] = [
     ("signal", 's'),
     ("user", 'u'),
 ];
+
+/// The letter that a shell's `-o name` stands for, if it is one that is followed.
+pub(crate) fn shell_letter(name: &Value) -> Option<char> {
+    let names = [("errexit", 'e'), ("allexport", 'a'), ("noglob", 'f'), ("pipefail", PIPEFAIL)];
+    names.iter().find(|row| row.0 == name.text()).map(|row| row.1)
+}
 
 /// Each option's letter, and its value if it takes one. Other long options have the letter `-`.
 #[derive(Default)]

@@ -172,7 +172,7 @@ impl Shell {
     /// An element of an array. Its position is unknown after a word that may be several or none.
     pub(crate) fn element(&mut self, name: &str, index: Option<usize>) -> Option<Value> {
         let words = self.state.words(name);
-        let is_placed = |&index: &usize| words.iter().take(index).all(is_one_word);
+        let is_placed = |&index: &usize| words.iter().take(index).all(Value::is_one_word);
         match index.filter(is_placed) {
             Some(index) => words.get(index).cloned(),
             None => {
@@ -185,7 +185,7 @@ impl Shell {
 
     fn number_of(&mut self, words: &[Value]) -> Value {
         self.spend(words.iter().map(Value::size).sum());
-        match words.iter().all(is_one_word) {
+        match words.iter().all(Value::is_one_word) {
             true => self.value(words.len().to_string()),
             false => self.unknown("number"),
         }
@@ -198,10 +198,6 @@ impl Shell {
         let keys: Vec<_> = self.sequence(0, 1, last).collect();
         Some(keys.into_iter().map(|key| self.value(key)).collect())
     }
-}
-
-fn is_one_word(word: &Value) -> bool {
-    !word.may_split && !word.is_optional()
 }
 
 /// Whether a parameter that stands for many words joins them in quotes.

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use regex::{Regex, RegexBuilder};
+use regex::{Captures, Regex, RegexBuilder};
 
 use crate::part::Part;
 use crate::shell::Shell;
@@ -21,9 +21,14 @@ impl Shell {
         self.regexes.get(pattern)?.clone()
     }
 
-    /// Pays for finding every match in a text, which may read the rest of it for each.
-    pub(crate) fn spend_on_matches(&mut self, text: &str) -> Option<()> {
-        self.spend(text.len().saturating_pow(2) / 1024).then_some(())
+    /// Every match in a text, if the budget allows. To find one may mean reading all of the text.
+    pub(crate) fn find_all<'a>(
+        &mut self,
+        regex: &Regex,
+        text: &'a str,
+    ) -> Option<Vec<Captures<'a>>> {
+        let cost = text.len() + 32 * regex.captures_len();
+        regex.captures_iter(text).map(|found| self.spend(cost).then_some(found)).collect()
     }
 }
 

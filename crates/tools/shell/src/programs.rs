@@ -2,7 +2,8 @@
 
 use std::mem;
 
-use crate::options::Options;
+use crate::fields::SEPARATORS;
+use crate::options::{Options, shell_letter};
 use crate::shell::{Process, Shell};
 use crate::state::{ARGUMENTS, Status};
 use crate::trace::Invocation;
@@ -32,8 +33,7 @@ const WRAPPERS: [(&str, &str, usize); 16] = [
     ("tini", "pe", 0),
 ];
 
-/// The programs whose arguments are names of hosts, and so can be shown in a placeholder.
-const LOOK_UPS: [&str; 5] = ["dig", "getent", "host", "hostname", "nslookup"];
+const RECORD_TYPES: [&str; 7] = ["a", "aaaa", "any", "cname", "ptr", "srv", "txt"];
 
 /// The programs that are known to leave the files that they are given as they are.
 const READERS: &str = "base64 cmp cut diff du file grep head jq ls md5sum readlink realpath \
@@ -54,8 +54,13 @@ impl Shell {
         let is_config = CONFIG_ENDINGS.iter().any(|end| name.ends_with(end));
         if let Some(path) = self.find_script(first.text(), false).filter(|_| !is_config) {
             let script = self.read(&path);
+            // The name of one that is found through `PATH` is its path.
+            let name =
+                if first.text().contains('/') { first.clone() } else { first.with_text(path) };
             match interpreter(script.text()) {
-                Some((shell, flags)) => self.start(shell, flags, &script, words),
+                Some((shell, flags)) => {
+                    self.start(shell, flags, &script, &[&[name], arguments].concat())
+                }
                 None => self.invoke(words),
             }
         } else if SHELLS.contains(&name) {
@@ -90,8 +95,8 @@ impl Shell {
 
     fn shell(&mut self, name: &str, words: &[Value]) {
         let (options, rest) = Options::leading(&words[1..], "oO");
-        let stops = options.has('e') || options.values('o').any(|name| name.text() == "errexit");
-        let flags = if stops { "e" } else { "" };
+        let letters = "aef".chars().filter(|&letter| options.has(letter));
+        let flags = &String::from_iter(letters.chain(options.values('o').filter_map(shell_letter)));
         match rest {
             [script] if options.has('c') => self.start(name, flags, script, &words[..1]),
             [script, rest @ ..] if options.has('c') => self.start(name, flags, script, rest),
@@ -124,7 +129,8 @@ impl Shell {
                 has_left_root,
                 ..Process::default()
             };
-            shell.state.variables.retain(|name, variable| variable.is_exported && &**name != "IFS");
+            shell.state.variables.retain(|_, variable| variable.is_exported);
+            shell.state.set("IFS", shell.value(SEPARATORS));
             shell.state.set("0", words[0].clone());
             shell.state.set_array(ARGUMENTS, words[1..].to_vec());
             shell.script(script, true);
@@ -163,7 +169,8 @@ impl Shell {
             return;
         }
 
-        if words.first().is_some_and(|name| !name.is_certain() || is_placeholder(name.text())) {
+        let is_vague = |name: &str| is_placeholder(name) || self.unknowns.is_in(name);
+        if words.first().is_some_and(|name| !name.is_certain() || is_vague(name.text())) {
             self.gap("it is not known which command this is");
         }
         let environment = self.state.exported().map(|(name, value)| {
@@ -185,18 +192,29 @@ impl Shell {
         }
         self.trace.invocations.push(invocation);
         let Some((name, arguments)) = words.split_first() else { return };
-        let name = base_name(name.text());
-        let edits = arguments.iter().any(|word| word.text().starts_with("-i"));
-        if !READERS.split(' ').any(|reader| reader == name)
-            && (edits || !["awk", "sed"].contains(&name))
+        self.spoil_arguments(base_name(name.text()), arguments);
+        self.look_up(words);
+    }
+
+    /// Records that a program may change the files that it is given.
+    fn spoil_arguments(&mut self, name: &str, arguments: &[Value]) {
+        let texts = || arguments.iter().map(Value::text);
+        let edits = texts().any(|word| word.starts_with("-i"));
+        if READERS.split(' ').any(|reader| reader == name)
+            || !edits && ["awk", "sed"].contains(&name)
         {
-            for file in arguments {
-                if self.state.disk.read(&self.state.path(file.text())).is_some() {
-                    self.spoil(file.text());
-                }
+            return;
+        }
+        if ["find", "xargs"].contains(&name) && edits && texts().any(|word| word == "sed") {
+            self.gap("it is not known which files are edited here");
+        }
+        // A file may also end a word, as in `--output=file` and `template:file`.
+        let ends = texts().filter_map(|word| Some(word.rsplit_once(['=', ':'])?.1));
+        for file in texts().chain(ends) {
+            if self.state.disk.read(&self.state.path(file)).is_some() {
+                self.spoil(file);
             }
         }
-        self.look_up(words);
     }
 
     /// Gives a command an unknown output and status.
@@ -204,25 +222,34 @@ impl Shell {
         let name = base_name(words[0].text());
         let mut cause = Value::join(words, " ", &self.place).text().to_owned();
         cause.extend(self.input().map(|input| input.text()));
-        let label = match name {
-            "hostname" => format!("{name}.{}", self.host().text()),
-            _ if LOOK_UPS.contains(&name) => {
-                let hosts = words[1..].iter().map(Value::text);
-                let mut hosts = hosts.filter(|word| !word.starts_with(['-', '+', '@']));
-                format!("{name}.{}", hosts.next_back().unwrap_or_default())
-            }
-            // Even the program's name could be a password, as after a slip in quoting.
-            _ => "output".to_owned(),
+        let host = match name {
+            "hostname" => Some(self.host.text().to_owned()),
+            _ => host_asked_for(name, &words[1..]),
         };
-
+        // Even the program's name could be a password, as after a slip in quoting.
+        let label = host.map_or("output".to_owned(), |host| format!("{name}.{host}"));
         let output = self.unknown_output(&label, &cause);
         self.print(&output);
         self.state.status = Status::Unknown;
     }
+}
 
-    pub(crate) fn host(&mut self) -> Value {
-        self.state.get("HOSTNAME").cloned().unwrap_or_else(|| self.value("${HOSTNAME}"))
-    }
+/// The name that a program looks up, which can be shown in a placeholder.
+fn host_asked_for(program: &str, arguments: &[Value]) -> Option<String> {
+    let (_, operands) = Options::anywhere(arguments, "cpktyW");
+    let mut operands = operands.iter().map(Value::text);
+    let is_name = |word: &&str| {
+        !word.starts_with(['+', '@']) && !RECORD_TYPES.contains(&word.to_lowercase().as_str())
+    };
+    let host = match program {
+        "getent" if operands.next()?.contains("hosts") => operands.next(),
+        "dig" => operands.find(is_name),
+        // A second operand is the name server.
+        "host" | "nslookup" => operands.next(),
+        _ => None,
+    };
+    // An address with a login has been taken for a name.
+    host.filter(|host| !host.contains('@')).map(String::from)
 }
 
 /// The shell and the flags that a script's first line asks for. `None` if it is not for a shell.

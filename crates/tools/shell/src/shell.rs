@@ -16,6 +16,9 @@ const STEPS_MAX: usize = 20_000;
 const BYTES_MAX: usize = 64 << 20;
 const DEPTH_MAX: usize = 100;
 
+/// The letter that stands for `set -o pipefail`, which has none of its own.
+pub(crate) const PIPEFAIL: char = '|';
+
 /// Where a file descriptor leads.
 #[derive(Clone, PartialEq)]
 pub(crate) enum Stream {
@@ -76,6 +79,10 @@ pub(crate) struct Shell {
     pub(crate) unknowns: Unknowns,
     /// The folders that `mkdir` has made.
     pub(crate) folders: BTreeSet<String>,
+    /// The container's name, which stays when a script sets `HOSTNAME`.
+    pub(crate) host: Value,
+    /// For each pipe that stands for `< file`, the file's path.
+    pub(crate) inputs: BTreeMap<usize, String>,
     pub(crate) regexes: BTreeMap<String, Option<Rc<Regex>>>,
     pub(crate) pipes_opened: usize,
     pub(crate) substitutions: usize,
@@ -89,7 +96,10 @@ pub(crate) struct Shell {
 
 impl Shell {
     pub(crate) fn new(state: State, place: Place) -> Shell {
+        let host = state.get("HOSTNAME").cloned();
         Shell {
+            host: host.unwrap_or_else(|| Value::new("${HOSTNAME}", &place)),
+            inputs: BTreeMap::new(),
             state,
             absent_files: 0,
             waiting: Vec::new(),

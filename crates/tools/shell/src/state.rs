@@ -29,6 +29,15 @@ impl Status {
         (self != Status::Unknown).then_some(self == Status::SUCCESS)
     }
 
+    /// The status of a pipeline under `pipefail`, if this command follows those that gave `earlier`.
+    pub(crate) fn or(self, earlier: Status) -> Status {
+        match self {
+            Status::SUCCESS => earlier,
+            Status::Unknown if earlier.truth() == Some(false) => Status::Failed,
+            own => own,
+        }
+    }
+
     /// This status, on the way on which it turns out to be `truth`.
     pub(crate) fn given(self, truth: bool) -> Status {
         match self {

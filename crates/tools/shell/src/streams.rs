@@ -38,9 +38,7 @@ impl Shell {
             }
             IoRedirect::OutputAndError(word, appends) => {
                 let name = self.string(&self.source(word));
-                let stream = self.open(name.text(), *appends);
-                self.connect(1, stream.clone());
-                self.connect(2, stream);
+                self.open_for_both(name.text(), *appends);
             }
             IoRedirect::File(descriptor, kind, target) => {
                 let reads = matches!(kind, Kind::Read | Kind::ReadAndWrite | Kind::DuplicateInput);
@@ -52,13 +50,17 @@ impl Shell {
                     Target::Fd(other) => self.value(other.to_string()),
                     Target::ProcessSubstitution(kind, group) => self.substitute_file(kind, group),
                 };
-                if matches!(kind, Kind::DuplicateInput | Kind::DuplicateOutput) {
+                let is_file = name.text().contains(|c: char| !c.is_ascii_digit() && c != '-');
+                if matches!(kind, Kind::DuplicateOutput) && is_file {
+                    self.open_for_both(name.text(), false);
+                } else if matches!(kind, Kind::DuplicateInput | Kind::DuplicateOutput) {
                     let other = name.text().parse().ok();
                     let stream = other.and_then(|other| self.process.streams.get(&other).cloned());
                     self.connect(descriptor, stream);
                 } else if reads {
                     let content = self.read(name.text());
                     self.feed(descriptor, content);
+                    self.inputs.insert(self.pipes_opened, self.state.path(name.text()));
                 } else {
                     let stream = self.open(name.text(), matches!(kind, Kind::Append));
                     self.connect(descriptor, stream);
@@ -90,6 +92,13 @@ impl Shell {
         };
     }
 
+    /// Sends both output and errors to a file.
+    fn open_for_both(&mut self, name: &str, appends: bool) {
+        let stream = self.open(name, appends);
+        self.connect(1, stream.clone());
+        self.connect(2, stream);
+    }
+
     /// Opens a file for writing.
     pub(crate) fn open(&mut self, name: &str, appends: bool) -> Option<Stream> {
         let path = self.state.path(name);
@@ -98,8 +107,15 @@ impl Shell {
             "/dev/stderr" => self.process.streams.get(&2).cloned(),
             "/dev/null" | "/dev/tty" => None,
             _ => {
-                if !appends || self.state.disk.read(&path).is_none() {
-                    self.save(&path, &self.value(""));
+                let (exists, empty) = (self.state.disk.read(&path).is_some(), self.value(""));
+                if !appends || !exists {
+                    self.save(&path, &empty);
+                }
+                // So `< file > file` finds nothing to read.
+                for (id, pipe) in self.state.pipes.iter_mut().filter(|_| exists && !appends) {
+                    if self.inputs.get(id) == Some(&path) {
+                        *pipe = Rc::new(empty.clone());
+                    }
                 }
                 Some(Stream::File(path))
             }
@@ -136,11 +152,14 @@ impl Shell {
     pub(crate) fn read(&mut self, name: &str) -> Value {
         let (path, empty) = (self.state.path(name), self.value(""));
         let content = match path.as_str() {
+            _ if !self.is_running() => return empty,
             _ if name == "-" || path == "/dev/stdin" => {
                 self.input().map(|input| mem::replace(input, empty))
             }
             "/dev/null" => Some(empty),
-            "/proc/sys/kernel/hostname" | "/etc/hostname" => Some(self.host().with_line_feed()),
+            "/proc/sys/kernel/hostname" | "/etc/hostname" => {
+                Some(self.host.clone().with_line_feed())
+            }
             _ => self.state.disk.read(&path).map(|text| Value::from_text(text, &self.place)),
         };
         match content {

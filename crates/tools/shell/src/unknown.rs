@@ -68,6 +68,20 @@ impl Unknowns {
         placeholders(text).any(|range| self.is_made(&text[range]))
     }
 
+    /// The text with one neutral character for each placeholder that was made or given. Any other
+    /// may be a template's own variable.
+    pub(crate) fn masked(&self, text: &str) -> String {
+        let (mut masked, mut done) = (String::new(), 0);
+        for range in placeholders(text) {
+            let name = &text[range.clone()];
+            if self.is_made(name) || self.given.contains(name) {
+                masked.extend([&text[done..range.start], "\u{fffd}"]);
+                done = range.end;
+            }
+        }
+        masked + &text[done..]
+    }
+
     pub(crate) fn is_empty(&self, value: &Value) -> Option<bool> {
         let text = value.text();
         let made = placeholders(text).filter(|range| self.is_made(&text[range.clone()]));

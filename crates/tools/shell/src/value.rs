@@ -88,6 +88,11 @@ impl Value {
         self.spans.iter().all(|span| !span.is_certain)
     }
 
+    /// Whether it is sure to be one argument, rather than several or none.
+    pub(crate) fn is_one_word(&self) -> bool {
+        !self.may_split && !self.is_optional()
+    }
+
     pub(crate) fn optional(mut self) -> Value {
         self.spans.iter_mut().for_each(|span| span.is_certain = false);
         self

@@ -41,7 +41,7 @@ impl Shell {
 
     pub(super) fn make_or_remove(&mut self, tool: &str, arguments: &[Value]) -> Option<Status> {
         let (options, names) = Options::anywhere(arguments, if tool == "rm" { "" } else { "mdt" });
-        for name in names {
+        for name in names.iter().filter(|name| !name.text().is_empty()) {
             let path = self.state.path(name.text());
             self.spend(path.len() + self.state.size()).then_some(())?;
             match tool {

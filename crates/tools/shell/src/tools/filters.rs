@@ -29,9 +29,20 @@ impl Shell {
                 None => line.with_text(edit(line.text())),
             });
         }
+        if files.is_empty() {
+            output = self.or_hidden(output, &input, operation.text());
+        }
         output.add_gaps(&input.gaps);
         self.print(&output);
         Some(Status::SUCCESS)
+    }
+
+    /// What a search has found. If that is nothing, it may be in an unknown part of the input.
+    fn or_hidden(&mut self, found: Value, input: &Value, operation: &str) -> Value {
+        match found.text().is_empty() && self.unknowns.masked(input.text()) != input.text() {
+            true => self.unknowns.derive(input, operation).with_line_feed(),
+            false => found,
+        }
     }
 
     pub(super) fn grep(&mut self, arguments: &[Value], is_extended: bool) -> Option<Status> {
@@ -60,10 +71,9 @@ impl Shell {
         let mut truths = vec![input.gaps.is_empty().then_some(false)];
         for line in input.lines().map(|line| line.without_line_feed()) {
             let text = line.text();
-            self.spend_on_matches(text)?;
             let is_whole = outside_placeholders(text);
-            let found: Vec<_> =
-                regex.find_iter(text).map(|found| found.range()).filter(is_whole).collect();
+            let found = self.find_all(&regex, text)?.into_iter().filter_map(|found| found.get(0));
+            let mut found: Vec<_> = found.map(|found| found.range()).filter(is_whole).collect();
             // What a file says in a value that is not known is taken not to be what is sought.
             let may_hide =
                 files.is_empty() && found.is_empty() && placeholders(text).next().is_some();
@@ -72,6 +82,7 @@ impl Shell {
                 truths.push(None);
             } else if found.is_empty() == options.has('v') {
                 truths.push((line.is_certain() && !may_hide).then_some(true));
+                found.retain(|range| !range.is_empty());
                 let whole = std::iter::once(0..text.len()).collect();
                 for range in if options.has('o') { found } else { whole } {
                     output.push(&line.slice(range).with_line_feed());
@@ -79,6 +90,9 @@ impl Shell {
             } else if may_hide {
                 truths.push(None);
             }
+        }
+        if files.is_empty() && !options.has('v') {
+            output = self.or_hidden(output, &input, regex.as_str());
         }
         output.add_gaps(&input.gaps);
         if !options.has('q') {
@@ -104,7 +118,9 @@ impl Shell {
             _ if text.starts_with('+') => count.saturating_sub(1).min(lines.len())..lines.len(),
             _ => lines.len().saturating_sub(count)..lines.len(),
         };
-        let output = match input.gaps.is_empty() && input.is_certain() {
+        // The output of a program may be any number of lines.
+        let has_output = input.text().lines().any(|line| self.unknowns.is_made(line));
+        let output = match input.gaps.is_empty() && input.is_certain() && !has_output {
             true => Value::join(&lines[range], "", &self.place),
             false => {
                 let mut output =

@@ -95,7 +95,9 @@ impl Shell {
         let (mut output, mut done) = (template.slice(0..0), 0);
         for found in references.captures_iter(template.text()) {
             let (range, (_, [name])) = (found.get(0)?.range(), found.extract());
-            if chosen.as_ref().is_some_and(|chosen| !chosen.contains(&name)) {
+            let is_placeholder =
+                self.state.get(name).is_none() && self.unknowns.given.contains(&found[0]);
+            if is_placeholder || chosen.as_ref().is_some_and(|chosen| !chosen.contains(&name)) {
                 continue;
             }
             output.push(&template.slice(done..range.start));

@@ -34,8 +34,8 @@ impl Shell {
                 shell.edit_stream(&input, commands, options.has('n'), script.text())
             });
             edited.unwrap_or_else(|| {
-                // Most of a file is still right after an edit. A word in a pipe is not.
-                if !options.has('i') && input.lines().nth(1).is_none() {
+                // Most of a file is still right after an edit. An extract or a word is not.
+                if !options.has('i') && (options.has('n') || input.lines().nth(1).is_none()) {
                     input = shell.unknowns.derive(&input, script.text()).with_line_feed();
                 }
                 input.add_gaps(std::slice::from_ref(&shell.place));
@@ -62,18 +62,27 @@ impl Shell {
         script: &str,
     ) -> Option<Value> {
         let lines: Vec<_> = input.lines().map(|line| line.without_line_feed()).collect();
+        let first_optional = lines.iter().position(|line| !line.is_certain());
+        let is_unplaced = |command: &Command| {
+            first_optional.is_some_and(|first| command.counts_past(first, &lines))
+        };
+        (input.is_optional() || !commands.iter().any(is_unplaced)).then_some(())?;
         let (mut output, mut in_range) = (input.slice(0..0), vec![false; commands.len()]);
         let mut ends_with_line = false;
         for (number, original) in (1..).zip(&lines) {
-            let (mut line, mut after, mut is_kept) =
-                (original.clone(), input.slice(0..0), !is_quiet);
+            let (mut line, mut after, mut is_kept) = (original.clone(), Vec::new(), !is_quiet);
             // What is added for a line is there only if that line is.
             let added = |text: &Value| {
                 if original.is_certain() { text.clone() } else { text.clone().optional() }
             };
             for (command, in_range) in commands.iter().zip(&mut in_range) {
                 self.spend(16 + line.text().len()).then_some(())?;
-                if !command.applies(line.text(), number, lines.len(), in_range) {
+                if !command.applies(
+                    &self.unknowns.masked(line.text()),
+                    number,
+                    lines.len(),
+                    in_range,
+                ) {
                     continue;
                 }
                 let (before, ends) = match &command.action {
@@ -91,7 +100,7 @@ impl Shell {
                     Action::Delete => (None, true),
                     Action::Append(text) => {
                         self.spend(text.size());
-                        after.push(&added(text));
+                        after.push(added(text));
                         (None, false)
                     }
                 };
@@ -104,14 +113,15 @@ impl Shell {
             }
             if is_placeholder(line.text()) && line.text() == original.text() {
                 self.spend(script.len());
-                (line, is_kept) =
-                    (added(&self.unknowns.derive(&line, script)), is_kept || is_quiet);
+                // The output of a program may be several lines, of which some are left.
+                is_kept |= is_quiet || self.unknowns.is_made(line.text());
+                line = added(&self.unknowns.derive(&line, script));
             }
             if is_kept {
                 output.push(&line.with_line_feed());
             }
-            output.push(&after);
-            ends_with_line = is_kept && after.text().is_empty();
+            after.iter().for_each(|text| output.push(text));
+            ends_with_line = is_kept && after.is_empty();
         }
         if ends_with_line && !input.text().ends_with('\n') {
             output = output.without_line_feed();
@@ -129,10 +139,10 @@ impl Shell {
         skipped: usize,
         count: usize,
     ) -> Option<Value> {
-        self.spend_on_matches(line.text())?;
         let is_whole = outside_placeholders(line.text());
-        let matches = regex
-            .captures_iter(line.text())
+        let matches = self
+            .find_all(regex, line.text())?
+            .into_iter()
             .filter_map(|found| Some((found.get(0)?.range(), found)));
         let (mut edited, mut done) = (line.slice(0..0), None);
         for (range, found) in matches.filter(|(range, _)| is_whole(range)).skip(skipped).take(count)
@@ -156,6 +166,15 @@ impl Shell {
 }
 
 impl Command {
+    /// Whether it changes a line that it chooses by position, where a line may be absent.
+    fn counts_past(&self, first_optional: usize, lines: &[Value]) -> bool {
+        let is_past = |address: &Option<_>| matches!(address, Some(Address::Line(number)) if *number > first_optional);
+        let is_last_unknown = matches!(self.from, Some(Address::Last))
+            && lines.last().is_some_and(|last| !last.is_certain());
+        !matches!(self.action, Action::Append(_) | Action::Insert(_))
+            && (is_past(&self.from) || is_past(&self.to) || is_last_unknown)
+    }
+
     fn applies(&self, line: &str, number: usize, last: usize, in_range: &mut bool) -> bool {
         let is_at = |address: &Address| match address {
             Address::Line(wanted) => number == *wanted,

@@ -155,6 +155,7 @@ impl<'a> Reader<'a> {
                 Some(name) => name.to_owned(),
                 None => match self.next()? {
                     character if character == delimiter => break,
+                    '\n' => return None,
                     '&' => {
                         new.push(Piece::Group(0));
                         continue;
@@ -178,6 +179,9 @@ impl<'a> Reader<'a> {
         }
         let flags = self.take_while(|c| c.is_ascii_digit() || "gpiI".contains(c));
         let regex = self.compile(&pattern, flags.contains(['i', 'I']))?;
+        let is_absent =
+            |piece: &Piece| matches!(piece, Piece::Group(n) if *n >= regex.captures_len());
+        (!new.iter().any(is_absent)).then_some(())?;
         let first = flags.trim_matches(char::is_alphabetic).parse().unwrap_or(1);
         Some(Action::Substitute {
             regex,
@@ -190,11 +194,15 @@ impl<'a> Reader<'a> {
 
     /// The line or lines of `a`, `i` or `c`.
     fn text(&mut self) -> Value {
-        self.take_while(|c| c == ' ');
+        self.take_while(|c| c == ' ' || c == '\t');
         if self.take("\\") {
             self.take("\n");
         }
         let mut text = self.script.slice(self.at..self.at);
+        // `$a\` adds no line, and only ends the last.
+        if self.rest().is_empty() {
+            return text;
+        }
         while !self.rest().starts_with('\n')
             && let Some(character) = self.next()
         {

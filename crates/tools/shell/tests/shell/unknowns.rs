@@ -69,6 +69,49 @@ fn starts_are_certain_unless_another_way_succeeds() {
 }
 
 #[test]
+fn what_depends_on_an_unknown_is_not_taken_for_certain() {
+    let is_decided = |condition: &&str| {
+        let script = format!("X=$(ask); if {condition}; then server; fi");
+        let trace = bash(&mut machine(&[("/f", "a\nb\n"), ("/g", "")], &[]), &script);
+        starts(&trace) != ["?"]
+    };
+    let conditions = [
+        r#"[ -z "$(echo "role $X" | grep master)" ]"#,
+        r#"[ -z "$(echo "role $X" | awk '/master/ { print $2 }')" ]"#,
+        r#"[ -z "$(echo "$X" | tail -n +2)" ]"#,
+        r#"[ -z "$(echo "$X" | sed 1d)" ]"#,
+        r#"[ "$(sed -n '/a/{p}' f)" = a ]"#,
+        r#"edit f; [ -z "$(grep d f)" ]"#,
+        r#"A=; ask && A='b c'; B=a; [ "${B/a/$A}" = 'b c' ]"#,
+        "set -o pipefail; ask | cat",
+        "[ f -nt g ]",
+    ];
+    assert_eq!(Vec::from_iter(conditions.into_iter().filter(is_decided)), [""; 0]);
+}
+
+#[test]
+fn a_look_up_is_named_after_the_host_that_it_asks_for() {
+    for command in ["nslookup db 10.0.0.2", "host -t A db", "dig +short db A", "dig @ns SRV db"] {
+        let trace = bash(&mut Machine::default(), &format!("server $({command})"));
+        assert!(starts(&trace)[0].ends_with(".db.1}"), "{command}: {:?}", starts(&trace));
+    }
+}
+
+#[test]
+fn a_sleep_has_units() {
+    let trace = bash(&mut Machine::default(), "sleep 1m 2s; sleep 0.5; server");
+    assert_eq!((trace.invocations[0].seconds_waited, trace.seconds_slept), (62.5, 62.5));
+}
+
+#[test]
+fn the_name_of_a_placeholder_is_not_data() {
+    let script = "echo \"key $KEY\" | sed /SECRET/d | envsubst > f; HOSTNAME=x; hostname >> f";
+    let mut machine = machine(&[], &[("KEY", "${SECRET}"), ("HOSTNAME", "db-0")]);
+    bash(&mut machine, script);
+    assert_eq!(lines(&machine, "/f"), ["key ${SECRET}", "db-0"]);
+}
+
+#[test]
 fn lines_are_certain_if_every_way_writes_them() {
     for (script, expected) in [
         ("if ask >&2; then echo a; echo b; else echo b; echo c; fi > f", &["?a", "b", "?c"][..]),
@@ -103,6 +146,11 @@ fn what_is_not_known_of_a_file_is_a_gap_in_it() {
         "perl -pi -e s/a/b/ f",
         "sort f > g; cp g f",
         "rm f; sed -i s/a/b/ f",
+        "sed -i 's/a/\\1/' f",
+        "sed -i $'s/a/b\\nc/' f",
+        "ask && echo c >> f; sed -i '$d' f",
+        "render --output=/f",
+        "render -template /t:/f",
     ] {
         let mut machine = machine(&[("/f", "a\nb\n")], &[]);
         bash(&mut machine, &format!("true\n{script}"));
@@ -125,6 +173,11 @@ fn what_is_not_followed_is_a_gap_in_the_trace() {
         "export $(ask)",
         "[ -f /x ] || exit 1",
         "declare -A a",
+        "a=(1 2); unset 'a[0]'",
+        ". \"$(ask)/lib.sh\"",
+        "\"$(ask)/prepare.sh\"",
+        "set -- $(ask); shift",
+        "find /etc -name '*.conf' -exec sed -i s/a/b/ {} +",
         "echo a >> $(ask)",
         "if ask; then f() { a; }; else f() { b; }; fi",
     ] {
@@ -181,6 +234,8 @@ fn an_entry_point_starts_itself_again_only_once() {
 #[test]
 fn no_placeholder_shows_a_secret() {
     let script = "server $(ask -a hunter2) $($KEY) $(echo $KEY | ask) $(eval $KEY) $(sh -c $KEY)";
-    let trace = bash(&mut machine(&[], &[("KEY", "hunter2")]), script);
-    assert!(!starts(&trace)[0].contains("hunter2"));
+    for script in [script, "server $(getent hosts db://:$KEY@db) $(getent shadow $KEY)"] {
+        let trace = bash(&mut machine(&[], &[("KEY", "hunter2")]), script);
+        assert!(!starts(&trace)[0].contains("hunter2"));
+    }
 }
