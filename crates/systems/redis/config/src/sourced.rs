@@ -43,7 +43,7 @@ impl<T: Copy> Sourced<T> {
 }
 
 /// Where a process listens. Host names are compared as text and never looked up.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Address {
     /// An IP address in its usual form, or a host name in lower case.
     pub host: String,

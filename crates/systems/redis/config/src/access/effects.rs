@@ -18,8 +18,9 @@ impl RedisDeployment {
     }
 
     pub(crate) fn barriers(&self) -> Vec<Barrier> {
+        let network_barriers = self.network_barriers();
         let between = |(from, to)| {
-            self.network_barriers(from, to).into_iter().chain(self.login_barriers(from, to))
+            network_barriers(from, to).into_iter().chain(self.login_barriers(from, to))
         };
         self.calls().flat_map(between).collect()
     }

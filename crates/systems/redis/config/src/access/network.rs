@@ -1,5 +1,7 @@
 //! Whether a connection from one process gets through to another.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use failsim_system::SourceLine;
 
 use super::barrier::{Barrier, Reason};
@@ -10,18 +12,66 @@ use crate::node::NodeConfig;
 use crate::secret::Secret;
 use crate::sourced::Address;
 
+/// What holds of a process whichever call it is part of. Each takes a look at all the others to
+/// find, so it is found once.
+struct Endpoint<'a> {
+    /// Whether it is called from other hosts, and no reply shows such a call to work.
+    is_remote: bool,
+    has_files_like: bool,
+    monitors_another: bool,
+    announces_wrongly: bool,
+    fatal_rename: Option<SourceLine>,
+    /// The addresses that its replies show it to reach.
+    working: BTreeSet<&'a Address>,
+    /// Those that they show it not to reach, with the lines that show it.
+    broken: BTreeMap<&'a Address, Vec<&'a SourceLine>>,
+}
+
 impl RedisDeployment {
-    pub(super) fn network_barriers(&self, from: Member, to: Member) -> Vec<Barrier> {
+    /// A function that gives the barriers from one process to another.
+    pub(super) fn network_barriers(&self) -> impl Fn(Member, Member) -> Vec<Barrier> {
+        let seen = self.members().filter_map(|member| self.security(member).seen.as_ref());
+        let reached: BTreeSet<_> = seen.flat_map(|seen| &seen.working).collect();
+        let endpoints: BTreeMap<_, _> =
+            self.members().map(|member| (member, self.endpoint(member, &reached))).collect();
+        move |from, to| self.barriers_between(from, to, &endpoints)
+    }
+
+    fn endpoint(&self, member: Member, reached: &BTreeSet<&Address>) -> Endpoint<'_> {
+        let seen = self.security(member).seen.as_ref();
+        let is_reached = self.address(member).is_some_and(|address| reached.contains(address));
+        let mut broken = BTreeMap::<_, Vec<_>>::new();
+        for (address, line) in seen.iter().flat_map(|seen| &seen.broken) {
+            broken.entry(address).or_default().push(line);
+        }
+        Endpoint {
+            is_remote: self.is_called_over_network(member) && !is_reached,
+            has_files_like: self.has_files_like(member),
+            monitors_another: self.monitors_another(member),
+            announces_wrongly: self.announces_wrongly(member),
+            fatal_rename: self.fatal_rename(member),
+            working: seen.iter().flat_map(|seen| &seen.working).collect(),
+            broken,
+        }
+    }
+
+    fn barriers_between(
+        &self,
+        from: Member,
+        to: Member,
+        endpoints: &BTreeMap<Member, Endpoint>,
+    ) -> Vec<Barrier> {
+        let (near, far) = (&endpoints[&from], &endpoints[&to]);
         let (caller, target) = (&self.security(from).listener, &self.security(to).listener);
         let users = &self.security(to).users;
-        let is_reached = self.members().any(|caller| self.is_seen_to_reach(caller, to));
-        let is_remote = self.is_called_over_network(to) && !is_reached;
-        let port = self.address(to).map_or(target.port(), |address| address.port);
+        let address = self.address(to);
+        let port = address.map_or(target.port(), |address| address.port);
         let shows_tls = |one| {
-            self.has_files_like(one)
+            endpoints[&one].has_files_like
                 && self.security(one).seen.as_ref().is_none_or(|it| it.shows_tls)
         };
-        let knows_both = shows_tls(from) && shows_tls(to) && !self.is_seen_to_reach(from, to);
+        let is_seen_to_work = address.is_some_and(|address| near.working.contains(address));
+        let knows_both = shows_tls(from) && shows_tls(to) && !is_seen_to_work;
         let resolves_names = self.sentinel(from).is_none_or(|sentinel| sentinel.resolves_names);
         let announces_name = target.announced().is_some_and(|own| own.is_name());
 
@@ -38,12 +88,12 @@ impl RedisDeployment {
         };
         check(
             Reason::BoundToLoopback,
-            is_remote && target.is_loopback_only(),
+            far.is_remote && target.is_loopback_only(),
             &[&target.bind.line],
         );
         check(
             Reason::ProtectedMode,
-            is_remote
+            far.is_remote
                 && target.protected_mode.value
                 && users.default_user().is_open
                 && !users.are_unread,
@@ -58,9 +108,8 @@ impl RedisDeployment {
             knows_both && caller.calls_with_tls.value != target.answers_with_tls(port),
             &[&caller.calls_with_tls.line, &target.tls_port.line],
         );
-        for astray in
-            [from, to].into_iter().filter(|&one| from.is_sentinel() && self.monitors_another(one))
-        {
+        let is_astray = |one: &Member| from.is_sentinel() && endpoints[one].monitors_another;
+        for astray in [from, to].into_iter().filter(is_astray) {
             check(
                 Reason::OtherPrimary,
                 true,
@@ -69,17 +118,16 @@ impl RedisDeployment {
         }
         check(
             Reason::WrongAddress,
-            from.is_sentinel() && self.announces_wrongly(to),
+            from.is_sentinel() && far.announces_wrongly,
             &[&target.announced_host.line],
         );
         check(
             Reason::UnresolvedName,
-            self.has_files_like(from) && announces_name && !resolves_names,
+            near.has_files_like && announces_name && !resolves_names,
             &[&target.announced_host.line],
         );
-        for line in [from, to].map(|one| self.fatal_rename(one)).into_iter().filter(Option::is_some)
-        {
-            check(Reason::RenamedSubscribe, true, &[&line]);
+        for line in [&near.fatal_rename, &far.fatal_rename].into_iter().filter(|it| it.is_some()) {
+            check(Reason::RenamedSubscribe, true, &[line]);
         }
         let is_cut_off = |one| self.security(one).is_cut_off;
         check(
@@ -87,16 +135,10 @@ impl RedisDeployment {
             is_cut_off(to) || is_cut_off(from) && !caller.has_no_port(),
             &[&target.plain_port.line],
         );
-        let broken = self.security(from).seen.iter().flat_map(|seen| &seen.broken);
-        for (_, line) in broken.filter(|(address, _)| self.address(to) == Some(address)) {
+        for &line in address.and_then(|address| near.broken.get(address)).into_iter().flatten() {
             check(Reason::SeenBroken, true, &[&Some(line.clone())]);
         }
         barriers
-    }
-
-    fn is_seen_to_reach(&self, from: Member, to: Member) -> bool {
-        let seen = self.security(from).seen.as_ref().zip(self.address(to));
-        seen.is_some_and(|(seen, address)| seen.working.contains(address))
     }
 
     /// The line that has a Sentinel subscribe under another name. Its client library then does not

@@ -369,3 +369,17 @@ fn no_step_is_given_that_no_user_could_take() {
     assert_eq!(deployment.cure(ConflictKind::Barrier(Route::Monitoring, Reason::Login)), None);
     assert_eq!(deployment.set(mapping::PERSISTENCE, Persistence::Log.into()), None);
 }
+
+#[test]
+fn barriers_are_found_in_the_largest_deployment() {
+    let known = |port| {
+        format!(
+            "sentinel known-replica shop 10.0.0.2 {port}\n\
+             sentinel known-sentinel shop 10.0.0.3 {port} {port:040}\n"
+        )
+    };
+    let sentinel = MONITOR.to_owned() + &String::from_iter((1..63).map(known));
+    let deployment = read(&[&sentinel, "port 6379\nbind 127.0.0.1"]);
+    assert_eq!((deployment.nodes.len(), deployment.sentinels.len()), (63, 63));
+    assert_eq!(barriers(&deployment), [(Route::Monitoring, Reason::BoundToLoopback)]);
+}
