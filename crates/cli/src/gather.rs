@@ -53,23 +53,34 @@ pub(crate) fn gather(arguments: &[PathBuf], variables: Variables) -> Result<Sour
             sources.files.push(input::read(argument)?);
         }
     }
-    sources.files = open_kustomizations(sources.files)?;
+    let mut forms = forms_of(&sources.files);
+    let manifests = open_kustomizations(&mut sources.files, &forms)?;
+    forms.extend(forms_of(&manifests));
+    sources.files.extend(manifests);
     note_unused_variables(&sources);
-    take_named_variables(&mut sources);
+    take_named_variables(&mut sources, &forms);
     take_role_variables(&mut sources);
-    read_containers(sources)
+    read_containers(sources, &forms)
 }
 
-/// Puts its manifests in place of each kustomization that only lists some.
-fn open_kustomizations(mut files: Vec<InputFile>) -> Result<Vec<InputFile>, Error> {
+/// The form of each file that has one.
+type Forms = BTreeMap<PathBuf, Form>;
+
+fn forms_of(files: &[InputFile]) -> Forms {
+    let entry = |file: &InputFile| Some((file.path.clone(), form_of(&file.path, &file.text())?));
+    files.iter().filter_map(entry).collect()
+}
+
+/// Takes out each kustomization that only lists manifests, and gives those that were not named.
+fn open_kustomizations(files: &mut Vec<InputFile>, forms: &Forms) -> Result<Vec<InputFile>, Error> {
     let mut listed = Vec::new();
     files.retain(|file| {
-        let is_one = form_of(&file.path, &file.text()) == Some(Form::Kustomization);
+        let is_one = forms.get(&file.path) == Some(&Form::Kustomization);
         let paths = is_one.then(|| listed_manifests(&file.path, &file.text())).flatten();
         paths.map(|paths| listed.extend(paths)).is_none()
     });
     listed.retain(|path| files.iter().all(|file| file.path != *path));
-    files.into_iter().map(Ok).chain(listed.iter().map(|path| input::read(path))).collect()
+    listed.iter().map(|path| input::read(path)).collect()
 }
 
 /// A slip in a name would leave the variable's default in force.
@@ -83,14 +94,14 @@ fn note_unused_variables(Sources { files, variables, .. }: &Sources) {
 }
 
 /// A YAML file that is named beside Jinja templates holds their variables. A later one counts first.
-fn take_named_variables(Sources { files, variables, .. }: &mut Sources) {
+fn take_named_variables(Sources { files, variables, .. }: &mut Sources, forms: &Forms) {
     let has_templates = files.iter().any(|file| has_extension(&file.path, "j2"));
     let mut found = Variables::new();
     files.retain(|file| {
         let is_yaml = ["yml", "yaml"].iter().any(|end| has_extension(&file.path, end));
         let is_theirs = has_templates
             && is_yaml
-            && form_of(&file.path, &file.text()).is_none_or(|it| it == Form::HelmValues);
+            && forms.get(&file.path).is_none_or(|&it| it == Form::HelmValues);
         let values = is_theirs.then(|| variables_in(&file.path, &file.text())).flatten();
         values.map(|values| found.extend(values)).is_none()
     });
@@ -114,17 +125,19 @@ fn take_role_variables(Sources { files, variables, notes, .. }: &mut Sources) {
 }
 
 /// Replaces the Compose files and manifests by what they start.
-fn read_containers(mut sources: Sources) -> Result<Sources, Error> {
-    let has_form = |file: &mut InputFile| form_of(&file.path, &file.text()).is_some();
+fn read_containers(mut sources: Sources, forms: &Forms) -> Result<Sources, Error> {
+    let has_form = |file: &mut InputFile| forms.contains_key(&file.path);
     let files: Vec<_> = sources.files.extract_if(.., has_form).collect();
-    let texts: Vec<_> = files.iter().map(|file| (file.name(), file.text())).collect();
-    let texts: Vec<_> = texts.iter().map(|(name, text)| (Path::new(name), &**text)).collect();
+    let texts: Vec<_> =
+        files.iter().map(|file| (file.name(), file.text(), forms[&file.path])).collect();
+    let texts: Vec<_> =
+        texts.iter().map(|(name, text, form)| (Path::new(name), &**text, *form)).collect();
     let is_home_made = |image: &Image| systems().iter().any(|system| system.suspects(image));
     let Reading { workloads, chores, resources, remarks } =
         failsim_platform::read(&texts, &sources.variables, is_home_made).map_err(|error| {
             Error::Input(Vec::from_iter(error.to_string().lines().map(printable)).join("\n"))
         })?;
-    if let Some((file, _)) = texts.first().filter(|_| workloads.is_empty() && resources.is_empty())
+    if let Some((file, ..)) = texts.first().filter(|_| workloads.is_empty() && resources.is_empty())
     {
         return Err(Error::Input(format!(
             "{} starts no container; give the files that do",
@@ -132,6 +145,6 @@ fn read_containers(mut sources: Sources) -> Result<Sources, Error> {
         )));
     }
     // Helm says which template each object came from.
-    let is_chart = texts.iter().any(|(_, text)| text.contains("# Source: "));
+    let is_chart = texts.iter().any(|(_, text, _)| text.contains("# Source: "));
     Ok(Sources { workloads, chores, resources, remarks, is_chart, ..sources })
 }

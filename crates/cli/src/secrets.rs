@@ -55,21 +55,39 @@ pub(crate) fn without_quotes(message: &str) -> String {
     message.split_once(['`', '"']).map_or(message.into(), |(before, _)| format!("{before}..."))
 }
 
+/// The first URL in a text, without the parts that may be secret.
+struct Url<'a> {
+    /// All that comes before `://`.
+    before: &'a str,
+    has_login: bool,
+    address: &'a str,
+    has_query: bool,
+    after: &'a str,
+}
+
+impl<'a> Url<'a> {
+    /// It goes up to the first of `ends` after its login.
+    fn find(text: &'a str, ends: &[char]) -> Option<Self> {
+        let (before, url) = text.split_once("://")?;
+        // A password may hold any character, so all up to the last `@` goes.
+        let (has_login, rest) = url.rsplit_once('@').map_or((false, url), |(_, rest)| (true, rest));
+        let (rest, after) = rest.split_at(rest.find(ends).unwrap_or(rest.len()));
+        let address = rest.split_once('?').map_or(rest, |(address, _)| address);
+        Some(Url { before, has_login, address, has_query: address != rest, after })
+    }
+}
+
 /// `text` without the user, password and query of any URL in it.
 pub(crate) fn without_logins(text: &str) -> String {
-    let Some((before, url)) = text.split_once("://") else { return text.into() };
-    // A password may hold any character, so all up to the last `@` goes.
-    let (login, rest) = url.rsplit_once('@').map_or(("", url), |(_, rest)| ("...@", rest));
-    let (address, after) = rest.split_at(rest.find([' ', '`']).unwrap_or(rest.len()));
-    let address = address.split_once('?').map_or(address.into(), |(path, _)| format!("{path}?..."));
-    format!("{before}://{login}{address}{}", without_logins(after))
+    let Some(url) = Url::find(text, &[' ', '`']) else { return text.into() };
+    let login = if url.has_login { "...@" } else { "" };
+    let query = if url.has_query { "?..." } else { "" };
+    format!("{}://{login}{}{query}{}", url.before, url.address, without_logins(url.after))
 }
 
 /// An argument that can be typed again, without the password and the query of a URL.
 pub(crate) fn without_login(argument: &str) -> String {
-    let Some((scheme, rest)) = argument.split_once("://") else { return argument.into() };
-    let address = rest.rsplit('@').next().unwrap_or_default();
-    format!("{scheme}://{}", address.split('?').next().unwrap_or_default())
+    Url::find(argument, &[]).map_or(argument.into(), |it| format!("{}://{}", it.before, it.address))
 }
 
 /// Whether an argument is a URL with a user or a password.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::context::Context;
 use crate::error::{Error, Remark};
-use crate::form::{Form, form_of};
+use crate::form::Form;
 use crate::resource::Resource;
 use crate::workload::{Container, Image, Variables, Workload};
 use crate::{compose, kubernetes, render};
@@ -22,27 +22,23 @@ pub struct Reading {
     pub remarks: Vec<Remark>,
 }
 
-/// Reads Compose files and manifests, each given by its path and its text. The files that a Compose
-/// file names are read from the disk. The process's own environment is never used.
+/// Reads Compose files and manifests, each given by its path, its text and its form. The files that
+/// a Compose file names are read from the disk. The process's own environment is never used.
 ///
 /// An image for which `is_home_made` holds is taken from a Dockerfile near the file, if one fits.
 ///
 /// A file that must be rendered first is an error, which gives the command that does it.
 pub fn read(
-    files: &[(&Path, &str)],
+    files: &[(&Path, &str, Form)],
     variables: &Variables,
     is_home_made: fn(&Image) -> bool,
 ) -> Result<Reading, Error> {
     let (mut compose_files, mut manifests) = (Vec::new(), Vec::new());
-    for &(path, text) in files {
-        match form_of(path, text) {
-            Some(Form::Compose) => compose_files.push((path, text)),
-            Some(Form::Manifests) => manifests.push((path, text)),
-            Some(form) => return Err(render::advice(form, path)),
-            None => {
-                let message = "this is neither a Compose file nor a manifest; leave it out";
-                return Err(Error::of_file(path, message));
-            }
+    for &(path, text, form) in files {
+        match form {
+            Form::Compose => compose_files.push((path, text)),
+            Form::Manifests => manifests.push((path, text)),
+            _ => return Err(render::advice(form, path)),
         }
     }
     let mut context = Context::default();

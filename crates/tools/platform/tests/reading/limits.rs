@@ -139,7 +139,7 @@ proptest! {
 
     #[test]
     fn a_mangled_file_is_read_or_refused_at_one_of_its_lines(
-        text in select(&[COMPOSE, MANIFESTS][..]),
+        (text, form) in select(&[(COMPOSE, Form::Compose), (MANIFESTS, Form::Manifests)][..]),
         edits in prop::collection::vec((any::<Index>(), 0..4_usize, select(PIECES)), 1..4),
     ) {
         let mut characters: Vec<char> = text.chars().collect();
@@ -150,7 +150,7 @@ proptest! {
         let text = String::from_iter(characters);
         // From a folder that is not there, a mangled path leads to nothing.
         let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("absent/a/b/file");
-        if let Err(error) = read(&[(&path, &text)], &Default::default(), |_| false) {
+        if let Err(error) = read(&[(&path, &text, form)], &Default::default(), |_| false) {
             let last = text.split(['\n', '\r']).count() + 1;
             prop_assert!(error.line.is_none_or(|line| (1..=last).contains(&line)), "{error}");
         }

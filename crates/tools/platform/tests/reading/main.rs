@@ -9,7 +9,7 @@ mod limits;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use failsim_platform::{Container, Error, Reading, Storage, Workload, read};
+use failsim_platform::{Container, Error, Form, Reading, Storage, Workload, form_of, read};
 use failsim_shell::Invocation;
 use tempfile::TempDir;
 
@@ -33,7 +33,7 @@ impl Folder {
     fn read(&self, names: &[&str], variables: &[(&str, &str)]) -> Result<Reading, Error> {
         let load = |name: &&str| (self.path(name), fs::read_to_string(self.path(name)).unwrap());
         let files: Vec<_> = names.iter().map(load).collect();
-        let files: Vec<_> = files.iter().map(|(path, text)| (&**path, &**text)).collect();
+        let files: Vec<_> = files.iter().map(|(path, text)| with_form(path, text)).collect();
         read(
             &files,
             &variables.iter().map(|&(name, value)| (name.into(), value.into())).collect(),
@@ -42,13 +42,17 @@ impl Folder {
     }
 }
 
+fn with_form<'a>(path: &'a Path, text: &'a str) -> (&'a Path, &'a str, Form) {
+    (path, text, form_of(path, text).expect("the file should have a form"))
+}
+
 /// Reads the first of some files, with the others beside it.
 fn project(files: &[(&str, &str)]) -> Reading {
     Folder::new(files).read(&[files[0].0], &[]).unwrap()
 }
 
 fn piped(text: &str) -> Result<Reading, Error> {
-    read(&[(Path::new("-"), text)], &Default::default(), |_| false)
+    read(&[with_form(Path::new("-"), text)], &Default::default(), |_| false)
 }
 
 fn error(text: &str) -> String {
