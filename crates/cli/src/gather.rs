@@ -1,10 +1,10 @@
 //! Sorts what the user named into the sources that a system reads.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use failsim_platform::{
-    Form, Image, Reading, Variables, form_of, listed_manifests, role_variables, variables_in,
+    Form, Image, Reading, Role, Values, Variables, form_of, is_jinja, listed_manifests,
 };
 use failsim_report::printable;
 use failsim_system::{InputFile, Note, Severity, Sources, System, systems};
@@ -57,9 +57,9 @@ pub(crate) fn gather(arguments: &[PathBuf], variables: Variables) -> Result<Sour
     let manifests = open_kustomizations(&mut sources.files, &forms)?;
     forms.extend(forms_of(&manifests));
     sources.files.extend(manifests);
-    note_unused_variables(&sources);
+    let role_files = note_roles(&mut sources);
+    note_unused_variables(&sources, &role_files);
     take_named_variables(&mut sources, &forms);
-    take_role_variables(&mut sources);
     read_containers(sources, &forms)
 }
 
@@ -84,9 +84,10 @@ fn open_kustomizations(files: &mut Vec<InputFile>, forms: &Forms) -> Result<Vec<
 }
 
 /// A slip in a name would leave the variable's default in force.
-fn note_unused_variables(Sources { files, variables, .. }: &Sources) {
+fn note_unused_variables(Sources { files, variables, .. }: &Sources, more: &[InputFile]) {
     let is_used = |name: &str| {
-        name.starts_with("COMPOSE_") || files.iter().any(|it| it.text().contains(name))
+        let root = name.split('.').next().unwrap_or(name);
+        name.starts_with("COMPOSE_") || files.iter().chain(more).any(|it| it.text().contains(root))
     };
     for name in variables.keys().filter(|name| !is_used(name) && !may_be_address(name)) {
         output::note(&format!("--var {name}: none of the named files has it; check its spelling"));
@@ -94,40 +95,42 @@ fn note_unused_variables(Sources { files, variables, .. }: &Sources) {
 }
 
 /// A YAML file that is named beside Jinja templates holds their variables. A later one counts first.
-fn take_named_variables(Sources { files, variables, .. }: &mut Sources, forms: &Forms) {
-    let has_templates = files.iter().any(|file| has_extension(&file.path, "j2"));
-    let mut found = Variables::new();
+fn take_named_variables(Sources { files, values, .. }: &mut Sources, forms: &Forms) {
+    let is_yaml = |file: &InputFile| ["yml", "yaml"].iter().any(|it| has_extension(&file.path, it));
+    let has_templates = files.iter().any(|it| !is_yaml(it) && is_jinja(&it.path, &it.text()));
     files.retain(|file| {
-        let is_yaml = ["yml", "yaml"].iter().any(|end| has_extension(&file.path, end));
         let is_theirs = has_templates
-            && is_yaml
+            && is_yaml(file)
             && forms.get(&file.path).is_none_or(|&it| it == Form::HelmValues);
-        let values = is_theirs.then(|| variables_in(&file.path, &file.text())).flatten();
-        values.map(|values| found.extend(values)).is_none()
+        let found = is_theirs.then(|| Values::read(&file.path, &file.text())).flatten();
+        found.map(|found| values.push(found)).is_none()
     });
-    found.append(variables);
-    *variables = found;
 }
 
-/// A Jinja template in an Ansible role gets the role's values where `--var` gives none.
-fn take_role_variables(Sources { files, variables, notes, .. }: &mut Sources) {
-    let templates = files.iter().filter(|file| has_extension(&file.path, "j2"));
-    let found: BTreeMap<_, _> = templates.flat_map(|file| role_variables(&file.path)).collect();
-    for (path, values) in found.into_iter().rev() {
+/// Warns of each file of an Ansible role that gives values to a template, and returns them.
+fn note_roles(Sources { files, notes, .. }: &mut Sources) -> Vec<InputFile> {
+    let templates = files.iter().filter(|file| is_jinja(&file.path, &file.text()));
+    let paths: BTreeSet<_> = templates.flat_map(|file| Role::of(&file.path).files).collect();
+    for path in &paths {
         let message = format!(
             "the templates take their values from {}; give --var for any that an inventory or a \
              playbook overrides",
             path.display()
         );
         notes.push(Note::new(Severity::Warning, printable(&message)));
-        values.into_iter().for_each(|(name, value)| _ = variables.entry(name).or_insert(value));
     }
+    paths.iter().filter_map(|path| input::read(path).ok()).collect()
 }
 
 /// Replaces the Compose files and manifests by what they start.
 fn read_containers(mut sources: Sources, forms: &Forms) -> Result<Sources, Error> {
     let has_form = |file: &mut InputFile| forms.contains_key(&file.path);
     let files: Vec<_> = sources.files.extract_if(.., has_form).collect();
+    for template in files.iter().filter(|file| is_jinja(&file.path, &file.text())) {
+        let mut found = Role::of(&template.path).scalars(&sources.values);
+        found.append(&mut sources.variables);
+        sources.variables = found;
+    }
     let texts: Vec<_> =
         files.iter().map(|file| (file.name(), file.text(), forms[&file.path])).collect();
     let texts: Vec<_> =

@@ -115,7 +115,9 @@ fn a_template_takes_given_values_then_defaults() {
             .has(&["detector.down_after = \"4s\""])
             .says("default is taken");
     }
-    for (form, flag) in [("$WAIT", ""), ("{{ WAIT * 1000 }}", "--var WAIT=4")] {
+    for (form, flag) in
+        [("$WAIT", ""), ("{{ WAIT * 1000 }}", ""), ("<%= @WAIT * 1000 %>", "--var WAIT=4")]
+    {
         let ran = failsim(&format!("import s.conf {flag}"), &[("s.conf", with(form).as_bytes())]);
         assert!(
             ran.err.contains("s.conf:3") && ran.err.contains("`WAIT` is a template variable"),
@@ -264,6 +266,63 @@ fn a_file_of_variables_can_be_named_beside_a_template() {
     ];
     import("s.conf.j2 all.yml", &files).has(&["elector.quorum = 3"]);
     import("s.conf.j2 all.yml --var votes=1", &files).has(&["elector.quorum = 1"]);
+}
+
+#[test]
+fn a_computed_value_is_worked_out_or_refused_with_a_remedy() {
+    let template = "{# three lines\nof\ncomment #}\n\
+                    sentinel monitor shop {{ hostvars[groups.db[0]].ip }} 6379 {{ groups['db']|length // 2 + 1 }}\n";
+    import("s.j2 --var groups.db=[a,b,c,d]", &[("s.j2", template)]).has(&["elector.quorum = 3"]);
+    let looked_up = "sentinel monitor shop a 1 {{ lookup('env', 'hunter2') }}";
+    for (text, flag, place, remedy) in [
+        (template, "", "s.j2:4", "--var groups.db=VALUE"),
+        (template, "--var groups.db=3", "s.j2:4", "groups.db=[a, b, c]"),
+        (looked_up, "", "s.j2:1", "comes from `lookup`"),
+        ("port 1\nrequirepass {{ 'hunter2' hunter2 }}", "", "s.j2:2", "not valid Jinja"),
+        (
+            "{% for k, v in all.items() %}\n{{ k }} {{ v }}\n{% endfor %}",
+            "",
+            "s.j2:2",
+            "--var all=",
+        ),
+    ] {
+        let ran = failsim(&format!("import s.j2 {flag}"), &[("s.j2", text.as_bytes())]);
+        let says = |words| ran.err.contains(words);
+        assert!(ran.status == 2 && says(place) && says(remedy) && !says("hunter2"), "{}", ran.err);
+    }
+}
+
+#[test]
+fn an_open_condition_that_bears_on_the_figures_cannot_be_judged() {
+    for template in [
+        "appendonly {% if durable %}yes{% else %}no{% endif %}\n",
+        "{% if lax %}# {% endif %}min-replicas-to-write 1\n",
+        "min-replicas-to-write 1\n{% if lax %}\nmin-replicas-to-write 0\n{% endif %}\n",
+        "port 6379\n{% for line in more %}\n{{ line }}\n{% endfor %}\n",
+        "sentinel monitor shop 10.0.0.1 6379 {% if wide %}3{% else %}2{% endif %}\n",
+        "{% if hardened %}\nrename-command SLAVEOF \"\"\n{% endif %}\n",
+        "<% if @durable %>\nappendonly yes\n<% end %>\n",
+        "{{ if .durable }}\nappendonly yes\n{{ end }}\n",
+    ] {
+        import("r.conf", &[("r.conf", template)]).says("cannot be worked out");
+    }
+}
+
+#[test]
+fn an_empty_default_that_the_server_would_refuse_stands_for_a_value() {
+    let template = "sentinel monitor shop {{ primary }} 6379 3\n";
+    let files = [("templates/s.j2", template), ("defaults/main.yml", "primary: ''\n")];
+    import("templates/s.j2 --var primary=10.0.0.1", &files).never_says("is empty");
+    import("templates/s.j2", &files).has(&["elector.quorum = 3"]).says("`primary` is empty");
+}
+
+#[test]
+fn a_compose_template_takes_its_roles_values() {
+    let compose = "services:\n  s:\n    image: redis\n    command: redis-sentinel --sentinel monitor shop db 6379 {{ votes }}\n    \
+                   hostname: {{ name }}\n";
+    let files =
+        [("templates/compose.yml.j2", compose), ("defaults/main.yml", "votes: 1\nname: s\n")];
+    import("templates/compose.yml.j2", &files).has(&["elector.quorum = 1"]);
 }
 
 #[test]

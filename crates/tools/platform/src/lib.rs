@@ -2,6 +2,7 @@
 //! nothing, and knows no product: each system looks for its own servers in the result.
 //!
 //! [`form_of`] tells which files are for this crate, and [`read`] reads them together.
+//! [`render_jinja`] renders the template of a config file.
 
 mod compose;
 mod context;
@@ -10,6 +11,7 @@ mod error;
 mod form;
 mod host;
 mod interpolate;
+mod jinja;
 mod kubernetes;
 mod kustomization;
 mod launch;
@@ -23,10 +25,11 @@ mod yaml;
 
 pub use error::{Error, Remark};
 pub use form::{Form, form_of};
+pub use jinja::{Rendered, is_jinja, render_jinja};
 pub use kustomization::listed_manifests;
 pub use reading::{Reading, read};
 pub use resource::Resource;
-pub use role::{role_variables, variables_in};
+pub use role::{Role, Values};
 pub use spread::Spread;
 pub use workload::{
     Container, Image, Instance, MAX_INSTANCES, Mount, Platform, Storage, Variables, Workload,

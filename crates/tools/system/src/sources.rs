@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use failsim_platform::{Container, Remark, Resource, Variables, Workload};
+use failsim_platform::{Container, Remark, Resource, Values, Variables, Workload};
 
 use crate::note::Note;
 
@@ -26,6 +26,8 @@ pub struct Sources {
     pub addresses: Vec<String>,
     /// The values of `--var`.
     pub variables: Variables,
+    /// The files of variables that were named beside Jinja templates.
+    pub values: Vec<Values>,
     /// Notes on the sources as a whole.
     pub notes: Vec<Note>,
 }

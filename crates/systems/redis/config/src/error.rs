@@ -146,6 +146,15 @@ pub enum FileError {
          give its value with --var {0}=VALUE"
     )]
     Template(String),
+    /// A value that the simulation needs comes from this filter or function of a template.
+    #[error(
+        "this value comes from `{0}`, which cannot be worked out here; write it into a copy of the \
+         template, or give the rendered file"
+    )]
+    Computed(String),
+    /// A Jinja template cannot be rendered, for this reason.
+    #[error("{0}")]
+    Jinja(String),
     /// A line is a template's condition, loop or insertion.
     #[error("this template statement is not followed; give the rendered file")]
     TemplateStatement,

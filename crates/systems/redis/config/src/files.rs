@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use failsim_platform::Variables;
-use failsim_system::{InputFile, Note};
+use failsim_system::{InputFile, Note, Sources};
 
 use crate::config::Config;
 use crate::error::Error;
@@ -17,7 +16,7 @@ use crate::printable::printable_path;
 /// Any that a shell wildcard has named twice over is left out.
 pub(crate) fn load<'a>(
     files: impl IntoIterator<Item = &'a InputFile>,
-    variables: &Variables,
+    sources: &Sources,
     notes: &mut Vec<Note>,
 ) -> Result<Vec<Config>, Error> {
     let mut files: Vec<_> = files.into_iter().collect();
@@ -30,7 +29,7 @@ pub(crate) fn load<'a>(
     };
     let (acl_files, files): (Vec<_>, Vec<_>) = files.into_iter().partition(is_acl);
     let acl_files: Vec<PathBuf> = acl_files.iter().map(|file| file.path.clone()).collect();
-    let configs = files.iter().map(|file| loader::load(file, &acl_files, variables));
+    let configs = files.iter().map(|file| loader::load(file, &acl_files, sources));
     let configs = configs.collect::<Result<Vec<_>, _>>()?;
     let mut seen: BTreeSet<_> = configs.iter().flat_map(|config| config.included.clone()).collect();
     if let Some(unused) = acl_files.iter().find(|path| !seen.contains(&Local.identity(path))) {

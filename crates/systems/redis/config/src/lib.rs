@@ -28,6 +28,7 @@ mod files;
 mod foreign;
 mod guess;
 pub mod hosting;
+mod jinja;
 mod limits;
 mod loader;
 pub mod mapping;

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use failsim_platform::Variables;
+use failsim_platform::{Variables, is_jinja};
 use failsim_shell::{Line, Place, Text};
-use failsim_system::{InputFile, Note, Severity, SourceLine};
+use failsim_system::{InputFile, Note, Severity, SourceLine, Sources};
 
 use crate::acl_file::AclFile;
 use crate::config::Config;
@@ -13,13 +13,15 @@ use crate::error::{Error, FileError};
 use crate::file_system::{self, FileSystem, has_wildcard};
 use crate::limits::{MAX_DEPTH, MAX_DIRECTIVES, MAX_INCLUDES, MAX_MEBIBYTES, MAX_WILDCARD_LEVELS};
 use crate::printable::{printable, printable_path};
-use crate::{branches, foreign, template};
+use crate::{branches, foreign, jinja, template};
+
+const DEFAULT_IS_TAKEN: &str = "the variable's default is taken; --var gives another value";
 
 /// Reads a file that the user named. `acl_files` are those that were given beside it.
 pub(crate) fn load(
     file: &InputFile,
     acl_files: &[PathBuf],
-    variables: &Variables,
+    sources: &Sources,
 ) -> Result<Config, Error> {
     let mut config = Config { file: printable(&file.name()), ..Config::default() };
     let text = file_system::decode(file, &mut config.notes)?;
@@ -27,9 +29,19 @@ pub(crate) fn load(
     if let Some(cause) = foreign::diagnose(&file.text()) {
         return Err(cause.in_file(&config.file));
     }
-    let text = branches::flatten(text, variables);
+    let variables = &sources.variables;
+    let (text, defaults) = if is_jinja(&file.path, &file.text()) {
+        jinja::render(file, sources, &mut config.notes)?
+    } else {
+        (branches::flatten(text, variables), Default::default())
+    };
     let mut config =
         Loader::new(config, FileSystem::Local, variables).load(&text, &file.path, acl_files)?;
+    let lines = config.directives.iter().map(|directive| &directive.line);
+    let defaulted =
+        lines.filter(|line| line.file == config.file && defaults.contains(&line.number));
+    config.notes.extend(defaulted.map(|line| Note::info(line, DEFAULT_IS_TAKEN)));
+    config.note_uncertain_access();
     // Such a template is every node's, the primary's too.
     if config.has_open_role() {
         config.directives.retain(|directive| directive.form.name != "replicaof");
@@ -125,10 +137,7 @@ impl<'a> Loader<'a> {
         }
         let directive = Directive::parse(text, &printable(&place.file), place.line, notes)?;
         if let Some(Directive { line, .. }) = directive.as_ref().filter(|_| has_default) {
-            notes.push(Note::info(
-                line,
-                "the variable's default is taken; --var gives another value",
-            ));
+            notes.push(Note::info(line, DEFAULT_IS_TAKEN));
         }
         let uncertain = directive.iter().filter(|_| !is_certain);
         self.config.uncertain.extend(uncertain.map(|directive| directive.line.clone()));

@@ -32,7 +32,7 @@ impl RedisDeployment {
             return containers::read(sources, master, version);
         }
         let mut notes = sources.notes.clone();
-        let mut configs = files::load(&sources.files, &sources.variables, &mut notes)?;
+        let mut configs = files::load(&sources.files, sources, &mut notes)?;
         configs.iter_mut().for_each(|config| config.version = version);
         Self::assemble(configs, master, version, notes)
     }

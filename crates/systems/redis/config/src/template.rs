@@ -2,6 +2,8 @@
 
 use failsim_platform::Variables;
 
+use crate::error::FileError;
+
 const BRACKETS: [(&str, &str); 6] =
     [("{{", "}}"), ("{%", "%}"), ("<%", "%>"), ("${", "}"), ("%{", "}"), ("$(", ")")];
 
@@ -28,6 +30,13 @@ pub(crate) fn variable(word: &str) -> Option<&str> {
     let start = word.find(['$', '{', '<']).or_else(|| word.strip_suffix('%')?.find('%'));
     let Some(start) = start else { return unbracketed(word) };
     word[start..].split(|c| !is_in_name(c) && c != '.').find(|name| !name.is_empty())
+}
+
+/// Why `word` will not do where a value is needed, if it has a variable.
+pub(crate) fn refusal(word: &str) -> Option<FileError> {
+    let name = variable(word)?;
+    let is_call = word.contains(&format!("{{{{ {name}()"));
+    Some(if is_call { FileError::Computed } else { FileError::Template }(name.to_owned()))
 }
 
 /// The name in `@X@`, or a word in capitals that a script is likely to replace.

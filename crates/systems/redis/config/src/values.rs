@@ -15,11 +15,8 @@ impl Directive {
     pub(crate) fn refuse(&self, word: &str, expected: &str) -> Error {
         // In a word that the line hides, what follows a `$` could be the end of a password.
         let is_safe = self.line.text.contains(word) || template::is_placeholder(word);
-        match template::variable(word).filter(|_| is_safe) {
-            Some(name) => FileError::Template(name.to_owned()),
-            None => FileError::Value(expected.to_owned()),
-        }
-        .at(&self.line)
+        let cause = template::refusal(word).filter(|_| is_safe);
+        cause.unwrap_or_else(|| FileError::Value(expected.to_owned())).at(&self.line)
     }
 
     pub(crate) fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T, Error> {

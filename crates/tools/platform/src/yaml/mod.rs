@@ -5,4 +5,4 @@ mod locator;
 mod node;
 
 pub(crate) use load::load;
-pub(crate) use node::{Content, Map, Merge, Node};
+pub(crate) use node::{Content, Map, Merge, Node, Style};

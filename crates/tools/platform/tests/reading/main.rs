@@ -3,6 +3,7 @@
 mod compose;
 mod dockerfile;
 mod forms;
+mod jinja;
 mod kubernetes;
 mod limits;
 

@@ -88,7 +88,7 @@ impl<'a> Spares<'a> {
         for file in idle.iter().filter(|it| !read.contains(&FileSystem::Local.identity(&it.path))) {
             notes.push(Note::general(format!("no container uses {}", printable(&file.name()))));
         }
-        let mut configs = files::load(wanted, &self.sources.variables, notes)?;
+        let mut configs = files::load(wanted, self.sources, notes)?;
         if is_missing(true) {
             configs.extend(
                 self.entries()?.into_iter().filter(|it| is_missing(sentinel_file::is_sentinel(it))),

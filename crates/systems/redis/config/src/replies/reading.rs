@@ -38,7 +38,7 @@ impl RedisDeployment {
         };
         let (sentinels, nodes) = (of_kind(true), of_kind(false));
 
-        let mut configs = files::load(others, &sources.variables, &mut notes)?;
+        let mut configs = files::load(others, sources, &mut notes)?;
         let version =
             version.or_else(|| nodes.iter().chain(&sentinels).find_map(|it| it.version()));
         configs.iter_mut().for_each(|config| config.version = version);

@@ -1,0 +1,98 @@
+//! Renders a Jinja template, and sets aside the lines of which too little is known.
+
+use std::collections::BTreeSet;
+
+use failsim_platform::{Rendered, render_jinja};
+use failsim_shell::Text;
+use failsim_system::{InputFile, Note, SourceLine, Sources};
+
+use crate::directive::Directive;
+use crate::error::{Error, FileError};
+use crate::printable::printable;
+use crate::{template, words};
+
+/// The settings that a template writes, and the numbers of its lines that take a default.
+pub(crate) fn render(
+    file: &InputFile,
+    sources: &Sources,
+    notes: &mut Vec<Note>,
+) -> Result<(Text, BTreeSet<usize>), Error> {
+    let name = printable(&file.name());
+    let rendered = render_jinja(&file.path, &file.text(), &sources.variables, &sources.values)
+        .map_err(|error| {
+            let place = format!("{name}:{}", error.line.unwrap_or(1));
+            FileError::Jinja(printable(&error.message)).in_file(&place)
+        })?;
+    let defaults =
+        rendered.iter().filter(|it| it.has_default).map(|it| it.line.place.line).collect();
+    // The refusal of the first line that is set aside, and of the first Sentinel option that is.
+    let (mut text, mut first, mut first_option) = (Text::default(), None, None);
+    for Rendered { mut line, padded, .. } in rendered {
+        if line.text.trim().starts_with('#') {
+            continue;
+        }
+        line.place.file = file.name().into();
+        // Nothing else of the line is quoted, since it is not known which words are secrets.
+        let about = |word: Option<&String>| {
+            let variable = word.and_then(|word| template::variable(word));
+            let text = variable.map_or("…".to_owned(), |name| format!("{{{{ {name} }}}}"));
+            SourceLine { file: name.clone(), number: line.place.line, text }
+        };
+        if has_wrong_arguments(&line.text) && !has_wrong_arguments(&with_port(&padded)) {
+            let empty = placeholders(&padded).into_iter().find(|it| !line.text.contains(it));
+            if let Some(variable) = empty.as_deref().and_then(template::variable) {
+                let message = format!(
+                    "`{variable}` is empty, so the server would not start; it is taken to be set \
+                     elsewhere. Give it with --var"
+                );
+                notes.push(Note::unjudged(&about(empty.as_ref()), message));
+                line.text = padded;
+            }
+        }
+        line.text = with_port(&line.text);
+
+        let (words, open) = (words::split(&line.text).words, placeholders(&line.text));
+        let is_option = words.first().is_some_and(|word| word == "sentinel");
+        let is_nameless = words.iter().take(1 + usize::from(is_option)).any(|it| it.contains("{{"));
+        let is_misfit = (!open.is_empty() || !line.is_certain) && has_wrong_arguments(&line.text);
+        if !is_nameless && !is_misfit {
+            text.lines.push(line);
+            continue;
+        }
+        let source = about(open.first());
+        let refusal = || Some(template::refusal(open.first()?)?.at(&source));
+        if let Some(refusal) = refusal().filter(|_| line.is_certain && !is_nameless) {
+            return Err(refusal);
+        }
+        first = first.or_else(refusal);
+        first_option = first_option.or_else(|| refusal().filter(|_| is_option));
+        let message = "what this line sets cannot be worked out; give its variables with --var, or \
+                       give the rendered file";
+        notes.push(Note::unjudged(&source, message));
+    }
+    // What is left would pass for a file of defaults, or be refused without the variable's name.
+    let has_monitor =
+        text.lines.iter().any(|it| it.text.split_whitespace().nth(1) == Some("monitor"));
+    let refusal = first.filter(|_| text.lines.is_empty()).or(first_option.filter(|_| !has_monitor));
+    refusal.map_or(Ok((text, defaults)), Err)
+}
+
+fn placeholders(line: &str) -> Vec<String> {
+    let words = words::split(line).words.into_iter();
+    words.filter(|word| word.starts_with("{{") && template::is_placeholder(word)).collect()
+}
+
+/// One variable may hold both the host and the port of the primary.
+fn with_port(line: &str) -> String {
+    match (&words::split(line).words[..], &placeholders(line)[..]) {
+        ([name, _], [address]) if name == "replicaof" || name == "slaveof" => {
+            format!("{line} {address}")
+        }
+        _ => line.to_owned(),
+    }
+}
+
+fn has_wrong_arguments(line: &str) -> bool {
+    let parsed = Directive::parse(line.trim(), "", 0, &mut Vec::new());
+    matches!(parsed, Err(Error::Line { cause: FileError::Arguments(_), .. }))
+}
