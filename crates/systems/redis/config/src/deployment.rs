@@ -169,7 +169,10 @@ impl RedisDeployment {
 
     /// Whether the file of any process of its kind was given.
     pub(crate) fn has_files_like(&self, member: Member) -> bool {
-        self.all_like(member).any(|other| self.file(other).is_some())
+        match member {
+            Member::Node(_) => self.nodes.iter().any(|node| node.file.is_some()),
+            Member::Sentinel(_) => self.sentinels.iter().any(|sentinel| sentinel.file.is_some()),
+        }
     }
 
     pub(crate) fn sentinel(&self, member: Member) -> Option<&SentinelConfig> {
