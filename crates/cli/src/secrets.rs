@@ -70,10 +70,14 @@ impl<'a> Url<'a> {
     fn find(text: &'a str, ends: &[char]) -> Option<Self> {
         let (before, url) = text.split_once("://")?;
         // A password may hold any character, so all up to the last `@` goes.
-        let (has_login, rest) = url.rsplit_once('@').map_or((false, url), |(_, rest)| (true, rest));
+        let (login, rest) = url.rsplit_once('@').unwrap_or(("", url));
+        let has_login = rest != url;
         let (rest, after) = rest.split_at(rest.find(ends).unwrap_or(rest.len()));
         let address = rest.split_once('?').map_or(rest, |(address, _)| address);
-        Some(Url { before, has_login, address, has_query: address != rest, after })
+        let has_query = address != rest;
+        // That `@` may be in a query, and what follows it the rest of a password.
+        let address = if login.contains('?') { "..." } else { address };
+        Some(Url { before, has_login, address, has_query, after })
     }
 }
 
@@ -117,4 +121,15 @@ pub(crate) fn shown_value<'a>(name: &str, value: &'a str, public: &str) -> &'a s
         ["pass", "pw", "secret", "auth", "token", "key"].iter().any(|it| name.contains(it));
     let is_public = public.split([' ', '`', '\n']).any(|word| word == value);
     if is_public && !is_secret { value } else { "..." }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_part_of_a_password_in_a_query_is_shown() {
+        assert_eq!(without_logins("at db://host:1?password=a@hunter2 now"), "at db://...@... now");
+        assert_eq!(without_login("db://me:a@b@host:1?password=c"), "db://host:1");
+    }
 }
