@@ -1,5 +1,7 @@
 //! Sorts what the user named into the sources that a system reads.
 
+mod profiles;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
@@ -135,18 +137,27 @@ fn read_containers(mut sources: Sources, forms: &Forms) -> Result<Sources, Error
         files.iter().map(|file| (file.name(), file.text(), forms[&file.path])).collect();
     let texts: Vec<_> =
         texts.iter().map(|(name, text, form)| (Path::new(name), &**text, *form)).collect();
-    let is_home_made = |image: &Image| systems().iter().any(|system| system.suspects(image));
-    let Reading { workloads, chores, resources, remarks } =
-        failsim_platform::read(&texts, &sources.variables, is_home_made).map_err(|error| {
-            Error::Input(Vec::from_iter(error.to_string().lines().map(printable)).join("\n"))
-        })?;
-    if let Some((file, ..)) = texts.first().filter(|_| workloads.is_empty() && resources.is_empty())
-    {
-        return Err(Error::Input(format!(
+    let sources = profiles::choose(&texts, sources, |sources| start(&texts, sources))?;
+    let is_empty = sources.workloads.is_empty() && sources.resources.is_empty();
+    match texts.first().filter(|_| is_empty) {
+        Some((file, ..)) => Err(Error::Input(format!(
             "{} starts no container; give the files that do",
             file.display()
-        )));
+        ))),
+        None => Ok(sources),
     }
+}
+
+/// Adds what these Compose files and manifests start.
+fn start(texts: &[(&Path, &str, Form)], sources: Sources) -> Result<Sources, Error> {
+    let is_home_made = |image: &Image| systems().iter().any(|system| system.suspects(image));
+    let Reading { workloads, chores, resources, remarks } =
+        failsim_platform::read(texts, &sources.variables, is_home_made).map_err(|error| {
+            Error::Input(Vec::from_iter(error.to_string().lines().map(printable)).join(
+                "
+",
+            ))
+        })?;
     // Helm says which template each object came from.
     let is_chart = texts.iter().any(|(_, text, _)| text.contains("# Source: "));
     Ok(Sources { workloads, chores, resources, remarks, is_chart, ..sources })

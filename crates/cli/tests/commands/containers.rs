@@ -356,3 +356,90 @@ fn an_entry_point_that_is_only_overwritten_is_told_of() {
     import("compose.yaml", &[("compose.yaml", &compose), ("mine.sh", "exec \"$@\"\n"), ENV])
         .says("entry point script is replaced");
 }
+
+/// The error of an import of one file.
+fn refusal(compose: &str) -> String {
+    let ran = failsim("import compose.yaml", &[("compose.yaml", compose.as_bytes())]);
+    assert_eq!(ran.status, 2, "{}", ran.err);
+    ran.err
+}
+
+#[test]
+fn the_profile_that_has_the_sentinels_is_turned_on() {
+    let watch = |name: &str, profiles: &str, count: usize| {
+        format!(
+            "  {name}: {{image: 'bitnami/redis-sentinel:7.2', scale: {count}, profiles: [{profiles}]}}\n"
+        )
+    };
+    let node = "services:\n  redis: {image: 'redis:7'}\n  ui: {image: nginx, profiles: [ui]}\n";
+    let one = format!("{node}{}", watch("a", "full, ha", 3));
+    let all_off = one.replace("'redis:7'", "'redis:7', profiles: [ha, full, lone]");
+    for compose in [&one, &all_off] {
+        import("compose.yaml", &[("compose.yaml", compose)])
+            .has(&["cluster.watchers = 3"])
+            .says("profile `full`, so that is taken to be on;");
+    }
+    let two = one.clone() + &watch("b", "big", 5);
+    assert!(refusal(&two).contains("`big`, `full`, `ha` start different"), "{}", refusal(&two));
+    import("compose.yaml --var COMPOSE_PROFILES=big", &[("compose.yaml", &two)])
+        .has(&["cluster.watchers = 5"]);
+    import("compose.yaml", &[("compose.yaml", &(one.clone() + &watch("b", "", 4)))])
+        .has(&["cluster.watchers = 4"]);
+    let more = "  b: {image: 'redis:7', command: --replicaof redis 6379, profiles: [more]}\n";
+    import("compose.yaml", &[("compose.yaml", &(one.clone() + more))])
+        .says("not the servers of `more`");
+    let files = [("compose.yaml", one.as_bytes()), (".env", b"COMPOSE_PROFILES=ui")];
+    assert!(failsim("import compose.yaml", &files).err.contains("starts a Sentinel"));
+}
+
+#[test]
+fn a_dockerfile_is_found_anywhere_in_the_repository_and_not_outside() {
+    let compose =
+        "services:\n  a: {image: 'redis:7'}\n  s: {image: acme/redis-sentinel, scale: 3}\n";
+    let built = "FROM redis:7\nRUN echo sentinel monitor shop a 6379 3 > /s.conf\nCMD redis-sentinel /s.conf\n";
+    let files = [("deploy/prod/compose.yaml", compose), ("images/sentinel/Dockerfile", built)];
+    import("deploy/prod/compose.yaml", &files)
+        .has(&["elector.quorum = 3"])
+        .says("built from images/sentinel/Dockerfile");
+    let mut files = files.map(|(name, text)| (name, text.as_bytes())).to_vec();
+    files.push(("deploy/.git/HEAD", b""));
+    assert!(failsim("import deploy/prod/compose.yaml", &files).err.contains("inside its image"));
+}
+
+#[test]
+fn a_here_document_that_never_ends_is_named_with_its_line() {
+    for (style, indent) in [("|", "  "), (">", "")] {
+        let error = refusal(&format!(
+            "services:\n  sentinel:\n    image: redis:7\n    command:\n    - sh\n    - -c\n    - {style}\n      \
+             cat > s.conf <<EOF\n      port 26379\n      {indent}EOF\n      redis-sentinel s.conf\n"
+        ));
+        assert!(error.contains("compose.yaml:8") && error.contains("never ends"), "{error}");
+    }
+}
+
+#[test]
+fn a_field_that_an_operator_would_not_get_fails_the_limits() {
+    let failover = "apiVersion: databases.spotahome.com/v1\nkind: RedisFailover";
+    let sentinel = "apiVersion: redis.redis.opstreelabs.in/v1beta2\nkind: RedisSentinel";
+    let file = |kind, spec| format!("{kind}\nmetadata: {{name: shop}}\nspec: {{{spec}}}\n");
+    for (kind, spec, told) in [
+        (failover, "sentinel: {customconfig: [quorum 3]}", "write `customConfig`"),
+        (failover, "storage: {}", "belongs in spec.redis"),
+        (failover, "sentinel: {customConfig: [{quorum: 3}]}", "one string"),
+        (failover, "sentinel: {customConfig: quorum 3}", "a list"),
+        (failover, "redis: {affinity: {podAntiAfinity: {}}}", "write `podAntiAffinity`"),
+        (failover, "redis: {storage: {persistentVolumeClaim: {spec: {}}}}", "has no name"),
+        (failover, "redis: {command: [run]}", "not followed"),
+        (failover, "'auth:hunter2': 1", "after `auth:`"),
+        (sentinel, "quorum: '3'", "belongs in spec.redisSentinelConfig"),
+        (sentinel, "redisSentinelConfig: {quorum: 3}", "in quotes"),
+    ] {
+        import("r.yaml", &[("r.yaml", &file(kind, spec))]).says(told).never_says("hunter2");
+    }
+    let status = |spec| {
+        let file = file(failover, spec);
+        let line = "audit r.yaml --runs 2 --faults replica-loss --max-lost-writes 1000000000";
+        failsim(line, &[("r.yaml", file.as_bytes())]).status
+    };
+    assert_eq!([status("redis: {replicas: 3}"), status("redis: {replica: 3}")], [0, 1]);
+}

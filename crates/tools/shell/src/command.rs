@@ -74,13 +74,14 @@ impl Shell {
         match &words[..] {
             _ if !self.is_running() => {}
             [] => {
-                self.redirected(&redirects, |_| {});
-                if self.substitutions == substitutions {
-                    self.state.status = Status::SUCCESS;
-                }
+                self.redirected(&redirects, |shell| {
+                    if shell.substitutions == substitutions {
+                        shell.state.status = Status::SUCCESS;
+                    }
+                });
             }
             [only] if only.text() == "exec" => {
-                redirects.iter().for_each(|redirect| self.redirect(redirect));
+                self.redirect_all(&redirects);
             }
             _ => self.redirected(&redirects, |shell| shell.call(&words)),
         }

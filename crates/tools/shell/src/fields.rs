@@ -3,9 +3,6 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use brush_parser::word::WordPiece;
-
-use crate::parse;
 use crate::part::{Part, joined};
 use crate::pattern::{self, WILDCARDS};
 use crate::shell::Shell;
@@ -75,36 +72,6 @@ impl Shell {
 
     pub(crate) fn separators(&self) -> String {
         self.state.get("IFS").map_or(SEPARATORS, Value::text).chars().take(64).collect()
-    }
-
-    /// The words that the first `{a,b}` or `{1..3}` of a word makes.
-    fn braces(&mut self, source: &Value) -> Option<Vec<Value>> {
-        let text = source.text();
-        let is_brace = |&(at, _): &(usize, _)| !text[..at].ends_with('$');
-        text.match_indices('{').find(is_brace).filter(|_| !self.process.is_posix)?;
-        let pieces = parse::word(text, false)?;
-        let (range, items) = pieces.iter().find_map(|piece| {
-            let WordPiece::Text(bare) = &piece.piece else { return None };
-            let (before, rest) = bare.split_once('{')?;
-            let (inside, start) = (rest.split_once('}')?.0, piece.start_index + before.len());
-            let items: Vec<String> = match inside.split_once("..") {
-                Some((first, last)) => {
-                    let padded = [first, last].into_iter().filter(|end| end.starts_with('0'));
-                    let width = padded.map(str::len).max().unwrap_or(0).min(20);
-                    let (first, last) = (first.parse().ok()?, last.parse().ok()?);
-                    let numbers = self.sequence(first, if first > last { -1 } else { 1 }, last);
-                    numbers.map(|number| format!("{number:0>width$}")).collect()
-                }
-                None => {
-                    inside.contains(',').then(|| inside.split(',').map(String::from).collect())?
-                }
-            };
-            Some((start..start + inside.len() + 2, items))
-        })?;
-        let word =
-            |item| source.with_text([&text[..range.start], item, &text[range.end..]].concat());
-        let is_affordable = self.spend(items.len() * source.size());
-        Some(items.iter().filter(|_| is_affordable).map(|item| word(item.as_str())).collect())
     }
 
     /// The files that a word with wildcards names, or else the word.

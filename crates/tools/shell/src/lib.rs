@@ -8,6 +8,7 @@
 //! them was written (`value`).
 
 mod arithmetic;
+mod braces;
 mod builtins;
 mod command;
 mod condition;

@@ -6,7 +6,7 @@
 use std::sync::{Arc, LazyLock};
 
 use brush_parser::word::WordPieceWithSource;
-use brush_parser::{ParseError, ParserOptions, Token, ast};
+use brush_parser::{ParseError, ParserOptions, Token, TokenizerError, ast};
 use regex::Regex;
 
 const SCRIPT_BYTES_MAX: usize = 256 << 10;
@@ -16,6 +16,8 @@ const NESTING_MAX: usize = 32;
 
 const TOO_LARGE: &str = "the script is too large or too deeply nested";
 pub(crate) const NOT_PARSED: &str = "the script could not be parsed";
+const NOT_CLOSED: &str = "this here-document never ends and swallows the commands after it (put \
+    its end mark alone on a line, unindented; in YAML, write the script after `|`, not `>`)";
 
 /// The parser cannot take a here-document with an empty end mark, or a huge file descriptor.
 static UNPARSABLE: LazyLock<Regex> = LazyLock::new(|| {
@@ -37,7 +39,7 @@ pub(crate) fn script(text: &str) -> Result<ast::Program, (usize, &'static str)> 
     }
     let text = text.replace("\r\n", "\n") + "\n";
     let mut tokens = brush_parser::uncached_tokenize_str(&text, &options().tokenizer_options())
-        .map_err(|_| (1, NOT_PARSED))?;
+        .map_err(unreadable)?;
     mend_lines(&mut tokens, &text);
     if let Some(token) = too_deep(&tokens) {
         return Err((token.location().start.line, TOO_LARGE));
@@ -46,6 +48,19 @@ pub(crate) fn script(text: &str) -> Result<ast::Program, (usize, &'static str)> 
         ParseError::ParsingNear(position) => (position.line, NOT_PARSED),
         _ => (1, NOT_PARSED),
     })
+}
+
+fn unreadable(error: TokenizerError) -> (usize, &'static str) {
+    match error {
+        // The positions are text, as in `3,14, 3,20`.
+        TokenizerError::UnterminatedHereDocuments(_, positions) => {
+            let line = positions.split(',').next().and_then(|line| line.parse().ok());
+            (line.unwrap_or(1), NOT_CLOSED)
+        }
+        TokenizerError::UnterminatedSingleQuote(start)
+        | TokenizerError::UnterminatedDoubleQuote(start) => (start.line, "a quote is never closed"),
+        _ => (1, NOT_PARSED),
+    }
 }
 
 pub(crate) fn word(text: &str, is_document: bool) -> Option<Vec<WordPieceWithSource>> {

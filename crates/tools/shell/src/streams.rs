@@ -8,6 +8,7 @@ use brush_parser::ast::{
 };
 
 use crate::shell::{Shell, Stream};
+use crate::state::Status;
 use crate::text::Text;
 use crate::value::Value;
 
@@ -18,13 +19,29 @@ impl Shell {
             return work(self);
         }
         let (streams, pipes) = (self.process.streams.clone(), self.pipes_opened);
-        redirects.iter().for_each(|redirect| self.redirect(redirect));
-        work(self);
+        if self.redirect_all(redirects) {
+            work(self);
+        }
         self.process.streams = streams;
         self.state.pipes.retain(|&id, _| id <= pipes);
     }
 
-    pub(crate) fn redirect(&mut self, redirect: &IoRedirect) {
+    /// Whether all could be made. One that cannot fails its command.
+    pub(crate) fn redirect_all(&mut self, redirects: &[&IoRedirect]) -> bool {
+        let is_done = redirects.iter().all(|redirect| self.redirect(redirect).is_some());
+        if !is_done {
+            // The image may set the variable that is empty here.
+            self.gap("the name of the file in this redirection is empty");
+            self.state.status = Status::of(Some(false));
+        }
+        is_done
+    }
+
+    fn file_name(&mut self, word: &ast::Word) -> Option<Value> {
+        Some(self.string(&self.source(word))).filter(|name| !name.text().is_empty())
+    }
+
+    fn redirect(&mut self, redirect: &IoRedirect) -> Option<()> {
         match redirect {
             IoRedirect::HereDocument(descriptor, document) => {
                 let source = self.source(&document.doc);
@@ -37,16 +54,14 @@ impl Shell {
                 self.feed(descriptor.unwrap_or(0), text);
             }
             IoRedirect::OutputAndError(word, appends) => {
-                let name = self.string(&self.source(word));
+                let name = self.file_name(word)?;
                 self.open_for_both(name.text(), *appends);
             }
             IoRedirect::File(descriptor, kind, target) => {
                 let reads = matches!(kind, Kind::Read | Kind::ReadAndWrite | Kind::DuplicateInput);
                 let descriptor = descriptor.unwrap_or(i32::from(!reads));
                 let name = match target {
-                    Target::Filename(word) | Target::Duplicate(word) => {
-                        self.string(&self.source(word))
-                    }
+                    Target::Filename(word) | Target::Duplicate(word) => self.file_name(word)?,
                     Target::Fd(other) => self.value(other.to_string()),
                     Target::ProcessSubstitution(kind, group) => self.substitute_file(kind, group),
                 };
@@ -67,6 +82,7 @@ impl Shell {
                 }
             }
         }
+        Some(())
     }
 
     /// The name of a file that holds the output of `<(...)`.

@@ -9,6 +9,7 @@ mod merge;
 mod network;
 mod normal;
 mod placement;
+mod profiles;
 mod project;
 mod services;
 mod volumes;

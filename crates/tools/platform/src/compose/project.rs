@@ -10,6 +10,7 @@ use super::merge::lay_over;
 use super::normal::Scope;
 use crate::context::Context;
 use crate::error::Error;
+use crate::form::Form;
 use crate::host::{folder_of, read_text, resolve};
 use crate::workload::{Image, Variables};
 use crate::yaml::Node;
@@ -23,7 +24,7 @@ pub(super) struct Project {
     pub(super) model: Node,
     pub(super) name: String,
     pub(super) folder: PathBuf,
-    variables: Variables,
+    pub(super) variables: Variables,
 }
 
 /// The files of one folder are one project. So is a file elsewhere that only changes services.
@@ -149,7 +150,7 @@ impl Project {
 
     /// The services that no profile keeps from starting.
     pub(super) fn active_services(&self, context: &mut Context) -> Vec<(&str, &Node)> {
-        let chosen = self.variables.get("COMPOSE_PROFILES");
+        let chosen = self.variables.get(Form::COMPOSE_PROFILES);
         let is_chosen = |profile: &str| {
             let mut names = chosen.into_iter().flat_map(|names| names.split(',')).map(str::trim);
             names.any(|name| name == "*" || name == profile)

@@ -1,6 +1,7 @@
 //! Finds the Dockerfile of an image that is built and pushed by hand, so that no file names it.
 
 use std::collections::BTreeSet;
+use std::iter::successors;
 use std::path::{Path, PathBuf};
 
 use failsim_shell::{Environment, Place, Text};
@@ -13,8 +14,10 @@ use crate::host::{Host, folder_of, read_text, resolve};
 use crate::launch::Launch;
 use crate::workload::Image;
 
-const MAX_DEPTH: usize = 3;
-const MAX_ENTRIES: usize = 2_000;
+const MAX_DEPTH: usize = 4;
+const MAX_ENTRIES: usize = 10_000;
+/// They hold other people's files, or too many.
+const SKIPPED_FOLDERS: [&str; 3] = ["node_modules", "target", "vendor"];
 
 /// What an image starts from: a Dockerfile near the `place` that names it, if it is taken for
 /// home-made and one fits, or else the bare name.
@@ -29,14 +32,24 @@ pub(crate) fn image_named(
     {
         return Ok(Launch::of(reference));
     }
-    let folder = folder_of(Path::new(&*place.file));
-    let nearby = context.dockerfiles.entry(folder.clone()).or_insert_with(|| dockerfiles(&folder));
-    match likeliest(&image, nearby).cloned() {
-        Some((path, text)) => {
-            build_from(&resolve(&folder, &path.to_string_lossy()), &text, place, context)
+    for folder in outwards(folder_of(Path::new(&*place.file))) {
+        let all = context.dockerfiles.entry(folder.clone()).or_insert_with(|| dockerfiles(&folder));
+        if let Some((path, text)) = likeliest(&image, all).cloned() {
+            return build_from(&resolve(&folder, &path.to_string_lossy()), &text, place, context);
         }
-        None => Ok(Launch::of(reference)),
     }
+    Ok(Launch::of(reference))
+}
+
+/// A folder and those above it, up to the top of its repository. Outside a repository, the working
+/// directory is the top.
+fn outwards(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
+    let real = folder.canonicalize().unwrap_or_default();
+    let above = || real.ancestors().filter(|it| it.parent().is_some());
+    let working = Path::new(".").canonicalize().unwrap_or_default();
+    let levels = (above().position(|it| it.join(".git").exists()))
+        .or_else(|| above().position(|it| it == working));
+    successors(Some(folder), |inner| Some(resolve(inner, ".."))).take(levels.unwrap_or(0) + 1)
 }
 
 fn build_from(
@@ -67,7 +80,8 @@ fn words(text: &str) -> BTreeSet<String> {
 fn dockerfiles(folder: &Path) -> Vec<(PathBuf, String)> {
     let walk = WalkDir::new(folder).max_depth(MAX_DEPTH).sort_by_file_name().into_iter();
     let is_shown = |entry: &DirEntry| {
-        entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
+        let name = entry.file_name().to_string_lossy();
+        entry.depth() == 0 || !name.starts_with('.') && !SKIPPED_FOLDERS.contains(&&*name)
     };
     let read = |entry: DirEntry| {
         entry.file_name().to_string_lossy().to_lowercase().contains("dockerfile").then_some(())?;

@@ -179,12 +179,24 @@ fn what_is_not_followed_is_a_gap_in_the_trace() {
         "set -- $(ask); shift",
         "find /etc -name '*.conf' -exec sed -i s/a/b/ {} +",
         "echo a >> $(ask)",
+        "echo a > \"$UNSET\"; true",
+        "echo a &>> $UNSET; true",
+        "echo {Z..a}",
+        "cat > f <<EOF\n  a\n  EOF\nserver",
+        "cat <<EOF > f a EOF server",
+        "echo 'a\nserver",
         "if ask; then f() { a; }; else f() { b; }; fi",
     ] {
         let trace = bash(&mut Machine::default(), &format!("true\n{script}"));
         let places: Vec<_> = trace.gaps.into_iter().map(|gap| gap.place).collect();
         assert_eq!(places, [place("script", 2)], "{script}");
     }
+}
+
+#[test]
+fn a_redirection_to_no_file_fails_its_command() {
+    let trace = bash(&mut Machine::default(), "first > \"$UNSET\" || second");
+    assert_eq!(trace.invocations.iter().map(arguments).collect::<Vec<_>>(), [["second"]]);
 }
 
 #[test]

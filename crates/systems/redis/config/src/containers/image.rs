@@ -1,7 +1,7 @@
 //! What an image's name tells of the server in it.
 
 use failsim_platform::{Container, Image, Instance, Workload};
-use failsim_shell::{Environment, Word};
+use failsim_shell::{Environment, Gap, Word};
 use failsim_system::Note;
 
 use super::places::line_at;
@@ -82,9 +82,17 @@ pub(super) fn refuse_unknown_sentinel(workloads: &[&Workload]) -> Result<(), Err
                 && names.iter().any(|name| name.to_lowercase().contains("sentinel"))
         };
         let mut containers = workload.instances.iter().take(1).flat_map(|one| &one.containers);
-        if let Some(Container { name, place, .. }) = containers.find(seems_one) {
+        let Some(Container { name, place, start, .. }) = containers.find(seems_one) else {
+            continue;
+        };
+        let Some(Gap { place, reason }) = start.gaps.first() else {
             return Err(FileError::UnknownImage.at(&line_at(place, name)));
-        }
+        };
+        let message = format!(
+            "its script is not seen to start a Sentinel, since {reason}; if one runs all the \
+             same, give its address as redis://HOST:26379"
+        );
+        return Err(FileError::Jinja(message).at(&line_at(place, name)));
     }
     Ok(())
 }
@@ -131,9 +139,13 @@ pub(super) fn unread_servers(
                 && !starts_server(container)
                 && suggests_server(if name.is_empty() { &workload.name } else { name })
         };
-        let Container { name, place, .. } = instance.containers.iter().find(seems_one)?;
-        let message = "this may be a server, but how it starts cannot be seen, so it is left out; audit \
-                       the running cluster to be sure";
+        let Container { name, place, start, .. } = instance.containers.iter().find(seems_one)?;
+        let unseen = (place, "how it starts cannot be seen");
+        let (place, reason) = start.gaps.first().map_or(unseen, |gap| (&gap.place, gap.reason));
+        let message = format!(
+            "this may be a server, but {reason}, so it is left out; audit the running cluster to \
+             be sure"
+        );
         let is_found = found.iter().any(|other| std::ptr::eq(*other, instance));
         (!is_found).then(|| Note::unjudged(&line_at(place, name), message))
     };

@@ -1,8 +1,10 @@
 //! The workloads that operators make of their resources.
 
 mod failover;
+mod fields;
 mod pods;
 mod replication;
+mod schemas;
 
 use failsim_platform::{Resource, Workload};
 use failsim_system::Note;
@@ -32,13 +34,14 @@ pub(super) fn workloads(
         let master = if count > 1 { &resource.name } else { "mymaster" };
         let is_opstrees = resource.api_version.contains("opstreelabs");
         workloads.extend(match resource.kind.as_str() {
-            "RedisFailover" => failover::workloads(resource, master)?,
+            "RedisFailover" => failover::workloads(resource, master, notes)?,
             "RedisReplication" if is_opstrees => {
                 replication::nodes(resource, master, resources, notes)?
             }
             "RedisSentinel" if is_opstrees => replication::sentinels(resource, resources, notes)?,
             _ => return Err(FileError::UnknownOperator.at(&line)),
         });
+        notes.extend(fields::check(resource));
         let message = "the defaults are those of the operator's latest release. Its own repairs are not \
                        simulated, so where a fault is never recovered from, it may step in";
         notes.push(Note::info(&line, message));

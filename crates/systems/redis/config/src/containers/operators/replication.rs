@@ -70,9 +70,7 @@ pub(super) fn sentinels(
 }
 
 fn workload(pods: &Pods) -> Result<Workload, Error> {
-    // Early releases call the count `size`.
-    let count = if pods.field("size").is_some() { "size" } else { "clusterSize" };
-    pods.workload(count, &pods.field_or("kubernetesConfig/image", ""), GRACE_PERIOD)
+    pods.workload("clusterSize", &pods.field_or("kubernetesConfig/image", ""), GRACE_PERIOD)
 }
 
 /// Stands for the value of the Secret that a field names.
