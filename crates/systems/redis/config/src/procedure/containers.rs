@@ -7,6 +7,7 @@ use failsim_system::{Action, Edit, Expected, Instruction, Procedure, Step};
 use crate::command::Command;
 use crate::deployment::RedisDeployment;
 use crate::hosting::{Home, Platform};
+use crate::mapping::DOWN_AFTER;
 use crate::member::Member;
 use crate::sourced::Sourced;
 
@@ -100,21 +101,39 @@ impl RedisDeployment {
             [self.await_cluster(self.sentinels_expected())],
         );
 
+        // A pause holds up Sentinel's hellos, and its pings behind them. Were the Sentinels to fail
+        // over by themselves, the order would hit the new primary, which holds no writes.
+        let set_down_after = |value: String| {
+            let (master, option) = (self.master_word(), DOWN_AFTER.option());
+            vec![Action::Run(format!("SENTINEL SET {master} {option} {value}"))]
+        };
+        self.add_step(procedure, self.all_sentinels(), set_down_after(PAUSE.to_string()));
         let pause = format!("{} PAUSE {PAUSE} WRITE", self.name_on(primary, Command::Client)?);
-        self.add_step(procedure, [primary], [Action::Run(pause)]);
+        // A link is up before the replica has the writes since its copy.
+        let replication = format!("{} replication", self.name_on(primary, Command::Info)?);
+        let text = "repeat this until the offset of every replica equals master_repl_offset";
+        let catch_up = Action::Other(Instruction::new(text, [replication.clone()]));
+        self.add_step(procedure, [primary], [Action::Run(pause), catch_up]);
         let fail_over = Action::Run(format!("SENTINEL FAILOVER {}", self.master_word()));
         // One in the primary's pod would be replaced while it leads the failover.
         let running = self.all_sentinels().filter(|&one| self.is_running(one));
         let leader = running.min_by_key(|&one| self.host(one) == self.host(primary))?;
         self.add_step(procedure, [leader], [fail_over]);
         let await_handover = Action::Await {
-            command: format!("{} replication", self.name_on(primary, Command::Info)?),
+            command: replication,
             shows: vec![("connected_slaves", Expected::Is("0"))],
         };
         let actions = [await_handover, self.replace(), self.await_link(primary)?];
         self.add_step(procedure, [primary], actions);
+        let former = DOWN_AFTER.configured(self).into_iter();
+        let former = former.map(|(one, own)| (one, set_down_after(DOWN_AFTER.argument(own.value))));
+        self.add_steps(procedure, former.collect());
         procedure.prices.push(
             "Writes stop while the primary hands over, and from then on another node is the primary.",
+        );
+        procedure.prices.push(
+            "While down-after-milliseconds is raised for the handover, a dead primary goes \
+             unnoticed for that long.",
         );
         Some(())
     }

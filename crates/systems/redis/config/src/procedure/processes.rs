@@ -107,6 +107,13 @@ impl RedisDeployment {
         let parts = match member {
             // A running Sentinel would write over the edit.
             Member::Sentinel(_) => [vec![self.stop()], edits],
+            // A replica begins a new log after each full copy, which the primary's restart may
+            // have caused. Its `INFO` would show that, but may be the very command that it lacks.
+            Member::Node(node @ 1..) if self.nodes[node].append_only.value => {
+                let text = "if it refuses and logs \"Writing initial AOF\", wait until it logs that \
+                            the rewrite has finished, and stop it again";
+                [edits, vec![self.stop(), Action::Other(Instruction::new(text, []))]]
+            }
             Member::Node(node) if saves(node) => [edits, vec![self.stop()]],
             Member::Node(_) => {
                 let save = format!("{} SAVE", self.name_on(member, Command::Shutdown)?);
