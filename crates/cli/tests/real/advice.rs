@@ -14,9 +14,11 @@ mod plan;
 mod promise;
 mod trial;
 
-use std::{env, thread};
+use std::env;
 
+use crate::batch::Batch;
 use crate::lab::sandboxed;
+use plan::Plan;
 
 #[test]
 fn every_kind_of_advice_works_as_promised() {
@@ -26,15 +28,12 @@ fn every_kind_of_advice_works_as_promised() {
         cases.retain(|case| wanted.split(',').any(|word| case.name.contains(word)));
         assert!(!cases.is_empty(), "no case is called {wanted}");
 
-        // The labs mostly sleep, so all run at once. A panic names its case, and spares the others.
-        let begin = |case: case::Case| {
-            let thread = thread::Builder::new().name(case.name.into());
-            (case.name, thread.spawn(move || trial::play(&case)).unwrap())
-        };
-        let trials: Vec<_> = cases.into_iter().map(begin).collect();
-        let failed =
-            trials.into_iter().filter_map(|(name, trial)| trial.join().err().and(Some(name)));
-        let failed: Vec<_> = failed.collect();
-        assert!(failed.is_empty(), "the advice failed in {failed:?}");
+        // The labs mostly sleep, so all run at once.
+        let labs = cases.len();
+        Batch::of(cases.into_iter().map(|case| (case.name.into(), case)))
+            .compute(|case| (Plan::of(&case), case))
+            .run(labs, |(plan, case)| (trial::play(&case, &plan), plan, case))
+            .compute(|(files, plan, case)| files.check(&case, &plan))
+            .finish();
     });
 }

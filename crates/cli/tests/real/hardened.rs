@@ -10,11 +10,12 @@ mod slips;
 mod styles;
 mod trial;
 
-use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Mutex;
-use std::{env, fs, thread};
+use std::{env, fs};
 
+use tempfile::TempDir;
+
+use crate::batch::Batch;
 use crate::lab::{sandboxed, scratch_folder};
 use deployment::Deployment;
 use dice::Dice;
@@ -23,28 +24,22 @@ use trial::Outcome;
 
 const SEEDS: Range<u64> = 0..60;
 /// They mostly sleep.
-const LABS_AT_ONCE: usize = 16;
+const LABS_AT_ONCE: usize = 40;
 /// Fewer seeds than this may well have one outcome.
 const ENOUGH_SEEDS: usize = 20;
 
 #[test]
 fn the_audit_knows_which_hardened_deployments_fail_over() {
     sandboxed(|| {
-        let cases = compare_all(seeds());
-        let failed =
-            cases.iter().filter(|(_, case)| !case.as_ref().is_some_and(|case| case.agrees));
-        let failed: Vec<_> = failed.map(|(seed, _)| seed).collect();
-        assert!(failed.is_empty(), "the audit and the servers do not agree on seeds {failed:?}");
+        let outcomes = Batch::of(seeds().map(|seed| (format!("seed {seed}"), seed)))
+            .compute(Case::new)
+            .run(LABS_AT_ONCE, Case::compare)
+            .finish();
         for outcome in [Outcome::FailsOver, Outcome::StaysDown] {
-            let occurs = cases.values().flatten().any(|case| case.outcome == outcome);
-            assert!(occurs || cases.len() < ENOUGH_SEEDS, "no seed gave {outcome:?}");
+            let occurs = outcomes.contains(&outcome);
+            assert!(occurs || outcomes.len() < ENOUGH_SEEDS, "no seed gave {outcome:?}");
         }
     });
-}
-
-struct Case {
-    outcome: Outcome,
-    agrees: bool,
 }
 
 fn seeds() -> Range<u64> {
@@ -62,47 +57,44 @@ fn compose(seed: u64) -> Deployment {
     deployment
 }
 
-/// A seed has no case if its trial panicked.
-fn compare_all(seeds: Range<u64>) -> BTreeMap<u64, Option<Case>> {
-    let (queue, cases) = (Mutex::new(seeds), Mutex::new(BTreeMap::new()));
-    let next_seed = || queue.lock().unwrap().next();
-    let work = || {
-        while let Some(seed) = next_seed() {
-            // So that a panic names its seed, and spares the others.
-            let thread = thread::Builder::new().name(format!("seed {seed}"));
-            let case = thread.spawn(move || compare(seed)).unwrap().join().ok();
-            cases.lock().unwrap().insert(seed, case);
-        }
-    };
-    thread::scope(|scope| (0..LABS_AT_ONCE).for_each(|_| drop(scope.spawn(work))));
-    cases.into_inner().unwrap()
+struct Case {
+    seed: u64,
+    deployment: Deployment,
+    /// Holds the deployment's files.
+    folder: TempDir,
+    prediction: Prediction,
 }
 
-fn compare(seed: u64) -> Case {
-    let deployment = compose(seed);
-    let folder = scratch_folder();
-    let mut listing = String::new();
-    for (name, text) in deployment.files() {
-        fs::write(folder.path().join(&name), &text).unwrap();
-        listing += &format!("--- {name}\n{text}");
+impl Case {
+    fn new(seed: u64) -> Case {
+        let (deployment, folder) = (compose(seed), scratch_folder());
+        for (name, text) in deployment.files() {
+            fs::write(folder.path().join(name), text).unwrap();
+        }
+        let prediction = Prediction::of(&deployment, folder.path());
+        Case { seed, deployment, folder, prediction }
     }
-    let prediction = Prediction::of(&deployment, folder.path());
-    let (outcome, evidence) = trial::play(&deployment, folder.path());
 
-    let agrees = agree(&prediction, outcome);
-    let story = deployment.story.join("; ");
-    let summary = format!("seed {seed}: {outcome:?}, audit {prediction}: {story}");
-    if agrees {
-        eprintln!("{summary}");
-    } else {
-        eprintln!(
-            "\nDISAGREEMENT on {summary}\nTo play it alone: FAILSIM_TEST_SEEDS={seed}..{}\n\
-             {listing}--- the audit's standard error\n{}{evidence}",
-            seed + 1,
-            prediction.complaint
-        );
+    fn compare(self) -> Outcome {
+        let Case { seed, deployment, folder, prediction } = self;
+        let (outcome, evidence) = trial::play(&deployment, folder.path());
+        let summary = format!("{outcome:?}, audit {prediction}: {}", deployment.story.join("; "));
+        eprintln!("seed {seed}: {summary}");
+        if !agree(&prediction, outcome) {
+            let files = deployment.files().into_iter();
+            let listing: String = files.map(|(name, text)| format!("--- {name}\n{text}")).collect();
+            eprintln!(
+                "{listing}--- the audit's standard error\n{}{evidence}",
+                prediction.complaint
+            );
+            panic!(
+                "the audit and the servers disagree: {summary}\n\
+                 To play it alone: FAILSIM_TEST_SEEDS={seed}..{}",
+                seed + 1
+            );
+        }
+        outcome
     }
-    Case { outcome, agrees }
 }
 
 fn agree(prediction: &Prediction, outcome: Outcome) -> bool {

@@ -266,7 +266,12 @@ fn a_user_without_slaveof_never_fails_over() {
         let mut cluster = Cluster::start(
             6379,
             |_| format!("user watcher on >hunter2-watcher {RIGHTS}"),
-            |_| "sentinel auth-user shop watcher\nsentinel auth-pass shop hunter2-watcher".into(),
+            // After a split vote, the next comes only after twice this timeout.
+            |_| {
+                "sentinel auth-user shop watcher\nsentinel auth-pass shop hunter2-watcher\n\
+                 sentinel failover-timeout shop 8000"
+                    .into()
+            },
         );
         assert_eq!(cluster.never_recovers(), 1.0);
         assert_says(&cluster.import(URL, &LOGINS).1, "may not use SLAVEOF");
@@ -280,7 +285,9 @@ fn a_user_without_slaveof_never_fails_over() {
 
         cluster.nodes[0].kill();
         let has_tried = || cluster.sentinels.iter().any(|one| one.log().contains("wait-promotion"));
-        assert!(wait_until(PATIENCE, has_tried));
+        // Two are enough for an election, and the third may notice later.
+        let knows = |one| on_sentinel(one, "SENTINEL MASTERS").contains("s_down");
+        assert!(wait_until(PATIENCE, || has_tried() && cluster.sentinels.iter().all(knows)));
         assert!(cluster.nodes[1..].iter().all(|node| on_node(node, "ROLE").starts_with("slave")));
         assert_says(&cluster.import(URL, &LOGINS).1, "the primary is down for every Sentinel");
     });

@@ -8,6 +8,7 @@
 #![expect(clippy::print_stderr, reason = "long tests report as they go")]
 
 mod advice;
+mod batch;
 mod hardened;
 mod healthy;
 mod lab;

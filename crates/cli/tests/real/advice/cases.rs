@@ -150,8 +150,10 @@ fn commands() -> Vec<Case> {
         Case::new("renamed-commands")
             .with("node", &["rename-command CONFIG settings", "rename-command SLAVEOF \"\""])
             .expecting(&["rename-command CONFIG <new name on", "rename-command SLAVEOF REPLICAOF"]),
+        // The last replica saves slowly, as with much data, so it is told to stop during a rewrite.
         Case::new("disabled-info-with-a-guard")
             .with("node", &["rename-command INFO \"\"", "min-replicas-to-write 1"])
+            .with("node-3", &["rdb-key-save-delay 500000"])
             .expecting(&[r#""remove":"rename-command INFO""#, r#""stop""#]),
         // These Sentinels take every node for down until it restarts.
         Case::new("renamed-ping-with-snapshots")
@@ -233,6 +235,7 @@ fn containers() -> Vec<Case> {
             .expecting(&["CONFIG SET masterauth", "quorum 2", "min-replicas-to-write 1"]),
         Case::new("compose-without-volumes").with("node", &[NO_VOLUME]).in_compose().expecting(&[
             "CLIENT PAUSE",
+            "equals master_repl_offset",
             "SENTINEL FAILOVER",
             "replace its container",
         ]),

@@ -115,8 +115,24 @@ impl<'a> Cluster<'a> {
         })
     }
 
-    pub(super) fn has_logged(&self, event: &str) -> bool {
-        self.servers.iter().any(|server| server.process.log().contains(event))
+    /// How often the servers have logged an event.
+    pub(super) fn logged(&self, event: &str) -> usize {
+        self.servers.iter().map(|server| server.process.log().matches(event).count()).sum()
+    }
+
+    /// For how long after its vote some Sentinel starts no failover, unless one has succeeded since.
+    pub(super) fn pause_after_votes(&self) -> Duration {
+        let has_voted = |sentinel: &&Server| {
+            let log = sentinel.process.log();
+            log.rfind("+vote-for-leader") > log.rfind("+switch-master")
+        };
+        let pause = |sentinel: &Server| {
+            let reply = sentinel.run(&["SENTINEL", "MASTER", MASTER_NAME]).unwrap();
+            let timeout = reply.lines().skip_while(|line| *line != "failover-timeout").nth(1);
+            // Sentinel adds up to a second by chance.
+            Duration::from_millis(timeout.unwrap().parse::<u64>().unwrap() * 2 + 1000)
+        };
+        self.all(Kind::Sentinel).filter(has_voted).map(pause).max().unwrap_or_default()
     }
 }
 

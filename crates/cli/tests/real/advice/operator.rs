@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::thread::sleep;
 use std::time::Duration;
 
 use super::case::{Kind, Placement};
@@ -10,6 +11,9 @@ use super::placeholders::fill;
 use super::plan::{Action, FileEdit, Named, Step};
 use crate::lab::{address, wait_until};
 
+/// How long a person takes to order a failover: more than the Sentinels need for one of their own.
+pub(super) const HESITATION: Duration = Duration::from_secs(10);
+
 pub(super) struct Operator<'a> {
     /// The files that the plan was made from.
     pub(super) originals: &'a BTreeMap<String, String>,
@@ -17,6 +21,9 @@ pub(super) struct Operator<'a> {
 
 impl Operator<'_> {
     pub(super) fn follow(&self, step: &Step, cluster: &mut Cluster) {
+        if step.runs("SENTINEL FAILOVER") {
+            sleep(HESITATION);
+        }
         for _ in 0..new_hosts(&step.on) {
             self.set_up_host(&step.actions, cluster);
         }
@@ -69,10 +76,7 @@ impl Operator<'_> {
                 let words = Vec::from_iter(words.iter().map(String::as_str));
                 server.await_reply(&words, |reply| until.iter().all(|one| one.holds_in(reply)));
             }
-            Action::Stop => {
-                server.process.stop();
-                server.is_running = false;
-            }
+            Action::Stop => server.is_running = !server.process.try_stop(),
             Action::Start => {
                 server.process.start();
                 assert!(!server.process.has_exited(), "{file} does not start again");
@@ -86,6 +90,12 @@ impl Operator<'_> {
                 server.process.stop();
                 server.process.wipe_data();
                 server.process.start();
+            }
+            Action::Other { instruction } if instruction.starts_with("if it refuses and logs") => {
+                stop_after_the_rewrite(server)
+            }
+            Action::Other { instruction } if instruction.contains("equals master_repl_offset") => {
+                server.await_reply(&["INFO", "replication"], have_caught_up);
             }
             Action::Other { instruction } => panic!("nobody knows how to {instruction}"),
             Action::Copy { .. } => panic!("{file} is on no new host"),
@@ -107,6 +117,26 @@ impl Operator<'_> {
         let added = cluster.add(placement);
         rest.for_each(|action| self.act(action, &mut cluster.servers[added]));
     }
+}
+
+fn stop_after_the_rewrite(node: &mut Server) {
+    if node.is_running {
+        let has_finished = || {
+            let log = node.process.log();
+            let since = log.rsplit_once("Writing initial AOF").expect("the reason").1;
+            since.contains("rewrite finished")
+        };
+        assert!(wait_until(PATIENCE, has_finished), "the rewrite does not end");
+        node.process.stop();
+        node.is_running = false;
+    }
+}
+
+/// Whether a primary's `INFO` shows its own offset for every replica.
+fn have_caught_up(info: &str) -> bool {
+    let own = info.lines().find_map(|line| line.strip_prefix("master_repl_offset:")).unwrap();
+    let mut replicas = info.lines().filter(|line| line.contains(",offset="));
+    replicas.all(|line| line.contains(&format!(",offset={own},")))
 }
 
 /// A server's live file, with the address of `host` in its `bind` and `announce-ip` lines.

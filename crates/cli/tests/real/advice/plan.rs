@@ -2,12 +2,14 @@
 
 use std::path::Path;
 use std::process::Command;
-use std::sync::Mutex;
 
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::case::Case;
+use super::compose;
 use super::edit::Edit;
+use crate::lab::scratch_folder;
 
 #[derive(Deserialize)]
 pub(super) struct Plan {
@@ -70,23 +72,33 @@ pub(super) struct Fault {
 
 /// The JSON that `command` prints for these files.
 pub(super) fn ask(command: &str, folder: &Path, files: &[String]) -> Value {
-    // One simulation at a time leaves a processor to the servers.
-    static TURN: Mutex<()> = Mutex::new(());
     let runs = if command.starts_with("tune") { "20" } else { "60" };
     let mut failsim = Command::new(env!("CARGO_BIN_EXE_failsim"));
     failsim.args(command.split_whitespace()).args(files).current_dir(folder);
     failsim.args(["--runs", runs, "--threads", "1", "--format", "json"]);
-    let output = TURN.lock().map(|_turn| failsim.output()).unwrap().unwrap();
+    let output = failsim.output().unwrap();
     assert!(output.status.success(), "{failsim:?}: {}", String::from_utf8_lossy(&output.stderr));
     serde_json::from_slice(&output.stdout).unwrap()
 }
 
-/// The plan in a report of either command.
-pub(super) fn plan_in(report: &Value) -> &Value {
-    &report.get("advice").unwrap_or(report)["plan"]
-}
-
 impl Plan {
+    /// Asks for it, and checks that it has the steps that the case is there to draw.
+    pub(super) fn of(case: &Case) -> Plan {
+        let folder = scratch_folder();
+        case.write_files(folder.path());
+        let command = format!("{} {}", case.command, case.assumed);
+        let report = ask(&command, folder.path(), &case.inputs());
+        let mut plan = report.get("advice").unwrap_or(&report)["plan"].clone();
+        let steps = plan["steps"].to_string();
+        for expected in case.expected {
+            assert!(steps.contains(expected), "no step has {expected}: {steps}");
+        }
+        if case.is_in_compose() {
+            compose::in_terms_of_files(&mut plan, &case.placements, &case.files);
+        }
+        Plan::deserialize(plan).unwrap()
+    }
+
     pub(super) fn stops_writes(&self) -> bool {
         let says_so =
             |price: &String| price.contains("Writes stop") || price.contains("refuses writes");

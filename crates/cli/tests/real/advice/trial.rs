@@ -4,13 +4,11 @@ use std::panic::{self, AssertUnwindSafe};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use serde::Deserialize;
-
 use super::case::{Case, Kind};
 use super::cluster::{Cluster, PATIENCE};
-use super::operator::Operator;
-use super::plan::{Plan, ask, plan_in};
-use super::{compose, promise};
+use super::operator::{HESITATION, Operator};
+use super::plan::Plan;
+use super::promise::{FileSet, Files};
 use crate::lab::{Lab, scratch_folder, wait_until};
 
 /// Covers a first sync, which waits 5 s, and the Sentinels' second round of `INFO`, after 10 s.
@@ -20,66 +18,59 @@ const NO_OUTAGE: Duration = Duration::from_secs(2);
 /// A restart of a nearly empty node, and its replicas' syncs.
 const RESTART_OUTAGE: Duration = Duration::from_secs(15);
 const ATTEMPTS: usize = 3;
+const SPLIT_VOTE: &str = "-failover-abort-not-elected";
 /// Written before the plan, and never again.
 const OLD_DATA: &str = "old-data";
 
-pub(super) fn play(case: &Case) {
-    let plan = plan_for(case);
-    for attempt in 1..=ATTEMPTS {
+pub(super) fn play(case: &Case, plan: &Plan) -> Files {
+    let mut attempt = 1;
+    loop {
         let (lab, folder) = (Lab::new(), scratch_folder());
         case.write_files(folder.path());
         let mut cluster = Cluster::start(&lab, folder.path(), &case.placements);
-        let mut trial = Trial { case, plan: &plan, cluster: &mut cluster, is_unlucky: false };
+        let mut trial = Trial { case, plan, cluster: &mut cluster, void: None };
         let start = Instant::now();
-        let Err(failure) = panic::catch_unwind(AssertUnwindSafe(|| trial.run())) else {
-            return eprintln!("{}: as promised, in {:.0?}", case.name, start.elapsed());
+        let failure = match panic::catch_unwind(AssertUnwindSafe(|| trial.run())) {
+            Ok(sets) => {
+                eprintln!("{}: carried out in {:.0?}", case.name, start.elapsed());
+                return Files { folder, sets };
+            }
+            Err(failure) => failure,
         };
-        // A Sentinel that was starved of processor time says nothing about the advice.
-        if attempt == ATTEMPTS || !(trial.is_unlucky || cluster.has_logged("+tilt")) {
-            panic::resume_unwind(failure);
-        }
-        eprintln!("{}: that may have been chance, so it is played again", case.name);
+        let tilt = trial.cluster.logged("+tilt") > 0;
+        let void = trial.void.or(tilt.then_some("a Sentinel was starved of processor time"));
+        let Some(reason) = void.filter(|_| attempt < ATTEMPTS) else {
+            panic::resume_unwind(failure)
+        };
+        eprintln!("{}: attempt {attempt} is void, since {reason}", case.name);
+        attempt += 1;
     }
-}
-
-fn plan_for(case: &Case) -> Plan {
-    let folder = scratch_folder();
-    case.write_files(folder.path());
-    let report = ask(&format!("{} {}", case.command, case.assumed), folder.path(), &case.inputs());
-    let steps = plan_in(&report)["steps"].to_string();
-    for expected in case.expected {
-        assert!(steps.contains(expected), "no step has {expected}: {steps}");
-    }
-    let mut plan = plan_in(&report).clone();
-    if case.is_in_compose() {
-        compose::in_terms_of_files(&mut plan, &case.placements, &case.files);
-    }
-    Plan::deserialize(plan).unwrap()
 }
 
 struct Trial<'a, 'b> {
     case: &'a Case,
     plan: &'a Plan,
     cluster: &'a mut Cluster<'b>,
-    /// Whether something happened that no advice can rule out.
-    is_unlucky: bool,
+    /// What the logs show to have happened that no advice can rule out.
+    void: Option<&'static str>,
 }
 
 impl Trial<'_, '_> {
-    fn run(&mut self) {
+    fn run(&mut self) -> Vec<FileSet> {
         sleep(SETTLING);
-        self.is_unlucky = self.cluster.has_logged("+switch-master");
-        assert!(!self.is_unlucky, "hasty Sentinels replaced the primary before the plan began");
-        self.cluster.servers[0].run(&["SET", OLD_DATA, "kept"]).unwrap();
+        if self.cluster.logged("+selected-slave") > 0 {
+            self.void = Some("hasty Sentinels acted before the plan began");
+            panic!("the Sentinels replace a live primary");
+        }
+        // A write guard refuses it until the replicas have their copies.
+        self.cluster.servers[0].await_reply(&["SET", OLD_DATA, "kept"], |_| true);
 
         let operator = Operator { originals: &self.case.files };
         self.carry_out(&operator);
         // Nodes that have only flags keep no files.
-        if !self.case.is_in_compose() {
-            promise::check_live_files(self.case, self.plan, self.cluster);
-        }
+        let live = (!self.case.is_in_compose()).then(|| FileSet::live(self.plan, self.cluster));
         operator.edit_files(&self.plan.files, self.cluster);
-        promise::check_edited_files(self.case, self.plan, self.cluster);
+        let edited = FileSet::edited(self.case, self.plan, self.cluster);
         let placements = Vec::from_iter(self.cluster.running().map(|one| one.placement.clone()));
         Cluster::start(&Lab::new(), self.cluster.folder, &placements);
         if self.case.is_in_compose() {
@@ -88,6 +79,7 @@ impl Trial<'_, '_> {
             sleep(SETTLING);
         }
         self.kill_the_primary();
+        live.into_iter().chain([edited]).collect()
     }
 
     fn carry_out(&mut self, operator: &Operator) {
@@ -101,14 +93,18 @@ impl Trial<'_, '_> {
             }
         }
         let writer = writer.unwrap_or_else(|| lab.start_writer(self.cluster.application()));
-        // Harm from the last step would take this long to show.
-        sleep(SETTLING);
+        // Harm from the last step would take this long to show. Sentinels that tried to fail over
+        // before the plan must also be ready to try again.
+        sleep(SETTLING.max(self.cluster.pause_after_votes()));
         let tally = writer.finish();
-        let price = if self.plan.stops_writes() { RESTART_OUTAGE } else { NO_OUTAGE };
+        let mut price = if self.plan.stops_writes() { RESTART_OUTAGE } else { NO_OUTAGE };
+        if self.plan.steps.iter().any(|step| step.runs("SENTINEL FAILOVER")) {
+            price += HESITATION;
+        }
         assert!(tally.longest_wait < price, "the plan held up writes: {tally:?}");
         assert_eq!(tally.lost, 0, "the plan lost writes");
         if !self.plan.restarts_the_primary() {
-            assert!(!self.cluster.has_logged("+promoted-slave"), "the plan caused a failover");
+            assert_eq!(self.cluster.logged("+promoted-slave"), 0, "the plan caused a failover");
             assert_eq!(self.cluster.primary(), Some(0));
         }
     }
@@ -126,25 +122,33 @@ impl Trial<'_, '_> {
     fn kill_the_primary(&mut self) {
         let writer = self.cluster.lab.start_writer(self.cluster.application());
         let old = self.cluster.primary().expect("a primary");
-        let node = &mut self.cluster.servers[old];
-        node.process.kill();
+        let split_votes = self.cluster.logged(SPLIT_VOTE);
+        let successor = |cluster: &Cluster| cluster.primary().filter(|&new| new != old);
+        self.cluster.servers[old].process.kill();
         // The service manager brings it back, as it would after the loss of its disk.
-        let delay = node.restart_delay;
+        let delay = self.cluster.servers[old].restart_delay;
         if let Some(delay) = delay {
-            sleep(delay);
-            node.process.wipe_data();
-            node.process.start();
+            sleep(delay.min(SETTLING));
+            // The rest of a long delay matters only until the failover is over.
+            let _ =
+                wait_until(delay.saturating_sub(SETTLING), || successor(self.cluster).is_some());
+            let node = &mut self.cluster.servers[old].process;
+            node.wipe_data();
+            node.start();
         }
 
-        let has_successor = || self.cluster.primary().is_some_and(|new| new != old);
-        let has_failed_over = wait_until(PATIENCE, has_successor);
+        let mut new = None;
+        let has_failed_over = wait_until(PATIENCE, || {
+            new = successor(self.cluster);
+            new.is_some()
+        });
         // A split vote costs twice failover-timeout. If no vote can succeed, every attempt shows it.
-        self.is_unlucky =
-            !has_failed_over && self.cluster.has_logged("-failover-abort-not-elected");
-        assert!(has_failed_over, "the Sentinels do not replace a dead primary");
+        if !has_failed_over && self.cluster.logged(SPLIT_VOTE) > split_votes {
+            self.void = Some("the vote was split");
+        }
+        let new = new.expect("the Sentinels do not replace a dead primary");
 
         let is_up = |&(index, _): &(usize, _)| index != old || delay.is_some();
-        let new = self.cluster.primary().unwrap();
         let nodes = self
             .cluster
             .servers

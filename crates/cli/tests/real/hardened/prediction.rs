@@ -11,6 +11,8 @@ use super::deployment::{Config, Deployment};
 const GATE: &[&str] = &["--faults", "kill", "--max-outage", "10min", "--format", "json"];
 /// The servers play the kill of the present primary only, so the audit must too.
 const PRESENT_PRIMARY: &[&str] = &["--primary", "1"];
+/// A slip shows in all runs or in none, and the gate itself plays more while its verdict is open.
+const RUNS: &[&str] = &["--runs", "40"];
 
 pub(super) struct Prediction {
     pub(super) status: Option<i32>,
@@ -27,7 +29,8 @@ impl Prediction {
     pub(super) fn of(deployment: &Deployment, folder: &Path) -> Prediction {
         let mut audit = Command::new(env!("CARGO_BIN_EXE_failsim"));
         audit.arg("audit").args(deployment.configs().map(Config::name));
-        let output = audit.args(PRESENT_PRIMARY).args(GATE).current_dir(folder).output().unwrap();
+        audit.args(PRESENT_PRIMARY).args(GATE).args(RUNS);
+        let output = audit.current_dir(folder).output().unwrap();
         let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
         let kill = report["faults"].as_array().into_iter().flatten().find(|f| f["name"] == "kill");
         Prediction {

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::net::Ipv4Addr;
 use std::process::Command;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::{panic, thread};
 
 use nix::sched::{CloneFlags, setns, unshare};
@@ -23,6 +23,9 @@ pub(super) struct Network {
 
 impl Network {
     pub(super) fn new() -> Network {
+        // It takes some thirty processes, so many at once would starve the labs that are running.
+        static TURN: Mutex<()> = Mutex::new(());
+        let _turn = TURN.lock();
         let outside = Host::new(OUTSIDE);
         outside.ip("link add name eth0 type bridge");
         outside.bring_up();

@@ -87,11 +87,20 @@ impl Process {
 
     /// Sends SIGTERM, as a service manager does, and waits for the end.
     pub(crate) fn stop(&mut self) {
+        assert!(self.try_stop(), "{} refuses to stop", self.config.display());
+    }
+
+    /// The same, but false if it refuses.
+    pub(crate) fn try_stop(&mut self) -> bool {
         assert!(!self.has_exited(), "{} is not running", self.config.display());
+        let refusals = |log: String| log.matches("trying to shut down the server").count();
+        let before = refusals(self.log());
         let id = self.child.as_ref().unwrap().id().try_into().unwrap();
         signal::kill(Pid::from_raw(id), Signal::SIGTERM).unwrap();
-        let has_ended = wait_until(START_TIME, || self.has_exited());
-        assert!(has_ended, "{} does not stop:\n{}", self.config.display(), self.log());
+        let is_decided =
+            wait_until(START_TIME, || self.has_exited() || refusals(self.log()) > before);
+        assert!(is_decided, "{} neither stops nor refuses to", self.config.display());
+        self.has_exited()
     }
 
     pub(crate) fn has_exited(&mut self) -> bool {
@@ -113,6 +122,14 @@ impl Process {
     /// The live file, which the server may rewrite and a test may edit.
     pub(crate) fn config(&self) -> &Path {
         &self.config
+    }
+
+    /// Copies the live file to a new folder, with the files that it names, and returns the copy.
+    pub(crate) fn copy_config(&self, folder: &Path) -> PathBuf {
+        fs::create_dir_all(folder).unwrap();
+        let copy = |file: &Path| folder.join(file.file_name().unwrap());
+        self.installed.iter().for_each(|file| _ = fs::copy(file, copy(file)).unwrap());
+        copy(&self.config)
     }
 
     /// Where other hosts would look for it.

@@ -37,9 +37,9 @@ pub(crate) struct Tally {
 }
 
 pub(crate) struct Writer {
-    /// The writing ends when this is dropped.
-    keep_going: Sender<()>,
-    thread: JoinHandle<Tally>,
+    /// Asks for the tally. If this is dropped, as in a test that fails, the writing just ends.
+    finish: Sender<()>,
+    thread: JoinHandle<Option<Tally>>,
 }
 
 impl Writer {
@@ -53,16 +53,16 @@ impl Writer {
         let key = format!("writer:{}", WRITERS.fetch_add(1, Ordering::Relaxed));
         let mut client = Client { application, key, connection: None };
         let has_begun = host.enter(|| wait_until(patience, || client.write(0)));
-        let (keep_going, stop) = mpsc::channel();
+        let (finish, stop) = mpsc::channel();
         has_begun.then(|| Writer {
-            keep_going,
+            finish,
             thread: thread::spawn(move || host.enter(|| client.write_until(stop))),
         })
     }
 
     pub(crate) fn finish(self) -> Tally {
-        drop(self.keep_going);
-        self.thread.join().unwrap()
+        self.finish.send(()).unwrap();
+        self.thread.join().unwrap().unwrap()
     }
 }
 
@@ -75,12 +75,15 @@ struct Client {
 
 impl Client {
     /// Goes on from write 0, which has just been acknowledged.
-    fn write_until(mut self, stop: Receiver<()>) -> Tally {
+    fn write_until(mut self, stop: Receiver<()>) -> Option<Tally> {
         let mut acknowledged = BTreeSet::from([0]);
         let (mut latest, mut longest_wait) = (Instant::now(), Duration::ZERO);
-        for number in
-            (1..).take_while(|_| stop.recv_timeout(PAUSE) == Err(RecvTimeoutError::Timeout))
-        {
+        for number in 1.. {
+            match stop.recv_timeout(PAUSE) {
+                Ok(()) => break,
+                Err(RecvTimeoutError::Disconnected) => return None,
+                Err(RecvTimeoutError::Timeout) => {}
+            }
             let is_acknowledged = self.write(number);
             longest_wait = longest_wait.max(latest.elapsed());
             if is_acknowledged {
@@ -89,7 +92,7 @@ impl Client {
             }
         }
         let lost = acknowledged.difference(&self.stored()).count();
-        Tally { acknowledged: acknowledged.len(), longest_wait, lost }
+        Some(Tally { acknowledged: acknowledged.len(), longest_wait, lost })
     }
 
     /// Whether the write was acknowledged.
