@@ -352,3 +352,16 @@ fn conditions_are_followed_through_and_or_and_a_loops_fields() {
         "elector.failover_timeout = \"9s\"",
     ]);
 }
+
+#[test]
+fn only_a_sentinel_from_6_2_on_looks_names_up_again() {
+    let named = "sentinel monitor shop store 6379 2\n";
+    let warns = |version, lines: &str| {
+        let command = format!("import a.conf --server-version {version}");
+        let ran = failsim(&command, &[("a.conf", lines.as_bytes())]);
+        assert_eq!(ran.status, 0, "{}", ran.err);
+        ran.out.contains("looks host names up")
+    };
+    assert!(warns("redis-7", &format!("sentinel resolve-hostnames yes\n{named}")));
+    assert!(!warns("redis-5", named));
+}

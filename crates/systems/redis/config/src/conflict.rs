@@ -173,7 +173,9 @@ impl RedisDeployment {
             The figures assume that a lookup answers at once, even for a name that has gone with its \
             host. If it hangs for 2 s, Sentinel enters TILT again and again, and no failover happens. \
             Use IP addresses, or names that always resolve.";
-        let is_looked_up = self.sentinels.iter().any(|sentinel| sentinel.resolves_names);
+        // Before 6.2 a name is looked up only once, at the start.
+        let is_looked_up = self.version.is_none_or(|version| !version.is_before(6, 2))
+            && self.sentinels.iter().any(|sentinel| sentinel.resolves_names);
         (is_looked_up && !lines.is_empty())
             .then(|| Conflict::new(ConflictKind::HostNames, lines, explanation))
     }

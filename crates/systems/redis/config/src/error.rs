@@ -155,6 +155,9 @@ pub enum FileError {
     /// A Jinja template cannot be rendered, for this reason.
     #[error("{0}")]
     Jinja(String),
+    /// What a Sentinel's container starts cannot be worked out, for this reason.
+    #[error("{0}")]
+    UnknownStart(String),
     /// A line is a template's condition, loop or insertion.
     #[error("this template statement is not followed; give the rendered file")]
     TemplateStatement,

@@ -92,7 +92,7 @@ pub(super) fn refuse_unknown_sentinel(workloads: &[&Workload]) -> Result<(), Err
             "its script is not seen to start a Sentinel, since {reason}; if one runs all the \
              same, give its address as redis://HOST:26379"
         );
-        return Err(FileError::Jinja(message).at(&line_at(place, name)));
+        return Err(FileError::UnknownStart(message).at(&line_at(place, name)));
     }
     Ok(())
 }
