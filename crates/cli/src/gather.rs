@@ -109,19 +109,37 @@ fn take_named_variables(Sources { files, values, .. }: &mut Sources, forms: &For
     });
 }
 
-/// Warns of each file of an Ansible role that gives values to a template, and returns them.
+/// Warns of the files of Ansible that give values to the templates, and returns them.
 fn note_roles(Sources { files, notes, .. }: &mut Sources) -> Vec<InputFile> {
     let templates = files.iter().filter(|file| is_jinja(&file.path, &file.text()));
-    let paths: BTreeSet<_> = templates.flat_map(|file| Role::of(&file.path).files).collect();
-    for path in &paths {
-        let message = format!(
-            "the templates take their values from {}; give --var for any that an inventory or a \
-             playbook overrides",
-            path.display()
-        );
-        notes.push(Note::new(Severity::Warning, printable(&message)));
+    let roles: Vec<_> = templates.map(|file| Role::of(&file.path)).collect();
+    let used: BTreeSet<_> = roles.iter().flat_map(|role| &role.files).collect();
+    let tests: BTreeSet<_> = roles.iter().flat_map(Role::test_files).collect();
+    let unread: BTreeSet<_> = roles.iter().flat_map(|role| &role.unread).collect();
+    for (paths, before, after) in [
+        (
+            &used,
+            "the templates take their values from",
+            "give --var for any that is overridden elsewhere",
+        ),
+        (
+            &tests,
+            "what nothing else gives is taken from the role's tests:",
+            "give yours with --var",
+        ),
+        (
+            &unread,
+            "values may also come from what cannot be read here:",
+            "give any that matters with --var",
+        ),
+    ] {
+        let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
+        if !names.is_empty() {
+            let message = format!("{before} {}; {after}", names.join(", "));
+            notes.push(Note::new(Severity::Warning, printable(&message)));
+        }
     }
-    paths.iter().filter_map(|path| input::read(path).ok()).collect()
+    used.union(&tests).filter_map(|path| input::read(path).ok()).collect()
 }
 
 /// Replaces the Compose files and manifests by what they start.

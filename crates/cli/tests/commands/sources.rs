@@ -275,7 +275,7 @@ fn a_computed_value_is_worked_out_or_refused_with_a_remedy() {
     import("s.j2 --var groups.db=[a,b,c,d]", &[("s.j2", template)]).has(&["elector.quorum = 3"]);
     let looked_up = "sentinel monitor shop a 1 {{ lookup('env', 'hunter2') }}";
     for (text, flag, place, remedy) in [
-        (template, "", "s.j2:4", "--var groups.db=VALUE"),
+        (template, "", "s.j2:4", "--var 'groups.db=[a, b, c]'"),
         (template, "--var groups.db=3", "s.j2:4", "groups.db=[a, b, c]"),
         (looked_up, "", "s.j2:1", "comes from `lookup`"),
         ("port 1\nrequirepass {{ 'hunter2' hunter2 }}", "", "s.j2:2", "not valid Jinja"),
@@ -364,4 +364,25 @@ fn only_a_sentinel_from_6_2_on_looks_names_up_again() {
     };
     assert!(warns("redis-7", &format!("sentinel resolve-hostnames yes\n{named}")));
     assert!(!warns("redis-5", named));
+}
+
+#[test]
+fn inventories_that_disagree_are_named() {
+    let template = "sentinel monitor shop {{ hostvars[groups['db'][0]].ip | d('hunter2') }} 6379 {{ groups.db|length - 1 }}";
+    let files =
+        [("roles/db/templates/s.j2", template), ("a.ini", "[db]\nn[1:3]"), ("b.ini", "[db]\nn1")];
+    import("roles/db/templates/s.j2", &files[..2]).has(&["elector.quorum = 2"]).says("a.ini");
+    let error = failsim(
+        "import roles/db/templates/s.j2",
+        &files.map(|(name, text)| (name, text.as_bytes())),
+    )
+    .err;
+    let error = Vec::from_iter(error.split_whitespace()).join(" ");
+    for part in [
+        "[0]].ip | d(...) }} 6379 {{ groups.db|length - 1 }}",
+        "a.ini, b.ini",
+        "'groups.db=[a, b, c]'",
+    ] {
+        assert!(error.contains(part), "{error}");
+    }
 }

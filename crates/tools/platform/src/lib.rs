@@ -4,6 +4,7 @@
 //! [`form_of`] tells which files are for this crate, and [`read`] reads them together.
 //! [`render_jinja`] renders the template of a config file.
 
+mod ansible;
 mod compose;
 mod context;
 mod dockerfile;
@@ -18,18 +19,17 @@ mod launch;
 mod reading;
 mod render;
 mod resource;
-mod role;
 mod spread;
 mod workload;
 mod yaml;
 
+pub use ansible::{Role, Values};
 pub use error::{Error, Remark};
 pub use form::{Form, form_of};
 pub use jinja::{Rendered, is_jinja, render_jinja};
 pub use kustomization::listed_manifests;
 pub use reading::{Reading, read};
 pub use resource::Resource;
-pub use role::{Role, Values};
 pub use spread::Spread;
 pub use workload::{
     Container, Image, Instance, MAX_INSTANCES, Mount, Platform, Storage, Variables, Workload,

@@ -143,9 +143,17 @@ pub enum FileError {
     /// A value that the simulation needs is this template variable.
     #[error(
         "`{0}` is a template variable, and Redis expands nothing; \
-         give its value with --var {0}=VALUE"
+         give its value with --var {flag}", flag = example(.0)
     )]
     Template(String),
+    /// The hosts, inventories or playbooks of an Ansible project give this variable several values.
+    #[error("`{name}` is not the same for all hosts in {}; settle it with --var {}", .files.join(", "), example(.name))]
+    Disputed {
+        /// The variable.
+        name: String,
+        /// The files that give it.
+        files: Vec<String>,
+    },
     /// A value that the simulation needs comes from this filter or function of a template.
     #[error(
         "this value comes from `{0}`, which cannot be worked out here; write it into a copy of the \
@@ -253,4 +261,10 @@ impl FileError {
     pub(crate) fn in_file(self, file: &str) -> Error {
         Error::File { file: file.to_owned(), cause: self }
     }
+}
+
+/// How `--var` gives a variable.
+fn example(name: &str) -> String {
+    let is_group = name.strip_prefix("groups.").is_some_and(|group| !group.contains('.'));
+    if is_group { format!("'{name}=[a, b, c]'") } else { format!("{name}=VALUE") }
 }

@@ -1,22 +1,50 @@
 //! Renders a Jinja template, and sets aside the lines of which too little is known.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use failsim_platform::{Rendered, render_jinja};
+use failsim_platform::{Rendered, Role, render_jinja};
 use failsim_shell::Text;
 use failsim_system::{InputFile, Note, SourceLine, Sources};
 
 use crate::directive::Directive;
 use crate::error::{Error, FileError};
-use crate::printable::printable;
+use crate::printable::{printable, printable_path};
 use crate::{template, words};
 
-/// The settings that a template writes, and the numbers of its lines that take a default.
+/// Where the settings that a template writes come from.
+#[derive(Default)]
+pub(crate) struct Origins {
+    /// The numbers of its lines that take a default.
+    pub(crate) defaults: BTreeSet<usize>,
+    /// By line, the tag that wrote each placeholder.
+    tags: BTreeMap<usize, BTreeMap<String, String>>,
+}
+
+impl Origins {
+    /// Shows each placeholder that is safe to quote as the template has it.
+    pub(crate) fn restore(&self, line: &mut SourceLine) {
+        for (placeholder, tag) in self.tags.get(&line.number).into_iter().flatten() {
+            line.text = line.text.replace(placeholder, &printable(tag));
+        }
+    }
+}
+
+/// Names the files that disagree on a variable, if that is why it has no value.
+pub(crate) fn explain(error: Error, sources: &Sources) -> Error {
+    let Error::Line { line, cause: FileError::Template(name) } = &error else { return error };
+    let file = sources.files.iter().find(|file| printable(&file.name()) == line.file);
+    let role = file.map(|file| Role::of(&file.path)).unwrap_or_default();
+    let Some(files) = role.dispute(name) else { return error };
+    let files = files.iter().map(|path| printable_path(path)).collect();
+    FileError::Disputed { name: name.clone(), files }.at(line)
+}
+
+/// The settings that a template writes.
 pub(crate) fn render(
     file: &InputFile,
     sources: &Sources,
     notes: &mut Vec<Note>,
-) -> Result<(Text, BTreeSet<usize>), Error> {
+) -> Result<(Text, Origins), Error> {
     let name = printable(&file.name());
     let rendered = render_jinja(&file.path, &file.text(), &sources.variables, &sources.values)
         .map_err(|error| {
@@ -25,6 +53,8 @@ pub(crate) fn render(
         })?;
     let defaults =
         rendered.iter().filter(|it| it.has_default).map(|it| it.line.place.line).collect();
+    let tagged = rendered.iter().filter(|it| !it.tags.is_empty());
+    let tags = tagged.map(|it| (it.line.place.line, it.tags.clone())).collect();
     // The refusal of the first line that is set aside, and of the first Sentinel option that is.
     let (mut text, mut first, mut first_option) = (Text::default(), None, None);
     for Rendered { mut line, padded, .. } in rendered {
@@ -74,7 +104,7 @@ pub(crate) fn render(
     let has_monitor =
         text.lines.iter().any(|it| it.text.split_whitespace().nth(1) == Some("monitor"));
     let refusal = first.filter(|_| text.lines.is_empty()).or(first_option.filter(|_| !has_monitor));
-    refusal.map_or(Ok((text, defaults)), Err)
+    refusal.map_or(Ok((text, Origins { defaults, tags })), Err)
 }
 
 fn placeholders(line: &str) -> Vec<String> {

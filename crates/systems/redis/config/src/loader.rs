@@ -30,13 +30,14 @@ pub(crate) fn load(
         return Err(cause.in_file(&config.file));
     }
     let variables = &sources.variables;
-    let (text, defaults) = if is_jinja(&file.path, &file.text()) {
+    let (text, origins) = if is_jinja(&file.path, &file.text()) {
         jinja::render(file, sources, &mut config.notes)?
     } else {
         (branches::flatten(text, variables), Default::default())
     };
-    let mut config =
-        Loader::new(config, FileSystem::Local, variables).load(&text, &file.path, acl_files)?;
+    let defaults = origins.defaults.clone();
+    let loader = Loader { origins, ..Loader::new(config, FileSystem::Local, variables) };
+    let mut config = loader.load(&text, &file.path, acl_files)?;
     let lines = config.directives.iter().map(|directive| &directive.line);
     let defaulted =
         lines.filter(|line| line.file == config.file && defaults.contains(&line.number));
@@ -53,6 +54,8 @@ pub(crate) struct Loader<'a> {
     pub(crate) config: Config,
     files: FileSystem<'a>,
     variables: &'a Variables,
+    /// Those of the outermost file.
+    origins: jinja::Origins,
     /// The files being read, outermost first.
     open: Vec<PathBuf>,
     bytes: usize,
@@ -62,7 +65,17 @@ pub(crate) struct Loader<'a> {
 
 impl<'a> Loader<'a> {
     pub(crate) fn new(config: Config, files: FileSystem<'a>, variables: &'a Variables) -> Self {
-        Self { config, files, variables, open: Vec::new(), bytes: 0, lines: 0, includes: 0 }
+        let origins = jinja::Origins::default();
+        Self {
+            config,
+            files,
+            variables,
+            origins,
+            open: Vec::new(),
+            bytes: 0,
+            lines: 0,
+            includes: 0,
+        }
     }
 
     /// Reads the `text` of the file at `path`, and all that it leads to.
@@ -135,7 +148,11 @@ impl<'a> Loader<'a> {
         if template::is_placeholder(text) && template::is_looked_up(text) {
             return Ok(None);
         }
-        let directive = Directive::parse(text, &printable(&place.file), place.line, notes)?;
+        let mut parsed = Directive::parse(text, &printable(&place.file), place.line, notes);
+        if let Ok(Some(Directive { line, .. })) | Err(Error::Line { line, .. }) = &mut parsed {
+            self.origins.restore(line);
+        }
+        let directive = parsed?;
         if let Some(Directive { line, .. }) = directive.as_ref().filter(|_| has_default) {
             notes.push(Note::info(line, DEFAULT_IS_TAKEN));
         }

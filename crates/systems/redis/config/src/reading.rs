@@ -18,7 +18,7 @@ use crate::sentinel_file::Monitor;
 use crate::sourced::{Address, Sourced};
 use crate::version::Version;
 use crate::zones::Zones;
-use crate::{containers, files, placement, roster, voters};
+use crate::{containers, files, jinja, placement, roster, voters};
 
 impl RedisDeployment {
     /// Reads every master that the sources describe, or only the one named. A `version` holds in
@@ -32,9 +32,10 @@ impl RedisDeployment {
             return containers::read(sources, master, version);
         }
         let mut notes = sources.notes.clone();
-        let mut configs = files::load(&sources.files, sources, &mut notes)?;
+        let explain = |error| jinja::explain(error, sources);
+        let mut configs = files::load(&sources.files, sources, &mut notes).map_err(explain)?;
         configs.iter_mut().for_each(|config| config.version = version);
-        Self::assemble(configs, master, version, notes)
+        Self::assemble(configs, master, version, notes).map_err(explain)
     }
 
     /// Every master that these processes make up, or only the one named. `version` is that of the

@@ -76,7 +76,7 @@ impl Renderer<'_> {
                 for bound in [&slice.start, &slice.stop, &slice.step] {
                     operands.push(bound.as_ref().map_or(Ok(().into()), |end| it.evaluate(end))?);
                 }
-                it.compute("slice", "v[0][v[1]:v[2]:v[3]]", &operands)
+                it.compute("[:]", "v[0][v[1]:v[2]:v[3]]", &operands)
             }
             Expr::List(list) => it.each(&list.items).map(Value::from),
             Expr::Tuple(tuple) => it.each(&tuple.items).map(|items| Tuple::from(items).into()),
@@ -100,6 +100,15 @@ impl Renderer<'_> {
         })
     }
 
+    /// Works out `expr`, which a probe only asks whether it is defined.
+    fn operand(&mut self, expr: &Expr, is_probe: bool) -> Result<Value, Stop> {
+        let outer = self.is_probing;
+        self.is_probing |= is_probe;
+        let value = self.evaluate(expr);
+        self.is_probing = outer;
+        value
+    }
+
     fn each(&mut self, items: &[Expr]) -> Result<Vec<Value>, Stop> {
         let item = |item| self.evaluate(item).and_then(|it| self.inspect(&it).map(|_| it));
         items.iter().map(item).collect()
@@ -120,7 +129,7 @@ impl Renderer<'_> {
         self.inspect(key)?;
         let path = format!("{name}.{key}");
         let is_plain = path.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c));
-        Ok(match self.given(&path)? {
+        Ok(match self.given(&path)?.or_else(|| self.group(&path)) {
             Some(value) => value,
             None if is_plain => Unknown::variable(&path, presence).into(),
             None => Unknown { presence, ..Unknown::computed(name, &path, &[]) }.into(),
@@ -135,6 +144,7 @@ impl Renderer<'_> {
         for operand in operands {
             cause = cause.or(self.inspect(operand)?);
         }
+        self.spend(growth(name, operands) / 64)?;
         let is_whole = operands.iter().all(|operand| Unknown::of(operand).is_none());
         let is_text = |operand: &Value| operand.as_str().is_some();
         let joins = name == "~" || name == "join" && is_whole;
@@ -257,7 +267,8 @@ impl Renderer<'_> {
 
     fn filter(&mut self, filter: &ast::Filter) -> Result<Value, Stop> {
         let name = filter.name.trim_start_matches("ansible.builtin.");
-        let input = filter.expr.as_ref().map_or(Ok("".into()), |expr| self.evaluate(expr))?;
+        let is_probe = ["default", "d"].contains(&name);
+        let input = filter.expr.as_ref().map_or(Ok("".into()), |it| self.operand(it, is_probe))?;
         let mut operands = vec![input];
         let arguments = self.arguments(&filter.args, &mut operands)?;
         let presence = Unknown::of(&operands[0]).map(|unknown| unknown.presence);
@@ -296,7 +307,8 @@ impl Renderer<'_> {
 
     fn test(&mut self, test: &ast::Test) -> Result<Value, Stop> {
         let name = test.name.trim_start_matches("ansible.builtin.");
-        let mut operands = vec![self.evaluate(&test.expr)?];
+        let mut operands =
+            vec![self.operand(&test.expr, ["defined", "undefined"].contains(&name))?];
         let arguments = self.arguments(&test.args, &mut operands)?;
         match (name, Unknown::of(&operands[0]).map(|unknown| unknown.presence)) {
             ("defined" | "undefined", presence @ (None | Some(Presence::Absent))) => {
@@ -330,6 +342,23 @@ impl Renderer<'_> {
             };
         }
         self.compute(name, &format!("{callee}({arguments})"), &operands)
+    }
+}
+
+/// How large the result of an operation can be, if that is far more than its operands.
+fn growth(name: &str, operands: &[Value]) -> usize {
+    match name {
+        "batch" | "indent" | "join" | "replace" | "slice" => {
+            let sizes = operands.iter().map(|it| it.as_usize().or(it.len()).unwrap_or(1).max(1));
+            sizes.fold(1, usize::saturating_mul)
+        }
+        // Any number in the pattern may be a width.
+        "format" => {
+            let pattern = operands.first().and_then(Value::as_str).unwrap_or_default();
+            let numbers = pattern.split(|c: char| !c.is_ascii_digit()).flat_map(str::parse);
+            numbers.fold(0, usize::saturating_add)
+        }
+        _ => 0,
     }
 }
 

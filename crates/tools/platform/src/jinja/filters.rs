@@ -20,9 +20,13 @@ pub(super) fn environment() -> Environment<'static> {
     });
     engine.add_filter("mandatory", |value: Value, _: Rest<ValueOrKwargs>| value);
     engine.add_filter("quote", quote);
+    engine.add_filter("round", round);
     engine.add_test("version", version);
     engine.add_test("version_compare", version);
     engine.add_filter("version_compare", version);
+    engine.add_test("sequence", |value: &Value| {
+        matches!(value.kind(), ValueKind::String | ValueKind::Seq | ValueKind::Map)
+    });
     engine.add_test("truthy", |value: &Value| value.is_true());
     engine.add_test("falsy", |value: &Value| !value.is_true());
     engine
@@ -59,6 +63,26 @@ fn merge(base: &Value, over: &Value, is_recursive: bool) -> Result<Value, Error>
 
 fn comment(text: String, _: Rest<ValueOrKwargs>) -> String {
     format!("# {}", text.replace('\n', "\n# "))
+}
+
+/// As Jinja's, which takes a half to the even number.
+fn round(
+    number: Value,
+    digits: Option<i32>,
+    method: Option<String>,
+    options: Kwargs,
+) -> Result<Value, Error> {
+    let digits = digits.or(options.get("precision")?).unwrap_or(0);
+    let method = method.or(options.get("method")?);
+    options.assert_all_used()?;
+    let value = f64::try_from(number.clone())?;
+    Ok(match (method.as_deref().unwrap_or("common"), digits) {
+        ("common", 0..) if number.is_integer() => number,
+        ("common", 0) => value.round_ties_even().into(),
+        ("ceil", 0) => value.ceil().into(),
+        ("floor", 0) => value.floor().into(),
+        _ => return Err(ErrorKind::InvalidOperation.into()),
+    })
 }
 
 /// As Python's `shlex.quote`.

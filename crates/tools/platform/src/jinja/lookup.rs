@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use super::filters::{is_yes, pairs};
 use super::renderer::{Frame, Renderer, Source, Stop};
 use super::unknown::{Presence, Unknown};
-use crate::role::flow_value;
+use crate::ansible::{Role, flow_value};
 
 /// What Ansible and Salt set by themselves, beside `ansible_*` and `inventory_*`.
 const MAGIC: [&str; 12] = [
@@ -58,14 +58,40 @@ impl Renderer<'_> {
         Ok(Some(value))
     }
 
+    /// The hosts of `groups.NAME`, if the inventories agree on how many they are.
+    pub(super) fn group(&self, path: &str) -> Option<Value> {
+        let name = path.strip_prefix("groups.")?;
+        let Role { project, tests, .. } = self.role;
+        let is_alone = project.groups.is_empty() && project.agreed.disputes.is_empty();
+        let hosts = project
+            .groups
+            .get(name)
+            .or(tests.groups.get(name).filter(|_| is_alone && self.role.unread.is_empty()))?;
+        let host = |(index, host): (usize, &Option<String>)| match host {
+            Some(host) => Value::from(host.as_str()),
+            None => Unknown::variable(&format!("{path}.{index}"), Presence::Open).into(),
+        };
+        Some(hosts.iter().enumerate().map(host).collect())
+    }
+
     /// A definition that speaks of its own variable means the one that it overrides.
     fn defined(&mut self, name: &str) -> Result<Value, Stop> {
+        if let Some((_, item)) = self.item.as_ref().filter(|item| item.0 == name) {
+            return Ok(item.clone());
+        }
         let own = self.resolving.iter().rev().find(|(open, _)| open == name).map(|it| it.1);
         let layers = self.layers[..own.unwrap_or(self.layers.len())].iter().enumerate();
         let found = layers.rev().find_map(|(index, &layer)| Some((index, layer.0.get(name)?)));
+        let Role { project, tests, .. } = self.role;
+        let of_tests =
+            tests.agreed.values.0.get(name).filter(|_| !self.is_probing && own.is_none());
+        let found = found.or(of_tests.map(|value| (0, value)));
         let is_magic =
             MAGIC.contains(&name) || name.starts_with("ansible_") || name.starts_with("inventory_");
         let presence = match found {
+            Some((0, _)) if self.is_probing && project.agreed.partial.contains(name) => {
+                Presence::Open
+            }
             Some((layer, Some(json))) => {
                 self.resolving.push((name.into(), layer));
                 let frames = std::mem::replace(&mut self.frames, vec![Frame::new()]);
@@ -84,7 +110,7 @@ impl Renderer<'_> {
     }
 
     /// The value at `path` in a file of variables, whose texts are templates too.
-    fn value(&mut self, json: &Json, path: &str) -> Result<Value, Stop> {
+    pub(super) fn value(&mut self, json: &Json, path: &str) -> Result<Value, Stop> {
         self.nested(|it| match json {
             Json::Null => Ok(Value::from(())),
             Json::Bool(flag) => Ok(Value::from(*flag)),
@@ -105,7 +131,7 @@ impl Renderer<'_> {
         })
     }
 
-    fn expand(&mut self, text: &str, path: &str) -> Result<Value, Stop> {
+    pub(super) fn expand(&mut self, text: &str, path: &str) -> Result<Value, Stop> {
         self.spend_on(text)?;
         let open = Value::from(Unknown::variable(path, Presence::Open));
         if text.starts_with("$ANSIBLE_VAULT") {
@@ -127,7 +153,11 @@ impl Renderer<'_> {
             // What a role's own variable is made from has to be given somewhere.
             Some(unknown) if unknown.presence == Presence::Absent => unknown.opened().into(),
             // This variable is easier to give than all that it is computed from.
-            Some(unknown) if unknown.is_computed() => open,
+            Some(unknown)
+                if unknown.is_computed() && self.role.dispute(&unknown.cause).is_none() =>
+            {
+                open
+            }
             _ => value,
         })
     }

@@ -5,19 +5,21 @@
 
 mod expression;
 mod filters;
+mod item;
 mod lookup;
 mod output;
 mod renderer;
 mod statement;
 mod unknown;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use failsim_shell::{Line, Place};
 
 use self::renderer::{Renderer, Source, Stop};
+use crate::ansible::{Role, Values};
 use crate::error::Error;
-use crate::role::{Role, Values};
 use crate::workload::Variables;
 
 /// A line that a template writes.
@@ -30,6 +32,9 @@ pub struct Rendered {
     pub padded: String,
     /// Whether it falls back on a default, though the variable may be set elsewhere.
     pub has_default: bool,
+    /// The tag that wrote each placeholder from its line of the template, without literals that could
+    /// be secrets. Only the first line that comes from there has them.
+    pub tags: BTreeMap<String, String>,
 }
 
 /// Whether a file is a Jinja template, by its name or else by its tags.
@@ -56,10 +61,12 @@ pub fn render_jinja(
     let mut renderer = Renderer::new(&role, named, given);
     let refuse = |stop: Stop, line| Error::at(&place(line), stop.to_string());
     let template = source.parse().map_err(|(stop, line)| refuse(stop, line))?;
+    renderer.take_item(path).map_err(|stop| refuse(stop, 1))?;
     renderer.run(&template, &source).map_err(|stop| refuse(stop, renderer.line))?;
     let lines = renderer.output.finish().into_iter().map(|it| Rendered {
         line: Line { text: it.text, place: place(it.number), is_certain: it.is_certain },
         padded: it.padded,
+        tags: renderer.tags.remove(&it.number).unwrap_or_default(),
         has_default: renderer.defaults.contains(&it.number),
     });
     Ok(lines.collect())
@@ -70,6 +77,7 @@ pub fn render_jinja(
 fn trims_blocks(text: &str, role: &Role) -> bool {
     let header = text.lines().next().and_then(|line| line.strip_prefix("#jinja2:"));
     let header = header.unwrap_or_default().to_lowercase().replace([' ', '"', '\''], "");
-    let is_ansible = !role.files.is_empty() || text.contains("ansible_");
+    let is_ansible =
+        !role.files.is_empty() || !role.template_tasks.is_empty() || text.contains("ansible_");
     is_ansible && !header.contains("trim_blocks:false")
 }

@@ -11,7 +11,7 @@ use minijinja::{Environment, Value};
 use super::filters;
 use super::output::Output;
 use super::unknown::Unknown;
-use crate::role::{Role, Values};
+use crate::ansible::{Role, Values};
 use crate::workload::Variables;
 
 /// A step is one statement, one part of an expression, one item or [`BYTES_PER_STEP`] of text.
@@ -92,6 +92,29 @@ impl<'a> Source<'a> {
         parse(self.text, "", syntax).map_err(|error| (Stop::Syntax, error.line().unwrap_or(1)))
     }
 
+    /// The tag whose expression begins at `offset`, with `...` for each literal that could be a secret.
+    pub(super) fn tag_at(&self, offset: usize) -> String {
+        let start = self.text.get(..offset).and_then(|before| before.rfind("{{"));
+        let text = start.map_or("", |start| &self.text[start..]);
+        let tokens = tokenize(text, false, SyntaxConfig::default()).map_while(Result::ok);
+        let (mut shown, mut end) = (String::new(), 0);
+        for (token, span) in tokens {
+            let (start, next) = (span.start_offset as usize, span.end_offset as usize);
+            let word = &text[start..next];
+            let is_key = shown
+                .strip_suffix('[')
+                .is_some_and(|it| it.ends_with(|c: char| c.is_alphanumeric() || c == ']'));
+            let is_literal = word.starts_with(|c: char| c.is_ascii_digit() || "'\"".contains(c));
+            shown += if start > end { " " } else { "" };
+            shown += if is_literal && word.len() > 3 && !is_key { "..." } else { word };
+            end = next;
+            if matches!(token, Token::VariableEnd) {
+                break;
+            }
+        }
+        shown
+    }
+
     pub(super) fn line_at(&self, offset: usize) -> usize {
         1 + self.line_feeds.partition_point(|&feed| feed < offset)
     }
@@ -116,6 +139,12 @@ pub(super) struct Renderer<'a> {
     pub(super) frames: Vec<Frame>,
     pub(super) output: Output,
     pub(super) defaults: BTreeSet<usize>,
+    /// The name and the value of the item of the task that renders the template.
+    pub(super) item: Option<(&'a str, Value)>,
+    /// Whether the value being worked out is only asked whether it is defined.
+    pub(super) is_probing: bool,
+    /// By line, each placeholder that was written and the tag that wrote it.
+    pub(super) tags: BTreeMap<usize, BTreeMap<String, String>>,
     pub(super) line: usize,
     steps: usize,
     depth: usize,
@@ -128,12 +157,19 @@ impl<'a> Renderer<'a> {
         Self {
             engine,
             role,
-            layers: role.values.iter().chain(named).chain([&role.facts]).collect(),
+            layers: [&role.project.agreed.values, &role.open]
+                .into_iter()
+                .chain(named)
+                .chain([&role.facts])
+                .collect(),
             given,
             resolving: Vec::new(),
             frames: vec![Frame::new()],
             output: Output::default(),
             defaults: BTreeSet::new(),
+            item: None,
+            is_probing: false,
+            tags: BTreeMap::new(),
             line: 1,
             steps: 0,
             depth: 0,
@@ -141,7 +177,7 @@ impl<'a> Renderer<'a> {
     }
 
     pub(super) fn spend(&mut self, steps: usize) -> Result<(), Stop> {
-        self.steps += steps;
+        self.steps = self.steps.saturating_add(steps);
         if self.steps > MAX_STEPS { Err(Stop::TooMuch) } else { Ok(()) }
     }
 

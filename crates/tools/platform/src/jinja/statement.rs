@@ -19,6 +19,16 @@ impl Renderer<'_> {
             }),
             Stmt::EmitExpr(emit) => {
                 let value = it.evaluate_in(&emit.expr, source)?;
+                if let Some(unknown) = Unknown::of(&value)
+                    .filter(|own| it.resolving.is_empty() && own.text.starts_with("{{"))
+                {
+                    let tag = || source.tag_at(emit.span().start_offset as usize);
+                    it.tags
+                        .entry(it.line)
+                        .or_default()
+                        .entry(unknown.text.clone())
+                        .or_insert_with(tag);
+                }
                 it.print(&value, &name_in(&emit.expr))
             }
             Stmt::IfCond(branch) => {

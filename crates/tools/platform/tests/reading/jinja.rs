@@ -51,7 +51,7 @@ fn loops_keep_the_templates_lines() {
 
 #[test]
 fn expressions_have_ansibles_values() {
-    let defaults = "n: 4\nms: '{{ n * 1000 }}'\nlist: '{{ [n, far] }}'\nflag: yes\nword: 'no'\nnil:\n\
+    let defaults = "n: 4\nlong: 5_000\noctal: 010\nms: '{{ n * 1000 }}'\nlist: '{{ [n, far] }}'\nflag: yes\nword: 'no'\nnil:\n\
                     map: {b: 1, a: {x: 1, y: 2}}\naddress: '{{ far }} {{ n }}'\ncycle: '{{ cycle }}'";
     for (expression, value) in [
         ("ms + 1", "4001"),
@@ -66,6 +66,10 @@ fn expressions_have_ansibles_values() {
         ("(map|dict2items)[0].key.upper()", "B"),
         ("map|dict2items|rejectattr('key', 'eq', 'a')|items2dict", "{'b': 1}"),
         ("nil|default(7, true)|mandatory", "7"),
+        ("(5 / 2)|round|int", "2"),
+        ("(5 / 2)|round(0, 'ceil')|int", "3"),
+        ("word is sequence", "True"),
+        ("long + octal", "5008"),
         ("'12'|int + 1", "13"),
         ("far is defined", "False"),
         ("far.away|default(n)", "4"),
@@ -165,6 +169,10 @@ fn work_is_bounded() {
             "{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}".into(),
             "steps",
         ),
+        ("{{ 'a'|indent(99999999999, true) }}".into(), "steps"),
+        ("{{ [1]|slice(99999999999) }}".into(), "steps"),
+        ("{% set a = 'a' * 500000 %}{{ a|replace('a', a) }}".into(), "steps"),
+        ("{{ '{:99999999999}'.format(1) }}".into(), "steps"),
         ("{{ 'a' * 90000000 }}".into(), "steps"),
         ("{% set a = 'ab' %}".to_owned() + &"{% set a = [a, a] %}".repeat(60), "steps"),
         ("{% set a = 1 %}".to_owned() + &"{% set a = [a] %}".repeat(9999), "nests"),

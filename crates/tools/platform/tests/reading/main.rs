@@ -1,5 +1,6 @@
 //! Reads small projects and manifests, and looks at the containers that come of them.
 
+mod ansible;
 mod compose;
 mod dockerfile;
 mod forms;
