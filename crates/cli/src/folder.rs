@@ -10,6 +10,8 @@ use crate::error::Error;
 use crate::file::{has_extension, opening};
 
 const MAX_DEPTH: usize = 4;
+/// As in `deploy/ansible/roles/db/templates/a.j2`.
+const MAX_TEMPLATE_DEPTH: usize = 6;
 const MAX_ENTRIES: usize = 20_000;
 /// Folders that hold other people's files.
 const FOREIGN_FOLDERS: [&str; 3] = ["node_modules", "target", "vendor"];
@@ -65,9 +67,11 @@ fn search(folder: &Path) -> Result<Vec<Found>, Error> {
     let is_own = |entry: &DirEntry| {
         let name = entry.file_name().to_string_lossy().to_lowercase();
         let is_idle = name.starts_with('.') || IDLE_ENDINGS.iter().any(|end| name.ends_with(end));
-        entry.depth() == 0 || !is_idle && !FOREIGN_FOLDERS.contains(&name.as_str())
+        let is_near =
+            entry.depth() <= MAX_DEPTH || entry.path().ancestors().take(2).any(holds_templates);
+        entry.depth() == 0 || is_near && !is_idle && !FOREIGN_FOLDERS.contains(&name.as_str())
     };
-    let walk = WalkDir::new(folder).max_depth(MAX_DEPTH).sort_by_file_name().into_iter();
+    let walk = WalkDir::new(folder).max_depth(MAX_TEMPLATE_DEPTH).sort_by_file_name().into_iter();
     let entries = walk.filter_entry(is_own).take(MAX_ENTRIES + 1).collect::<Result<Vec<_>, _>>();
     let entries = entries.map_err(|error| Error::Input(format!("{error}; name the files")))?;
     if entries.len() > MAX_ENTRIES {
@@ -83,6 +87,12 @@ fn search(folder: &Path) -> Result<Vec<Found>, Error> {
         (form.is_some() || is_config).then_some(Found { path, depth, form })
     };
     Ok(entries.into_iter().filter_map(judge).collect())
+}
+
+/// Whether this is the folder of an Ansible role's templates.
+fn holds_templates(folder: &Path) -> bool {
+    folder.ends_with("templates")
+        && folder.ancestors().nth(2).is_some_and(|it| it.ends_with("roles"))
 }
 
 /// The file that Compose would take, with its override, or else the only one.

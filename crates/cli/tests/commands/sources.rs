@@ -386,3 +386,12 @@ fn inventories_that_disagree_are_named() {
         assert!(error.contains(part), "{error}");
     }
 }
+
+#[test]
+fn a_roles_templates_are_found_deep_in_a_folder() {
+    let files = [
+        ("ops/ansible/roles/db/templates/s.conf.j2", "sentinel monitor shop db 6379 {{ votes }}"),
+        ("ops/ansible/group_vars/all.yml", "votes: 1"),
+    ];
+    import(".", &files).has(&["elector.quorum = 1"]);
+}
