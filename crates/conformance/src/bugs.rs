@@ -4,9 +4,9 @@ use std::marker::PhantomData;
 
 use failsim_check::{Check, DEFAULT_SCHEDULES, Property, catch_panic, small_cluster};
 use failsim_core::{
-    About, Connection, Context, Id, Invariant, InvariantKind, Node, Problem, Process, Promise,
-    Protocol, Registration, Reply, Scenario, Set, Setup, States, Strategy, Target, Time, Timer,
-    Watcher,
+    About, Connection, Context, Id, Invariant, InvariantKind, Node, NodeReport, Problem, Process,
+    Promise, Protocol, Registration, Reply, Scenario, Set, Setup, States, StoreContext,
+    StoreProtocol, Strategy, Target, Time, Timer, Watcher,
 };
 use failsim_report::Markup;
 
@@ -177,6 +177,32 @@ impl<P: Protocol + Clone, B: Bug<P>> Protocol for Buggy<P, B> {
 
     fn on_reset_order(&mut self, cx: &mut Context<P::Message>) {
         self.0.on_reset_order(cx);
+    }
+
+    fn store<'a>(
+        watchers: impl Iterator<Item = &'a Self>,
+        cx: &mut StoreContext<P::Message>,
+    ) -> Option<Box<dyn StoreProtocol<P::Message>>>
+    where
+        Self: 'a,
+    {
+        P::store(watchers.map(|watcher| &watcher.0), cx)
+    }
+
+    fn on_answer(&mut self, message: P::Message, cx: &mut Context<P::Message>) {
+        self.0.on_answer(message, cx);
+    }
+
+    fn on_node_report(&mut self, report: NodeReport, cx: &mut Context<P::Message>) {
+        self.0.on_node_report(report, cx);
+    }
+
+    fn on_node_change(&mut self, cx: &mut Context<P::Message>) {
+        self.0.on_node_change(cx);
+    }
+
+    fn on_stop_order(&mut self, cx: &mut Context<P::Message>) {
+        self.0.on_stop_order(cx);
     }
 }
 

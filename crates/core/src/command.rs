@@ -44,6 +44,8 @@ pub enum Instruction {
     HandOver,
     /// Forget the replicas and peers that it has discovered.
     Reset,
+    /// Stop its node in an orderly way, and exit. Only a watcher that supervises is told.
+    Stop,
 }
 
 /// What a node answers.

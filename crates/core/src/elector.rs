@@ -4,6 +4,7 @@ use crate::command::{Command, Reply};
 use crate::ids::{Node, Watcher};
 use crate::invariant::InvariantKind;
 use crate::state::SimState;
+use crate::supervision::{NodeReport, Supervision};
 use crate::time::Time;
 
 pub(crate) const DEFAULT_RECOVERY_BOUND: Time = Time::secs(30);
@@ -73,4 +74,7 @@ pub trait Nodes {
 
     /// Notes a watcher's share of a lease that has reached a running node. `until` is by that node's clock.
     fn grant_lease(&mut self, node: Node, from: Watcher, until: Time, sim: &mut SimState);
+
+    /// Carries out an order of the node's own watcher, and tells how the node then stands.
+    fn supervise(&mut self, node: Node, order: Supervision, sim: &mut SimState) -> NodeReport;
 }

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 
 use crate::command::{Epoch, View};
 use crate::detector::Target;
-use crate::ids::{Client, Node, Process, Watcher};
+use crate::ids::{Client, Node, Process, Store, Watcher};
 use crate::network::{Activity, Life};
 use crate::outcome::{Loss, Reconciled};
 use crate::time::Time;
@@ -123,6 +123,8 @@ pub enum Event {
     Overflowed { node: Node, source: Node },
     /// A watcher began to tell clients of another primary.
     Advertised { watcher: Watcher, view: View },
+    /// A member of the store has taken a step. The words follow its name.
+    StoreStep { store: Store, words: &'static str },
 
     // Only a full trace has the rest.
     /// Some directed links began, or ceased, to be cut, slow or lossy.

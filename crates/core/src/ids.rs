@@ -1,4 +1,4 @@
-//! Who is who: watchers, nodes and clients, and small sets of them.
+//! Who is who: watchers, nodes, store members and clients, and small sets of them.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -81,10 +81,29 @@ id!(
     "node"
 );
 id!(
+    /// A member of the store in which some electors keep their leases.
+    Store,
+    "store"
+);
+id!(
     /// A process that writes.
     Client,
     "client"
 );
+
+impl Watcher {
+    /// The node with its number, which it [supervises](crate::About::supervises) under some electors.
+    pub const fn node(self) -> Node {
+        Node(self.0)
+    }
+}
+
+impl Node {
+    /// The watcher with its number.
+    pub const fn watcher(self) -> Watcher {
+        Watcher(self.0)
+    }
+}
 
 /// Anything that runs on a host.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -93,6 +112,8 @@ pub enum Process {
     Watcher(Watcher),
     /// A node.
     Node(Node),
+    /// A member of the store.
+    Store(Store),
     /// A client.
     Client(Client),
 }

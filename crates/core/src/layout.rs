@@ -1,6 +1,6 @@
 //! Which processes exist, and where they run.
 
-use crate::ids::{Client, Id, MAX_MEMBERS, Node, Process, Set, Watcher};
+use crate::ids::{Client, Id, MAX_MEMBERS, Node, Process, Set, Store, Watcher};
 use crate::problem::{Problem, ensure};
 use crate::time::Time;
 
@@ -11,13 +11,21 @@ pub struct Census {
     pub watchers: usize,
     /// The number of nodes, with the primary.
     pub nodes: usize,
+    /// The number of members of the store.
+    pub stores: usize,
     /// The number of clients.
     pub clients: usize,
 }
 
 impl Census {
     pub(crate) fn len(self) -> usize {
-        self.watchers + self.nodes + self.clients
+        self.servers() + self.clients
+    }
+
+    /// The number of processes that are not clients. They come first.
+    #[inline]
+    pub fn servers(self) -> usize {
+        self.watchers + self.nodes + self.stores
     }
 
     /// The place of `process` among [`Census::processes`].
@@ -26,15 +34,20 @@ impl Census {
         match process {
             Process::Watcher(watcher) => watcher.index(),
             Process::Node(node) => self.watchers + node.index(),
-            Process::Client(client) => self.watchers + self.nodes + client.index(),
+            Process::Store(store) => self.watchers + self.nodes + store.index(),
+            Process::Client(client) => self.servers() + client.index(),
         }
     }
 
-    /// Every process: watchers, then nodes, then clients.
+    /// Every process: watchers, then nodes, then store members, then clients.
     pub fn processes(self) -> impl Iterator<Item = Process> + Clone {
         let watchers = Set::<Watcher>::first(self.watchers).iter().map(Process::from);
         let nodes = Set::<Node>::first(self.nodes).iter().map(Process::from);
-        watchers.chain(nodes).chain(Set::<Client>::first(self.clients).iter().map(Process::from))
+        let stores = Set::<Store>::first(self.stores).iter().map(Process::from);
+        watchers
+            .chain(nodes)
+            .chain(stores)
+            .chain(Set::<Client>::first(self.clients).iter().map(Process::from))
     }
 }
 
@@ -75,11 +88,24 @@ pub struct Layout {
 impl Layout {
     /// Takes the host of each watcher and node, and the name and host of each client.
     pub fn new(watchers: Vec<String>, nodes: Vec<String>, clients: Vec<(String, String)>) -> Self {
-        let census =
-            Census { watchers: watchers.len(), nodes: nodes.len(), clients: clients.len() };
+        let census = Census {
+            watchers: watchers.len(),
+            nodes: nodes.len(),
+            stores: 0,
+            clients: clients.len(),
+        };
         let (client_names, client_hosts): (Vec<_>, Vec<_>) = clients.into_iter().unzip();
         let hosts = [watchers, nodes, client_hosts].concat();
         Layout { census, hosts, client_names, clocks: Vec::new(), zones: Vec::new() }
+    }
+
+    /// Adds a member of the store on each of these hosts.
+    #[must_use]
+    pub fn with_stores(mut self, hosts: Vec<String>) -> Self {
+        let end = self.census.servers();
+        self.census.stores += hosts.len();
+        self.hosts.splice(end..end, hosts);
+        self
     }
 
     /// `host-1` to `host-COUNT`, where processes run unless they are placed elsewhere.
@@ -102,6 +128,7 @@ impl Layout {
         match process {
             Process::Watcher(watcher) => watcher.to_string(),
             Process::Node(node) => node.to_string(),
+            Process::Store(store) => store.to_string(),
             Process::Client(client) => self.client_names[client].clone(),
         }
     }

@@ -22,6 +22,7 @@ mod layout;
 mod network;
 mod outcome;
 mod selector;
+mod supervision;
 
 // Strategies that see no shared state.
 mod detector;
@@ -50,7 +51,7 @@ pub use engine::{SimParts, Simulator, World};
 pub use event::{Event, Harm, Journal, Message, Observer};
 pub use faults::{CheckedFault, FaultKind, FaultSchedule, FaultSettings, Order, Source};
 pub use host_clocks::HostClocks;
-pub use ids::{Client, Id, MAX_MEMBERS, Members, Node, Process, Set, Watcher, majority};
+pub use ids::{Client, Id, MAX_MEMBERS, Members, Node, Process, Set, Store, Watcher, majority};
 pub use invariant::{Invariant, InvariantKind, States};
 pub use layout::{Census, ClockError, Layout, check_drift, check_watchers, watcher_or_node_named};
 pub use network::{
@@ -58,7 +59,10 @@ pub use network::{
 };
 pub use outcome::{Cause, ClientOutcome, IdleFault, Loss, Outcome, Reconciled, WriteTotals};
 pub use problem::{Place, Problem, ScenarioError, Synonym, ensure};
-pub use protocol::{Connection, Context, Disk, Effects, Protocol, Runner, Sandbox, Timer};
+pub use protocol::{
+    Connection, Context, Disk, Effects, Protocol, Runner, Sandbox, StoreContext, StoreProtocol,
+    Timer,
+};
 pub use random::{Probability, Purpose, Rng, scramble};
 pub use reconciler::{Keep, Reconciler, Version};
 pub use registry::{Family, OptionInfo, Registration};
@@ -68,8 +72,9 @@ pub use scenario::{
 };
 pub use schema::{Size, schema_of};
 pub use section::Section;
-pub use selector::Selector;
+pub use selector::{Leaders, Selector};
 pub use standby::{Acknowledgement, FirstStep, Replica, Resync, Standby};
 pub use state::{Clock, FailoverStep, Knowledge, Report, SimState, Suspicions, Trace};
 pub use strategy::{About, Assumption, Promise, Setup, Strategy, timeout};
+pub use supervision::{Awaited, NodeReport, Supervision, Watchdog};
 pub use time::{PeriodicTimer, Time, time_or_none};

@@ -48,9 +48,9 @@ impl<'a> Section<'a> {
         self.round
     }
 
-    /// Whether it is a table that gives `key` a value.
+    /// Whether it is a table that gives a value to `key`, which may be dotted.
     pub fn states(&self, key: &str) -> bool {
-        self.value.get(key).is_some()
+        key.split('.').try_fold(self.value, |table, name| table.get(name)).is_some()
     }
 
     pub(crate) fn for_watcher(self, index: usize, watchers: usize) -> Self {

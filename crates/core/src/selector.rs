@@ -24,6 +24,8 @@ pub enum Selector {
     PrimaryHost,
     /// Everything in its zone.
     PrimaryZone,
+    /// Everything on the host of the first replica that the primary's writes wait for.
+    SyncHost,
     /// A random node.
     AnyNode,
     /// A random watcher.
@@ -36,10 +38,11 @@ pub enum Selector {
     Others,
 }
 
-const ROLES: [(&str, Selector); 8] = [
+const ROLES: [(&str, Selector); 9] = [
     ("primary", Selector::Primary),
     ("primary-host", Selector::PrimaryHost),
     ("primary-zone", Selector::PrimaryZone),
+    ("sync-host", Selector::SyncHost),
     ("any-node", Selector::AnyNode),
     ("any-watcher", Selector::AnyWatcher),
     ("any-host", Selector::AnyHost),
@@ -103,10 +106,25 @@ fn processes_named(name: &str, layout: &Layout) -> Result<Vec<Process>, Problem>
     })
 }
 
+/// The nodes that roles stand for at one instant.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Leaders {
+    /// The primary.
+    pub primary: Node,
+    /// The first replica that its writes wait for, if they wait for any.
+    pub synchronous: Option<Node>,
+}
+
+impl From<Node> for Leaders {
+    fn from(primary: Node) -> Leaders {
+        Leaders { primary, synchronous: None }
+    }
+}
+
 /// What it takes to turn roles into processes when a fault begins.
 pub(crate) struct Roles<'a> {
     pub(crate) layout: &'a Layout,
-    pub(crate) primary: Node,
+    pub(crate) leaders: Leaders,
     pub(crate) rng: &'a mut Rng,
 }
 
@@ -127,6 +145,10 @@ impl Group {
             match selector {
                 Selector::Named(name) => {
                     group.named.extend(processes_named(name, layout).map_err(locate)?)
+                }
+                // A scenario of format 1 may have given this name to a host or a client.
+                Selector::SyncHost if processes_named("sync-host", layout).is_ok() => {
+                    group.named.extend(processes_named("sync-host", layout)?)
                 }
                 role => {
                     let remedy = "there are no zones; put the hosts in some with [[zones]]";
@@ -151,7 +173,8 @@ impl Group {
         self.named.clone()
     }
 
-    pub(crate) fn resolve(&self, Roles { layout, primary, rng }: &mut Roles) -> Vec<Process> {
+    pub(crate) fn resolve(&self, Roles { layout, leaders, rng }: &mut Roles) -> Vec<Process> {
+        let Leaders { primary, synchronous } = leaders;
         let mut any = |count: usize| rng.below(count as u64) as usize;
         let mut processes = self.fixed();
         for role in &self.roles {
@@ -164,6 +187,10 @@ impl Group {
                 Selector::PrimaryZone => {
                     let zone = layout.zone((*primary).into());
                     processes.extend(zone.into_iter().flat_map(|zone| layout.in_zone(zone)));
+                }
+                Selector::SyncHost => {
+                    let host = synchronous.map(|node| layout.host(node.into()));
+                    processes.extend(host.into_iter().flat_map(|host| layout.on_host(host)));
                 }
                 Selector::AnyNode => {
                     processes.push(Node::from_index(any(layout.census().nodes)).into());

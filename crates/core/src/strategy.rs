@@ -46,6 +46,13 @@ pub struct About {
     /// Options, each with a value, that `failsim check` sets in its own small cluster. Name those
     /// whose defaults are too long for one run to hold many elections.
     pub short_timers: &'static [(&'static str, &'static str)],
+    /// Whether `watcher-k` starts, stops and promotes `node-k`, by [`Supervision`](crate::Supervision).
+    /// A node that has died then stays down until its watcher starts it.
+    pub supervises: bool,
+    /// Whether its watchers keep their leases in a [store](crate::StoreProtocol).
+    pub needs_store: bool,
+    /// The database whose rules the nodes follow, unless the scenario names another.
+    pub database: Option<&'static str>,
 }
 
 impl About {
@@ -59,6 +66,9 @@ impl About {
             promises: &[],
             steps: &[],
             short_timers: &[],
+            supervises: false,
+            needs_store: false,
+            database: None,
         }
     }
 }
@@ -133,6 +143,8 @@ pub struct Setup {
     pub watchers: usize,
     /// The number of nodes; zero if the scenario has only roles.
     pub nodes: usize,
+    /// The number of members of the store.
+    pub stores: usize,
     /// The length of a round, if the scenario states one.
     pub round: Option<Time>,
     /// A round trip that the healthy network seldom exceeds.

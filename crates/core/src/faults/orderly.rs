@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 
 use super::in_force::{Effect, InForce};
+use super::order::Order;
+use crate::command::Instruction;
 use crate::ids::{Node, Process, Set};
 use crate::network::{Life, Network};
 use crate::time::Time;
@@ -22,6 +24,10 @@ pub(super) struct OrderlyStop {
     /// When the last of the step's processes that have exited starts again.
     back_at: Time,
     hook: Hook,
+    /// The nodes that have a watcher to stop them.
+    supervised: Set<Node>,
+    /// The processes of the present step that are still up.
+    up: Vec<Process>,
 }
 
 /// How far the hook that comes before the next step has got.
@@ -48,7 +54,7 @@ pub(super) fn nodes_among(processes: &[Process]) -> Set<Node> {
 }
 
 impl OrderlyStop {
-    pub(super) fn new(index: usize, steps: VecDeque<Step>) -> OrderlyStop {
+    pub(super) fn new(index: usize, steps: VecDeque<Step>, supervised: Set<Node>) -> OrderlyStop {
         let (none, lasts, back_at) = (Set::EMPTY, Time::ZERO, Time::LONG_AGO);
         OrderlyStop {
             index,
@@ -58,7 +64,31 @@ impl OrderlyStop {
             lasts,
             back_at,
             hook: Hook::NotBegun,
+            supervised,
+            up: Vec::new(),
         }
+    }
+
+    /// The node under whose name the exit of `process` is reported, if that takes time.
+    fn exits_as(&self, process: Process) -> Option<Node> {
+        match process {
+            Process::Node(node) => Some(node),
+            Process::Watcher(watcher) => {
+                Some(watcher.node()).filter(|&it| self.supervised.contains(it))
+            }
+            Process::Store(_) | Process::Client(_) => None,
+        }
+    }
+
+    /// What the world must do about the processes that have been `told` to shut down.
+    pub(super) fn orders(&self, told: &[Process]) -> impl Iterator<Item = Order> {
+        let nodes: Set<Node> = told.iter().filter_map(|&process| self.exits_as(process)).collect();
+        nodes.iter().map(move |node| {
+            match self.supervised.contains(node) && told.contains(&node.watcher().into()) {
+                true => Order::Instruct(node.watcher(), Instruction::Stop),
+                false => Order::Shutdown(node),
+            }
+        })
     }
 
     /// Whether all that it has stopped stays down, so that nothing more can come of it.
@@ -124,20 +154,24 @@ impl OrderlyStop {
         (in_force, network): (&mut InForce, &mut Network),
     ) -> Vec<Process> {
         let mut told = Vec::new();
-        let mut down: Vec<_> =
-            (self.stopping & progress.exited).iter().map(Process::from).collect();
-        if down.is_empty()
+        let exited = self.stopping & progress.exited;
+        self.stopping = self.stopping - exited;
+        if exited.is_empty()
             && self.may_take_next_step(now, progress.ready)
             && let Some((processes, lasts)) = self.steps.pop_front()
         {
-            (self.nodes, self.lasts) = (nodes_among(&processes), lasts);
-            (self.stopping, self.hook) = (self.nodes, Hook::NotBegun);
-            // The others have no data to hand on or save.
-            down.extend(processes.iter().filter(|process| !matches!(process, Process::Node(_))));
-            told = processes;
+            self.nodes = processes.iter().filter_map(|&process| self.exits_as(process)).collect();
+            (self.stopping, self.hook, self.lasts) = (self.nodes, Hook::NotBegun, lasts);
+            (self.up, told) = (processes.clone(), processes);
         }
+        // The others have no data to hand on or save, but a watcher needs its store to the last.
+        let stays_up = |&process: &Process| match self.exits_as(process) {
+            Some(node) => self.stopping.contains(node),
+            None => matches!(process, Process::Store(_)) && !self.stopping.is_empty(),
+        };
+        let down: Vec<_>;
+        (self.up, down) = self.up.iter().copied().partition(stays_up);
         if !down.is_empty() {
-            self.stopping = self.stopping - nodes_among(&down);
             self.back_at = (now + self.lasts).min(Time::NEVER);
             in_force.add(self.index, Effect::Stop(Life::Crashed, down), self.back_at, network);
         }

@@ -16,7 +16,7 @@ use crate::layout::Layout;
 use crate::network::{Life, Network};
 use crate::outcome::IdleFault;
 use crate::random::{Purpose, Rng};
-use crate::selector::Roles;
+use crate::selector::{Leaders, Roles};
 use crate::state::Trace;
 use crate::time::Time;
 
@@ -33,6 +33,8 @@ pub struct FaultSchedule {
     stops_due: Time,
     idle: Vec<IdleFault>,
     has_stop_hook: bool,
+    /// The nodes that have a watcher to stop them.
+    supervised: Set<Node>,
 }
 
 impl FaultSchedule {
@@ -54,6 +56,7 @@ impl FaultSchedule {
             stops_due: Time::NEVER,
             idle: Vec::new(),
             has_stop_hook: false,
+            supervised: Set::EMPTY,
         }
     }
 
@@ -62,6 +65,20 @@ impl FaultSchedule {
     #[must_use]
     pub fn with_stop_hook(self, has_stop_hook: bool) -> FaultSchedule {
         FaultSchedule { has_stop_hook, ..self }
+    }
+
+    /// Names the nodes whose watchers supervise them. A shutdown of such a watcher is an
+    /// [`Instruction::Stop`], and waits until the watcher is reported to have
+    /// [exited](FaultSchedule::exited) under its node's name.
+    #[must_use]
+    pub fn with_supervised(self, supervised: Set<Node>) -> FaultSchedule {
+        FaultSchedule { supervised, ..self }
+    }
+
+    /// Resets the host of `node`, which is away until `back_at`. No entry of the scenario asks for this.
+    pub fn reset_host(&mut self, node: Node, back_at: Time, network: &mut Network) {
+        let processes = self.layout.on_host(self.layout.host(node.into()));
+        self.in_force.add(self.entries.len(), Effect::Stop(Life::Off, processes), back_at, network);
     }
 
     /// Forgets the previous run, heals `network`, and draws the first faults of `seed`.
@@ -131,13 +148,17 @@ impl FaultSchedule {
     pub fn apply(
         &mut self,
         now: Time,
-        primary: Node,
+        leaders: Leaders,
         network: &mut Network,
         trace: &mut Trace,
     ) -> Vec<Order> {
-        let mut orders = Vec::new();
+        let (mut orders, primary) = (Vec::new(), leaders.primary);
         while let Some((index, effect)) = self.in_force.end_one(now, network) {
-            let CheckedFault { action, follows, has_new_address, .. } = &self.entries[index];
+            let Some(CheckedFault { action, follows, has_new_address, .. }) =
+                self.entries.get(index)
+            else {
+                continue;
+            };
             if !matches!(action, Action::Shutdown(_)) {
                 trace.record(now, || Event::FaultEnded { index });
             }
@@ -154,7 +175,7 @@ impl FaultSchedule {
         {
             self.upcoming.pop();
             trace.record(now, || Event::FaultBegan { index });
-            orders.extend(self.begin(index, now, primary, network, trace));
+            orders.extend(self.begin(index, now, leaders, network, trace));
             self.continue_series(index, now);
         }
         for stop in &mut self.stops {
@@ -162,7 +183,7 @@ impl FaultSchedule {
                 orders.push(Order::RunHook(primary));
             }
             let told = stop.advance(now, self.progress, (&mut self.in_force, network));
-            orders.extend(nodes_among(&told).iter().map(Order::Shutdown));
+            orders.extend(stop.orders(&told));
             if trace.is_full() {
                 told.into_iter()
                     .for_each(|process| trace.record(now, || Event::Stopping { process }));
@@ -201,20 +222,26 @@ impl FaultSchedule {
         &mut self,
         index: usize,
         now: Time,
-        primary: Node,
+        leaders: Leaders,
         network: &mut Network,
         trace: &mut Trace,
     ) -> Vec<Order> {
+        let primary = leaders.primary;
         let (fault, rng) = (&self.entries[index], &mut self.streams[index]);
         let draw_length = |rng: &mut Rng| {
             let lasts = Distribution::draw_from(&fault.lasts, rng);
             lasts.map_or(Time::NEVER, |lasts| lasts.max(Time::micros(1)))
         };
         let ends = (now + draw_length(rng)).min(Time::NEVER);
-        let roles = &mut Roles { layout: &self.layout, primary, rng };
+        let roles = &mut Roles { layout: &self.layout, leaders, rng };
         let (effect, why_idle) = match &fault.action {
             Action::Stop(life, group) => {
-                (Effect::Stop(*life, group.resolve(roles)), "its target was already down")
+                let struck = group.resolve(roles);
+                let why_idle = match struck[..] {
+                    [] => "no process had the role of its target",
+                    _ => "its target was already down",
+                };
+                (Effect::Stop(*life, struck), why_idle)
             }
             Action::Damage(damage, links) => (
                 Effect::Damage(*damage, links.resolve(roles)),
@@ -232,7 +259,7 @@ impl FaultSchedule {
                 let matters =
                     self.in_force.would_matter(&Effect::Stop(Life::Crashed, turns.concat()), ends);
                 let steps = turns.into_iter().map(|processes| (processes, draw_length(rng)));
-                let stop = OrderlyStop::new(index, steps.collect());
+                let stop = OrderlyStop::new(index, steps.collect(), self.supervised);
                 if !self.stops.iter().any(|earlier| earlier.stands_for(&stop)) {
                     self.stops.push(stop);
                 }

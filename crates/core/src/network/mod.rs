@@ -116,10 +116,20 @@ pub struct Network {
     /// How much too fast each process's clock runs, as a fraction.
     drifts: Vec<f64>,
     running: Set<Watcher>,
+    /// None unless only their watchers start the nodes.
+    supervised: Option<Box<Supervised>>,
     changes: u64,
     has_cuts: bool,
     /// When the kernels' timers fire. One phase serves for all hosts.
     pub wheel: TimerWheel,
+}
+
+/// Nodes that stay down once they have died, whatever the faults say.
+#[derive(Clone, Debug)]
+struct Supervised {
+    /// The state that the faults alone would leave each in.
+    by_faults: Vec<Life>,
+    stopped: Set<Node>,
 }
 
 impl Network {
@@ -134,6 +144,7 @@ impl Network {
             deaths: vec![0; census.len()],
             drifts: vec![0.0; census.len()],
             running: Set::first(census.watchers),
+            supervised: None,
             changes: 0,
             wheel: TimerWheel::default(),
         }
@@ -157,8 +168,31 @@ impl Network {
         self.lives[self.census.index(process.into())]
     }
 
+    /// From now on a node that dies stays down until it is [started](Network::set_started). All count
+    /// as started.
+    pub fn supervise_nodes(&mut self) {
+        let by_faults = vec![Life::Running; self.census.nodes];
+        self.supervised = Some(Box::new(Supervised { by_faults, stopped: Set::EMPTY }));
+    }
+
+    /// Starts or stops a supervised node. A start fails while a fault keeps the node down.
+    pub fn set_started(&mut self, node: Node, is_started: bool) {
+        if let Some(supervised) = &mut self.supervised {
+            supervised.stopped.set(node, !is_started);
+            let by_faults = supervised.by_faults[node];
+            self.set_life(node.into(), by_faults);
+        }
+    }
+
     /// Changes the state of a process.
-    pub fn set_life(&mut self, process: Process, life: Life) {
+    pub fn set_life(&mut self, process: Process, mut life: Life) {
+        if let (Process::Node(node), Some(supervised)) = (process, &mut self.supervised) {
+            supervised.by_faults[node] = life;
+            if !life.is_alive() || supervised.stopped.contains(node) {
+                supervised.stopped.insert(node);
+                life = life.max(Life::Crashed);
+            }
+        }
         let index = self.census.index(process);
         let before = std::mem::replace(&mut self.lives[index], life);
         self.deaths[index] += u32::from(before.is_alive() && !life.is_alive());
@@ -294,9 +328,9 @@ impl Network {
         })
     }
 
-    /// A round trip that is seldom exceeded between a watcher and another watcher or a node.
+    /// A round trip that is seldom exceeded between two processes that are not clients.
     pub(crate) fn round_trip(&self) -> Time {
-        let servers = self.census.watchers + self.census.nodes;
+        let servers = self.census.servers();
         let rows = self.links.chunks(self.census.len()).take(servers);
         let highs = rows.flat_map(|row| &row[..servers]).map(|link| link.latency.high());
         highs.max().unwrap_or_default().min(Time::LIMIT) * 2

@@ -119,6 +119,10 @@ impl<M> Connections<M> {
         self.socket(connection).map(|socket| (socket.owner.into(), socket.peer))
     }
 
+    pub(super) fn is_established(&mut self, connection: Connection) -> bool {
+        self.socket(connection).is_some_and(|socket| socket.state != State::Connecting)
+    }
+
     /// Whether `to` still has the end of `connection` at which a packet arrives.
     pub(super) fn reaches(&mut self, connection: Connection, to: Process) -> bool {
         self.socket(connection)

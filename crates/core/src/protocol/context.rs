@@ -60,7 +60,7 @@ impl<M: Clone + Debug> Context<'_, M> {
     /// Sends a datagram, which may be lost, doubled or overtaken.
     #[inline(always)]
     pub fn send(&mut self, to: Watcher, message: M) {
-        self.send_message(to, None, message);
+        self.dispatch(to.into(), None, Body::Message(self.me, message));
     }
 
     /// Sends a datagram to each of `watchers`.
@@ -190,11 +190,6 @@ impl<M: Clone + Debug> Context<'_, M> {
     }
 
     #[inline(always)]
-    fn send_message(&mut self, to: Watcher, via: Option<Connection>, message: M) {
-        self.dispatch(to.into(), via, Body::Message(self.me, message));
-    }
-
-    #[inline(always)]
     pub(super) fn dispatch(&mut self, to: Process, via: Option<Connection>, body: Body<M>) {
         self.transport.send(Packet::new(self.me.into(), to, via, body), self.sim);
     }
@@ -226,11 +221,14 @@ impl<M: Clone + Debug + PartialEq> Context<'_, M> {
         self.via
     }
 
-    /// Sends a message to the watcher at the other end, whichever of the two opened it.
+    /// Whether the peer's host has accepted a connection.
+    pub fn is_established(&mut self, connection: Connection) -> bool {
+        self.transport.connections.is_established(connection)
+    }
+
+    /// Sends a message to the watcher or store member at the other end, whichever opened it.
     pub fn send_on(&mut self, connection: Connection, message: M) {
-        if let Some(Process::Watcher(to)) = self.far_end(connection) {
-            self.send_message(to, Some(connection), message);
-        }
+        self.send_body(connection, Body::Message(self.me, message));
     }
 
     /// Sends a command on a connection.

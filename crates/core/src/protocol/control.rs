@@ -3,12 +3,13 @@
 use std::fmt::Debug;
 
 use super::context::Context;
-use super::packet::Body;
+use super::packet::{Body, Packet};
 use crate::command::{Command, Epoch, Status, View};
 use crate::detector::{ExtraProbe, Outbox, Pace, Probes, Target};
-use crate::ids::{Id, Node, Process, Set};
+use crate::ids::{Id, Node, Process, Set, Store};
 use crate::network::Life;
 use crate::state::Report;
+use crate::supervision::Supervision;
 use crate::time::Time;
 
 /// What a protocol needs in order to probe and promote by its own rules.
@@ -16,6 +17,26 @@ impl<M: Clone + Debug> Context<'_, M> {
     /// Every node, dead or alive.
     pub fn nodes(&self) -> Set<Node> {
         Set::first(self.sim.network.census().nodes)
+    }
+
+    /// Every member of the store, dead or alive.
+    pub fn stores(&self) -> Set<Store> {
+        Set::first(self.sim.network.census().stores)
+    }
+
+    /// Gives an order to this watcher's own node. The answer goes to
+    /// [`on_node_report`](crate::Protocol::on_node_report) at the same instant.
+    pub fn supervise(&mut self, order: Supervision) {
+        let packet = Packet::new(self.me.into(), self.me.into(), None, Body::Supervise(order));
+        self.transport.in_flight.queue.push(self.sim.clock.now, packet);
+    }
+
+    /// Sets whether this watcher tells a load balancer that its own node is the primary.
+    pub fn claim(&mut self, is_primary: bool) {
+        if self.sim.knowledge.claims(self.me) != is_primary {
+            self.sim.knowledge.claimants.set(self.me, is_primary);
+            self.sim.report(Report::Changed);
+        }
     }
 
     /// The watchers and nodes that a configuration written now would list: all but those that

@@ -1,14 +1,16 @@
-//! The trait that most electors implement.
+//! The trait that most electors implement, and that of the store which some of them use.
 
 use std::fmt::Debug;
 
 use super::context::Context;
 use super::packet::{Connection, Timer};
+use super::store::StoreContext;
 use crate::command::Reply;
 use crate::detector::Target;
 use crate::elector::DEFAULT_RECOVERY_BOUND;
-use crate::ids::{Node, Process, Watcher};
+use crate::ids::{Node, Process, Store, Watcher};
 use crate::invariant::Invariant;
+use crate::supervision::NodeReport;
 use crate::time::Time;
 
 /// One watcher's side of an election. Write this to add an elector.
@@ -123,4 +125,48 @@ pub trait Protocol: Sized + Send {
 
     /// An operator has told it to forget the replicas and peers that it has discovered. Likewise.
     fn on_reset_order(&mut self, cx: &mut Context<Self::Message>) {}
+
+    /// The store, if it [needs one](crate::About::needs_store), as it is at the start of a run. It is
+    /// made after [`on_start`](Protocol::on_start), to fit what these `watchers` have drawn.
+    fn store<'a>(
+        watchers: impl Iterator<Item = &'a Self>,
+        cx: &mut StoreContext<Self::Message>,
+    ) -> Option<Box<dyn StoreProtocol<Self::Message>>>
+    where
+        Self: 'a,
+    {
+        None
+    }
+
+    /// A member of the store has sent a message, on the connection that [`Context::arrived_on`] gives.
+    fn on_answer(&mut self, message: Self::Message, cx: &mut Context<Self::Message>) {}
+
+    /// Its own node has carried out an [order](Context::supervise). Reports come in the order of those.
+    fn on_node_report(&mut self, report: NodeReport, cx: &mut Context<Self::Message>) {}
+
+    /// The node that it supervises has started, stopped or got its data.
+    fn on_node_change(&mut self, cx: &mut Context<Self::Message>) {}
+
+    /// A watcher that supervises is being shut down, and must end with
+    /// [`Supervision::Exit`](crate::Supervision::Exit).
+    fn on_stop_order(&mut self, cx: &mut Context<Self::Message>) {}
+}
+
+/// A store whose members the watchers [connect](Context::connect) to.
+///
+/// One value stands for all members. Their own heartbeats would outnumber all other events, so it
+/// sees the state of their processes and links, and works out what they would notice when.
+pub trait StoreProtocol<M>: Send {
+    /// A message has reached a running `member`.
+    fn on_request(
+        &mut self,
+        member: Store,
+        from: Watcher,
+        connection: Connection,
+        message: M,
+        cx: &mut StoreContext<M>,
+    );
+
+    /// A process or a link may have changed, or a time given to [`StoreContext::wake_at`] has come.
+    fn on_change(&mut self, cx: &mut StoreContext<M>);
 }

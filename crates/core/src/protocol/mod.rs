@@ -10,13 +10,15 @@ mod packet;
 mod queue;
 mod runner;
 mod sandbox;
+mod store;
 mod subscriptions;
 mod timers;
 mod transport;
 
 pub use context::Context;
 pub use disk::Disk;
-pub use handlers::Protocol;
+pub use handlers::{Protocol, StoreProtocol};
 pub use packet::{Connection, Timer};
 pub use runner::Runner;
 pub use sandbox::{Effects, Sandbox};
+pub use store::StoreContext;

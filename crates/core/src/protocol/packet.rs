@@ -4,6 +4,7 @@ use super::queue::Queue;
 use crate::command::{Command, Epoch, Reply};
 use crate::ids::{Process, Watcher};
 use crate::random::Rng;
+use crate::supervision::Supervision;
 use crate::time::Time;
 
 /// A connection that a watcher has opened. It is never mistaken for a later one.
@@ -50,6 +51,11 @@ impl<M> Packet<M> {
 pub(super) enum Body<M> {
     /// Names its author, since a node may have relayed it.
     Message(Watcher, M),
+    /// From a member of the store.
+    Answer(M),
+    Supervise(Supervision),
+    NodeChanged,
+    StopOrder,
     Timer,
     Alarm(Alarm),
     ReadClock,

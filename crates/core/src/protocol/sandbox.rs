@@ -82,6 +82,7 @@ impl<M: Clone + Debug> Sandbox<M> {
             me: Watcher::default(),
             watchers,
             nodes: 0,
+            stores: 0,
             round: None,
             round_trip: Time::ZERO,
             load_time: Time::ZERO,

@@ -57,7 +57,7 @@ impl<M: Clone + Debug> Transport<M> {
         self.connections.reset();
         self.subscriptions.resize_with(census.nodes, Vec::new);
         self.subscriptions.iter_mut().for_each(Vec::clear);
-        self.held.resize_with(census.watchers + census.nodes, Vec::new);
+        self.held.resize_with(census.servers(), Vec::new);
         self.held.iter_mut().for_each(Vec::clear);
     }
 
@@ -104,7 +104,7 @@ impl<M: Clone + Debug> Transport<M> {
         sim: &mut SimState,
     ) -> u32 {
         let (content, is_routine): (&dyn Debug, _) = match &body {
-            Body::Message(_, message) | Body::Publish(message) => {
+            Body::Message(_, message) | Body::Publish(message) | Body::Answer(message) => {
                 (message, (self.is_routine)(message))
             }
             Body::Command(command) => (
@@ -118,6 +118,7 @@ impl<M: Clone + Debug> Transport<M> {
             Body::Clock(reading) => (&format!("Clock({reading})"), true),
             Body::Lease(until) => (&format!("Lease {{ until: {until} }}"), true),
             Body::Timer | Body::Alarm(_) | Body::Retry | Body::Reset => return 0,
+            Body::Supervise(_) | Body::NodeChanged | Body::StopOrder => return 0,
         };
         sim.trace.sent(sim.clock.elapsed(), Message { from, to, content, is_routine, is_duplicate })
     }

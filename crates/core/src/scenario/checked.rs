@@ -111,7 +111,13 @@ impl Scenario {
         let Common { description, world, duration, seed, network: network_settings, disk } =
             Section::new(root, round, &[]).read()?;
         ensure(duration > Time::ZERO, "duration", "must be above zero")?;
-        let plan = (find_world(&world)?.read)(Section::new(root, round, &COMMON_KEYS), duration)?;
+        let chosen = |family: Family| {
+            let given = given.iter().find(|strategy| strategy.family() == family);
+            given.map_or_else(|| family.chosen_in(root), |given| Ok(*given))
+        };
+        let about = &chosen(Family::Elector).map_err(|p| p.under(Family::Elector))?.about;
+        let section = Section::new(root, round, &COMMON_KEYS);
+        let plan = (find_world(&world)?.read)(section, duration, about)?;
         let network =
             network_settings.build(plan.layout()).map_err(|problem| problem.under("network"))?;
 
@@ -121,15 +127,16 @@ impl Scenario {
             me: Watcher::default(),
             watchers,
             nodes,
+            stores: census.stores,
             round,
             round_trip,
             load_time: Time::ZERO,
             sync_time: disk.sync_time.high(),
         };
         let [detector, elector, standby, reconciler] = Family::ALL.map(|family| {
-            let given = given.iter().find(|strategy| strategy.family() == family);
-            let strategy = given.map_or_else(|| family.chosen_in(root), |given| Ok(*given));
-            strategy.and_then(|strategy| check_needs(strategy, &setup)).map_err(|p| p.under(family))
+            chosen(family)
+                .and_then(|strategy| check_needs(strategy, &setup))
+                .map_err(|p| p.under(family))
         });
         let strategies = [detector?, elector?, standby?, reconciler?];
         let [

@@ -6,6 +6,7 @@ use crate::engine::{SimParts, Simulator};
 use crate::layout::Layout;
 use crate::problem::Problem;
 use crate::section::Section;
+use crate::strategy::About;
 use crate::time::Time;
 
 /// The checked settings of a [`World`](crate::World).
@@ -30,8 +31,8 @@ pub trait WorldPlan: Any + Send + Sync {
     }
 }
 
-/// Reads a world's keys of a scenario that lasts the given time.
-pub type ReadPlan = fn(Section, Time) -> Result<Box<dyn WorldPlan>, Problem>;
+/// Reads a world's keys of a scenario that lasts the given time, and has this elector.
+pub type ReadPlan = fn(Section, Time, &About) -> Result<Box<dyn WorldPlan>, Problem>;
 
 /// A kind of world that a scenario's `world` key can name. Hand one to `inventory::submit!`.
 pub struct WorldKind {

@@ -54,7 +54,7 @@ impl Clock {
 
     /// Keeps a running protocol from going past this instant.
     #[inline]
-    pub(crate) fn interrupt(&mut self) {
+    pub fn interrupt(&mut self) {
         self.horizon = self.now;
     }
 }

@@ -6,6 +6,8 @@ use crate::ids::{Process, Set, Watcher};
 /// What the watchers know. It survives their crashes.
 pub struct Knowledge {
     pub(crate) watchers: Vec<Known>,
+    /// The watchers that tell a load balancer that their own node is the primary.
+    pub(crate) claimants: Set<Watcher>,
     /// What each node said of itself just before the run. The world fills it in.
     pub initial_statuses: Vec<Status>,
 }
@@ -26,11 +28,21 @@ pub(crate) struct Known {
 
 impl Knowledge {
     pub(super) fn new(watchers: usize) -> Knowledge {
-        Knowledge { watchers: vec![Known::default(); watchers], initial_statuses: Vec::new() }
+        Knowledge {
+            watchers: vec![Known::default(); watchers],
+            claimants: Set::EMPTY,
+            initial_statuses: Vec::new(),
+        }
     }
 
     pub(super) fn reset(&mut self) {
         self.watchers.fill(Known::default());
+        self.claimants = Set::only(View::default().primary.watcher());
+    }
+
+    /// Whether a watcher that supervises [claims](crate::Context::claim) that its node is the primary.
+    pub fn claims(&self, watcher: Watcher) -> bool {
+        self.claimants.contains(watcher)
     }
 
     /// Whom `watcher` takes for the primary, and names to clients.

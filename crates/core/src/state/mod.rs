@@ -186,6 +186,12 @@ impl SimState {
         self.clock.wake_elector();
     }
 
+    /// Tells the watcher that supervises `node` that it has started, stopped or got its data.
+    pub fn nudge(&mut self, node: Node) {
+        self.signals.nudged.insert(node.watcher());
+        self.clock.wake_elector();
+    }
+
     /// Changes what a node is busy with.
     #[inline]
     pub fn set_activity(&mut self, node: Node, activity: Activity) {

@@ -1,7 +1,7 @@
 //! What the watchers and the world have yet to hear from one another.
 
 use crate::command::{Epoch, Instruction};
-use crate::ids::{Process, Watcher};
+use crate::ids::{Process, Set, Watcher};
 use crate::time::Time;
 
 /// News from the watchers that the world must act on.
@@ -23,6 +23,8 @@ pub(crate) struct Signals {
     pub(crate) reports: Vec<Report>,
     /// What operators have asked of watchers.
     pub(crate) instructions: Vec<(Watcher, Instruction)>,
+    /// The watchers that have yet to hear that their own node has changed.
+    pub(crate) nudged: Set<Watcher>,
     /// Whether the elector has yet to hear of the last skip, and how long that was.
     pub(crate) has_skipped: bool,
     pub(crate) last_skip: Time,
@@ -32,6 +34,6 @@ impl Signals {
     pub(super) fn reset(&mut self) {
         self.reports.clear();
         self.instructions.clear();
-        self.has_skipped = false;
+        (self.nudged, self.has_skipped) = (Set::EMPTY, false);
     }
 }

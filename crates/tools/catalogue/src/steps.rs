@@ -51,6 +51,7 @@ fn name(process: Process) -> String {
     match process {
         Process::Watcher(watcher) => watcher.to_string(),
         Process::Node(node) => node.to_string(),
+        Process::Store(store) => store.to_string(),
         Process::Client(client) => client.to_string(),
     }
 }

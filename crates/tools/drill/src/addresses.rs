@@ -41,6 +41,7 @@ impl Addresses {
         let place = match process.into() {
             Process::Node(node) => 1 + node.index(),
             Process::Watcher(watcher) => 51 + watcher.index(),
+            Process::Store(store) => 131 + store.index(),
             Process::Client(client) => 101 + client.index(),
         };
         in_block(self.block, place as u8)
@@ -57,6 +58,7 @@ impl Addresses {
             let name = match process {
                 Process::Node(node) => node.to_string(),
                 Process::Watcher(watcher) => watcher.to_string(),
+                Process::Store(store) => store.to_string(),
                 Process::Client(_) => return text,
             };
             text.replace(&self.of(process).to_string(), &name)

@@ -151,6 +151,8 @@ fn clients(scenario: &Scenario, plan: &ClusterPlan, length: Time, refusals: &mut
         let why = "a drill's own client cannot act as a library does; make it `following` or \
                    `reconnecting`, as --client can";
         refusals.unless(client.kind != ClientKind::Library, &key("kind"), why);
+        let is_known = !matches!(client.kind, ClientKind::Balanced | ClientKind::HostList);
+        refusals.unless(is_known, &key("kind"), "a drill has no such client; make it `following`");
         let why = "a drill's own client needs one; give a time";
         let is_limited = client.timeout < Time::NEVER || client.kind == ClientKind::Library;
         refusals.unless(is_limited, &key("timeout"), why);

@@ -87,7 +87,7 @@ impl Story {
     fn state_changes(&self) -> Vec<Vec<(Time, Option<LaneState>)>> {
         let lanes = &self.lanes;
         let first_role = |process| match process {
-            Process::Watcher(_) => None,
+            Process::Watcher(_) | Process::Store(_) => None,
             Process::Node(node) if node == Node::default() => Some(Primary),
             Process::Node(_) => Some(Replica),
             Process::Client(_) => Some(Served),

@@ -1,6 +1,6 @@
 //! Whether each primary accepts writes, and how long it waits before it acknowledges one.
 
-use failsim_core::{Acknowledgement, Id, Life, Node, Replica, Set, Standby, Time};
+use failsim_core::{Acknowledgement, Awaited, Id, Life, Node, Replica, Set, Standby, Time};
 
 use crate::guard::Guard;
 use crate::inflow::{Feed, Inflow};
@@ -58,6 +58,12 @@ impl Admission {
                 self.replicas
                     .extend(receiving.filter(|replica| can_keep_up(id, replica.node, conditions)));
                 let acknowledgement = standby.acknowledge(conditions.now, &self.replicas);
+                let acknowledgement =
+                    with_awaited(acknowledgement, nodes[index].awaited, &self.replicas);
+                nodes[index].synchronous = match acknowledgement {
+                    Acknowledgement::After(awaited) => awaited.iter().next(),
+                    Acknowledgement::Withheld => None,
+                };
                 nodes[index].commit_wait =
                     slowest(acknowledgement, &self.replicas).map(|wait| wait * 2);
                 if let Acknowledgement::After(awaited) = acknowledgement {
@@ -89,6 +95,21 @@ fn can_keep_up(
     network.lossy_link(primary.into(), replica.into()).is_none_or(|link| {
         link.throughput() >= plan.settings.writes_per_second() * plan.write_size as f64
     })
+}
+
+/// Adds the quickest of the replicas that the primary's watcher has told it to wait for.
+fn with_awaited(own: Acknowledgement, awaited: Awaited, replicas: &[Replica]) -> Acknowledgement {
+    let (Acknowledgement::After(mut chosen), 1..) = (own, awaited.count) else { return own };
+    let mut left = awaited.among;
+    for _ in 0..awaited.count {
+        let candidates = replicas.iter().filter(|replica| left.contains(replica.node));
+        let Some(quickest) = candidates.min_by_key(|replica| replica.delay) else {
+            return Acknowledgement::Withheld;
+        };
+        left.remove(quickest.node);
+        chosen.insert(quickest.node);
+    }
+    Acknowledgement::After(chosen)
 }
 
 /// The delay of the slowest replica that a write waits for. None if it is never acknowledged.

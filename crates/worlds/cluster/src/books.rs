@@ -15,7 +15,7 @@ pub(crate) struct Books {
     open: Vec<Option<usize>>,
     pub(crate) promotions: Vec<Promotion>,
     /// The newest view whose primary has taken over.
-    in_charge: View,
+    pub(crate) in_charge: View,
     real_failovers: u64,
     false_failovers: u64,
     unavailable: Time,

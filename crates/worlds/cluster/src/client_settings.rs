@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::backoff::Backoff;
 
 const MAX_WRITES_PER_SECOND: f64 = 1e7;
+const MAX_CHECKS: u32 = 1000;
 
 /// When a client looks for another primary.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -20,6 +21,10 @@ pub enum ClientKind {
     Pinned,
     /// Once for each attempt to connect, and when it hears of a switch, as client libraries do.
     Library,
+    /// When a load balancer's checks mark its node down, or its connection breaks.
+    Balanced,
+    /// When its connection breaks. It tries each node in order, and stays with the first primary.
+    HostList,
 }
 
 impl ClientKind {
@@ -30,6 +35,8 @@ impl ClientKind {
             ClientKind::Reconnecting => "reconnecting",
             ClientKind::Pinned => "pinned",
             ClientKind::Library => "library",
+            ClientKind::Balanced => "balanced",
+            ClientKind::HostList => "host-list",
         }
     }
 }
@@ -84,7 +91,8 @@ pub enum Resend {
     All,
 }
 
-/// How one client is set up. The keys from `connect_timeout` on are for the kind `library`.
+/// How one client is set up. The keys from `backoff` to `write_timeout` are for the kind `library`,
+/// and those after them for `balanced`.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ClientSettings {
@@ -141,6 +149,17 @@ pub struct ClientSettings {
     #[serde(with = "time_or_none")]
     #[schemars(with = "Time")]
     pub write_timeout: Time,
+    /// The time from the end of one check of a node to the next.
+    pub check_interval: Time,
+    /// How long a check waits for its answer. By default `check_interval`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check_timeout: Option<Time>,
+    /// How many checks in a row must pass for a node to be marked up.
+    pub rise: u32,
+    /// How many must fail for it to be marked down.
+    pub fall: u32,
+    /// Whether connections to a node are closed when it is marked down.
+    pub closes_sessions: bool,
 }
 
 impl Default for ClientSettings {
@@ -164,6 +183,11 @@ impl Default for ClientSettings {
             resend: Resend::Nothing,
             waits_for_load: false,
             write_timeout: Time::NEVER,
+            check_interval: Time::secs(2),
+            check_timeout: None,
+            rise: 2,
+            fall: 3,
+            closes_sessions: true,
         }
     }
 }
@@ -175,12 +199,27 @@ impl ClientSettings {
     /// How long it can take to leave a silent host that also has a watcher.
     pub fn longest_hang(&self) -> Time {
         let by_kernel = |wait: Time| wait.min(Retry::Data.patience());
-        if self.kind != ClientKind::Library {
-            return by_kernel(self.timeout);
+        let (hang, connect) =
+            (by_kernel(self.timeout), self.connect_timeout.min(Retry::Handshake.patience()));
+        match self.kind {
+            ClientKind::Following | ClientKind::Reconnecting | ClientKind::Pinned => hang,
+            ClientKind::Library => {
+                let lookup =
+                    if self.lookup == Lookup::None { Time::ZERO } else { self.lookup_timeout };
+                hang.max(connect) + by_kernel(lookup) + self.backoff.longest_wait()
+            }
+            ClientKind::HostList => hang + connect * 2,
+            ClientKind::Balanced => {
+                let checks =
+                    (self.check_interval + self.check_patience()) * (self.rise + self.fall).into();
+                if self.closes_sessions { checks } else { checks + hang }
+            }
         }
-        let lookup = if self.lookup == Lookup::None { Time::ZERO } else { self.lookup_timeout };
-        let connect = self.connect_timeout.min(Retry::Handshake.patience());
-        by_kernel(self.timeout).max(connect) + by_kernel(lookup) + self.backoff.longest_wait()
+    }
+
+    /// `check_timeout`, or its default.
+    pub fn check_patience(&self) -> Time {
+        self.check_timeout.unwrap_or(self.check_interval)
     }
 
     pub(crate) fn check(&self) -> Result<(), Problem> {
@@ -194,30 +233,40 @@ impl ClientSettings {
             ("lookup_timeout", self.lookup_timeout),
             ("listen_timeout", self.listen_timeout),
             ("write_timeout", self.write_timeout),
+            ("check_interval", self.check_interval),
+            ("check_timeout", self.check_patience()),
         ] {
             ensure(time > Time::ZERO, key, "must be above zero")?;
         }
         ensure(self.in_flight > 0, "in_flight", "must be above zero")?;
         self.backoff.check().map_err(|problem| problem.under("backoff"))?;
-        if self.kind != ClientKind::Library {
-            let why = "is only for a client of the kind `library`";
-            return self.first_library_key().map_or(Ok(()), |key| ensure(false, key, why));
+        for (key, count) in [("rise", self.rise), ("fall", self.fall)] {
+            ensure(
+                (1..=MAX_CHECKS).contains(&count),
+                key,
+                format!("must be from 1 to {MAX_CHECKS}"),
+            )?;
         }
+        self.check_keys_of_kind()?;
         let can_move = self.lookup != Lookup::None || self.listens != Listens::Nobody;
         ensure(can_move, "lookup", "it must ask or listen, or it could never find another primary")
     }
 
-    /// The first of the keys for libraries that does not have its default.
-    fn first_library_key(&self) -> Option<&'static str> {
+    /// Refuses a key of another kind that does not have its default.
+    fn check_keys_of_kind(&self) -> Result<(), Problem> {
+        use ClientKind::{Balanced, HostList, Library};
         let default = ClientSettings::default();
-        macro_rules! changed {
-            ($($key:ident)*) => {
-                [$((self.$key != default.$key).then_some(stringify!($key))),*]
-            };
+        macro_rules! only_for {
+            ($kinds:pat, $names:literal: $($key:ident)*) => {$(
+                let fits = matches!(self.kind, $kinds) || self.$key == default.$key;
+                ensure(fits, stringify!($key), concat!("is only for a client of the kind ", $names))?;
+            )*};
         }
-        let keys = changed!(connect_timeout backoff lookup lookup_order lookup_timeout listens
+        only_for!(Library | HostList, "`library` or `host-list`": connect_timeout);
+        only_for!(Library, "`library`": backoff lookup lookup_order lookup_timeout listens
             listen_timeout linger in_flight resend waits_for_load write_timeout);
-        keys.into_iter().flatten().next()
+        only_for!(Balanced, "`balanced`": check_interval check_timeout rise fall closes_sessions);
+        Ok(())
     }
 }
 

@@ -21,6 +21,31 @@ pub trait Database: Sync {
         Time::millis(10)
     }
 
+    /// When a replica that its source turned away at `failed_at` next tries to connect.
+    fn next_attempt(&self, now: Time, failed_at: Time, replica: &NodeTimers) -> Time {
+        replica.cron.next(now)
+    }
+
+    /// Whether a replica serves others while it has no link to a source of its own.
+    fn cascades_without_source(&self) -> bool {
+        false
+    }
+
+    /// How often a node syncs its log to disk, if the scenario asks for the `usual` interval.
+    fn log_sync_interval(&self, usual: Time) -> Time {
+        usual
+    }
+
+    /// How long a node that shuts down waits for its replicas, if the scenario asks for the `usual` time.
+    fn shutdown_timeout(&self, usual: Time) -> Time {
+        usual
+    }
+
+    /// Whether a primary keeps a slow replica's writes in memory, and so limits them.
+    fn buffers_in_memory(&self) -> bool {
+        true
+    }
+
     /// How a replica that has just connected gets its source's data.
     fn catch_up(
         &self,
@@ -79,6 +104,8 @@ pub enum CatchUp {
         /// When the source begins to send it.
         starts: Time,
     },
+    /// It is turned away, until its watcher rewinds or wipes it.
+    Refuse,
 }
 
 /// A node's periodic timers, each at its own random phase.

@@ -223,6 +223,16 @@ impl History {
         reach.into_iter().map(|at| at.unwrap_or(Time::LONG_AGO)).collect()
     }
 
+    /// The latest position that both of these hold.
+    pub(crate) fn common(&self, one: Position, other: Position) -> Position {
+        let reach = self.reach(other);
+        let shared = self.lineage(one).find(|held| reach[held.branch] > Time::LONG_AGO);
+        shared.map_or(Position::EMPTY, |held| Position {
+            at: held.at.min(reach[held.branch]),
+            ..held
+        })
+    }
+
     /// `position`, then the position in each ancestor from which the line was forked.
     pub(crate) fn lineage(&self, position: Position) -> impl Iterator<Item = Position> {
         std::iter::successors(Some(position), |position| {

@@ -39,6 +39,7 @@ mod skipping;
 mod span;
 mod stop_hook;
 mod stream;
+mod supervision;
 mod supervisor;
 mod takeover;
 mod versions;

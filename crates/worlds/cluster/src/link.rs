@@ -6,7 +6,7 @@ use crate::stream::Stream;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Phase {
-    /// Turned away; it tries again when its background task next runs.
+    /// Turned away; it tries again when its database says.
     Waiting,
     Connecting,
     Copying(FullCopy),
@@ -62,6 +62,9 @@ pub(crate) struct ReplicationLink {
     /// The delay of the link while data moves on it.
     pub(crate) delay: Option<Time>,
     pub(crate) paused_at: Option<Time>,
+    /// When it was last turned away, and whether for holding writes that its source lacks.
+    pub(crate) failed_at: Time,
+    pub(crate) has_diverged: bool,
     /// Since when its source has had more than the soft limit queued for it.
     pub(crate) over_soft_limit_since: Option<Time>,
     /// Whether it loses packets, or has yet to make up for a time when it did.
@@ -82,6 +85,8 @@ impl ReplicationLink {
             session: 0,
             delay: None,
             paused_at: None,
+            failed_at: Time::ZERO,
+            has_diverged: false,
             over_soft_limit_since: None,
             is_throttled: false,
             drawn_throughput: None,
@@ -122,7 +127,11 @@ impl ReplicationLink {
         }
         (self.phase, self.stream) = (Phase::Connecting, Stream::connecting(self.timeout));
         (self.session, self.delay, self.due) = (self.session + 1, None, Time::NEVER);
-        self.over_soft_limit_since = None;
+        (self.over_soft_limit_since, self.has_diverged) = (None, false);
+    }
+
+    pub(crate) fn turn_away(&mut self, now: Time) {
+        (self.phase, self.failed_at) = (Phase::Waiting, now);
     }
 
     /// The kernels at both ends go on taking writes for a paused replica until their buffers are full,

@@ -1,6 +1,8 @@
 //! One node: its role, its data and its disk.
 
-use failsim_core::{Activity, Epoch, Life, Node, PeriodicTimer, Replica, Rng, Standby, Time, View};
+use failsim_core::{
+    Activity, Awaited, Epoch, Life, Node, PeriodicTimer, Replica, Rng, Standby, Time, View,
+};
 
 use crate::database::{NodeTimers, Persistence};
 use crate::history::{History, Origin, Position};
@@ -25,6 +27,12 @@ pub(crate) struct NodeState {
     pub(crate) run_id: u32,
     /// Its role, which survives a crash.
     pub(crate) view: View,
+    /// Whether it is a replica of nobody. Its view then names itself.
+    is_detached: bool,
+    /// As a primary, the replicas that its watcher has told it to wait for.
+    pub(crate) awaited: Awaited,
+    /// As a primary, the first replica that its writes wait for.
+    pub(crate) synchronous: Option<Node>,
     /// It takes nothing from earlier epochs. This survives a crash too.
     pub(crate) seal: Epoch,
     /// As a primary, how long it waits for replicas before it acknowledges a write; none while it may not.
@@ -100,6 +108,9 @@ impl NodeState {
             is_frozen: false,
             run_id: rng.bits() as u32,
             view: View::default(),
+            is_detached: false,
+            awaited: Awaited::default(),
+            synchronous: None,
             seal: 0,
             commit_wait: Some(Time::ZERO),
             held: if is_primary { Position::FIRST } else { held },
@@ -130,7 +141,12 @@ impl NodeState {
     }
 
     pub(crate) fn is_primary(&self) -> bool {
-        self.view.primary == self.id
+        self.view.primary == self.id && !self.is_detached
+    }
+
+    /// The node that it follows.
+    pub(crate) fn source(&self) -> Option<Node> {
+        Some(self.view.primary).filter(|&source| source != self.id)
     }
 
     /// Why it would not acknowledge a write that reached it, if it would not.
@@ -199,12 +215,16 @@ impl NodeState {
 
     /// Whether `source` takes it for one of its replicas. That ends only after a long silence.
     pub(crate) fn is_listed_by(&self, source: Node, now: Time) -> bool {
-        let silent_since = match self.life {
-            Life::Off => self.vanished_at,
-            _ if !self.link.is_attached() => return false,
-            _ => self.link.paused_at.unwrap_or(now),
-        };
-        self.view.primary == source && self.id != source && now - silent_since <= self.link.timeout
+        self.view.primary == source && self.id != source && now <= self.listed_until()
+    }
+
+    /// Until when its source lists it, if nothing changes.
+    pub(crate) fn listed_until(&self) -> Time {
+        match self.life {
+            Life::Off => self.vanished_at + self.link.timeout,
+            _ if !self.link.is_attached() => Time::LONG_AGO,
+            _ => self.link.paused_at.map_or(Time::NEVER, |at| at + self.link.timeout),
+        }
     }
 
     /// Whether `source` has heard by now that it has every write up to `last`.
@@ -320,12 +340,13 @@ impl NodeState {
 
     /// Becomes the primary of `view`, on a new branch.
     pub(crate) fn promote(&mut self, view: View, now: Time, history: &mut History) {
-        self.view = view;
+        (self.view, self.is_detached) = (view, false);
         self.leave_role();
         self.link.forget();
         self.fork(now, history);
     }
 
+    /// Becomes a replica of the primary of `view`, or of nobody if that is itself.
     pub(crate) fn follow(&mut self, view: View, now: Time) {
         if self.is_primary() {
             self.leave_role();
@@ -335,7 +356,12 @@ impl NodeState {
             self.link.repoint(now);
             self.feed = Feed::None;
         }
-        self.view = view;
+        (self.view, self.is_detached) = (view, view.primary == self.id);
+    }
+
+    /// Goes back to `position`, as a node that is not running.
+    pub(crate) fn rewind(&mut self, position: Position) {
+        (self.held, self.disk) = (position, position);
     }
 
     fn leave_role(&mut self) {

@@ -38,7 +38,9 @@ pub(crate) fn overflows_at(
 /// The bytes that wait in the source's memory. None if no queue can build up.
 fn queued(replica: &NodeState, source: &NodeState, conditions: &Conditions) -> Option<u64> {
     let (sent, in_kernel) = match replica.link.phase {
-        _ if !source.life.is_alive() => return None,
+        _ if !source.life.is_alive() || !conditions.plan.database.rules.buffers_in_memory() => {
+            return None;
+        }
         Phase::Waiting | Phase::Connecting => return None,
         Phase::Copying(copy) => {
             (Position { at: copy.starts.min(source.held.at), ..source.held }, 0)

@@ -5,7 +5,7 @@ use failsim_core::{
 };
 
 use crate::client_settings::ClientSettings;
-use crate::settings::{ClockSettings, ClusterSettings, ZoneSettings, check_count};
+use crate::settings::{ClockSettings, ClusterSettings, MAX_STORES, ZoneSettings, check_count};
 
 pub(crate) fn layout(
     cluster: &ClusterSettings,
@@ -27,6 +27,9 @@ pub(crate) fn layout(
         hosts(&cluster.node_hosts, cluster.replicas + 1, "node")?,
         clients.iter().enumerate().map(place).collect::<Result<_, _>>()?,
     );
+    let stores = cluster.store_hosts.as_ref().map_or(0, Vec::len);
+    ensure(stores <= MAX_STORES, "cluster.store_hosts", format!("give at most {MAX_STORES}"))?;
+    let layout = layout.with_stores(hosts(&cluster.store_hosts, stores, "store")?);
     check_client_hosts(&layout)?;
     let mut taken: Vec<_> = layout.hosts().into_iter().map(String::from).collect();
     for process in layout.census().processes() {
@@ -138,7 +141,8 @@ fn check_name(name: &str) -> Result<(), Problem> {
         && name.chars().all(|c| c.is_alphanumeric() || "-_.: ".contains(c));
     let rule = "a name starts with a letter or digit, and has up to 64 of these, spaces or -_.:";
     ensure(is_plain, "", rule)?;
-    let is_role = !matches!(Selector::from(name.to_owned()), Selector::Named(_));
+    let is_role =
+        !matches!(Selector::from(name.to_owned()), Selector::Named(_) | Selector::SyncHost);
     ensure(
         !is_role,
         "",

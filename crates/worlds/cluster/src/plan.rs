@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytesize::ByteSize;
 use failsim_core::{
-    CheckedFault, FaultSchedule, FaultSettings, Layout, MAX_MEMBERS, Network, Node, Problem,
+    About, CheckedFault, FaultSchedule, FaultSettings, Layout, MAX_MEMBERS, Network, Node, Problem,
     Process, Scenario, Section, Set, Source, Time, check_watchers, ensure, watcher_or_node_named,
 };
 
@@ -45,6 +45,8 @@ pub struct ClusterPlan {
     pub settings: Arc<Settings>,
     /// Whose rules the nodes follow.
     pub database: &'static DatabaseKind,
+    /// Whether `watcher-k` starts, stops and promotes `node-k`.
+    pub is_supervised: bool,
     pub(crate) duration: Time,
     /// Whether the scenario has a `workload`.
     pub(crate) has_keys: bool,
@@ -93,16 +95,23 @@ impl ClusterPlan {
 
     pub(crate) fn faults_on(&self, healthy: Network) -> FaultSchedule {
         FaultSchedule::new(self.faults.clone(), self.layout.clone(), healthy, self.down.clone())
+            .with_supervised(Set::first(if self.is_supervised { self.nodes.len() } else { 0 }))
     }
 }
 
-pub(crate) fn read(section: Section, duration: Time) -> Result<ClusterPlan, Problem> {
-    let settings: Arc<Settings> = Arc::new(section.read()?);
+pub(crate) fn read(
+    section: Section,
+    duration: Time,
+    elector: &About,
+) -> Result<ClusterPlan, Problem> {
+    let mut settings: Settings = section.read()?;
+    let most = format!("must be less than {MAX_MEMBERS}");
+    ensure(settings.cluster.replicas < MAX_MEMBERS, "cluster.replicas", most)?;
+    settings.cluster.fit(elector, section.states("cluster.watchers"))?;
+    let settings = Arc::new(settings);
     let Settings { cluster, write_guard, workload, clocks, aftermath, clients, faults, .. } =
         &*settings;
     let down = check_watchers(cluster.watchers, cluster.watchers_down)?;
-    let most = format!("must be less than {MAX_MEMBERS}");
-    ensure(cluster.replicas < MAX_MEMBERS, "cluster.replicas", most)?;
     ensure(cluster.data_size <= MAX_DATA_SIZE, "cluster.data_size", "must be at most 1PB")?;
     ensure(cluster.sync_speed.0 > 0, "cluster.sync_speed", "must be above zero")?;
     ensure(cluster.load_speed.0 > 0, "cluster.load_speed", "must be above zero")?;
@@ -123,6 +132,7 @@ pub(crate) fn read(section: Section, duration: Time) -> Result<ClusterPlan, Prob
     Ok(ClusterPlan {
         database: DatabaseKind::find(cluster.database.as_deref())
             .map_err(|p| p.under("cluster.database"))?,
+        is_supervised: elector.supervises,
         has_keys: section.states("workload"),
         receive_time: to_fill(RECEIVE_BUFFER),
         buffer_time: to_fill(RECEIVE_BUFFER + SEND_BUFFER),

@@ -5,6 +5,7 @@
 pub(crate) enum Refusal {
     ClientDown,
     Moving,
+    NoneMarkedUp,
     Unreachable,
     TooSlow,
     Replica,
@@ -24,6 +25,7 @@ impl Refusal {
         match self {
             Refusal::ClientDown => "it is not running",
             Refusal::Moving => "it has heard of a switch, and closed its connection",
+            Refusal::NoneMarkedUp => "the load balancer has no node marked up",
             Refusal::Unreachable => "its node does not answer",
             Refusal::TooSlow => "the primary's answers take longer than the clients' timeout",
             Refusal::Replica => "its node is a replica",

@@ -95,7 +95,15 @@ pub(crate) fn follow(
     let is_serving = !is_fenced
         && !replica.settings.refused_by.contains(source.id)
         && source.life.is_alive()
-        && if source.is_primary() { !source.is_loading() } else { source.link.is_online() };
+        && match source.is_primary() {
+            true => !source.is_loading(),
+            false if plan.database.rules.cascades_without_source() => {
+                !source.is_loading() && conditions.history.has_data(source.held)
+            }
+            false => source.link.is_online(),
+        };
+    let has_diverged = replica.link.has_diverged
+        && conditions.history.divergence(replica.held, source.held, 0) == Divergence::Diverged;
     let link = &mut replica.link;
     (link.delay, link.due) = (None, Time::NEVER);
     if is_fenced && link.phase != Phase::Waiting {
@@ -103,7 +111,12 @@ pub(crate) fn follow(
         (link.phase, replica.feed) = (Phase::Waiting, Feed::None);
     }
     if link.phase == Phase::Waiting {
-        let next_try = if is_serving { replica.timers.cron.next(now) } else { Time::NEVER };
+        // An attempt that is bound to fail is not played.
+        let is_futile = !is_serving || link.has_diverged && has_diverged;
+        let next_try = match is_futile {
+            true => Time::NEVER,
+            false => plan.database.rules.next_attempt(now, link.failed_at, &replica.timers),
+        };
         if next_try > now {
             link.due = next_try;
             return;
@@ -118,8 +131,8 @@ pub(crate) fn follow(
             follow(replica, (source, last_copy), conditions, rng);
         }
         (Flow::Stalled, _) => link.hold_copy(now),
-        (Flow::Refused, _) => link.phase = Phase::Waiting,
-        (Flow::Open { .. }, Phase::Connecting) if !is_serving => link.phase = Phase::Waiting,
+        (Flow::Refused, _) => link.turn_away(now),
+        (Flow::Open { .. }, Phase::Connecting) if !is_serving => link.turn_away(now),
         (Flow::Open { back, .. }, _) => {
             if link.phase == Phase::Connecting {
                 catch_up(replica, (source, last_copy), back, conditions);
@@ -158,6 +171,10 @@ fn catch_up(
             };
             replica.copy(position, false);
             replica.link.go_online();
+        }
+        CatchUp::Refuse => {
+            replica.link.turn_away(*now);
+            replica.link.has_diverged = true;
         }
         CatchUp::Copy { starts } => {
             let before = last_copy.filter(|_| plan.database.rules.copies_in_turn());

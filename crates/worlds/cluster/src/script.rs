@@ -1,7 +1,7 @@
 //! The faults of a run by themselves, for whoever plays them outside the simulator.
 
 use failsim_core::{
-    FaultSchedule, IdleFault, Life, Network, Node, Order, Process, Scenario, Time, Trace,
+    FaultSchedule, IdleFault, Leaders, Life, Network, Node, Order, Process, Scenario, Time, Trace,
 };
 
 use crate::plan::ClusterPlan;
@@ -27,8 +27,8 @@ impl Script {
     }
 
     /// Ends and begins what is due by `now`. Returns what is left for the player to do.
-    pub fn apply(&mut self, now: Time, primary: Node) -> Vec<Order> {
-        self.faults.apply(now, primary, &mut self.network, &mut Trace::default())
+    pub fn apply(&mut self, now: Time, leaders: impl Into<Leaders>) -> Vec<Order> {
+        self.faults.apply(now, leaders.into(), &mut self.network, &mut Trace::default())
     }
 
     /// Whether no fault is left to begin or end.

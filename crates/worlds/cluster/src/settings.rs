@@ -1,7 +1,9 @@
 //! The keys of a scenario that describe a cluster of real nodes.
 
 use bytesize::ByteSize;
-use failsim_core::{Distribution, FaultSettings, MAX_MEMBERS, Problem, Size, Time, ensure};
+use failsim_core::{
+    About, Distribution, FaultSettings, Layout, MAX_MEMBERS, Problem, Size, Time, ensure,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +11,9 @@ use crate::client_settings::ClientSettings;
 use crate::database::{DatabaseKind, Persistence};
 use crate::supervisor::SupervisorSettings;
 use crate::workload::Workload;
+
+/// More members would only slow a store down.
+pub(crate) const MAX_STORES: usize = 15;
 
 /// The cluster world's keys of a scenario, with their defaults.
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -61,15 +66,19 @@ pub struct ClusterSettings {
     /// The nodes besides the primary.
     #[schemars(range(max = MAX_MEMBERS - 1))]
     pub replicas: usize,
-    /// All that have a vote.
+    /// All that have a vote. Under an elector that supervises, by default one for each node.
     #[schemars(range(min = 1, max = MAX_MEMBERS))]
     pub watchers: usize,
     /// How many of them, the last, are dead throughout.
     pub watchers_down: usize,
     /// A host for each node. By default node-k is on host-k.
     pub node_hosts: Option<Vec<String>>,
-    /// A host for each watcher. By default watcher-k is on host-k.
+    /// A host for each watcher. By default watcher-k is on host-k, or with the node that it supervises.
     pub watcher_hosts: Option<Vec<String>>,
+    /// A host for each member of the store. `store-1` leads at the start. By default an elector that
+    /// needs a store gets three members, on host-1 to host-3.
+    #[schemars(length(max = MAX_STORES))]
+    pub store_hosts: Option<Vec<String>>,
     /// One per node. Lower is preferred, and 0 is never promoted. By default 100.
     pub priorities: Option<Vec<u32>>,
     /// False if every primary turns the node away. One value, or one per node.
@@ -116,6 +125,28 @@ pub struct ClusterSettings {
 }
 
 impl ClusterSettings {
+    /// Fills in the defaults that depend on the elector.
+    pub(crate) fn fit(&mut self, elector: &About, states_watchers: bool) -> Result<(), Problem> {
+        self.database = self.database.take().or(elector.database.map(String::from));
+        if elector.needs_store {
+            let hosts = self.store_hosts.get_or_insert_with(|| Layout::numbered_hosts(3));
+            ensure(!hosts.is_empty(), "cluster.store_hosts", "name at least one host here")?;
+        }
+        if !elector.supervises {
+            return Ok(());
+        }
+        let nodes = self.replicas + 1;
+        if !states_watchers {
+            self.watchers = nodes;
+        }
+        if self.watchers == nodes {
+            self.watcher_hosts = self.watcher_hosts.take().or_else(|| self.node_hosts.clone());
+        }
+        let name = elector.name;
+        let remedy = format!("under `{name}` each node needs a watcher; give at least {nodes}");
+        ensure(self.watchers >= nodes, "cluster.watchers", remedy)
+    }
+
     /// `snapshot_beside_log`, or its default.
     pub fn saves_beside_log(&self) -> bool {
         self.snapshot_beside_log.unwrap_or(!self.save_time.is_empty())
@@ -130,6 +161,7 @@ impl Default for ClusterSettings {
             watchers_down: 0,
             node_hosts: None,
             watcher_hosts: None,
+            store_hosts: None,
             priorities: None,
             can_follow: vec![true],
             refusals: Vec::new(),

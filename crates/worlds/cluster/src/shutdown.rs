@@ -43,10 +43,18 @@ fn take_steps(
             take_steps(Shutdown::Waiting { since: now }, node, nodes, conditions, rng)
         }
         (Shutdown::Waiting { since }, _) => {
-            let mut replicas = nodes.iter().filter(|other| other.is_listed_by(node.id, now));
-            let are_in_step = replicas.all(|replica| replica.has_confirmed(node.id, since, now));
-            if !are_in_step && now < since + plan.settings.cluster.shutdown_timeout {
-                return (shutdown, now + tick.period);
+            let awaited = nodes.iter().filter(|other| {
+                other.is_listed_by(node.id, now) && !other.has_confirmed(node.id, since, now)
+            });
+            // A silent replica confirms nothing before the next change, or the end of its listing.
+            let next_look = awaited.map(|replica| match replica.as_replica_of(node.id) {
+                Some(_) => now,
+                None => replica.listed_until(),
+            });
+            let timeout =
+                plan.database.rules.shutdown_timeout(plan.settings.cluster.shutdown_timeout);
+            if let Some(look) = next_look.min().filter(|_| now < since + timeout) {
+                return (shutdown, look.min(since + timeout).max(now + tick.period));
             }
             let until = now + save_time(node, conditions, rng);
             take_steps(Shutdown::Saving { until }, node, nodes, conditions, rng)

@@ -19,7 +19,7 @@ use crate::takeover::{Mandate, Takeover};
 inventory::submit!(WorldKind {
     name: "cluster",
     is_default: true,
-    read: |section, duration| Ok(Box::new(plan::read(section, duration)?)),
+    read: |section, duration, elector| Ok(Box::new(plan::read(section, duration, elector)?)),
     schema: schema_of::<Settings>
 });
 
@@ -101,7 +101,8 @@ impl Cluster {
 
     fn apply_faults(&mut self, now: Time, sim: &mut SimState) {
         let primary = self.data.primary();
-        let mut orders = self.faults.apply(now, primary.primary, &mut sim.network, &mut sim.trace);
+        let mut orders =
+            self.faults.apply(now, self.data.leaders(), &mut sim.network, &mut sim.trace);
         sim.follow_drift();
         orders.extend(self.data.orders_at_start(&orders, sim));
         let instructions: Vec<_> =
@@ -113,7 +114,7 @@ impl Cluster {
             match process {
                 Process::Node(node) => self.data.introduce(node),
                 Process::Watcher(watcher) => sim.set_view(Set::only(watcher), primary),
-                Process::Client(_) => {}
+                Process::Store(_) | Process::Client(_) => {}
             }
         }
         self.update_data(now, sim);
@@ -138,6 +139,9 @@ impl Cluster {
         sim: &mut SimState,
     ) -> Option<(Watcher, Instruction)> {
         match order {
+            Order::Instruct(watcher, Instruction::Stop) => {
+                self.data.stop_watcher(watcher, now, sim)
+            }
             Order::Instruct(watcher, instruction) => return Some((watcher, instruction)),
             Order::RunHook(node) => {
                 return Some((self.data.run_hook(node, now, sim)?, Instruction::FailOver));
@@ -160,7 +164,7 @@ impl Cluster {
         let mandate = match instruction {
             Instruction::FailOver => Some(Mandate::Operator),
             Instruction::HandOver => Some(Mandate::Handover),
-            Instruction::Reset => None,
+            Instruction::Reset | Instruction::Stop => None,
         };
         sim.record(|| mandate.map_or(Event::Reset { watcher }, |_| Event::Ordered { watcher }));
         if self.shared.is_none() {
@@ -219,6 +223,9 @@ impl Cluster {
 impl World for Cluster {
     fn start(&mut self, seed: u64, sim: &mut SimState) {
         sim.network.wheel = TimerWheel::draw(&mut Rng::stream(seed, purpose::KERNEL));
+        if self.data.is_supervised() {
+            sim.network.supervise_nodes();
+        }
         self.faults.start(seed, &mut sim.network);
         sim.follow_drift();
         (self.faults_due, self.end) = (self.faults.due(), self.duration);
@@ -237,6 +244,7 @@ impl World for Cluster {
             self.shared.as_ref().map(|shared| shared.prober.due().min(shared.takeover.due()));
         (self.next_change() - self.skipped)
             .min(self.data.leases.due)
+            .min(self.data.supervision.watchdog_due())
             .min(self.skipper.due)
             .min(shared.unwrap_or(Time::NEVER))
     }
@@ -247,7 +255,11 @@ impl World for Cluster {
 
     fn advance(&mut self, sim: &mut SimState, elector: &dyn Elector) {
         let elapsed = sim.clock.elapsed();
-        if self.next_change() <= elapsed || self.data.leases.due <= sim.clock.now() {
+        if let Some((node, reboot_time)) = self.data.supervision.fire_watchdog(sim) {
+            self.skipper.note_change(sim.clock.now());
+            self.faults.reset_host(node, elapsed + reboot_time, &mut sim.network);
+            self.apply_faults(elapsed, sim);
+        } else if self.next_change() <= elapsed || self.data.leases.due <= sim.clock.now() {
             self.skipper.note_change(sim.clock.now());
             if self.faults_due <= elapsed {
                 self.apply_faults(elapsed, sim);

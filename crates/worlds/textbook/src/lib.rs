@@ -15,7 +15,7 @@ pub use world::NeedsMajority;
 inventory::submit!(failsim_core::WorldKind {
     name: "textbook",
     is_default: false,
-    read: |section, duration| Ok(Box::new(settings::read(section, duration)?)),
+    read: |section, duration, _| Ok(Box::new(settings::read(section, duration)?)),
     schema: failsim_core::schema_of::<settings::Settings>
 });
 

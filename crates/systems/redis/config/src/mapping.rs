@@ -212,7 +212,7 @@ pub fn directives_of(scenario: &Scenario, process: Process) -> Vec<(Mapping, Str
     let (is_sentinel, index) = match process {
         Process::Watcher(watcher) => (true, watcher.index()),
         Process::Node(node) => (false, node.index()),
-        Process::Client(_) => return Vec::new(),
+        Process::Store(_) | Process::Client(_) => return Vec::new(),
     };
     let with_argument = |mapping: Mapping| {
         let values = mapping.setting.values(scenario);

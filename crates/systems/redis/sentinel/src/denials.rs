@@ -69,7 +69,7 @@ impl Denied {
         match by {
             Process::Node(node) => nodes.insert(node),
             Process::Watcher(peer) => peers.insert(peer),
-            Process::Client(_) => {}
+            Process::Store(_) | Process::Client(_) => {}
         }
     }
 

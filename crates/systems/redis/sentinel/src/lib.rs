@@ -149,7 +149,7 @@ impl Protocol for Sentinel {
         match from {
             Process::Node(node) => self.hear_node(node, reply, cx),
             Process::Watcher(peer) => self.peers[peer].link.on_reply(reply, cx.now()),
-            Process::Client(_) => {}
+            Process::Store(_) | Process::Client(_) => {}
         }
     }
 

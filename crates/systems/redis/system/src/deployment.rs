@@ -101,7 +101,7 @@ impl Deployment for SentinelDeployment {
         let (member, known) = match process {
             Process::Node(node) => (Member::Node(node.index()), self.config.nodes.len()),
             Process::Watcher(one) => (Member::Sentinel(one.index()), self.config.sentinels.len()),
-            Process::Client(_) => return None,
+            Process::Store(_) | Process::Client(_) => return None,
         };
         (member.index() < known).then(|| self.config.describe(member))
     }

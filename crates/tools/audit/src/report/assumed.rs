@@ -13,6 +13,8 @@ pub(super) fn assumed(Model { deployment, cluster, assumptions }: &Model) -> Vec
         ClientKind::Following => format!("moves as soon as a {watcher} names a new primary"),
         ClientKind::Reconnecting => format!("asks {watcher} only when its connection breaks"),
         ClientKind::Pinned => "moves only when refused as a replica".into(),
+        ClientKind::Balanced => "goes where a load balancer's checks send it".into(),
+        ClientKind::HostList => "tries each node in order when its connection breaks".into(),
         ClientKind::Library => {
             assumptions.client.library().map_or("a library".into(), ClientLibrary::title)
         }

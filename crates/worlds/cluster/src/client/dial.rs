@@ -5,6 +5,10 @@ use failsim_core::{Path, Time};
 use super::surroundings::Surroundings;
 use crate::stream::{Flow, Stream};
 
+/// Attempts that cannot succeed are not played, and those that follow keep to their rhythm. If each
+/// takes long, the one under way at a change may yet succeed, so this many are played first.
+pub(super) const SLOW_ATTEMPTS_PLAYED: u32 = 32;
+
 /// How far something that takes time has come.
 pub(super) enum Progress<T> {
     /// It changes by itself at this time.

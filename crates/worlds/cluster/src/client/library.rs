@@ -6,17 +6,13 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use failsim_core::{Life, Path, Retry, Rng, Time, View};
 
 use super::backlog::{Backlog, Burst};
-use super::dial::{Dial, Progress};
+use super::dial::{Dial, Progress, SLOW_ATTEMPTS_PLAYED};
 use super::lookup::{Inquiry, WatcherList};
 use super::subscription::Subscription;
 use super::surroundings::Surroundings;
 use crate::client_settings::{ClientSettings, Lookup};
 use crate::refusal::Refusal;
 use crate::stream::{Flow, Stream};
-
-/// Attempts that cannot succeed are not played, and those that follow keep to their rhythm. If each
-/// takes long, the one under way at a change may yet succeed, so this many are played first.
-const SLOW_ATTEMPTS_PLAYED: u32 = 32;
 
 pub(super) struct Library {
     settings: ClientSettings,

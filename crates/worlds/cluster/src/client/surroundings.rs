@@ -1,6 +1,6 @@
 //! The cluster as one client meets it at one instant.
 
-use failsim_core::{Client, Node, Path, Process, SimState, Time};
+use failsim_core::{Client, Node, Path, Process, SimState, Time, View};
 
 use crate::node::NodeState;
 use crate::refusal::Refusal;
@@ -10,12 +10,19 @@ pub(super) struct Surroundings<'a> {
     pub(super) me: Client,
     pub(super) now: Time,
     pub(super) nodes: &'a [NodeState],
+    /// Whether each node has a watcher that speaks for it.
+    pub(super) is_supervised: bool,
     pub(super) sim: &'a SimState,
 }
 
 impl Surroundings<'_> {
     pub(super) fn node(&self, node: Node) -> &NodeState {
         &self.nodes[usize::from(node.0)]
+    }
+
+    /// The view of a client that has turned to `node` without asking a watcher.
+    pub(super) fn view_of(&self, node: Node) -> View {
+        View { primary: node, ..self.node(node).view }
     }
 
     pub(super) fn path(&self, to: impl Into<Process>) -> Path {

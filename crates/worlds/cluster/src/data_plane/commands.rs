@@ -1,7 +1,8 @@
 //! How nodes carry out the watchers' commands.
 
 use failsim_core::{
-    Command, Event, Node, Nodes, Reply, Report, Set, SimState, Status, Time, Uplink, View, Watcher,
+    Command, Event, Node, NodeReport, Nodes, Reply, Report, Set, SimState, Status, Supervision,
+    Time, Uplink, View, Watcher,
 };
 
 use super::DataPlane;
@@ -14,6 +15,11 @@ impl Nodes for DataPlane {
         if self.leases.update(&mut self.nodes, sim) {
             sim.report(Report::Changed);
         }
+    }
+
+    fn supervise(&mut self, node: Node, order: Supervision, sim: &mut SimState) -> NodeReport {
+        self.obey(node, order, sim);
+        self.report_on(node, sim.clock.elapsed())
     }
 
     fn execute(
@@ -80,14 +86,19 @@ impl DataPlane {
                 sim.record(|| Event::Demoted { node });
             }
         } else if state.view != view {
-            let load_time = if was_primary { Time::ZERO } else { self.standby.load_time() };
-            state.promote(view, now, &mut self.history);
-            state.takeover.get_or_insert((now + load_time, is_real));
-            self.books.promoted(view, now, is_real);
-            sim.unblock(Set::first(sim.network.census().watchers));
-            sim.record(|| Event::Promoted { view });
+            self.promote(view, is_real, sim);
         }
         sim.report(Report::Changed);
+    }
+
+    pub(super) fn promote(&mut self, view: View, is_real: bool, sim: &mut SimState) {
+        let (now, state) = (sim.clock.elapsed(), &mut self.nodes[view.primary]);
+        let load_time = if state.is_primary() { Time::ZERO } else { self.standby.load_time() };
+        state.promote(view, now, &mut self.history);
+        state.takeover.get_or_insert((now + load_time, is_real));
+        self.books.promoted(view, now, is_real);
+        sim.unblock(Set::first(sim.network.census().watchers));
+        sim.record(|| Event::Promoted { view });
     }
 
     pub(crate) fn status(&self, node: Node, now: Time) -> Status {

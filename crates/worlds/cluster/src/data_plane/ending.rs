@@ -2,7 +2,7 @@
 
 use failsim_core::{
     Acknowledgement, Client, ClientOutcome, Event, Id, Life, Node, Outcome, Path, Reconciled,
-    Replica, Set, SimState, Status, Time, Watcher, WriteTotals, majority,
+    Replica, Set, SimState, Status, Store, Time, Watcher, WriteTotals, majority,
 };
 
 use super::DataPlane;
@@ -101,6 +101,7 @@ impl DataPlane {
             running().map(|node| (node.id, self.status(node.id, self.updated_at))).collect();
         let may_lead = |(node, answer): (&NodeState, &(Node, Status))| {
             (node.settings.priority > 0 || node.view == self.primary() && node.is_primary())
+                && (!self.plan.is_supervised || network.life(node.id.watcher()) == Life::Running)
                 && statuses.len() > node.settings.min_replicas
                 && self.standby.may_promote(answer, &statuses)
                 && self.would_acknowledge(running().filter(|other| other.id != node.id))
@@ -110,7 +111,16 @@ impl DataPlane {
             self.plan.clients[client].kind != ClientKind::Pinned || network.life(node).is_alive()
         };
         let mut clients = Set::<Client>::first(self.clients.len()).iter();
-        network.running_watchers().len() >= majority(network.census().watchers)
+        let census = network.census();
+        let stores = Set::<Store>::first(census.stores).iter();
+        let can_decide = match self.plan.is_supervised {
+            true => {
+                stores.filter(|&it| network.life(it) == Life::Running).count()
+                    >= majority(census.stores)
+            }
+            false => network.running_watchers().len() >= majority(census.watchers),
+        };
+        can_decide
             && running().zip(&statuses).any(may_lead)
             && clients.any(|client| network.life(client) == Life::Running && may_follow(client))
     }
@@ -154,10 +164,14 @@ impl DataPlane {
             _ if survivor.is_some_and(is_left_behind) => "no client has moved to the new primary",
             Refusal::TooSlow => refusal.reason(),
             _ if sim.network.running_watchers().is_empty() => "no watcher is running",
-            Refusal::Moving | Refusal::Unreachable | Refusal::Replica => sim
-                .obstacle()
-                .filter(|_| refusal == Refusal::Replica || !survivor.is_some_and(is_in_sight))
-                .unwrap_or("no client can reach a primary, and no failover has replaced it"),
+            Refusal::Moving | Refusal::NoneMarkedUp | Refusal::Unreachable | Refusal::Replica => {
+                sim.obstacle()
+                    .filter(|_| {
+                        matches!(refusal, Refusal::Replica | Refusal::NoneMarkedUp)
+                            || !survivor.is_some_and(is_in_sight)
+                    })
+                    .unwrap_or("no client can reach a primary, and no failover has replaced it")
+            }
         })
     }
 }

@@ -47,6 +47,9 @@ impl DataPlane {
     pub(crate) fn shut_down(&mut self, node: Node, now: Time) {
         let (state, supervisor) = (&mut self.nodes[node], &self.plan.settings.supervisor);
         let killed_at = supervisor.kills_at(now, state.hook_began.take());
+        if self.plan.is_supervised {
+            self.supervision.of(node).was_stopped = false;
+        }
         if state.shutdown.is_none() {
             (state.shutdown, state.killed_at) = (Some(Shutdown::Ordered), killed_at);
         }
@@ -154,7 +157,13 @@ impl DataPlane {
             let node = &mut self.nodes[index];
             node.shutdown = Some(reached).filter(|_| node.life.is_alive());
             node.set_life(sim.network.life(node.id));
-            self.exited.set(node.id, reached.is_over());
+            if !self.plan.is_supervised || !self.supervision.of(node.id).was_stopped {
+                self.exited.set(node.id, reached.is_over());
+            }
+            if self.plan.is_supervised && reached.is_over() && node.life.is_alive() {
+                sim.network.set_started(node.id, false);
+                self.due = now;
+            }
             if reached == Shutdown::Killed && before != reached {
                 let (node, words) = (node.id, "is killed, as its grace period is over");
                 sim.record_in_full(|| Event::Supervised { node, words });

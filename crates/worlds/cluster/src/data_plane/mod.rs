@@ -6,11 +6,12 @@
 mod commands;
 mod ending;
 mod lifecycle;
+mod supervised;
 
 use std::sync::Arc;
 
 use failsim_core::{
-    Client, Event, Id, Node, Reconciler, Rng, Set, SimState, Standby, Time, View, Watcher,
+    Client, Event, Id, Leaders, Node, Reconciler, Rng, Set, SimState, Standby, Time, View, Watcher,
 };
 
 use crate::admission::Admission;
@@ -24,6 +25,7 @@ use crate::node::NodeState;
 use crate::plan::ClusterPlan;
 use crate::rejoin::Rejoin;
 use crate::replication::{self, Conditions};
+use crate::supervision::SupervisionState;
 use crate::{congestion, feed, output_buffer, purpose};
 
 pub(crate) struct DataPlane {
@@ -38,6 +40,7 @@ pub(crate) struct DataPlane {
     rejoins: Vec<Rejoin>,
     admission: Admission,
     pub(crate) leases: Leases,
+    pub(crate) supervision: SupervisionState,
     narrator: Narrator,
     rng: Rng,
     /// Decide how long loads and saves take, and what lossy links carry.
@@ -61,7 +64,8 @@ impl DataPlane {
         lease: Option<Time>,
     ) -> DataPlane {
         for node in plan.nodes.iter_mut().filter(|node| node.persistence == Persistence::Log) {
-            node.save_interval = standby.log_sync_interval(node.save_interval);
+            let interval = plan.database.rules.log_sync_interval(node.save_interval);
+            node.save_interval = standby.log_sync_interval(interval);
         }
         DataPlane {
             leases: Leases::new(lease, plan.nodes.len(), plan.layout.census().watchers),
@@ -74,6 +78,7 @@ impl DataPlane {
             history: History::default(),
             books: Books::default(),
             rejoins: Vec::new(),
+            supervision: SupervisionState::default(),
             narrator: Narrator::default(),
             rng: Rng::new(0),
             disks: Rng::new(0),
@@ -97,14 +102,17 @@ impl DataPlane {
         self.nodes.extend(ids.map(|id| NodeState::running(id, &self.plan, timeout, &mut self.rng)));
         // The last run may have ended while a node was saving.
         self.nodes.iter().for_each(|node| sim.set_activity(node.id, node.activity()));
+        if self.plan.is_supervised {
+            self.supervision.start(&self.nodes);
+        }
         self.admission.reset();
         self.leases.start(sim);
         let rng = &mut Rng::stream(seed, purpose::CLIENTS);
         self.clients.clear();
         self.history.rates.clear();
         for (index, settings) in self.plan.clients.iter().enumerate() {
-            let (id, watchers) = (Client::from_index(index), sim.network.census().watchers);
-            self.clients.push(ClientState::connected(id, settings, watchers, rng));
+            let (id, census) = (Client::from_index(index), sim.network.census());
+            self.clients.push(ClientState::connected(id, settings, census, rng));
             self.history.rates.push(WriteRate::per_second(settings.writes_per_second).shifted(rng));
         }
         self.history.reset();
@@ -125,7 +133,17 @@ impl DataPlane {
     pub(crate) fn primary(&self) -> View {
         let in_role = self.nodes.iter().filter(|node| node.is_primary());
         let newest = in_role.map(|node| node.view).max();
-        newest.or_else(|| self.nodes.iter().map(|node| node.view).max()).unwrap_or_default()
+        let named = || match self.plan.is_supervised {
+            true => Some(self.books.in_charge),
+            false => self.nodes.iter().map(|node| node.view).max(),
+        };
+        newest.or_else(named).unwrap_or_default()
+    }
+
+    /// The nodes that the roles in faults stand for.
+    pub(crate) fn leaders(&self) -> Leaders {
+        let primary = self.primary().primary;
+        Leaders { primary, synchronous: self.nodes[primary].synchronous }
     }
 
     /// Notes whether the failover is real: whether the newest primary that any watcher names is dead.
@@ -154,6 +172,8 @@ impl DataPlane {
         self.leases.update(&mut self.nodes, sim);
         self.serve_clients(now, sim);
         self.limit_links(now, sim);
+        let (gone, due) = self.supervision.update(&self.nodes, sim);
+        (self.exited, self.due) = (self.exited | gone, self.due.min(due));
         if sim.trace.is_full() {
             self.narrator.record_changes(&self.nodes, &self.clients, sim);
         }
@@ -215,7 +235,7 @@ impl DataPlane {
 
     fn serve_clients(&mut self, now: Time, sim: &SimState) {
         for (index, state) in self.clients.iter_mut().enumerate() {
-            self.due = self.due.min(state.update(now, &self.nodes, sim));
+            self.due = self.due.min(state.update(now, &self.nodes, &self.plan, sim));
             let client = Client::from_index(index);
             if let Some(burst) = state.take_burst()
                 && let Some(writes) = burst.writes(self.history.rates[client], now)

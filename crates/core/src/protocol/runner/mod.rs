@@ -3,17 +3,20 @@
 //! This is where a protocol's types are erased: once, at the [`Elector`] trait. Its messages stay
 //! in a typed queue, and its handlers are inlined into the loop that drains that queue.
 
+mod delivery;
+mod lives;
+
 use super::context::Context;
-use super::handlers::Protocol;
+use super::handlers::{Protocol, StoreProtocol};
 use super::judge::Judge;
-use super::packet::{Alarm, Body, Connection, Packet};
+use super::packet::{Body, Connection, Packet};
+use super::store::StoreContext;
 use super::transport::Transport;
-use crate::command::{Command, Instruction, Reply};
+use crate::command::Instruction;
 use crate::elector::{Elector, Nodes};
-use crate::event::Event;
 use crate::ids::{Process, Set, Watcher};
 use crate::invariant::InvariantKind;
-use crate::network::{Activity, Life};
+use crate::network::Life;
 use crate::random::{Purpose, Rng};
 use crate::state::SimState;
 use crate::time::Time;
@@ -29,12 +32,13 @@ pub struct Runner<P: Protocol> {
     /// One such state for each watcher.
     fresh: Vec<P>,
     watchers: Vec<P>,
+    store: Option<Box<dyn StoreProtocol<P::Message>>>,
     judge: Judge<P>,
     purpose: Purpose,
     /// What the disks add to the protocol's own recovery bound.
     disk_allowance: Time,
     transport: Transport<P::Message>,
-    /// The state and the deaths of each watcher and node when last looked at.
+    /// The state and the deaths of each process but the clients when last looked at.
     seen: Vec<(Life, u32)>,
     /// The rate of each watcher's clock by which its timers were set.
     rates: Vec<f64>,
@@ -62,6 +66,7 @@ impl<P: Protocol> Runner<P> {
         Runner {
             fresh: Set::first(watchers).iter().map(&make).collect(),
             make: Box::new(make),
+            store: None,
             judge: Judge::default(),
             rates: Vec::new(),
             watchers: Vec::new(),
@@ -112,84 +117,6 @@ impl<P: Protocol> Runner<P> {
         self.judge.look(&self.watchers, |watcher| self.seen[*watcher].0.is_alive(), sim);
     }
 
-    /// Acts on the crashes, restarts and ends of pauses since it was last called.
-    #[inline]
-    pub fn apply_life_changes(&mut self, sim: &mut SimState) {
-        if self.seen_changes != sim.network.changes() {
-            self.seen_changes = sim.network.changes();
-            self.in_one_step(sim, |runner, sim| {
-                for (index, process) in (0..runner.seen.len()).zip(sim.network.census().processes())
-                {
-                    runner.apply_life_change(index, process, sim);
-                }
-            });
-        }
-    }
-
-    /// Judges the invariants only after `change`, which happens to all watchers at once.
-    fn in_one_step(&mut self, sim: &mut SimState, change: impl FnOnce(&mut Self, &mut SimState)) {
-        let judge = std::mem::take(&mut self.judge);
-        change(self, sim);
-        self.judge = judge;
-        self.judge.look(&self.watchers, |watcher| self.seen[*watcher].0.is_alive(), sim);
-    }
-
-    fn apply_life_change(&mut self, index: usize, process: Process, sim: &mut SimState) {
-        let (life, deaths) = (sim.network.life(process), sim.network.deaths(process));
-        let (mut before, deaths_before) = self.seen[index];
-        if deaths != deaths_before {
-            before = Life::Crashed;
-            if let (Process::Watcher(watcher), Purpose::ELECTOR) = (process, self.purpose) {
-                sim.record(|| Event::Died { watcher });
-            }
-            self.transport.on_death(process, sim);
-        }
-        if let Process::Watcher(watcher) = process {
-            self.follow_rate(watcher, sim);
-            if life != Life::Running {
-                sim.unblock(Set::only(watcher));
-            }
-            if life == Life::Off {
-                self.transport.power_lost_at[watcher]
-                    .get_or_insert(sim.host_clocks.read(watcher, sim.clock.now));
-            }
-        }
-        // A process that comes back into a pause starts only when it wakes.
-        let is_unstarted = life == Life::Paused && !before.is_alive();
-        self.seen[index] = (if is_unstarted { before } else { life }, deaths);
-        // A node may have ceased to hold writes. If not, it holds them again.
-        if life != Life::Running || before == Life::Running && !matches!(process, Process::Node(_))
-        {
-            return;
-        }
-        if let (Process::Watcher(watcher), false) = (process, before.is_alive()) {
-            self.restart(watcher, sim);
-        }
-        self.transport.release(process, sim.clock.now, sim.network.census());
-    }
-
-    /// What is left of each timer passes at the new rate of its watcher's clock.
-    fn follow_rate(&mut self, watcher: Watcher, sim: &SimState) {
-        let (now, rate) = (sim.clock.now, sim.host_clocks.rate(watcher.into()));
-        let before = std::mem::replace(&mut self.rates[watcher], rate);
-        if rate != before {
-            let moved = |at: Time| match at - now {
-                left if left > Time::ZERO => {
-                    now + sim.host_clocks.true_length(watcher, left.scaled(before))
-                }
-                _ => at,
-            };
-            self.transport.timers.reschedule(watcher, moved, &mut self.transport.in_flight.queue);
-        }
-    }
-
-    fn restart(&mut self, watcher: Watcher, sim: &mut SimState) {
-        let before = std::mem::replace(&mut self.watchers[watcher], (self.make)(watcher));
-        self.told.iter_mut().for_each(|told| told.remove(watcher));
-        self.call(watcher, sim, |state, cx| state.on_restart(&before, cx));
-        self.transport.power_lost_at[watcher] = None;
-    }
-
     fn tell_suspicions(&mut self, sim: &mut SimState) {
         self.seen_suspicions = sim.suspicions.changes();
         for (index, target) in sim.suspicions.targets().enumerate() {
@@ -201,6 +128,34 @@ impl<P: Protocol> Runner<P> {
                     state.on_suspicion(target, suspected, cx);
                 });
             }
+        }
+    }
+
+    /// Passes on what operators and nodes have to say to the watchers.
+    #[cold]
+    fn take_signals(&mut self, sim: &mut SimState) {
+        // As packets, these wait for a paused watcher to wake.
+        let signal = |runner: &mut Self, watcher: Watcher, body, now| {
+            let packet = Packet::new(watcher.into(), watcher.into(), None, body);
+            runner.transport.in_flight.queue.push(now, packet);
+        };
+        for watcher in std::mem::take(&mut sim.signals.nudged) {
+            signal(self, watcher, Body::NodeChanged, sim.clock.now);
+        }
+        for (watcher, instruction) in std::mem::take(&mut sim.signals.instructions) {
+            match instruction {
+                Instruction::FailOver => self.call(watcher, sim, P::on_order),
+                Instruction::HandOver => self.call(watcher, sim, P::on_handover_order),
+                Instruction::Reset => self.call(watcher, sim, P::on_reset_order),
+                Instruction::Stop => signal(self, watcher, Body::StopOrder, sim.clock.now),
+            }
+        }
+    }
+
+    #[inline]
+    fn tell_store(&mut self, sim: &mut SimState) {
+        if let Some(store) = &mut self.store {
+            store.on_change(&mut StoreContext { sim, transport: &mut self.transport });
         }
     }
 
@@ -254,102 +209,6 @@ impl<P: Protocol> Runner<P> {
             }
         }
     }
-
-    /// A paused watcher's alarms wait until it wakes, but its right to promote expires on time.
-    fn fire(&mut self, watcher: Watcher, alarm: Alarm, sim: &mut SimState) {
-        let can_fire = matches!(alarm, Alarm::RightExpires(_))
-            || sim.network.running_watchers().contains(watcher);
-        if !can_fire || !self.transport.timers.fire(watcher, alarm, sim.clock.now) {
-            return;
-        }
-        match alarm {
-            Alarm::Named(timer) => {
-                self.call(watcher, sim, |state, cx| state.on_named_timer(timer, cx))
-            }
-            Alarm::Synced(_) => self.call(watcher, sim, P::on_synced),
-            Alarm::RightExpires(epoch) => {
-                sim.knowledge.watchers[watcher].expired = Some(epoch);
-                sim.record(|| Event::Resigned { watcher });
-            }
-        }
-    }
-
-    /// Everything but the main timer or a message to a running watcher.
-    #[inline(never)]
-    fn deliver(
-        &mut self,
-        packet: Packet<P::Message>,
-        sim: &mut SimState,
-        nodes: &mut Option<&mut dyn Nodes>,
-    ) {
-        let Packet { from, to, via, .. } = packet;
-        if let (Body::Alarm(alarm), Process::Watcher(watcher)) = (&packet.body, to) {
-            return self.fire(watcher, *alarm, sim);
-        }
-        if let Some(connection) = via {
-            if !self.transport.connections.reaches(connection, to) {
-                return sim.trace.dropped(packet.tag);
-            }
-            if let Body::Retry = packet.body {
-                let Transport { connections, in_flight, .. } = &mut self.transport;
-                return connections.retry(connection, from, to, in_flight, sim);
-            }
-        }
-        let activity = sim.network.activity(to);
-        match sim.network.life(to) {
-            Life::Running if !self.transport.must_wait(&packet, activity, sim.network.census()) => {
-            }
-            Life::Running | Life::Paused => {
-                return self.transport.hold(packet, sim.network.census());
-            }
-            _ => return sim.trace.dropped(packet.tag),
-        }
-        sim.trace.received(sim.clock.elapsed(), packet.tag);
-        let reply = match (packet.body, from, to, via) {
-            (Body::Reply(reply), _, Process::Watcher(me), _) => {
-                return self.handle(me, via, sim, |state, cx| state.on_reply(from, reply, cx));
-            }
-            (Body::Reset, _, Process::Watcher(me), Some(connection)) => {
-                self.transport.close(connection, sim);
-                return self.handle(me, via, sim, |state, cx| state.on_reset(connection, cx));
-            }
-            (Body::ReadClock, ..) => {
-                let reading = Body::Clock(sim.host_clocks.read(to, sim.clock.now));
-                return self.transport.send(Packet::new(to, from, via, reading), sim);
-            }
-            (Body::Clock(reading), Process::Node(node), Process::Watcher(me), _) => {
-                return self.call(me, sim, |state, cx| state.on_clock(node, reading, cx));
-            }
-            (Body::Lease(until), Process::Watcher(watcher), Process::Node(node), _) => {
-                sim.record_in_full(|| Event::Granted { watcher, node, until });
-                return nodes
-                    .iter_mut()
-                    .for_each(|nodes| nodes.grant_lease(node, watcher, until, sim));
-            }
-            (Body::Command(Command::Ping), ..) if activity == Activity::Loading => Reply::Loading,
-            (Body::Command(Command::Ping), ..) => Reply::Pong,
-            (Body::Command(Command::Impose(_)), ..) if activity == Activity::Loading => return,
-            (Body::Command(command), Process::Watcher(watcher), Process::Node(node), _) => {
-                let Some(nodes) = nodes else { return };
-                let reply = nodes.execute(node, watcher, command, sim);
-                let Transport { connections, in_flight, .. } = &mut self.transport;
-                match command {
-                    Command::Impose(_) => return connections.break_all(to, via, in_flight, sim),
-                    Command::HandOver(..) => return,
-                    _ => reply,
-                }
-            }
-            (Body::Subscribe, _, Process::Node(_), Some(connection)) => {
-                return self.transport.subscribe(connection);
-            }
-            (Body::Publish(message), Process::Watcher(author), Process::Node(node), _) => {
-                self.transport.relay(node, author, &message, sim);
-                Reply::Done
-            }
-            _ => return,
-        };
-        self.transport.send(Packet::new(to, from, via, Body::Reply(reply)), sim);
-    }
 }
 
 impl<P: Protocol> Elector for Runner<P> {
@@ -362,7 +221,7 @@ impl<P: Protocol> Elector for Runner<P> {
         self.rates.extend(watchers.map(|watcher| sim.host_clocks.rate(watcher.into())));
         self.judge = Judge::new(P::invariants, sim);
         self.transport.reset(Rng::stream(seed, self.purpose), census);
-        let servers = census.processes().take(census.watchers + census.nodes);
+        let servers = census.processes().take(census.servers());
         self.seen.clear();
         self.seen.extend(servers.map(|process| (network.life(process), network.deaths(process))));
         self.told.clear();
@@ -374,6 +233,10 @@ impl<P: Protocol> Elector for Runner<P> {
                 runner.call(watcher, sim, P::on_start);
             }
         });
+        self.store = P::store(
+            self.watchers.iter(),
+            &mut StoreContext { sim, transport: &mut self.transport },
+        );
         self.due()
     }
 
@@ -390,14 +253,9 @@ impl<P: Protocol> Elector for Runner<P> {
                 self.call(watcher, sim, P::on_rested);
             }
         }
-        while !sim.signals.instructions.is_empty() {
-            let (watcher, instruction) = sim.signals.instructions.remove(0);
-            let handler = match instruction {
-                Instruction::FailOver => P::on_order,
-                Instruction::HandOver => P::on_handover_order,
-                Instruction::Reset => P::on_reset_order,
-            };
-            self.call(watcher, sim, handler);
+        self.tell_store(sim);
+        if !sim.signals.instructions.is_empty() || !sim.signals.nudged.is_empty() {
+            self.take_signals(sim);
         }
         self.drain(sim, nodes);
         self.due()
