@@ -7,6 +7,7 @@ use failsim_detectors as _;
 use failsim_elector_bully as _;
 use failsim_elector_lease as _;
 use failsim_elector_majority as _;
+use failsim_elector_patroni as _;
 use failsim_elector_paxos as _;
 use failsim_elector_raft as _;
 use failsim_elector_sentinel as _;

@@ -1,4 +1,4 @@
-//! The model against whole distributions, measured with link delay, loss, large data and shutdowns.
+//! The models against whole distributions, measured on real servers.
 
 use failsim as _;
 use failsim_core::{Document, Outcome, Scenario, Time};
@@ -41,6 +41,11 @@ fn lead(low: &[f64], high: &[f64], slack: Slack) -> f64 {
         .fold(0.0, f64::max)
 }
 
+fn mean_of_finite(values: &[f64]) -> f64 {
+    let finite = || values.iter().filter(|value| value.is_finite());
+    finite().sum::<f64>() / finite().count() as f64
+}
+
 /// Checks one case, and returns its row of the table in the docs.
 fn compare(base: &str, case: &Case) -> String {
     let mut document = Document::parse(&case.name, base).unwrap();
@@ -55,8 +60,7 @@ fn compare(base: &str, case: &Case) -> String {
         }
         let mut predicted: Vec<_> = runs.iter().filter_map(read).collect();
         predicted.sort_by(f64::total_cmp);
-        let [real, model] =
-            [measured, &predicted].map(|all| all.iter().sum::<f64>() / all.len() as f64);
+        let [real, model] = [measured, &predicted].map(mean_of_finite);
         let distance = lead(measured, &predicted, slack).max(lead(&predicted, measured, slack));
         let is_close = distance * (measured.len() as f64).sqrt() <= CRITICAL_DISTANCE;
         assert!(
@@ -74,7 +78,10 @@ fn compare(base: &str, case: &Case) -> String {
         cell(
             &case.outages,
             |millis| 300.0 + millis * 0.02,
-            |run| Some(run.clients[0].longest_outage.in_units_of(Time::millis(1))),
+            |run| {
+                let millis = run.clients[0].longest_outage.in_units_of(Time::millis(1));
+                Some(if run.recovered { millis } else { f64::INFINITY })
+            },
         ),
         cell(&case.following_lost, of_writes, |run| Some(run.clients[0].lost_writes? as f64)),
         cell(&case.pinned_lost, of_writes, |run| Some(run.clients[1].lost_writes? as f64)),
@@ -82,10 +89,19 @@ fn compare(base: &str, case: &Case) -> String {
     format!("| {} |\n", cells.join(" | "))
 }
 
-#[test]
-fn distributions_match_real_servers_and_the_docs_say_how_well() {
-    let Fixture { base, cases } = toml::from_str(include_str!("fixtures/field.toml")).unwrap();
+/// Checks each case, and that the docs say how well it matches.
+fn compare_all(fixture: &str, docs: &str) {
+    let Fixture { base, cases } = toml::from_str(fixture).unwrap();
     let table: String = cases.iter().map(|case| compare(&base, case)).collect();
-    let docs = include_str!("../../../docs/sentinel.md");
-    assert!(docs.contains(&table), "docs/sentinel.md should hold these rows:\n{table}");
+    assert!(docs.contains(&table), "the docs should hold these rows:\n{table}");
+}
+
+#[test]
+fn sentinel_matches_real_servers() {
+    compare_all(include_str!("fixtures/field.toml"), include_str!("../../../docs/sentinel.md"));
+}
+
+#[test]
+fn patroni_matches_real_servers() {
+    compare_all(include_str!("fixtures/patroni.toml"), include_str!("../../../docs/patroni.md"));
 }

@@ -96,6 +96,8 @@ prop_compose! {
         faults in prop::collection::vec(fault(), 0..6),
     ) -> String {
         let [detector, elector, standby, reconciler] = strategies;
+        let supervises = Family::Elector.find(elector).unwrap().about.supervises;
+        let watchers = if supervises { i32::max(watchers, replicas + 1) } else { watchers };
         format!(
             "duration = '50s'\ndetector = '{detector}'\nelector = '{elector}'\nstandby = '{standby}'
              reconciler = '{reconciler}'
@@ -104,7 +106,8 @@ prop_compose! {
              cluster = {{ replicas = {replicas}, watchers = {watchers}, persistence = '{persistence}', snapshot_interval = '7s', data_size = '{size}' }}
              network = {{ latency = '{latency}', loss = {loss}, duplication = {loss} }}
              write_guard = {{ min_replicas = {guard}, max_lag = '2s' }}
-             clients = [{{ writes_per_second = {rate} }}, {{ kind = 'pinned', host = 'host-1' }}, {{ kind = 'reconnecting' }}, {library}]
+             clients = [{{ writes_per_second = {rate} }}, {{ kind = 'pinned', host = 'host-1' }}, {{ kind = 'reconnecting' }}, {library},
+                 {{ kind = 'balanced', check_interval = '700ms' }}, {{ kind = 'host-list' }}]
              faults = [{}]",
             faults.join(", ")
         )
