@@ -41,11 +41,13 @@ pub struct About {
     /// What it guarantees.
     pub promises: &'static [Promise],
     /// Plain words, to follow a watcher's name, for the steps that it logs. A step with empty words
-    /// is left out of a short timeline.
+    /// is left out of a short timeline. The steps `stand`, `begin` and `win` reword those calls.
     pub steps: &'static [(&'static str, &'static str)],
     /// Options, each with a value, that `failsim check` sets in its own small cluster. Name those
     /// whose defaults are too long for one run to hold many elections.
     pub short_timers: &'static [(&'static str, &'static str)],
+    /// Whether it notices a failure by its own means, so that the detector plays no part.
+    pub ignores_detector: bool,
     /// Whether `watcher-k` starts, stops and promotes `node-k`, by [`Supervision`](crate::Supervision).
     /// A node that has died then stays down until its watcher starts it.
     pub supervises: bool,
@@ -66,6 +68,7 @@ impl About {
             promises: &[],
             steps: &[],
             short_timers: &[],
+            ignores_detector: false,
             supervises: false,
             needs_store: false,
             database: None,

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use failsim_core::{
     Assumption, Distribution, FaultKind, FaultSettings, Id, Node, Probability, Problem, Selector,
-    Time, Watcher,
+    Store, Time, Watcher,
 };
 
 /// A kind of fault that a search can draw.
@@ -79,6 +79,7 @@ pub(crate) enum Victim {
     Primary,
     Node(usize),
     Watcher(usize),
+    Store(usize),
 }
 
 impl Victim {
@@ -87,6 +88,7 @@ impl Victim {
             Victim::Primary => Selector::Primary,
             Victim::Node(number) => Node::from_index(number - 1).into(),
             Victim::Watcher(number) => Watcher::from_index(number - 1).into(),
+            Victim::Store(number) => Selector::Named(Store::from_index(number - 1).to_string()),
         }
     }
 }

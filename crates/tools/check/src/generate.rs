@@ -4,7 +4,7 @@
 //! every kind at once would mostly mask one another.
 
 use failsim_cluster::{ClientKind, ClientSettings, ClusterPlan, keys};
-use failsim_core::{Distribution, Probability, Rng, Scenario, Time};
+use failsim_core::{Distribution, Family, Probability, Rng, Scenario, Time};
 
 use crate::check::Check;
 use crate::fault::{Fault, FaultChoice, Scope, Victim};
@@ -30,6 +30,7 @@ struct Generator {
     rng: Rng,
     watchers: usize,
     nodes: usize,
+    stores: usize,
     length: Time,
     max_drift: f64,
 }
@@ -39,8 +40,9 @@ pub(crate) fn recovery_time(scenario: &Scenario) -> Time {
     // A full copy may be under way and have to start again. The slack covers parts of a second.
     let slow_parts = ClusterPlan::of(scenario).map_or(Time::ZERO, |plan| {
         let refresh = plan.clients.iter().map(|client| client.refresh).max();
-        let libraries = plan.clients.iter().filter(|client| client.kind == ClientKind::Library);
-        let hang = libraries.map(ClientSettings::longest_hang).max();
+        let slow_kinds = [ClientKind::Library, ClientKind::Balanced, ClientKind::HostList];
+        let slow = plan.clients.iter().filter(|client| slow_kinds.contains(&client.kind));
+        let hang = slow.map(ClientSettings::longest_hang).max();
         (plan.copy_time + plan.load_time.high() * 2) * 2
             + refresh.unwrap_or_default()
             + hang.unwrap_or_default()
@@ -50,7 +52,11 @@ pub(crate) fn recovery_time(scenario: &Scenario) -> Time {
 
 /// The time within which faults begin.
 pub(crate) fn window(scenario: &Scenario) -> Time {
-    (scenario.detection_time() * DETECTIONS).min(Time::YEAR).ceil(Time::secs(1))
+    let length = match scenario.strategy(Family::Elector).about.ignores_detector {
+        true => scenario.recovery_bound() * 2,
+        false => scenario.detection_time() * DETECTIONS,
+    };
+    length.min(Time::YEAR).ceil(Time::secs(1))
 }
 
 pub(crate) fn pick<T: Copy>(choices: &[T], rng: &mut Rng) -> Option<T> {
@@ -68,13 +74,15 @@ pub(crate) fn any_scale(least: Time, most: Time, rng: &mut Rng) -> Time {
 pub(crate) fn draw(seed: u64, style: Style, scenario: &Scenario, check: &Check) -> Schedule {
     let (mut rng, census) = (Rng::new(seed), scenario.layout().census());
     // Small clusters leave the least room for error, so they come up most.
-    let watchers = if check.may_vary_cluster && !check.document.states(keys::WATCHERS.path()) {
+    let may_vary = check.may_vary_cluster && !scenario.strategy(Family::Elector).about.supervises;
+    let watchers = if may_vary && !check.document.states(keys::WATCHERS.path()) {
         [3, 3, 3, 4, 5][rng.below(5) as usize]
     } else {
         census.watchers
     };
     let (length, max_drift) = (window(scenario), check.max_drift);
-    let mut generator = Generator { rng, watchers, nodes: census.nodes, length, max_drift };
+    let mut generator =
+        Generator { rng, watchers, nodes: census.nodes, stores: census.stores, length, max_drift };
     let mut faults = generator.primary_fault(style, &check.kinds);
     for &kind in &check.kinds {
         faults.extend(match style {
@@ -233,11 +241,12 @@ impl Generator {
         };
         let mut victims = Vec::new();
         for _ in 0..count {
-            let number = self
-                .rng
-                .below((self.watchers + if spares_nodes { 0 } else { self.nodes + 1 }) as u64)
-                as usize;
-            let victim = match number.checked_sub(self.watchers) {
+            let voters = self.watchers + self.stores;
+            let number =
+                self.rng.below((voters + if spares_nodes { 0 } else { self.nodes + 1 }) as u64)
+                    as usize;
+            let victim = match number.checked_sub(voters) {
+                None if number >= self.watchers => Victim::Store(number - self.watchers + 1),
                 None => Victim::Watcher(number + 1),
                 Some(0) => Victim::Primary,
                 Some(node) => Victim::Node(node),

@@ -1,11 +1,12 @@
 //! When one of the elector's rules blocked a failover.
 //!
 //! A watcher that is cut off alone is blocked too, though the cluster needs no failover. So a
-//! rule counts only while at least half of the running watchers suspect their primary.
+//! rule counts only while at least half of the running watchers suspect their primary. Without a
+//! detector, it counts while some watcher has stood, or no primary is running.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use failsim_core::{Event, Life, Node, Process, Set, Target, Time, Watcher};
+use failsim_core::{Event, Family, Life, Node, Process, Scenario, Set, Target, Time, Watcher};
 
 /// A rule that blocks for less than this is a normal step of a failover.
 const SHORTEST_BLOCK: Time = Time::secs(2);
@@ -20,8 +21,13 @@ struct BlockedPeriod {
 }
 
 impl BlockedPeriods {
-    pub(crate) fn new(journal: &[(Time, Event)], end: Time, watchers: usize) -> BlockedPeriods {
-        let mut state = WatcherStates { running: Set::first(watchers), ..WatcherStates::default() };
+    pub(crate) fn new(journal: &[(Time, Event)], end: Time, scenario: &Scenario) -> BlockedPeriods {
+        let mut state = WatcherStates {
+            running: Set::first(scenario.layout().census().watchers),
+            ignores_detector: scenario.strategy(Family::Elector).about.ignores_detector,
+            in_role: Set::only(Node::default()),
+            ..WatcherStates::default()
+        };
         let ends = journal.iter().skip(1).map(|(at, _)| *at).chain([end]);
         let blocked = journal.iter().zip(ends).filter_map(|(&(from, ref event), until)| {
             state.follow(event);
@@ -52,6 +58,12 @@ struct WatcherStates {
     primaries: BTreeMap<Watcher, Node>,
     /// Who suspects which process. None is whichever node the watcher takes for the primary.
     suspicions: BTreeSet<(Watcher, Option<Process>)>,
+    ignores_detector: bool,
+    /// Whether any has stood since a primary was last named.
+    has_stood: bool,
+    /// The nodes in the primary's role, and the nodes that are not running.
+    in_role: Set<Node>,
+    down: Set<Node>,
 }
 
 impl WatcherStates {
@@ -62,7 +74,14 @@ impl WatcherStates {
             Event::Became { process: Process::Watcher(watcher), life } => {
                 self.running.set(watcher, life == Life::Running);
             }
+            Event::Became { process: Process::Node(node), life } => {
+                self.down.set(node, life != Life::Running)
+            }
+            Event::Promoted { view } => self.in_role.insert(view.primary),
+            Event::Demoted { node } => self.in_role.remove(node),
+            Event::Stood { .. } => self.has_stood = true,
             Event::Advertised { watcher, view } => {
+                self.has_stood = false;
                 self.primaries.insert(watcher, view.primary);
             }
             Event::Suspicion { watcher, target, suspected } => {
@@ -79,6 +98,9 @@ impl WatcherStates {
     }
 
     fn want_failover(&self) -> bool {
+        if self.ignores_detector {
+            return self.has_stood || (self.in_role - self.down).is_empty();
+        }
         let suspects = |&watcher: &Watcher| {
             let primary = self.primaries.get(&watcher).copied().unwrap_or_default();
             [None, Some(primary.into())].iter().any(|&it| self.suspicions.contains(&(watcher, it)))

@@ -36,6 +36,7 @@ impl Lanes {
         match self.layout.census().processes().nth(lane) {
             Some(Process::Watcher(watcher)) => format!("w{}", watcher.index() + 1),
             Some(Process::Node(node)) => format!("n{}", node.index() + 1),
+            Some(Process::Store(store)) => format!("s{}", store.index() + 1),
             _ => self.names[lane].clone(),
         }
     }

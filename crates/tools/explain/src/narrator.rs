@@ -102,13 +102,7 @@ impl Narrator {
                 self.suspicion(at, watcher, target, suspected)?
             }
             Event::Step { watcher, name } => {
-                match self.steps.iter().find(|(step, _)| *step == name) {
-                    Some((_, "")) => {
-                        on(watcher.into(), EventKind::Step, format!("logs {name}")).minor_if(true)
-                    }
-                    Some((_, words)) => on(watcher.into(), EventKind::Step, (*words).into()),
-                    None => on(watcher.into(), EventKind::Step, format!("logs {name}")),
-                }
+                self.reworded(name, on(watcher.into(), EventKind::Step, format!("logs {name}")))
             }
             Event::Ordered { watcher } => {
                 on(watcher.into(), EventKind::Fault, "is told by an operator to fail over".into())
@@ -119,8 +113,8 @@ impl Narrator {
                 "is told by an operator to forget its replicas and peers".into(),
             ),
             Event::Stopping { process } => {
-                if self.lives[self.lanes.of(process)].is_alive() {
-                    self.stopping.insert(process);
+                if self.lives[self.lanes.of(process)].is_alive() && !self.stopping.insert(process) {
+                    return None;
                 }
                 on(process, EventKind::Fault, "is told to shut down".into())
             }
@@ -151,18 +145,19 @@ impl Narrator {
                 EventKind::Step,
                 format!("drops the link of {node}, for which too much is queued"),
             ),
-            Event::Begun { watcher } => {
-                on(watcher.into(), EventKind::Begin, "begins a failover".into())
-            }
+            Event::StoreStep { store, words } => on(store.into(), EventKind::Step, words.into()),
+            Event::Begun { watcher } => self.reworded(
+                "begin",
+                on(watcher.into(), EventKind::Begin, "begins a failover".into()),
+            ),
             Event::Stood { watcher } => {
-                on(watcher.into(), EventKind::Step, "asks for votes".into())
+                self.reworded("stand", on(watcher.into(), EventKind::Step, "asks for votes".into()))
             }
             Event::Voted { watcher, candidate } => {
                 on(watcher.into(), EventKind::Vote, format!("votes for {candidate}"))
             }
-            Event::Won { watcher, epoch } => {
-                on(watcher.into(), EventKind::Win, format!("wins epoch {epoch}"))
-            }
+            Event::Won { watcher, epoch } => self
+                .reworded("win", on(watcher.into(), EventKind::Win, format!("wins epoch {epoch}"))),
             Event::Resigned { watcher } => {
                 on(watcher.into(), EventKind::Resign, "gives up the right to promote".into())
                     .minor_if(true)
@@ -221,6 +216,15 @@ impl Narrator {
             }
             _ => return None,
         })
+    }
+
+    /// A step in the elector's own words, if it has any.
+    fn reworded(&self, name: &str, plain: Description) -> Description {
+        match self.steps.iter().find(|(step, _)| *step == name) {
+            Some((_, "")) => plain.minor_if(true),
+            Some(&(_, words)) => Description { words: words.into(), ..plain },
+            None => plain,
+        }
     }
 
     fn suspicion(

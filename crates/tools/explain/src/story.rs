@@ -57,7 +57,7 @@ impl Story {
         let lacks_messages = tracer.extra.room == 0;
         let (journal, entries) = tracer.finish()?;
         let title = Title::new(scenario, Seeds { first: seed, count: 1 });
-        let blocked = BlockedPeriods::new(&journal, outcome.length, lanes.layout.census().watchers);
+        let blocked = BlockedPeriods::new(&journal, outcome.length, scenario);
         let outages = outage::all(&journal, outcome.length, &blocked);
         let disagreement = Property::Agreement.breach(scenario, &outcome, &journal);
         let mut story = Story {

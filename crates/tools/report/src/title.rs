@@ -21,8 +21,17 @@ pub(crate) fn page(title: &Title, varied: &[String]) -> Page {
     page.heading(title.heading());
     let is_fixed =
         |family: &Family| !varied.iter().any(|key| key.trim_end_matches(".kind") == family.key());
-    let strategies =
-        Family::ALL.iter().zip(&title.strategies).filter(|(family, _)| is_fixed(family));
+    let elector =
+        title.strategies.get(Family::Elector as usize).and_then(|it| Family::Elector.find(it).ok());
+    let is_idle = |family: &Family| {
+        *family == Family::Detector
+            && is_fixed(&Family::Elector)
+            && elector.is_some_and(|it| it.about.ignores_detector)
+    };
+    let strategies = Family::ALL
+        .iter()
+        .zip(&title.strategies)
+        .filter(|(family, _)| is_fixed(family) && !is_idle(family));
     let mut facts: Vec<_> = strategies.map(|(family, name)| format!("{family} {name}")).collect();
     facts.push(match title.seeds.count {
         1 => format!("seed {}", title.seeds.first),

@@ -62,6 +62,7 @@ impl Clone for Patroni {
 impl Strategy for Patroni {
     const ABOUT: About = About {
         needs_real_nodes: true,
+        ignores_detector: true,
         supervises: true,
         needs_store: true,
         database: Some(failsim_patroni_database::NAME),

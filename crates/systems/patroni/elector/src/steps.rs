@@ -3,7 +3,7 @@
 macro_rules! steps {
     ($($name:ident = $key:literal, $words:literal;)*) => {
         $(#[doc = concat!("It ", $words, ".")] pub const $name: &str = $key;)*
-        pub(crate) const WORDS: &[(&str, &str)] = &[$(($key, $words)),*];
+        pub(crate) const WORDS: &[(&str, &str)] = &[$(($key, $words),)* ("stand", ""), ("begin", ""), ("win", "takes the leader key")];
     };
 }
 

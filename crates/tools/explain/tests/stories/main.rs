@@ -3,6 +3,7 @@
 mod blame;
 mod exports;
 mod stamps;
+mod store;
 mod telling;
 
 use failsim as _;

@@ -35,6 +35,9 @@ impl DataPlane {
         }
         let (state, own) = (&mut self.nodes[node], self.supervision.of(node));
         let is_alive = state.life.is_alive();
+        if is_alive && matches!(order, Supervision::Stop | Supervision::Kill) {
+            sim.record_in_full(|| Event::Stopping { process: node.into() });
+        }
         match order {
             Supervision::Start if !is_alive => {
                 sim.network.set_started(node, true);
