@@ -241,7 +241,8 @@ impl Generator {
         };
         let mut victims = Vec::new();
         for _ in 0..count {
-            let voters = self.watchers + self.stores;
+            let stores = if kind == FaultChoice::ManualFailover { 0 } else { self.stores };
+            let voters = self.watchers + stores;
             let number =
                 self.rng.below((voters + if spares_nodes { 0 } else { self.nodes + 1 }) as u64)
                     as usize;
