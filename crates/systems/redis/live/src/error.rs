@@ -9,13 +9,8 @@ pub enum Error {
     )]
     Url(&'static str),
     /// A variable of the environment is at fault.
-    #[error("{name}: {cause}")]
-    Variable {
-        /// Its name.
-        name: &'static str,
-        /// What is wrong, and the remedy.
-        cause: String,
-    },
+    #[error(transparent)]
+    Variable(#[from] failsim_remote::BadVariable),
     /// The server at the typed address cannot be asked.
     #[error("cannot ask {address}: {cause}; {remedy}")]
     Server {

@@ -4,16 +4,13 @@
 //! pasted ones. Every command that is ever sent is in `questions.rs`, and none changes a server. No
 //! error holds a password, or any text that a server chose.
 
-#![expect(clippy::disallowed_methods, reason = "timeouts go by the wall clock")]
-
 mod connection;
 mod error;
 mod failure;
 mod questions;
 mod survey;
 mod target;
-mod tls;
 
 pub use error::Error;
 pub use survey::survey;
-pub use target::{Environment, SCHEMES};
+pub use target::SCHEMES;

@@ -125,10 +125,10 @@ impl Interview<'_> {
     fn add(&mut self, command: &str, master: Option<&str>, reply: Value) -> Result<(), Failure> {
         let words = strings(reply);
         if words.len() > MAX_STRINGS {
-            return Err(Failure::TooLarge);
+            return Err(Failure::TOO_LARGE);
         }
         self.transcript.add(command, master, &words);
-        if self.transcript.is_too_long() { Err(Failure::TooLarge) } else { Ok(()) }
+        if self.transcript.is_too_long() { Err(Failure::TOO_LARGE) } else { Ok(()) }
     }
 
     fn note_refusal(&mut self, command: &str, failure: Failure) {

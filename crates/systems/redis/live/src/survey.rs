@@ -1,19 +1,19 @@
 //! Asks the typed address, and then all that it names at once.
 
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use failsim_redis_config::{Neighbour, Transcript};
+use failsim_remote::{
+    Environment, Stream, Tls, end_of_round, is_this_machine, resolve, resolve_named,
+};
 
-use crate::connection::{Connection, may_follow, resolve};
+use crate::connection::Connection;
 use crate::error::Error;
 use crate::failure::Failure;
 use crate::questions::Interview;
-use crate::target::{Environment, Target};
-use crate::tls::Tls;
+use crate::target::Target;
 
-/// The longest that the typed address may take, and then all the others together.
-const ROUND_TIME: Duration = Duration::from_secs(15);
 /// The most servers that are called beside the typed one.
 const MAX_SERVERS: usize = 255;
 
@@ -39,7 +39,7 @@ pub fn survey(
         remedy,
     })?;
 
-    let (neighbours, end) = (first.neighbours(), Instant::now() + ROUND_TIME);
+    let (neighbours, end) = (first.neighbours(), end_of_round());
     let (called, others) = neighbours.split_at(neighbours.len().min(MAX_SERVERS));
     let mut all = vec![first];
     thread::scope(|scope| {
@@ -72,11 +72,12 @@ impl Survey {
     ) -> Result<(), (String, String)> {
         let Target { host, port, uses_tls, login, .. } = &self.target;
         let explain = |failure: Failure| (failure.to_string(), failure.remedy(*uses_tls));
-        let end = Instant::now() + ROUND_TIME;
-        let addresses = resolve(host, *port).map_err(explain)?;
-        self.is_on_this_machine = addresses.iter().all(|own| own.ip().to_canonical().is_loopback());
-        let connection = Connection::open(host, &addresses, self.tls.as_ref(), end);
-        let mut interview = Interview { connection: connection.map_err(explain)?, transcript };
+        let end = end_of_round();
+        let addresses = resolve(host, *port).map_err(|failure| explain(failure.into()))?;
+        self.is_on_this_machine = is_this_machine(&addresses);
+        let stream = Stream::open(host, &addresses, self.tls.as_ref(), end);
+        let connection = Connection::new(stream.map_err(|failure| explain(failure.into()))?);
+        let mut interview = Interview { connection, transcript };
         interview.begin(login.as_ref()).map_err(explain)?;
         if interview.transcript.is_sentinel() == Some(false) {
             return interview.ask_node().map_err(explain);
@@ -106,7 +107,7 @@ impl Survey {
                 }
                 _ => "",
             };
-            if matches!(failure, Failure::Impostor | Failure::TooLarge) {
+            if matches!(failure, Failure::Impostor | Failure::TOO_LARGE) {
                 transcript = blank();
             }
             transcript.failure = Some(format!("{failure}{hint}"));
@@ -120,12 +121,9 @@ impl Survey {
         transcript: &mut Transcript,
         end: Instant,
     ) -> Result<(), Failure> {
-        let mut addresses = resolve(&address.host, address.port)?;
-        addresses.retain(|own| may_follow(own.ip(), self.is_on_this_machine));
-        if addresses.is_empty() {
-            return Err(Failure::OutOfBounds);
-        }
-        let connection = Connection::open(&address.host, &addresses, self.tls.as_ref(), end)?;
+        let addresses = resolve_named(&address.host, address.port, self.is_on_this_machine)?;
+        let connection =
+            Connection::new(Stream::open(&address.host, &addresses, self.tls.as_ref(), end)?);
         let mut interview = Interview { connection, transcript };
         let Target { login, node_login, .. } = &self.target;
         interview.begin(if *is_sentinel { login } else { node_login }.as_ref())?;

@@ -1,16 +1,12 @@
 //! What the user typed, and what the environment adds to it.
 
-use percent_encoding::percent_decode_str;
-use url::Url;
+use failsim_remote::{Address, Environment, variable};
 
 use crate::error::Error;
 
 /// The schemes of the URLs that lead to a connection. Those with a second `s` mean TLS.
 pub const SCHEMES: [&str; 4] = ["redis", "rediss", "valkey", "valkeys"];
 const SENTINEL_PORT: u16 = 26379;
-
-/// Looks a variable of the environment up.
-pub type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// It has no `Debug`, and neither has anything that holds one.
 #[derive(Clone)]
@@ -31,41 +27,20 @@ pub(crate) struct Target {
 
 impl Target {
     pub(crate) fn new(url: &str, environment: Environment) -> Result<Self, Error> {
-        let variable = |name| environment(name).filter(|value| !value.is_empty());
-        let (scheme, rest) = url.split_once("://").ok_or(Error::Url("has no scheme"))?;
-        let scheme = scheme.to_ascii_lowercase();
-        if !SCHEMES.contains(&scheme.as_str()) {
-            return Err(Error::Url("has an unknown scheme"));
-        }
-        // A password may hold any character, even where it should have been escaped.
-        let (login, place) = rest.rsplit_once('@').unwrap_or(("", rest));
-        if login.to_ascii_lowercase().contains("?password=") {
-            return Err(Error::Url(
-                "has its password after the host, where it belongs before an `@`",
-            ));
-        }
-        let place = Url::parse(&format!("{scheme}://{place}"))
-            .or(Err(Error::Url("has no valid host and port")))?;
-        let is_database = place.path().trim_matches('/').bytes().all(|byte| byte.is_ascii_digit());
-        if place.query().is_some() || place.fragment().is_some() || !is_database {
+        let variable = |name| variable(environment, name);
+        let Address { scheme, host, port, rest, user, password } =
+            Address::parse(url, &SCHEMES).map_err(Error::Url)?;
+        // The number of a database does no harm.
+        if !rest.bytes().all(|byte| byte.is_ascii_digit()) {
             return Err(Error::Url("goes on after the port, but a master is named with --master"));
         }
-        let host = place.host_str().filter(|host| !host.is_empty());
-        let host = host.ok_or(Error::Url("has no host"))?.trim_matches(['[', ']']);
-
-        // As in redis-cli, a lone word is the password.
-        let (user, password) = login.split_once(':').unwrap_or(("", login));
-        let [user, password] = [user, password].map(|text| {
-            Some(percent_decode_str(text).decode_utf8_lossy().into_owned())
-                .filter(|t| !t.is_empty())
-        });
         let password =
             password.or_else(|| variable("REDISCLI_AUTH").or(variable("VALKEYCLI_AUTH")));
         let login = Login::of(user.or(variable("FAILSIM_USER")), password);
         let node_login = Login::of(variable("FAILSIM_NODE_USER"), variable("FAILSIM_NODE_AUTH"));
         Ok(Self {
-            host: host.to_owned(),
-            port: place.port().unwrap_or(SENTINEL_PORT),
+            host,
+            port: port.unwrap_or(SENTINEL_PORT),
             uses_tls: ["rediss", "valkeys"].contains(&scheme.as_str()),
             node_login: node_login.or(login.clone()),
             login,

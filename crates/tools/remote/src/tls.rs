@@ -6,24 +6,28 @@ use rustls::pki_types::pem::{self, PemObject};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use rustls::{ClientConfig, RootCertStore};
 
-use crate::error::Error;
-use crate::target::Environment;
+use crate::environment::{BadVariable, Environment, variable};
 
 const CA: &str = "FAILSIM_TLS_CA";
 const CERT: &str = "FAILSIM_TLS_CERT";
 const KEY: &str = "FAILSIM_TLS_KEY";
 const NAME: &str = "FAILSIM_TLS_NAME";
 
-pub(crate) struct Tls {
+/// The authorities to trust, and any client certificate.
+pub struct Tls {
     pub(crate) config: Arc<ClientConfig>,
     /// The name that the user vouches for. Servers often share one certificate for it, while
-    /// Sentinel knows them by their IP addresses.
+    /// their cluster knows them by their IP addresses.
     pub(crate) name: ServerName<'static>,
 }
 
 impl Tls {
-    pub(crate) fn new(typed_host: &str, environment: Environment) -> Result<Self, Error> {
-        let variable = |name| environment(name).filter(|value| !value.is_empty());
+    /// Reads the `FAILSIM_TLS_*` variables.
+    ///
+    /// # Errors
+    /// If a file that they name does not hold what it should.
+    pub fn new(typed_host: &str, environment: Environment) -> Result<Self, BadVariable> {
+        let variable = |name| variable(environment, name);
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(match variable(CA) {
             Some(path) => certificates(CA, &path)?,
@@ -53,7 +57,10 @@ impl Tls {
     }
 }
 
-fn certificates(name: &'static str, path: &str) -> Result<Vec<CertificateDer<'static>>, Error> {
+fn certificates(
+    name: &'static str,
+    path: &str,
+) -> Result<Vec<CertificateDer<'static>>, BadVariable> {
     let all = CertificateDer::pem_file_iter(path).and_then(Iterator::collect::<Result<Vec<_>, _>>);
     let all =
         all.and_then(|all| if all.is_empty() { Err(pem::Error::NoItemsFound) } else { Ok(all) });
@@ -61,7 +68,7 @@ fn certificates(name: &'static str, path: &str) -> Result<Vec<CertificateDer<'st
 }
 
 /// The value is not quoted, since it could be a key in place of its path.
-fn unreadable(name: &'static str, content: &str, error: pem::Error) -> Error {
+fn unreadable(name: &'static str, content: &str, error: pem::Error) -> BadVariable {
     let why = match error {
         pem::Error::Io(error) => format!("the file cannot be read ({})", error.kind()),
         _ => "the file holds something else".into(),
@@ -69,6 +76,6 @@ fn unreadable(name: &'static str, content: &str, error: pem::Error) -> Error {
     fault(name, format!("{why}; give the path of a PEM file with {content}"))
 }
 
-fn fault(name: &'static str, cause: impl Into<String>) -> Error {
-    Error::Variable { name, cause: cause.into() }
+fn fault(name: &'static str, cause: impl Into<String>) -> BadVariable {
+    BadVariable { name, cause: cause.into() }
 }

@@ -1,0 +1,4 @@
+//! Asks mock servers on loopback.
+
+mod mock;
+mod survey;
