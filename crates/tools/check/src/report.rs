@@ -87,9 +87,13 @@ impl Findings {
     /// The result for people. A counterexample has been saved as `file`.
     pub fn page(&self, file: &str) -> Page {
         let mut page = Page::default();
-        let strategies = texts(
-            self.scenario.strategies().iter().map(|s| format!("{} {}", s.family(), s.about.name)),
-        );
+        let ignores_detector = self.scenario.strategy(Family::Elector).about.ignores_detector;
+        let used = self
+            .scenario
+            .strategies()
+            .iter()
+            .filter(|it| !ignores_detector || it.family() != Family::Detector);
+        let strategies = texts(used.map(|it| format!("{} {}", it.family(), it.about.name)));
         if let Some(divergence) = &self.divergence {
             page.heading("No verdict: a strategy is not deterministic");
             page.paragraph(format!("{}. {divergence}", strategies.join(", ")));
