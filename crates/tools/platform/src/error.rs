@@ -17,11 +17,13 @@ pub struct Error {
 }
 
 impl Error {
-    pub(crate) fn at(place: &Place, message: impl Into<String>) -> Error {
+    /// The fault of one line.
+    pub fn at(place: &Place, message: impl Into<String>) -> Error {
         Error { file: place.file.to_string(), line: Some(place.line), message: message.into() }
     }
 
-    pub(crate) fn of_file(path: &Path, message: impl Into<String>) -> Error {
+    /// The fault of a whole file.
+    pub fn of_file(path: &Path, message: impl Into<String>) -> Error {
         Error { file: path.display().to_string(), line: None, message: message.into() }
     }
 }

@@ -21,7 +21,7 @@ mod render;
 mod resource;
 mod spread;
 mod workload;
-mod yaml;
+pub mod yaml;
 
 pub use ansible::{Role, Values};
 pub use error::{Error, Remark};

@@ -15,10 +15,12 @@ mod flag;
 mod guess;
 mod info;
 mod note;
+mod printable;
 mod procedure;
 mod registry;
 mod scenario_file;
 mod setting;
+mod sourced;
 mod sources;
 mod system;
 mod timers;
@@ -36,12 +38,14 @@ pub use flag::{Argument, Flag, FlagValue, FlagValues};
 pub use guess::Guess;
 pub use info::{SystemInfo, Words};
 pub use note::{Note, Severity, SourceLine};
+pub use printable::{printable, printable_path};
 pub use procedure::{Action, Edit, Expected, Instruction, Procedure, Step};
 pub use registry::{
     SystemRegistration, default_system, system_of_scenario, system_of_text, systems,
 };
 pub use scenario_file::{Entry, ScenarioFile};
 pub use setting::{Setting, SettingValue, TimeUnit};
+pub use sourced::Sourced;
 pub use sources::{InputFile, Sources};
 pub use system::{AccessDenial, ReadError, System};
 pub use timers::Timers;

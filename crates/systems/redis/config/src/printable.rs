@@ -1,19 +1,3 @@
 //! Makes text from files safe to show.
 
-use std::path::Path;
-
-/// Escapes whatever could steer a terminal or end a TOML comment.
-pub(crate) fn printable(text: &str) -> String {
-    let mut shown = String::new();
-    for character in text.chars() {
-        match character {
-            '"' | '\'' | '\\' => shown.push(character),
-            _ => shown.extend(character.escape_debug()),
-        }
-    }
-    shown
-}
-
-pub(crate) fn printable_path(path: &Path) -> String {
-    printable(&path.to_string_lossy())
-}
+pub(crate) use failsim_system::{printable, printable_path};

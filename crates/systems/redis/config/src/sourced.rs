@@ -3,44 +3,10 @@
 use std::fmt;
 use std::net::IpAddr;
 
-use failsim_system::{Note, SourceLine};
+pub use failsim_system::Sourced;
 
 use crate::printable::printable;
 use crate::template;
-
-/// An effective value and the line that set it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Sourced<T> {
-    /// The value as the server reads it.
-    pub value: T,
-    /// The line that set it, or `None` for the default.
-    pub line: Option<SourceLine>,
-}
-
-impl<T: PartialEq> Sourced<T> {
-    pub(crate) fn stock(value: T) -> Self {
-        Self { value, line: None }
-    }
-
-    pub(crate) fn at(value: T, line: &SourceLine) -> Self {
-        Self { value, line: Some(line.clone()) }
-    }
-
-    /// The last line wins, which deserves a note when it contradicts an earlier one.
-    pub(crate) fn set(&mut self, value: T, line: &SourceLine, notes: &mut Vec<Note>) {
-        if let Some(earlier) = self.line.as_ref().filter(|_| self.value != value) {
-            notes.push(Note::info(line, format!("set twice; this line overrides {earlier}")));
-        }
-        *self = Self::at(value, line);
-    }
-}
-
-impl<T: Copy> Sourced<T> {
-    /// The same with the value in another type.
-    pub(crate) fn converted<U: From<T>>(&self) -> Sourced<U> {
-        Sourced { value: self.value.into(), line: self.line.clone() }
-    }
-}
 
 /// Where a process listens. Host names are compared as text and never looked up.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -22,7 +22,7 @@ const TEMPLATE: &str = "this looks like a template, which is not YAML yet; rende
 
 /// The documents of a file, without the empty ones. Where it is a template that is not YAML as it
 /// stands, each `{{ NAME }}` is read as `${NAME}`.
-pub(crate) fn load(path: &Path, text: &str) -> Result<Vec<Node>, Error> {
+pub fn load(path: &Path, text: &str) -> Result<Vec<Node>, Error> {
     match documents(path, text) {
         Err(error) if error.message == TEMPLATE => documents(path, &with_dollar_signs(text)),
         result => result,

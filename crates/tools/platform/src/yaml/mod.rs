@@ -4,5 +4,6 @@ mod load;
 mod locator;
 mod node;
 
-pub(crate) use load::load;
-pub(crate) use node::{Content, Map, Merge, Node, Style};
+pub use load::load;
+pub use node::{Content, Node, Style};
+pub(crate) use node::{Map, Merge};

@@ -16,24 +16,30 @@ pub(crate) type Map = IndexMap<String, Node>;
 /// The accessors take a path of keys joined by dots. The empty path is the value itself, and a null
 /// counts as absent.
 #[derive(Clone)]
-pub(crate) struct Node {
+pub struct Node {
     /// Where a scalar's text begins, or else the line of its key.
-    pub(crate) place: Place,
-    pub(crate) content: Content,
+    pub place: Place,
+    /// What it holds.
+    pub content: Content,
     pub(crate) merge: Merge,
 }
 
+/// What a value holds.
 #[derive(Clone)]
-pub(crate) enum Content {
+pub enum Content {
+    /// Nothing.
     Null,
+    /// Text, whose type is for the reader to tell.
     Scalar(String, Style),
+    /// A sequence.
     List(Vec<Node>),
+    /// A mapping, in the order in which it is written.
     Map(Map),
 }
 
 /// How a scalar is written.
 #[derive(Clone)]
-pub(crate) enum Style {
+pub enum Style {
     /// Without quotes on one line, so that it may be a number.
     Plain,
     /// As text on one line.
