@@ -5,7 +5,6 @@ use failsim_platform::Error;
 use failsim_shell::{Place, Text};
 use failsim_system::{Note, Severity, printable};
 
-use crate::address;
 use crate::cluster::{Cluster, Origin, USUAL_COUNT};
 use crate::environment::{self, Environment};
 use crate::misplaced::{self, SHARED};
@@ -15,6 +14,7 @@ use crate::settings::Settings;
 use crate::store::Store;
 use crate::version::Version;
 use crate::yaml::{Data, Yaml};
+use crate::{address, haproxy};
 
 /// The most members that a simulated store can have.
 const MAX_STORE_MEMBERS: usize = 15;
@@ -97,6 +97,8 @@ impl Cluster {
         cluster.read_settings(&configs, documents.live.as_ref(), &mut reader)?;
         cluster.unknown.nodes = !documents.has_all_nodes;
         cluster.take_members(&documents.members, &mut reader)?;
+        cluster.route = haproxy::write_route(&documents.balancers, &cluster.nodes, &mut reader)?;
+        cluster.take_servers(documents.members.is_empty(), &mut reader);
         cluster.settle_nodes();
         let place = configs.first().map(|config| &config.place);
         cluster.check_size(place.or(documents.members.first().map(|member| &member.tags.place)))?;
@@ -160,6 +162,46 @@ impl Cluster {
         Ok(())
     }
 
+    /// The servers of the write route are the nodes. One that matches none may be a known node under
+    /// another address, so only those that are left over are added.
+    fn take_servers(&mut self, may_add: bool, reader: &mut Reader) {
+        let Some(route) = self.route.clone().filter(|route| route.servers.len() > 1) else {
+            return;
+        };
+        let mut unmatched: Vec<_> = (0..self.nodes.len()).collect();
+        let mut strangers = Vec::new();
+        for (name, machine) in route.servers.iter().cloned() {
+            match unmatched.iter().position(|&at| self.nodes[at].is(&name, machine.as_ref())) {
+                Some(at) => {
+                    let node = &mut self.nodes[unmatched.remove(at)];
+                    node.host = node.host.take().or(machine);
+                }
+                None => strangers.push((name, machine)),
+            }
+        }
+        if unmatched.len() > strangers.len() {
+            let (servers, nodes) = (route.servers.len(), self.nodes.len());
+            let message = format!(
+                "this has {servers} servers for {nodes} nodes. A node outside it gets no writes when it is promoted, but all are played as inside"
+            );
+            let can_lead = |&at: &usize| !self.nodes[at].tags.nofailover.value;
+            if unmatched.iter().any(can_lead) {
+                reader.unjudged(&route.line, message);
+            }
+        }
+        let mut unmatched = unmatched.into_iter();
+        for (name, host) in strangers {
+            match unmatched.next() {
+                Some(at) => self.nodes[at].host = self.nodes[at].host.take().or(host),
+                None if may_add => {
+                    self.nodes.push(NodeConfig { name: Some(name), host, ..self.new_node() })
+                }
+                None => {}
+            }
+        }
+        self.unknown.nodes = false;
+    }
+
     /// Adds the nodes that are assumed, and puts first one that can lead.
     fn settle_nodes(&mut self) {
         if self.nodes.len() < 2 && self.unknown.nodes || self.nodes.is_empty() {
@@ -197,7 +239,10 @@ fn apply_citus(config: &mut Yaml, reader: &mut Reader) {
 }
 
 /// The keys that bear on a failover, and that two blocks of settings do not have alike.
-fn differences<'a>(one: &'a Yaml, other: &'a Yaml) -> impl Iterator<Item = &'static str> + 'a {
+pub(crate) fn differences<'a>(
+    one: &'a Yaml,
+    other: &'a Yaml,
+) -> impl Iterator<Item = &'static str> + 'a {
     let inner = [
         "postgresql.use_pg_rewind",
         "postgresql.use_slots",

@@ -89,6 +89,12 @@ impl NodeConfig {
         NodeConfig { watchdog, postgres, ..NodeConfig::default() }
     }
 
+    /// Whether it is the one with this name, or on this machine.
+    pub(crate) fn is(&self, name: &str, machine: Option<&String>) -> bool {
+        let own = || self.name.iter().chain(&self.host);
+        own().any(|own| own == name || Some(own) == machine)
+    }
+
     pub(crate) fn read(config: &Yaml, reader: &mut Reader) -> Result<NodeConfig, Error> {
         let addresses = [
             "postgresql.connect_address",

@@ -1,5 +1,7 @@
 //! The notes that follow from a cluster's values, and so change with them.
 
+use std::collections::BTreeSet;
+
 use failsim_core::Time;
 use failsim_elector_patroni::Timers;
 use failsim_system::{Note, Severity, Sourced};
@@ -40,14 +42,10 @@ impl Cluster {
             self.note_store(&mut notes);
             self.note_unknowns(&mut notes);
         }
-        let mut distinct = Vec::new();
-        for note in notes.0 {
-            if !distinct.contains(&note) {
-                distinct.push(note);
-            }
-        }
-        distinct.sort_by_key(|note| note.severity);
-        distinct
+        let mut seen = BTreeSet::new();
+        notes.0.retain(|note| seen.insert(note.clone()));
+        notes.0.sort_by_key(|note| note.severity);
+        notes.0
     }
 
     fn note_timers(&self, notes: &mut Notes) {

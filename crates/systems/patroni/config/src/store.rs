@@ -1,6 +1,7 @@
 //! The store that holds the leader key.
 
 use failsim_system::Sourced;
+use indexmap::IndexSet;
 
 use crate::address;
 use crate::reader::{Reader, source_line};
@@ -86,7 +87,7 @@ impl Store {
     /// The store that the nodes' configurations name, with every address that any of them lists.
     pub(crate) fn read(configs: &[&Yaml], reader: &mut Reader) -> Store {
         let mut store = Store::default();
-        let mut addresses: Vec<String> = Vec::new();
+        let mut addresses = IndexSet::new();
         for config in configs {
             let section = |kind: StoreKind| {
                 let section = config.at(kind.key()).filter(|it| !matches!(it.data, Data::Null))?;
@@ -111,14 +112,10 @@ impl Store {
                 let message = "if one of these checks fails, the leader key is freed at once. That is not simulated";
                 reader.unjudged(&source_line(&checks.place, "checks: ..."), message);
             }
-            for address in listed(section) {
-                if !addresses.contains(&address) {
-                    addresses.push(address);
-                }
-            }
+            addresses.extend(listed(section));
         }
         // One local address is each node's own member, or its proxy.
-        if !matches!(&addresses[..], [only] if address::machine(only).is_none()) {
+        if addresses.len() != 1 || address::machine(&addresses[0]).is_some() {
             store.members = addresses.iter().map(|address| address::machine(address)).collect();
         }
         store
