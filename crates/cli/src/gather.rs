@@ -97,16 +97,26 @@ fn note_unused_variables(Sources { files, variables, .. }: &Sources, more: &[Inp
 }
 
 /// A YAML file that is named beside Jinja templates holds their variables. A later one counts first.
-fn take_named_variables(Sources { files, values, .. }: &mut Sources, forms: &Forms) {
-    let is_yaml = |file: &InputFile| ["yml", "yaml"].iter().any(|it| has_extension(&file.path, it));
+/// Salt's files make up `pillar`.
+fn take_named_variables(Sources { files, values, notes, .. }: &mut Sources, forms: &Forms) {
+    let is_yaml =
+        |file: &InputFile| ["yml", "yaml", "sls"].iter().any(|it| has_extension(&file.path, it));
+    let mut pillars = Vec::new();
     let has_templates = files.iter().any(|it| !is_yaml(it) && is_jinja(&it.path, &it.text()));
     files.retain(|file| {
         let is_theirs = has_templates
             && is_yaml(file)
             && forms.get(&file.path).is_none_or(|&it| it == Form::HelmValues);
         let found = is_theirs.then(|| Values::read(&file.path, &file.text())).flatten();
-        found.map(|found| values.push(found)).is_none()
+        let all = if has_extension(&file.path, "sls") { &mut pillars } else { &mut *values };
+        found.map(|found| all.push(found)).is_none()
     });
+    if !pillars.is_empty() {
+        values.push(Values::pillar(pillars));
+        let message = "the named .sls files are taken for the whole pillar; name any other that \
+                       the templates use";
+        notes.push(Note::new(Severity::Warning, message));
+    }
 }
 
 /// Warns of the files of Ansible that give values to the templates, and returns them.

@@ -26,7 +26,7 @@ pub mod yaml;
 pub use ansible::{Role, Values};
 pub use error::{Error, Remark};
 pub use form::{Form, form_of};
-pub use jinja::{Rendered, is_jinja, render_jinja};
+pub use jinja::{Rendered, is_jinja, lines_open_to_unread_files, render_jinja};
 pub use kustomization::listed_manifests;
 pub use reading::{Reading, read};
 pub use resource::Resource;

@@ -33,6 +33,9 @@ const WRAPPERS: [(&str, &str, usize); 16] = [
     ("tini", "pe", 0),
 ];
 
+/// The script of Docker's official images. They all start a command that is not their own as it is.
+const IMAGE_ENTRY_POINT: &str = "docker-entrypoint.sh";
+
 const RECORD_TYPES: [&str; 7] = ["a", "aaaa", "any", "cname", "ptr", "srv", "txt"];
 
 /// The programs that are known to leave the files that they are given as they are.
@@ -50,9 +53,10 @@ impl Shell {
         let Some((first, arguments)) = words.split_first() else { return };
         let name = base_name(first.text());
         self.spend(self.state.get("PATH").map_or(0, Value::size));
-        // An image's own entry point may take a config file for its first argument.
-        let is_config = CONFIG_ENDINGS.iter().any(|end| name.ends_with(end));
-        if let Some(path) = self.find_script(first.text(), false).filter(|_| !is_config) {
+        let is_followed = |word: &Value| {
+            SHELLS.contains(&base_name(word.text())) || self.find_program(word.text()).is_some()
+        };
+        if let Some(path) = self.find_program(first.text()) {
             let script = self.read(&path);
             // The name of one that is found through `PATH` is its path.
             let name =
@@ -65,6 +69,8 @@ impl Shell {
             }
         } else if SHELLS.contains(&name) {
             self.shell(name, words);
+        } else if name == IMAGE_ENTRY_POINT && arguments.first().is_some_and(is_followed) {
+            self.child(|shell| shell.program(arguments));
         } else if let Some(&(_, valued, operands)) = WRAPPERS.iter().find(|row| row.0 == name) {
             let (options, rest) = Options::leading(arguments, valued);
             let operands = if options.has('t') { 0 } else { operands };
@@ -80,6 +86,12 @@ impl Shell {
                 None => self.invoke(words),
             }
         }
+    }
+
+    /// An image's own entry point may take a config file for its first argument.
+    fn find_program(&self, name: &str) -> Option<String> {
+        let is_config = CONFIG_ENDINGS.iter().any(|end| name.ends_with(end));
+        self.find_script(name, false).filter(|_| !is_config)
     }
 
     /// The path of a script on the disk. A shell that is given a name also looks in its directory.

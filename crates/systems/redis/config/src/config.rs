@@ -24,6 +24,8 @@ pub(crate) struct Config {
     pub(crate) directory: PathBuf,
     /// The lines that a script or a template writes only in some cases.
     pub(crate) uncertain: BTreeSet<SourceLine>,
+    /// The hosts that get a copy, if it is a template and an inventory leaves no doubt of them.
+    pub(crate) hosts: Option<Vec<String>>,
     /// The server that reads it, if that is known.
     pub(crate) version: Option<Version>,
     /// Whether it is known to be one process's, and all of it. A mere file may be a fragment.

@@ -4,6 +4,7 @@ use failsim_cluster::Persistence;
 use failsim_core::Time;
 use failsim_system::{Measurements, Note, SourceLine};
 
+use crate::age::Age;
 use crate::hosting::Hosting;
 use crate::member::{Member, Route};
 use crate::node::NodeConfig;
@@ -24,6 +25,9 @@ pub struct RedisDeployment {
     pub(crate) has_other_masters: bool,
     /// The server whose defaults hold, if that is known.
     pub version: Option<Version>,
+    pub(crate) age: Age,
+    /// Whether an inventory has given a count.
+    pub(crate) has_inventory: bool,
     /// The primary's address, from the Sentinels with the highest `config-epoch`.
     pub primary: Option<Sourced<Address>>,
     /// Every voter, known or assumed, in the order of the scenario's watchers. Never empty.

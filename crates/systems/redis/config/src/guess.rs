@@ -2,6 +2,7 @@
 
 use failsim_system::{Guess, SourceLine};
 
+use crate::age::Age;
 use crate::command::Command;
 use crate::completeness::usual_nodes;
 use crate::deployment::RedisDeployment;
@@ -37,6 +38,7 @@ impl RedisDeployment {
             Self::shared_priority,
             Self::different_names,
             Self::protected_by_default,
+            Self::unknown_version,
             Self::no_forwarding,
             Self::roles_as_written,
             Self::weak_login,
@@ -144,19 +146,49 @@ impl RedisDeployment {
     fn protected_by_default(&self) -> Option<Guess<Self>> {
         let is_open = self.unknown.network && self.nodes.iter().all(|node| !node.is_listed);
         let are_all_given = self.nodes.iter().all(|node| node.file.is_some());
-        let alternative = self.changed(|all| {
+        let recent = self.changed(|all| all.age = Age::Settled);
+        let alternative = recent.changed(|all| {
             for listener in all.nodes.iter_mut().map(|node| &mut node.security.listener) {
                 let is_whole = listener.bind.line.is_some()
                     || are_all_given && listener.plain_port.line.is_some();
                 listener.protected_mode.value |= listener.protected_mode.line.is_none() && is_whole;
             }
         });
-        (is_open && self.has_fewer_barriers_than(&alternative)).then(|| Guess {
+        (is_open && recent.has_fewer_barriers_than(&alternative)).then(|| Guess {
             assumed:
                 "No line sets protected-mode, so it is taken to be off, as in the container images."
                     .into(),
             otherwise: "if it is on, as in other builds of Redis 7".into(),
             settled_by: "a protected-mode line, or --reachable",
+            alternative,
+        })
+    }
+
+    /// Protected mode shuts others out of a server with a `bind` line only from Redis 7.
+    fn unknown_version(&self) -> Option<Guess<Self>> {
+        let (assumed, otherwise, age) = match &self.age {
+            Age::LooksOld(line) => (
+                format!(
+                    "The version is unknown, and {line} has an old spelling, so a bind line is \
+                     taken to lift protected mode, as before Redis 7."
+                ),
+                "on Redis 7 or later",
+                Age::Settled,
+            ),
+            Age::Unknown => (
+                "The version is unknown, so protected mode is taken to hold despite a bind line, \
+                 as from Redis 7."
+                    .into(),
+                "before Redis 7",
+                Age::Old,
+            ),
+            Age::Settled | Age::Old => return None,
+        };
+        let alternative = self.changed(|all| all.age = age);
+        (self.barriers().len() != alternative.barriers().len()).then(|| Guess {
+            assumed,
+            otherwise: otherwise.into(),
+            settled_by: "--server-version",
             alternative,
         })
     }

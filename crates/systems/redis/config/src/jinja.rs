@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use failsim_platform::{Rendered, Role, render_jinja};
-use failsim_shell::Text;
-use failsim_system::{InputFile, Note, SourceLine, Sources};
+use failsim_platform::{Rendered, Role, lines_open_to_unread_files, render_jinja};
+use failsim_shell::{Line, Text};
+use failsim_system::{InputFile, Note, Severity, SourceLine, Sources};
 
 use crate::directive::Directive;
 use crate::error::{Error, FileError};
 use crate::printable::{printable, printable_path};
-use crate::{template, words};
+use crate::{node_file, template, words};
 
 /// Where the settings that a template writes come from.
 #[derive(Default)]
@@ -105,6 +105,52 @@ pub(crate) fn render(
         text.lines.iter().any(|it| it.text.split_whitespace().nth(1) == Some("monitor"));
     let refusal = first.filter(|_| text.lines.is_empty()).or(first_option.filter(|_| !has_monitor));
     refusal.map_or(Ok((text, Origins { defaults, tags })), Err)
+}
+
+/// Says where a file that cannot be read, such as a vault, could change the figures.
+pub(crate) fn note_unread(role: &Role, file: &InputFile, sources: &Sources) -> Option<Note> {
+    let Sources { variables, values, .. } = sources;
+    let place = match lines_open_to_unread_files(role, &file.path, &file.text(), variables, values)
+    {
+        Ok(lines) => {
+            let needed = lines.iter().filter(|line| may_change_figures(line));
+            let numbers = BTreeSet::from_iter(needed.map(|line| line.place.line));
+            match &Vec::from_iter(numbers.iter().map(usize::to_string))[..] {
+                [] => return None,
+                [one] => format!("line {one}"),
+                several => format!("lines {}", several.join(", ")),
+            }
+        }
+        Err(_) => "its settings".to_owned(),
+    };
+    let message = format!(
+        "{}: an Ansible file that cannot be read here could override the variables of {place}; \
+         give them with --var, or name a YAML file that has their true values",
+        printable(&file.name())
+    );
+    Some(Note::new(Severity::Unjudged, message))
+}
+
+/// Whether what is unknown of a line is a value that the simulation needs.
+fn may_change_figures(Line { text, is_certain, .. }: &Line) -> bool {
+    let is_open = |word: &String| word.contains("{{");
+    let Ok(Some(directive)) = Directive::parse(text.trim(), "", 0, &mut Vec::new()) else {
+        let words = words::split(text).words;
+        let is_option = words.first().is_some_and(|word| word == "sentinel");
+        let name = words[..words.len().min(1 + usize::from(is_option))].join(" ");
+        // A placeholder may stand for the directive, or for several arguments.
+        return !name.starts_with('#')
+            && (is_open(&name)
+                || ["sentinel monitor", "client-output-buffer-limit"].contains(&&*name));
+    };
+    match directive.form.name {
+        "sentinel monitor" | "sentinel parallel-syncs" => {}
+        _ if node_file::changes_figures(&directive) => {}
+        _ => return false,
+    }
+    // The other arguments of a Sentinel's option are the master's name and address.
+    let is_option = directive.form.name.starts_with("sentinel ");
+    !is_certain || !is_option || directive.arguments.last().is_some_and(is_open)
 }
 
 fn placeholders(line: &str) -> Vec<String> {

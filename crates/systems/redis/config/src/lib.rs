@@ -12,6 +12,7 @@
 
 mod access;
 mod acl_file;
+mod age;
 mod branches;
 mod command;
 mod completeness;
@@ -28,6 +29,7 @@ mod files;
 mod foreign;
 mod guess;
 pub mod hosting;
+mod inventory;
 mod jinja;
 mod limits;
 mod loader;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use failsim_platform::{Variables, is_jinja};
+use failsim_platform::{Role, Variables, is_jinja};
 use failsim_shell::{Line, Place, Text};
 use failsim_system::{InputFile, Note, Severity, SourceLine, Sources};
 
@@ -31,12 +31,16 @@ pub(crate) fn load(
     }
     let variables = &sources.variables;
     let (text, origins) = if is_jinja(&file.path, &file.text()) {
+        let role = Role::of(&file.path);
+        config.notes.extend(jinja::note_unread(&role, file, sources));
+        config.hosts = role.hosts;
         jinja::render(file, sources, &mut config.notes)?
     } else {
         (branches::flatten(text, variables), Default::default())
     };
     let defaults = origins.defaults.clone();
-    let loader = Loader { origins, ..Loader::new(config, FileSystem::Local, variables) };
+    let top = common_folder(&sources.files);
+    let loader = Loader { origins, top, ..Loader::new(config, FileSystem::Local, variables) };
     let mut config = loader.load(&text, &file.path, acl_files)?;
     let lines = config.directives.iter().map(|directive| &directive.line);
     let defaulted =
@@ -56,6 +60,8 @@ pub(crate) struct Loader<'a> {
     variables: &'a Variables,
     /// Those of the outermost file.
     origins: jinja::Origins,
+    /// The folder that holds all the files which the user gave.
+    top: Option<&'a Path>,
     /// The files being read, outermost first.
     open: Vec<PathBuf>,
     bytes: usize,
@@ -71,6 +77,7 @@ impl<'a> Loader<'a> {
             files,
             variables,
             origins,
+            top: None,
             open: Vec::new(),
             bytes: 0,
             lines: 0,
@@ -211,6 +218,7 @@ impl<'a> Loader<'a> {
     }
 
     /// Looks where the server would, and then next to the including file, which may be a copy.
+    /// The server may also have been started in a folder above it.
     fn locate(&mut self, target: &str, from: &Path, line: &SourceLine) -> Vec<PathBuf> {
         let parts: Vec<_> = target.split('/').collect();
         if is_too_wild(target) {
@@ -231,7 +239,11 @@ impl<'a> Loader<'a> {
         }
         let files = self.files;
         let is_includer = |path: &PathBuf| files.identity(path) == files.identity(from);
-        for tail in tails {
+        let is_plain = !Path::new(target).has_root() && !has_wildcard(target);
+        let is_given = |it: &&Path| is_plain && self.top.is_some_and(|top| it.starts_with(top));
+        let above = folder.ancestors().skip(1).take_while(is_given);
+        let places = tails.into_iter().map(|tail| (folder, tail));
+        for (folder, tail) in Vec::from_iter(places.chain(above.map(|it| (it, target.into())))) {
             let found = self.files.expand(folder, &tail);
             // `/etc/redis/redis.conf` is not the local `redis.conf` that includes it.
             let is_namesake = tail != target && found.iter().any(is_includer);
@@ -268,6 +280,11 @@ impl<'a> Loader<'a> {
         });
         Ok(())
     }
+}
+
+fn common_folder(files: &[InputFile]) -> Option<&Path> {
+    let holds_all = |folder: &&Path| files.iter().all(|file| file.path.starts_with(folder));
+    files.first()?.path.ancestors().skip(1).find(holds_all)
 }
 
 fn is_too_wild(target: &str) -> bool {

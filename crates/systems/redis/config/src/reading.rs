@@ -5,11 +5,13 @@ use std::collections::BTreeSet;
 
 use failsim_system::{Note, Severity, Sources, WRITES_PER_SECOND};
 
+use crate::age::Age;
 use crate::completeness::Completeness;
 use crate::config::Config;
 use crate::deployment::{Doubts, RedisDeployment, Unknown};
 use crate::error::Error;
 use crate::hosting::Hosting;
+use crate::inventory::Inventory;
 use crate::masters::{self, Master};
 use crate::member::Member;
 use crate::node::NodeConfig;
@@ -35,7 +37,14 @@ impl RedisDeployment {
         let explain = |error| jinja::explain(error, sources);
         let mut configs = files::load(&sources.files, sources, &mut notes).map_err(explain)?;
         configs.iter_mut().for_each(|config| config.version = version);
-        Self::assemble(configs, master, version, notes).map_err(explain)
+        let age = if version.is_some() { Age::Settled } else { Age::of(&configs) };
+        let inventory = Inventory::of(&configs);
+        let mut all = Self::assemble(configs, master, version, notes).map_err(explain)?;
+        for deployment in &mut all {
+            deployment.age = age.clone();
+            deployment.count_by(&inventory);
+        }
+        Ok(all)
     }
 
     /// Every master that these processes make up, or only the one named. `version` is that of the
@@ -79,6 +88,8 @@ impl RedisDeployment {
             },
             master: name,
             version,
+            age: Age::Settled,
+            has_inventory: false,
             has_other_masters,
             primary,
             notes,
@@ -121,7 +132,7 @@ impl RedisDeployment {
 
     /// A loopback address for the primary may be a placeholder, but not if a replica follows it
     /// too.
-    fn is_on_one_host(&self) -> bool {
+    pub(crate) fn is_on_one_host(&self) -> bool {
         self.primary.as_ref().is_some_and(|primary| primary.value.is_local())
             && self.followed_address().is_some_and(Address::is_local)
     }

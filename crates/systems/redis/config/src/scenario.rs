@@ -82,6 +82,7 @@ impl RedisDeployment {
             let known = match &self.observed {
                 Some(_) => "as the servers count them",
                 None if !self.hosting.homes.is_empty() => "the containers, and any known-* lines",
+                None if self.has_inventory => "the inventory, and any known-* lines",
                 None => known,
             };
             Entry::new(count, if is_unknown { "assumed: none are listed" } else { known })

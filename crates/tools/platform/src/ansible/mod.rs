@@ -11,4 +11,4 @@ mod values;
 pub use role::Role;
 pub(crate) use task::{Loop, TemplateTask};
 pub use values::Values;
-pub(crate) use values::flow_value;
+pub(crate) use values::{UNKNOWN, flow_value};

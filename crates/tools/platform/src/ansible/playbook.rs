@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 
-use super::task::{module, names_set_by, tasks_in};
+use super::task::{module, names_set_by, runs_on_each_host, tasks_in};
 use super::values::Values;
 use crate::yaml::Node;
 
@@ -19,6 +19,8 @@ pub(super) struct Play {
     pub(super) path: PathBuf,
     /// The terms of its pattern of hosts. Without any, it may run on every host.
     pub(super) terms: Vec<String>,
+    /// Whether the whole role runs once on each of those hosts, under no condition.
+    pub(super) is_sure: bool,
     pub(super) values: Values,
     /// Its `vars_files`, as written.
     pub(super) files: Vec<String>,
@@ -43,12 +45,15 @@ pub(super) fn plays(path: &Path, root: &Node, name: &str) -> Vec<Play> {
         for entry in play.list("roles").iter().filter(|entry| is_ours(entry)) {
             let mut own = Values::at(entry, "");
             own.0.retain(|key, _| !KEYWORDS.contains(&key.as_str()));
-            uses.push(Values(Values::at(entry, "vars").0.into_iter().chain(own.0).collect()));
+            let own = Values(Values::at(entry, "vars").0.into_iter().chain(own.0).collect());
+            uses.push((own, entry.get("when").is_none() && runs_on_each_host(entry)));
         }
         let lists = ["pre_tasks", "tasks", "post_tasks"].into_iter().filter_map(|it| play.get(it));
-        for (task, _) in lists.flat_map(|list| tasks_in(list, true)) {
-            if module(task, "include_role").or(module(task, "import_role")).is_some_and(is_ours) {
-                uses.push(Values::at(task, "vars"));
+        for (task, is_sure) in lists.flat_map(|list| tasks_in(list, true)) {
+            let role = module(task, "include_role").or(module(task, "import_role"));
+            if let Some(role) = role.filter(|it| is_ours(it)) {
+                let is_whole = role.get("tasks_from").is_none() && runs_on_each_host(task);
+                uses.push((Values::at(task, "vars"), is_sure && is_whole));
                 continue;
             }
             let file = module(task, "include_vars").and_then(|it| it.str("").or(it.str("file")));
@@ -64,7 +69,8 @@ pub(super) fn plays(path: &Path, root: &Node, name: &str) -> Vec<Play> {
         let pattern = Vec::from_iter(play.strings("hosts")).join(",");
         let terms = pattern.split([',', ':', ' ']).filter(|term| !term.is_empty());
         let is_plain = !pattern.contains(['{', '~', '[']);
-        found.extend(uses.into_iter().take(100).map(|own| Play {
+        found.extend(uses.into_iter().take(100).map(|(own, is_sure)| Play {
+            is_sure: is_sure && is_plain && runs_on_each_host(play),
             path: path.into(),
             terms: terms.clone().filter(|_| is_plain).map(str::to_owned).collect(),
             values: values.clone(),

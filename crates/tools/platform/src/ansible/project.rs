@@ -39,6 +39,8 @@ pub(crate) struct Given {
     pub(crate) agreed: Agreement,
     /// The hosts of each group whose size is sure. A name is missing where inventories differ.
     pub(crate) groups: BTreeMap<String, Vec<Option<String>>>,
+    /// The hosts that are sure to run the role once each, as the first inventory calls them.
+    pub(super) hosts: Option<Vec<String>>,
     /// The names of the role's parameters.
     pub(super) parameters: BTreeSet<String>,
     pub(super) files: BTreeSet<PathBuf>,
@@ -54,6 +56,8 @@ pub(super) struct Project {
     /// The files of each `group_vars/NAME` and `host_vars/NAME`, and those that plays name.
     variables: BTreeMap<PathBuf, Vec<(PathBuf, Values)>>,
     unread: BTreeSet<PathBuf>,
+    /// Those of `unread` that may give values to any host, as an inventory does.
+    unread_inventories: Vec<(PathBuf, Values)>,
     /// Whether some hosts or groups are only known while a playbook runs.
     is_dynamic: bool,
 }
@@ -108,7 +112,7 @@ impl Project {
         let found = found.and_then(|it| glob::glob(&it).ok()).into_iter().flatten().flatten();
         let files: Vec<_> = found.take(MAX_NAMED).collect();
         if files.is_empty() {
-            self.unread.insert(path.clone());
+            self.add_values(path.clone(), path.clone(), None);
         }
         for file in files {
             let mut values = small_text(&file).and_then(|text| Values::read(&file, &text));
@@ -119,7 +123,14 @@ impl Project {
     }
 
     fn too_large(root: &Path) -> Self {
-        Self { unread: [root.join(".")].into(), ..Self::default() }
+        let mut project = Self::default();
+        project.add_unread_inventory(root.join("."));
+        project
+    }
+
+    fn add_unread_inventory(&mut self, path: PathBuf) {
+        self.unread.insert(path.clone());
+        self.unread_inventories.push((path, Values::default()));
     }
 
     /// Takes in the file at `inner` for what it is, and gives the bytes read.
@@ -155,7 +166,7 @@ impl Project {
             || is_yaml && text.lines().any(|line| line.starts_with("plugin:"));
         if is_opaque {
             self.is_dynamic = true;
-            self.unread.insert(path);
+            self.add_unread_inventory(path);
         } else {
             self.inventories.extend(inventory.map(|inventory| (path, inventory)));
         }
@@ -163,9 +174,14 @@ impl Project {
     }
 
     fn add_values(&mut self, owner: PathBuf, path: PathBuf, values: Option<Values>) {
+        let files = self.variables.entry(owner).or_default();
         match values {
-            Some(values) => self.variables.entry(owner).or_default().push((path, values)),
-            None => _ = self.unread.insert(path),
+            Some(values) => files.push((path, values)),
+            // A vault is taken not to repeat what the plain files of its own group or host set.
+            None => {
+                self.unread.insert(path.clone());
+                files.insert(0, (path, Values::default()));
+            }
         }
     }
 
@@ -194,6 +210,7 @@ impl Project {
         layers.extend(files("group_vars", &["all"]));
         layers.extend(files("group_vars", groups));
         layers.extend(inventory.hosts.get(host).map(|values| (path, values)));
+        layers.extend(self.unread_inventories.iter().map(|(path, none)| (&**path, none)));
         layers.extend(files("host_vars", &[host]));
         layers
     }
@@ -269,7 +286,8 @@ impl Project {
         let files = hosts.iter().flatten().filter(|it| !it.1.0.is_empty()).map(|it| it.0);
         let files: BTreeSet<_> = files.chain(used.keys().map(|it| it.as_path())).collect();
         given.files = files.into_iter().map(Path::to_owned).collect();
-        given.agreed = Agreement::of(&hosts);
+        given.agreed = Agreement::of(&hosts, &self.unread);
+        given.hosts = self.hosts();
         let names: BTreeSet<_> = used.values().flat_map(|members| members.keys()).collect();
         for name in names.into_iter().filter(|_| !self.is_dynamic) {
             let lists: Vec<_> = used.values().filter_map(|members| members.get(name)).collect();
@@ -292,6 +310,29 @@ impl Project {
                 .for_each(|it| _ = it.take_if(|it| Value::is_object(it)));
         }
         given
+    }
+
+    /// The hosts that run the role, if its playbooks name the same and its inventories as many.
+    fn hosts(&self) -> Option<Vec<String>> {
+        if self.is_dynamic || !self.plays.iter().all(|play| play.is_sure) {
+            return None;
+        }
+        let mut lists = Vec::new();
+        for (_, inventory) in &self.inventories {
+            let members = inventory.members();
+            let of_playbook = |plays: &[Play]| {
+                let mut hosts: Vec<_> = plays.iter().flat_map(|it| it.hosts(&members)).collect();
+                hosts.sort_unstable();
+                hosts
+            };
+            let own: BTreeSet<_> =
+                self.plays.chunk_by(|a, b| a.path == b.path).map(of_playbook).collect();
+            let [hosts] = <[_; 1]>::try_from(Vec::from_iter(own)).ok()?;
+            lists.extend(Some(hosts).filter(|it| !it.is_empty()));
+        }
+        let first = lists.first()?;
+        let fits = |it: &Vec<&str>| it.len() == first.len() && it.is_sorted_by(|a, b| a < b);
+        lists.iter().all(fits).then(|| first.iter().map(|&it| it.to_owned()).collect())
     }
 
     /// With `hash_behaviour = merge` a mapping does not replace the one below it.

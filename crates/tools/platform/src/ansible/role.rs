@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::agreement::Layer;
 use super::project::{Given, Project};
-use super::task::{TemplateTask, set_by_tasks, template_tasks};
+use super::task::{TemplateTask, is_rendered_once, set_by_tasks, template_tasks};
 use super::values::{Values, yaml_files};
 use crate::workload::Variables;
 
@@ -19,6 +19,8 @@ pub struct Role {
     pub files: BTreeSet<PathBuf>,
     /// The files that may give others, such as vaults and dynamic inventories.
     pub unread: BTreeSet<PathBuf>,
+    /// The hosts that get the template, if the playbooks and inventories leave no doubt of them.
+    pub hosts: Option<Vec<String>>,
     pub(crate) project: Given,
     /// What its own tests give. It counts only where a value is needed and nothing else gives it.
     pub(crate) tests: Given,
@@ -75,6 +77,14 @@ impl Role {
         role.project = project.given(&layers(&defaults), &layers(&vars));
         role.tests = Project::read(&root.join("tests"), &name).given(&[], &[]);
         role.files = role.project.files.clone();
+        role.hosts =
+            role.project.hosts.take().filter(|_| is_rendered_once(&root.join("tasks"), template));
+        // A task may load one of the role's own files over all others.
+        if !role.unread.is_empty() {
+            let agreed = &mut role.project.agreed;
+            agreed.has_unread = true;
+            agreed.exposed.extend(agreed.values.0.keys().cloned());
+        }
         role.unread.extend(role.project.unread.clone());
         role.has_defaults = !defaults.is_empty() && role.unread.is_empty();
         role.template_tasks = template_tasks(&root.join("tasks"));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 use walkdir::WalkDir;
 
 use crate::yaml::{Content, Node, Style, load};
@@ -11,6 +11,9 @@ use crate::yaml::{Content, Node, Style, load};
 /// The most files that are read from one folder, and the size of each.
 const MAX_FILES: usize = 256;
 const MAX_BYTES: u64 = 1 << 20;
+
+/// Stands in a mapping for a value that is not known. No YAML file can hold it.
+pub(crate) const UNKNOWN: &str = "\0";
 
 /// The variables in one file. One without a value is only set while a playbook runs.
 #[derive(Clone, Default)]
@@ -25,9 +28,36 @@ impl Values {
         })
     }
 
+    /// Salt's `pillar`, from files of which each may be for other hosts. Where several have one
+    /// mapping, only what they all agree on is known.
+    pub fn pillar(files: Vec<Self>) -> Self {
+        let mut all = Map::new();
+        for (name, value) in files.into_iter().flat_map(|file| file.0) {
+            let value = value.unwrap_or(UNKNOWN.into());
+            all.entry(name).and_modify(|old| keep_common(old, &value)).or_insert(value);
+        }
+        Self([("pillar".to_owned(), Some(all.into()))].into())
+    }
+
     /// The entries of the mapping at `path`.
     pub(super) fn at(node: &Node, path: &str) -> Self {
         Self(node.entries(path).map(|(name, node)| (name.into(), Some(json(node)))).collect())
+    }
+}
+
+/// Makes each part of `own` unknown that `other` does not share.
+fn keep_common(own: &mut Value, other: &Value) {
+    match (own, other) {
+        (Value::Object(own), Value::Object(other)) => {
+            for key in other.keys() {
+                own.entry(key).or_insert(UNKNOWN.into());
+            }
+            for (key, part) in own {
+                keep_common(part, other.get(key).unwrap_or(&UNKNOWN.into()));
+            }
+        }
+        (own, other) if own != other => *own = UNKNOWN.into(),
+        _ => {}
     }
 }
 

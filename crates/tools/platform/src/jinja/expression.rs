@@ -46,6 +46,20 @@ const MUTATING: [&str; 10] = [
     "sort",
     "update",
 ];
+/// What a dot finds on every mapping in Python, though it is no key.
+const MAPPING_METHODS: [&str; 11] = [
+    "clear",
+    "copy",
+    "fromkeys",
+    "get",
+    "items",
+    "keys",
+    "pop",
+    "popitem",
+    "setdefault",
+    "update",
+    "values",
+];
 /// What it costs to hand an operation to the engine.
 const STEPS_PER_OPERATION: usize = 10;
 
@@ -65,6 +79,12 @@ impl Renderer<'_> {
             Expr::Var(variable) => it.variable(variable.id),
             Expr::GetAttr(get) => {
                 let whole = it.evaluate(&get.expr)?;
+                let is_method = whole.kind() == ValueKind::Map
+                    && MAPPING_METHODS.contains(&get.name)
+                    && whole.get_attr(get.name).is_ok_and(|own| own.is_undefined());
+                if is_method {
+                    return Ok(format!("<built-in method {} of dict object>", get.name).into());
+                }
                 it.part(&whole, &get.name.into(), &name_in(&get.expr))
             }
             Expr::GetItem(get) => {

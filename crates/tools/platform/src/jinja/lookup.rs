@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use super::filters::{is_yes, pairs};
 use super::renderer::{Frame, Renderer, Source, Stop};
 use super::unknown::{Presence, Unknown};
-use crate::ansible::{Role, flow_value};
+use crate::ansible::{Role, UNKNOWN, flow_value};
 
 /// What Ansible and Salt set by themselves, beside `ansible_*` and `inventory_*`.
 const MAGIC: [&str; 12] = [
@@ -85,6 +85,13 @@ impl Renderer<'_> {
         let Role { project, tests, .. } = self.role;
         let of_tests =
             tests.agreed.values.0.get(name).filter(|_| !self.is_probing && own.is_none());
+        let is_exposed = match found {
+            Some((layer, _)) => layer == 0 && project.agreed.exposed.contains(name),
+            None => project.agreed.has_unread && name != "ansible_managed",
+        };
+        if self.fears_unread && is_exposed {
+            return Ok(Unknown::variable(name, Presence::Open).into());
+        }
         let found = found.or(of_tests.map(|value| (0, value)));
         let is_magic =
             MAGIC.contains(&name) || name.starts_with("ansible_") || name.starts_with("inventory_");
@@ -134,8 +141,12 @@ impl Renderer<'_> {
     pub(super) fn expand(&mut self, text: &str, path: &str) -> Result<Value, Stop> {
         self.spend_on(text)?;
         let open = Value::from(Unknown::variable(path, Presence::Open));
-        if text.starts_with("$ANSIBLE_VAULT") {
+        if text.starts_with("$ANSIBLE_VAULT") || text == UNKNOWN {
             return Ok(open);
+        }
+        // Equal messages hold equal secrets.
+        if text.starts_with("-----BEGIN PGP MESSAGE-----") {
+            return Ok(Unknown::computed("gpg()", "decrypt", &[text.trim().into()]).into());
         }
         if !text.contains("{{") && !text.contains("{%") {
             return Ok(text.into());

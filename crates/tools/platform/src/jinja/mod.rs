@@ -12,7 +12,7 @@ mod renderer;
 mod statement;
 mod unknown;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use failsim_shell::{Line, Place};
@@ -55,10 +55,34 @@ pub fn render_jinja(
     given: &Variables,
     named: &[Values],
 ) -> Result<Vec<Rendered>, Error> {
+    render(Renderer::new(&Role::of(path), named, given), path, text)
+}
+
+/// The lines of a template that a file which cannot be read, such as a vault, could add or change.
+/// Each variable that such a file could set is unknown in them.
+pub fn lines_open_to_unread_files(
+    role: &Role,
+    path: &Path,
+    text: &str,
+    given: &Variables,
+    named: &[Values],
+) -> Result<Vec<Line>, Error> {
+    if !role.project.agreed.has_unread {
+        return Ok(Vec::new());
+    }
+    let lines = |fears_unread| {
+        let mut renderer = Renderer::new(role, named, given);
+        renderer.fears_unread = fears_unread;
+        render(renderer, path, text).map(|all| all.into_iter().map(|it| it.line))
+    };
+    let key = |line: &Line| (line.place.line, line.text.clone(), line.is_certain);
+    let usual: BTreeSet<_> = lines(false)?.map(|line| key(&line)).collect();
+    Ok(lines(true)?.filter(|line| !usual.contains(&key(line))).collect())
+}
+
+fn render(mut renderer: Renderer, path: &Path, text: &str) -> Result<Vec<Rendered>, Error> {
     let place = |line| Place { file: path.display().to_string().into(), line };
-    let role = Role::of(path);
-    let source = Source::new(text, trims_blocks(text, &role));
-    let mut renderer = Renderer::new(&role, named, given);
+    let source = Source::new(text, trims_blocks(text, renderer.role));
     let refuse = |stop: Stop, line| Error::at(&place(line), stop.to_string());
     let template = source.parse().map_err(|(stop, line)| refuse(stop, line))?;
     renderer.take_item(path).map_err(|stop| refuse(stop, 1))?;

@@ -143,6 +143,8 @@ pub(super) struct Renderer<'a> {
     pub(super) item: Option<(&'a str, Value)>,
     /// Whether the value being worked out is only asked whether it is defined.
     pub(super) is_probing: bool,
+    /// Whether a variable is unknown if a file that cannot be read could set it.
+    pub(super) fears_unread: bool,
     /// By line, each placeholder that was written and the tag that wrote it.
     pub(super) tags: BTreeMap<usize, BTreeMap<String, String>>,
     pub(super) line: usize,
@@ -169,6 +171,7 @@ impl<'a> Renderer<'a> {
             defaults: BTreeSet::new(),
             item: None,
             is_probing: false,
+            fears_unread: false,
             tags: BTreeMap::new(),
             line: 1,
             steps: 0,

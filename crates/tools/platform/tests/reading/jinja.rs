@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use failsim_platform::{Error, render_jinja};
+use failsim_platform::{Error, Values, render_jinja};
 
 /// Each line as `NUMBER TEXT`, with a `?` before it if it is uncertain.
 fn try_render(
@@ -185,4 +185,20 @@ fn work_is_bounded() {
         let error = try_render(&template, &[], &[]).unwrap_err();
         assert!(error.line == Some(1) && error.message.contains(expected), "{expected}: {error}");
     }
+}
+
+#[test]
+fn a_mapping_has_pythons_methods() {
+    let template = "{{ m.items is defined }} {{ m['items'] is defined }} {{ s.items is defined }}";
+    assert_eq!(render(template, "{m: {a: 1}, s: text}"), ["1 True False False"]);
+}
+
+#[test]
+fn a_pillar_has_what_its_files_agree_on() {
+    let path = std::path::Path::new("a.j2");
+    let files = ["m: {a: 1, b: 1, c: 1}", "m: {a: 1, b: 2}", "n: 3"];
+    let pillar = Values::pillar(files.map(|it| Values::read(path, it).unwrap()).into());
+    let template = "{{ pillar.m.a }} {{ pillar.m.b }} {{ pillar.m.c }} {{ pillar['n'] }}";
+    let lines = render_jinja(path, template, &Default::default(), &[pillar]).unwrap();
+    assert_eq!(lines[0].line.text, "1 {{ pillar.m.b }} {{ pillar.m.c }} 3");
 }

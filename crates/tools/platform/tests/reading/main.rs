@@ -6,6 +6,7 @@ mod dockerfile;
 mod forms;
 mod jinja;
 mod kubernetes;
+mod kustomization;
 mod limits;
 
 use std::fs;

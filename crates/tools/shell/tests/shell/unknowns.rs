@@ -251,3 +251,12 @@ fn no_placeholder_shows_a_secret() {
         assert!(!starts(&trace)[0].contains("hunter2"));
     }
 }
+
+#[test]
+fn an_images_entry_point_starts_a_script_or_a_shell() {
+    let files = [("/usr/local/bin/go.sh", "server \"$@\""), ("/a.conf", "server c")];
+    let started = |script| starts(&bash(&mut machine(&files, &[]), script));
+    assert_eq!(started("tini -- docker-entrypoint.sh go.sh a"), started("server a"));
+    assert_eq!(started("docker-entrypoint.sh sh -c 'server b'"), started("server b"));
+    assert!(started("docker-entrypoint.sh /a.conf; other.sh go.sh").is_empty());
+}

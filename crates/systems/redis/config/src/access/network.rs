@@ -95,6 +95,7 @@ impl RedisDeployment {
             Reason::ProtectedMode,
             far.is_remote
                 && target.protected_mode.value
+                && !(self.age.is_old() && target.bind.line.is_some())
                 && users.default_user().is_open
                 && !users.are_unread,
             &[if target.protected_mode.line.is_some() {

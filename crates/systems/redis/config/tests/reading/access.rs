@@ -383,3 +383,24 @@ fn barriers_are_found_in_the_largest_deployment() {
     assert_eq!((deployment.nodes.len(), deployment.sentinels.len()), (63, 63));
     assert_eq!(barriers(&deployment), [(Route::Monitoring, Reason::BoundToLoopback)]);
 }
+
+#[test]
+fn protected_mode_beside_bind_depends_on_a_guessed_version() {
+    for (more, is_blocked, other) in [
+        ("", true, Some("before Redis 7")),
+        ("slave-read-only yes", false, Some("on Redis 7 or later")),
+        ("hash-max-ziplist-value 64", false, Some("on Redis 7 or later")),
+        ("slave-read-only yes\nappenddirname a", true, None),
+    ] {
+        let deployment =
+            cluster("bind 0.0.0.0", &format!("bind 0.0.0.0\nprotected-mode yes\n{more}"));
+        assert_eq!(barriers(&deployment).is_empty(), !is_blocked, "{more}");
+        let guess = deployment.guesses().into_iter().find(|it| it.settled_by == "--server-version");
+        assert_eq!(guess.as_ref().map(|it| &*it.otherwise), other, "{more}");
+        assert!(guess.is_none_or(|it| barriers(&it.alternative).is_empty() == is_blocked));
+    }
+    for (sentinel, node) in [("bind 0.0.0.0", ""), ("", "bind 0.0.0.0")] {
+        let node = format!("{node}\nprotected-mode yes\nslave-read-only yes");
+        assert!(!barriers(&cluster(sentinel, &node)).is_empty(), "{node}");
+    }
+}

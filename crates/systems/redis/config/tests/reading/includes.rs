@@ -79,3 +79,14 @@ fn after_an_include_each_save_line_replaces_the_last() {
     assert_eq!(rules("save 60 10000\nsave 900 1\ninclude more.inc"), 2);
     assert_eq!(rules("save 5 5\ninclude more.inc\nsave 60 10000\nsave 900 1"), 1);
 }
+
+#[test]
+fn an_include_is_looked_for_up_to_the_folder_that_holds_all_files() {
+    let folder = Folder::new()
+        .with("a/main", "include common")
+        .with("b/other", crate::MONITOR)
+        .with("common", "repl-timeout 2");
+    let deployment = folder.read(&["a/main", "b/other"], None).unwrap();
+    assert_key(&deployment, "standby.link_timeout", r#""2s""#);
+    assert_mentions(&folder.read(&["a/main"], None).unwrap_err().to_string(), "is missing");
+}

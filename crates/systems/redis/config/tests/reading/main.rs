@@ -1,6 +1,7 @@
 //! Config files in, effective values out.
 
 mod access;
+mod ansible;
 mod conflicts;
 mod hosting;
 mod includes;
