@@ -7,28 +7,38 @@ use failsim_core::{Census, Id, Node, Process, Set};
 
 use crate::random::random;
 
-/// A loopback address for each process, so that any pair can be cut, and one port for all.
+/// Where containers are. This block is set aside for tests of networks.
+pub(crate) const CONTAINER_NETWORK: [u8; 3] = [198, 18, 0];
+/// Below the ports that outgoing connections take.
+const CONTAINER_PORT: u16 = 5000;
+
+/// An address for each process, so that any pair can be cut, and one port for all.
 pub struct Addresses {
     census: Census,
-    block: [u8; 2],
+    block: [u8; 3],
     /// The port on which every server listens.
     pub port: u16,
     /// For the servers to demand, so that other users of the machine cannot command them.
     pub password: String,
     /// While this is held, no other trial has this block and port, and nothing listens on the port
     /// at all addresses. So a connection reaches a server of this trial or nobody.
-    _claim: TcpListener,
+    _claim: Option<TcpListener>,
 }
 
 impl Addresses {
     pub(crate) fn claim(census: Census) -> io::Result<Addresses> {
         let [a, b, ..] = random()?.to_le_bytes();
         // Clear of 127.0.x.x, where the machine's own services are.
-        let block = [a.max(1), b];
+        let block = [127, a.max(1), b];
         let claim = TcpListener::bind((in_block(block, 0), 0))?;
-        let (port, password) =
-            (claim.local_addr()?.port(), format!("{:x}{:x}", random()?, random()?));
-        Ok(Addresses { census, block, port, password, _claim: claim })
+        let port = claim.local_addr()?.port();
+        Ok(Addresses { census, block, port, password: password()?, _claim: Some(claim) })
+    }
+
+    /// Containers are in a private network, so nothing need be claimed.
+    pub(crate) fn of_containers(census: Census) -> io::Result<Addresses> {
+        let (block, port) = (CONTAINER_NETWORK, CONTAINER_PORT);
+        Ok(Addresses { census, block, port, password: password()?, _claim: None })
     }
 
     /// Where the drill itself connects from. No fault cuts it off.
@@ -66,7 +76,11 @@ impl Addresses {
     }
 }
 
+fn password() -> io::Result<String> {
+    Ok(format!("{:x}{:x}", random()?, random()?))
+}
+
 /// Every address ends in three digits, so that none is the start of another.
-fn in_block([a, b]: [u8; 2], place: u8) -> Ipv4Addr {
-    Ipv4Addr::new(127, a, b, 100 + place)
+fn in_block([a, b, c]: [u8; 3], place: u8) -> Ipv4Addr {
+    Ipv4Addr::new(a, b, c, 100 + place)
 }

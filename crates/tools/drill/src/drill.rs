@@ -89,7 +89,7 @@ impl Drill {
     /// How many trials this machine should carry side by side without starving them.
     pub fn usual_jobs(&self) -> u64 {
         let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        let processes = self.scenario.layout().census().processes().count();
+        let processes = self.scenario.layout().census().processes().count() * self.system.weight;
         let by_data = cores as u64 * DATA_PER_CORE.0 / plan(&self.scenario).data_size.max(1);
         ((cores * PROCESSES_PER_CORE / processes) as u64).min(by_data).clamp(1, self.most_jobs())
     }

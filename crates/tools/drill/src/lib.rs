@@ -48,6 +48,7 @@ pub use program::{HELPER_WORDS, ServerProgram};
 pub use progress::{Progress, Trial};
 pub use refusals::Refusals;
 pub use report::DrillReport;
+pub use resolution::JITTER;
 pub use rig::{Rig, RigRegistration, ServerConnection, StoredData, WriteReply};
 pub use roles::{Demotion, Promotion, RoleChanges};
 pub use testbed::Testbed;

@@ -8,7 +8,7 @@ use failsim_study::Seeds;
 use crate::error::Error;
 use crate::limits::{MAX_FAULT_CHANGES, MAX_HELD, MAX_LENGTH};
 use crate::refusals::Refusals;
-use crate::resolution::{JITTER, round_trip};
+use crate::resolution::round_trip;
 use crate::rig::RigRegistration;
 use crate::scenario::{fault_changes, simulate};
 
@@ -29,8 +29,11 @@ pub(crate) fn check(
     scenario: &Scenario,
     length: Time,
 ) -> Result<&'static RigRegistration, Error> {
-    // If no rig has the scenario's elector, the first still shows what else must change.
-    let system = RigRegistration::of(scenario).or(RigRegistration::all().first().copied());
+    // If no rig has the scenario's elector, that of its database still shows what else must change.
+    let database_name = ClusterPlan::of(scenario).map(|plan| plan.database.name);
+    let rigs = RigRegistration::all().into_iter();
+    let nearest = rigs.min_by_key(|rig| Some(rig.database) != database_name);
+    let system = RigRegistration::of(scenario).or(nearest);
     let system =
         system.ok_or_else(|| Error::Refused("this build has no rig for real servers".into()))?;
     let mut refusals = Refusals::default();
@@ -42,8 +45,9 @@ pub(crate) fn check(
         system.rig.refuse(scenario, &mut refusals);
         settings(document, plan, &mut refusals);
         size(scenario, length, &mut refusals);
+        client_kinds(plan, system, &mut refusals);
         clients(scenario, plan, length, &mut refusals);
-        data(plan, &mut refusals);
+        data(plan, system, &mut refusals);
     } else {
         refusals.add("world", "it has no real nodes; try a scenario such as `slow-script`");
     }
@@ -138,8 +142,21 @@ fn size(scenario: &Scenario, length: Time, refusals: &mut Refusals) {
     let why = format!("they may begin or end at most {MAX_FAULT_CHANGES} times in a trial");
     refusals.unless(changes <= MAX_FAULT_CHANGES, keys::FAULTS.path(), &why);
     let census = scenario.layout().census();
-    let why = format!("may have at most {MAX_SERVERS} nodes and watchers together");
-    refusals.unless(census.nodes + census.watchers <= MAX_SERVERS, "cluster", &why);
+    let why = format!("may have at most {MAX_SERVERS} nodes, watchers and store members together");
+    refusals.unless(census.servers() <= MAX_SERVERS, "cluster", &why);
+}
+
+fn client_kinds(plan: &ClusterPlan, system: &RigRegistration, refusals: &mut Refusals) {
+    let known: Vec<_> = system.clients.iter().map(|kind| format!("`{}`", kind.name())).collect();
+    for (index, client) in plan.clients.iter().enumerate() {
+        let why = match client.kind {
+            ClientKind::Library => "a drill's own client cannot act as a library does",
+            _ => "a drill of these servers has no such client",
+        };
+        let key = format!("{}.{index}.kind", cluster_keys::CLIENTS.path());
+        let why = format!("{why}; make it {}, as --client can", known.join(" or "));
+        refusals.unless(system.clients.contains(&client.kind), &key, &why);
+    }
 }
 
 fn clients(scenario: &Scenario, plan: &ClusterPlan, length: Time, refusals: &mut Refusals) {
@@ -148,11 +165,6 @@ fn clients(scenario: &Scenario, plan: &ClusterPlan, length: Time, refusals: &mut
     refusals.unless(plan.clients.len() <= MAX_CLIENTS, clients, &why);
     for (index, client) in plan.clients.iter().enumerate() {
         let key = |name| format!("{clients}.{index}.{name}");
-        let why = "a drill's own client cannot act as a library does; make it `following` or \
-                   `reconnecting`, as --client can";
-        refusals.unless(client.kind != ClientKind::Library, &key("kind"), why);
-        let is_known = !matches!(client.kind, ClientKind::Balanced | ClientKind::HostList);
-        refusals.unless(is_known, &key("kind"), "a drill has no such client; make it `following`");
         let why = "a drill's own client needs one; give a time";
         let is_limited = client.timeout < Time::NEVER || client.kind == ClientKind::Library;
         refusals.unless(is_limited, &key("timeout"), why);
@@ -162,6 +174,7 @@ fn clients(scenario: &Scenario, plan: &ClusterPlan, length: Time, refusals: &mut
             round_trip(scenario.network(), Client::from_index(index)) * ROUND_TRIPS_IN_TIMEOUT;
         for (name, time, least) in [
             ("refresh", client.refresh, MIN_REFRESH),
+            ("check_interval", client.check_interval, MIN_REFRESH),
             ("timeout", client.timeout, MIN_REFRESH.max(opening)),
         ] {
             refusals.unless(time >= least, &key(name), &format!("must be at least {least}"));
@@ -176,12 +189,13 @@ fn clients(scenario: &Scenario, plan: &ClusterPlan, length: Time, refusals: &mut
     refusals.unless(written <= MAX_WRITTEN.0 as f64, "cluster.write_size", why);
 }
 
-fn data(plan: &ClusterPlan, refusals: &mut Refusals) {
+fn data(plan: &ClusterPlan, system: &RigRegistration, refusals: &mut Refusals) {
     let most = MAX_DATA.0.min(MAX_HELD.0 / plan.nodes.len() as u64) / ByteSize::mb(1).0;
     let key = cluster_keys::DATA_SIZE.path();
     let why = format!("every node of every trial holds it; use --set {key}={most}MB or less");
     refusals.unless(plan.data_size <= ByteSize::mb(most).0, key, &why);
-    let longest = JITTER + Time::secs(1).scaled(plan.data_size as f64 / LEAST_SPEED.0 as f64);
+    let longest =
+        system.jitter + Time::secs(1).scaled(plan.data_size as f64 / LEAST_SPEED.0 as f64);
     for (key, work, time) in [
         ("cluster.sync_speed", "copy", plan.copy_time),
         ("cluster.load_time or load_speed", "load", plan.load_time.high()),

@@ -17,7 +17,8 @@ pub(crate) struct Ack {
     pub(crate) is_lost: bool,
 }
 
-/// A stretch in which a node was dead.
+/// A stretch in which a node was dead. As in the model, that of a supervised node begins only with a
+/// fault, and lasts until it takes writes again.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Death {
     pub(crate) node: u8,

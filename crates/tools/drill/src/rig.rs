@@ -9,6 +9,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use async_trait::async_trait;
+use failsim_cluster::ClientKind;
 use failsim_core::{Client, Family, Node, Process, Scenario, Time, View};
 
 use crate::error::TrialError;
@@ -33,6 +34,12 @@ pub struct RigRegistration {
     pub reconciler: &'static str,
     /// The `cluster.database` that has their rules.
     pub database: &'static str,
+    /// The kinds of client that its connections can serve.
+    pub clients: &'static [ClientKind],
+    /// What scheduling may add to a time of these servers, or take from it.
+    pub jitter: Time,
+    /// The CPU time that a server needs, as a multiple of that of a small one such as a cache.
+    pub weight: usize,
     /// The names to look for on `PATH`, the preferred one first.
     pub programs: &'static [&'static str],
     /// How to get such a program, as in "install one with ...".
@@ -66,6 +73,11 @@ impl RigRegistration {
 ///
 /// The drill does the rest: it runs and kills the processes, cuts their links, paces the clients,
 /// and works out the outcome. A trial has one thread, on which a Tokio runtime is running.
+///
+/// If the elector's watchers [supervise](failsim_core::About::supervises), the drill starts no node.
+/// A node is then all processes that work in its [folder](Testbed::folder), and the one that started
+/// the others must take SIGINT for an orderly shutdown. Every server then also has a network of its
+/// own, which gives its connections their address, and does not run as root.
 #[async_trait(?Send)]
 pub trait Rig: Sync {
     /// Reads the product and its version from what the program prints for `--version`.
@@ -83,7 +95,7 @@ pub trait Rig: Sync {
     /// This is called before every start. At the first the folder is empty, and the server is to
     /// be told of `primary`. Later the folder holds what the server left. The server must stay in
     /// the foreground, log to its output, and both listen and connect from its own address.
-    /// A node must take SIGTERM for an orderly shutdown.
+    /// A node, or a watcher that supervises one, must take SIGTERM for an orderly shutdown.
     ///
     /// # Errors
     /// If a file cannot be written.
@@ -94,6 +106,14 @@ pub trait Rig: Sync {
         primary: Node,
         folder: &Path,
     ) -> io::Result<Vec<OsString>>;
+
+    /// Makes each start of a supervised node fail, or succeed again. `folder` is the node's.
+    ///
+    /// # Errors
+    /// If its files cannot be changed.
+    fn set_startable(&self, _folder: &Path, _is_startable: bool) -> io::Result<()> {
+        Ok(())
+    }
 
     /// Starts the servers, and brings them to the state that the model starts from: the first node
     /// is the primary and holds `cluster.data_size`, and every timer is at a random phase.
@@ -114,6 +134,11 @@ pub trait Rig: Sync {
     /// Finds in the servers' log who was promoted and demoted when.
     fn role_changes(&self, log: &Log) -> RoleChanges;
 
+    /// Finds in the servers' log the first replica that the writes of `primary` now wait for.
+    fn synchronous_replica(&self, _log: &Log, _primary: Node) -> Option<Node> {
+        None
+    }
+
     /// Finds in the servers' log when they loaded, saved and copied their data.
     fn timings(&self, log: &Log) -> Timings;
 }
@@ -125,6 +150,7 @@ pub trait Rig: Sync {
 #[async_trait(?Send)]
 pub trait ServerConnection {
     /// Asks any server for a sign of life, and whether it would take a write. Changes no data.
+    /// A watcher that supervises answers as it would to a load balancer's check.
     async fn is_writable(&mut self) -> Option<bool>;
 
     /// Asks a watcher for the primary. If that is still the one of `known`, it may return `known`.

@@ -1,7 +1,7 @@
 //! What a drill needs to know of a scenario.
 
 use failsim_cluster::{ClientSettings, ClusterPlan, Script};
-use failsim_core::{FaultKind, Node, Order, Outcome, Scenario, Time};
+use failsim_core::{FaultKind, Instruction, Node, Order, Outcome, Scenario, Time};
 use failsim_study::Seeds;
 
 use crate::limits::MAX_FAULT_CHANGES;
@@ -12,6 +12,11 @@ const LEAST_DELAY: Time = Time::millis(1);
 /// The nodes and clients of a scenario that has been found playable.
 pub(crate) fn plan(scenario: &Scenario) -> &ClusterPlan {
     ClusterPlan::of(scenario).expect("only clusters are drilled")
+}
+
+/// A node that its watcher starts is no child of the drill's. Only a container keeps hold of it.
+pub(crate) fn needs_containers(scenario: &Scenario) -> bool {
+    plan(scenario).is_supervised
 }
 
 /// Whether any link ever differs from loopback by more than a fault's cut.
@@ -36,7 +41,7 @@ pub(crate) fn fault_changes(scenario: &Scenario) -> impl Iterator<Item = Time> {
         let script = script.as_mut()?;
         let due = script.due();
         for order in (due <= scenario.duration).then(|| script.apply(due, Node::default()))? {
-            if let Order::Shutdown(node) = order {
+            if let Some(node) = node_stopped_by(order) {
                 script.exited(node, due);
                 script.apply(due, Node::default());
             }
@@ -44,6 +49,15 @@ pub(crate) fn fault_changes(scenario: &Scenario) -> impl Iterator<Item = Time> {
         Some(due)
     };
     std::iter::from_fn(next).take(MAX_FAULT_CHANGES + 1)
+}
+
+/// The node whose exit the script waits for after this order.
+pub(crate) fn node_stopped_by(order: Order) -> Option<Node> {
+    match order {
+        Order::Shutdown(node) => Some(node),
+        Order::Instruct(watcher, Instruction::Stop) => Some(watcher.node()),
+        _ => None,
+    }
 }
 
 /// The model's run of each seed.

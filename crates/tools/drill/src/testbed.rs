@@ -17,7 +17,8 @@ use crate::addresses::Addresses;
 use crate::error::TrialError;
 use crate::log::{Log, LogLine};
 use crate::random::random;
-use crate::scenario::plan;
+use crate::record::Death;
+use crate::scenario::{needs_containers, plan};
 
 /// How long the drill waits for an answer to its own requests.
 pub(crate) const ANSWER_TIMEOUT: Time = Time::secs(5);
@@ -34,6 +35,8 @@ pub struct Testbed {
     pub addresses: Addresses,
     /// The server program that was found.
     pub program: PathBuf,
+    /// It holds the folder of each server.
+    pub(crate) root: PathBuf,
     pub(crate) log: RefCell<Log>,
     /// The first thing that went wrong in the background.
     pub(crate) error: RefCell<Option<TrialError>>,
@@ -43,6 +46,7 @@ pub struct Testbed {
     pub(crate) stopping: Cell<Set<Node>>,
     /// One of those has exited.
     pub(crate) exit: Notify,
+    pub(crate) deaths: RefCell<Vec<Death>>,
     began: Instant,
     /// How long after `began` the scenario starts.
     zero: Cell<Time>,
@@ -52,9 +56,15 @@ pub struct Testbed {
 }
 
 impl Testbed {
-    pub(crate) fn new(scenario: Scenario, program: PathBuf) -> io::Result<Testbed> {
+    pub(crate) fn new(scenario: Scenario, program: PathBuf, root: PathBuf) -> io::Result<Testbed> {
+        let census = scenario.layout().census();
         Ok(Testbed {
-            addresses: Addresses::claim(scenario.layout().census())?,
+            addresses: match needs_containers(&scenario) {
+                true => Addresses::of_containers(census)?,
+                false => Addresses::claim(census)?,
+            },
+            root,
+            deaths: RefCell::default(),
             network: scenario.network().clone().into(),
             stopping: Set::EMPTY.into(),
             exit: Notify::new(),
@@ -72,6 +82,11 @@ impl Testbed {
     /// The scenario's nodes and clients.
     pub fn plan(&self) -> &ClusterPlan {
         plan(&self.scenario)
+    }
+
+    /// The folder that a server works in. A supervised node must make its own.
+    pub fn folder(&self, server: impl Into<Process>) -> PathBuf {
+        self.root.join(self.name(server.into()))
     }
 
     /// The scenario's time, which is negative during the warm-up.
@@ -143,7 +158,7 @@ impl Testbed {
         self.scenario.layout().census().processes()
     }
 
-    /// The watchers and nodes.
+    /// The watchers, nodes and store members.
     pub(crate) fn servers(&self) -> impl Iterator<Item = Process> + use<> {
         self.processes().filter(|process| !matches!(process, Process::Client(_)))
     }
@@ -167,6 +182,17 @@ impl Testbed {
     pub(crate) fn set_life(&self, process: Process, life: Life, since: Time) {
         self.lives.borrow_mut().insert(process, (life, since));
         self.note(format!("{} is {}", self.name(process), format!("{life:?}").to_lowercase()));
+    }
+
+    /// Records when nodes are dead.
+    pub(crate) fn set_alive(&self, Node(node): Node, is_alive: bool) {
+        let (now, mut deaths) = (self.now().as_micros(), self.deaths.borrow_mut());
+        let ongoing = deaths.iter_mut().find(|death| death.node == node && death.until.is_none());
+        match (ongoing, is_alive) {
+            (Some(death), true) => death.until = Some(now),
+            (None, false) => deaths.push(Death { node, from: now, until: None }),
+            _ => {}
+        }
     }
 
     pub(crate) fn log_line(&self, author: String, text: String) {

@@ -17,9 +17,10 @@ use std::net::Ipv4Addr;
 use std::path::Path;
 use std::rc::Rc;
 
+use failsim_cluster::ClientKind;
 use failsim_core::{Node, Process, Scenario, Time};
 use failsim_drill::{
-    Log, Refusals, Rig, RigRegistration, RoleChanges, ServerConnection, Testbed, Timings,
+    JITTER, Log, Refusals, Rig, RigRegistration, RoleChanges, ServerConnection, Testbed, Timings,
     TrialError, WarmUp, async_trait,
 };
 
@@ -32,6 +33,9 @@ inventory::submit!(RigRegistration {
     standby: "hot",
     reconciler: "discard",
     database: failsim_redis_config::DATABASE,
+    clients: &[ClientKind::Following, ClientKind::Reconnecting, ClientKind::Pinned],
+    jitter: JITTER,
+    weight: 1,
     programs: &["redis-server", "valkey-server"],
     install: "`apt install redis-server`, `dnf install valkey` or \
               `conda install -c conda-forge valkey-server`",

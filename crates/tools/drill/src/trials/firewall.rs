@@ -11,8 +11,8 @@ pub(super) struct Firewall(Namespace);
 impl Firewall {
     pub(super) fn new(namespace: Namespace) -> io::Result<Firewall> {
         let firewall = Firewall(namespace);
-        // Packets are dropped on input, since on output the sender would get an error.
-        let chain = "add chain ip drill cuts { type filter hook input priority 0; }";
+        // Packets are dropped as they come in, since on output the sender would get an error.
+        let chain = "add chain ip drill cuts { type filter hook prerouting priority 0; }";
         firewall.nft(&format!("add table ip drill; {chain}"))?;
         Ok(firewall)
     }

@@ -5,12 +5,15 @@ use std::io::{self, Write};
 use std::os::unix::process::{CommandExt, parent_id};
 use std::process::Command;
 
+use failsim_core::{Census, Watcher};
 use nix::sys::signal::Signal;
 
+use super::containers::{self, Containers};
 use super::isolation::Isolation;
 use super::protocol::{HelperTask, TrialReport, TrialRequest};
 use super::stop::Stop;
-use super::trial;
+use super::{process_namespace, trial};
+use crate::addresses::Addresses;
 use crate::error::{Error, TrialError};
 use crate::log::Log;
 
@@ -20,14 +23,15 @@ use crate::log::Log;
 /// If no drill gave these `arguments`.
 pub fn run_helper(arguments: &[OsString], out: &mut dyn Write) -> Result<(), Error> {
     let task = arguments.first().and_then(|task| serde_json::from_str(task.to_str()?).ok());
-    let mut attempt = |isolation: Isolation| match isolation.enter() {
-        Ok(_) => Ok(()),
-        Err(why) => write!(out, "{why}"),
-    };
+    let mut tell = |attempt: io::Result<()>| Ok(attempt.or_else(|why| write!(out, "{why}"))?);
     match (task, arguments) {
-        (Some(HelperTask::Try(isolation)), _) => Ok(attempt(isolation)?),
+        (Some(HelperTask::Try(isolation)), _) => tell(isolation.enter().map(drop)),
+        (Some(HelperTask::TryContainers), _) => tell(try_containers()),
+        (Some(HelperTask::Enclose(task)), _) => tell(process_namespace::enclose(*task)),
+        (Some(HelperTask::Init(task)), _) => tell(process_namespace::init(&task)),
         (Some(HelperTask::Trial), _) => Ok(play_trial(out)?),
-        (Some(HelperTask::Server { parent }), [_, program, rest @ ..]) => {
+        (Some(HelperTask::Server { parent, container }), [_, program, rest @ ..]) => {
+            container.as_deref().map(containers::enter).transpose()?;
             nix::sys::prctl::set_pdeathsig(Signal::SIGKILL).map_err(io::Error::from)?;
             if parent_id() != parent {
                 return Err(Error::Failed("the trial has ended already".into()));
@@ -36,6 +40,13 @@ pub fn run_helper(arguments: &[OsString], out: &mut dyn Write) -> Result<(), Err
         }
         _ => Err(Error::Refused("only a drill itself starts its helpers".into())),
     }
+}
+
+fn try_containers() -> io::Result<()> {
+    let census = Census { watchers: 1, nodes: 1, stores: 0, clients: 0 };
+    let links = Isolation::Namespace.enter()?;
+    let containers = Containers::new(&links, &Addresses::of_containers(census)?, census)?;
+    containers.door(Watcher(0).into()).map_or(Ok(()), |door| containers::enter(&door))
 }
 
 fn play_trial(out: &mut dyn Write) -> io::Result<()> {

@@ -22,19 +22,31 @@ pub(super) enum Isolation {
 
 /// What plays the links of a trial.
 pub(super) enum Links {
-    Loopback,
-    Firewall(Firewall),
-    Relay(Relay),
+    Loopback(Option<Namespace>),
+    Firewall(Firewall, Namespace),
+    Relay(Relay, Namespace),
+}
+
+impl Links {
+    pub(super) fn namespace(&self) -> Option<&Namespace> {
+        match self {
+            Links::Loopback(namespace) => namespace.as_ref(),
+            Links::Firewall(_, namespace) | Links::Relay(_, namespace) => Some(namespace),
+        }
+    }
 }
 
 impl Isolation {
     /// Moves this process, which must have only one thread. An error says what stands in the way.
     pub(super) fn enter(self) -> io::Result<Links> {
-        match self {
-            Isolation::None => Ok(Links::Loopback),
-            Isolation::Namespace => Namespace::enter().map(|_| Links::Loopback),
-            Isolation::Firewall => Firewall::new(Namespace::enter()?).map(Links::Firewall),
-            Isolation::Relay => Relay::start(&Namespace::enter()?).map(Links::Relay),
+        if self == Isolation::None {
+            return Ok(Links::Loopback(None));
         }
+        let own = Namespace::enter()?;
+        Ok(match self {
+            Isolation::None | Isolation::Namespace => Links::Loopback(Some(own)),
+            Isolation::Firewall => Links::Firewall(Firewall::new(own.clone())?, own),
+            Isolation::Relay => Links::Relay(Relay::start(&own)?, own),
+        })
     }
 }

@@ -39,6 +39,15 @@ impl Link {
         self.connection = None;
     }
 
+    /// The same connection, with another time limit for its requests.
+    pub(super) fn with_timeout(self, timeout: Time) -> Link {
+        Link { timeout, ..self }
+    }
+
+    pub(super) fn is_open(&self) -> bool {
+        self.connection.is_some()
+    }
+
     /// Waits for as long as it takes to connect or to be refused.
     pub(super) async fn reopen(&mut self) {
         self.connection = self.connect().await;

@@ -29,7 +29,10 @@ pub(super) fn start(connector: &Connector, tasks: &mut JoinSet<()>) -> Rc<Cell<T
     let testbed = &connector.testbed;
     let last =
         |process| LastAnswer { process, heard_at: Time::ZERO.into(), is_writable: false.into() };
-    let last_answers: Vec<_> = testbed.servers().map(last).map(Rc::new).collect();
+    // A probe costs a watcher that supervises far more than its node, so only that is asked.
+    let is_probed =
+        |server: &Process| !testbed.plan().is_supervised || matches!(server, Process::Node(_));
+    let last_answers: Vec<_> = testbed.servers().filter(is_probed).map(last).map(Rc::new).collect();
     for last in &last_answers {
         tasks.spawn_local(probe(testbed.clone(), connector.own_link(last.process), last.clone()));
     }
@@ -52,9 +55,16 @@ async fn probe(testbed: Rc<Testbed>, mut link: Link, last: Rc<LastAnswer>) {
     testbed.sleep_until(Time::ZERO - PROBE_PERIOD).await;
     loop {
         let answer = link.request(async |server| server.is_writable().await).await;
+        // A supervised node is down whenever its watcher sees fit, so a refusal is an answer too.
+        let answer = answer.or(testbed.plan().is_supervised.then_some(false));
         if let Some(is_writable) = answer {
             last.heard_at.set(testbed.now());
             last.is_writable.set(is_writable);
+        }
+        if let (Process::Node(node), Some(true)) = (last.process, answer)
+            && testbed.running_since(last.process).is_some()
+        {
+            testbed.set_alive(node, true);
         }
         // A server that has just changed its role or restarted is asked again sooner.
         let period = if answer.is_some() { PROBE_PERIOD } else { CHECK_PERIOD };

@@ -8,6 +8,8 @@ use std::process::{Command, Stdio};
 use nix::sched::{CloneFlags, unshare};
 use nix::unistd::{getegid, geteuid};
 
+const OWN: &str = "/proc/thread-self/ns/net";
+
 /// The network namespace that this process has made. It ends with its last process.
 #[derive(Clone)]
 pub(super) struct Namespace {
@@ -19,13 +21,16 @@ impl Namespace {
     /// Moves this process, which must have only one thread.
     pub(super) fn enter() -> io::Result<Namespace> {
         let own = Namespace { host: namespace()? };
-        make_namespace().map_err(|error| {
-            Error::other(format!(
-                "this system allows none ({error}); allow user namespaces, or run as root"
-            ))
-        })?;
+        make_namespaces(CloneFlags::CLONE_NEWNET)?;
         own.ip("link set lo up")?;
         Ok(own)
+    }
+
+    /// Moves this thread on into a further one, which lasts as long as the file is open.
+    pub(super) fn enter_another(&self) -> io::Result<fs::File> {
+        self.check()?;
+        unshare(CloneFlags::CLONE_NEWNET)?;
+        fs::File::open(OWN)
     }
 
     /// Fails unless this thread is inside.
@@ -68,19 +73,25 @@ impl Namespace {
 }
 
 fn namespace() -> io::Result<PathBuf> {
-    fs::read_link("/proc/thread-self/ns/net")
+    fs::read_link(OWN)
 }
 
-fn make_namespace() -> io::Result<()> {
-    if unshare(CloneFlags::CLONE_NEWNET).is_ok() {
-        return Ok(());
-    }
-    // As root of a user namespace, anyone may have a network, and gains no right outside it.
+/// As root of a user namespace, anyone may have the others, and gains no right outside them.
+pub(super) fn make_namespaces(kinds: CloneFlags) -> io::Result<()> {
+    unshare(kinds).or_else(|_| become_user(0, kinds)).map_err(|error| {
+        Error::other(format!(
+            "this system allows none ({error}); allow user namespaces, or run as root"
+        ))
+    })
+}
+
+/// Takes this id in a new user namespace. To the rest of the machine, the user stays the same.
+pub(super) fn become_user(id: u32, further_kinds: CloneFlags) -> io::Result<()> {
     let (user, group) = (geteuid(), getegid());
-    unshare(CloneFlags::CLONE_NEWUSER | CloneFlags::CLONE_NEWNET)?;
+    unshare(CloneFlags::CLONE_NEWUSER | further_kinds)?;
     fs::write("/proc/self/setgroups", "deny")?;
-    fs::write("/proc/self/uid_map", format!("0 {user} 1"))?;
-    fs::write("/proc/self/gid_map", format!("0 {group} 1"))
+    fs::write("/proc/self/uid_map", format!("{id} {user} 1"))?;
+    fs::write("/proc/self/gid_map", format!("{id} {group} 1"))
 }
 
 #[cfg(test)]

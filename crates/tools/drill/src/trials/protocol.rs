@@ -1,6 +1,7 @@
 //! What a drill asks of its helpers, and what they answer.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::Command;
 
 use serde::{Deserialize, Serialize};
@@ -16,10 +17,16 @@ use crate::record::Record;
 pub(super) enum HelperTask {
     /// Says why it cannot have this isolation, or nothing.
     Try(Isolation),
+    /// Says why it cannot have containers, or nothing.
+    TryContainers,
+    /// Has another task done in a new namespace of process ids, or says why it cannot.
+    Enclose(Box<HelperTask>),
+    /// Is the first process of that namespace.
+    Init(Box<HelperTask>),
     /// Reads a [`TrialRequest`] and writes a [`TrialReport`].
     Trial,
     /// Becomes the program in its further arguments, which then dies with this parent.
-    Server { parent: u32 },
+    Server { parent: u32, container: Option<PathBuf> },
 }
 
 impl HelperTask {

@@ -16,6 +16,7 @@ use failsim_core::{Life, Network, Process, Rng, Time};
 use tun_rs::{DeviceBuilder, SyncDevice};
 
 use super::namespace::Namespace;
+use crate::addresses::CONTAINER_NETWORK;
 use crate::random::random;
 use crate::testbed::duration;
 
@@ -69,14 +70,27 @@ fn open_device(namespace: &Namespace) -> io::Result<SyncDevice> {
     namespace.configure(DEVICE, "accept_local", "1")?;
     [DEVICE, "all"].iter().try_for_each(|name| namespace.configure(name, "rp_filter", "0"))?;
     namespace.ip(&format!("link set {DEVICE} up mtu {MTU} txqueuelen {QUEUE}"))?;
-    // Throughput under loss depends on congestion control. CUBIC is the default, and every kernel has Reno.
-    let route = |control| format!("route add 127.0.0.0/8 dev {DEVICE} table 1 congctl {control}");
-    namespace.ip(&route("cubic")).or_else(|_| namespace.ip(&route("reno")))?;
+    let [a, b, c] = CONTAINER_NETWORK;
+    for block in ["127.0.0.0/8".into(), format!("{a}.{b}.{c}.0/24")] {
+        add_route(namespace, &format!("{block} dev {DEVICE} table 1"))?;
+    }
     // What processes send takes that route, ahead of the rule that would deliver it locally.
     namespace.ip("rule add pref 1 iif lo lookup 1")?;
     namespace.ip("rule add pref 2 lookup local")?;
     namespace.ip("rule del pref 0")?;
     Ok(device)
+}
+
+/// Throughput under loss depends on congestion control. CUBIC is the default, and every kernel has Reno.
+pub(super) fn add_route(namespace: &Namespace, route: &str) -> io::Result<()> {
+    let add = |control| namespace.ip(&format!("route add {route} congctl {control}"));
+    add("cubic").or_else(|_| add("reno"))
+}
+
+/// Has the packets that arrive on `device` pass the relay too.
+pub(super) fn take_from(namespace: &Namespace, device: &str) -> io::Result<()> {
+    namespace.configure(device, "rp_filter", "0")?;
+    namespace.ip(&format!("rule add pref 1 iif {device} lookup 1"))
 }
 
 /// Decides when each packet arrives. As in the model, none overtakes another of its connection.

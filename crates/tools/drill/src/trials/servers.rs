@@ -6,7 +6,6 @@ use std::fs::{self, DirBuilder};
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
 use std::process::Stdio;
 use std::rc::{Rc, Weak};
 
@@ -17,16 +16,20 @@ use nix::unistd::Pid;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::net::unix::pipe::Receiver;
 
+use super::containers::Containers;
 use super::folder::remove_folder;
+use super::isolation::Links;
 use super::protocol::HelperTask;
+use super::supervised;
 use crate::error::TrialError;
 use crate::rig::Rig;
+use crate::scenario::needs_containers;
 use crate::testbed::Testbed;
 
 pub(super) struct Servers {
     testbed: Rc<Testbed>,
     rig: &'static dyn Rig,
-    folder: PathBuf,
+    containers: Containers,
     alive: BTreeMap<Process, Rc<ProcessGroup>>,
 }
 
@@ -56,15 +59,21 @@ impl Servers {
     pub(super) fn new(
         testbed: Rc<Testbed>,
         rig: &'static dyn Rig,
-        folder: PathBuf,
+        links: &Links,
     ) -> Result<Servers, TrialError> {
-        // This process then adopts the children of a killed server, and can wait for their end.
-        nix::sys::prctl::set_child_subreaper(true)?;
-        DirBuilder::new().mode(0o700).create(&folder).map_err(|error| {
+        let containers = if needs_containers(&testbed.scenario) {
+            Containers::new(links, &testbed.addresses, testbed.scenario.layout().census())?
+        } else {
+            // This process then adopts the children of a killed server, and can wait for their end.
+            nix::sys::prctl::set_child_subreaper(true)?;
+            Containers::default()
+        };
+        let folder = &testbed.root;
+        DirBuilder::new().mode(0o700).create(folder).map_err(|error| {
             let remedy = "set TMPDIR to a folder that you may write to";
             TrialError::Failed(format!("cannot make {}: {error}; {remedy}", folder.display()))
         })?;
-        Ok(Servers { testbed, rig, folder, alive: BTreeMap::new() })
+        Ok(Servers { testbed, rig, containers, alive: BTreeMap::new() })
     }
 
     /// Puts a process into the state that it should be in from `due` on. A server that starts for
@@ -80,6 +89,12 @@ impl Servers {
             return Ok(());
         }
         self.testbed.set_life(process, life, due);
+        if let Process::Node(node) = process {
+            if self.testbed.plan().is_supervised {
+                return self.set_supervised_life(node, life);
+            }
+            self.testbed.set_alive(node, life.is_alive());
+        }
         if !life.is_alive() || matches!(process, Process::Client(_)) {
             self.alive.remove(&process);
             return Ok(());
@@ -92,27 +107,59 @@ impl Servers {
         Ok(())
     }
 
-    /// Sends SIGTERM to a node, and not to its children, as a service manager does.
-    pub(super) fn shut_down(&self, node: Node) {
-        if let Some(group) = self.alive.get(&node.into())
-            && !group.is_stopping.replace(true)
-        {
-            self.testbed.note(format!("{node} is told to shut down"));
-            let _ = kill(Pid::from_raw(group.id), Signal::SIGTERM);
+    /// Only its watcher starts such a node, so a fault that keeps it dead makes those starts fail.
+    fn set_supervised_life(&self, node: Node, life: Life) -> io::Result<()> {
+        self.rig.set_startable(&self.testbed.folder(node), life.is_alive())?;
+        if !life.is_alive() && self.is_up(node) {
+            self.testbed.set_alive(node, false);
+        }
+        let signal = match life {
+            Life::Running => Signal::SIGCONT,
+            Life::Paused => Signal::SIGSTOP,
+            Life::Crashed | Life::Off | Life::Absent => Signal::SIGKILL,
+        };
+        supervised::signal(&self.testbed, node, signal);
+        Ok(())
+    }
+
+    pub(super) fn is_up(&self, node: Node) -> bool {
+        match self.testbed.plan().is_supervised {
+            true => supervised::is_up(&self.testbed, node),
+            false => self.alive.contains_key(&node.into()),
         }
     }
 
-    /// Whether a node that was told to shut down has exited, or has been killed meanwhile.
+    /// Signals a server, and not its children, as a service manager does.
+    pub(super) fn shut_down(&self, server: Process) {
+        self.testbed.note(format!("{} is told to shut down", self.testbed.name(server)));
+        match (self.alive.get(&server), server) {
+            (Some(group), _) if !group.is_stopping.replace(true) => {
+                let _ = kill(Pid::from_raw(group.id), Signal::SIGTERM);
+            }
+            (None, Process::Node(node)) if self.testbed.plan().is_supervised => {
+                supervised::interrupt(&self.testbed, node);
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether a node that was told to shut down has exited, or has been killed meanwhile. If its
+    /// watcher was told, it is that whose exit counts.
     pub(super) fn has_ended(&self, node: Node) -> bool {
-        self.alive.get(&node.into()).is_none_or(|group| group.has_exited.get())
+        if !self.testbed.plan().is_supervised {
+            return self.alive.get(&node.into()).is_none_or(|group| group.has_exited.get());
+        }
+        let watcher = self.alive.get(&node.watcher().into()).filter(|it| it.is_stopping.get());
+        watcher.map_or_else(|| !self.is_up(node), |group| group.has_exited.get())
     }
 
     fn start(&mut self, process: Process, primary: Node) -> io::Result<()> {
-        let home = self.folder.join(self.testbed.name(process));
+        let home = self.testbed.folder(process);
         fs::create_dir_all(&home)?;
         let command_line = self.rig.configure(&self.testbed, process, primary, &home)?;
         let (reader, writer) = io::pipe()?;
-        let mut command = HelperTask::Server { parent: std::process::id() }.command();
+        let container = self.containers.door(process);
+        let mut command = HelperTask::Server { parent: std::process::id(), container }.command();
         command.args(command_line);
         // Some servers do not start under a locale that is not installed.
         command.env("LC_ALL", "C").current_dir(home).process_group(0);
@@ -135,7 +182,10 @@ impl Servers {
 impl Drop for Servers {
     fn drop(&mut self) {
         self.alive.clear();
-        remove_folder(&self.folder);
+        for node in self.testbed.nodes().filter(|_| self.testbed.plan().is_supervised) {
+            supervised::signal(&self.testbed, node, Signal::SIGKILL);
+        }
+        remove_folder(&self.testbed.root);
     }
 }
 

@@ -19,7 +19,7 @@ use crate::program::ServerProgram;
 use crate::progress::{Progress, Trial};
 use crate::random::random;
 use crate::rig::Rig;
-use crate::scenario::{has_delay_or_loss, plan};
+use crate::scenario::{has_delay_or_loss, needs_containers, plan};
 use crate::testbed::POLL;
 use crate::timings::Timings;
 
@@ -56,7 +56,13 @@ pub(crate) fn play(
             folder: folder.into(),
             isolation,
         };
-        let Some(TrialReport { log, record }) = delegate(&request, &stop)? else { return Ok(None) };
+        let task = match needs_containers(scenario) {
+            true => HelperTask::Enclose(HelperTask::Trial.into()),
+            false => HelperTask::Trial,
+        };
+        let Some(TrialReport { log, record }) = delegate(&task, &request, &stop)? else {
+            return Ok(None);
+        };
         progress.logged(seed, &log)?;
         let mut timings = Timings::default();
         let outcome = match record {
@@ -83,29 +89,37 @@ pub(crate) fn play(
 
 /// The isolation that the scenario needs, and a namespace in any case if the machine allows one.
 fn isolation_for(scenario: &Scenario) -> Result<Isolation, Error> {
-    let obstacle = |isolation| {
-        let output = HelperTask::Try(isolation).command().stdin(Stdio::null()).output()?;
-        let why = String::from_utf8_lossy(&output.stdout).trim().to_owned();
-        let why = if output.status.success() {
-            why
-        } else {
-            format!("a helper ended with {}", output.status)
-        };
-        io::Result::Ok(Some(why).filter(|why| !why.is_empty()))
-    };
+    if needs_containers(scenario)
+        && let Some(why) = obstacle(&HelperTask::Enclose(HelperTask::TryContainers.into()))?
+    {
+        return Err(Error::Refused(format!(
+            "these servers start processes of their own, so a drill runs them only in private \
+             namespaces, but {why}"
+        )));
+    }
     let (isolation, need) = if has_delay_or_loss(scenario) {
         (Isolation::Relay, "the scenario delays or loses packets".into())
     } else if let Some(fault) = fault_that_drops_packets(scenario) {
         (Isolation::Firewall, format!("{fault} drops packets"))
     } else {
-        let is_allowed = obstacle(Isolation::Namespace)?.is_none();
+        let is_allowed = obstacle(&HelperTask::Try(Isolation::Namespace))?.is_none();
         return Ok(if is_allowed { Isolation::Namespace } else { Isolation::None });
     };
-    let Some(why) = obstacle(isolation)? else { return Ok(isolation) };
+    let Some(why) = obstacle(&HelperTask::Try(isolation))? else { return Ok(isolation) };
     Err(Error::Refused(format!(
         "{need}, which a drill does only in a private network namespace, but \
          {why}. Crashes, restarts and pauses need none"
     )))
+}
+
+/// What a helper finds in the way of an `attempt`.
+fn obstacle(attempt: &HelperTask) -> io::Result<Option<String>> {
+    let output = attempt.command().stdin(Stdio::null()).output()?;
+    let why = match output.status.success() {
+        true => String::from_utf8_lossy(&output.stdout).trim().to_owned(),
+        false => format!("a helper ended with {}", output.status),
+    };
+    Ok(Some(why).filter(|why| !why.is_empty()))
 }
 
 /// The first such fault, as an error would name it.
@@ -123,12 +137,16 @@ fn fault_that_drops_packets(scenario: &Scenario) -> Option<String> {
 }
 
 /// Has a helper play one trial. Returns nothing if the drill is stopped first.
-fn delegate(request: &TrialRequest, stop: &Stop) -> Result<Option<TrialReport>, Error> {
+fn delegate(
+    task: &HelperTask,
+    request: &TrialRequest,
+    stop: &Stop,
+) -> Result<Option<TrialReport>, Error> {
     if stop.is_requested() {
         return Ok(None);
     }
     let text = serde_json::to_string(request).map_err(io::Error::from)?;
-    let mut command = HelperTask::Trial.command();
+    let mut command = task.command();
     let mut helper = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     // Closing this pipe tells the helper to clear up and end.
     let mut input = helper.stdin.take();

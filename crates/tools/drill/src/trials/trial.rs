@@ -5,22 +5,25 @@ use std::net::Ipv4Addr;
 use std::rc::Rc;
 
 use failsim_cluster::Script;
-use failsim_core::{Client, Document, Life, Node, Order, Process, Scenario, Set, Time};
+use failsim_core::{
+    Client, Document, Instruction, Leaders, Life, Node, Order, Process, Scenario, Set, Time,
+};
 use tokio::task::{JoinHandle, JoinSet, LocalSet};
 
 use super::client::RealClient;
 use super::firewall::Firewall;
 use super::isolation::Links;
 use super::link::Connector;
-use super::monitor;
 use super::protocol::{TrialReport, TrialRequest};
 use super::relay::Conditions;
 use super::servers::Servers;
 use super::stop::Stop;
+use super::{monitor, supervised};
 use crate::error::TrialError;
-use crate::record::{Death, Record};
+use crate::record::Record;
 use crate::rig::RigRegistration;
 use crate::roles::RoleChanges;
+use crate::scenario::node_stopped_by;
 use crate::testbed::{POLL, Testbed};
 use crate::warm_up::WarmUp;
 
@@ -35,13 +38,14 @@ pub(super) fn play(
     let scenario = Scenario::new(&Document::parse("the drill's scenario", &request.scenario)?)?;
     let rig = RigRegistration::of(&scenario).expect("the drill has found one").rig;
     let script = Script::of(&scenario, request.seed).expect("only clusters are drilled");
-    let testbed = Rc::new(Testbed::new(scenario, request.program.clone().into())?);
+    let (program, root) = (request.program.clone().into(), request.folder.clone().into());
+    let testbed = Rc::new(Testbed::new(scenario, program, root)?);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let trial = RunningTrial {
         testbed: testbed.clone(),
         connector: Connector { rig, testbed: testbed.clone() },
         script,
-        servers: Servers::new(testbed.clone(), rig, request.folder.clone().into())?,
+        servers: Servers::new(testbed.clone(), rig, &links)?,
         links,
         cuts: Vec::new(),
         tasks: JoinSet::new(),
@@ -96,11 +100,15 @@ impl RunningTrial {
             return Err(TrialError::Starved("the cluster failed over before the start".into()));
         }
         self.follow_script(Time::ZERO, Node::default()).await?;
+        if testbed.plan().is_supervised {
+            self.tasks.spawn_local(supervised::keep_track(testbed.clone()));
+        }
         let end = self.play_faults().await?;
         testbed.sleep_until(end).await;
         self.tasks.shutdown().await;
 
         self.record.end = end.as_micros();
+        self.record.deaths = testbed.deaths.borrow().clone();
         self.record.two_primaries = two_primaries.get().as_micros();
         self.record.acks = clients.iter().map(|client| client.acks.take()).collect();
         self.record.acks.iter_mut().for_each(|acks| acks.retain(|ack| ack.at <= end.as_micros()));
@@ -118,7 +126,7 @@ impl RunningTrial {
             syncs: Vec::new(),
             start: &mut |server, at| {
                 // The nodes' first copy goes at full speed, and nothing is lost before time 0.
-                if let (Process::Watcher(_), Links::Relay(relay)) = (server, &self.links) {
+                if let (Process::Watcher(_), Links::Relay(relay, _)) = (server, &self.links) {
                     relay.set(conditions(&self.testbed, false));
                 }
                 self.servers.set_life(server, Life::Running, at, Node::default())
@@ -128,6 +136,10 @@ impl RunningTrial {
         let syncs = warm_up.syncs.iter();
         self.record.syncs =
             syncs.map(|sync| sync.start.as_micros()..sync.end.as_micros()).collect();
+        // Watchers have started these, and the monitor is to probe them from now on.
+        for node in self.testbed.nodes().filter(|_| self.testbed.plan().is_supervised) {
+            self.testbed.set_life(node.into(), self.script.life(node.into()), self.testbed.now());
+        }
         Ok(())
     }
 
@@ -141,7 +153,9 @@ impl RunningTrial {
         let mut end = testbed.scenario.duration;
         while let Some(due) = self.next_change(end).await {
             let primary = self.roles().primary(testbed.nodes(), i64::MAX).unwrap_or_default();
-            let orders = self.script.apply(due, primary);
+            let synchronous =
+                self.connector.rig.synchronous_replica(&testbed.log.borrow(), primary);
+            let orders = self.script.apply(due, Leaders { primary, synchronous });
             orders.into_iter().for_each(|order| self.carry_out(order));
             self.follow_script(due, primary).await?;
             monitor::expect_by(&testbed, due, || "a fault".into());
@@ -173,7 +187,11 @@ impl RunningTrial {
 
     fn carry_out(&mut self, order: Order) {
         let testbed = &self.testbed;
+        if let Some(node) = node_stopped_by(order) {
+            testbed.stopping.set(testbed.stopping.get() | Set::only(node));
+        }
         match order {
+            Order::Instruct(watcher, Instruction::Stop) => self.servers.shut_down(watcher.into()),
             Order::Instruct(watcher, _) => {
                 let mut link = self.connector.own_link(watcher.into());
                 testbed.note(format!("{watcher} is told to fail over"));
@@ -181,10 +199,7 @@ impl RunningTrial {
                     link.request(async |watcher| watcher.fail_over().await).await;
                 });
             }
-            Order::Shutdown(node) => {
-                testbed.stopping.set(testbed.stopping.get() | Set::only(node));
-                self.servers.shut_down(node);
-            }
+            Order::Shutdown(node) => self.servers.shut_down(node.into()),
             _ => unreachable!("faults with other orders are refused"),
         }
     }
@@ -192,9 +207,9 @@ impl RunningTrial {
     async fn follow_script(&mut self, due: Time, primary: Node) -> io::Result<()> {
         self.testbed.network.replace(self.script.network().clone());
         let cutting = match &self.links {
-            Links::Loopback => None,
-            Links::Firewall(firewall) => self.start_cutting(firewall.clone()),
-            Links::Relay(relay) => {
+            Links::Loopback(_) => None,
+            Links::Firewall(firewall, _) => self.start_cutting(firewall.clone()),
+            Links::Relay(relay, _) => {
                 relay.set(conditions(&self.testbed, true));
                 None
             }
@@ -205,7 +220,7 @@ impl RunningTrial {
             processes.partition(|&(_, life)| life >= Life::Off);
         others
             .into_iter()
-            .try_for_each(|(process, life)| self.set_life(process, life, due, primary))?;
+            .try_for_each(|(process, life)| self.servers.set_life(process, life, due, primary))?;
         // A process that loses power is killed only once it is cut off. Otherwise its peers would
         // see its connections close.
         if let Some(cutting) = cutting {
@@ -213,7 +228,7 @@ impl RunningTrial {
         }
         powerless
             .into_iter()
-            .try_for_each(|(process, life)| self.set_life(process, life, due, primary))
+            .try_for_each(|(process, life)| self.servers.set_life(process, life, due, primary))
     }
 
     /// Has the firewall follow the script in the background, if any link has changed.
@@ -234,27 +249,6 @@ impl RunningTrial {
         Some(tokio::task::spawn_blocking(move || firewall.drop_only(&cuts)))
     }
 
-    /// Puts a process into a state, and records when nodes are dead.
-    fn set_life(
-        &mut self,
-        process: Process,
-        life: Life,
-        due: Time,
-        primary: Node,
-    ) -> io::Result<()> {
-        if let Process::Node(Node(node)) = process {
-            let (now, deaths) = (self.testbed.now().as_micros(), &mut self.record.deaths);
-            let ongoing =
-                deaths.iter_mut().find(|death| death.node == node && death.until.is_none());
-            match (ongoing, life.is_alive()) {
-                (Some(death), true) => death.until = Some(now),
-                (None, false) => deaths.push(Death { node, from: now, until: None }),
-                _ => {}
-            }
-        }
-        self.servers.set_life(process, life, due, primary)
-    }
-
     /// Marks the writes that the live primary of the highest epoch lacks, unless watchers name a
     /// newer one that is dead.
     async fn read_final_primary(&mut self) -> Result<(), TrialError> {
@@ -263,7 +257,7 @@ impl RunningTrial {
         let (roles, end) = (self.roles(), self.record.end);
         // One that is shutting down may be gone before it has been read.
         let is_alive =
-            |node: &Node| testbed.life(*node).is_alive() && !testbed.stopping.get().contains(*node);
+            |node: &Node| self.servers.is_up(*node) && !testbed.stopping.get().contains(*node);
         let candidates = testbed.nodes().filter(is_alive).chain([roles.announced_primary(end)]);
         let Some(primary) = roles.primary(candidates, end).filter(is_alive) else { return Ok(()) };
         // With nobody else left, nothing can change its data while that is read.

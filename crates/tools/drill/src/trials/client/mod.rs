@@ -1,10 +1,13 @@
 //! A real client, which behaves as the scenario's does.
 
+mod balanced;
+mod host_list;
+
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use failsim_cluster::{ClientKind, ClientSettings};
-use failsim_core::{Client, Id, Life, Set, Time, View, Watcher};
+use failsim_core::{Client, Id, Life, Node, Process, Set, Time, View, Watcher};
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
 
@@ -57,17 +60,37 @@ impl RealClient {
             moved: Notify::new(),
             settings,
         });
-        let phase = testbed.random_phase(client.settings.refresh);
-        for watcher in Set::<Watcher>::first(watchers) {
-            tasks.spawn_local(client.clone().keep_asking(watcher, phase));
+        match client.settings.kind {
+            ClientKind::Balanced => balanced::start(&client, tasks),
+            ClientKind::HostList => drop(tasks.spawn_local(host_list::run(client.clone()))),
+            _ => {
+                let phase = testbed.random_phase(client.settings.refresh);
+                for watcher in Set::<Watcher>::first(watchers) {
+                    tasks.spawn_local(client.clone().keep_asking(watcher, phase));
+                }
+                tasks.spawn_local(client.clone().keep_writing());
+            }
         }
-        tasks.spawn_local(client.clone().keep_writing());
         client
     }
 
-    fn link_to(&self, server: impl Into<failsim_core::Process>) -> Link {
-        let from = self.testbed.addresses.of(self.id);
-        self.connector.link(from, server.into(), self.settings.timeout)
+    /// Its writes, and a link to the first primary. The model's client is connected from the start.
+    async fn begin(&self) -> (WriteSchedule, Link) {
+        let (interval, mut link) = (write_interval(&self.settings), self.link_to(Node::default()));
+        link.request(async |node| node.is_writable().await).await;
+        (WriteSchedule { first: self.testbed.random_phase(interval), interval, next: 0 }, link)
+    }
+
+    fn link_to(&self, server: impl Into<Process>) -> Link {
+        self.link_within(self.settings.timeout, server.into())
+    }
+
+    fn link_within(&self, timeout: Time, server: Process) -> Link {
+        self.connector.link(self.testbed.addresses.of(self.id), server, timeout)
+    }
+
+    fn note_move(&self, node: Node) {
+        self.testbed.note(format!("{} moves to {node}", self.testbed.name(self.id.into())));
     }
 
     /// An answer that takes longer than this is a stall.
@@ -76,12 +99,7 @@ impl RealClient {
     }
 
     async fn keep_writing(self: Rc<Self>) {
-        let interval = write_interval(&self.settings);
-        let mut schedule =
-            WriteSchedule { first: self.testbed.random_phase(interval), interval, next: 0 };
-        let mut link = self.link_to(self.view.get().primary);
-        // The model's client is connected from the start.
-        link.request(async |node| node.is_writable().await).await;
+        let (mut schedule, mut link) = self.begin().await;
         loop {
             tokio::select! {
                 biased;
@@ -92,38 +110,50 @@ impl RealClient {
     }
 
     async fn write_next(&self, link: &mut Link, schedule: &mut WriteSchedule) {
+        match self.send_due(self.view.get().primary, link, schedule).await {
+            Sent::Nothing => {}
+            Sent::Broken => {
+                self.on_disconnect();
+                self.reconnect(link).await;
+                schedule.take_due(self.testbed.now(), Time::ZERO);
+            }
+            Sent::Answered { by_replica } => {
+                self.lacks_primary.set(by_replica);
+                self.ask_if(by_replica);
+            }
+        }
+    }
+
+    /// Waits for the next writes to fall due, and sends them to `node`.
+    async fn send_due(&self, node: Node, link: &mut Link, schedule: &mut WriteSchedule) -> Sent {
         let testbed = &self.testbed;
         let last_of_batch =
             schedule.next + (BATCH.in_units_of(schedule.interval) as u64).max(1) - 1;
         testbed.sleep_until(schedule.due(last_of_batch)).await;
-        let (sent, node) = (testbed.now(), self.view.get().primary);
+        let sent = testbed.now();
         let numbers = schedule.take_due(sent, self.patience());
-        if testbed.life(self.id) != Life::Running {
-            if !testbed.life(self.id).is_alive() {
+        match testbed.life(self.id) {
+            Life::Running => {}
+            Life::Paused => return Sent::Nothing,
+            _ => {
                 link.close();
-                self.on_disconnect();
+                return Sent::Broken;
             }
-            return;
         }
         let replies = link.request(async |node| node.write(self.id, numbers.clone()).await).await;
-        let Some(replies) = replies else {
-            self.on_disconnect();
-            self.reconnect(link).await;
-            schedule.take_due(testbed.now(), Time::ZERO);
-            return;
-        };
+        let Some(replies) = replies else { return Sent::Broken };
         let at = testbed.now();
         if at - sent > self.patience() {
             // Writes that fell due during a stall are skipped.
             schedule.take_due(at, Time::ZERO);
         }
-        self.lacks_primary.set(replies.contains(&WriteReply::NotPrimary));
-        self.ask_if(self.lacks_primary.get());
+        let by_replica = replies.contains(&WriteReply::NotPrimary);
         let taken = numbers.zip(replies).filter(|&(_, reply)| reply == WriteReply::Acknowledged);
         self.acks.borrow_mut().extend(taken.map(|(number, _)| {
             let [due, sent, at] = [schedule.due(number), sent, at].map(Time::as_micros);
             Ack { number, node: node.0, due, sent, at, is_lost: false }
         }));
+        Sent::Answered { by_replica }
     }
 
     /// Tries anew after each timeout, counted from the first attempt so that delays do not add up.
@@ -176,13 +206,20 @@ impl RealClient {
         if newest.primary != own.primary && (newest > own || self.lacks_primary.get()) {
             self.view.set(newest);
             self.moved.notify_one();
-            self.testbed.note(format!(
-                "{} moves to {}",
-                self.testbed.name(self.id.into()),
-                newest.primary
-            ));
+            self.note_move(newest.primary);
         }
     }
+}
+
+/// What came of the writes that were due.
+enum Sent {
+    /// The client is paused.
+    Nothing,
+    /// It has lost its connection, or has got none.
+    Broken,
+    Answered {
+        by_replica: bool,
+    },
 }
 
 /// Evenly spaced writes, numbered from zero.
