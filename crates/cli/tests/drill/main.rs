@@ -3,6 +3,7 @@
 #![cfg(target_os = "linux")]
 
 mod clearing_up;
+mod patroni;
 mod real;
 mod refusals;
 
@@ -69,9 +70,12 @@ impl Bench {
 
     /// Makes `./server`, which runs `script` with the config file as `$1`, and then `server`.
     fn wrap(&self, server: &str, script: &str) {
-        let text =
-            format!("#!/bin/sh\nif [ -f \"$1\" ]; then {script}; fi\nexec {server} \"$@\"\n");
-        self.write("server", &text);
+        self.script(&format!("if [ -f \"$1\" ]; then {script}; fi\nexec {server} \"$@\""));
+    }
+
+    /// Makes `./server` of these shell commands.
+    fn script(&self, commands: &str) {
+        self.write("server", &format!("#!/bin/sh\n{commands}\n"));
         fs::set_permissions(self.path("server"), fs::Permissions::from_mode(0o755)).unwrap();
     }
 

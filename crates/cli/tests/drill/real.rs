@@ -39,7 +39,7 @@ fn bench() -> Bench {
 }
 
 /// Plays again if a busy machine starves too many trials.
-fn patiently(bench: &Bench, line: &str) -> Ran {
+pub(crate) fn patiently(bench: &Bench, line: &str) -> Ran {
     let attempt = |_| {
         let _ = fs::remove_dir_all(bench.path("logs"));
         Some(bench.drill(line)).filter(|ran| !ran.err.contains("too many trials were starved"))
@@ -80,7 +80,7 @@ fn a_partition_has_the_columns_of_run() {
 }
 
 /// The mean of a figure in the JSON of a drill.
-fn measured(json: &Value, metric: &str) -> f64 {
+pub(crate) fn measured(json: &Value, metric: &str) -> f64 {
     json["measured"]["metrics"][metric]["mean"].as_f64().unwrap_or_else(|| panic!("{json}"))
 }
 

@@ -5,7 +5,7 @@ use crate::{Bench, FAILSIM, Ran, left_out};
 /// Passes for a server until it is started.
 const IMPOSTOR: &str = "echo Redis server v=7.0.0 sha=0";
 
-fn assert_refused(ran: &Ran, words: &[&str]) {
+pub(crate) fn assert_refused(ran: &Ran, words: &[&str]) {
     assert_eq!((ran.status, ran.out.as_str()), (Some(2), ""), "{}", ran.err);
     words.iter().for_each(|word| assert!(ran.err.contains(word), "no {word} in {}", ran.err));
 }
