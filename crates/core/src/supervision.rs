@@ -57,6 +57,8 @@ pub struct NodeReport {
     pub life: Life,
     /// Whether it is alive, and not yet ready for clients.
     pub is_starting: bool,
+    /// Whether it is shutting down, and so no longer takes clients.
+    pub is_stopping: bool,
     /// Whether it runs as a primary, or would start as one.
     pub is_primary: bool,
     /// The node that it is set to follow.

@@ -119,6 +119,7 @@ pub struct Network {
     /// None unless only their watchers start the nodes.
     supervised: Option<Box<Supervised>>,
     changes: u64,
+    link_changes: u64,
     has_cuts: bool,
     /// When the kernels' timers fire. One phase serves for all hosts.
     pub wheel: TimerWheel,
@@ -146,6 +147,7 @@ impl Network {
             running: Set::first(census.watchers),
             supervised: None,
             changes: 0,
+            link_changes: 0,
             wheel: TimerWheel::default(),
         }
     }
@@ -254,6 +256,11 @@ impl Network {
         self.changes
     }
 
+    /// Rises whenever those [changes](Network::changes) do, or a link is changed.
+    pub(crate) fn version(&self) -> u64 {
+        self.changes + self.link_changes
+    }
+
     #[inline(always)]
     pub(crate) fn link(&self, from: Process, to: Process) -> &Link {
         &self.links[self.link_index(from, to)]
@@ -262,10 +269,12 @@ impl Network {
     pub(crate) fn change_link(&mut self, from: Process, to: Process, change: impl Fn(&mut Link)) {
         let index = self.link_index(from, to);
         change(&mut self.links[index]);
+        self.link_changes += 1;
         self.has_cuts |= self.links[index].is_cut();
     }
 
     pub(crate) fn restore_links(&mut self, healthy: &Network) {
+        self.link_changes += 1;
         self.links.copy_from_slice(&healthy.links);
         self.has_cuts = healthy.has_cuts;
     }

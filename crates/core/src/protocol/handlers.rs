@@ -167,6 +167,12 @@ pub trait StoreProtocol<M>: Send {
         cx: &mut StoreContext<M>,
     );
 
-    /// A process or a link may have changed, or a time given to [`StoreContext::wake_at`] has come.
+    /// A process or a link may have changed.
     fn on_change(&mut self, cx: &mut StoreContext<M>);
+
+    /// A time given to [`StoreContext::wake_at`] has come.
+    fn on_timer(&mut self, cx: &mut StoreContext<M>);
+
+    /// Whether it has seen only routine since this time, and no lease is running out.
+    fn is_at_rest(&self, since: Time) -> bool;
 }

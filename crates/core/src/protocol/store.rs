@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use super::packet::{Body, Connection, Packet};
 use super::transport::Transport;
 use crate::event::Event;
-use crate::ids::{Set, Store};
+use crate::ids::{Process, Set, Store};
 use crate::network::{Life, Path};
 use crate::random::Rng;
 use crate::state::SimState;
@@ -43,21 +43,25 @@ impl<M: Clone + Debug> StoreContext<'_, M> {
         self.sim.network.path(from.into(), to.into())
     }
 
-    /// Sends a message on a connection that a watcher has opened to a member. Returns whether that
-    /// connection is still open.
-    pub fn answer(&mut self, connection: Connection, message: M) -> bool {
-        let Some((watcher, member)) = self.transport.connections.ends(connection) else {
-            return false;
-        };
-        let is_open = self.transport.connections.reaches(connection, member);
-        if is_open {
-            let packet = Packet::new(member, watcher, Some(connection), Body::Answer(message));
-            self.transport.send(packet, self.sim);
-        }
-        is_open
+    /// Whether both ends still have a connection that a watcher has opened to a member.
+    pub fn is_open(&mut self, connection: Connection) -> bool {
+        self.open_ends(connection).is_some()
     }
 
-    /// Asks for a call of [`on_change`](crate::StoreProtocol::on_change) at this instant.
+    /// Sends a message on such a connection. Returns whether that is still open.
+    pub fn answer(&mut self, connection: Connection, message: M) -> bool {
+        let Some((watcher, member)) = self.open_ends(connection) else { return false };
+        let packet = Packet::new(member, watcher, Some(connection), Body::Answer(message));
+        self.transport.send(packet, self.sim);
+        true
+    }
+
+    fn open_ends(&mut self, connection: Connection) -> Option<(Process, Process)> {
+        let connections = &mut self.transport.connections;
+        connections.ends(connection).filter(|&(_, member)| connections.reaches(connection, member))
+    }
+
+    /// Asks for a call of [`on_timer`](crate::StoreProtocol::on_timer) at this instant.
     pub fn wake_at(&mut self, at: Time) {
         let first = Store::default().into();
         self.transport.in_flight.queue.push(at, Packet::new(first, first, None, Body::Timer));

@@ -48,11 +48,14 @@ impl Inflow {
         self.sent == Time::NEVER
     }
 
-    /// The last write that has been applied by `time`.
+    /// The last write that has been applied by `time`. A replica that is awaited cannot lag.
     pub(crate) fn reach(&self, time: Time, standby: &dyn Standby) -> Time {
         let time = time.min(self.ends);
-        let applied =
-            standby.replicated((time - self.delay).min(self.sent) + self.phase) - self.phase;
+        let arrived = (time - self.delay).min(self.sent);
+        let applied = match self.is_awaited {
+            true => arrived,
+            false => standby.replicated(arrived + self.phase) - self.phase,
+        };
         let carried = |pace: Pace| pace.from + (time - pace.since).scaled(pace.share);
         self.pace.map_or(applied, |pace| applied.min(carried(pace)))
     }

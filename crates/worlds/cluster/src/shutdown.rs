@@ -43,8 +43,12 @@ fn take_steps(
             take_steps(Shutdown::Waiting { since: now }, node, nodes, conditions, rng)
         }
         (Shutdown::Waiting { since }, _) => {
+            // A replica that gets no writes has none to pass on to those that it can reach.
+            let is_idle = !node.is_primary() && node.live_inflow().is_none();
             let awaited = nodes.iter().filter(|other| {
-                other.is_listed_by(node.id, now) && !other.has_confirmed(node.id, since, now)
+                let is_up_to_date = is_idle && other.link.delay.is_some();
+                other.is_listed_by(node.id, now)
+                    && !(is_up_to_date || other.has_confirmed(node.id, since, now))
             });
             // A silent replica confirms nothing before the next change, or the end of its listing.
             let next_look = awaited.map(|replica| match replica.as_replica_of(node.id) {

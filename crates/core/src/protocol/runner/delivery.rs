@@ -44,7 +44,10 @@ impl<P: Protocol> Runner<P> {
             (&Body::Alarm(alarm), Process::Watcher(watcher)) => {
                 return self.fire(watcher, alarm, sim);
             }
-            (Body::Timer, Process::Store(_)) => return self.tell_store(sim),
+            (Body::Timer, Process::Store(_)) => {
+                let cx = &mut StoreContext { sim, transport: &mut self.transport };
+                return self.store.iter_mut().for_each(|store| store.on_timer(cx));
+            }
             _ => {}
         }
         if let Some(connection) = via {

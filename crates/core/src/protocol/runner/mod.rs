@@ -33,6 +33,8 @@ pub struct Runner<P: Protocol> {
     fresh: Vec<P>,
     watchers: Vec<P>,
     store: Option<Box<dyn StoreProtocol<P::Message>>>,
+    /// The version of the network that the store has last been told of.
+    told_store: u64,
     judge: Judge<P>,
     purpose: Purpose,
     /// What the disks add to the protocol's own recovery bound.
@@ -67,6 +69,7 @@ impl<P: Protocol> Runner<P> {
             fresh: Set::first(watchers).iter().map(&make).collect(),
             make: Box::new(make),
             store: None,
+            told_store: 0,
             judge: Judge::default(),
             rates: Vec::new(),
             watchers: Vec::new(),
@@ -154,7 +157,9 @@ impl<P: Protocol> Runner<P> {
 
     #[inline]
     fn tell_store(&mut self, sim: &mut SimState) {
-        if let Some(store) = &mut self.store {
+        if let Some(store) = &mut self.store
+            && std::mem::replace(&mut self.told_store, sim.network.version()) != self.told_store
+        {
             store.on_change(&mut StoreContext { sim, transport: &mut self.transport });
         }
     }
@@ -233,6 +238,7 @@ impl<P: Protocol> Elector for Runner<P> {
                 runner.call(watcher, sim, P::on_start);
             }
         });
+        self.told_store = sim.network.version();
         self.store = P::store(
             self.watchers.iter(),
             &mut StoreContext { sim, transport: &mut self.transport },
@@ -277,6 +283,7 @@ impl<P: Protocol> Elector for Runner<P> {
         }
         let has_caught_up = sim.clock.now - self.transport.connections.reconnected_at > period;
         (has_caught_up
+            && self.store.as_ref().is_none_or(|store| store.is_at_rest(sim.clock.now - period))
             && !self.transport.connections.is_about_to_reconnect(heals_soon, &sim.network))
         .then_some(period)
     }

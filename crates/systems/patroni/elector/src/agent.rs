@@ -47,6 +47,8 @@ pub(crate) struct Client {
     pub(crate) cache: Keys,
     pub(crate) is_cache_ready: bool,
     pub(crate) watch: Option<Connection>,
+    /// When that watch last brought news or was probed.
+    pub(crate) watch_used_at: Time,
 }
 
 /// The loop.
@@ -58,6 +60,8 @@ pub(crate) struct Ha {
     pub(crate) old_cluster: Keys,
     pub(crate) next_run: Time,
     pub(crate) is_woken: bool,
+    /// When the last loop ended, if it found the store, a leader and its own node all well.
+    pub(crate) routine_at: Option<Time>,
     /// Until when it tells a load balancer that it leads.
     pub(crate) leads_until: Time,
     pub(crate) task: Option<Task>,
@@ -113,6 +117,7 @@ impl Agent {
 
 impl Shared {
     /// Reads or changes its state. Calls must not nest.
+    #[inline(always)]
     pub(crate) fn with<T>(&self, action: impl FnOnce(&mut State) -> T) -> T {
         action(&mut self.state.try_lock().expect("only one thread runs, and calls do not nest"))
     }

@@ -25,7 +25,9 @@ pub(crate) struct Io {
     pub(crate) orders: u32,
     pub(crate) reports: u32,
     pub(crate) report: NodeReport,
+    /// How often the node has changed by itself, and whether it has since that answer.
     pub(crate) node_changes: u32,
+    pub(crate) is_report_stale: bool,
 }
 
 pub(crate) enum Effect {
@@ -70,6 +72,7 @@ impl Io {
             reports: 0,
             report: NodeReport::default(),
             node_changes: 0,
+            is_report_stale: true,
         }
     }
 

@@ -168,11 +168,8 @@ impl Protocol for Patroni {
         self.handle(cx, Agent::order_exit);
     }
 
-    /// Whatever a fault sets off is over once a lease has run out and a few loops have passed.
-    fn at_rest(&self, _: Time) -> Option<Time> {
-        let Options { ttl, loop_wait, retry_timeout, .. } = self.options;
-        let is_busy = self.running.as_ref().is_some_and(|(agent, _)| agent.is_busy());
-        (!is_busy).then(|| (ttl + retry_timeout * 3 + loop_wait * 3).ceil(loop_wait))
+    fn at_rest(&self, now: Time) -> Option<Time> {
+        self.running.as_ref().map_or(Some(Time::ZERO), |(agent, _)| agent.time_to_settle(now))
     }
 
     /// The leader's published position is as old as the skip is long.

@@ -12,6 +12,8 @@ pub(crate) enum Message {
     Response(Response),
     /// From a watch.
     Changed(Keys),
+    /// TCP's own probe of a quiet watch.
+    KeepAlive,
     Call(Call),
     Reply(Reply),
 }
@@ -111,6 +113,7 @@ impl fmt::Debug for Message {
                 f.debug_struct("Keys").field("leader", &keys.leader_node()).finish()
             }
             Message::Response(response) => response.fmt(f),
+            Message::KeepAlive => f.write_str("KeepAlive"),
             Message::Call(call) => call.fmt(f),
             Message::Reply(Reply::Status(status)) => status.fmt(f),
             Message::Reply(reply) => reply.fmt(f),

@@ -51,6 +51,8 @@ pub struct Options {
     pub safety_margin: Time,
     /// How long a host is away after that.
     pub reboot_time: Time,
+    /// Whether etcd has pre-vote, as from 3.5 on. Without it, a member that was cut off forces an election when it is back.
+    pub store_pre_vote: bool,
 }
 
 /// Whether commits wait for standbys.
@@ -111,6 +113,7 @@ impl Default for Options {
             watchdog: false,
             safety_margin: Time::secs(5),
             reboot_time: Time::secs(60),
+            store_pre_vote: false,
         }
     }
 }

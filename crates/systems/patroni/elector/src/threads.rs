@@ -1,7 +1,7 @@
 //! Runs a Patroni's threads, and gives them their blocking calls.
 //!
-//! A thread waits for a condition on the shared state. After each event all are polled until none
-//! gets further, so none needs a waker, and the order is always the same.
+//! A thread waits for a condition on the shared state. After each event they are polled in turn until
+//! none gets further, so none needs a waker, and the order is always the same.
 
 use std::future::poll_fn;
 use std::task::{self, Poll, Waker};
@@ -9,14 +9,12 @@ use std::task::{self, Poll, Waker};
 use failsim_core::{Context, NodeReport, Supervision, Time};
 
 use crate::agent::{Agent, State};
-use crate::io::{Effect, Thread};
+use crate::io::{Effect, Io, Thread};
 use crate::message::Message;
 
 #[derive(Default)]
 pub(crate) struct Threads {
     running: Vec<Thread>,
-    /// Kept only to spare an allocation.
-    effects: Vec<Effect>,
     timer: Option<Time>,
 }
 
@@ -30,25 +28,39 @@ impl Threads {
     ) {
         let now = cx.now();
         agent.with(|State { io, .. }| {
-            io.now = now;
-            for exchange in &mut io.exchanges {
-                exchange.is_connected |=
-                    exchange.connection.is_some_and(|it| cx.is_established(it));
+            (io.now, io.deadline) = (now, Time::NEVER);
+            for exchange in io.exchanges.iter_mut().filter(|it| !it.is_connected) {
+                exchange.is_connected = exchange.connection.is_some_and(|it| cx.is_established(it));
             }
         });
         event(agent);
-        self.carry_out(agent, cx);
-        let (deadline, leads_until) = loop {
-            agent.with(|State { io, .. }| (io.deadline, io.has_moved) = (Time::NEVER, false));
-            let context = &mut task::Context::from_waker(Waker::noop());
-            self.running.retain_mut(|thread| thread.as_mut().poll(context).is_pending());
-            let has_effects = self.carry_out(agent, cx);
-            match agent.with(|state| (state.io.has_moved, state.io.deadline, state.ha.leads_until))
-            {
-                (false, deadline, leads_until) if !has_effects => break (deadline, leads_until),
-                _ => {}
+        let (mut deadline, mut leads_until) = (Time::NEVER, Time::ZERO);
+        // How many threads in a row are known to be waiting, and whose turn it is.
+        let (mut waiting, mut turn) = (0, 0);
+        loop {
+            agent.with(|State { io, ha, .. }| {
+                if std::mem::take(&mut io.has_moved) {
+                    waiting = waiting.min(1);
+                }
+                if !io.effects.is_empty() && self.carry_out(io, cx) {
+                    waiting = 0;
+                }
+                (deadline, leads_until) = (io.deadline, ha.leads_until);
+            });
+            if waiting >= self.running.len() {
+                break;
             }
-        };
+            if turn >= self.running.len() {
+                turn = 0;
+            }
+            let context = &mut task::Context::from_waker(Waker::noop());
+            if self.running[turn].as_mut().poll(context).is_pending() {
+                (waiting, turn) = (waiting + 1, turn + 1);
+            } else {
+                drop(self.running.remove(turn));
+                waiting = 0;
+            }
+        }
         cx.claim(leads_until > now);
         let deadline = if leads_until > now { deadline.min(leads_until) } else { deadline };
         // A timer that fires too early does no harm, so it is only ever brought forward.
@@ -63,18 +75,22 @@ impl Threads {
         self.timer = None;
     }
 
-    fn carry_out(&mut self, agent: &Agent, cx: &mut Context<Message>) -> bool {
-        agent.with(|state| std::mem::swap(&mut state.io.effects, &mut self.effects));
-        let has_any = !self.effects.is_empty();
-        for effect in self.effects.drain(..) {
+    /// Returns whether that has made a thread or a connection, which a thread may be waiting for.
+    fn carry_out(&mut self, io: &mut Io, cx: &mut Context<Message>) -> bool {
+        let mut has_made_any = false;
+        for effect in io.effects.drain(..) {
             match effect {
-                Effect::Spawn(thread) => self.running.push(thread),
-                Effect::Send { exchange, to, message } => agent.with(|state| {
-                    if let Some(exchange) = state.io.exchange(exchange) {
+                Effect::Spawn(thread) => {
+                    self.running.push(thread);
+                    has_made_any = true;
+                }
+                Effect::Send { exchange, to, message } => {
+                    if let Some(exchange) = io.exchanges.iter_mut().find(|it| it.id == exchange) {
+                        has_made_any |= exchange.connection.is_none();
                         let connection = *exchange.connection.get_or_insert_with(|| cx.connect(to));
                         cx.send_on(connection, message);
                     }
-                }),
+                }
                 Effect::Reply(connection, message) => cx.send_on(connection, message),
                 Effect::Close(connection) => cx.close(connection),
                 Effect::Supervise(order) => cx.supervise(order),
@@ -89,7 +105,7 @@ impl Threads {
                 Effect::Unblock => cx.unblock(),
             }
         }
-        has_any
+        has_made_any
     }
 }
 
@@ -149,6 +165,17 @@ impl Agent {
         report.await.expect("there is no deadline")
     }
 
+    /// How its node stands, but for its position and its replicas. It asks only after a change.
+    pub(crate) async fn known_node(&self) -> NodeReport {
+        let known = self.with(|State { io, .. }| {
+            (io.reports == io.orders && !io.is_report_stale).then_some(io.report)
+        });
+        match known {
+            Some(report) => report,
+            None => self.supervise(Supervision::Inspect).await,
+        }
+    }
+
     /// Blocks until its node passes a `test`, or else until the `deadline`.
     pub(crate) async fn await_node(
         &self,
@@ -166,10 +193,14 @@ impl Agent {
     }
 
     pub(crate) fn receive_report(&self, report: NodeReport) {
-        self.with(|State { io, .. }| (io.reports, io.report) = (io.reports + 1, report));
+        self.with(|State { io, .. }| {
+            (io.reports, io.report, io.is_report_stale) = (io.reports + 1, report, false)
+        });
     }
 
     pub(crate) fn note_node_change(&self) {
-        self.with(|state| state.io.node_changes += 1);
+        self.with(|State { io, .. }| {
+            (io.node_changes, io.is_report_stale) = (io.node_changes + 1, true)
+        });
     }
 }

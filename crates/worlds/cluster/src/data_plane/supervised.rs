@@ -102,6 +102,7 @@ impl DataPlane {
         NodeReport {
             life: state.life,
             is_starting: state.load_ends.is_some(),
+            is_stopping: state.shutdown.is_some(),
             is_primary: state.is_primary(),
             source: state.source(),
             has_diverged: state.link.has_diverged,

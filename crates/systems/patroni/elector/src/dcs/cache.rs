@@ -15,11 +15,29 @@ impl Agent {
     /// The thread that reads all keys and watches them, whenever there is no watch.
     pub(crate) async fn keep_cache(self) {
         loop {
-            self.wait(Time::NEVER, |state| (!state.client.is_cache_ready).then_some(())).await;
+            self.await_broken_watch().await;
             match self.request(Request::Read, self.budget(), Caller::Watch).await {
                 Ok(Response::Keys(keys, _)) => self.watch(keys).await,
                 _ => self.sleep(PAUSE_AFTER_FAILURE).await,
             }
+        }
+    }
+
+    /// `set_socket_options`: only a probe finds out that the member's host has been reset.
+    async fn await_broken_watch(&self) {
+        let idle = self.options.loop_wait + self.options.retry_timeout;
+        loop {
+            let used_at = self.with(|state| state.client.watch_used_at);
+            let is_broken = |state: &mut State| (!state.client.is_cache_ready).then_some(());
+            if self.wait(used_at + idle, is_broken).await.is_some() {
+                return;
+            }
+            self.with(|State { client, io, .. }| {
+                if client.watch_used_at == used_at {
+                    client.watch_used_at = io.now;
+                    io.effects.extend(client.watch.map(|it| Effect::Reply(it, Message::KeepAlive)));
+                }
+            });
         }
     }
 
@@ -30,8 +48,9 @@ impl Agent {
         let request = Message::Request(Request::Watch(keys.revision));
         let connection =
             self.connection_of(self.send(member.into(), None, request, timeouts)).await;
-        self.with(|State { client, .. }| {
+        self.with(|State { client, io, .. }| {
             (client.cache, client.is_cache_ready, client.watch) = (keys, true, connection);
+            client.watch_used_at = io.now;
         });
     }
 
@@ -66,7 +85,10 @@ impl Agent {
     pub(crate) fn receive(&self, connection: Connection, message: Option<Message>) {
         let is_watch = self.with(|state| state.client.watch == Some(connection));
         match message {
-            Some(Message::Changed(keys)) => self.take_in(keys),
+            Some(Message::Changed(keys)) => {
+                self.with(|state| state.client.watch_used_at = state.io.now);
+                self.take_in(keys);
+            }
             None if is_watch => self.restart_watch(),
             _ => {
                 self.with(|state| state.client.idle.take_if(|idle| *idle == connection));

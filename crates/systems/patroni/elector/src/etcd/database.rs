@@ -48,6 +48,10 @@ impl Database {
         self.leases.iter_mut().for_each(|lease| lease.ends = from + lease.ttl);
     }
 
+    pub(super) fn are_all_renewed(&self, since: Time) -> bool {
+        self.leases.iter().all(|lease| lease.ends - lease.ttl > since)
+    }
+
     pub(super) fn first_expiry(&self) -> Time {
         self.leases.iter().map(|lease| lease.ends).min().unwrap_or(Time::NEVER)
     }

@@ -1,10 +1,9 @@
-//! Which member of etcd leads, worked out from who can hear whom.
-//!
-//! The timers are etcd's defaults, and it has pre-vote, as from 3.5 on. A member that was cut off thus
-//! disturbs nobody when it is back.
+//! Which member of etcd leads, worked out from who can hear whom. It follows `raft.go`, with etcd's
+//! default timers.
 
-use failsim_core::{Life, Path, Set, Store, StoreContext, Time, majority};
+use failsim_core::{Life, Store, StoreContext, Time, majority};
 
+use super::links::Links;
 use crate::message::Message;
 
 const HEARTBEAT: Time = Time::millis(100);
@@ -14,31 +13,32 @@ const TICKS: u64 = 10;
 type Cx<'a, 'b> = &'a mut StoreContext<'b, Message>;
 
 pub(super) struct Raft {
+    links: Links,
     members: Vec<Member>,
-    /// The leader of the latest term, until it dies or steps down.
+    /// Whether a member begins a new term only if it would win that.
+    has_pre_vote: bool,
+    /// The last to be elected, until it dies or steps down.
     pub(super) leader: Option<Store>,
-    pub(super) term: u32,
-    /// When that leader will notice that it has lost its majority.
+    /// How long that leader takes to have a majority confirm a write, if it can.
+    pub(super) commit_time: Option<Time>,
+    /// When it will notice that it cannot.
     steps_down_at: Time,
+    /// When anything next changes by itself.
+    pub(super) due: Time,
 }
 
 #[derive(Clone, Copy)]
-struct Member {
-    /// Whether it still takes some member for the leader, rightly or not.
-    has_leader: bool,
-    /// When it next stands, if it hears no leader.
+pub(super) struct Member {
+    term: u32,
+    /// Whom it takes for the leader, rightly or not.
+    pub(super) follows: Option<Store>,
+    /// If it hears no leader: until when it still gives no vote against that one, and when it stands.
+    is_loyal_until: Time,
     stands_at: Time,
-    /// The latest term and revision that it has.
-    log: (u32, u32),
-}
-
-/// The time there and back between two running members, if they can talk.
-fn round_trip(from: Store, to: Store, cx: &StoreContext<Message>) -> Option<Time> {
-    match (cx.life(from), cx.path(from, to)) {
-        (Life::Running, Path::Open { .. }) if from == to => Some(Time::ZERO),
-        (Life::Running, Path::Open { there, back }) => Some(there + back),
-        _ => None,
-    }
+    /// The term and the revision of the last entry that it has.
+    pub(super) log: (u32, u32),
+    /// After a start it serves no client until it has got a write through.
+    pub(super) is_ready: bool,
 }
 
 /// `resetRandomizedElectionTimeout`, in whole ticks.
@@ -47,115 +47,139 @@ fn election_timeout(cx: Cx) -> Time {
 }
 
 impl Raft {
-    pub(super) fn new(members: usize) -> Raft {
-        let member = Member { has_leader: true, stands_at: Time::NEVER, log: (0, 0) };
+    pub(super) fn new(members: usize, has_pre_vote: bool) -> Raft {
         let leader = Some(Store::default());
-        Raft { members: vec![member; members], leader, term: 0, steps_down_at: Time::NEVER }
+        let member = Member {
+            term: 0,
+            follows: leader,
+            is_loyal_until: Time::NEVER,
+            stands_at: Time::NEVER,
+            log: (0, 0),
+            is_ready: true,
+        };
+        Raft {
+            links: Links::new(members),
+            members: vec![member; members],
+            has_pre_vote,
+            leader,
+            commit_time: None,
+            steps_down_at: Time::NEVER,
+            due: Time::NEVER,
+        }
+    }
+
+    pub(super) fn member(&self, member: Store) -> &Member {
+        &self.members[member]
     }
 
     /// The time from `member` to the leader and back, if it hears one.
-    pub(super) fn to_leader(&self, member: Store, cx: &StoreContext<Message>) -> Option<Time> {
-        round_trip(member, self.leader?, cx)
+    pub(super) fn to_leader(&self, member: Store) -> Option<Time> {
+        self.links.round_trip(member, self.leader?)
     }
 
-    /// How long the leader takes to have a majority confirm a write, if it can.
-    pub(super) fn commit_time(&self, cx: &StoreContext<Message>) -> Option<Time> {
-        let trips = || cx.members().iter().filter_map(|member| self.to_leader(member, cx));
-        let is_enough = |&trip: &Time| {
-            trips().filter(|&other| other <= trip).count() >= majority(self.members.len())
-        };
-        trips().filter(is_enough).min()
-    }
-
-    /// Whether `member` would pass a request on to a leader that it can no longer hear.
-    pub(super) fn is_misled(&self, member: Store, cx: &StoreContext<Message>) -> bool {
-        self.members[member].has_leader && self.to_leader(member, cx).is_none()
-    }
-
-    pub(super) fn term_of(&self, member: Store) -> u32 {
-        self.members[member].log.0
-    }
-
+    /// A member that hears the leader has got this revision from it.
     pub(super) fn note_applied(&mut self, member: Store, revision: u32) {
-        self.members[member].log = (self.term, revision);
-    }
-
-    pub(super) fn due(&self) -> Time {
-        self.members.iter().map(|member| member.stands_at).fold(self.steps_down_at, Time::min)
+        let member = &mut self.members[member];
+        member.log = (member.term, revision);
     }
 
     /// Moves on to the present. Returns whether a new leader has been elected.
     pub(super) fn advance(&mut self, cx: Cx) -> bool {
-        self.check_quorum(cx);
-        self.set_timers(cx);
+        self.links.update(cx);
+        self.review(cx);
         let mut is_new = false;
         for member in cx.members() {
             if self.members[member].stands_at <= cx.now() {
                 is_new |= self.stand(member, cx);
-                self.set_timers(cx);
+                self.review(cx);
             }
         }
+        let timers = self.members.iter().map(|member| member.stands_at);
+        self.due = timers.fold(self.steps_down_at.min(self.links.due()), Time::min);
         is_new
     }
 
-    /// A leader looks once in each election timeout whether it has heard a majority since the last time.
-    fn check_quorum(&mut self, cx: Cx) {
-        let Some(leader) = self.leader else { return };
-        if cx.life(leader) != Life::Running || self.commit_time(cx).is_some() {
+    fn review(&mut self, cx: Cx) {
+        let trips = || cx.members().iter().filter_map(|member| self.to_leader(member));
+        let is_enough = |&trip: &Time| {
+            trips().filter(|&other| other <= trip).count() >= majority(self.members.len())
+        };
+        self.commit_time = trips().filter(is_enough).min();
+        if let Some(leader) = self.leader.filter(|&leader| !self.keeps_leading(leader, cx)) {
+            (self.leader, self.commit_time, self.steps_down_at) = (None, None, Time::NEVER);
+            self.members[leader].follows = None;
+        }
+        self.set_timers(cx);
+    }
+
+    /// A leader looks once in each election timeout whether it has heard a majority since the last
+    /// time. It also steps down when it hears of a later term, as from a member that was cut off.
+    fn keeps_leading(&mut self, leader: Store, cx: Cx) -> bool {
+        let in_touch = cx.members().iter().filter(|&member| self.to_leader(member).is_some());
+        let latest = in_touch.map(|member| self.members[member].term).max().unwrap_or_default();
+        if latest > self.members[leader].term {
+            self.members[leader].term = latest;
+            cx.log(leader, "stops leading the store, since a member is back with a later term");
+            return false;
+        }
+        if cx.life(leader) != Life::Running || self.commit_time.is_some() {
             self.steps_down_at = Time::NEVER;
         } else if self.steps_down_at == Time::NEVER {
             self.steps_down_at = cx.now() + ELECTION_TIMEOUT + cx.rng().within(ELECTION_TIMEOUT);
-        }
-        if self.steps_down_at <= cx.now() {
+        } else if self.steps_down_at <= cx.now() {
             cx.log(leader, "stops leading the store, since it hears no majority");
-        } else if cx.life(leader).is_alive() {
-            return;
+            return false;
         }
-        (self.leader, self.steps_down_at, self.members[leader].has_leader) =
-            (None, Time::NEVER, false);
+        cx.life(leader).is_alive()
     }
 
     fn set_timers(&mut self, cx: Cx) {
         let is_alone = self.members.len() == 1;
+        let term = self.leader.map_or(0, |leader| self.members[leader].term);
         for id in cx.members() {
-            let (hears, life) = (self.to_leader(id, cx).is_some(), cx.life(id));
+            let (hears, life) = (self.to_leader(id).is_some(), cx.life(id));
             let member = &mut self.members[id];
-            if hears || life != Life::Running {
-                member.has_leader = hears || member.has_leader && life.is_alive();
+            if hears {
+                (member.term, member.follows, member.stands_at) = (term, self.leader, Time::NEVER);
+                member.is_loyal_until = Time::NEVER;
+                member.is_ready |= self.commit_time.is_some();
+            } else if life != Life::Running {
+                member.follows.take_if(|_| !life.is_alive());
+                member.is_ready &= life.is_alive();
                 member.stands_at = Time::NEVER;
             } else if member.stands_at == Time::NEVER {
                 // The last heartbeat came up to a tick ago. A lone member skips most of its wait.
-                let passed = if is_alone {
-                    ELECTION_TIMEOUT - HEARTBEAT
-                } else {
-                    cx.rng().within(HEARTBEAT)
+                let passed = match is_alone {
+                    true => ELECTION_TIMEOUT - HEARTBEAT,
+                    false => cx.rng().within(HEARTBEAT),
                 };
+                member.is_loyal_until = cx.now() - passed + ELECTION_TIMEOUT;
                 member.stands_at = cx.now() - passed + election_timeout(cx);
             }
         }
     }
 
-    /// A member that hears a leader gives no vote, nor does one with a longer log.
+    /// Returns whether it wins. A member with a longer log gives no vote, but joins the new term.
     fn stand(&mut self, candidate: Store, cx: Cx) -> bool {
-        let (now, log) = (cx.now(), self.members[candidate].log);
-        let in_reach = |voter: Store| Some((voter, round_trip(candidate, voter, cx)?));
-        let is_willing = |&(voter, _): &(Store, Time)| {
-            self.to_leader(voter, cx).is_none() && self.members[voter].log <= log
-        };
-        let voters = || cx.members().iter().filter_map(in_reach).filter(is_willing);
-        // One that stands before the request reaches it has voted for itself.
-        let is_rival = |&(voter, trip): &(Store, Time)| {
-            voter != candidate && self.members[voter].stands_at <= now + trip / 2
-        };
-        let rivals: Set<Store> = voters().filter(is_rival).map(|(voter, _)| voter).collect();
-        let wins = voters().count() - rivals.len() >= majority(self.members.len());
-        for member in rivals | Set::only(candidate) {
-            self.members[member].has_leader = false;
-            self.members[member].stands_at = now + election_timeout(cx);
+        let (now, Member { term, log, .. }) = (cx.now(), self.members[candidate]);
+        let listeners = cx.members().iter().filter_map(|id| {
+            let (member, trip) = (&self.members[id], self.links.round_trip(candidate, id)?);
+            let is_loyal = member.follows.is_some() && now < member.is_loyal_until;
+            // One that stands before the request reaches it has voted for itself.
+            let votes = id == candidate || member.log <= log && member.stands_at > now + trip / 2;
+            (!is_loyal && member.term <= term).then_some((id, votes))
+        });
+        let listeners: Vec<_> = listeners.collect();
+        let votes = listeners.iter().filter(|&&(_, votes)| votes).count();
+        let wins = votes >= majority(self.members.len());
+        let is_new_term = wins || !self.has_pre_vote;
+        for (id, _) in listeners.into_iter().filter(|&(id, _)| is_new_term || id == candidate) {
+            let member = &mut self.members[id];
+            (member.term, member.follows) = (term + u32::from(is_new_term), None);
+            member.stands_at = now + election_timeout(cx);
         }
         if wins {
-            (self.leader, self.term, self.steps_down_at) =
-                (Some(candidate), self.term + 1, Time::NEVER);
+            (self.leader, self.steps_down_at) = (Some(candidate), Time::NEVER);
             cx.log(candidate, "is elected to lead the store, and restarts every lease");
         }
         wins

@@ -1,11 +1,12 @@
 //! The loop: `_run_cycle` in `ha.py`, and `schedule_next_run` in `__main__.py`.
 
-use failsim_core::{FailoverStep, Supervision, Time};
+use failsim_core::{FailoverStep, Life, Set, Supervision, Time};
 
 use crate::agent::{Agent, State, Task};
 use crate::dcs::StoreError;
+use crate::http::Failure;
 use crate::io::Effect;
-use crate::message::{Call, Reply};
+use crate::message::{Call, Message, Reply};
 use crate::steps;
 
 /// `Etcd3.watch`: a standby gives its leader a little longer to wake it.
@@ -27,6 +28,12 @@ impl Agent {
     /// Waits for the next loop. Returns false if it is to exit instead.
     pub(super) async fn nap(&self) -> bool {
         let (now, until) = self.with(|State { ha, io, client }| {
+            let is_routine = client.is_renewed
+                && client.is_cache_ready
+                && client.cache.leader.is_some()
+                && ha.task.is_none()
+                && io.report.life == Life::Running;
+            ha.routine_at = is_routine.then_some(io.now);
             (ha.next_run, client.is_renewed) = (ha.next_run + self.options.loop_wait, false);
             let follows =
                 ha.task.is_none() && ha.cluster.leader_node().is_some_and(|it| it != self.me);
@@ -66,9 +73,9 @@ impl Agent {
             return Ok(());
         }
         if !node.life.is_alive() {
-            return self.recover().await;
+            return self.recover(node).await;
         }
-        let node = self.query().await;
+        let node = if node.life == Life::Paused { self.query().await } else { node };
         self.with(|state| state.ha.has_primary = node.is_primary);
         match self.cluster().leader_node() {
             None => self.race(node).await,
@@ -113,16 +120,14 @@ impl Agent {
         if !self.options.failsafe_mode || !members.contains(self.me) {
             return false;
         }
-        let mut unsure = members;
-        unsure.remove(self.me);
+        // A call is made once more, but only if it was never sent.
+        let (mut accepted, mut unreached) = (Set::only(self.me), members - Set::only(self.me));
         for _ in 0..2 {
-            for (member, reply) in self.call_all(unsure, Call::Failsafe(self.me)).await {
-                if reply != Reply::Accepted {
-                    return false;
-                }
-                unsure.remove(member);
+            for (member, outcome) in self.call_all(unreached, Call::Failsafe(self.me)).await {
+                accepted.set(member, outcome == Ok(Message::Reply(Reply::Accepted)));
+                unreached.set(member, outcome == Err(Failure::NotConnected));
             }
         }
-        unsure.is_empty()
+        accepted == members
     }
 }

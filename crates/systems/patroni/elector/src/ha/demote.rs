@@ -50,13 +50,21 @@ impl Agent {
         });
     }
 
-    /// `on_shutdown`. The key is given up whether or not a standby has all the WAL by then.
+    /// `on_shutdown`. It watches for the last checkpoint, not for the exit, which a silent standby
+    /// holds up. After the exit, the key is given up whether or not a standby has all the WAL.
     pub(super) async fn stop_and_release(&self) {
-        let position = Some(self.stop().await.position);
+        let (mut node, deadline) = self.begin_stop().await;
+        if (node.replicas - node.receiving).is_empty() {
+            node = self.finish_stop(deadline).await;
+        }
         self.sleep(REPLAY_WAIT).await;
+        let position = Some(node.position);
         let named = self.cluster().switchover.map(|switchover| Set::only(switchover.to));
-        self.can_any_take_over(named.unwrap_or(self.candidates()), position).await;
+        if !self.can_any_take_over(named.unwrap_or(self.candidates()), position).await {
+            self.finish_stop(deadline).await;
+        }
         self.release_lock(position).await;
+        self.finish_stop(deadline).await;
     }
 
     fn rejoin(&self) {

@@ -104,5 +104,6 @@ pub(crate) fn settle(agents: &[&Agent], rng: &mut failsim_core::Rng) -> Settled 
             }));
         });
     }
-    Settled { keys, leases, watches }
+    let has_pre_vote = agents.iter().all(|agent| agent.options.store_pre_vote);
+    Settled { keys, leases, watches, has_pre_vote }
 }

@@ -36,7 +36,7 @@ impl Agent {
 
     /// Renews its lease, and brings its member key up to date.
     pub(super) async fn publish(&self) {
-        let node = self.supervise(Supervision::Inspect).await;
+        let node = self.known_node().await;
         let is_running = node.life.is_alive() && !node.is_starting && node.has_data;
         let nosync = self.options.nosync || self.with(|state| state.ha.is_exiting);
         self.touch_member(is_running, nosync).await;

@@ -12,6 +12,7 @@ mod postgres;
 mod quorum;
 mod race;
 mod recover;
+mod rest;
 mod switchover;
 mod synchronous;
 

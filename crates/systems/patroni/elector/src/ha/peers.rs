@@ -3,7 +3,7 @@
 use failsim_core::{Connection, Node, Set, Time};
 
 use crate::agent::{Agent, State};
-use crate::http::Timeouts;
+use crate::http::{Failure, Timeouts};
 use crate::io::Effect;
 use crate::message::{Call, MemberStatus, Message, Reply};
 use crate::timings::REST_CALL;
@@ -11,27 +11,32 @@ use crate::timings::REST_CALL;
 const TIMEOUT: Time = Time::secs(2);
 
 impl Agent {
-    /// Calls all `members` at once, and waits for every one. Returns the replies that came.
-    pub(super) async fn call_all(&self, members: Set<Node>, call: Call) -> Vec<(Node, Reply)> {
+    /// Calls all `members` at once, and waits for every one.
+    pub(super) async fn call_all(
+        &self,
+        members: Set<Node>,
+        call: Call,
+    ) -> Vec<(Node, Result<Message, Failure>)> {
         let timeouts = Timeouts { connect: TIMEOUT, total: TIMEOUT };
         let send = |node: Node| {
             (node, self.send(node.watcher().into(), None, Message::Call(call), timeouts))
         };
-        let mut replies = Vec::new();
+        let mut outcomes = Vec::new();
         for (member, pending) in members.iter().map(send).collect::<Vec<_>>() {
-            if let Ok((Message::Reply(reply), connection)) = self.answer(pending).await {
+            let outcome = self.answer(pending).await.map(|(message, connection)| {
                 self.emit(Effect::Close(connection));
-                replies.push((member, reply));
-            }
+                message
+            });
+            outcomes.push((member, outcome));
         }
-        replies
+        outcomes
     }
 
     /// `fetch_nodes_statuses`: those of `members` whose PostgreSQL answers.
     pub(super) async fn statuses(&self, members: Set<Node>) -> Vec<(Node, MemberStatus)> {
         let replies = self.call_all(members - Set::only(self.me), Call::Status).await.into_iter();
         let status = |(member, reply)| match reply {
-            Reply::Status(status) => Some((member, status)),
+            Ok(Message::Reply(Reply::Status(status))) => Some((member, status)),
             _ => None,
         };
         replies.filter_map(status).collect()
@@ -55,7 +60,7 @@ impl Agent {
 
     async fn status(&self) -> Reply {
         let node = self.query().await;
-        if !node.life.is_alive() || node.is_starting || !node.has_data {
+        if !node.life.is_alive() || node.is_starting || node.is_stopping || !node.has_data {
             return Reply::Declined;
         }
         let (is_primary, position, timeline) = (node.is_primary, node.position, node.data_epoch);

@@ -30,14 +30,6 @@ impl Agent {
         });
     }
 
-    /// Whether time may not be skipped, since something is under way that takes its own time.
-    pub(crate) fn is_busy(&self) -> bool {
-        self.with(|State { ha, io, .. }| {
-            let is_starting = io.report.is_starting || io.report.life == Life::Paused;
-            ha.is_exiting || is_starting || ha.task.is_some() && io.report.life.is_alive()
-        })
-    }
-
     /// A query has no timeout, so it hangs for as long as PostgreSQL is frozen.
     pub(super) async fn query(&self) -> NodeReport {
         self.await_node(Time::NEVER, |node| node.life != Life::Paused).await
@@ -67,14 +59,24 @@ impl Agent {
     }
 
     /// A fast shutdown, which waits for the standbys to have all the WAL.
-    pub(super) async fn stop(&self) -> NodeReport {
+    pub(super) async fn stop(&self) {
+        let (_, deadline) = self.begin_stop().await;
+        self.finish_stop(deadline).await;
+    }
+
+    /// Returns how it stood when its writes ended, and when it is to be killed.
+    pub(super) async fn begin_stop(&self) -> (NodeReport, Time) {
         let limit = self.options.primary_stop_timeout;
         let is_limited = limit > Time::ZERO && self.options.is_synchronous();
         self.sleep(SIGNAL).await;
-        self.supervise(Supervision::Stop).await;
+        let node = self.supervise(Supervision::Inspect).await;
+        self.order(Supervision::Stop);
         // No client can write from here on, so the wait needs no guard.
         self.disarm_watchdog();
-        let deadline = if is_limited { self.now() + limit } else { Time::NEVER };
+        (node, if is_limited { self.now() + limit } else { Time::NEVER })
+    }
+
+    pub(super) async fn finish_stop(&self, deadline: Time) -> NodeReport {
         self.await_node(deadline, |node| !node.life.is_alive()).await;
         self.end_postgres().await
     }

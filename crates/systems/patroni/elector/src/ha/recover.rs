@@ -1,15 +1,16 @@
 //! What a Patroni does when its PostgreSQL is down, or slow to start.
 
-use failsim_core::Time;
+use failsim_core::{NodeReport, Time};
 
 use super::postgres::START_PATIENCE;
 use crate::agent::{Agent, Task};
 use crate::dcs::StoreError;
 use crate::steps;
+use crate::timings::START;
 
 impl Agent {
     /// A leader starts its primary again in place, unless `primary_start_timeout` is 0.
-    pub(super) async fn recover(&self) -> Result<(), StoreError> {
+    pub(super) async fn recover(&self, node: NodeReport) -> Result<(), StoreError> {
         if self.options.pause {
             if self.has_lock() {
                 self.release_lock(None).await;
@@ -36,7 +37,14 @@ impl Agent {
         self.disarm_watchdog();
         self.load_cluster().await?;
         let source = self.source();
+        // `_handle_crash_recovery`: a run in single-user mode comes first. It replays the WAL in
+        // place of the start that follows, and so adds only a launch.
+        let runs_twice =
+            node.is_primary && (self.options.use_pg_rewind || self.cluster().leader.is_none());
         self.begin_task(Task::Other, |agent| async move {
+            if runs_twice {
+                agent.sleep(START).await;
+            }
             agent.start_as_standby(source, patience).await
         });
         Ok(())

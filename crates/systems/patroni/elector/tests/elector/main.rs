@@ -3,6 +3,7 @@
 mod clients;
 mod incidents;
 mod rules;
+mod store;
 
 use failsim_core::{Outcome, Time};
 use failsim_elector_patroni as _;

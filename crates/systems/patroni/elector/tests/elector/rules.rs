@@ -124,3 +124,51 @@ fn a_fault_after_skipped_time_costs_what_it_does_at_the_start() {
     // The outage is uniform over 10 s, so such a difference has a deviation of 0.65 s.
     assert!((mean("1s", "100s") - mean("1h", "25h")).abs() < 2.0);
 }
+
+const SILENT_STANDBY: &str = "kind = 'power-off', target = 'host-3', at = '19s'";
+
+/// The shutdown waits a minute for the silent standby, and PostgreSQL answers no query meanwhile.
+#[test]
+fn a_primary_that_is_shutting_down_does_not_stop_the_race() {
+    let cut = "kind = 'partition', sides = [['host-1'], ['host-4']], at = '20s'";
+    // From giving up, 8 to 18 s after the first renewal that fails, until 2 s after the lease has run out.
+    assert_all(&play(&[SILENT_STANDBY, cut], &[]), 4.0..15.0, 1);
+}
+
+#[test]
+fn a_handover_does_not_wait_for_a_silent_standby() {
+    // Each round of calls that includes the silent one costs 2 s.
+    let switchover = "kind = 'manual-failover', at = '20s'";
+    assert_all(&play(&[SILENT_STANDBY, switchover], &[]), 1.0..2.0, 1);
+    let stop = "kind = 'shutdown', target = 'watcher-1', at = '20s'";
+    assert_all(&play(&[SILENT_STANDBY, stop], &[]), 5.0..6.0, 1);
+}
+
+#[test]
+fn a_switchover_whose_release_fails_is_made_again() {
+    let faults = [
+        "kind = 'manual-failover', at = '20s'",
+        "kind = 'crash', target = 'store-1', at = '20.8s', lasts = '3s'",
+    ];
+    assert_all(&play(&faults, &[]), 3.0..20.0, 1);
+}
+
+#[test]
+fn a_synchronous_standby_has_every_commit_whatever_the_lag() {
+    let fault = ["kind = 'power-off', target = 'host-1', at = '20s'"];
+    let with = |mode| play(&fault, &["standby.lag=500ms", mode]);
+    assert!(with("elector.synchronous_mode=false").iter().all(|run| lost(run) >= 50));
+    assert!(with("elector.synchronous_mode=true").iter().all(|run| lost(run) == 0));
+}
+
+#[test]
+fn a_lease_that_is_running_out_is_not_skipped() {
+    let fault = ["kind = 'power-off', target = 'sync-host', at = '20s'"];
+    let settings = [
+        "elector.synchronous_mode=true",
+        "elector.ttl=10min",
+        "standby.link_timeout=1h",
+        "duration=5h",
+    ];
+    assert_all(&play(&fault, &settings), 590.0..611.0, 0);
+}
