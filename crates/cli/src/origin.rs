@@ -11,7 +11,7 @@ use crate::error::Error;
 use crate::file::is_config;
 use crate::gather::{gather, system_at};
 use crate::secrets::{shown_value, without_login};
-use crate::system_flags::{NameFlags, SystemFlags, check_own};
+use crate::system_flags::{NameFlags, SystemFlags, check_own, does_not_apply};
 use crate::{client, help, input};
 
 /// What a command's arguments describe.
@@ -106,6 +106,10 @@ impl Origin {
         let system = self.system(sources)?;
         check_own(&self.name.given, system.info())?;
         check_own(&assumptions.flags, system.info())?;
+        let is_unused = |word: &String| !system.info().uses(word);
+        if let Some(flag) = assumptions::words(assumptions).into_iter().find(is_unused) {
+            return Err(does_not_apply(&flag, system.info()));
+        }
         client::check_own(&assumptions.client, system)?;
         let name = self.name.given.0.first();
         if let Some((flag, _)) = name.filter(|_| sources.is_empty()) {

@@ -47,6 +47,13 @@ pub(crate) struct RateArgs {
     /// How long it then takes to come back
     #[arg(long, value_name = "DISTRIBUTION", default_value_t = Rates::default().drains.description)]
     drain_lengths: String,
+    /// How often the store cannot be reached, where there is one
+    #[arg(long, value_name = "N", value_parser = amount)]
+    #[arg(default_value_t = Hazard::of_store().per_year)]
+    store_outages_per_year: f64,
+    /// For how long
+    #[arg(long, value_name = "DISTRIBUTION", default_value_t = Hazard::of_store().description)]
+    store_outage_lengths: String,
     /// How many rolling restarts there are
     #[arg(long, value_name = "N", value_parser = amount)]
     #[arg(default_value_t = Rates::default().upgrades_per_year)]
@@ -94,6 +101,7 @@ impl RateArgs {
             stalls,
             partitions: hazard(usual.partitions, self.partitions_per_year, &self.partition_lengths),
             drains: hazard(usual.drains, self.drains_per_year, &self.drain_lengths),
+            store_outages: Some(hazard(Hazard::of_store(), self.store_outages_per_year, &self.store_outage_lengths)),
             upgrades_per_year: self.upgrades_per_year,
             zone_losses_per_year: self.zone_losses_per_year,
             zone_loss_length: self.zone_loss_length,

@@ -8,6 +8,7 @@ use failsim_core::MAX_MEMBERS;
 use failsim_system::{Argument, Flag, FlagValue, FlagValues, SystemInfo, systems};
 
 use crate::error::Error;
+use crate::input;
 
 /// Some of each system's flags.
 pub(crate) trait FlagGroup {
@@ -55,13 +56,12 @@ impl<G: FlagGroup> SystemFlags<G> {
 pub(crate) fn check_own(given: &FlagValues, system: &'static SystemInfo) -> Result<(), Error> {
     let is_own =
         |flag: &Flag| system.name_flag.iter().chain(system.flags).any(|own| own.name == flag.name);
-    match given.0.iter().find(|(flag, _)| !is_own(flag)) {
-        Some((flag, _)) => Err(Error::Input(format!(
-            "{flag} does not apply to {}; leave it out",
-            system.words.product
-        ))),
-        None => Ok(()),
-    }
+    let foreign = given.0.iter().find(|(flag, _)| !is_own(flag));
+    foreign.map_or(Ok(()), |(flag, _)| Err(does_not_apply(&flag.to_string(), system)))
+}
+
+pub(crate) fn does_not_apply(flag: &str, system: &SystemInfo) -> Error {
+    Error::Input(format!("{flag} does not apply to {}; leave it out", system.words.product))
 }
 
 /// Reads the number of a process or a host.
@@ -80,6 +80,8 @@ fn argument(flag: Flag) -> Arg {
     match flag.argument {
         Argument::None => arg.action(ArgAction::SetTrue),
         Argument::Name => arg.value_name("NAME"),
+        Argument::Choice(words) => arg.value_name("WORD").value_parser(words.to_vec()),
+        Argument::Time => arg.value_name("TIME").value_parser(input::time),
         Argument::Count { least, most } => {
             arg.value_name("N").value_parser(number.range(least as u64..=most as u64))
         }
@@ -100,7 +102,10 @@ fn value(flag: Flag, matches: &ArgMatches) -> Option<FlagValue> {
     let number = || matches.get_one::<usize>(flag.name).copied();
     match flag.argument {
         Argument::None => matches.get_flag(flag.name).then_some(FlagValue::On),
-        Argument::Name => matches.get_one(flag.name).cloned().map(FlagValue::Name),
+        Argument::Name | Argument::Choice(_) => {
+            matches.get_one(flag.name).cloned().map(FlagValue::Name)
+        }
+        Argument::Time => matches.get_one(flag.name).copied().map(FlagValue::Time),
         Argument::Count { .. } => number().map(FlagValue::Number),
         Argument::Hosts => Some(FlagValue::Hosts(matches.get_many(flag.name)?.copied().collect())),
         Argument::Zones => Some(FlagValue::Zones(matches.get_many(flag.name)?.cloned().collect())),

@@ -1,5 +1,6 @@
 //! How often things go wrong, and for how long.
 
+use failsim_catalogue::Cluster;
 use failsim_core::Time;
 
 use crate::words::as_span;
@@ -22,17 +23,20 @@ pub enum Event {
     Upgrade,
     /// A zone loses power.
     ZoneLoss,
+    /// The store cannot be reached.
+    StoreOutage,
 }
 
 impl Event {
     /// All of them, in the order of a report.
-    pub const ALL: [Event; 6] = [
+    pub const ALL: [Event; 7] = [
         Event::Crash,
         Event::Stall,
         Event::Partition,
         Event::Drain,
         Event::Upgrade,
         Event::ZoneLoss,
+        Event::StoreOutage,
     ];
 
     /// What reports and its flag call it, in the plural.
@@ -44,6 +48,7 @@ impl Event {
             Event::Drain => "drains",
             Event::Upgrade => "upgrades",
             Event::ZoneLoss => "zone-losses",
+            Event::StoreOutage => "store-outages",
         }
     }
 }
@@ -51,7 +56,7 @@ impl Event {
 /// An event whose length is drawn. Its lengths never depend on the cluster's settings.
 #[derive(Clone, Debug)]
 pub struct Hazard {
-    /// How often it strikes each node, or each host with a node.
+    /// How often it strikes each node, each host with a node, or the store.
     pub per_year: f64,
     /// A distribution of its length, or observed lengths in rising order.
     pub lengths: Vec<String>,
@@ -62,6 +67,11 @@ pub struct Hazard {
 }
 
 impl Hazard {
+    /// What is guessed of a store.
+    pub fn of_store() -> Hazard {
+        Hazard::new(4.0, "lognormal(10s, 2min)", "--store-outage-lengths")
+    }
+
     /// One whose lengths come from a distribution, as `flag` takes it.
     pub fn new(per_year: f64, lengths: &str, flag: &str) -> Hazard {
         let (description, flag) = (lengths.into(), flag.into());
@@ -80,6 +90,8 @@ pub struct Rates {
     pub partitions: Hazard,
     /// See [`Event::Drain`].
     pub drains: Hazard,
+    /// See [`Event::StoreOutage`]. None if there is no store.
+    pub store_outages: Option<Hazard>,
     /// How many rolling restarts there are.
     pub upgrades_per_year: f64,
     /// How often each zone is lost, if the user has said. A cluster without zones then stands in
@@ -102,6 +114,7 @@ impl Default for Rates {
             stalls: Hazard::new(50.0, "lognormal(1s, 20s)", "--stall-lengths"),
             partitions: Hazard::new(4.0, "lognormal(20s, 2min)", "--partition-lengths"),
             drains: Hazard::new(6.0, "1min..2min", "--drain-lengths"),
+            store_outages: Some(Hazard::of_store()),
             upgrades_per_year: 4.0,
             zone_losses_per_year: None,
             zone_loss_length: Time::secs(2 * 3600),
@@ -112,6 +125,13 @@ impl Default for Rates {
 }
 
 impl Rates {
+    /// The same without what a cluster has no part for.
+    #[must_use]
+    pub fn of(&self, cluster: &Cluster) -> Rates {
+        let store_outages = self.store_outages.clone().filter(|_| cluster.has_store());
+        Rates { store_outages, ..self.clone() }
+    }
+
     /// The lengths of an event, if they are drawn.
     pub(crate) fn hazard(&self, event: Event) -> Option<&Hazard> {
         match event {
@@ -119,6 +139,7 @@ impl Rates {
             Event::Stall => Some(&self.stalls),
             Event::Partition => Some(&self.partitions),
             Event::Drain => Some(&self.drains),
+            Event::StoreOutage => self.store_outages.as_ref(),
             Event::Upgrade | Event::ZoneLoss => None,
         }
     }
@@ -128,6 +149,7 @@ impl Rates {
         match self.hazard(event) {
             Some(hazard) => hazard.per_year,
             None if event == Event::Upgrade => self.upgrades_per_year,
+            None if event == Event::StoreOutage => 0.0,
             None => self.zone_losses_per_year.unwrap_or(if has_zones { ZONE_LOSSES } else { 0.0 }),
         }
     }
@@ -152,6 +174,7 @@ impl Rates {
         let by_hand = by_hand.into_iter().filter_map(|(what, time)| {
             Some(format!("a {what} by hand takes {} (--{what}-time)", as_span(time?)))
         });
-        Event::ALL.into_iter().map(event).chain(by_hand).collect::<Vec<_>>().join("; ")
+        let can_happen = |&event: &Event| event != Event::StoreOutage || self.store_outages.is_some();
+        Event::ALL.into_iter().filter(can_happen).map(event).chain(by_hand).collect::<Vec<_>>().join("; ")
     }
 }

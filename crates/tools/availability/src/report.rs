@@ -179,12 +179,17 @@ impl Year {
             "Nothing restarts a killed node, so --crash-lengths has no effect. Someone is taken to \
              start it before the next event.",
         );
+        let cannot_start = (self.is_supervised && rates.crashes.per_year > 0.0).then_some(
+            "A killed node cannot be started until its --crash-lengths are over. Give 1ms for one \
+             that starts again in place.",
+        );
         let waits = "Writes wait for a lost zone to come back";
         let remarks = [
             counted(Figure::DeadEnds, "Writes need a repair", rates.repair_time, "--repair-time"),
             counted(Figure::Wipes, "All data is lost", rates.restore_time, "--restore-time"),
             zones.map(String::from),
             stays_dead.map(String::from),
+            cannot_start.map(String::from),
             counted(Figure::ZoneWaits, waits, Some(rates.zone_loss_length), "--zone-loss-length"),
             of_replicas.map(|downtime| {
                 format!(

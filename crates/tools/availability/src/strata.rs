@@ -18,7 +18,7 @@ const UNSET: Lengths = Lengths::Fixed(Time::ZERO);
 
 /// Each way in which an event happens, with its share of those that strike the primary, and of
 /// those that strike a replica.
-const WAYS: [(Event, Failure, [f64; 2]); 7] = [
+const WAYS: [(Event, Failure, [f64; 2]); 8] = [
     (Event::Crash, Failure::Restart(UNSET), [1.0, 1.0]),
     (Event::Stall, Failure::Stall(UNSET), [1.0, 1.0]),
     (Event::Partition, Failure::CutOff(UNSET, Side::Nobody), [0.5, 1.0]),
@@ -26,11 +26,13 @@ const WAYS: [(Event, Failure, [f64; 2]); 7] = [
     (Event::Drain, Failure::Drain, [1.0, 1.0]),
     (Event::Upgrade, Failure::RollingRestart(Lengths::RollingRestartTime), [1.0, 0.0]),
     (Event::ZoneLoss, Failure::ZoneLoss, [1.0, 0.0]),
+    (Event::StoreOutage, Failure::StoreOutage(UNSET), [1.0, 0.0]),
 ];
 
 /// Each node that can be promoted is taken to be the primary for an equal part of the year.
 pub(crate) fn strata(cluster: &Cluster, rates: &Rates) -> Result<Vec<Stratum>, ScenarioError> {
     let nodes = |bases: &[BaseScenario]| bases.iter().map(|base| base.alike as u64).sum();
+    let ways = WAYS.len() as u64 - u64::from(!cluster.has_store());
     let mut strata = Vec::new();
     for (way, (event, failure, shares)) in (0..).zip(WAYS) {
         let per_year = rates.per_year(event, cluster.has_zones());
@@ -54,7 +56,7 @@ pub(crate) fn strata(cluster: &Cluster, rates: &Rates) -> Result<Vec<Stratum>, S
             };
             // A salt does not depend on the other events, so two clusters meet the same faults.
             strata.extend((0..).zip(parts).map(|(part, stratum)| Stratum {
-                salt: u64::reverse_bits(part * WAYS.len() as u64 + way),
+                salt: u64::reverse_bits(part * ways + way),
                 ..stratum
             }));
         }

@@ -27,6 +27,7 @@ pub struct Year {
     pub(crate) is_on_one_host: bool,
     /// Whether a killed node is started again.
     pub(crate) restarts: bool,
+    pub(crate) is_supervised: bool,
     pub(crate) strata: Vec<Stratum>,
     seeds: Seeds,
 }
@@ -45,11 +46,13 @@ impl Year {
         threads: NonZeroUsize,
         on_progress: &(dyn Fn(u64, u64) + Sync),
     ) -> Result<Year, ScenarioError> {
+        let rates = &rates.of(cluster);
         let mut year = Year {
             rates: rates.clone(),
             has_zones: cluster.has_zones(),
             is_on_one_host: cluster.is_on_one_host(),
             restarts: cluster.base().plan().settings.supervisor.restarts,
+            is_supervised: cluster.is_supervised(),
             strata: strata(cluster, rates)?,
             seeds: Seeds { count: 0, ..seeds },
         };

@@ -61,11 +61,11 @@ impl BaseScenario {
         cluster.watchers - cluster.watchers_down
     }
 
-    /// Whether `process` is a node, or a watcher that is not dead from the start.
+    /// Whether `process` is a node, a member of the store, or a watcher that is not dead from the start.
     pub(crate) fn is_running_server(&self, process: Process) -> bool {
         match process {
             Process::Watcher(watcher) => watcher.index() < self.running_watchers(),
-            other => matches!(other, Process::Node(_)),
+            other => matches!(other, Process::Node(_) | Process::Store(_)),
         }
     }
 

@@ -110,6 +110,21 @@ impl Cluster {
         self.scenario().layout().census().nodes - 1
     }
 
+    /// Whether each node is started and stopped by a watcher of its own.
+    pub fn is_supervised(&self) -> bool {
+        self.base().plan().is_supervised
+    }
+
+    /// How many members its store has.
+    pub fn store_members(&self) -> usize {
+        self.scenario().layout().census().stores
+    }
+
+    /// Whether its watchers keep their leases in a store.
+    pub fn has_store(&self) -> bool {
+        self.store_members() > 0
+    }
+
     /// Whether its hosts stand in zones.
     pub fn has_zones(&self) -> bool {
         !self.scenario().layout().zones.is_empty()

@@ -91,7 +91,8 @@ pub fn write_before_and_after(page: &mut Page, [before, after]: &[Vec<Row>; 2], 
         .map(|fault| format!(" In {}, the {}.", fault.name, fault.describe(changed)))
         .collect();
     page.paragraph(format!(
-        "The stalls and the partition keep the lengths that the present settings give them.{added}"
+        "{} keep the lengths that the present settings give them.{added}",
+        if changed.has_store() { "All faults" } else { "The stalls and the partition" }
     ));
     page.table(table);
     remarks.into_iter().for_each(|remark| page.item(remark));

@@ -1,43 +1,49 @@
 //! What can happen to a cluster.
 
 use failsim_core::{FaultKind, FaultSettings, Time};
-use failsim_system::{ExtraFault, Role};
+use failsim_system::{ExtraFault, Role, Timers};
 
 use crate::cluster::{Cluster, lack_of_zones};
 
 /// How far a stall is from the detection time, to show what that decides.
 const MARGIN: Time = Time::millis(500);
 
-/// Gives a failure its length, from the cluster's detection time.
-type Sizing = fn(Time) -> Failure;
+/// How long a killed node cannot be started, if its watcher is there to start it again.
+const AT_ONCE: Time = Time::millis(1);
+
+/// Gives a failure its length, from the cluster's timers.
+type Sizing = fn(Timers) -> Failure;
 
 /// The standard faults that come before a system's own.
 const OF_THE_PRIMARY: [(&str, Sizing); 8] = [
     ("kill", |_| Failure::Kill),
     ("silent-host", |_| Failure::SilenceHost),
-    ("partition", |detection| Failure::CutOff(cut_length(detection), Side::SecondClient)),
-    ("short-stall", |detection| stall((detection - MARGIN).max(detection / 2))),
-    ("stall", |detection| stall(detection + MARGIN)),
-    ("long-stall", |detection| stall(detection + Time::secs(2))),
+    ("partition", |timers| Failure::CutOff(cut_length(timers), Side::SecondClient)),
+    ("short-stall", |timers| {
+        let soonest = timers.detection - timers.spread;
+        stall((soonest - MARGIN).max(soonest / 2))
+    }),
+    ("stall", |timers| stall(timers.detection + MARGIN)),
+    ("long-stall", |timers| stall(timers.detection + Time::secs(2))),
     ("restart", |_| Failure::Restart(Lengths::RestartTime)),
     ("empty-restart", |_| Failure::EmptyRestart(Lengths::RestartTime)),
 ];
 
 /// Those that come after a system's own.
-const OF_THE_CLUSTER: [(&str, Sizing); 5] = [
+const OF_THE_CLUSTER: [(&str, Sizing); 8] = [
+    ("short-store-outage", |timers| Failure::StoreOutage(Lengths::Fixed(timers.store_patience))),
+    ("store-outage", |timers| Failure::StoreOutage(cut_length(timers))),
+    ("store-leader-loss", |_| Failure::StoreLeaderLoss),
     ("manual-failover", |_| Failure::ManualFailover),
     ("drain", |_| Failure::Drain),
     ("rolling-restart", |_| Failure::RollingRestart(Lengths::RollingRestartTime)),
     ("zone-loss", |_| Failure::ZoneLoss),
-    ("zone-partition", |detection| Failure::ZoneCutOff(cut_length(detection))),
+    ("zone-partition", |timers| Failure::ZoneCutOff(cut_length(timers))),
 ];
 
-const REPLICA_LOSS: ExtraFault = ExtraFault {
-    name: "replica-loss",
-    description: "a replica killed",
-    victim: Role::Replica,
-    faults: |context| vec![FaultSettings::new(FaultKind::Crash, [context.victim], context.at)],
-};
+const REPLICA_LOSS: ExtraFault = ExtraFault::new("replica-loss", "a replica killed", Role::Replica, |context| {
+    vec![FaultSettings::new(FaultKind::Crash, [context.victim], context.at)]
+});
 
 /// The stall that shows the price of quicker detection.
 pub(crate) const NEW_STALL: &str = "new-stall";
@@ -60,12 +66,16 @@ pub enum Failure {
     SilenceHost,
     /// Its host is cut off.
     CutOff(Lengths, Side),
-    /// It freezes.
+    /// It freezes, with any watcher that supervises it.
     Stall(Lengths),
     /// It is killed, and comes back with what it had saved.
     Restart(Lengths),
     /// It is killed, and comes back with nothing on disk.
     EmptyRestart(Lengths),
+    /// Every member of the store is cut off from all else.
+    StoreOutage(Lengths),
+    /// The store's leader loses power for good.
+    StoreLeaderLoss,
     /// An operator orders a failover.
     ManualFailover,
     /// Everything on its host is shut down in an orderly way, for good.
@@ -77,7 +87,7 @@ pub enum Failure {
     /// A zone is cut off, with a further client in it.
     ZoneCutOff(Lengths),
     /// Whatever this describes.
-    Other(&'static ExtraFault),
+    Other(&'static ExtraFault, Option<Lengths>),
 }
 
 /// Who is cut off with the primary's host.
@@ -106,9 +116,8 @@ fn stall(lasts: Time) -> Failure {
     Failure::Stall(Lengths::Fixed(lasts))
 }
 
-/// Long enough for a failover on the other side.
-fn cut_length(detection: Time) -> Lengths {
-    Lengths::Fixed(detection + Time::secs(30))
+fn cut_length(timers: Timers) -> Lengths {
+    Lengths::Fixed(timers.long_absence())
 }
 
 /// A time as reports show it.
@@ -117,16 +126,19 @@ pub fn shown(time: Time) -> String {
 }
 
 /// The standard faults with some extra ones, in the order of a report.
-fn catalogue(extra: impl IntoIterator<Item = &'static ExtraFault>, detection: Time) -> Vec<Fault> {
-    let sized = |(name, size): (_, Sizing)| Fault { name, failure: size(detection) };
+fn catalogue(extra: impl IntoIterator<Item = &'static ExtraFault>, timers: Timers) -> Vec<Fault> {
+    let sized = |(name, size): (_, Sizing)| Fault { name, failure: size(timers) };
     let others = extra.into_iter().chain([&REPLICA_LOSS]);
-    let others = others.map(|fault| Fault { name: fault.name, failure: Failure::Other(fault) });
+    let others = others.map(|fault| {
+        let lengths = fault.length.map(|length| Lengths::Fixed(length(timers)));
+        Fault { name: fault.name, failure: Failure::Other(fault, lengths) }
+    });
     OF_THE_PRIMARY.map(sized).into_iter().chain(others).chain(OF_THE_CLUSTER.map(sized)).collect()
 }
 
 /// The names of the standard faults, with some extra ones.
 pub fn fault_names(extra: impl IntoIterator<Item = &'static ExtraFault>) -> Vec<&'static str> {
-    catalogue(extra, Time::ZERO).iter().map(|fault| fault.name).collect()
+    catalogue(extra, Timers::default()).iter().map(|fault| fault.name).collect()
 }
 
 impl Fault {
@@ -137,11 +149,17 @@ impl Fault {
 
     /// The same with those that cannot happen to this cluster.
     pub(crate) fn all(cluster: &Cluster) -> impl Iterator<Item = Fault> + use<> {
-        catalogue(cluster.system.info().faults, cluster.base().timers.detection).into_iter()
+        catalogue(cluster.system.info().faults, cluster.base().timers).into_iter()
     }
 
     /// What the cluster lacks for it to happen, and what to do about that.
     pub(crate) fn why_impossible(&self, cluster: &Cluster) -> Option<String> {
+        let (name, base) = (self.name, cluster.base());
+        let needs_store = matches!(self.failure, Failure::StoreOutage(_) | Failure::StoreLeaderLoss);
+        let why = (needs_store && !cluster.has_store()).then_some("there is no store");
+        if let Some(why) = why.or_else(|| base.system?.rules_out(name, &base.scenario)) {
+            return Some(format!("{name} is not played here, since {why}; choose another fault"));
+        }
         match self.victim_role() {
             Role::Replica if cluster.replicas() == 0 => {
                 Some("there is no replica to lose; choose another fault".into())
@@ -162,7 +180,7 @@ impl Fault {
     /// Whom it happens to.
     pub fn victim_role(&self) -> Role {
         match self.failure {
-            Failure::Other(fault) => fault.victim,
+            Failure::Other(fault, _) => fault.victim,
             Failure::ZoneLoss | Failure::ZoneCutOff(_) => Role::Zone,
             _ => Role::Primary,
         }
@@ -174,6 +192,8 @@ impl Fault {
             | Failure::ZoneCutOff(lengths)
             | Failure::Stall(lengths)
             | Failure::RollingRestart(lengths)
+            | Failure::StoreOutage(lengths)
+            | Failure::Other(_, Some(lengths))
             | Failure::Restart(lengths)
             | Failure::EmptyRestart(lengths) => Some(lengths),
             _ => None,
@@ -184,6 +204,7 @@ impl Fault {
     pub(crate) fn fixed_length(&self, cluster: &Cluster) -> Option<Time> {
         match self.lengths()? {
             Lengths::Fixed(time) => Some(*time),
+            Lengths::RestartTime if cluster.is_supervised() => Some(AT_ONCE),
             Lengths::RestartTime => Some(cluster.restart_time),
             Lengths::RollingRestartTime => Some(cluster.rolling_restart_time),
         }
@@ -193,7 +214,10 @@ impl Fault {
     pub fn describe(&self, cluster: &Cluster) -> String {
         let lasts = self.fixed_length(cluster).map_or("a while".into(), shown);
         let supervisor = &cluster.base().plan().settings.supervisor;
+        let (is_supervised, node) = (cluster.is_supervised(), cluster.system.info().words.node);
         match self.failure {
+            Failure::Kill if is_supervised => format!("{node} killed, cannot start"),
+            Failure::Restart(_) if is_supervised => format!("{node} killed, starts again"),
             Failure::Kill => "primary process killed".into(),
             Failure::SilenceHost => "its host falls silent".into(),
             Failure::CutOff(_, Side::Nobody) => format!("its host cut off {lasts}"),
@@ -204,12 +228,15 @@ impl Fault {
             }
             Failure::Restart(_) => format!("killed, back in {lasts}"),
             Failure::EmptyRestart(_) => format!("killed, back empty in {lasts}"),
+            Failure::StoreOutage(_) => format!("the store away for {lasts}"),
+            Failure::StoreLeaderLoss => "the store's leader falls silent".into(),
             Failure::ManualFailover => cluster.system.info().words.manual_failover.into(),
             Failure::Drain => "its host drained".into(),
             Failure::RollingRestart(_) => "each host restarted in turn".into(),
             Failure::ZoneLoss => "a zone falls silent".into(),
             Failure::ZoneCutOff(_) => format!("a zone and a client cut off {lasts}"),
-            Failure::Other(fault) => fault.description.into(),
+            Failure::Other(fault, Some(_)) => format!("{} {lasts}", fault.description),
+            Failure::Other(fault, None) => fault.description.into(),
         }
     }
 }

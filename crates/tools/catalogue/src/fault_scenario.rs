@@ -1,9 +1,9 @@
 //! The scenario in which one fault happens to a cluster.
 
-use failsim_cluster::{ClientSettings, Persistence, keys as cluster_keys};
+use failsim_cluster::{ClientKind, ClientSettings, Persistence, keys as cluster_keys};
 use failsim_core::{
     Client, Distribution, Document, FaultKind, FaultSettings, Node, Override, Process,
-    ScenarioError, Selector, Set, Time, Watcher, keys, plain_key,
+    ScenarioError, Selector, Set, Store, Time, Watcher, keys, plain_key,
 };
 use failsim_system::{FaultContext, Role, common};
 
@@ -126,6 +126,11 @@ impl Fault {
 
     fn has_second_client(&self) -> bool {
         matches!(self.failure, Failure::CutOff(_, Side::SecondClient) | Failure::ZoneCutOff(_))
+            || self.has_pinned_client()
+    }
+
+    fn has_pinned_client(&self) -> bool {
+        matches!(self.failure, Failure::Other(fault, _) if fault.has_pinned_client)
     }
 
     pub(crate) fn victims(&self, base: &BaseScenario) -> Vec<Process> {
@@ -137,6 +142,7 @@ impl Fault {
             Role::Watcher => watchers.map(Process::from).collect(),
             Role::Zone => {
                 let mut servers: Vec<_> = nodes.chain(watchers.map(Process::from)).collect();
+                servers.extend(store_members(base));
                 keep_distinct(&mut servers, |&one| base.scenario.layout().zone(one));
                 servers
             }
@@ -151,11 +157,19 @@ impl Fault {
     ) -> Result<FaultScenario, ScenarioError> {
         let (mut document, origin) = (base.document.clone(), &format!("the fault {}", self.name));
         let faults = self.faults(cluster, base, victim);
-        let lengths = faults.iter().flat_map(|fault| &fault.lasts).map(Distribution::longest);
-        let lasts = self.time_to_stop(base) + lengths.fold(Time::ZERO, Time::max);
+        let span = |fault: &FaultSettings| {
+            let at = fault.at.as_ref().map_or(Time::ZERO, Distribution::longest);
+            let lasts = fault.lasts.iter().map(Distribution::longest).max().unwrap_or_default();
+            (at - self.start(base)).max(Time::ZERO) + lasts
+        };
+        let lasts = self.time_to_stop(base) + faults.iter().map(span).fold(Time::ZERO, Time::max);
         document.put(keys::FAULTS, faults, origin)?;
         if self.has_second_client() {
-            document.put(cluster_keys::CLIENTS, with_second_client(base, victim), origin)?;
+            let clients = with_second_client(base, victim, self.has_pinned_client());
+            document.put(cluster_keys::CLIENTS, clients, origin)?;
+        }
+        if let Failure::Other(fault, _) = self.failure {
+            fault.changes.iter().try_for_each(|(key, value)| document.set(key, value, origin))?;
         }
         if let Failure::EmptyRestart(_) = self.failure {
             document.put(cluster_keys::PERSISTENCE, vec![Persistence::None], origin)?;
@@ -183,6 +197,7 @@ impl Fault {
         victim: Process,
     ) -> Vec<FaultSettings> {
         let (at, layout) = (self.start(base), base.scenario.layout());
+        let store = store_members(base).map(|member| Selector::Named(layout.name(member)));
         let (kind, targets) = match self.failure {
             Failure::Kill | Failure::Restart(_) | Failure::EmptyRestart(_) => {
                 (FaultKind::Crash, vec![Selector::Primary])
@@ -193,18 +208,27 @@ impl Fault {
                 (FaultKind::Partition, [Selector::PrimaryHost].into_iter().chain(clients).collect())
             }
             Failure::CutOff(..) => (FaultKind::Partition, vec![Selector::PrimaryHost]),
-            Failure::Stall(_) => (FaultKind::Pause, vec![Selector::Primary]),
+            Failure::Stall(_) => {
+                let watcher = match victim {
+                    Process::Node(node) if base.plan().is_supervised => Some(node.watcher().into()),
+                    _ => None,
+                };
+                (FaultKind::Pause, [Selector::Primary].into_iter().chain(watcher).collect())
+            }
+            Failure::StoreOutage(_) => (FaultKind::Partition, store.collect()),
+            Failure::StoreLeaderLoss => (FaultKind::PowerOff, store.take(1).collect()),
             Failure::ManualFailover => (FaultKind::ManualFailover, Vec::new()),
             Failure::Drain => (FaultKind::Shutdown, vec![Selector::PrimaryHost]),
             Failure::RollingRestart(_) => (FaultKind::RollingRestart, Vec::new()),
             Failure::ZoneLoss => (FaultKind::PowerOff, self.zone_of(base, victim)),
             Failure::ZoneCutOff(_) => (FaultKind::Partition, self.zone_of(base, victim)),
-            Failure::Other(fault) => {
+            Failure::Other(fault, _) => {
                 let zone = layout.zone(victim).filter(|_| fault.victim == Role::Zone);
                 return (fault.faults)(FaultContext {
                     victim: Selector::Named(zone.map_or(layout.name(victim), String::from)),
                     at,
-                    timers: base.timers,
+                    scenario: &base.scenario,
+                    lasts: self.fixed_length(cluster).unwrap_or_default(),
                     restart_time: cluster.restart_time,
                 });
             }
@@ -261,17 +285,22 @@ fn as_typed(target: Vec<Selector>) -> String {
     }
 }
 
-/// The scenario's clients, and one more like the first on the host of `victim`.
-fn with_second_client(base: &BaseScenario, victim: Process) -> Vec<ClientSettings> {
+/// The one that leads comes first.
+fn store_members(base: &BaseScenario) -> impl Iterator<Item = Process> + use<> {
+    Set::<Store>::first(base.scenario.layout().census().stores).iter().map(Process::from)
+}
+
+/// The scenario's clients, and one more on the host of `victim` that writes as fast as the first.
+/// Unless it is pinned, it is like the first in all else too.
+fn with_second_client(base: &BaseScenario, victim: Process, is_pinned: bool) -> Vec<ClientSettings> {
     let layout = base.scenario.layout();
     let mut clients = base.plan().clients.clone();
     clients[0].name = Some(layout.client_names()[0].clone());
     let host = layout.host(victim).to_owned();
-    clients.push(ClientSettings {
-        name: Some(SECOND_CLIENT.into()),
-        host: Some(host),
-        ..clients[0].clone()
-    });
+    let ClientSettings { writes_per_second, .. } = clients[0];
+    let pinned = ClientSettings { kind: ClientKind::Pinned, writes_per_second, ..Default::default() };
+    let like = if is_pinned { pinned } else { clients[0].clone() };
+    clients.push(ClientSettings { name: Some(SECOND_CLIENT.into()), host: Some(host), ..like });
     clients
 }
 

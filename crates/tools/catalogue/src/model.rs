@@ -60,12 +60,14 @@ impl Model {
     /// # Errors
     /// If the result is no valid scenario.
     pub fn after(&self, changes: &[Change]) -> Result<Option<(Model, Procedure)>, ScenarioError> {
-        let (mut deployment, mut assumptions) = (self.deployment.clone(), self.assumptions.clone());
-        let mut procedure = Procedure::default();
+        if changes.is_empty() {
+            return Ok(Some((self.clone(), Procedure::default())));
+        }
+        let Some((deployment, procedure)) = self.deployment.after_all(changes) else {
+            return Ok(None);
+        };
+        let mut assumptions = self.assumptions.clone();
         for change in changes {
-            let Some((changed, steps)) = deployment.after(change) else { return Ok(None) };
-            deployment = changed;
-            procedure.extend(steps);
             match change {
                 // A `--set` of the same key would undo the change.
                 Change::Set(key, _) => {
@@ -215,7 +217,9 @@ fn document(
     document.put(cluster_keys::WRITE_RATE, *writes_per_second, "--writes-per-second")?;
     document.put(cluster_keys::CLIENT_NAME, "application".into(), "the audit")?;
     for (key, flag, size) in assumptions.sizes() {
-        document.put(key, size.0, flag)?;
+        if system.info().uses(flag) {
+            document.put(key, size.0, flag)?;
+        }
     }
     document.set(keys::LATENCY.path(), latency, "--latency")?;
     for Override { key, value, flag } in overrides {

@@ -4,7 +4,7 @@
 
 use std::mem::discriminant;
 
-use failsim_core::{Client, Family, Id, Node, Process, Source, Watcher};
+use failsim_core::{Client, Family, Id, Node, Process, Source, Store, Watcher};
 use failsim_system::AccessDenial;
 use toml::Table;
 
@@ -71,7 +71,8 @@ impl<'a> Profiles<'a> {
         let settings = match process {
             Process::Node(node) => self.node_settings(node),
             Process::Watcher(watcher) => self.watcher_settings(watcher),
-            _ => String::new(),
+            Process::Store(member) => format!("leads the store: {}", member == Store::default()),
+            Process::Client(_) => String::new(),
         };
         format!("{:?}", (settings, self.refusals_of(process)))
     }
@@ -82,7 +83,14 @@ impl<'a> Profiles<'a> {
         let can_follow = can_follow.get(node.index()).or(can_follow.first());
         let is_followed = plan.follows == Some(Source::Node(node));
         let guard = (own.min_replicas, own.max_lag);
-        format!("{:?}", (own.priority, own.persistence, guard, can_follow, is_followed))
+        let layout = self.base.scenario.layout();
+        let mut beside = layout.on_host(layout.host(node.into()));
+        beside.retain(|&other| match other {
+            Process::Watcher(watcher) => plan.is_supervised && watcher == node.watcher(),
+            other => matches!(other, Process::Store(_)),
+        });
+        let beside = self.of_servers(&beside);
+        format!("{:?}", (own.priority, own.persistence, guard, can_follow, is_followed, beside))
     }
 
     fn watcher_settings(&self, watcher: Watcher) -> String {

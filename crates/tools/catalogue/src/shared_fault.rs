@@ -64,9 +64,13 @@ impl SharedFault {
     }
 }
 
-/// The stalls differ only in their lengths.
+/// The stalls differ only in their lengths, and so do the outages of the store.
 fn family(fault: &Fault) -> &'static str {
-    if matches!(fault.failure, Failure::Stall(_)) { "stall" } else { fault.name }
+    match fault.failure {
+        Failure::Stall(_) => "stall",
+        Failure::StoreOutage(_) => "store-outage",
+        _ => fault.name,
+    }
 }
 
 fn length(fault: &Fault) -> Option<Time> {
@@ -81,16 +85,16 @@ fn title(fault: &Fault) -> String {
     format!("{}{}", family(fault), seconds.unwrap_or_default())
 }
 
-/// The timers size a system's own faults, and the wait for writes to resume.
+/// The timers size the wait for writes to resume.
 fn with_longer_timers(clusters: [&Cluster; 2]) -> [Cluster; 2] {
     let longest = |timer: fn(&Timers) -> Time| {
         let bases = clusters.iter().flat_map(|cluster| &cluster.primaries);
         bases.map(|base| timer(&base.timers)).fold(Time::ZERO, Time::max)
     };
     let timers = Timers {
-        detection: longest(|timers| timers.detection),
         longest_detection: longest(|timers| timers.longest_detection),
         retry: longest(|timers| timers.retry),
+        ..clusters[0].base().timers
     };
     let mut clusters = clusters.map(Cluster::clone);
     let bases = clusters.iter_mut().flat_map(|cluster| &mut cluster.primaries);

@@ -35,6 +35,9 @@ impl Cluster {
             ("save", plan.save_time.high(), has_save, cluster.save_speed, "--save-speed"),
             ("full copy", plan.copy_time, false, cluster.sync_speed, "--sync-speed"),
         ] {
+            if !self.system.info().uses(flag) {
+                continue;
+            }
             let (value, flag) = match is_stated {
                 true => (format!("up to {}", shown(time)), format!("--set cluster.{what}_time")),
                 false => (format!("{} at {}/s", shown(time), exact_size(speed)), flag.into()),

@@ -21,6 +21,7 @@ impl Spare {
         let all = [
             ("replicas", "replicas that can take over".into(), clusters.map(replicas)),
             ("watchers", format!("{watcher}s that may be lost"), clusters.map(watchers)),
+            ("store_members", "members of the store that may be lost".into(), clusters.map(store)),
         ];
         let all = all.into_iter().map(|(key, title, counts)| Spare { key, title, counts });
         all.filter(|spare| spare.counts[0] != spare.counts[1]).collect()
@@ -35,8 +36,15 @@ fn replicas(cluster: &Cluster) -> usize {
     cluster.base().plan().nodes.iter().skip(1).filter(|node| node.priority > 0).count()
 }
 
-/// A dead watcher still counts toward the size of a majority.
+fn store(cluster: &Cluster) -> usize {
+    cluster.store_members().saturating_sub(1) / 2
+}
+
+/// A dead watcher still counts toward the size of a majority. Those that have a store need none.
 fn watchers(cluster: &Cluster) -> usize {
+    if cluster.has_store() {
+        return 0;
+    }
     let base = cluster.base();
     let needed = (cluster.watchers() / 2 + 1).max(base.document.get(QUORUM).unwrap_or_default());
     base.running_watchers().saturating_sub(needed)

@@ -33,6 +33,14 @@ pub trait Deployment: Send + Sync {
     /// The deployment after a change, and how to make it. `None` if no safe steps can be given.
     fn after(&self, change: &Change) -> Option<(Arc<dyn Deployment>, Procedure)>;
 
+    /// The same after several changes. Give this if some must be made in one step.
+    fn after_all(&self, changes: &[Change]) -> Option<(Arc<dyn Deployment>, Procedure)> {
+        let (first, rest) = changes.split_first()?;
+        rest.iter().try_fold(self.after(first)?, |(deployment, so_far), change| {
+            deployment.after(change).map(|(changed, steps)| (changed, so_far.then(steps)))
+        })
+    }
+
     /// The steps that wait until the cluster is healthy enough for its settings to be changed.
     fn await_health(&self) -> Procedure {
         Procedure::default()

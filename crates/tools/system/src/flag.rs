@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use failsim_core::Time;
+
 /// A flag that only this system's deployments take. Systems may share a name if they give it the
 /// same [`Argument`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +30,10 @@ pub enum Argument {
     None,
     /// Any text.
     Name,
+    /// One of these words.
+    Choice(&'static [&'static str]),
+    /// A length of time.
+    Time,
     /// How many processes of some kind there are, in place of what the files say.
     Count {
         /// The fewest that it takes.
@@ -46,8 +52,10 @@ pub enum Argument {
 pub enum FlagValue {
     /// That of a switch.
     On,
-    /// A name.
+    /// A name, or the word that was chosen.
     Name(String),
+    /// A length of time.
+    Time(Time),
     /// A number or a count.
     Number(usize),
     /// The numbers of some hosts.
@@ -62,6 +70,7 @@ impl FlagValue {
         match self {
             FlagValue::On => None,
             FlagValue::Name(name) => Some(name.clone()),
+            FlagValue::Time(time) => Some(time.to_string()),
             FlagValue::Number(number) => Some(number.to_string()),
             FlagValue::Hosts(hosts) => {
                 Some(hosts.iter().map(usize::to_string).collect::<Vec<_>>().join(","))
@@ -85,6 +94,14 @@ impl FlagValues {
     pub fn number(&self, flag: Flag) -> Option<usize> {
         match self.get(flag)? {
             FlagValue::Number(number) => Some(*number),
+            _ => None,
+        }
+    }
+
+    /// The value of a flag that takes a time.
+    pub fn time(&self, flag: Flag) -> Option<Time> {
+        match self.get(flag)? {
+            FlagValue::Time(time) => Some(*time),
             _ => None,
         }
     }

@@ -26,6 +26,8 @@ pub struct SystemInfo {
     pub name_flag: Option<Flag>,
     /// Its flags for what no config file says.
     pub flags: &'static [Flag],
+    /// The general assumptions that mean nothing to it, by their flags. Those are refused.
+    pub unused_flags: &'static [&'static str],
     /// What the headline of an audit shows: a label and the path of a key each.
     pub headline: &'static [(&'static str, &'static str)],
     /// The faults that it adds to the standard ones.
@@ -44,6 +46,8 @@ pub struct Words {
     pub files: &'static str,
     /// "failsim audit _acme.conf keeper.conf_".
     pub example_files: &'static str,
+    /// "_AcmeDB_ killed", of a node.
+    pub node: &'static str,
     /// "_Keeper_ 2 lost", of a watcher.
     pub watcher: &'static str,
     /// The command that orders a failover: "_acmectl switch_".
@@ -76,6 +80,11 @@ impl SystemInfo {
         let is_foreign =
             ClusterPlan::of(scenario).is_some_and(|plan| plan.database.name != self.database);
         family.map(|family| format!("{family}.kind")).or(is_foreign.then(|| DATABASE.path().into()))
+    }
+
+    /// Whether the general assumption that has this flag applies to it.
+    pub fn uses(&self, flag: &str) -> bool {
+        !self.unused_flags.contains(&flag)
     }
 
     /// Its elector, if that is [part of the product](Self::owns_elector).

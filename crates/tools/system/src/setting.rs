@@ -69,6 +69,10 @@ pub enum SettingValue {
     Time(Time),
     /// What a restart keeps.
     Persistence(Persistence),
+    /// On or off.
+    Switch(bool),
+    /// One of several modes.
+    Word(&'static str),
 }
 
 impl SettingValue {
@@ -83,6 +87,12 @@ impl SettingValue {
         field: impl Fn(O) -> T,
     ) -> Vec<SettingValue> {
         options.into_iter().map(|options| field(options).into()).collect()
+    }
+}
+
+impl From<bool> for SettingValue {
+    fn from(is_on: bool) -> SettingValue {
+        SettingValue::Switch(is_on)
     }
 }
 
@@ -123,6 +133,8 @@ impl fmt::Display for SettingValue {
             SettingValue::Number(number) => number.fmt(f),
             SettingValue::Time(time) => time.fmt(f),
             SettingValue::Persistence(persistence) => persistence.serialize(f),
+            SettingValue::Switch(is_on) => is_on.fmt(f),
+            SettingValue::Word(word) => word.fmt(f),
         }
     }
 }

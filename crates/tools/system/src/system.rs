@@ -61,6 +61,17 @@ pub trait System: Sync {
         Timers::general(scenario)
     }
 
+    /// Why the standard fault of this name cannot happen in a scenario that has its elector, or would
+    /// show nothing there.
+    fn rules_out(&self, _fault: &str, _scenario: &Scenario) -> Option<&'static str> {
+        None
+    }
+
+    /// The rule of the product that the settings of such a scenario break. `tune` passes them over.
+    fn broken_rule(&self, _scenario: &Scenario) -> Option<&'static str> {
+        None
+    }
+
     /// What the options of its elector have some processes refuse to others. Processes that differ
     /// in this are not interchangeable, so an audit plays each in turn.
     fn access_denials(&self, _scenario: &Scenario) -> Vec<AccessDenial> {

@@ -187,7 +187,7 @@ impl Tuning {
         });
         format!(
             "{}; {client} ({kind_flag}) that writes {rate} times a second{measured} ({rate_flag}){surroundings}.{}",
-            self.search.rates.describe(self.search.cluster.has_zones()),
+            self.search.rates.of(&self.search.cluster).describe(self.search.cluster.has_zones()),
             guesses.map(|guess| format!(" {}", guess.assumed)).collect::<String>()
         )
     }

@@ -27,14 +27,24 @@ pub(crate) fn candidates(search: &Search) -> Result<Vec<Candidate>, GridError> {
         _ => named_combinations(present.base(), &search.axes)?,
     };
     let mut all = vec![Candidate { changes: Vec::new(), cluster: present.clone(), dead_end: None }];
+    let mut refusal = None;
     for changes in combinations {
         if all.iter().all(|other| other.changes != changes) {
             let cluster = present.with(&changes, "--vary")?;
+            let base = cluster.base();
+            if let Some(rule) = base.system.and_then(|system| system.broken_rule(&base.scenario)) {
+                let problem = Problem::new(format!("{rule}; try other values with --vary"));
+                refusal = Some(base.document.locate(problem));
+                continue;
+            }
             if search.files.is_some() {
                 check_units(present.base(), cluster.base(), &present.system.settings())?;
             }
             all.push(Candidate { changes, cluster, dead_end: None });
         }
+    }
+    if let Some(refusal) = refusal.filter(|_| all.len() == 1) {
+        return Err(refusal.into());
     }
     all.sort_by_key(|candidate| candidate.changes.len());
     Ok(all)

@@ -39,8 +39,7 @@ impl Tuning {
 /// The procedure, and the keys that it sets. They are found by comparing the two scenarios, so the
 /// steps give what was simulated however `--vary` spelt it.
 fn on_servers(files: &Model, candidate: &Candidate) -> Option<(Procedure, Vec<&'static str>)> {
-    let (mut model, mut covered) = (files.clone(), Vec::new());
-    let mut procedure = files.deployment.await_health();
+    let (mut changes, mut covered, mut procedure) = (Vec::new(), Vec::new(), None);
     for setting in files.cluster.system.settings() {
         let distinct_values = |cluster: &Cluster| {
             let mut values = setting.values(cluster.scenario());
@@ -49,12 +48,12 @@ fn on_servers(files: &Model, candidate: &Candidate) -> Option<(Procedure, Vec<&'
         };
         if let [value] = distinct_values(&candidate.cluster)[..]
             && distinct_values(&files.cluster) != [value]
-            && let Ok(Some((after, steps))) = model.after(&[Change::Set(setting.key, value)])
+            && let more = [&changes[..], &[Change::Set(setting.key, value)]].concat()
+            && let Ok(Some((_, steps))) = files.after(&more)
         {
-            model = after;
-            procedure.extend(steps);
+            (changes, procedure) = (more, Some(steps));
             covered.push(setting.key);
         }
     }
-    (!covered.is_empty()).then_some((procedure, covered))
+    Some((files.deployment.await_health().then(procedure?), covered))
 }

@@ -17,6 +17,7 @@ pub(crate) static INFO: SystemInfo = SystemInfo {
     url_schemes: &failsim_redis_live::SCHEMES,
     name_flag: Some(flags::MASTER),
     flags: &flags::ASSUMPTIONS,
+    unused_flags: &[],
     headline: &[
         ("Sentinels", cluster::WATCHERS.path()),
         ("quorum", QUORUM.setting.key),
@@ -24,17 +25,13 @@ pub(crate) static INFO: SystemInfo = SystemInfo {
         ("down-after", DOWN_AFTER.setting.key),
         ("failover-timeout", FAILOVER_TIMEOUT.setting.key),
     ],
-    faults: &[ExtraFault {
-        name: "sentinel-loss",
-        description: "a Sentinel, then the primary, killed",
-        victim: Role::Watcher,
-        faults: sentinel_loss,
-    }],
+    faults: &[ExtraFault::new("sentinel-loss", "a Sentinel, then the primary, killed", Role::Watcher, sentinel_loss)],
     words: Words {
         product: "Sentinel",
         full_name: "Redis or Valkey Sentinel",
         files: "sentinel.conf, redis.conf or valkey.conf files",
         example_files: "sentinel.conf redis.conf",
+        node: "Redis",
         watcher: "Sentinel",
         manual_failover: "SENTINEL FAILOVER",
         console: "at the prompt of redis-cli",

@@ -43,18 +43,15 @@ static INFO: SystemInfo = SystemInfo {
     url_schemes: &[],
     name_flag: None,
     flags: &[KEEPERS],
+    unused_flags: &[],
     headline: &[("Keepers", WATCHERS.path()), ("timeout", TIMEOUT.key)],
-    faults: &[ExtraFault {
-        name: "keeper-stall",
-        description: "a Keeper stalls, the primary dies",
-        victim: Role::Watcher,
-        faults: keeper_stall,
-    }],
+    faults: &[ExtraFault::new("keeper-stall", "the primary dies, and a Keeper stalls for", Role::Watcher, keeper_stall).lasting(|timers| timers.detection * 2)],
     words: Words {
         product: "Acme",
         full_name: "Acme",
         files: "an acme.cfg",
         example_files: "acme.cfg",
+        node: "AcmeDB",
         watcher: "Keeper",
         manual_failover: "acmectl switch",
         console: "in a shell",
@@ -65,11 +62,11 @@ static INFO: SystemInfo = SystemInfo {
 };
 
 /// The Keeper is away for twice as long as the others take to notice that the primary is dead.
-fn keeper_stall(FaultContext { victim, at, timers, .. }: FaultContext) -> Vec<FaultSettings> {
+fn keeper_stall(FaultContext { victim, at, lasts, .. }: FaultContext) -> Vec<FaultSettings> {
     let stall = FaultSettings::new(FaultKind::Pause, [victim], at);
     vec![
         FaultSettings::new(FaultKind::Crash, [Selector::Primary], at),
-        FaultSettings { lasts: vec![(timers.detection * 2).into()], ..stall },
+        FaultSettings { lasts: vec![lasts.into()], ..stall },
     ]
 }
 

@@ -32,6 +32,7 @@ pub(super) fn assumed(Model { deployment, cluster, assumptions }: &Model) -> Vec
             "--rolling-restart-time",
         ),
     ];
+    all.retain(|assumed| cluster.system.info().uses(&assumed.flag));
     all.extend(deployment.assumed(&base.scenario));
     all.extend(cluster.surroundings());
     all.sort_by_key(|assumed| assumed.topic);

@@ -175,7 +175,7 @@ impl Audit {
         let names = self.rows.iter().filter(waits_for_load).map(|row| row.fault.name.to_owned());
         let names: Vec<_> = names.collect();
         let has_data = plan.nodes.iter().any(|node| node.persistence != Persistence::None);
-        if has_data && load >= NOTABLE_LOAD && !names.is_empty() {
+        if has_data && !plan.is_supervised && load >= NOTABLE_LOAD && !names.is_empty() {
             page.item(format!(
                 "In {}, the primary comes back and loads its data for {}. It takes no writes \
                  meanwhile, but it answers, so it passes for alive and is not failed over.",

@@ -18,7 +18,7 @@ impl RedisDeployment {
     pub fn set(&mut self, mapping: Mapping, value: SettingValue) -> Option<Procedure> {
         match value {
             SettingValue::Persistence(Persistence::Log) => self.start_log(),
-            SettingValue::Persistence(_) => None,
+            SettingValue::Persistence(_) | SettingValue::Switch(_) | SettingValue::Word(_) => None,
             _ => {
                 let members = mapping.configured(self).into_iter().map(|(member, _)| member);
                 self.set_on(&Vec::from_iter(members), mapping, value)
