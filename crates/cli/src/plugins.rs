@@ -12,6 +12,7 @@ use failsim_elector_paxos as _;
 use failsim_elector_raft as _;
 use failsim_elector_sentinel as _;
 use failsim_patroni_rig as _;
+use failsim_patroni as _;
 use failsim_reconcilers as _;
 use failsim_redis as _;
 use failsim_redis_database as _;

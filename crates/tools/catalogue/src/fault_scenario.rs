@@ -89,10 +89,23 @@ impl Fault {
             }
             for victim in victims {
                 let case = Case { primary: base.primary, victim };
-                cases.push((case, self.scenario_with(cluster, base, victim)?));
+                cases.push((case, self.scenario_with(cluster, self.stand_in(cluster, base), victim)?));
             }
         }
         Ok(cases)
+    }
+
+    /// The first primary that fares like `base`. Where the store's leader runs matters only to a fault
+    /// that could strike it, and scenarios that are the same are played once.
+    fn stand_in<'a>(&self, cluster: &'a Cluster, base: &'a BaseScenario) -> &'a BaseScenario {
+        use FaultKind::{Crash, ManualFailover, Pause};
+        let faults = || self.faults(cluster, base, Node::default().into());
+        let strikes_no_host = |fault: &FaultSettings| matches!(fault.kind, Crash | Pause | ManualFailover);
+        let is_blind = cluster.has_store()
+            && self.victim_role() == Role::Primary
+            && (matches!(self.failure, Failure::StoreOutage(_)) || faults().iter().all(strikes_no_host));
+        let profile = |of| Profiles::new(of).with_any_store_leader().of_primary();
+        cluster.primaries.iter().find(|other| is_blind && profile(other) == profile(base)).unwrap_or(base)
     }
 
     /// The scenario in which it happens to `base`, one of the cluster's, with its first victim.

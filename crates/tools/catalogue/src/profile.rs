@@ -16,6 +16,8 @@ pub(crate) struct Profiles<'a> {
     /// The options of the detector and the elector, where a list has a value for each watcher.
     watcher_options: Vec<Table>,
     refusals: Vec<AccessDenial>,
+    /// The member that leads the store, if that sets it apart.
+    store_leader: Option<Store>,
 }
 
 impl<'a> Profiles<'a> {
@@ -30,7 +32,13 @@ impl<'a> Profiles<'a> {
             base,
             watcher_options: options.into_iter().flatten().collect(),
             refusals: of_nodes.chain(of_system).collect(),
+            store_leader: Some(Store::default()),
         }
+    }
+
+    /// The same for a fault to which the members of the store are all alike.
+    pub(crate) fn with_any_store_leader(self) -> Self {
+        Profiles { store_leader: None, ..self }
     }
 
     /// Whatever sets this primary apart from another: its settings, and what falls with its host or
@@ -71,7 +79,7 @@ impl<'a> Profiles<'a> {
         let settings = match process {
             Process::Node(node) => self.node_settings(node),
             Process::Watcher(watcher) => self.watcher_settings(watcher),
-            Process::Store(member) => format!("leads the store: {}", member == Store::default()),
+            Process::Store(member) => format!("leads the store: {}", Some(member) == self.store_leader),
             Process::Client(_) => String::new(),
         };
         format!("{:?}", (settings, self.refusals_of(process)))

@@ -1,8 +1,9 @@
 //! Makes another node the first, and so the primary, in the lists that have a value for each node.
 
 use failsim_cluster::keys;
-use failsim_core::{Document, Id, Key, Node, ScenarioError, Set};
+use failsim_core::{Document, Family, Id, Key, Node, ScenarioError, Set};
 use serde::Serialize;
+use toml::{Table, Value};
 
 use crate::base::BaseScenario;
 
@@ -25,7 +26,18 @@ pub(crate) fn swap_nodes(
     lists.put(keys::CAN_FOLLOW, cluster.can_follow.clone())?;
     lists.put(keys::NODE_HOSTS, hosts.collect())?;
     lists.put(keys::MIN_REPLICAS, guard.min_replicas.clone())?;
-    lists.put(keys::MAX_LAG, guard.max_lag.clone())
+    lists.put(keys::MAX_LAG, guard.max_lag.clone())?;
+    if !present.plan().is_supervised {
+        return Ok(());
+    }
+    // Each node takes its watcher along.
+    let hosts = present.document.get(keys::WATCHER_HOSTS.path()).unwrap_or_default();
+    lists.put(keys::WATCHER_HOSTS, hosts)?;
+    let options: Table = present.document.get(Family::Elector.key()).unwrap_or_default();
+    options.into_iter().try_for_each(|(name, value)| match value {
+        Value::Array(values) => lists.set(&format!("{}.{name}", Family::Elector), values),
+        _ => Ok(()),
+    })
 }
 
 struct Swap<'a> {
@@ -35,6 +47,15 @@ struct Swap<'a> {
 }
 
 impl Swap<'_> {
+    /// As [`Swap::put`], for a key that only a strategy knows.
+    fn set(&mut self, key: &str, mut values: Vec<Value>) -> Result<(), ScenarioError> {
+        if !(self.is_wanted)(key) || values.len() <= self.node.index() {
+            return Ok(());
+        }
+        values.swap(0, self.node.index());
+        self.document.set(key, &Value::Array(values).to_string(), &format!("--set {key}"))
+    }
+
     /// A shorter list has one value for all nodes, and stays as it is.
     fn put<T: Serialize>(
         &mut self,

@@ -1,7 +1,7 @@
 //! The assumptions that an audit states.
 
 use failsim_catalogue::Model;
-use failsim_cluster::ClientKind;
+use failsim_cluster::{ClientKind, ClientSettings};
 use failsim_core::keys;
 use failsim_system::{Assumed, ClientLibrary, Topic};
 
@@ -13,7 +13,10 @@ pub(super) fn assumed(Model { deployment, cluster, assumptions }: &Model) -> Vec
         ClientKind::Following => format!("moves as soon as a {watcher} names a new primary"),
         ClientKind::Reconnecting => format!("asks {watcher} only when its connection breaks"),
         ClientKind::Pinned => "moves only when refused as a replica".into(),
-        ClientKind::Balanced => "goes where a load balancer's checks send it".into(),
+        ClientKind::Balanced => {
+            let ClientSettings { check_interval, rise, fall, .. } = base.plan().clients[0];
+            format!("behind a load balancer that checks every {check_interval}, with rise {rise} and fall {fall}")
+        }
         ClientKind::HostList => "tries each node in order when its connection breaks".into(),
         ClientKind::Library => {
             assumptions.client.library().map_or("a library".into(), ClientLibrary::title)
