@@ -101,7 +101,11 @@ impl RateArgs {
             stalls,
             partitions: hazard(usual.partitions, self.partitions_per_year, &self.partition_lengths),
             drains: hazard(usual.drains, self.drains_per_year, &self.drain_lengths),
-            store_outages: Some(hazard(Hazard::of_store(), self.store_outages_per_year, &self.store_outage_lengths)),
+            store_outages: Some(hazard(
+                Hazard::of_store(),
+                self.store_outages_per_year,
+                &self.store_outage_lengths,
+            )),
             upgrades_per_year: self.upgrades_per_year,
             zone_losses_per_year: self.zone_losses_per_year,
             zone_loss_length: self.zone_loss_length,

@@ -174,7 +174,14 @@ impl Rates {
         let by_hand = by_hand.into_iter().filter_map(|(what, time)| {
             Some(format!("a {what} by hand takes {} (--{what}-time)", as_span(time?)))
         });
-        let can_happen = |&event: &Event| event != Event::StoreOutage || self.store_outages.is_some();
-        Event::ALL.into_iter().filter(can_happen).map(event).chain(by_hand).collect::<Vec<_>>().join("; ")
+        let can_happen =
+            |&event: &Event| event != Event::StoreOutage || self.store_outages.is_some();
+        Event::ALL
+            .into_iter()
+            .filter(can_happen)
+            .map(event)
+            .chain(by_hand)
+            .collect::<Vec<_>>()
+            .join("; ")
     }
 }

@@ -41,9 +41,10 @@ const OF_THE_CLUSTER: [(&str, Sizing); 8] = [
     ("zone-partition", |timers| Failure::ZoneCutOff(cut_length(timers))),
 ];
 
-const REPLICA_LOSS: ExtraFault = ExtraFault::new("replica-loss", "a replica killed", Role::Replica, |context| {
-    vec![FaultSettings::new(FaultKind::Crash, [context.victim], context.at)]
-});
+const REPLICA_LOSS: ExtraFault =
+    ExtraFault::new("replica-loss", "a replica killed", Role::Replica, |context| {
+        vec![FaultSettings::new(FaultKind::Crash, [context.victim], context.at)]
+    });
 
 /// The stall that shows the price of quicker detection.
 pub(crate) const NEW_STALL: &str = "new-stall";
@@ -155,7 +156,8 @@ impl Fault {
     /// What the cluster lacks for it to happen, and what to do about that.
     pub(crate) fn why_impossible(&self, cluster: &Cluster) -> Option<String> {
         let (name, base) = (self.name, cluster.base());
-        let needs_store = matches!(self.failure, Failure::StoreOutage(_) | Failure::StoreLeaderLoss);
+        let needs_store =
+            matches!(self.failure, Failure::StoreOutage(_) | Failure::StoreLeaderLoss);
         let why = (needs_store && !cluster.has_store()).then_some("there is no store");
         if let Some(why) = why.or_else(|| base.system?.rules_out(name, &base.scenario)) {
             return Some(format!("{name} is not played here, since {why}; choose another fault"));

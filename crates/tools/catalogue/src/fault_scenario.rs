@@ -89,7 +89,10 @@ impl Fault {
             }
             for victim in victims {
                 let case = Case { primary: base.primary, victim };
-                cases.push((case, self.scenario_with(cluster, self.stand_in(cluster, base), victim)?));
+                cases.push((
+                    case,
+                    self.scenario_with(cluster, self.stand_in(cluster, base), victim)?,
+                ));
             }
         }
         Ok(cases)
@@ -100,12 +103,18 @@ impl Fault {
     fn stand_in<'a>(&self, cluster: &'a Cluster, base: &'a BaseScenario) -> &'a BaseScenario {
         use FaultKind::{Crash, ManualFailover, Pause};
         let faults = || self.faults(cluster, base, Node::default().into());
-        let strikes_no_host = |fault: &FaultSettings| matches!(fault.kind, Crash | Pause | ManualFailover);
+        let strikes_no_host =
+            |fault: &FaultSettings| matches!(fault.kind, Crash | Pause | ManualFailover);
         let is_blind = cluster.has_store()
             && self.victim_role() == Role::Primary
-            && (matches!(self.failure, Failure::StoreOutage(_)) || faults().iter().all(strikes_no_host));
+            && (matches!(self.failure, Failure::StoreOutage(_))
+                || faults().iter().all(strikes_no_host));
         let profile = |of| Profiles::new(of).with_any_store_leader().of_primary();
-        cluster.primaries.iter().find(|other| is_blind && profile(other) == profile(base)).unwrap_or(base)
+        cluster
+            .primaries
+            .iter()
+            .find(|other| is_blind && profile(other) == profile(base))
+            .unwrap_or(base)
     }
 
     /// The scenario in which it happens to `base`, one of the cluster's, with its first victim.
@@ -305,13 +314,18 @@ fn store_members(base: &BaseScenario) -> impl Iterator<Item = Process> + use<> {
 
 /// The scenario's clients, and one more on the host of `victim` that writes as fast as the first.
 /// Unless it is pinned, it is like the first in all else too.
-fn with_second_client(base: &BaseScenario, victim: Process, is_pinned: bool) -> Vec<ClientSettings> {
+fn with_second_client(
+    base: &BaseScenario,
+    victim: Process,
+    is_pinned: bool,
+) -> Vec<ClientSettings> {
     let layout = base.scenario.layout();
     let mut clients = base.plan().clients.clone();
     clients[0].name = Some(layout.client_names()[0].clone());
     let host = layout.host(victim).to_owned();
     let ClientSettings { writes_per_second, .. } = clients[0];
-    let pinned = ClientSettings { kind: ClientKind::Pinned, writes_per_second, ..Default::default() };
+    let pinned =
+        ClientSettings { kind: ClientKind::Pinned, writes_per_second, ..Default::default() };
     let like = if is_pinned { pinned } else { clients[0].clone() };
     clients.push(ClientSettings { name: Some(SECOND_CLIENT.into()), host: Some(host), ..like });
     clients

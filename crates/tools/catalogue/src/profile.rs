@@ -79,7 +79,9 @@ impl<'a> Profiles<'a> {
         let settings = match process {
             Process::Node(node) => self.node_settings(node),
             Process::Watcher(watcher) => self.watcher_settings(watcher),
-            Process::Store(member) => format!("leads the store: {}", Some(member) == self.store_leader),
+            Process::Store(member) => {
+                format!("leads the store: {}", Some(member) == self.store_leader)
+            }
             Process::Client(_) => String::new(),
         };
         format!("{:?}", (settings, self.refusals_of(process)))

@@ -47,7 +47,10 @@ pub(crate) fn apply(changes: &[Change], cluster: &mut Cluster) -> Option<Procedu
         values.extend(Vec::from_iter(kept.map(|(timer, time)| (timer.key, time.into()))));
     }
     values.sort_by_key(|(key, _)| settings::ALL.iter().position(|setting| setting.key == *key));
-    let values: Vec<_> = values.into_iter().map(|(key, value)| (key.trim_start_matches("elector."), value)).collect();
+    let values: Vec<_> = values
+        .into_iter()
+        .map(|(key, value)| (key.trim_start_matches("elector."), value))
+        .collect();
     values.iter().try_for_each(|&(name, value)| set(name, value, cluster))?;
     Some(steps::settings(cluster, &values, cluster.timers().ttl != before.ttl).then(others))
 }
@@ -57,20 +60,35 @@ fn set(name: &str, value: SettingValue, cluster: &mut Cluster) -> Option<()> {
     match (name, value) {
         ("ttl", SettingValue::Time(time)) => settings.ttl = Sourced::stock(time),
         ("loop_wait", SettingValue::Time(time)) => settings.loop_wait = Sourced::stock(time),
-        ("retry_timeout", SettingValue::Time(time)) => settings.retry_timeout = Sourced::stock(time),
-        ("primary_start_timeout", SettingValue::Time(time)) => settings.primary_start_timeout = Sourced::stock(time),
-        ("maximum_lag_on_failover", Number(bytes)) => settings.maximum_lag_on_failover = Sourced::stock(ByteSize(bytes)),
-        ("failsafe_mode", Switch(is_on)) if Version::FAILSAFE.is_in(version) => settings.failsafe_mode = Sourced::stock(is_on),
-        ("check_timeline", Switch(is_on)) => settings.check_timeline = Sourced::stock(is_on),
-        ("synchronous_mode_strict", Switch(is_on)) => settings.synchronous_mode_strict = Sourced::stock(is_on),
-        ("synchronous_mode", Switch(is_on)) => {
-            settings.synchronous_mode = Sourced::stock(if is_on { SynchronousMode::On } else { SynchronousMode::Off });
+        ("retry_timeout", SettingValue::Time(time)) => {
+            settings.retry_timeout = Sourced::stock(time)
         }
-        ("synchronous_mode", Word(_)) if Version::QUORUM.is_in(version) && cluster.platform != Platform::Zalando => {
+        ("primary_start_timeout", SettingValue::Time(time)) => {
+            settings.primary_start_timeout = Sourced::stock(time)
+        }
+        ("maximum_lag_on_failover", Number(bytes)) => {
+            settings.maximum_lag_on_failover = Sourced::stock(ByteSize(bytes))
+        }
+        ("failsafe_mode", Switch(is_on)) if Version::FAILSAFE.is_in(version) => {
+            settings.failsafe_mode = Sourced::stock(is_on)
+        }
+        ("check_timeline", Switch(is_on)) => settings.check_timeline = Sourced::stock(is_on),
+        ("synchronous_mode_strict", Switch(is_on)) => {
+            settings.synchronous_mode_strict = Sourced::stock(is_on)
+        }
+        ("synchronous_mode", Switch(is_on)) => {
+            settings.synchronous_mode =
+                Sourced::stock(if is_on { SynchronousMode::On } else { SynchronousMode::Off });
+        }
+        ("synchronous_mode", Word(_))
+            if Version::QUORUM.is_in(version) && cluster.platform != Platform::Zalando =>
+        {
             settings.synchronous_mode = Sourced::stock(SynchronousMode::Quorum);
         }
         // A node's own file would override it.
-        ("use_pg_rewind", Switch(is_on)) if cluster.nodes.iter().all(|node| node.postgres.use_pg_rewind.line.is_none()) => {
+        ("use_pg_rewind", Switch(is_on))
+            if cluster.nodes.iter().all(|node| node.postgres.use_pg_rewind.line.is_none()) =>
+        {
             settings.postgres.use_pg_rewind = Sourced::stock(is_on);
         }
         _ => return None,
@@ -90,7 +108,12 @@ fn apply_own(change: Own, cluster: &mut Cluster) -> Option<Procedure> {
             route.interval.value = CHECK_INTERVAL;
             // `inter` also limits the wait for a connection.
             route.check_timeout.value = route.check_timeout.value.min(CHECK_INTERVAL);
-            steps::haproxy(route, &format!("inter {CHECK_INTERVAL} fastinter {CHECK_INTERVAL} downinter {CHECK_INTERVAL}"))
+            steps::haproxy(
+                route,
+                &format!(
+                    "inter {CHECK_INTERVAL} fastinter {CHECK_INTERVAL} downinter {CHECK_INTERVAL}"
+                ),
+            )
         }
         Own::Watchdog => {
             let mut is_any_off = false;
@@ -115,7 +138,9 @@ fn apply_own(change: Own, cluster: &mut Cluster) -> Option<Procedure> {
 fn spread_store(cluster: &mut Cluster) {
     let hosts = cluster.hosts().store;
     for host in &hosts {
-        let members = |zone: &&String| hosts.iter().filter(|own| cluster.zones.get(*own) == Some(zone)).count();
+        let members = |zone: &&String| {
+            hosts.iter().filter(|own| cluster.zones.get(*own) == Some(zone)).count()
+        };
         if let Some(zone) = cluster.zones.values().min_by_key(members).cloned() {
             cluster.zones.entry(host.clone()).or_insert(zone);
         }

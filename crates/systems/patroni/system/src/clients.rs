@@ -16,7 +16,11 @@ pub(crate) fn all() -> Vec<ClientLibrary> {
     vec![
         haproxy(),
         service(),
-        client("libpq", "libpq with a list of hosts, and no timeouts", libpq(Time::NEVER, Time::NEVER)),
+        client(
+            "libpq",
+            "libpq with a list of hosts, and no timeouts",
+            libpq(Time::NEVER, Time::NEVER),
+        ),
         client(
             "libpq-timeouts",
             "libpq with a list of hosts, connect_timeout=2, and 5 s for a statement",

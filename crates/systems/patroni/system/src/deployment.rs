@@ -87,7 +87,8 @@ impl Deployment for PatroniDeployment {
                 let name = self.cluster.nodes.get(node.index())?.name.clone();
                 let hosts = self.cluster.hosts();
                 let host = &hosts.nodes[node.index()];
-                let beside = if hosts.store.first() == Some(host) { ", beside etcd's leader" } else { "" };
+                let beside =
+                    if hosts.store.first() == Some(host) { ", beside etcd's leader" } else { "" };
                 Some(name.unwrap_or_else(|| format!("the one on {host}")) + beside)
             }
             Process::Store(member) => Some(format!("member {} of etcd", member.index() + 1)),

@@ -16,7 +16,12 @@ const REJOINING: Time = Time::secs(30);
 pub(crate) const OWN: [ExtraFault; 5] = [
     ExtraFault {
         changes: &[(keys::LOAD_TIME.path(), "90s")],
-        ..ExtraFault::new("slow-restart", "PostgreSQL killed, recovers 90 s", Role::Primary, slow_restart)
+        ..ExtraFault::new(
+            "slow-restart",
+            "PostgreSQL killed, recovers 90 s",
+            Role::Primary,
+            slow_restart,
+        )
     },
     ExtraFault::new("patroni-crash", "only Patroni killed, for", Role::Primary, |context| {
         of_leader(FaultKind::Crash, &context)
@@ -28,9 +33,14 @@ pub(crate) const OWN: [ExtraFault; 5] = [
     })
     .lasting(Timers::long_absence)
     .with_pinned_client(),
-    ExtraFault::new("second-failover", "silent-host after a cut of", Role::Primary, second_failover)
-        .lasting(Timers::long_absence)
-        .with_pinned_client(),
+    ExtraFault::new(
+        "second-failover",
+        "silent-host after a cut of",
+        Role::Primary,
+        second_failover,
+    )
+    .lasting(Timers::long_absence)
+    .with_pinned_client(),
     ExtraFault::new("standby-loss", "a standby's host falls silent", Role::Replica, standby_loss),
 ];
 

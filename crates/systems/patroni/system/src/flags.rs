@@ -90,13 +90,19 @@ fn place_store(flags: &FlagValues, cluster: &mut Cluster) -> Result<(), ReadErro
     };
     let kind = cluster.store.kind.value;
     if !kind.is_etcd() {
-        return Err(ReadError::Flag(flag, format!("is for etcd, and the store is {}", kind.title())));
+        return Err(ReadError::Flag(
+            flag,
+            format!("is for etcd, and the store is {}", kind.title()),
+        ));
     }
     let hosts = flags.hosts(STORE_HOSTS);
     let listed = hosts.map(<[_]>::len).or(flags.zones(STORE_ZONES).map(<[_]>::len));
     let count = flags.number(STORE_MEMBERS).or(listed).unwrap_or_default();
     if count > MOST_STORE_MEMBERS {
-        return Err(ReadError::Flag(flag, format!("names too many: the limit is {MOST_STORE_MEMBERS}")));
+        return Err(ReadError::Flag(
+            flag,
+            format!("names too many: the limit is {MOST_STORE_MEMBERS}"),
+        ));
     }
     let Some(hosts) = hosts else {
         resize_store(cluster, count);
@@ -148,12 +154,17 @@ fn place_zones(flags: &FlagValues, cluster: &mut Cluster) -> Result<(), ReadErro
     for (flag, hosts) in [(NODE_ZONES, &hosts.nodes), (STORE_ZONES, &hosts.store)] {
         let Some(zones) = flags.zones(flag) else { continue };
         if zones.len() != hosts.len() {
-            return Err(ReadError::Flag(flag, format!("must name {} zones, one for each", hosts.len())));
+            return Err(ReadError::Flag(
+                flag,
+                format!("must name {} zones, one for each", hosts.len()),
+            ));
         }
         for (host, zone) in hosts.iter().zip(zones) {
             let known = cluster.zones.entry(host.clone()).or_insert(zone.clone());
             if known != zone {
-                let why = format!("puts {host} in {zone}, but it stands in {known}; mend the zones, or give {STORE_HOSTS}");
+                let why = format!(
+                    "puts {host} in {zone}, but it stands in {known}; mend the zones, or give {STORE_HOSTS}"
+                );
                 return Err(ReadError::Flag(flag, why));
             }
         }
@@ -172,14 +183,18 @@ pub(crate) fn assumed(cluster: &Cluster, start_time: Time, scenario: &Scenario) 
     let nodes: Vec<_> = Set::<Node>::first(census.nodes).iter().map(Process::from).collect();
     let store: Vec<_> = Set::<Store>::first(census.stores).iter().map(Process::from).collect();
     let hosts = |all: &[Process]| {
-        Vec::from_iter(all.iter().map(|&one| layout.host(one).trim_start_matches("host-"))).join(",")
+        Vec::from_iter(all.iter().map(|&one| layout.host(one).trim_start_matches("host-")))
+            .join(",")
     };
-    let mut all = vec![Assumed::new(Topic::Environment, "start of PostgreSQL", start_time, START_TIME)];
+    let mut all =
+        vec![Assumed::new(Topic::Environment, "start of PostgreSQL", start_time, START_TIME)];
     if cluster.store.kind.value.is_etcd() {
         let value = format!("{}, where the nodes have {}", hosts(&store), hosts(&nodes));
         all.push(Assumed::new(Topic::Hosts, "hosts of etcd", value, STORE_HOSTS));
     }
-    for (what, processes, flag) in [("zones of nodes", nodes, NODE_ZONES), ("zones of etcd", store, STORE_ZONES)] {
+    for (what, processes, flag) in
+        [("zones of nodes", nodes, NODE_ZONES), ("zones of etcd", store, STORE_ZONES)]
+    {
         let zones: Option<Vec<_>> = processes.into_iter().map(|one| layout.zone(one)).collect();
         all.extend(zones.map(|zones| Assumed::new(Topic::Zones, what, zones.join(","), flag)));
     }

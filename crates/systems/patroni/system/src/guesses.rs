@@ -41,8 +41,11 @@ fn store(cluster: &Cluster) -> Option<Guess<Cluster>> {
 /// A watchdog saves writes, but it also resets a host that has only stalled.
 fn watchdog(cluster: &Cluster) -> Option<Guess<Cluster>> {
     let mut modes = cluster.nodes.iter().map(|node| node.watchdog.mode.value);
-    let is_open = cluster.platform == Platform::Machines && modes.any(|it| it == WatchdogMode::Automatic);
+    let is_open =
+        cluster.platform == Platform::Machines && modes.any(|it| it == WatchdogMode::Automatic);
     let words = ["No watchdog device is assumed.", "with one"];
-    let arm = |other: &mut Cluster| other.nodes.iter_mut().for_each(|node| node.watchdog.has_device = true);
+    let arm = |other: &mut Cluster| {
+        other.nodes.iter_mut().for_each(|node| node.watchdog.has_device = true)
+    };
     is_open.then(|| guess(cluster, words, "--watchdog-device", arm))
 }

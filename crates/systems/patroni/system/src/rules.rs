@@ -11,7 +11,8 @@ use crate::settings::{
     CHECK_TIMELINE, FAILSAFE_MODE, START_TIMEOUT, SYNCHRONOUS_MODE, TIMERS, USE_PG_REWIND,
 };
 
-pub(crate) const CONSIDERED: &str = "the timers, the modes, the watchdog, etcd's members and HAProxy's checks";
+pub(crate) const CONSIDERED: &str =
+    "the timers, the modes, the watchdog, etcd's members and HAProxy's checks";
 
 /// Short enough to be a small part of an outage, and long enough to spare the store.
 const QUICK_LOOP: Time = Time::secs(2);
@@ -43,9 +44,14 @@ const RULES: [fn(&Facts) -> Option<Remedy>; 10] = [
     store_members,
 ];
 
-pub(crate) fn remedies(cluster: &Cluster, has_own_client: bool, situation: &Situation) -> Vec<Option<Remedy>> {
+pub(crate) fn remedies(
+    cluster: &Cluster,
+    has_own_client: bool,
+    situation: &Situation,
+) -> Vec<Option<Remedy>> {
     let all_options = &situation.scenario.options()[..];
-    let (Some(&options), Some(plan)) = (all_options.first(), ClusterPlan::of(situation.scenario)) else {
+    let (Some(&options), Some(plan)) = (all_options.first(), ClusterPlan::of(situation.scenario))
+    else {
         return Vec::new();
     };
     let is_routed = has_own_client && plan.clients[0].kind == ClientKind::Balanced;
@@ -71,7 +77,9 @@ fn failsafe_mode(Facts { cluster, options, .. }: &Facts) -> Option<Remedy> {
 }
 
 fn can_rejoin(Facts { all_options, .. }: &Facts) -> bool {
-    all_options.iter().all(|own| own.use_pg_rewind || own.remove_data_directory_on_diverged_timelines)
+    all_options
+        .iter()
+        .all(|own| own.use_pg_rewind || own.remove_data_directory_on_diverged_timelines)
 }
 
 /// With a standby to spare, one that stays out costs nothing that a fault could show.
@@ -85,7 +93,8 @@ fn check_timeline(facts: &Facts) -> Option<Remedy> {
     let Options { check_timeline, synchronous_mode, .. } = facts.options;
     let title = "A former primary can be promoted again without its successor's writes.";
     let remedy = Remedy::new(title, "check_timeline on", set(CHECK_TIMELINE, true));
-    (!check_timeline && synchronous_mode == SynchronousMode::Off && !can_rejoin(facts)).then_some(remedy)
+    (!check_timeline && synchronous_mode == SynchronousMode::Off && !can_rejoin(facts))
+        .then_some(remedy)
 }
 
 fn start_timeout(Facts { cluster, options, .. }: &Facts) -> Option<Remedy> {
@@ -93,7 +102,8 @@ fn start_timeout(Facts { cluster, options, .. }: &Facts) -> Option<Remedy> {
     let title = format!("The standbys wait up to {present} for a crashed primary to recover.");
     let summary = format!("primary_start_timeout {SHORT_START_TIMEOUT}");
     let remedy = Remedy::new(title, summary, set(START_TIMEOUT, SHORT_START_TIMEOUT));
-    (present > SHORT_START_TIMEOUT * 2).then(|| quoting([&cluster.settings.primary_start_timeout.line], remedy))
+    (present > SHORT_START_TIMEOUT * 2)
+        .then(|| quoting([&cluster.settings.primary_start_timeout.line], remedy))
 }
 
 /// A quick loop, and the least `ttl` that Patroni's rule then allows. `retry_timeout` stays, since
@@ -108,7 +118,10 @@ fn timers(Facts { cluster, options, .. }: &Facts) -> Option<Remedy> {
         present.loop_wait, present.ttl
     );
     let wanted = Timers { ttl, loop_wait, retry_timeout };
-    let changes = TIMERS.into_iter().zip([ttl, loop_wait, retry_timeout]).flat_map(|(key, time)| set(key, time));
+    let changes = TIMERS
+        .into_iter()
+        .zip([ttl, loop_wait, retry_timeout])
+        .flat_map(|(key, time)| set(key, time));
     let remedy = Remedy::new(title, format!("ttl {ttl}, loop_wait {loop_wait}"), changes.collect());
     let settings = &cluster.settings;
     (wanted != present).then(|| quoting([&settings.ttl.line, &settings.loop_wait.line], remedy))
@@ -131,11 +144,15 @@ fn close_sessions(Facts { route, .. }: &Facts) -> Option<Remedy> {
 }
 
 fn quicker_checks(Facts { route, .. }: &Facts) -> Option<Remedy> {
-    let Route { interval, rise, .. } = route.filter(|route| route.interval.value > CHECK_INTERVAL)?;
+    let Route { interval, rise, .. } =
+        route.filter(|route| route.interval.value > CHECK_INTERVAL)?;
     let longest = interval.value * i64::from(rise.value);
     let title = format!("HAProxy takes up to {longest} to find a new primary.");
     let changes = vec![Change::own(Own::QuickChecks)];
-    Some(quoting([&interval.line], Remedy::new(title, format!("checks every {CHECK_INTERVAL}"), changes)))
+    Some(quoting(
+        [&interval.line],
+        Remedy::new(title, format!("checks every {CHECK_INTERVAL}"), changes),
+    ))
 }
 
 /// A container has no host of its own to reset.
@@ -148,7 +165,9 @@ fn watchdog(Facts { cluster, all_options, .. }: &Facts) -> Option<Remedy> {
 
 fn store_members(&Facts { cluster, store_members, .. }: &Facts) -> Option<Remedy> {
     let title = match cluster.unknown.store_members {
-        true => format!("If etcd has only the {store_members} listed, it can lose no member. If it has more, give --store-members."),
+        true => format!(
+            "If etcd has only the {store_members} listed, it can lose no member. If it has more, give --store-members."
+        ),
         false => format!("With {store_members} in all, etcd can lose no member."),
     };
     let remedy = Remedy::new(title, "three members of etcd", vec![Change::own(Own::StoreMembers)]);

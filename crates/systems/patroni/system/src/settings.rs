@@ -33,7 +33,8 @@ pub(crate) const RETRY_TIMEOUT: Setting = setting!(retry_timeout)
 pub(crate) const FAILSAFE_MODE: Setting = setting!(failsafe_mode).with_usual(&[Switch(true)]);
 pub(crate) const USE_PG_REWIND: Setting = setting!(use_pg_rewind);
 pub(crate) const CHECK_TIMELINE: Setting = setting!(check_timeline);
-pub(crate) const START_TIMEOUT: Setting = setting!(primary_start_timeout).in_unit(TimeUnit::Seconds);
+pub(crate) const START_TIMEOUT: Setting =
+    setting!(primary_start_timeout).in_unit(TimeUnit::Seconds);
 pub(crate) const MAXIMUM_LAG: Setting =
     setting!(maximum_lag_on_failover, |size: bytesize::ByteSize| size.0);
 pub(crate) const SYNCHRONOUS_MODE: Setting =

@@ -32,7 +32,11 @@ fn other(text: impl Into<String>, lines: impl IntoIterator<Item = String>) -> Ac
 
 fn await_list(shows: &[(&'static str, &'static str)]) -> Procedure {
     let shows = shows.iter().map(|&(field, value)| (field, Expected::Is(value))).collect();
-    procedure("any node", vec![Action::Await { command: "patronictl list".into(), shows }], Vec::new())
+    procedure(
+        "any node",
+        vec![Action::Await { command: "patronictl list".into(), shows }],
+        Vec::new(),
+    )
 }
 
 /// A member that is away would miss a change, and `failsafe_mode` needs them all.
@@ -46,7 +50,8 @@ pub(crate) fn settings(cluster: &Cluster, values: &[Assignment], changes_ttl: bo
         Platform::Zalando => ZALANDO_FIELDS.contains(name),
         platform => platform == Platform::Crunchy,
     };
-    let (in_resource, in_store): (Vec<_>, Vec<_>) = values.iter().copied().partition(is_in_resource);
+    let (in_resource, in_store): (Vec<_>, Vec<_>) =
+        values.iter().copied().partition(is_in_resource);
     let mut all = Procedure::default();
     if !in_store.is_empty() {
         all.extend(edit_config(cluster, &in_store, changes_ttl));
@@ -56,8 +61,12 @@ pub(crate) fn settings(cluster: &Cluster, values: &[Assignment], changes_ttl: bo
     }
     for value in values {
         match value {
-            ("synchronous_mode", Switch(true)) => all.extend(await_list(&[("a Role", "Sync Standby")])),
-            ("synchronous_mode", Word(_)) => all.extend(await_list(&[("a Role", "Quorum Standby")])),
+            ("synchronous_mode", Switch(true)) => {
+                all.extend(await_list(&[("a Role", "Sync Standby")]))
+            }
+            ("synchronous_mode", Word(_)) => {
+                all.extend(await_list(&[("a Role", "Quorum Standby")]))
+            }
             _ => {}
         }
         all.prices.extend(price(cluster, *value));
@@ -67,10 +76,18 @@ pub(crate) fn settings(cluster: &Cluster, values: &[Assignment], changes_ttl: bo
 
 fn price(cluster: &Cluster, value: Assignment) -> Option<&'static str> {
     Some(match value {
-        ("failsafe_mode", Switch(true)) => "failsafe_mode helps only while the leader can call the REST API of every member.",
-        ("use_pg_rewind", Switch(true)) => "pg_rewind needs wal_log_hints or data checksums, and discards what only the former primary had.",
-        ("synchronous_mode", Switch(true) | Word(_)) => "In synchronous mode, every commit also waits for a standby's disk.",
-        ("loop_wait", _) if cluster.platform == Platform::Crunchy => "The operator restarts PostgreSQL when the lease or the period changes.",
+        ("failsafe_mode", Switch(true)) => {
+            "failsafe_mode helps only while the leader can call the REST API of every member."
+        }
+        ("use_pg_rewind", Switch(true)) => {
+            "pg_rewind needs wal_log_hints or data checksums, and discards what only the former primary had."
+        }
+        ("synchronous_mode", Switch(true) | Word(_)) => {
+            "In synchronous mode, every commit also waits for a standby's disk."
+        }
+        ("loop_wait", _) if cluster.platform == Platform::Crunchy => {
+            "The operator restarts PostgreSQL when the lease or the period changes."
+        }
         ("loop_wait", _) => "Each loop writes to the store, so loop_wait sets its load.",
         _ => return None,
     })
@@ -80,7 +97,9 @@ fn price(cluster: &Cluster, value: Assignment) -> Option<&'static str> {
 fn entry(cluster: &Cluster, (name, value): Assignment) -> (&'static str, String) {
     let path = match name {
         "use_pg_rewind" => "postgresql.use_pg_rewind",
-        "primary_start_timeout" if !Version::FAILSAFE.is_in(cluster.version) => "master_start_timeout",
+        "primary_start_timeout" if !Version::FAILSAFE.is_in(cluster.version) => {
+            "master_start_timeout"
+        }
         name => name,
     };
     match value {
@@ -95,13 +114,17 @@ fn edit_config(cluster: &Cluster, values: &[Assignment], changes_ttl: bool) -> P
     let mut commands = vec![format!("patronictl edit-config --force{flags}")];
     // With etcd, the leader moves its key to a new lease. These stores free the key with the old
     // session, so no standby may race for it meanwhile.
-    let has_sessions = matches!(cluster.store.kind.value, StoreKind::Consul | StoreKind::ZooKeeper | StoreKind::Exhibitor);
+    let has_sessions = matches!(
+        cluster.store.kind.value,
+        StoreKind::Consul | StoreKind::ZooKeeper | StoreKind::Exhibitor
+    );
     let is_paused = changes_ttl && has_sessions && !cluster.settings.pause.value;
     if is_paused {
         commands.insert(0, "patronictl pause --wait".into());
         commands.push("patronictl resume --wait".into());
     }
-    let mut all = procedure("any node", commands.into_iter().map(Action::Run).collect(), Vec::new());
+    let mut all =
+        procedure("any node", commands.into_iter().map(Action::Run).collect(), Vec::new());
     let seeds = cluster.nodes.iter().filter_map(|node| node.file.clone());
     for file in seeds.filter(|_| cluster.origin == Origin::Bootstrap) {
         for (path, value) in &entries {
@@ -127,7 +150,11 @@ fn edit_resource(cluster: &Cluster, values: &[Assignment]) -> Procedure {
     let fields: Vec<_> = values.iter().map(field).collect();
     let lines = yaml(fields.iter().map(|(path, value)| (path.as_str(), value)));
     let action = other("merge this into it, and apply it", lines);
-    procedure("the cluster's resource", vec![action], vec!["The edits of the resource have not been tried under a real operator."])
+    procedure(
+        "the cluster's resource",
+        vec![action],
+        vec!["The edits of the resource have not been tried under a real operator."],
+    )
 }
 
 /// Nested mappings from dotted paths. Paths that begin alike must be neighbours.
@@ -147,21 +174,33 @@ fn yaml<'a>(entries: impl IntoIterator<Item = (&'a str, &'a String)>) -> Vec<Str
 
 /// The last of an option on a `server` line wins, also over `default-server`.
 pub(crate) fn haproxy(route: &Route, options: &str) -> Procedure {
-    let text = format!("add this to the end of each server line of {} ({})", route.name, route.line.place());
+    let text = format!(
+        "add this to the end of each server line of {} ({})",
+        route.name,
+        route.line.place()
+    );
     let actions = vec![
         other(text, [options.into()]),
         other("check the file", ["haproxy -c -f <haproxy.cfg>".into()]),
         other("reload HAProxy with its service manager", []),
     ];
-    procedure("each HAProxy", actions, vec!["Connections that were open before HAProxy's reload keep the old rules."])
+    procedure(
+        "each HAProxy",
+        actions,
+        vec!["Connections that were open before HAProxy's reload keep the old rules."],
+    )
 }
 
 /// Patroni opens the device when it next becomes the leader.
 pub(crate) fn watchdog(is_any_off: bool) -> Procedure {
     let commands = ["modprobe softdog", "chown <the user that runs Patroni> /dev/watchdog"];
-    let mut actions = vec![other("as root, run these now and at every boot", commands.map(String::from))];
+    let mut actions =
+        vec![other("as root, run these now and at every boot", commands.map(String::from))];
     if is_any_off {
-        actions.push(other("set this in patroni.yml, and reload Patroni", ["watchdog:".into(), "  mode: automatic".into()]));
+        actions.push(other(
+            "set this in patroni.yml, and reload Patroni",
+            ["watchdog:".into(), "  mode: automatic".into()],
+        ));
     }
     let prices = vec![
         "A watchdog resets the whole host. The leader may not use it until the next switchover, \
@@ -176,9 +215,16 @@ pub(crate) fn store_members(missing: usize, has_zones: bool) -> Procedure {
     let zone = if has_zones { ", in a zone that has the fewest members" } else { "" };
     let etcdctl = |words: &str| format!("etcdctl --endpoints=<a member's URL> member {words}");
     let actions = vec![
-        Action::Await { command: etcdctl("add <name> --learner --peer-urls=<its peer URL>"), shows: Vec::new() },
+        Action::Await {
+            command: etcdctl("add <name> --learner --peer-urls=<its peer URL>"),
+            shows: Vec::new(),
+        },
         other("start etcd there, with the variables that this has printed", []),
         Action::Await { command: etcdctl("promote <the ID that was printed>"), shows: Vec::new() },
     ];
-    procedure(&format!("{hosts} for etcd{zone}"), actions, vec!["Add the new members to the etcd hosts in each patroni.yml, for its next start."])
+    procedure(
+        &format!("{hosts} for etcd{zone}"),
+        actions,
+        vec!["Add the new members to the etcd hosts in each patroni.yml, for its next start."],
+    )
 }

@@ -58,7 +58,10 @@ impl System for Patroni {
     }
 }
 
-fn under(assumptions: &Assumptions, mut cluster: Cluster) -> Result<Arc<dyn Deployment>, ReadError> {
+fn under(
+    assumptions: &Assumptions,
+    mut cluster: Cluster,
+) -> Result<Arc<dyn Deployment>, ReadError> {
     flags::apply(&assumptions.flags, &mut cluster)?;
     let has_own_client = assumptions.bases.client == Basis::Default;
     Ok(Arc::new(PatroniDeployment { cluster, flags: assumptions.flags.clone(), has_own_client }))

@@ -25,7 +25,12 @@ pub(crate) static INFO: SystemInfo = SystemInfo {
         ("down-after", DOWN_AFTER.setting.key),
         ("failover-timeout", FAILOVER_TIMEOUT.setting.key),
     ],
-    faults: &[ExtraFault::new("sentinel-loss", "a Sentinel, then the primary, killed", Role::Watcher, sentinel_loss)],
+    faults: &[ExtraFault::new(
+        "sentinel-loss",
+        "a Sentinel, then the primary, killed",
+        Role::Watcher,
+        sentinel_loss,
+    )],
     words: Words {
         product: "Sentinel",
         full_name: "Redis or Valkey Sentinel",

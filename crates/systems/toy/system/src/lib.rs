@@ -45,7 +45,13 @@ static INFO: SystemInfo = SystemInfo {
     flags: &[KEEPERS],
     unused_flags: &[],
     headline: &[("Keepers", WATCHERS.path()), ("timeout", TIMEOUT.key)],
-    faults: &[ExtraFault::new("keeper-stall", "the primary dies, and a Keeper stalls for", Role::Watcher, keeper_stall).lasting(|timers| timers.detection * 2)],
+    faults: &[ExtraFault::new(
+        "keeper-stall",
+        "the primary dies, and a Keeper stalls for",
+        Role::Watcher,
+        keeper_stall,
+    )
+    .lasting(|timers| timers.detection * 2)],
     words: Words {
         product: "Acme",
         full_name: "Acme",

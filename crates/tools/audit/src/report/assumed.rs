@@ -15,7 +15,9 @@ pub(super) fn assumed(Model { deployment, cluster, assumptions }: &Model) -> Vec
         ClientKind::Pinned => "moves only when refused as a replica".into(),
         ClientKind::Balanced => {
             let ClientSettings { check_interval, rise, fall, .. } = base.plan().clients[0];
-            format!("behind a load balancer that checks every {check_interval}, with rise {rise} and fall {fall}")
+            format!(
+                "behind a load balancer that checks every {check_interval}, with rise {rise} and fall {fall}"
+            )
         }
         ClientKind::HostList => "tries each node in order when its connection breaks".into(),
         ClientKind::Library => {
