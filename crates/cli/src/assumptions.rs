@@ -109,7 +109,7 @@ impl AssumptionArgs {
         let basis = |is_typed| if is_typed { Basis::Typed } else { Basis::Default };
         Assumptions {
             writes_per_second: self.writes_per_second.unwrap_or(defaults.writes_per_second),
-            client: self.client.client.clone(),
+            client: self.client.client.clone().unwrap_or(defaults.client),
             latency: self.latency.clone(),
             zone_latency: self.zone_latency.clone(),
             client_zone: self.client_zone.clone(),
@@ -119,6 +119,7 @@ impl AssumptionArgs {
             bases: Bases {
                 writes_per_second: basis(self.writes_per_second.is_some()),
                 data_size: basis(self.data_size.is_some()),
+                client: basis(self.client.client.is_some()),
             },
             write_size: None,
             load_speed: self.load_speed.0,
@@ -145,8 +146,12 @@ pub(crate) fn words(assumptions: &Assumptions) -> Vec<String> {
         ];
         [&others[..], &sizes].concat()
     };
-    let Bases { writes_per_second, data_size } = assumptions.bases;
-    let bases = [("--writes-per-second", writes_per_second), ("--data-size", data_size)];
+    let Bases { writes_per_second, data_size, client } = assumptions.bases;
+    let bases = [
+        ("--writes-per-second", writes_per_second),
+        ("--data-size", data_size),
+        ("--client", client),
+    ];
     let mut defaults = general(&Assumptions::default());
     defaults.retain(|[flag, _]| {
         bases.iter().all(|(own, basis)| own != flag || *basis == Basis::Default)

@@ -2,15 +2,16 @@
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use failsim_cluster::ClientKind;
-use failsim_system::{AssumedClient, Assumptions, System, systems};
+use failsim_system::{AssumedClient, System, systems};
 
 use crate::error::Error;
 
 #[derive(clap::Args)]
 pub(crate) struct ClientArgs {
-    /// The application's client: a simple kind, or a library at its defaults
-    #[arg(long, value_name = "NAME", ignore_case = true, default_value = Assumptions::default().client.name(), value_parser = parser())]
-    pub(crate) client: AssumedClient,
+    /// The application's client: a simple kind, or a library at its defaults [default: as the files
+    /// show, or the system's usual one]
+    #[arg(long, value_name = "NAME", ignore_case = true, value_parser = parser())]
+    pub(crate) client: Option<AssumedClient>,
 }
 
 /// The simple kinds, and the libraries of every system.

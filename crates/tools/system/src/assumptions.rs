@@ -89,13 +89,15 @@ pub enum Basis {
     Measured,
 }
 
-/// The [`Basis`] of each assumption that can be both typed and measured.
+/// The [`Basis`] of each assumption that can be typed, and also be shown by a deployment.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Bases {
     /// That of the write rate.
     pub writes_per_second: Basis,
     /// That of the size of the data.
     pub data_size: Basis,
+    /// That of the client. Unless it is typed, a deployment's own takes its place.
+    pub client: Basis,
 }
 
 /// What a running cluster has shown of its data and its writes.
@@ -116,7 +118,7 @@ impl Assumptions {
         let is_set =
             |path: &str| self.overrides.iter().any(|set| path.starts_with(&plain_key(&set.key)));
         let is_open = |basis, path| basis == Basis::Default && !is_set(path);
-        let Bases { writes_per_second, data_size } = self.bases;
+        let Bases { writes_per_second, data_size, .. } = self.bases;
         let rate = measured
             .writes_per_second
             .filter(|_| is_open(writes_per_second, keys::WRITE_RATE.path()));

@@ -1,11 +1,11 @@
 //! Writes a deployment as a scenario file in which every value says where it came from.
 
-use failsim_cluster::{ClientSettings, ZoneSettings, keys as cluster};
+use failsim_cluster::{ClientKind, ClientSettings, ZoneSettings, keys as cluster};
 use failsim_core::{Distribution, Family, FaultKind, FaultSettings, Selector, Time, keys};
 use serde::Serialize;
 use toml::Value;
 
-use crate::assumptions::{Assumptions, ZONE_LATENCY, exact_size};
+use crate::assumptions::{Assumptions, Basis, ZONE_LATENCY, exact_size};
 use crate::client::{self, AssumedClient};
 use crate::note::SourceLine;
 
@@ -69,6 +69,10 @@ pub struct ScenarioFile {
     /// The name and the text of each table.
     tables: Vec<(&'static str, String)>,
     zones: Vec<ZoneSettings>,
+    /// The deployment's own client, and where that comes from.
+    client: Option<(ClientSettings, String)>,
+    /// Whether it says how long a start takes, which leaves no use for the speeds of a load and a save.
+    has_load_time: bool,
 }
 
 impl ScenarioFile {
@@ -76,7 +80,13 @@ impl ScenarioFile {
     /// first election comes to nothing.
     pub fn new(name: &str, failover_time: Time) -> ScenarioFile {
         let tables = FIRST_TABLES.map(|table| (table, String::new())).into();
-        let mut file = ScenarioFile { preface: String::new(), tables, zones: Vec::new() };
+        let mut file = ScenarioFile {
+            preface: String::new(),
+            tables,
+            zones: Vec::new(),
+            client: None,
+            has_load_time: false,
+        };
         file.preface(
             "Flags and values set at run time override config files, and are not seen here.",
         );
@@ -112,7 +122,13 @@ impl ScenarioFile {
     /// Gives a key one value.
     pub fn key(&mut self, key: &'static str, entry: Entry) {
         let (table, name) = split(key);
+        self.has_load_time |= key == cluster::LOAD_TIME.path();
         *self.table(table) += &assignment(name, &entry);
+    }
+
+    /// Says how the application finds the primary, unless `--client` does.
+    pub fn client(&mut self, settings: ClientSettings, source: impl Into<String>) {
+        self.client = Some((settings, source.into()));
     }
 
     /// Gives a key the values of all processes: as one value if they agree, or else as a list.
@@ -168,13 +184,20 @@ impl ScenarioFile {
         let Assumptions { client, latency, writes_per_second: rate, .. } = assumptions;
         let source = |flag| if assumptions.is_measured(flag) { "measured" } else { "assumed" };
         for (key, flag, size) in assumptions.sizes() {
-            self.key(key.path(), Entry::new(exact_size(size), source(flag)));
+            let speeds = [cluster::LOAD_SPEED.path(), cluster::SAVE_SPEED.path()];
+            if !(self.has_load_time && speeds.contains(&key.path())) {
+                self.key(key.path(), Entry::new(exact_size(size), source(flag)));
+            }
         }
         if let Some(size) = assumptions.write_size {
             self.key(cluster::WRITE_SIZE.path(), Entry::new(exact_size(size), "measured"));
         }
         self.key(keys::LATENCY.path(), Entry::assumed(latency));
-        self.write_client(client, Entry::new(plain_number(*rate), source("--writes-per-second")));
+        let rate = Entry::new(plain_number(*rate), source("--writes-per-second"));
+        match self.client.take().filter(|_| assumptions.bases.client == Basis::Default) {
+            Some((settings, source)) => self.write_behaviour(&settings, &source, rate),
+            None => self.write_client(client, rate),
+        }
         if !self.zones.is_empty() {
             self.write_zones(assumptions);
         }
@@ -200,13 +223,25 @@ impl ScenarioFile {
                 self.key(cluster::CLIENT_REFRESH.path(), Entry::assumed(refresh));
             }
             AssumedClient::Library(library) => {
-                let table = self.table(split(cluster::CLIENT_KIND.path()).0);
-                for (key, value) in client::behaviour(&library.settings) {
-                    *table += &assignment(&key, &Entry::new(value, library.title()));
-                }
-                self.key(cluster::WRITE_RATE.path(), rate);
+                self.write_behaviour(&library.settings, &library.title(), rate);
             }
         }
+    }
+
+    fn write_behaviour(&mut self, settings: &ClientSettings, source: &str, rate: Entry) {
+        let is_read = |key: &str| match settings.kind {
+            _ if ["kind", "timeout"].contains(&key) => true,
+            ClientKind::Balanced => {
+                key.starts_with("check_") || ["rise", "fall", "closes_sessions"].contains(&key)
+            }
+            ClientKind::HostList => ["refresh", "connect_timeout"].contains(&key),
+            _ => true,
+        };
+        let table = self.table(split(cluster::CLIENT_KIND.path()).0);
+        for (key, value) in client::behaviour(settings).filter(|(key, _)| is_read(key)) {
+            *table += &assignment(&key, &Entry::new(value, source));
+        }
+        self.key(cluster::WRITE_RATE.path(), rate);
     }
 
     fn write_zones(

@@ -17,6 +17,9 @@ use crate::version::Version;
 /// How many nodes, and members of the store, there are taken to be if nothing says.
 pub(crate) const USUAL_COUNT: usize = 3;
 
+/// The host of the one member that stands for a store other than etcd.
+pub const SERVICE_HOST: &str = "store-host";
+
 /// A cluster with the values that Patroni would use. It holds no secret.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cluster {
@@ -173,7 +176,7 @@ impl Cluster {
         };
         let nodes: Vec<_> = self.node_machines().into_iter().map(&mut name).collect();
         let store = match &self.store.members[..] {
-            _ if !self.store.kind.value.is_etcd() => vec![name(None)],
+            _ if !self.store.kind.value.is_etcd() => vec![SERVICE_HOST.into()],
             [] => (0..USUAL_COUNT)
                 .map(|at| nodes.get(at).cloned().unwrap_or_else(|| name(None)))
                 .collect(),

@@ -24,7 +24,7 @@ mod store;
 mod version;
 mod yaml;
 
-pub use cluster::{Cluster, Hosts, Origin, Platform, Supervisor, Unknown};
+pub use cluster::{Cluster, Hosts, Origin, Platform, SERVICE_HOST, Supervisor, Unknown};
 pub use documents::{Documents, Member, NodeDocuments};
 pub use environment::Environment;
 pub use failsim_platform::Error;

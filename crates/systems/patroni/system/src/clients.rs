@@ -29,11 +29,15 @@ pub(crate) fn all() -> Vec<ClientLibrary> {
     ]
 }
 
-/// The one that is taken if neither a file nor a flag names any.
-pub(crate) fn usual(cluster: &Cluster) -> ClientLibrary {
-    match cluster.platform {
+/// The one that is taken unless a flag names another, and where that comes from.
+pub(crate) fn of(cluster: &Cluster) -> (ClientSettings, String) {
+    let usual = match cluster.platform {
         Platform::Machines | Platform::Compose => haproxy(),
         Platform::Kubernetes | Platform::Zalando | Platform::Crunchy => service(),
+    };
+    match &cluster.route {
+        Some(route) => (route.client(), route.line.to_string()),
+        None => (usual.settings, format!("assumed: {}", usual.release)),
     }
 }
 

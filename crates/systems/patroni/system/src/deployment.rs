@@ -44,9 +44,8 @@ impl Deployment for PatroniDeployment {
     fn scenario(&self) -> ScenarioFile {
         let mut file = self.cluster.scenario();
         file.key(keys::LOAD_TIME.path(), Entry::assumed(self.start_time()));
-        if self.cluster.route.is_none() {
-            file.client(&clients::usual(&self.cluster));
-        }
+        let (client, source) = clients::of(&self.cluster);
+        file.client(client, source);
         file
     }
 

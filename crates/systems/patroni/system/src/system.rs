@@ -32,7 +32,7 @@ impl System for Patroni {
         assumptions: &Assumptions,
     ) -> Result<Vec<Arc<dyn Deployment>>, ReadError> {
         let version = flags::version(&assumptions.flags)?;
-        let all = Cluster::read(sources, scope, version);
+        let all = failsim_patroni_config::read(sources, scope, version);
         let all = all.map_err(|error| ReadError::Files(error.to_string()))?;
         all.into_iter().map(|cluster| under(assumptions, cluster)).collect()
     }
