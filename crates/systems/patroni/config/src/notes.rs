@@ -212,6 +212,10 @@ impl Cluster {
                 format!("an outage of the API server {loss}")
             }
             (kind, ..) if !kind.is_etcd() => return,
+            (_, 0, _) if kind.line.is_none() => {
+                "the store is not stated. Three members of etcd are assumed, on the nodes' hosts"
+                    .into()
+            }
             (_, 0, _) => {
                 "the members of etcd are not stated. Three are assumed, on the nodes' hosts".into()
             }

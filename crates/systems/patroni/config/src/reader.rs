@@ -32,7 +32,7 @@ pub(crate) fn quote(path: &str, value: &Yaml) -> SourceLine {
         Data::Text(text) if text.is_empty() || !matches!(Data::of_plain(text), Data::Text(_)) => {
             format!("\"{text}\"")
         }
-        other => other.text().unwrap_or("...".into()),
+        other => value.spelling.clone().or(other.text()).unwrap_or("...".into()),
     };
     let key = path.rsplit('.').next().unwrap_or(path);
     source_line(&value.place, format!("{key}: {shown}").trim_end())

@@ -21,6 +21,8 @@ pub struct Yaml {
     pub place: Place,
     /// Whether it is there whichever way a template or a script goes.
     pub is_certain: bool,
+    /// How it is spelt, if it has no quotes: `off` and `040` are not what Python makes of them.
+    pub(crate) spelling: Option<String>,
 }
 
 /// A value as Python holds it.
@@ -45,7 +47,7 @@ pub enum Data {
 impl Yaml {
     /// A value that stands at `place`.
     pub fn new(data: Data, place: &Place) -> Yaml {
-        Yaml { data, place: place.clone(), is_certain: true }
+        Yaml { data, place: place.clone(), is_certain: true, spelling: None }
     }
 
     /// An empty mapping.
@@ -79,7 +81,11 @@ impl Yaml {
             }
         };
         let line = line(node.place.line);
-        Yaml { data, place: line.place.clone(), is_certain: line.is_certain }
+        let spelling = match &node.content {
+            Content::Scalar(text, Style::Plain) => Some(text.clone()),
+            _ => None,
+        };
+        Yaml { data, place: line.place.clone(), is_certain: line.is_certain, spelling }
     }
 
     /// The JSON value that stands at `pointer`. `place_of` gives the place of any JSON pointer.

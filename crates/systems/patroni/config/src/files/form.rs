@@ -47,9 +47,10 @@ patterns! {
     FLOW_TOKEN = r#"["']?([\w-]+)["']?\s*:|"(?:[^"\\]|\\.)*"|[{}]"#;
     PROMPT = r"^(\S*( \S+)?[$#>%] *)?(sudo |docker |kubectl |patronictl |curl |etcdctl ).*|^/\S+/config$|^\S*( \S+)?[$#] *$";
     TABLE = r#"(?m)^\s*\|.*\bMember\b.*\|\s*Role\s*\||"Member"\s*:|^\s*-? *Member: |"api_url"\s*:"#;
-    SECTION = r"(?m)^\s*(listen|backend)\s+\S+\s*(from\s+\S+\s*)?(#.*)?$";
+    SECTION = r"(?m)^\s*(listen|backend)\s+[^\s;]+\s*(from\s+\S+\s*)?(#.*)?$";
     FOR_POSTGRES = r"(?i)patroni|postgres|pgsql|\b(5432|8008)\b|\s/(primary|master|leader|read-write)\b";
-    OWN_INNER_KEY = r"\b(dcs|initdb|data_dir|connect_address|authentication|safety_margin|nofailover|nosync|failover_priority|sync_priority|replicatefrom|nostream|noloadbalance)\b";
+    OWN_INNER_KEY = r"\b(dcs|initdb|data_dir|connect_address|authentication|safety_margin|nofailover|nosync|failover_priority|sync_priority|replicatefrom|nostream|noloadbalance|mode)\b";
+    STORE_KEY = r"\b(hosts?|url|proxy|srv|use_endpoints|self_addr)['\x22]?\s*:";
     POSTGRES_KEY = r"\b(use_pg_rewind|use_slots|parameters|remove_data_directory_on_\w+)\b";
     AUTOBASE = r"(?m)^\s*(patroni_\w+\s*[:=]|\[(postgres|etcd)_cluster[\]:]|postgres_cluster\s*:)";
     PIGSTY = r"(?m)^[^#]*\b(pg_cluster|pg_seq|pg_rto|pg_rpo)\s*:";
@@ -124,9 +125,8 @@ impl Form {
             && has(OWN_KEYS);
         let is_part = has_only(&[OWN_KEYS, STORES, OTHER_KEYS])
             && (has(OWN_KEYS)
-                || has(STORES)
-                || has("watchdog")
-                || has("postgresql tags") && OWN_INNER_KEY.is_match(text));
+                || has(STORES) && STORE_KEY.is_match(text)
+                || has("postgresql tags watchdog") && OWN_INNER_KEY.is_match(text));
         let shared = || keys.iter().filter(|key| SHARED.contains(key));
         // Many programs have a `ttl` or a `pause`.
         let is_live = shared().any(|key| !is_among(key, "ttl pause retry_timeout"))

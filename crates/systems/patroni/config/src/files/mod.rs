@@ -202,7 +202,8 @@ impl<'a> Sorted<'a> {
                 ));
             }
             match Form::of(&file.path, &file.text()) {
-                Some(Form::Live | Form::Variables) if holds_variables(file, sources) => {}
+                Some(Form::Variables) if !sources.values.is_empty() => {}
+                Some(Form::Live) if holds_variables(file, sources) => {}
                 Some(form @ (Form::Ansible | Form::Variables | Form::Pigsty)) => {
                     inventories.push((file, form))
                 }

@@ -1,8 +1,11 @@
 //! The text that a template or a script makes of a file.
 
+use std::sync::LazyLock;
+
 use failsim_platform::{Error, is_jinja, render_jinja};
-use failsim_shell::{Line, Machine, Place, Text, Word};
+use failsim_shell::{Invocation, Line, Machine, Place, Text, Word};
 use failsim_system::{InputFile, Note, Severity, Sources, printable};
+use regex::Regex;
 
 use super::form::Form;
 use super::refusal;
@@ -10,6 +13,9 @@ use crate::placeholder;
 use crate::reader::source_line;
 
 const SCRIPT: &str = "/script.sh";
+/// The program, also inside the command that `su -c` takes.
+static START: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(^|[/ ])patroni(\.py)?( |$)").expect("it is a pattern"));
 
 /// A file's lines, with all that is known filled in.
 pub(super) fn expand(
@@ -20,7 +26,9 @@ pub(super) fn expand(
 ) -> Result<Text, Error> {
     let start = Place { file: printable(&file.name()).into(), line: 1 };
     let mut text = Text::new(&file.text(), &start);
+    let mut defaulted = Vec::new();
     if form == Some(Form::Script) {
+        placeholder::fill(&file.text(), &sources.variables, &mut defaulted);
         let unclear = "it is not clear which patroni.yml this script writes; give that file";
         text = written_by(text, &start, sources).ok_or_else(|| refusal(file, unclear))?;
         for gap in &text.gaps {
@@ -38,7 +46,6 @@ pub(super) fn expand(
         }
         text.lines = rendered.into_iter().map(|it| it.line).collect();
     }
-    let mut defaulted = Vec::new();
     for line in text.lines.iter_mut().filter(|line| !line.text.trim_start().starts_with('#')) {
         line.text = placeholder::fill(&line.text, &sources.variables, &mut defaulted);
     }
@@ -55,7 +62,7 @@ pub(super) fn expand(
     Ok(text)
 }
 
-/// The one file of a node that a script leaves behind.
+/// The one file of a node that a script has written when it starts Patroni.
 fn written_by(script: Text, start: &Place, sources: &Sources) -> Option<Text> {
     let word = |text: &str| Word { text: text.into(), place: start.clone() };
     let mut machine = Machine { directory: "/".into(), ..Machine::default() };
@@ -63,13 +70,16 @@ fn written_by(script: Text, start: &Place, sources: &Sources) -> Option<Text> {
         .environment
         .extend(sources.variables.iter().map(|(name, value)| (name.clone(), word(value))));
     machine.disk.write(SCRIPT.into(), script);
-    machine.trace(&[word("bash"), word(SCRIPT)]);
+    let trace = machine.trace(&[word("bash"), word(SCRIPT)]);
+    // Any program that is given the file might change it, as far as the trace knows.
+    let is_start = |it: &&Invocation| it.arguments.iter().any(|word| START.is_match(&word.text));
+    let disk = trace.invocations.iter().rfind(is_start).map_or(&machine.disk, |it| &it.disk);
     let is_node = |text: &&Text| {
         let whole: String = text.lines.iter().flat_map(|line| [&line.text, "\n"]).collect();
         Form::of("patroni.yml".as_ref(), &whole) == Some(Form::Node)
     };
-    let paths = machine.disk.paths().filter(|path| *path != SCRIPT);
-    let mut files = paths.filter_map(|path| machine.disk.read(path)).filter(is_node);
+    let paths = disk.paths().filter(|path| *path != SCRIPT);
+    let mut files = paths.filter_map(|path| disk.read(path)).filter(is_node);
     files.next().filter(|_| files.next().is_none()).cloned()
 }
 
