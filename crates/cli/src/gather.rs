@@ -9,7 +9,7 @@ use failsim_platform::{
     Form, Image, Reading, Role, Values, Variables, form_of, is_jinja, listed_manifests,
 };
 use failsim_report::printable;
-use failsim_system::{InputFile, Note, Severity, Sources, System, systems};
+use failsim_system::{InputFile, Note, Severity, Sources, System, system_of_text, systems};
 
 use crate::error::Error;
 use crate::file::has_extension;
@@ -109,7 +109,9 @@ fn take_named_variables(Sources { files, values, notes, .. }: &mut Sources, form
             && forms.get(&file.path).is_none_or(|&it| it == Form::HelmValues);
         let found = is_theirs.then(|| Values::read(&file.path, &file.text())).flatten();
         let all = if has_extension(&file.path, "sls") { &mut pillars } else { &mut *values };
+        // A system's own file may be YAML too, and only that system can tell which it is.
         found.map(|found| all.push(found)).is_none()
+            || system_of_text(&file.path, &file.text()).is_some()
     });
     if !pillars.is_empty() {
         values.push(Values::pillar(pillars));

@@ -104,6 +104,7 @@ impl Origin {
 
     fn read(&self, sources: &Sources, assumptions: &Assumptions) -> Result<Vec<Model>, Error> {
         let system = self.system(sources)?;
+        let sources = &without_foreign_files(sources, system);
         check_own(&self.name.given, system.info())?;
         check_own(&assumptions.flags, system.info())?;
         let is_unused = |word: &String| !system.info().uses(word);
@@ -183,4 +184,15 @@ pub(crate) fn only(mut models: Vec<Model>) -> Result<Model, Error> {
         }
         _ => Ok(models.swap_remove(0)),
     }
+}
+
+/// A folder may hold the files of several systems, of which `--system` chooses. If none is that
+/// system's, it is given them all, and says what is wrong with them.
+fn without_foreign_files(sources: &Sources, system: &dyn System) -> Sources {
+    let mut own = sources.clone();
+    own.files.retain(|file| {
+        let text = file.text();
+        system.recognises(&file.path, &text) || system_of_text(&file.path, &text).is_none()
+    });
+    if own.is_empty() { sources.clone() } else { own }
 }

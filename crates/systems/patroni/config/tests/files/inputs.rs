@@ -31,10 +31,12 @@ fn a_condition_that_is_not_settled_fails_the_limits() {
 #[test]
 fn a_script_is_followed_to_the_file_that_it_writes() {
     let script = format!(
-        "#!/bin/sh\nTTL=55\ncat > /tmp/p.yml <<EOF\n{}EOF\nexec patroni /tmp/p.yml\n",
+        "#!/bin/sh\nTTL=55\ncat > /tmp/p.yml <<EOF\n{}EOF\nsu db -c 'patroni /tmp/p.yml'\n",
         node("$HOST", "ttl: $TTL", "")
     );
-    assert_sets(&cluster(&[("start.sh", &script)]), "ttl = \"55s\"");
+    let cluster = cluster(&[("start.sh", &script)]);
+    assert_sets(&cluster, "ttl = \"55s\"");
+    assert_judged(&cluster);
 }
 
 #[test]
@@ -68,6 +70,8 @@ fn other_programs_files_are_left_alone() {
         "port 6379\nreplicaof a 6379\n",
         "name: app\nttl: 60\nport: 80\n",
         "tags:\n  - web\n",
+        "etcd:\n  enabled: true\n",
+        "server {\n  listen 5432;\n}\n",
         "postgresql:\n  enabled: true\n",
         "backend cache\n  option tcp-check\n  server a a:6379 check\n",
         "[elector]\nkind = \"patroni\"\nttl = \"30s\"\n",

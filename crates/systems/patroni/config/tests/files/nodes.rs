@@ -14,7 +14,7 @@ fn watchdog_modes() {
         assert!(cluster.nodes.iter().all(|node| node.watchdog.mode.value == mode), "{word}");
         assert_sets(&cluster, &format!("watchdog = {}", mode == Required));
     }
-    assert_note(&one("", "watchdog: {mode: on}"), Warning, "is not a mode");
+    assert_note(&one("", "watchdog: {mode: on}"), Warning, "`mode: on`: the modes are");
     assert_note(&one("", "watchdog: {mode: off}"), Warning, "nothing stops PostgreSQL");
     assert_sets(
         &one("ttl: 45", "watchdog: {mode: required, safety_margin: -1}"),
