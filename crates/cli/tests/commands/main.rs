@@ -14,6 +14,7 @@ mod gate;
 mod interface;
 mod pages;
 mod panics;
+mod patroni;
 mod replies;
 mod run;
 mod sources;

@@ -13,3 +13,4 @@ mod hardened;
 mod healthy;
 mod lab;
 mod live;
+mod patroni;
