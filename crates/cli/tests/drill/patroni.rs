@@ -9,13 +9,14 @@ use crate::real::{measured, patiently};
 use crate::refusals::assert_refused;
 use crate::{Bench, FAILSIM, REQUIRED, Ran, eventually, left_out, signal};
 
-/// A switchover takes under 2 s. The rest is for a busy machine.
+/// The handover takes about 2 s, and the rest is for a busy machine. No PostgreSQL starts after time
+/// 0, since a slow launch would starve the trial.
 const SCENARIO: &str = "
 duration = '15s'
 elector = { kind = 'patroni', loop_wait = '2s' }
 cluster = { replicas = 1, store_hosts = ['host-3'] }
 clients = [{ kind = 'balanced', check_interval = '500ms', rise = 1 }, { kind = 'host-list' }]
-faults = [{ kind = 'manual-failover', at = '2s' }]
+faults = [{ kind = 'shutdown', target = 'host-1', at = '2s' }]
 ";
 
 fn bench() -> Bench {
@@ -40,11 +41,11 @@ fn real_drills() {
     {
         return left_out(test, ran.err.trim());
     }
-    both_clients_follow_a_switchover(&bench, &ran);
+    both_clients_follow_a_handover(&bench, &ran);
     postgres_outlives_neither_a_killed_drill_nor_a_killed_helper();
 }
 
-fn both_clients_follow_a_switchover(bench: &Bench, ran: &Ran) {
+fn both_clients_follow_a_handover(bench: &Bench, ran: &Ran) {
     assert_eq!(ran.status, Some(0), "{}{}", ran.out, ran.err);
     let json: Value = serde_json::from_str(&ran.out).unwrap();
     let log = fs::read_to_string(bench.path("logs/seed-1/timeline.log")).unwrap();

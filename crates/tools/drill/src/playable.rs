@@ -92,8 +92,10 @@ fn network(scenario: &Scenario, refusals: &mut Refusals) {
 }
 
 fn faults(plan: &ClusterPlan, refusals: &mut Refusals) {
-    let has_unsynced_log = (plan.nodes.iter())
-        .any(|node| node.persistence == Persistence::Log && node.save_interval > Time::ZERO);
+    let has_unsynced_log = plan.nodes.iter().any(|node| {
+        let interval = plan.database.rules.log_sync_interval(node.save_interval);
+        node.persistence == Persistence::Log && interval > Time::ZERO
+    });
     for (index, fault) in plan.settings.faults.iter().enumerate() {
         let why = match fault.kind {
             FaultKind::RollingRestart => {

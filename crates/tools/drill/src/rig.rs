@@ -139,6 +139,12 @@ pub trait Rig: Sync {
         None
     }
 
+    /// Finds in the servers' log the most by which a step after time 0 was slower than on a quiet
+    /// machine. It shows the starvation of servers that the drill does not probe.
+    fn longest_delay(&self, _log: &Log) -> Time {
+        Time::ZERO
+    }
+
     /// Finds in the servers' log when they loaded, saved and copied their data.
     fn timings(&self, log: &Log) -> Timings;
 }

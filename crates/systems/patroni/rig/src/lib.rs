@@ -103,6 +103,10 @@ impl Rig for PatroniRig {
         log::synchronous_standby(log, primary)
     }
 
+    fn longest_delay(&self, log: &Log) -> Time {
+        log::longest_delay(log)
+    }
+
     fn timings(&self, log: &Log) -> Timings {
         log::timings(log)
     }

@@ -2,14 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use failsim_core::{Id, Node, View};
+use failsim_core::{Id, Node, Time, View};
 use failsim_drill::{Demotion, Log, Promotion, RoleChanges, Timings};
+use failsim_elector_patroni::timings::START;
 
 const PROMOTE_REQUEST: &str = "LOG:  received promote request";
 const READY: &str = "LOG:  database system is ready to accept";
 const WRITABLE: &str = "LOG:  database system is ready to accept connections";
 const STANDBY: &str = "LOG:  entering standby mode";
 const STARTING: &str = "LOG:  starting PostgreSQL";
+/// With one of these Patroni decides to start PostgreSQL, and with the last it has launched it.
+const DECISIONS: [&str; 2] = ["INFO: starting as a secondary", "INFO: starting primary after"];
+const LAUNCHED: &str = "INFO: postmaster pid=";
 const AWAITED: &str = "LOG:  parameter \"synchronous_standby_names\" ";
 
 /// The node whose number begins `text`.
@@ -63,6 +67,21 @@ pub(crate) fn timings(log: &Log) -> Timings {
     timings
 }
 
+/// The launch of PostgreSQL takes a new Python process, so a busy machine shows there first.
+pub(crate) fn longest_delay(log: &Log) -> Time {
+    let (mut longest, mut decisions) = (Time::ZERO, BTreeMap::new());
+    for (node, at, text) in lines(log).filter(|&(_, at, _)| at >= 0) {
+        if DECISIONS.iter().any(|decision| text.contains(decision)) {
+            decisions.insert(node, at);
+        } else if text.contains(LAUNCHED)
+            && let Some(decided) = decisions.remove(&node)
+        {
+            longest = longest.max(Time::micros(at - decided) - START);
+        }
+    }
+    longest
+}
+
 #[cfg(test)]
 mod tests {
     use failsim_drill::LogLine;
@@ -94,6 +113,15 @@ mod tests {
         let demotions = vec![Demotion { node: Node(1), at: 3 }];
         assert_eq!(role_changes(&log), RoleChanges { promotions, demotions });
         assert_eq!(timings(&log).loads, [0..1, 2..5]);
+    }
+
+    #[test]
+    fn a_slow_launch_is_a_delay_unless_it_is_of_the_warm_up() {
+        let mut log = log(&[(2, DECISIONS[0]), (2, LAUNCHED), (1, DECISIONS[1]), (1, LAUNCHED)]);
+        for (line, seconds) in log.lines.iter_mut().zip([-9, -1, 3, 5]) {
+            line.at = Time::secs(seconds).as_micros();
+        }
+        assert_eq!(longest_delay(&log), Time::secs(2) - START);
     }
 
     #[test]

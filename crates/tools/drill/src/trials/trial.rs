@@ -106,6 +106,8 @@ impl RunningTrial {
         let end = self.play_faults().await?;
         testbed.sleep_until(end).await;
         self.tasks.shutdown().await;
+        let delay = self.connector.rig.longest_delay(&testbed.log.borrow());
+        monitor::expect_by(&testbed, testbed.now() - delay, || "a step of a watcher".into());
 
         self.record.end = end.as_micros();
         self.record.deaths = testbed.deaths.borrow().clone();
