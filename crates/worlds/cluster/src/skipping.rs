@@ -47,6 +47,8 @@ pub(crate) struct Skipper {
     /// When a fault, a node, a client or a suspicion last changed. Elections alone do not count.
     changed_at: Time,
     seen_suspicions: u64,
+    /// Whether the watchers supervise the nodes, and so set them up and keep track of their data.
+    is_supervised: bool,
     /// When to look next, by the watchers' clock.
     pub(crate) due: Time,
 }
@@ -64,8 +66,14 @@ impl Skipper {
             disturbed_at,
             changed_at: Time::ZERO,
             seen_suspicions,
+            is_supervised: false,
             due: Time::ZERO,
         }
+    }
+
+    /// Leaves the first instant to watchers that supervise. Their orders in it bring about the settled state.
+    pub(crate) fn await_set_up(&mut self) {
+        (self.is_supervised, self.due) = (true, Time::micros(1));
     }
 
     pub(crate) fn disturb(&mut self, now: Time) {
@@ -135,6 +143,10 @@ impl Skipper {
                     // Skipping a random part of a period less puts drifting timers at a random phase.
                     sim.skip_and_notify((quiet - self.rng.within(period)).floor(self.stride));
                 }
+            }
+            // What such watchers know of the data is stale after a skip, until they have looked again.
+            QuietTime::ToChange(quiet) if self.is_supervised => {
+                sim.clock.skip((quiet - period).max(Time::ZERO))
             }
             // Before the first change every phase is random already, and after the last none matters.
             QuietTime::ToChange(quiet) | QuietTime::ToEnd(quiet) => sim.clock.skip(quiet),

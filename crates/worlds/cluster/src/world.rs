@@ -233,6 +233,9 @@ impl World for Cluster {
         self.absent = processes.filter(|&p| sim.network.life(p) == Life::Absent).collect();
         self.data.start(seed, sim);
         (self.skipper, self.skipped) = (Skipper::new(seed, self.skipper.stride, sim), Time::ZERO);
+        if self.data.is_supervised() {
+            self.skipper.await_set_up();
+        }
         if let Some(SharedProtocols { prober, takeover }) = &mut self.shared {
             prober.start(seed, sim);
             takeover.start(seed, sim);
@@ -290,6 +293,9 @@ impl World for Cluster {
     }
 
     fn on_report(&mut self, report: Report, sim: &mut SimState) {
+        if report == Report::Changed && self.data.is_supervised() && sim.clock.now() == Time::ZERO {
+            return self.update_data(Time::ZERO, sim);
+        }
         self.skipper.disturb(sim.clock.now());
         match report {
             Report::Begun(watcher) => self.data.begin_failover(watcher, sim),

@@ -89,7 +89,7 @@ pub(crate) fn settle(agents: &[&Agent], rng: &mut failsim_core::Rng) -> Settled 
         let ends = began + REQUEST + options.ttl;
         leases.push(Granted { id, ttl: options.ttl, ends, member: Some(agent.me) });
         agent.with(|State { client, ha, .. }| {
-            (client.cache, client.lease) = (keys, Some(id));
+            (client.cache, client.lease, client.is_renewed) = (keys, Some(id), true);
             client.published = Some((id, true, options.nosync));
             (ha.cluster, ha.old_cluster, ha.next_run) = (keys, keys, began);
             (ha.leads_until, ha.has_primary) =

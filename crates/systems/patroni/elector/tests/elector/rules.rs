@@ -172,3 +172,16 @@ fn a_lease_that_is_running_out_is_not_skipped() {
     ];
     assert_all(&play(&fault, &settings), 590.0..611.0, 0);
 }
+
+#[test]
+fn the_time_that_is_skipped_before_the_first_fault_changes_nothing() {
+    let off = |target| format!("kind = 'power-off', target = {target}, at = '1h'");
+    // The leader has published a position within the last loop, and the standbys are 20 s behind that.
+    let lagging = ["duration=2h", "standby.lag=30s", "cluster.write_size=1KiB"];
+    assert_blocked(&play(&[&off("'host-1'")], &lagging), "maximum_lag_on_failover");
+    // The synchronous standby has every commit on its disk.
+    let faults = [off("'host-1'"), off("'host-2', lasts = '1s'")];
+    let synchronous = ["duration=2h", "elector.synchronous_mode=true", "network.latency=20ms"];
+    let runs = play(&faults.each_ref().map(String::as_str), &synchronous);
+    assert!(runs.iter().all(|run| failovers(run) == 1 && lost(run) == 0));
+}
