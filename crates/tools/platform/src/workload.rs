@@ -1,6 +1,7 @@
 //! What a platform starts.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::time::Duration;
 
 use failsim_shell::{Place, Trace, Word};
@@ -54,6 +55,13 @@ pub struct Workload {
     pub restarts: bool,
     /// How long it may take to stop before it is killed.
     pub grace_period: Duration,
+}
+
+impl Workload {
+    /// Whether it runs on the one machine of its Compose project, since no swarm places it.
+    pub fn is_on_one_machine(&self) -> bool {
+        self.platform == Platform::Compose && self.over_hosts == Spread::None && self.host.is_none()
+    }
 }
 
 /// A pod, or one container of a Compose service.
@@ -116,6 +124,14 @@ pub struct Container {
     pub mounts: Vec<Mount>,
 }
 
+impl Container {
+    /// The volume that holds the file at an absolute path.
+    pub fn mount_of(&self, path: &str) -> Option<&Mount> {
+        let holding = self.mounts.iter().filter(|mount| Path::new(path).starts_with(&mount.path));
+        holding.max_by_key(|mount| mount.path.len())
+    }
+}
+
 /// The name of an image.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Image {
@@ -137,6 +153,11 @@ impl Image {
         let is_open = repository.contains("${");
         let repository = if is_open { repository.to_owned() } else { repository.to_lowercase() };
         Image { repository, tag }
+    }
+
+    /// The last part of its repository.
+    pub fn name(&self) -> &str {
+        self.repository.rsplit('/').next().unwrap_or_default()
     }
 }
 

@@ -2,6 +2,10 @@
 
 use std::fmt;
 
+use failsim_shell::Place;
+
+use crate::printable::printable;
+
 /// One line of a config file, in a form that is safe to show.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SourceLine {
@@ -66,6 +70,12 @@ impl Note {
     /// A note that quotes no line.
     pub fn new(severity: Severity, message: impl Into<String>) -> Self {
         Self { severity, line: None, message: message.into() }
+    }
+
+    /// A note on a line that is not quoted.
+    pub fn at(place: Option<&Place>, severity: Severity, message: &str) -> Self {
+        let place = place.map(|it| format!("{}:{}: ", it.file, it.line)).unwrap_or_default();
+        Self::new(severity, printable(&(place + message)))
     }
 
     /// A line that does less than it seems to.

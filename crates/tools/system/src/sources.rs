@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use failsim_platform::{Container, Remark, Resource, Values, Variables, Workload};
 
-use crate::note::Note;
+use crate::note::{Note, Severity};
 
 /// All that the user named, sorted by its form. It has no `Debug`, since it may hold secrets.
 #[derive(Clone, Default)]
@@ -37,6 +37,23 @@ impl Sources {
     pub fn is_empty(&self) -> bool {
         let Sources { files, workloads, resources, addresses, .. } = self;
         files.is_empty() && workloads.is_empty() && resources.is_empty() && addresses.is_empty()
+    }
+
+    /// The remarks as notes, without those on the applications beside the servers. Each function
+    /// takes a workload's name, and tells whether it is a server's, or may be.
+    pub fn notes_on_reading(
+        &self,
+        is_server: impl Fn(&str) -> bool,
+        may_be_server: impl Fn(&str) -> bool,
+    ) -> impl Iterator<Item = Note> {
+        let matters = move |remark: &&Remark| {
+            let is_ours = |name| is_server(name) || remark.is_grave && may_be_server(name);
+            remark.workload.as_deref().is_none_or(is_ours)
+        };
+        self.remarks.iter().filter(matters).map(|Remark { place, message, is_grave, .. }| {
+            let severity = if *is_grave { Severity::Unjudged } else { Severity::Info };
+            Note::at(place.as_ref(), severity, message)
+        })
     }
 }
 

@@ -6,6 +6,7 @@
 
 mod address;
 mod cluster;
+mod containers;
 mod documents;
 mod environment;
 mod files;
@@ -25,6 +26,7 @@ mod version;
 mod yaml;
 
 pub use cluster::{Cluster, Hosts, Origin, Platform, SERVICE_HOST, Supervisor, Unknown};
+pub use containers::{has_nodes, is_home_made, read as read_containers};
 pub use documents::{Documents, Member, NodeDocuments};
 pub use environment::Environment;
 pub use failsim_platform::Error;

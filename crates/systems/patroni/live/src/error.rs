@@ -12,6 +12,9 @@ pub enum Error {
     /// A variable of the environment is at fault.
     #[error(transparent)]
     Variable(#[from] failsim_remote::BadVariable),
+    /// The cluster cannot be simulated.
+    #[error(transparent)]
+    Settings(#[from] failsim_patroni_config::Error),
     /// The server at the typed address cannot be asked.
     #[error("cannot get {url}: {cause}; {remedy}")]
     Server {

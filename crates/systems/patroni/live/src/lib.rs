@@ -5,6 +5,7 @@
 
 mod error;
 mod http;
+mod reading;
 mod survey;
 
 pub use error::Error;

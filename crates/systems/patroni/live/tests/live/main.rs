@@ -1,4 +1,5 @@
 //! Asks mock servers on loopback.
 
 mod mock;
+mod reading;
 mod survey;

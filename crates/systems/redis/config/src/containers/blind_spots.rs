@@ -5,7 +5,7 @@ use failsim_system::{Note, Severity};
 
 use super::image::{self, Maker};
 use super::launch::Source;
-use super::places::{line_at, note_at};
+use super::places::line_at;
 use super::server::Server;
 use super::wiring::Group;
 
@@ -14,7 +14,7 @@ pub(super) fn of(server: &Server) -> Vec<Note> {
     let mut notes = Vec::new();
     for gap in &server.container.start.gaps {
         let message = format!("{}, so the settings may differ from what was read", gap.reason);
-        notes.push(note_at(Some(&gap.place), Severity::Unjudged, &message));
+        notes.push(Note::at(Some(&gap.place), Severity::Unjudged, &message));
     }
     let line = line_at(&server.container.place, &server.container.name);
     let is_config =
@@ -24,7 +24,7 @@ pub(super) fn of(server: &Server) -> Vec<Note> {
         server.container.mounts.iter().filter(|it| it.is_missing && is_bitnamis).filter(is_config)
     {
         let message = "what is mounted here was not found, so its settings were not read";
-        notes.push(note_at(Some(&mount.place), Severity::Unjudged, message));
+        notes.push(Note::at(Some(&mount.place), Severity::Unjudged, message));
     }
     if server.launch.has_other_file {
         let message = "its script chooses among config files in a way that cannot be worked out, so \
@@ -51,7 +51,7 @@ pub(super) fn missing(group: &Group, workloads: &[&Workload]) -> Vec<Note> {
     let lacks_primary = !group.has_primary && !group.nodes.is_empty();
     let message = "no container here is the primary, so it is taken to run elsewhere";
     let mut notes =
-        Vec::from_iter(lacks_primary.then(|| note_at(None, Severity::Warning, message)));
+        Vec::from_iter(lacks_primary.then(|| Note::at(None, Severity::Warning, message)));
     // The image of a workload without any instance is not known.
     let lacks_any = !notes.is_empty() || group.nodes.len() < 2;
     for Workload { name, place, count_place, .. } in workloads.iter().filter(|it| it.count == 0) {

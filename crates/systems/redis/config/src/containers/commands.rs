@@ -5,8 +5,6 @@ use std::collections::BTreeSet;
 use failsim_shell::{Invocation, Word};
 use failsim_system::{Note, Severity, Sources};
 
-use super::places::note_at;
-
 /// The word at which an invocation has these words in a row, and the words after them.
 pub(super) fn find<'a>(
     invocation: &'a Invocation,
@@ -36,7 +34,7 @@ pub(super) fn sets_roles(sources: &Sources) -> Option<Note> {
     let word = commands.filter(|(_, rest)| !promotes(rest)).map(|(word, _)| word).next()?;
     let message = "this command is taken to make a replica of every node but the primary, for good; \
                    audit the running cluster to be sure";
-    Some(note_at(Some(&word.place), Severity::Warning, message))
+    Some(Note::at(Some(&word.place), Severity::Warning, message))
 }
 
 /// A note on each command that changes a running server's settings.
@@ -51,5 +49,5 @@ pub(super) fn changes_at_run_time(sources: &Sources) -> BTreeSet<Note> {
     let message = "this command changes a running server, which is not followed; audit the running \
                    cluster to see its effect";
     let changes = at_start(sources).filter_map(|one| commands.iter().find_map(|it| find(one, it)));
-    changes.map(|(word, _)| note_at(Some(&word.place), Severity::Unjudged, message)).collect()
+    changes.map(|(word, _)| Note::at(Some(&word.place), Severity::Unjudged, message)).collect()
 }

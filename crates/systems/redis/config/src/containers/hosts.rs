@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use failsim_platform::{Platform, Spread};
+use failsim_platform::Spread;
 use failsim_system::{Guess, Note, SourceLine};
 
 use super::server::Server;
@@ -45,24 +45,17 @@ pub(super) fn place(deployment: &mut RedisDeployment, group: &Group) {
         let message = "the Compose projects take the same ports, so each is taken to have its own \
                        machine; --node-hosts and --sentinel-hosts say otherwise";
         deployment.notes.push(Note::general(message));
-    } else if servers.iter().all(|server| is_on_the_one_machine(server)) {
+    } else if servers.iter().all(|server| server.workload.is_on_one_machine()) {
         let message = "Compose starts all containers on one machine; if they run on several, give \
                        --node-hosts and --sentinel-hosts";
         deployment.notes.push(Note::general(message));
     }
 }
 
-fn is_on_the_one_machine(server: &Server) -> bool {
-    let workload = server.workload;
-    workload.platform == Platform::Compose
-        && workload.over_hosts == Spread::None
-        && workload.host.is_none()
-}
-
 /// Whether two Compose projects need the same port of their host, and so cannot share one.
 fn are_projects_apart(servers: &[&Server]) -> bool {
     let mut holders = BTreeMap::new();
-    servers.iter().filter(|server| is_on_the_one_machine(server)).any(|server| {
+    servers.iter().filter(|server| server.workload.is_on_one_machine()).any(|server| {
         let scope = &server.workload.scope;
         host_ports(server).any(|port| *holders.entry(port).or_insert(scope) != scope)
     })
@@ -84,8 +77,8 @@ fn number_hosts(servers: &[&Server], nodes: usize, are_projects_apart: bool) -> 
             let (own, others) = (&server.workload.host, &other.workload.host);
             server.is_beside(other)
                 || own.is_some() && own == others
-                || is_on_the_one_machine(server)
-                    && is_on_the_one_machine(other)
+                || server.workload.is_on_one_machine()
+                    && other.workload.is_on_one_machine()
                     && (!are_projects_apart || server.is_near(other))
         };
         let is_free = |&node: &usize| {
@@ -106,7 +99,7 @@ fn loosely_spread(servers: &[&Server], hosts: &[usize]) -> Option<([usize; 2], S
     let is_loose = |server: &Server| {
         let is_free =
             server.workload.over_hosts != Spread::Required && server.workload.host.is_none();
-        is_free && !is_on_the_one_machine(server)
+        is_free && !server.workload.is_on_one_machine()
     };
     [true, false].into_iter().find_map(|is_sentinel| {
         let mut alike = servers.iter().zip(hosts).filter(|(one, _)| one.is_sentinel == is_sentinel);

@@ -21,22 +21,17 @@ pub(super) enum Maker {
     Lookalike,
 }
 
-/// The last part of an image's name.
-fn short_name(image: &Image) -> &str {
-    image.repository.rsplit('/').next().unwrap_or_default()
-}
-
 pub(super) fn is_valkey(image: &Image) -> bool {
-    short_name(image).contains("valkey")
+    image.name().contains("valkey")
 }
 
 pub(super) fn is_named_as_server(image: &Image) -> bool {
-    ["redis", "valkey", "valkey-bundle"].contains(&short_name(image))
+    ["redis", "valkey", "valkey-bundle"].contains(&image.name())
 }
 
 /// `None` for an image that is not known to start a server by itself.
 pub(super) fn maker(image: &Image, environment: &Environment) -> Option<Maker> {
-    let (name, path) = (short_name(image), &image.repository);
+    let (name, path) = (image.name(), &image.repository);
     let owner = path.rsplit('/').nth(1).filter(|owner| !owner.contains('.')).unwrap_or("library");
     let is_server = is_named_as_server(image);
     let is_sentinel = ["redis-sentinel", "valkey-sentinel"].contains(&name);
@@ -65,7 +60,7 @@ pub(super) fn maker(image: &Image, environment: &Environment) -> Option<Maker> {
 pub(super) fn version(image: &Image, environment: &Environment) -> Option<Version> {
     let is_valkey = is_valkey(image);
     let names = ["redis", "redis-sentinel", "redis-stack", "redis-stack-server"];
-    if !is_valkey && !names.contains(&short_name(image)) {
+    if !is_valkey && !names.contains(&image.name()) {
         return Version::numbered(false, &environment.get("REDIS_VERSION")?.text);
     }
     let tag = image.tag.as_deref().unwrap_or_default();
@@ -77,7 +72,7 @@ pub(super) fn version(image: &Image, environment: &Environment) -> Option<Versio
 pub(super) fn refuse_unknown_sentinel(workloads: &[&Workload]) -> Result<(), Error> {
     for workload in workloads {
         let seems_one = |container: &&Container| {
-            let names = [&workload.name, &container.name, short_name(&container.image)];
+            let names = [&workload.name, &container.name, container.image.name()];
             is_opaque(container)
                 && names.iter().any(|name| name.to_lowercase().contains("sentinel"))
         };
@@ -99,7 +94,7 @@ pub(super) fn refuse_unknown_sentinel(workloads: &[&Workload]) -> Result<(), Err
 
 /// Whether an image is named like a server, and is none of the well-known ones.
 pub fn is_home_made(image: &Image) -> bool {
-    suggests_server(short_name(image))
+    suggests_server(image.name())
         && maker(image, &Environment::new()).is_none_or(|it| it == Maker::Lookalike)
 }
 
@@ -134,7 +129,7 @@ pub(super) fn unread_servers(
     let unread = |workload: &&Workload| {
         let instance = workload.instances.first()?;
         let seems_one = |container: &&Container| {
-            let name = short_name(&container.image);
+            let name = container.image.name();
             is_opaque(container)
                 && !starts_server(container)
                 && suggests_server(if name.is_empty() { &workload.name } else { name })

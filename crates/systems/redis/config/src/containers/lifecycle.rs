@@ -110,7 +110,7 @@ fn owner(line: &SourceLine, server: &Server, resources: &[Resource]) -> String {
 /// Without a volume, a pod's container starts afresh, and one of Compose keeps its files.
 fn storage(node: &Server) -> Sourced<Storage> {
     let directory = Disk::resolve("/", &node.config.directory.to_string_lossy());
-    match (node.mount_of(&directory), node.workload.platform) {
+    match (node.container.mount_of(&directory), node.workload.platform) {
         (Some(mount), _) => Sourced::at(mount.storage, &line_at(&mount.place, "the data's volume")),
         (None, platform::Platform::Compose) => Sourced::at(Storage::Lasting, &node.line()),
         (None, platform::Platform::Kubernetes) => Sourced::at(Storage::Container, &node.line()),

@@ -16,11 +16,10 @@ mod server;
 mod spares;
 mod wiring;
 
-use failsim_platform::{Container, Remark, Workload};
+use failsim_platform::{Container, Workload};
 use failsim_system::{Note, Severity, Sources};
 
 pub use self::image::is_home_made;
-use self::places::note_at;
 use self::server::Server;
 use self::spares::Spares;
 use self::wiring::{Group, Wiring};
@@ -63,7 +62,8 @@ pub(crate) fn read(
     if servers.is_empty() && loose.0.is_empty() {
         return Err(Error::NoServer);
     }
-    notes.extend(remarks(&sources.remarks, &servers));
+    let is_server = |name: &str| servers.iter().any(|server| server.workload.name == name);
+    notes.extend(sources.notes_on_reading(is_server, image::suggests_server));
     let with_nodes: Vec<_> =
         servers.iter().filter(|one| !one.is_sentinel).map(|one| one.instance).collect();
     notes.extend(image::unread_servers(&workloads, &with_nodes, starts_server));
@@ -80,7 +80,7 @@ pub(crate) fn read(
     if loose.has_sentinels() {
         let message = "no container here starts a Sentinel, so those of the config files are only \
                        taken to run; audit the running cluster to be sure";
-        notes.push(note_at(None, Severity::Unjudged, message));
+        notes.push(Note::at(None, Severity::Unjudged, message));
     }
     let helper = commands::sets_roles(sources);
     let wiring = Wiring::new(&servers, &loose.0, helper.is_some());
@@ -127,18 +127,4 @@ impl RedisDeployment {
             sentinel.security.is_cut_off |= group.astray.iter().any(is_it);
         }
     }
-}
-
-/// What the reader of the files had to say, but not of the applications beside the servers.
-fn remarks(remarks: &[Remark], servers: &[Server]) -> impl Iterator<Item = Note> {
-    let matters = |remark: &&Remark| {
-        let is_a_servers =
-            |name: &String| servers.iter().any(|server| server.workload.name == *name);
-        let may_matter = |name: &String| remark.is_grave && image::suggests_server(name);
-        remark.workload.as_ref().is_none_or(|name| is_a_servers(name) || may_matter(name))
-    };
-    remarks.iter().filter(matters).map(|Remark { place, message, is_grave, .. }| {
-        let severity = if *is_grave { Severity::Unjudged } else { Severity::Info };
-        note_at(place.as_ref(), severity, message)
-    })
 }

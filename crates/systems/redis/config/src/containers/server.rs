@@ -1,8 +1,6 @@
 //! One server in a container, with all that it is told at its start.
 
-use std::path::Path;
-
-use failsim_platform::{Container, Instance, Mount, Storage, Workload};
+use failsim_platform::{Container, Instance, Storage, Workload};
 use failsim_shell::{Disk, Invocation};
 use failsim_system::SourceLine;
 
@@ -63,14 +61,6 @@ impl<'a> Server<'a> {
         scopes.is_none_or(|(own, others)| own == others)
     }
 
-    /// The volume that holds the file at an absolute path.
-    pub(super) fn mount_of(&self, path: &str) -> Option<&Mount> {
-        let mounts = self.container.mounts.iter();
-        mounts
-            .filter(|mount| Path::new(path).starts_with(&mount.path))
-            .max_by_key(|mount| mount.path.len())
-    }
-
     /// The absolute path of its config file.
     pub(super) fn path(&self) -> Option<String> {
         let Source::File(path) = &self.launch.source else { return None };
@@ -82,7 +72,7 @@ impl<'a> Server<'a> {
     }
 
     pub(super) fn has_read_only_file(&self) -> bool {
-        let mount = self.path().and_then(|path| self.mount_of(&path));
+        let mount = self.path().and_then(|path| self.container.mount_of(&path));
         mount.is_some_and(|mount| mount.storage == Storage::ReadOnly)
     }
 

@@ -8,7 +8,6 @@ use failsim_platform::Resource;
 use failsim_shell::{Disk, Place, Text};
 use failsim_system::{InputFile, Note, Severity, Sources};
 
-use super::places::note_at;
 use super::script::begins_with;
 use super::server::Server;
 use crate::config::Config;
@@ -129,5 +128,5 @@ fn unused_monitor(resource: &Resource) -> Option<Note> {
     let monitor = lines.find(|line| begins_with(&line.text, &["sentinel", "monitor"]))?;
     let message =
         "no container here mounts this, so its master is left out; audit its file by itself";
-    (!resource.is_mounted).then(|| note_at(Some(&monitor.place), Severity::Warning, message))
+    (!resource.is_mounted).then(|| Note::at(Some(&monitor.place), Severity::Warning, message))
 }
