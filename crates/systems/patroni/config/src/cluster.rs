@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use failsim_cluster::{ClientSettings, Storage};
+use failsim_cluster::Storage;
 use failsim_core::Time;
 use failsim_elector_patroni::Timers;
-use failsim_system::{Note, SourceLine, Sourced};
+use failsim_system::{Note, Sourced};
 
 use crate::node::NodeConfig;
 use crate::postgres::Postgres;
-use crate::route::{Route, service_client};
+use crate::route::Route;
 use crate::settings::Settings;
 use crate::store::Store;
 use crate::version::Version;
@@ -35,8 +35,6 @@ pub struct Cluster {
     pub store: Store,
     /// The way that writes take through a load balancer, if one is known.
     pub route: Option<Route>,
-    /// The workload or resource whose Service leads to the primary, if writes take that way.
-    pub service: Option<SourceLine>,
     /// Whether PostgreSQL ends with its Patroni, because their container does.
     pub shares_container: bool,
     /// What it runs on.
@@ -120,7 +118,6 @@ impl Cluster {
             nodes: vec![NodeConfig::default(); USUAL_COUNT],
             store: Store::default(),
             route: None,
-            service: None,
             shares_container: false,
             platform: Platform::Machines,
             supervisor: Supervisor::default(),
@@ -134,11 +131,6 @@ impl Cluster {
     /// Its scope, or a word in place of that.
     pub fn name(&self) -> &str {
         self.scope.as_deref().unwrap_or("patroni")
-    }
-
-    /// The application, if its way to the primary is known.
-    pub fn client(&self) -> Option<ClientSettings> {
-        self.route.as_ref().map(Route::client).or(self.service.as_ref().map(|_| service_client()))
     }
 
     /// Whether its Patroni raises and cuts timers that do not fit together.

@@ -39,17 +39,3 @@ impl Route {
         }
     }
 }
-
-/// An application that connects through a Kubernetes Service. The leader points that at itself, and
-/// kube-proxy follows within its `minSyncPeriod` of a second. Open connections are left alone.
-pub(crate) fn service_client() -> ClientSettings {
-    ClientSettings {
-        kind: ClientKind::Balanced,
-        check_interval: Time::secs(1),
-        check_timeout: Some(Time::secs(1)),
-        rise: 1,
-        fall: 1,
-        closes_sessions: false,
-        ..ClientSettings::default()
-    }
-}

@@ -12,6 +12,9 @@ pub enum Error {
     /// A variable of the environment is at fault.
     #[error(transparent)]
     Variable(#[from] failsim_remote::BadVariable),
+    /// What was named does not go together.
+    #[error("{0}")]
+    Sources(&'static str),
     /// The cluster cannot be simulated.
     #[error(transparent)]
     Settings(#[from] failsim_patroni_config::Error),

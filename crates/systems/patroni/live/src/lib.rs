@@ -9,4 +9,5 @@ mod reading;
 mod survey;
 
 pub use error::Error;
+pub use reading::read;
 pub use survey::{Replies, SCHEMES, survey};

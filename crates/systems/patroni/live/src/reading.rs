@@ -1,12 +1,13 @@
 //! Makes a cluster of the replies.
 
 use failsim_patroni_config::{Cluster, Documents, Member, Origin, Version, Yaml};
+use failsim_remote::Environment;
 use failsim_shell::Place;
-use failsim_system::{Note, Severity, printable};
+use failsim_system::{Note, Severity, Sources, printable};
 use serde_json::Value;
 
 use crate::error::Error;
-use crate::survey::Replies;
+use crate::survey::{Replies, survey};
 
 /// The states of a member that takes part in a failover.
 const RUNNING: [&str; 3] = ["running", "streaming", "in archive recovery"];
@@ -27,6 +28,36 @@ const ALARMS: [(&str, &str); 3] = [
     ),
 ];
 
+/// The cluster at the one address in `sources`, which must be called `name` if that is given.
+///
+/// # Errors
+/// If it cannot be asked, or more is named beside it than its own plain files.
+pub fn read(
+    sources: &Sources,
+    name: Option<&str>,
+    version: Option<Version>,
+    environment: Environment,
+) -> Result<Cluster, Error> {
+    let mut files = Documents::of_files(sources, name)?;
+    let is_plain = sources.workloads.is_empty() && sources.resources.is_empty();
+    let ([url], Some(beside), [], true) =
+        (&sources.addresses[..], files.pop(), &files[..], is_plain)
+    else {
+        return Err(Error::Sources(
+            "give one address, and beside it at most that cluster's patroni.yml files and haproxy.cfg",
+        ));
+    };
+    let replies = survey(url, environment)?;
+    let cluster = replies.cluster(&Documents { version, ..beside })?;
+    let wanted = [name, cluster.scope.as_deref()];
+    if replies.scope().is_some_and(|own| wanted.iter().flatten().any(|it| *it != printable(own))) {
+        return Err(Error::Sources(
+            "the cluster at that address has another scope than --scope or the files; check the address",
+        ));
+    }
+    Ok(cluster)
+}
+
 impl Replies {
     /// The cluster. Its nodes' files and those of a load balancer may be given `beside`.
     ///
@@ -38,21 +69,28 @@ impl Replies {
                 ("it lists no member".into(), "try again when Patroni has joined".into());
             return Err(Error::Server { url: format!("{}/cluster", self.url), cause, remedy });
         }
-        let own = || self.statuses.iter().flatten().map(|status| &status["patroni"]);
-        let versions: Vec<Version> =
-            own().filter_map(|it| it["version"].as_str()?.parse().ok()).collect();
-        let mut scopes =
-            [&self.cluster].into_iter().chain(own()).filter_map(|it| it["scope"].as_str());
+        let versions: Vec<Version> = self
+            .statuses
+            .iter()
+            .flatten()
+            .filter_map(|it| it["patroni"]["version"].as_str()?.parse().ok())
+            .collect();
         let mut cluster = Cluster::of(&Documents {
             live: Some(self.yaml("/config", &self.config)),
             members: self.members().iter().map(|member| self.member(member)).collect(),
-            scope: scopes.next().map(str::to_owned),
+            scope: self.scope().map(str::to_owned),
             version: beside.version.or(versions.iter().min().copied()),
             notes: [beside.notes.clone(), self.notes(&versions, beside)].concat(),
             ..beside.clone()
         })?;
         cluster.origin = Origin::Running;
         Ok(cluster)
+    }
+
+    /// Older releases give it only in `/patroni`.
+    fn scope(&self) -> Option<&str> {
+        let own = self.statuses.iter().flatten().map(|status| &status["patroni"]);
+        [&self.cluster].into_iter().chain(own).find_map(|it| it["scope"].as_str())
     }
 
     fn members(&self) -> &[Value] {

@@ -10,28 +10,37 @@ mod operators;
 mod process;
 mod spilo;
 
+use std::path::Path;
+
 use failsim_platform::{self as platform, Error};
-use failsim_system::{Note, Sources};
+use failsim_system::{Note, Sources, printable};
 use indexmap::IndexMap;
 
 use self::launch::Way;
 pub use self::launch::is_home_made;
 use self::machines::Machines;
 use self::node::Node;
-use crate::cluster::{Cluster, Platform};
+use crate::cluster::{Cluster, Platform, USUAL_COUNT};
 use crate::documents::{Documents, NodeDocuments};
-use crate::store::StoreKind;
+use crate::reader::source_line;
 
 /// Whether any of the workloads or resources runs Patroni.
 pub fn has_nodes(sources: &Sources) -> bool {
     !launch::all(&sources.workloads).is_empty() || sources.resources.iter().any(operators::is_known)
 }
 
+/// Whether a file is mounted in a container, or copied into one, and so is read there.
+pub(crate) fn holds(sources: &Sources, file: &str) -> bool {
+    let found = process::find(&sources.workloads, |process| {
+        let disk = &process.invocation.disk;
+        let mut lines = disk.paths().filter_map(|path| disk.read(path)?.lines.first());
+        lines.any(|line| Path::new(&*line.place.file) == Path::new(file)).then_some(())
+    });
+    !found.is_empty()
+}
+
 /// Every cluster of the containers. `beside` is what the other files say.
-///
-/// # Errors
-/// If a file or a resource is refused.
-pub fn read(sources: &Sources, beside: &Documents) -> Result<Vec<Cluster>, Error> {
+pub(crate) fn read(sources: &Sources, beside: &Documents) -> Result<Vec<Cluster>, Error> {
     let mut groups: IndexMap<_, Vec<Node>> = IndexMap::new();
     for launch in launch::all(&sources.workloads) {
         let node = Node::read(launch, &beside.nodes)?;
@@ -80,7 +89,7 @@ fn cluster_of(
         ..beside.clone()
     })?;
     if let [Some(scope), Some(group), _] = nodes[0].cluster_key() {
-        cluster.scope = Some(failsim_system::printable(&format!("{scope}-{group}")));
+        cluster.scope = Some(printable(&format!("{scope}-{group}")));
     }
     cluster.supervisor = lifecycle::supervisor(nodes, &mut cluster.notes);
     cluster.shares_container = nodes.iter().all(|node| node.launch.way != Way::Spilo);
@@ -99,21 +108,16 @@ fn cluster_of(
             cluster.platform = Platform::Compose;
             // A project with one node is run on each machine, unless it has the whole store too.
             if cluster.nodes.len() == 1 && !is_store_here {
-                cluster.set_node_count(crate::cluster::USUAL_COUNT);
+                cluster.set_node_count(USUAL_COUNT);
                 cluster.unknown.nodes = true;
             }
         }
-        platform::Platform::Kubernetes => {
-            cluster.platform = Platform::Kubernetes;
-            let is_followed =
-                cluster.store.kind.value == StoreKind::Kubernetes && cluster.route.is_none();
-            cluster.service = is_followed.then(|| first.line());
-        }
+        platform::Platform::Kubernetes => cluster.platform = Platform::Kubernetes,
     }
     for idle in
         sources.workloads.iter().filter(|it| it.count == 0 && launch::suggests_node(&it.name))
     {
-        let line = crate::reader::source_line(&idle.place, &idle.name);
+        let line = source_line(&idle.place, &idle.name);
         cluster.notes.push(Note::warning(&line, "it is scaled to 0, so it is left out"));
     }
     Ok(cluster)

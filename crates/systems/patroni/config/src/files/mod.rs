@@ -27,10 +27,7 @@ const MAX_FILES: usize = 256;
 const MAX_MEBIBYTES: usize = 1;
 
 /// Each cluster that the plain files describe, or the one whose scope is `name`.
-///
-/// # Errors
-/// If a file cannot be read, or it is unclear how the files belong together.
-pub fn read(
+pub(crate) fn read(
     sources: &Sources,
     name: Option<&str>,
     version: Option<Version>,
@@ -69,7 +66,7 @@ impl Documents {
     /// The documents in the plain files of `sources`: those of each scope, or of `name` alone.
     ///
     /// # Errors
-    /// As for [`read`].
+    /// As for [`read`](crate::read).
     pub fn of_files(sources: &Sources, name: Option<&str>) -> Result<Vec<Documents>, Error> {
         let Sorted { nodes, parts, mut notes } = Sorted::of(sources)?;
         let mut clusters: Vec<(Documents, Vec<&Path>)> = Vec::new();

@@ -66,6 +66,7 @@ fn plain_postgres_and_tools_are_not_nodes() {
         "image: example/app, environment: [PATRONI_SCOPE=books]",
     ] {
         assert!(!has_nodes(&sources(&project(fields, STORE))), "{fields}");
+        assert!(all(&project(fields, STORE)).unwrap_err().message.starts_with("no container here"));
     }
 }
 

@@ -1,6 +1,6 @@
 //! Plain manifests.
 
-use failsim_cluster::{ClientKind, Storage};
+use failsim_cluster::Storage;
 use failsim_patroni_config::StoreKind;
 
 use crate::{is_judged, one, timers, warns};
@@ -37,11 +37,10 @@ spec:
 }
 
 #[test]
-fn each_pod_is_a_node_behind_a_service() {
+fn each_pod_is_a_node_on_its_own_host() {
     let cluster = one(&manifests("{name: disk, mountPath: /data}"));
     assert_eq!((timers(&cluster)[0], cluster.store.kind.value), (40.0, StoreKind::Kubernetes));
     assert_eq!(cluster.hosts().nodes, ["host-1", "host-2", "host-3"]);
-    assert_eq!(cluster.client().unwrap().kind, ClientKind::Balanced);
     warns(&cluster, &["no required rule keeps the nodes apart"]);
     assert!(is_judged(&cluster));
 }

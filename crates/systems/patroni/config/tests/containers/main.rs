@@ -6,7 +6,7 @@ mod operators;
 
 use std::path::Path;
 
-use failsim_patroni_config::{Cluster, Documents, Error, is_home_made, read_containers};
+use failsim_patroni_config::{Cluster, Error, is_home_made, read};
 use failsim_platform::{Reading, Variables, form_of};
 use failsim_system::{Severity, Sources};
 
@@ -19,7 +19,7 @@ fn sources(text: &str) -> Sources {
 }
 
 fn all(text: &str) -> Result<Vec<Cluster>, Error> {
-    read_containers(&sources(text), &Documents::default())
+    read(&sources(text), None, None)
 }
 
 fn one(text: &str) -> Cluster {

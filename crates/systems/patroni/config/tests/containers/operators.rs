@@ -38,7 +38,7 @@ fn zalando_passes_on_only_its_own_fields_and_no_zero() {
         (cluster.store.kind.value, cluster.nodes[0].watchdog.mode.value),
         (StoreKind::Kubernetes, WatchdogMode::Automatic)
     );
-    assert!(settings.is_synchronous() && cluster.client().is_some() && is_judged(&cluster));
+    assert!(settings.is_synchronous() && is_judged(&cluster));
     warns(
         &cluster,
         &[

@@ -73,7 +73,6 @@ impl Plan {
             supervisor,
             // Spilo has runit start Patroni again, beside the PostgreSQL that it left.
             shares_container: self.platform != Platform::Zalando,
-            service: cluster.route.is_none().then_some(line),
             ..cluster
         })
     }
