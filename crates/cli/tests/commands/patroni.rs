@@ -12,7 +12,8 @@ fn run(line: &str, settings: &str) -> Result<String, String> {
             _ => return word.to_owned(),
         };
         let path = folder.path().join(format!("{ttl}.yml"));
-        std::fs::write(&path, format!("ttl: {ttl}\nloop_wait: 10\nretry_timeout: 10\n{settings}")).unwrap();
+        std::fs::write(&path, format!("ttl: {ttl}\nloop_wait: 10\nretry_timeout: 10\n{settings}"))
+            .unwrap();
         path.display().to_string()
     };
     let words: Vec<_> = line.split(' ').map(word).collect();
@@ -21,7 +22,8 @@ fn run(line: &str, settings: &str) -> Result<String, String> {
 
 #[test]
 fn the_stock_audit_has_patronis_faults_and_steps() {
-    let text = run("audit --system patroni --store-hosts 4,5,6 --runs 10 --format json", "").unwrap();
+    let text =
+        run("audit --system patroni --store-hosts 4,5,6 --runs 10 --format json", "").unwrap();
     for word in ["redis", "sentinel", "empty-restart", "load-speed", "reconnecting"] {
         assert!(!text.to_lowercase().contains(word), "it says {word}");
     }

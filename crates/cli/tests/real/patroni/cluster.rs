@@ -48,7 +48,8 @@ impl Cluster {
     pub(super) fn start() -> Cluster {
         let cluster = Cluster { folder: scratch_folder() };
         let peer = format!("http://{ADDRESS}:2390");
-        let variables = format!("ETCD_INITIAL_CLUSTER=default={peer} ETCD_INITIAL_ADVERTISE_PEER_URLS={peer}");
+        let variables =
+            format!("ETCD_INITIAL_CLUSTER=default={peer} ETCD_INITIAL_ADVERTISE_PEER_URLS={peer}");
         cluster.start_etcd(1, &variables);
         eventually("etcd answers", || cluster.shell("etcdctl endpoint health").is_ok());
         let mut balancer = String::from(
@@ -65,7 +66,9 @@ impl Cluster {
             }
         }
         fs::write(cluster.path("haproxy.cfg"), balancer).unwrap();
-        let standbys = || cluster.sql("select count(*) from pg_stat_replication where state = 'streaming' and application_name like 'n_'");
+        let standbys = || {
+            cluster.sql("select count(*) from pg_stat_replication where state = 'streaming' and application_name like 'n_'")
+        };
         eventually("two standbys", || standbys().is_ok_and(|count| count == "2"));
         cluster
     }
@@ -116,7 +119,10 @@ postgresql:
     fn command(&self, line: &str) -> Command {
         let path = r#"PATH="$PATH:/usr/sbin:$(ls -d /usr/lib/postgresql/*/bin | tail -n 1)""#;
         let mut command = Command::new("sh");
-        command.args(["-c", &format!("{path}; {line}")]).current_dir(&self.folder).stdin(Stdio::null());
+        command
+            .args(["-c", &format!("{path}; {line}")])
+            .current_dir(&self.folder)
+            .stdin(Stdio::null());
         command.env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_default());
         command.env("LC_ALL", "C.UTF-8").env("PATRONICTL_CONFIG_FILE", "1.yml");
         command
@@ -155,7 +161,8 @@ postgresql:
     }
 
     pub(super) fn key(&self, name: &str) -> String {
-        self.shell(&format!("etcdctl get --print-value-only /service/shop/{name}")).unwrap_or_default()
+        self.shell(&format!("etcdctl get --print-value-only /service/shop/{name}"))
+            .unwrap_or_default()
     }
 
     /// The holder of the leader key, and the timeline that the first node writes on.

@@ -1,13 +1,14 @@
 //! The registered system.
 
+use std::env;
 use std::path::Path;
 use std::sync::Arc;
 
 use failsim_core::Scenario;
-use failsim_patroni_config::Cluster;
+use failsim_patroni_config::{Cluster, has_nodes, is_home_made};
 use failsim_system::{
-    Assumptions, Basis, ClientLibrary, Deployment, ReadError, Setting, Sources, System, SystemInfo,
-    Timers,
+    Assumptions, Basis, ClientLibrary, Deployment, Image, ReadError, Setting, Sources, System,
+    SystemInfo, Timers,
 };
 
 use crate::deployment::PatroniDeployment;
@@ -32,9 +33,23 @@ impl System for Patroni {
         assumptions: &Assumptions,
     ) -> Result<Vec<Arc<dyn Deployment>>, ReadError> {
         let version = flags::version(&assumptions.flags)?;
-        let all = failsim_patroni_config::read(sources, scope, version);
-        let all = all.map_err(|error| ReadError::Files(error.to_string()))?;
+        let all = if sources.addresses.is_empty() {
+            failsim_patroni_config::read(sources, scope, version).map_err(|it| it.to_string())
+        } else {
+            let asked =
+                failsim_patroni_live::read(sources, scope, version, &|it| env::var(it).ok());
+            asked.map(|cluster| vec![cluster]).map_err(|it| it.to_string())
+        };
+        let all = all.map_err(ReadError::Files)?;
         all.into_iter().map(|cluster| under(assumptions, cluster)).collect()
+    }
+
+    fn is_deployed_by(&self, sources: &Sources) -> bool {
+        has_nodes(sources)
+    }
+
+    fn suspects(&self, image: &Image) -> bool {
+        is_home_made(image)
     }
 
     fn settings(&self) -> Vec<Setting> {
