@@ -13,6 +13,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use tempfile::TempDir;
@@ -30,6 +31,12 @@ fn server_for(test: &str) -> Option<&'static str> {
         left_out(test, "no redis-server or valkey-server is on PATH");
     }
     server
+}
+
+/// The servers of one system would starve the trials of another, so their tests take turns.
+fn take_turn() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn left_out(test: &str, why: &str) {

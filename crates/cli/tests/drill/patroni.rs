@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::real::{measured, patiently};
 use crate::refusals::assert_refused;
-use crate::{Bench, FAILSIM, REQUIRED, Ran, eventually, left_out, signal};
+use crate::{Bench, FAILSIM, REQUIRED, Ran, eventually, left_out, signal, take_turn};
 
 /// The handover takes about 2 s, and the rest is for a busy machine. No PostgreSQL starts after time
 /// 0, since a slow launch would starve the trial.
@@ -33,7 +33,7 @@ fn real_drills() {
         assert!(std::env::var_os(REQUIRED).is_none(), "{REQUIRED} is set, and there is no Patroni");
         return left_out(test, "patroni or etcd is not on PATH");
     }
-    let bench = bench();
+    let (bench, _turn) = (bench(), take_turn());
     let ran = patiently(&bench, "mine.toml --trials 1 --format json --keep logs");
     let lacks_postgres = ran.err.contains("needs the PostgreSQL server");
     if ran.err.contains("private namespaces")

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::{Bench, FAILSIM, Ran, left_out, server_for, signal};
+use crate::{Bench, FAILSIM, Ran, left_out, server_for, signal, take_turn};
 
 /// A failover, and a client that stays behind and loses what it writes.
 const SCENARIO: &str = "
@@ -21,6 +21,7 @@ faults = [{ kind = 'pause', target = 'primary', at = '1s', lasts = '5s' }]
 #[test]
 fn real_drills() {
     let Some(server) = server_for("drills on real servers") else { return };
+    let _turn = take_turn();
     std::thread::scope(|scope| {
         scope.spawn(real_servers_agree_with_the_model);
         scope.spawn(a_partition_has_the_columns_of_run);

@@ -19,6 +19,8 @@ pub(super) const NODES: usize = 3;
 const PATIENCE: Duration = Duration::from_secs(150);
 /// The time between two writes.
 const PACE: Duration = Duration::from_millis(200);
+/// Patroni looks for its PostgreSQL in /proc, which must list the sandbox's processes.
+const WITH_OWN_PROC: &str = "unshare --mount-proc";
 /// PostgreSQL does not run as root.
 const AS_NOBODY: &str = "unshare --map-user=65534 --map-group=65534";
 
@@ -47,6 +49,9 @@ pub(super) fn shows(table: &str, field: &str, expected: Expected) -> bool {
 impl Cluster {
     pub(super) fn start() -> Cluster {
         let cluster = Cluster { folder: scratch_folder() };
+        for program in ["etcd", "etcdctl", "haproxy", "initdb", "patroni", "patronictl", "psql"] {
+            assert!(cluster.shell(&format!("command -v {program}")).is_ok(), "install {program}");
+        }
         let peer = format!("http://{ADDRESS}:2390");
         let variables =
             format!("ETCD_INITIAL_CLUSTER=default={peer} ETCD_INITIAL_ADVERTISE_PEER_URLS={peer}");
@@ -59,7 +64,8 @@ impl Cluster {
         for node in 1..=NODES {
             fs::write(cluster.path(&format!("{node}.yml")), cluster.config(node)).unwrap();
             balancer += &format!("  server n{node} {ADDRESS}:543{node} check port 800{node}\n");
-            cluster.spawn(&format!("{AS_NOBODY} patroni {node}.yml"), &format!("patroni{node}"));
+            let patroni = format!("{WITH_OWN_PROC} {AS_NOBODY} patroni {node}.yml");
+            cluster.spawn(&patroni, &format!("patroni{node}"));
             // The others would wait a whole loop if they found no leader.
             if node == 1 {
                 eventually("a primary", || cluster.sql("create table writes (n int)").is_ok());
