@@ -80,8 +80,7 @@ fn etcd(testbed: &Testbed, store: Store) -> impl Iterator<Item = String> {
         format!("--listen-peer-urls={}", peer(store)),
         format!("--initial-advertise-peer-urls={}", peer(store)),
         format!("--initial-cluster={}", members.join(",")),
-        // The default from 3.5 on, which the model follows.
-        "--pre-vote".into(),
+        format!("--pre-vote={}", testbed.scenario.options::<Options>()[0].store_pre_vote),
     ]
     .into_iter()
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use failsim_core::{Id, Node, Time, View};
-use failsim_drill::{Demotion, Log, Promotion, RoleChanges, Timings};
-use failsim_elector_patroni::timings::START;
+use failsim_drill::{Demotion, Log, LogLine, Promotion, RoleChanges, Timings};
+use failsim_elector_patroni::timings::{LAUNCH, START};
 
 const PROMOTE_REQUEST: &str = "LOG:  received promote request";
 const READY: &str = "LOG:  database system is ready to accept";
@@ -12,8 +12,13 @@ const WRITABLE: &str = "LOG:  database system is ready to accept connections";
 const STANDBY: &str = "LOG:  entering standby mode";
 const STARTING: &str = "LOG:  starting PostgreSQL";
 /// With one of these Patroni decides to start PostgreSQL, and with the last it has launched it.
-const DECISIONS: [&str; 2] = ["INFO: starting as a secondary", "INFO: starting primary after"];
+const DECISIONS: [&str; 2] = ["INFO: starting as ", "INFO: starting primary after"];
 const LAUNCHED: &str = "INFO: postmaster pid=";
+/// A new Patroni logs this just before it first calls the store.
+const LOADED: &str = "INFO: Patroni global thread_pool_size";
+const KEY_TAKEN: &str = "INFO: promoted self to leader by acquiring";
+/// Patroni logs that beside the promotion, and within this.
+const KEY_TAKEN_WITHIN: Time = Time::secs(2);
 const AWAITED: &str = "LOG:  parameter \"synchronous_standby_names\" ";
 
 /// The node whose number begins `text`.
@@ -40,12 +45,21 @@ pub(crate) fn role_changes(log: &Log) -> RoleChanges {
         } else if text.contains(WRITABLE)
             && let Some(began) = requests.remove(&node)
         {
-            let epoch = changes.promotions.last().map_or(1, |last| last.view.epoch + 1);
-            let view = View { epoch, primary: node };
+            // As in the model, a leader that has kept its key begins no epoch.
+            let last = changes.promotions.last().map_or(View::default(), |last| last.view);
+            let is_new = last.primary != node || has_taken_key(log, node, began);
+            let view = View { epoch: last.epoch + u64::from(is_new), primary: node };
             changes.promotions.push(Promotion { view, began, at, announced: Some(at) });
         }
     }
     changes
+}
+
+fn has_taken_key(log: &Log, node: Node, promoted_at: i64) -> bool {
+    lines(log).any(|(author, at, text)| {
+        let is_near = (at - promoted_at).abs() < KEY_TAKEN_WITHIN.as_micros();
+        author == node && is_near && text.contains(KEY_TAKEN)
+    })
 }
 
 pub(crate) fn synchronous_standby(log: &Log, primary: Node) -> Option<Node> {
@@ -67,16 +81,17 @@ pub(crate) fn timings(log: &Log) -> Timings {
     timings
 }
 
-/// The launch of PostgreSQL takes a new Python process, so a busy machine shows there first.
+/// The launch of Patroni or PostgreSQL takes a new Python process, so a busy machine shows there first.
 pub(crate) fn longest_delay(log: &Log) -> Time {
-    let (mut longest, mut decisions) = (Time::ZERO, BTreeMap::new());
-    for (node, at, text) in lines(log).filter(|&(_, at, _)| at >= 0) {
-        if DECISIONS.iter().any(|decision| text.contains(decision)) {
-            decisions.insert(node, at);
-        } else if text.contains(LAUNCHED)
-            && let Some(decided) = decisions.remove(&node)
-        {
-            longest = longest.max(Time::micros(at - decided) - START);
+    let (mut longest, mut due) = (Time::ZERO, BTreeMap::new());
+    for LogLine { at, author, text } in log.lines.iter().filter(|line| line.at > 0) {
+        let (now, author) = (Time::micros(*at), author.as_str());
+        if let Some(server) = text.strip_suffix(" is running") {
+            due.insert((server, LOADED), now + LAUNCH);
+        } else if DECISIONS.iter().any(|decision| text.contains(decision)) {
+            due.insert((author, LAUNCHED), now + START);
+        } else if let Some(step) = [LOADED, LAUNCHED].into_iter().find(|it| text.contains(it)) {
+            longest = longest.max(now - due.remove(&(author, step)).unwrap_or(now));
         }
     }
     longest
@@ -84,8 +99,6 @@ pub(crate) fn longest_delay(log: &Log) -> Time {
 
 #[cfg(test)]
 mod tests {
-    use failsim_drill::LogLine;
-
     use super::*;
 
     fn log(lines: &[(u8, &str)]) -> Log {
@@ -116,12 +129,31 @@ mod tests {
     }
 
     #[test]
+    fn a_former_primary_begins_an_epoch_only_with_a_new_key() {
+        let epoch = |reason| {
+            let log = log(&[(1, "received promote request"), (1, WRITABLE), (1, reason)]);
+            role_changes(&log).promotions[0].view.epoch
+        };
+        let kept = "INFO: promoted self to leader because I had the session lock";
+        assert_eq!([epoch(kept), epoch(KEY_TAKEN)], [0, 1]);
+    }
+
+    #[test]
     fn a_slow_launch_is_a_delay_unless_it_is_of_the_warm_up() {
         let mut log = log(&[(2, DECISIONS[0]), (2, LAUNCHED), (1, DECISIONS[1]), (1, LAUNCHED)]);
         for (line, seconds) in log.lines.iter_mut().zip([-9, -1, 3, 5]) {
             line.at = Time::secs(seconds).as_micros();
         }
         assert_eq!(longest_delay(&log), Time::secs(2) - START);
+    }
+
+    #[test]
+    fn so_is_a_slow_launch_of_patroni() {
+        let mut log = log(&[(1, LOADED)]);
+        log.lines[0].at = Time::secs(4).as_micros();
+        let (at, text) = (Time::secs(1).as_micros(), "watcher-1 is running".into());
+        log.lines.insert(0, LogLine { at, author: "drill".into(), text });
+        assert_eq!(longest_delay(&log), Time::secs(3) - LAUNCH);
     }
 
     #[test]

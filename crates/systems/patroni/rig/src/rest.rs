@@ -35,7 +35,7 @@ impl ServerConnection for RestApi {
     /// A Patroni speaks only for its own node. Each promotion begins a timeline, and the first is 1.
     async fn primary(&mut self, _: View) -> Option<View> {
         let answer = self.call("GET /primary", None).await.filter(|answer| answer.is_ok)?;
-        let epoch = answer.body["timeline"].as_u64()?.checked_sub(1)?.try_into().ok()?;
+        let epoch = answer.body["timeline"].as_u64()?.checked_sub(1)?;
         Some(View { epoch, primary: self.watcher.node() })
     }
 
