@@ -3,6 +3,7 @@
 use failsim_core::{Event, Life, Node, Set, SimState, Time, Watchdog};
 
 use crate::node::NodeState;
+use crate::stream::Stream;
 
 /// Empty unless the elector supervises.
 #[derive(Default)]
@@ -21,6 +22,8 @@ pub(crate) struct Supervised {
     pub(crate) was_stopped: bool,
     /// Whether a fault has ended it as a primary, and it has not been one since.
     pub(crate) has_failed: bool,
+    /// While it shuts down, a replica that has turned away behind a cut, and the stream to that.
+    pub(crate) leaver: Option<(Node, Stream)>,
     /// What its watcher was last told of: whether it is alive, loading, and in step.
     told: (Life, bool, bool),
 }
@@ -32,6 +35,7 @@ impl SupervisionState {
             watcher_killed_at: None,
             was_stopped: false,
             has_failed: false,
+            leaver: None,
             told: outline(node),
         };
         self.nodes = nodes.iter().map(fresh).collect();

@@ -148,8 +148,11 @@ impl DataPlane {
         for index in 0..self.nodes.len() {
             self.advance_handover(index, now, sim);
             self.advance_hook(index, now, sim);
+            let NodeState { id, shutdown: Some(before), .. } = self.nodes[index] else { continue };
+            if self.plan.is_supervised && self.awaits_leaver(id, now, sim) {
+                continue;
+            }
             let node = &self.nodes[index];
-            let Some(before) = node.shutdown else { continue };
             let conditions =
                 Conditions::new(now, &sim.network, &self.history, &self.plan, &*self.standby);
             let (reached, due) =

@@ -9,6 +9,7 @@ use crate::history::Position;
 use crate::node::NodeState;
 use crate::orders::Shutdown;
 use crate::rejoin::Rejoin;
+use crate::stream::Flow;
 
 impl DataPlane {
     pub(crate) fn is_supervised(&self) -> bool {
@@ -62,7 +63,11 @@ impl DataPlane {
                 if state.is_primary() {
                     sim.record(|| Event::Demoted { node });
                 }
+                let (left, link) = (state.view.primary, state.link);
                 state.follow(View { primary: source.unwrap_or(node), ..state.view }, now);
+                if link.is_online() && link.delay.is_none() && self.nodes[left].shutdown.is_some() {
+                    self.supervision.of(left).leaver = Some((node, link.stream));
+                }
             }
             Supervision::Await(awaited) if state.awaited != awaited => state.awaited = awaited,
             Supervision::Rewind(source) if !is_alive => {
@@ -83,6 +88,22 @@ impl DataPlane {
         }
         self.update(now, sim);
         sim.report(Report::Changed);
+    }
+
+    /// Whether the shutdown of `node` waits for a replica that has left it. It learns of that only
+    /// when its kernel next sends, or else gives up after the link's timeout.
+    pub(super) fn awaits_leaver(&mut self, node: Node, now: Time, sim: &SimState) -> bool {
+        let (state, own) = (&self.nodes[node], self.supervision.of(node));
+        let Some((replica, mut stream)) = own.leaver.take() else { return false };
+        let (path, wheel) = (sim.network.path(node.into(), replica.into()), sim.network.wheel);
+        if state.life.is_alive()
+            && now < state.killed_at
+            && stream.poll(now, path, state.replica_session, wheel) == Flow::Stalled
+        {
+            own.leaver = Some((replica, stream));
+            self.due = self.due.min(stream.due).min(state.killed_at);
+        }
+        own.leaver.is_some()
     }
 
     /// Offers the reconciler what a deposed primary is about to give up.
