@@ -71,6 +71,8 @@ pub(crate) struct Ha {
     /// Whether it has seen PostgreSQL run as a primary, and has not stopped it since.
     pub(crate) has_primary: bool,
     pub(crate) promoted_at: Option<Time>,
+    /// Whether it has promoted PostgreSQL, and has yet to ask for the checkpoint that follows.
+    pub(crate) owes_checkpoint: bool,
     /// The leader that has called it in failsafe mode, and until when that counts.
     pub(crate) failsafe_leader: Option<(Node, Time)>,
     /// The synchronous standbys that are known to have caught up.

@@ -1,20 +1,27 @@
-//! How long Patroni's small steps take on a quiet machine. Each was timed by itself, in the logs of
-//! real servers.
+//! How long Patroni's small steps take, with tiny data and a processor to spare. Each is rounded from
+//! the logs of real servers, unless it says that it is an estimate. A busy machine takes several times as long.
 
 use failsim_core::Time;
 
-/// From the launch of Patroni to its first call to the store.
-pub const LAUNCH: Time = Time::millis(500);
+/// From the launch of Patroni to its first loop, if the store answers.
+pub const LAUNCH: Time = Time::millis(400);
+/// From its last call to the store to the end of its process.
+pub const EXIT: Time = Time::millis(100);
 /// A request to etcd on a new connection, without the network.
 pub const STORE_REQUEST: Time = Time::millis(4);
 /// What a connection that is used again adds to that. The body of a request waits for the
 /// acknowledgement of its headers, which Linux delays.
 pub const DELAYED_ACK: Time = Time::millis(40);
 /// A call of another Patroni's REST API, without the network. Each takes from this to twice this.
+/// An estimate: only the call of failsafe mode was timed, at 3 to 7 ms, and a status needs a query too.
 pub const REST_CALL: Time = Time::millis(5);
-/// From the decision to start PostgreSQL to the launch of its process.
-pub const START: Time = Time::millis(150);
-/// From the decision to stop it, or to take a checkpoint, to the effect.
+/// From the decision to start PostgreSQL to the launch of its process, which takes a new Python.
+pub const START: Time = Time::millis(280);
+/// From that launch until Patroni's first look at it, at the latest.
+pub const FIRST_LOOK: Time = Time::millis(80);
+/// A run of PostgreSQL in single-user mode, without the replay of its WAL.
+pub const SINGLE_USER_RUN: Time = Time::millis(150);
+/// From the decision to stop it to the effect. As an estimate, a checkpoint takes as long.
 pub const SIGNAL: Time = Time::millis(50);
 /// From the decision to promote to the first write.
 pub const PROMOTION: Time = Time::millis(100);

@@ -35,8 +35,10 @@ impl Agent {
                 && io.report.life == Life::Running;
             ha.routine_at = is_routine.then_some(io.now);
             (ha.next_run, client.is_renewed) = (ha.next_run + self.options.loop_wait, false);
-            let follows =
-                ha.task.is_none() && ha.cluster.leader_node().is_some_and(|it| it != self.me);
+            // A leader that is known only from its call in failsafe mode has no key to watch.
+            let follows = ha.task.is_none()
+                && ha.cluster.leader_node().is_some_and(|it| it != self.me)
+                && client.cache.leader.is_some();
             let is_delayed = follows && ha.next_run > io.now;
             (io.now, ha.next_run + if is_delayed { STANDBY_DELAY } else { Time::ZERO })
         });

@@ -2,7 +2,7 @@
 
 use failsim_core::{Set, Supervision, Time};
 
-use super::postgres::START_PATIENCE;
+use super::postgres::{POLL, START_PATIENCE};
 use crate::agent::{Agent, Task};
 use crate::steps;
 use crate::timings::SIGNAL;
@@ -26,6 +26,10 @@ impl Agent {
         self.log(steps::DEMOTE_NO_LOCK);
         self.kill().await;
         self.set_leading(false);
+        // `_wait_for_connection_close` sleeps if its query gets in before the signal.
+        if self.toss_up() {
+            self.sleep(POLL).await;
+        }
         self.rejoin();
     }
 

@@ -3,6 +3,7 @@
 use failsim_core::{Supervision, Time};
 
 use crate::agent::{Agent, State};
+use crate::timings::EXIT;
 
 /// How often a synchronous standby looks whether the leader has let it go.
 const POLL: Time = Time::secs(2);
@@ -26,6 +27,7 @@ impl Agent {
         }
         self.publish().await;
         self.disarm_watchdog();
+        self.sleep(EXIT).await;
         self.order(Supervision::Exit);
     }
 

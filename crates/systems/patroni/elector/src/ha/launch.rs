@@ -94,6 +94,7 @@ pub(crate) fn settle(agents: &[&Agent], rng: &mut failsim_core::Rng) -> Settled 
             (ha.cluster, ha.old_cluster, ha.next_run) = (keys, keys, began);
             (ha.leads_until, ha.has_primary) =
                 (if is_leader { ends } else { Time::ZERO }, is_leader);
+            ha.promoted_at = is_leader.then_some(Time::LONG_AGO);
             ha.confirmed = sync.map_or(Set::EMPTY, |sync| sync.standbys);
             ha.advertised = (keys.leader_node(), 0);
             let member = client.members[0];

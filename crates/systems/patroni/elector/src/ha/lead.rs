@@ -3,10 +3,10 @@
 use failsim_core::{NodeReport, Supervision};
 
 use super::postgres::POLL;
-use crate::agent::{Agent, Task};
+use crate::agent::{Agent, State, Task};
 use crate::dcs::StoreError;
 use crate::message::Write;
-use crate::timings::PROMOTION;
+use crate::timings::{PROMOTION, SIGNAL};
 
 impl Agent {
     /// `process_healthy_cluster`.
@@ -18,9 +18,20 @@ impl Agent {
                 self.demote_without_lock().await;
             }
         } else if !self.begin_switchover().await {
+            self.checkpoint_after_promotion();
             self.enforce_primary_role(node).await;
         }
         Ok(())
+    }
+
+    /// `ensure_checkpoint_after_promote`. Its end wakes the loop, and so moves all later ones.
+    fn checkpoint_after_promotion(&self) {
+        if self.with(|state| std::mem::take(&mut state.ha.owes_checkpoint)) {
+            self.spawn(|agent| async move {
+                agent.sleep(SIGNAL).await;
+                agent.wake();
+            });
+        }
     }
 
     pub(super) async fn enforce_primary_role(&self, node: NodeReport) {
@@ -38,7 +49,10 @@ impl Agent {
                 agent.sleep(PROMOTION).await;
                 let node = agent.query().await;
                 agent.supervise(Supervision::Promote(epoch)).await;
-                agent.with(|state| state.ha.has_primary = node.life.is_alive());
+                let is_alive = node.life.is_alive();
+                agent.with(|State { ha, .. }| {
+                    (ha.has_primary, ha.owes_checkpoint) = (is_alive, is_alive)
+                });
                 // `_wait_promote` looks at once, and then once a second.
                 agent.sleep(POLL).await;
                 true

@@ -68,7 +68,11 @@ impl Agent {
     }
 
     /// Answers a call on a thread of its own, so also while the loop is stuck.
+    /// One that is exiting still listens, but leaves each call waiting until its process has ended.
     pub(crate) fn serve(&self, connection: Connection, call: Call) {
+        if self.with(|State { ha, .. }| ha.is_exiting && !ha.is_serving) {
+            return;
+        }
         self.spawn(|agent| async move {
             let reply = agent.reply_to(call).await;
             agent.emit(Effect::Reply(connection, Message::Reply(reply)));

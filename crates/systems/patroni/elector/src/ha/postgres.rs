@@ -3,9 +3,9 @@
 use failsim_core::{Life, Node, NodeReport, Supervision, Time};
 
 use crate::agent::{Agent, State, Task};
-use crate::timings::{SIGNAL, START};
+use crate::timings::{FIRST_LOOK, SIGNAL, START};
 
-/// How often it looks whether PostgreSQL has started.
+/// How often it looks whether PostgreSQL has started or stopped.
 pub(super) const POLL: Time = Time::secs(1);
 /// `pg_ctl_timeout`: how long it waits for that before the loop takes over.
 pub(super) const START_PATIENCE: Time = Time::secs(60);
@@ -45,8 +45,16 @@ impl Agent {
         self.supervise(Supervision::Start).await;
         let node = self.await_node(began + patience, |node| !node.is_starting).await;
         let took = self.now() - began;
-        self.sleep(took.ceil(POLL).max(POLL) - took).await;
+        // `wait_for_port_open`: a start that ends about as soon may or may not beat the first look.
+        let is_seen_at_once = took <= FIRST_LOOK && self.toss_up();
+        let seen_after = if is_seen_at_once { FIRST_LOOK } else { took.ceil(POLL).max(POLL) };
+        self.sleep(seen_after - took).await;
         node.life.is_alive() && !node.is_starting
+    }
+
+    /// Settles a race between Patroni and PostgreSQL that goes either way on real servers.
+    pub(super) fn toss_up(&self) -> bool {
+        self.with(|state| state.io.rng.below(2) == 0)
     }
 
     /// Starts it as a standby of `source`, or of nobody.

@@ -6,7 +6,7 @@ use super::postgres::START_PATIENCE;
 use crate::agent::{Agent, Task};
 use crate::dcs::StoreError;
 use crate::steps;
-use crate::timings::START;
+use crate::timings::SINGLE_USER_RUN;
 
 impl Agent {
     /// A leader starts its primary again in place, unless `primary_start_timeout` is 0.
@@ -43,7 +43,7 @@ impl Agent {
             node.is_primary && (self.options.use_pg_rewind || self.cluster().leader.is_none());
         self.begin_task(Task::Other, |agent| async move {
             if runs_twice {
-                agent.sleep(START).await;
+                agent.sleep(SINGLE_USER_RUN).await;
             }
             agent.start_as_standby(source, patience).await
         });

@@ -2,15 +2,15 @@
 
 use failsim_core::Time;
 
-use crate::{PINNED, assert_all, assert_blocked, failovers, lost, play};
+use crate::{PINNED, assert_all, assert_blocked, failovers, lost, outage, play};
 
 const CRASH: &str = "kind = 'crash', target = 'primary', at = '20s'";
 const SLOW_START: &str = "cluster.load_time=100s";
 
 #[test]
 fn a_primary_that_cannot_start_is_replaced_within_a_loop() {
-    assert_all(&play(&[CRASH], &[]), 1.0..12.0, 1);
-    assert_all(&play(&[CRASH], &["standby=cold", "standby.load_time=5s"]), 6.0..17.0, 1);
+    assert_all(&play(&[CRASH], &[]), 0.5..12.0, 1);
+    assert_all(&play(&[CRASH], &["standby=cold", "standby.load_time=5s"]), 5.5..17.0, 1);
     assert!(play(&[CRASH], &[]).iter().all(|run| run.real_failovers == 1));
 }
 
@@ -133,6 +133,15 @@ fn a_primary_that_is_shutting_down_does_not_stop_the_race() {
     let cut = "kind = 'partition', sides = [['host-1'], ['host-4']], at = '20s'";
     // From giving up, 8 to 18 s after the first renewal that fails, until 2 s after the lease has run out.
     assert_all(&play(&[SILENT_STANDBY, cut], &[]), 4.0..15.0, 1);
+}
+
+/// The standbys stop streaming behind the cut, and TCP next tries some 52 s after that began.
+#[test]
+fn a_shutdown_waits_for_standbys_that_have_left_unheard() {
+    let cut = "kind = 'partition', target = 'host-1', at = '20s', lasts = '35s'";
+    for run in play(&[cut], &["cluster.priorities=[1, 0, 0]"]) {
+        assert!(run.recovered && (52.0..62.0).contains(&outage(&run)), "{run:?}");
+    }
 }
 
 #[test]
