@@ -97,16 +97,18 @@ impl Args {
             (labels.len() as u64, sweep.comparison(keys, labels, baseline));
         let play = |seeds: Seeds, _: &mut dyn Write| {
             let progress = output::progress(seeds.count * size);
-            in_order(
-                seeds,
-                self.seeds.threads(),
-                || sweep.worker(),
-                |values, runs| {
-                    comparison.add(&values);
-                    progress.inc(runs * size);
-                    io::Result::Ok(())
-                },
-            )?;
+            for part in sweep.parts() {
+                in_order(
+                    seeds,
+                    self.seeds.threads(),
+                    || sweep.worker(part.clone(), baseline),
+                    |values, runs| {
+                        comparison.add(part.clone(), &values);
+                        progress.inc(runs * part.len() as u64);
+                        io::Result::Ok(())
+                    },
+                )?;
+            }
             Ok(Totals::Sweep(comparison))
         };
         self.destination.deliver(study, out, play, Ok)

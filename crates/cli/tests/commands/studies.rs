@@ -185,3 +185,16 @@ fn a_rare_cost_that_was_never_seen_has_an_upper_bound() {
     let figures = &swept["settings"][0]["metrics"]["lost_writes"];
     assert!(figures["mean"] == 0.0 && figures["mean_high"].as_f64().unwrap() > 0.0, "{figures}");
 }
+
+#[test]
+fn a_setting_of_a_large_grid_meets_the_baseline_as_in_a_small_one() {
+    let means = |values: &str, setting: &str| {
+        let line =
+            format!("sweep textbook --runs 30 --vary elector.election_time={values} --baseline 2");
+        let mut rows = crate::rows(&line);
+        rows.retain(|row| row["elector.election_time"] == setting);
+        Vec::from_iter(rows.iter().map(|row| [row["mean"].clone(), row["difference"].clone()]))
+    };
+    let alone = means("2,120", "120");
+    assert!(!alone.is_empty() && means("1..130", "120") == alone);
+}

@@ -1,5 +1,7 @@
 //! The results of a sweep, each setting compared run by run with a baseline.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use crate::column::{Column, Unit};
@@ -65,12 +67,14 @@ impl Comparison {
         Comparison { keys, labels, baseline, columns, cells: cells.collect(), never_recovered }
     }
 
-    /// Adds what a [worker](crate::Sweep::worker) gave.
-    pub fn add(&mut self, values: &[Option<u64>]) {
+    /// Adds what a [worker](crate::Sweep::worker) gave for a part of the settings.
+    pub fn add(&mut self, part: Range<usize>, values: &[Option<u64>]) {
         let width = self.columns.len();
-        for run in values.chunks((width + 1) * self.labels.len()) {
-            let baseline = &run[self.baseline * (width + 1)..][..width];
-            let settings = self.cells.chunks_mut(width).zip(&mut self.never_recovered);
+        let baseline = part.clone().position(|one| one == self.baseline).unwrap_or(part.len());
+        for run in values.chunks((width + 1) * part.len().max(baseline + 1)) {
+            let baseline = &run[baseline * (width + 1)..][..width];
+            let cells = self.cells[part.start * width..].chunks_mut(width);
+            let settings = cells.zip(&mut self.never_recovered[part.clone()]);
             for ((cells, never_recovered), values) in settings.zip(run.chunks(width + 1)) {
                 never_recovered.add(values[width].unwrap_or(0).into());
                 for ((cell, value), &base) in cells.iter_mut().zip(values).zip(baseline) {

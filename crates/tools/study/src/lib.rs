@@ -4,6 +4,7 @@ mod axis;
 mod column;
 mod comparison;
 mod grid;
+mod histogram;
 mod interval;
 mod metric;
 mod paired;

@@ -1,10 +1,15 @@
 //! Several settings on the same seeds.
 
+use std::ops::Range;
+
 use failsim_core::{Problem, Scenario};
 
 use crate::comparison::Comparison;
 use crate::metric::Metric;
 use crate::workers::Seeds;
+
+/// The most settings that are played together. Each thread has a simulator for each.
+const PART: usize = 100;
 
 /// The scenarios of a sweep, with the same metrics of each.
 pub struct Sweep {
@@ -40,15 +45,28 @@ impl Sweep {
         Comparison::new(keys, labels, baseline, columns, ceilings)
     }
 
-    /// Makes a worker, which gives for each seed and setting the value of each metric, and then
-    /// whether the run never recovered.
-    pub fn worker(&self) -> impl FnMut(Seeds) -> Vec<Option<u64>> {
+    /// Its settings, in the parts that are played one after another.
+    pub fn parts(&self) -> impl Iterator<Item = Range<usize>> {
+        let all = self.settings.len();
+        (0..all).step_by(PART).map(move |start| start..all.min(start + PART))
+    }
+
+    /// Makes a worker for some settings, which are followed by the `baseline` unless it is among
+    /// them. It gives for each seed and setting the value of each metric, and then whether the run
+    /// never recovered.
+    pub fn worker(
+        &self,
+        part: Range<usize>,
+        baseline: usize,
+    ) -> impl FnMut(Seeds) -> Vec<Option<u64>> {
+        let extra = (!part.contains(&baseline)).then_some(baseline);
+        let settings = part.chain(extra).map(|setting| &self.settings[setting]);
         let mut simulators: Vec<_> =
-            self.settings.iter().map(|(scenario, _)| scenario.simulator()).collect();
+            settings.map(|(scenario, metrics)| (scenario.simulator(), metrics)).collect();
         move |seeds| {
             let mut values = Vec::new();
             for seed in seeds.iter() {
-                for (simulator, (_, metrics)) in simulators.iter_mut().zip(&self.settings) {
+                for (simulator, metrics) in &mut simulators {
                     let outcome = simulator.run(seed);
                     values.extend(metrics.iter().map(|metric| metric.of(outcome)));
                     values.push(Some((!outcome.recovered).into()));

@@ -2,21 +2,18 @@
 //!
 //! Everything is counted in integers, so the order in which runs are added makes no difference.
 
-use hdrhistogram::Histogram;
 use num_integer::Integer;
 use serde::{Deserialize, Serialize};
 
 use crate::column::Unit;
+use crate::histogram::{Bucket, Histogram};
 use crate::interval::Moments;
 use crate::sample::Sample;
-
-const SIGNIFICANT_DIGITS: u8 = 3;
 
 /// The values that one metric has taken.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Tally {
-    #[serde(with = "counts")]
-    histogram: Histogram<u64>,
+    histogram: Histogram,
     /// Their sums.
     pub moments: Moments,
     least: u64,
@@ -46,14 +43,10 @@ pub struct Statistics {
     pub worst: f64,
 }
 
-fn empty_histogram() -> Histogram<u64> {
-    Histogram::new(SIGNIFICANT_DIGITS).expect("three digits are supported")
-}
-
 impl Default for Tally {
     fn default() -> Tally {
         Tally {
-            histogram: empty_histogram(),
+            histogram: Histogram::default(),
             moments: Moments::default(),
             least: u64::MAX,
             worst: 0,
@@ -65,9 +58,7 @@ impl Default for Tally {
 impl Tally {
     #[inline]
     pub(crate) fn add(&mut self, value: u64) {
-        if self.histogram.record(value).is_err() {
-            self.histogram.saturating_record(value);
-        }
+        self.histogram.add(value, 1);
         self.moments.add(value.into());
         (self.least, self.worst) = (self.least.min(value), self.worst.max(value));
         if self.divisor != 1 && self.divisor != value && !value.is_multiple_of(self.divisor) {
@@ -76,7 +67,7 @@ impl Tally {
     }
 
     pub(crate) fn merge(&mut self, other: &Tally) {
-        self.histogram.add(&other.histogram).expect("histograms grow as needed");
+        self.histogram.merge(&other.histogram);
         self.moments.merge(&other.moments);
         (self.least, self.worst) = (self.least.min(other.least), self.worst.max(other.worst));
         self.divisor = self.divisor.gcd(&other.divisor);
@@ -105,42 +96,16 @@ impl Tally {
     /// Each value that it has, within 0.1% and in rising order, with the number of its runs.
     pub fn counts(&self, unit: &Unit) -> Vec<(f64, u64)> {
         let value = |bucket| unit.scale(self.value_of(bucket) as f64);
-        let steps = self.histogram.iter_recorded();
-        steps.map(|step| (value(step.value_iterated_to()), step.count_at_value())).collect()
+        self.histogram.iter().map(|(bucket, count)| (value(bucket), count)).collect()
     }
 
     fn quantile(&self, share: f64) -> u64 {
-        self.value_of(self.histogram.value_at_quantile(share))
+        self.value_of(self.histogram.quantile(share))
     }
 
-    fn value_of(&self, bucket: u64) -> u64 {
-        let middle = self.histogram.median_equivalent(bucket);
+    fn value_of(&self, bucket: Bucket) -> u64 {
+        let middle = bucket.middle();
         let divisor = self.divisor.max(1);
         ((middle + divisor / 2) / divisor * divisor).max(self.least).min(self.worst)
-    }
-}
-
-/// Stores a histogram as a value and a count for each bucket in use.
-mod counts {
-    use hdrhistogram::Histogram;
-    use serde::{Deserialize, Deserializer, Serializer, de::Error};
-
-    pub(super) fn serialize<S: Serializer>(
-        histogram: &Histogram<u64>,
-        out: S,
-    ) -> Result<S::Ok, S::Error> {
-        out.collect_seq(
-            histogram.iter_recorded().map(|step| (step.value_iterated_to(), step.count_at_value())),
-        )
-    }
-
-    pub(super) fn deserialize<'de, D: Deserializer<'de>>(
-        input: D,
-    ) -> Result<Histogram<u64>, D::Error> {
-        let mut histogram = super::empty_histogram();
-        for (value, count) in Vec::<(u64, u64)>::deserialize(input)? {
-            histogram.record_n(value, count).map_err(D::Error::custom)?;
-        }
-        Ok(histogram)
     }
 }

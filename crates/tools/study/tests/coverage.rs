@@ -26,10 +26,10 @@ fn means_and_paired_differences_are_covered_95_times_in_100() {
         &["unavailable".into()],
     )
     .unwrap();
-    let (mut worker, mut means, mut differences) = (sweep.worker(), 0, 0);
+    let (mut worker, mut means, mut differences) = (sweep.worker(0..2, 0), 0, 0);
     for study in 0..2000 {
         let mut comparison = sweep.comparison(vec![], vec![vec![]; 2], 0);
-        comparison.add(&worker(Seeds { first: study * 20, count: 20 }));
+        comparison.add(0..2, &worker(Seeds { first: study * 20, count: 20 }));
         let (cell, unit) = (comparison.cells(0).nth(1).unwrap(), &comparison.columns[0].unit);
         means += holds(cell.mean(unit), 500.0);
         differences += holds(comparison.difference(0, 1).unwrap().mean, 300.0);
@@ -118,7 +118,7 @@ fn drawn(settings: usize, runs: u64, mut cost: impl FnMut(usize) -> f64) -> Comp
     let mut comparison = sweep.comparison(vec![], vec![vec![]; settings], 0);
     for _ in 0..runs {
         let run = (0..settings).flat_map(|setting| [Some(cost(setting).round() as u64), Some(0)]);
-        comparison.add(&run.collect::<Vec<_>>());
+        comparison.add(0..settings, &run.collect::<Vec<_>>());
     }
     comparison
 }
