@@ -93,21 +93,33 @@ impl Args {
             catch_panic(|| Scenario::new(&document)).map_err(failsim_explain::Error::Panic)??;
         let (focus, html) = (self.focus(scenario.setup().round)?, self.html.open()?);
         self.output.write(out, |out| {
-            let play = if self.html.is_wanted() { Story::for_diagram } else { Story::new };
-            let story = play(&scenario, self.seed(&scenario)?, focus)?;
-            html.write(|| Ok(story.html_page()))?;
+            let seed = self.seed(&scenario)?;
+            let play = |tell: fn(_, _, _) -> _| tell(&scenario, seed, focus.clone());
             let out = &mut BufWriter::new(out);
-            match self.format {
-                Format::Table => write!(out, "{}", story.page(self.stamps).render(Markup::Text)),
-                Format::Markdown => {
-                    write!(out, "{}", story.page(self.stamps).render(Markup::Markdown))
+            let export: fn(&Story, &mut dyn Write) -> _ = match self.format {
+                Format::Table | Format::Markdown => {
+                    let is_text = matches!(self.format, Format::Table);
+                    let markup = if is_text { Markup::Text } else { Markup::Markdown };
+                    let story = play(if self.html.is_wanted() {
+                        Story::for_diagram
+                    } else {
+                        Story::for_page
+                    })?;
+                    let text = story.page(self.stamps).render(markup);
+                    html.write(move || Ok(story.html_page()))?;
+                    out.write_all(text.as_bytes())?;
+                    out.flush()?;
+                    return Ok(Exit::Success);
                 }
-                Format::Csv => story.write_csv(out),
-                Format::Json => output::write_json(out, &story.json()),
-                Format::Jsonl => story.write_jsonl(out),
-                Format::Shiviz => story.write_shiviz(out),
-                Format::Perfetto => story.write_perfetto(out),
-            }?;
+                Format::Csv => Story::write_csv,
+                Format::Json => |story, out| output::write_json(out, &story.json()),
+                Format::Jsonl => Story::write_jsonl,
+                Format::Shiviz => Story::write_shiviz,
+                Format::Perfetto => Story::write_perfetto,
+            };
+            // An export has every event, and a diagram only those that fit.
+            html.write(|| Ok(play(Story::for_diagram)?.html_page()))?;
+            export(&play(Story::new)?, out)?;
             out.flush()?;
             Ok(Exit::Success)
         })

@@ -12,7 +12,12 @@ use failsim_core::{Event, Family, Life, Node, Process, Scenario, Set, Target, Ti
 const SHORTEST_BLOCK: Time = Time::secs(2);
 
 /// The stretches in which a rule blocked a failover, in order.
-pub(crate) struct BlockedPeriods(Vec<BlockedPeriod>);
+pub(crate) struct BlockedPeriods {
+    periods: Vec<BlockedPeriod>,
+    state: WatcherStates,
+    /// The time up to which they are known.
+    reached: Time,
+}
 
 struct BlockedPeriod {
     rule: &'static str,
@@ -21,25 +26,31 @@ struct BlockedPeriod {
 }
 
 impl BlockedPeriods {
-    pub(crate) fn new(journal: &[(Time, Event)], end: Time, scenario: &Scenario) -> BlockedPeriods {
-        let mut state = WatcherStates {
+    pub(crate) fn new(scenario: &Scenario) -> BlockedPeriods {
+        let state = WatcherStates {
             running: Set::first(scenario.layout().census().watchers),
             ignores_detector: scenario.strategy(Family::Elector).about.ignores_detector,
             in_role: Set::only(Node::default()),
             ..WatcherStates::default()
         };
-        let ends = journal.iter().skip(1).map(|(at, _)| *at).chain([end]);
-        let blocked = journal.iter().zip(ends).filter_map(|(&(from, ref event), until)| {
-            state.follow(event);
-            let rule = state.rule.filter(|_| from < until && state.want_failover())?;
-            Some(BlockedPeriod { rule, from, until })
-        });
-        BlockedPeriods(blocked.collect())
+        BlockedPeriods { periods: Vec::new(), state, reached: Time::ZERO }
+    }
+
+    pub(crate) fn follow(&mut self, at: Time, event: &Event) {
+        self.pass(at);
+        self.state.follow(event);
+    }
+
+    /// Lets the time pass in which nothing happens.
+    pub(crate) fn pass(&mut self, until: Time) {
+        let from = std::mem::replace(&mut self.reached, until);
+        let rule = self.state.rule.filter(|_| from < until && self.state.want_failover());
+        self.periods.extend(rule.map(|rule| BlockedPeriod { rule, from, until }));
     }
 
     /// The rule that blocked for longest between two instants, and how long, unless briefly.
     pub(crate) fn longest(&self, from: Time, until: Time) -> Option<(&'static str, Time)> {
-        let later = &self.0[self.0.partition_point(|period| period.until <= from)..];
+        let later = &self.periods[self.periods.partition_point(|period| period.until <= from)..];
         let mut lengths = BTreeMap::<_, Time>::new();
         for period in later.iter().take_while(|period| period.from < until) {
             *lengths.entry(period.rule).or_default() +=

@@ -37,6 +37,11 @@ pub enum Question {
 }
 
 impl Focus {
+    /// Whether it asks for more detail or for a stretch of time, and so for all events in those.
+    pub(crate) fn is_chosen(&self) -> bool {
+        self.detail > Detail::Milestones || self.from.or(self.until).is_some()
+    }
+
     pub(crate) fn asks_about(&self, number: u64) -> bool {
         self.question.is_some_and(|question| question.numbers().contains(&number))
     }

@@ -5,16 +5,19 @@
 
 mod bands;
 mod blocks;
+mod chronicle;
 mod conclusion;
 mod diagram;
 mod error;
 mod event;
+mod excerpt;
 mod export;
 mod focus;
 mod lanes;
 mod links;
 mod narrator;
 mod outage;
+mod rows;
 mod story;
 mod timeline;
 mod tracer;

@@ -1,23 +1,11 @@
 //! Splits an outage into the stages of the failover that ended it.
 
-use std::collections::BTreeMap;
-
 use failsim_core::{Client, Event, Node, Process, Time};
-
-use crate::blocks::BlockedPeriods;
 
 /// The stages of a failover, in order.
 pub(crate) const STAGES: [&str; 5] = ["detection", "election", "promotion", "load", "client"];
 
 type Events<'a> = &'a [(Time, Event)];
-
-/// An outage as the run reports it.
-struct Stretch {
-    client: Option<Client>,
-    from: Time,
-    /// None if it never ended.
-    until: Option<Time>,
-}
 
 /// A stretch in which a client had no write acknowledged.
 #[derive(Clone, Debug)]
@@ -42,22 +30,14 @@ pub struct Outage {
 }
 
 impl Outage {
-    /// How long it lasted.
-    pub fn length(&self) -> Time {
-        self.until - self.from
-    }
-
-    /// The application is the first client, or whoever writes in a world without clients.
-    pub(crate) fn is_applications(&self) -> bool {
-        self.client.unwrap_or_default() == Client::default()
-    }
-}
-
-pub(crate) fn all(journal: Events, end: Time, blocked: &BlockedPeriods) -> Vec<Outage> {
-    let outage = |(index, Stretch { client, from, until }): (usize, Stretch)| {
-        let (is_over, until) = (until.is_some(), until.unwrap_or(end));
-        let start = journal.partition_point(|(at, _)| *at < from).min(index);
-        let during = &journal[start..index];
+    /// An outage that is not yet blamed on any rule. `so_far` is the run up to its end.
+    pub(crate) fn new(
+        client: Option<Client>,
+        [from, until]: [Time; 2],
+        is_over: bool,
+        so_far: Events,
+    ) -> Outage {
+        let during = &so_far[so_far.partition_point(|(at, _)| *at < from)..];
         let is_client_down = client.map(Process::from).is_some_and(|client| {
             first(
                 during,
@@ -65,7 +45,7 @@ pub(crate) fn all(journal: Events, end: Time, blocked: &BlockedPeriods) -> Vec<O
             )
             .is_some()
         });
-        let mut outage = Outage {
+        let outage = Outage {
             client,
             from,
             until,
@@ -75,29 +55,18 @@ pub(crate) fn all(journal: Events, end: Time, blocked: &BlockedPeriods) -> Vec<O
             rule: None,
             held_for: Time::ZERO,
         };
-        if !is_client_down {
-            outage.stages = stages(&outage, &journal[..index], during);
-            if let Some((rule, length)) = blocked.longest(from, until) {
-                (outage.rule, outage.held_for) = (Some(rule), length);
-            }
-        }
-        Some(outage).filter(|outage| outage.length() > Time::ZERO)
-    };
-    stretches(journal).into_iter().filter_map(outage).collect()
-}
-
-/// The outages, by the index of the event that ends each. Two with no time between them are one.
-fn stretches(journal: Events) -> BTreeMap<usize, Stretch> {
-    let (mut all, mut by_end) = (BTreeMap::<_, Stretch>::new(), BTreeMap::new());
-    for (index, (_, event)) in journal.iter().enumerate() {
-        if let Event::Outage { client, from, until } = *event {
-            let earlier = by_end.remove(&(client, Some(from))).and_then(|index| all.remove(&index));
-            let from = earlier.map_or(from, |earlier| earlier.from);
-            all.insert(index, Stretch { client, from, until });
-            by_end.insert((client, until), index);
-        }
+        Outage { stages: stages(&outage, so_far, during).filter(|_| !is_client_down), ..outage }
     }
-    all
+
+    /// How long it lasted.
+    pub fn length(&self) -> Time {
+        self.until - self.from
+    }
+
+    /// The application is the first client, or whoever writes in a world without clients.
+    pub(crate) fn is_applications(&self) -> bool {
+        self.client.unwrap_or_default() == Client::default()
+    }
 }
 
 fn first(journal: Events, is_it: impl Fn(&Event) -> bool) -> Option<Time> {

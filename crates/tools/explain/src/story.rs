@@ -1,16 +1,17 @@
 //! One run, played and traced.
 
-use failsim_check::{Breach, Property, catch_panic, excess_drift, standing_drift};
+use failsim_check::{Breach, Property, excess_drift};
 use failsim_clocks::Causality;
-use failsim_core::{Event, Journal, Loss, Node, Observer, Outcome, Reconciled, Scenario, Time};
+use failsim_core::{Event, Journal, Loss, Node, Outcome, Reconciled, Scenario, Time};
 use failsim_study::{Seeds, Title};
 
-use crate::blocks::BlockedPeriods;
+use crate::chronicle::Chronicle;
 use crate::error::Error;
 use crate::event::TracedEvent;
+use crate::excerpt::{Excerpt, LeftOut};
 use crate::focus::{Detail, Focus, Question};
 use crate::lanes::Lanes;
-use crate::outage::{self, Outage};
+use crate::outage::Outage;
 use crate::tracer::{ExtraMessages, Tracer};
 
 /// One run, ready to be explained.
@@ -19,9 +20,10 @@ pub struct Story {
     pub(crate) lanes: Lanes,
     pub(crate) focus: Focus,
     pub(crate) outcome: Outcome,
-    /// Every event of the run except its messages, whatever the focus.
+    /// The events that its conclusion and its pictures rest on, whatever the focus.
     pub(crate) journal: Journal,
     pub(crate) entries: Vec<TracedEvent>,
+    pub(crate) left_out: LeftOut,
     /// In the order of their ends.
     pub(crate) outages: Vec<Outage>,
     /// How two watchers came to win at once, if they did.
@@ -40,44 +42,78 @@ impl Story {
     /// # Errors
     /// If the focus is too wide, or asks about an event that never happened, or the run panics.
     pub fn new(scenario: &Scenario, seed: u64, focus: Focus) -> Result<Story, Error> {
-        Story::play(scenario, seed, focus, ExtraMessages::default())
+        Story::play(scenario, seed, focus, ExtraMessages::default(), None)
     }
 
-    pub(crate) fn play(
+    /// As [`Story::new`], but of a long run it keeps only the events that [`Story::page`] shows.
+    ///
+    /// # Errors
+    /// As [`Story::new`].
+    pub fn for_page(scenario: &Scenario, seed: u64, focus: Focus) -> Result<Story, Error> {
+        Story::around_main_outage(scenario, seed, focus, 0)
+    }
+
+    /// Keeps what a page shows, and so many `events`, of which half may be messages. If the run has
+    /// more, it is played again, since only its end shows which outage is the longest.
+    pub(crate) fn around_main_outage(
+        scenario: &Scenario,
+        seed: u64,
+        focus: Focus,
+        events: usize,
+    ) -> Result<Story, Error> {
+        let watchers = scenario.layout().census().watchers;
+        let is_whole = focus.is_chosen() || focus.question.is_some();
+        let excerpt = |from| (!is_whole).then(|| Excerpt::new(from, events, watchers));
+        let extra = |from| ExtraMessages { from, room: events / 2 };
+        let mut story = Story::play(scenario, seed, focus, extra(Time::ZERO), excerpt(Time::ZERO))?;
+        let start = story.main_outage().map(|outage| outage.from);
+        let moves_messages = events > 0 && story.lacks_messages && story.focus.from.is_none();
+        let messages_from = start.filter(|_| moves_messages);
+        if messages_from.is_some() || story.left_out.lines > 0 {
+            // A second winner is told by the number of its event, which may be anywhere.
+            let excerpt =
+                excerpt(start.unwrap_or_default()).filter(|_| story.disagreement.is_none());
+            let extra = extra(messages_from.unwrap_or_default());
+            let tracer =
+                Tracer::new(scenario, story.lanes.clone(), story.focus.clone(), extra, excerpt);
+            story.entries = Vec::new();
+            (story.entries, story.left_out) = tracer.play(scenario, seed)?.1.finish()?;
+        }
+        Ok(story)
+    }
+
+    fn play(
         scenario: &Scenario,
         seed: u64,
         focus: Focus,
         extra: ExtraMessages,
+        excerpt: Option<Excerpt>,
     ) -> Result<Story, Error> {
         let lanes = Lanes::new(scenario);
-        let mut tracer = Tracer::new(scenario, lanes.clone(), focus.clone(), extra);
-        standing_drift(scenario).for_each(|event| tracer.see(Time::ZERO, event));
-        let (outcome, tracer) =
-            catch_panic(|| scenario.simulator().observe(seed, tracer)).map_err(Error::Panic)?;
+        let mut tracer = Tracer::new(scenario, lanes.clone(), focus.clone(), extra, excerpt);
+        tracer.chronicle = Some(Chronicle::new(scenario));
+        let (outcome, mut tracer) = tracer.play(scenario, seed)?;
         let lacks_messages = tracer.extra.room == 0;
-        let (journal, entries) = tracer.finish()?;
-        let title = Title::new(scenario, Seeds { first: seed, count: 1 });
-        let blocked = BlockedPeriods::new(&journal, outcome.length, scenario);
-        let outages = outage::all(&journal, outcome.length, &blocked);
+        let chronicle = tracer.chronicle.take().expect("it was given one");
+        let (entries, left_out) = tracer.finish()?;
+        let (mut journal, outages) = chronicle.finish(outcome.length);
         let disagreement = Property::Agreement.breach(scenario, &outcome, &journal);
-        let mut story = Story {
+        journal.retain(|(_, event)| !matches!(event, Event::Won { .. }));
+        journal.shrink_to_fit();
+        Ok(Story {
+            title: Title::new(scenario, Seeds { first: seed, count: 1 }),
+            disagreement,
             excess_drift: excess_drift(scenario, &journal),
-            title,
             lanes,
             focus,
             outcome,
             journal,
             entries,
+            left_out,
             outages,
-            disagreement,
             warnings: scenario.warnings(),
             lacks_messages,
-        };
-        if let Some(Question::Past(number)) = story.focus.question {
-            let last = story.entry(number).clone();
-            story.entries.retain(|entry| last.knows(entry));
-        }
-        Ok(story)
+        })
     }
 
     /// What the run cost: the same as without a trace.

@@ -1,30 +1,18 @@
 //! A run as a page for people.
 
-use std::collections::BTreeMap;
-
 use failsim_clocks::Causality;
-use failsim_core::Time;
 use failsim_report::{Page, Table, title_page};
 
 use crate::conclusion::greatest;
-use crate::event::{EventKind, TracedEvent};
+use crate::event::TracedEvent;
+use crate::excerpt::window;
 use crate::focus::{Detail, Question};
 use crate::outage::{Outage, STAGES};
+use crate::rows::{MAX_LINES, TimelineRow, merged_rows};
 use crate::story::Story;
 
-/// The most lines of a timeline for which nobody has chosen a focus.
-const MAX_LINES: usize = 80;
 /// Laying a table out takes far more memory than its text, so a long one is cut into several.
 const MAX_TABLE_ROWS: usize = 5000;
-/// How many times the watchers' lines may say the same thing between two other events.
-const REPEATS_SHOWN: usize = 4;
-
-/// An event, and the later ones that say the same.
-struct TimelineRow<'a> {
-    entry: &'a TracedEvent,
-    more: usize,
-    last_at: Time,
-}
 
 impl Story {
     /// The conclusion, the outages and the timeline; or the answer to the question.
@@ -37,9 +25,7 @@ impl Story {
         }
         if let Some((pair, _)) = self.order() {
             page.table(self.timeline(&pair.map(TimelineRow::of), true));
-        } else if self.focus.detail > Detail::Milestones
-            || self.focus.from.or(self.focus.until).is_some()
-        {
+        } else if self.focus.is_chosen() {
             self.write_outages(&mut page);
             let lines: Vec<_> = self.entries().map(TimelineRow::of).collect();
             lines
@@ -54,18 +40,20 @@ impl Story {
     /// The outages and a short timeline: of the longest outage, if the whole would be long.
     pub(crate) fn write_summary(&self, page: &mut Page, with_stamps: bool) {
         self.write_outages(page);
-        let lines = self.merged_rows();
+        let watchers = self.lanes.layout.census().watchers;
+        let is_asked_about = |entry: &TracedEvent| self.focus.asks_about(entry.number);
+        let lines = merged_rows(self.entries_at(Detail::Milestones), watchers, is_asked_about);
         let start = match (self.focus.question, self.main_outage()) {
             (Some(_), _) => lines.len(),
             (_, Some(outage)) => lines.partition_point(|line| line.entry.at < outage.from),
             _ => 0,
         };
-        let shown = lines.len().min(MAX_LINES);
-        page.table(self.timeline(&lines[start.min(lines.len() - shown)..][..shown], with_stamps));
-        if shown < lines.len() {
+        let (shown, all) =
+            (window(start, MAX_LINES, lines.len()), lines.len() + self.left_out.lines);
+        page.table(self.timeline(&lines[shown], with_stamps));
+        if all > MAX_LINES {
             page.paragraph(format!(
-                "These are {shown} of {} lines. Choose others with --from and --until.",
-                lines.len()
+                "These are {MAX_LINES} of {all} lines. Choose others with --from and --until."
             ));
         }
     }
@@ -97,11 +85,11 @@ impl Story {
     }
 
     pub(crate) fn worst_outages(&self) -> Vec<&Outage> {
-        let (ended_by_failover, others): (Vec<_>, Vec<_>) =
-            self.outages.iter().partition(|outage| outage.stages.is_some());
-        let mut worst = [ended_by_failover, others]
-            .map(|all| greatest(all, 3, |outage| outage.length()))
-            .concat();
+        let longest = |by_failover| {
+            let all = self.outages.iter().filter(|outage| outage.stages.is_some() == by_failover);
+            greatest(all, 3, |outage| outage.length())
+        };
+        let mut worst = [true, false].map(longest).concat();
         worst.sort_by_key(|outage| outage.from);
         worst
     }
@@ -132,28 +120,6 @@ impl Story {
         page.table(table);
     }
 
-    /// The milestones, with repeats merged: many watchers that do the same, or one that retries.
-    fn merged_rows(&self) -> Vec<TimelineRow<'_>> {
-        let (mut lines, mut alike) =
-            (Vec::<TimelineRow>::new(), BTreeMap::<&str, Vec<usize>>::new());
-        for entry in self.entries_at(Detail::Milestones) {
-            if entry.lane >= self.lanes.layout.census().watchers || entry.kind == EventKind::Fault {
-                alike.clear();
-            }
-            let shown = alike.entry(&entry.words).or_default();
-            match shown.get(REPEATS_SHOWN).filter(|_| !self.focus.asks_about(entry.number)) {
-                Some(&last) => {
-                    (lines[last].more, lines[last].last_at) = (lines[last].more + 1, entry.at)
-                }
-                None => {
-                    shown.push(lines.len());
-                    lines.push(TimelineRow::of(entry));
-                }
-            }
-        }
-        lines
-    }
-
     fn timeline(&self, lines: &[TimelineRow], with_stamps: bool) -> Table {
         let stamps = ["Lamport", "hybrid", "vector"].into_iter().filter(|_| with_stamps);
         let mut table = Table::new(["event", "time", "what happens"].into_iter().chain(stamps));
@@ -176,11 +142,5 @@ impl Story {
         let count =
             |(&lane, count): (&usize, u64)| format!("{}:{count}", self.lanes.short_name(lane));
         entry.vector().iter().map(count).collect::<Vec<_>>().join(" ")
-    }
-}
-
-impl TimelineRow<'_> {
-    fn of(entry: &TracedEvent) -> TimelineRow<'_> {
-        TimelineRow { entry, more: 0, last_at: entry.at }
     }
 }

@@ -3,12 +3,15 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Debug, Write};
 
+use failsim_check::{catch_panic, standing_drift};
 use failsim_clocks::{HybridClock, HybridTime, LamportClock, LamportTime, VectorClock};
-use failsim_core::{Event, Journal, Message, Observer, Process, Scenario, Time};
+use failsim_core::{Event, Message, Observer, Outcome, Process, Scenario, Time};
 
+use crate::chronicle::Chronicle;
 use crate::error::Error;
 use crate::event::{EventKind, TracedEvent};
-use crate::focus::{Detail, Focus};
+use crate::excerpt::{Excerpt, LeftOut};
+use crate::focus::{Detail, Focus, Question};
 use crate::lanes::Lanes;
 use crate::narrator::{Description, Narrator};
 
@@ -26,6 +29,8 @@ pub(crate) struct ExtraMessages {
 
 pub(crate) struct Tracer {
     pub(crate) extra: ExtraMessages,
+    /// None if all events in focus are kept.
+    excerpt: Option<Excerpt>,
     lanes: Lanes,
     focus: Focus,
     narrator: Narrator,
@@ -36,7 +41,10 @@ pub(crate) struct Tracer {
     last_read: Vec<Option<(SentMessage, Timestamps)>>,
     /// When each message that is not routine was last sent, by its ends and its content.
     sent_at: BTreeMap<(Process, Process, String), Time>,
-    journal: Journal,
+    /// How many of those there may be before the stale ones are dropped.
+    sent_at_limit: usize,
+    /// None if the run has been played before.
+    pub(crate) chronicle: Option<Chronicle>,
     entries: Vec<TracedEvent>,
     max_entries: usize,
 }
@@ -70,6 +78,7 @@ impl Tracer {
         lanes: Lanes,
         focus: Focus,
         extra: ExtraMessages,
+        excerpt: Option<Excerpt>,
     ) -> Tracer {
         let clocks = |(lane, skew)| Clocks {
             lamport: LamportClock::new(lane),
@@ -86,15 +95,27 @@ impl Tracer {
             lanes,
             focus,
             extra,
+            excerpt,
             events: 0,
             in_flight: BTreeMap::new(),
             sent_at: BTreeMap::new(),
-            journal: Journal::default(),
+            sent_at_limit: 0,
+            chronicle: None,
             entries: Vec::new(),
         }
     }
 
-    pub(crate) fn finish(mut self) -> Result<(Journal, Vec<TracedEvent>), Error> {
+    /// Watches the run of `seed`.
+    pub(crate) fn play(
+        mut self,
+        scenario: &Scenario,
+        seed: u64,
+    ) -> Result<(Outcome, Tracer), Error> {
+        standing_drift(scenario).for_each(|event| self.see(Time::ZERO, event));
+        catch_panic(|| scenario.simulator().observe(seed, self)).map_err(Error::Panic)
+    }
+
+    pub(crate) fn finish(mut self) -> Result<(Vec<TracedEvent>, LeftOut), Error> {
         let mut asked = self.focus.question.into_iter().flat_map(|question| question.numbers());
         if self.is_full() {
             return Err(Error::TooLong(self.max_entries));
@@ -102,10 +123,19 @@ impl Tracer {
         if let Some(number) = asked.find(|number| !(1..=self.events).contains(number)) {
             return Err(Error::NoSuchEvent { number, events: self.events });
         }
-        // A routine message that has led to something was kept late, and perhaps a second time.
+        self.put_in_order();
+        if let Some(Question::Past(number)) = self.focus.question {
+            let last = self.entries.partition_point(|entry| entry.number < number);
+            let last = self.entries[last].clone();
+            self.entries.retain(|entry| last.knows(entry));
+        }
+        Ok((self.entries, self.excerpt.map(|excerpt| excerpt.left_out).unwrap_or_default()))
+    }
+
+    /// A routine message that has led to something was kept late, and perhaps a second time.
+    fn put_in_order(&mut self) {
         self.entries.sort_by_key(|entry| (entry.number, entry.detail));
         self.entries.dedup_by_key(|entry| entry.number);
-        Ok((self.journal, self.entries))
     }
 
     fn is_full(&self) -> bool {
@@ -218,7 +248,14 @@ impl Observer for Tracer {
                 self.entries.push(self.entry(&stamp, description));
             }
         }
-        self.journal.push((at, event));
+        if let Some(chronicle) = &mut self.chronicle {
+            chronicle.add(at, event);
+        }
+        if let Some(mut excerpt) = self.excerpt.take_if(|excerpt| excerpt.is_due(&self.entries)) {
+            self.put_in_order();
+            excerpt.trim(&mut self.entries);
+            self.excerpt = Some(excerpt);
+        }
     }
 
     fn wants_invariants(&self) -> bool {
@@ -237,6 +274,10 @@ impl Observer for Tracer {
         let sent = self.stamp(self.lanes.of(from), at, None);
         let is_whole = !is_routine || self.focus.detail == Detail::All;
         let content = if is_whole { format!("{content:?}") } else { name_of(content) };
+        if self.sent_at.len() > self.sent_at_limit {
+            self.sent_at.retain(|_, last| at - *last < REPEAT_TIME);
+            self.sent_at_limit = self.sent_at.len() * 2;
+        }
         let is_routine = is_routine
             || self
                 .sent_at

@@ -3,16 +3,16 @@
 use failsim_core::{Scenario, Time};
 use failsim_report::{Band, ChartAxis, Figure, HtmlPage, rounded, title_page};
 use maud::{PreEscaped, html};
-use serde_json::{Value, json};
+use serde::{Serialize, Serializer};
 
 use crate::bands::{LaneBand, LaneState};
 use crate::error::Error;
 use crate::event::TracedEvent;
+use crate::excerpt::window;
 use crate::focus::{Detail, Focus};
 use crate::lanes::Lanes;
 use crate::outage::{Outage, STAGES};
 use crate::story::Story;
-use crate::tracer::ExtraMessages;
 
 /// About how many numbers a page may carry and still open at once.
 const MAX_NUMBERS: usize = 1_000_000;
@@ -21,28 +21,40 @@ const ROW_SIZE: usize = 20;
 /// With more lanes, the messages obscure the milestones, so they start hidden.
 const MAX_LANES_WITH_ARROWS: usize = 20;
 
+/// What the script draws.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct DiagramData<'a, Bands, Rows> {
+    lanes: &'a [String],
+    bands: Bands,
+    rows: Rows,
+    overview_unit: f64,
+    second: f64,
+    selected: Option<u64>,
+}
+
+/// A list that is written without being held in memory.
+struct List<I>(I);
+
+impl<I: Iterator<Item: Serialize> + Clone> Serialize for List<I> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_seq(self.0.clone())
+    }
+}
+
 /// How many events a diagram holds.
 fn capacity(lanes: &Lanes) -> usize {
     MAX_NUMBERS / (lanes.names.len() + ROW_SIZE)
 }
 
 impl Story {
-    /// As [`Story::new`], with as many messages as a diagram has room for: those of the longest
-    /// outage first.
+    /// As [`Story::for_page`], with as many events and messages as a diagram has room for: those of
+    /// the longest outage first.
     ///
     /// # Errors
     /// As [`Story::new`].
     pub fn for_diagram(scenario: &Scenario, seed: u64, focus: Focus) -> Result<Story, Error> {
-        let room = capacity(&Lanes::new(scenario)) / 2;
-        let story =
-            Story::play(scenario, seed, focus.clone(), ExtraMessages { from: Time::ZERO, room })?;
-        match story.main_outage().filter(|_| story.lacks_messages && focus.from.is_none()) {
-            Some(&Outage { from, .. }) => {
-                let story = Story::play(scenario, seed, focus, ExtraMessages { from, room })?;
-                Ok(Story { lacks_messages: true, ..story })
-            }
-            None => Ok(story),
-        }
+        Story::around_main_outage(scenario, seed, focus, capacity(&Lanes::new(scenario)))
     }
 
     /// The run as a web page.
@@ -72,8 +84,9 @@ impl Story {
     /// The time in focus, or else the time in which anything happened, with a margin.
     fn window(&self) -> [Time; 2] {
         let times = self.entries_at(Detail::Milestones).map(|entry| entry.at);
+        let times = times.chain(self.left_out.span.into_iter().flatten());
         let (first, last) =
-            (times.clone().next().unwrap_or_default(), times.last().unwrap_or(self.outcome.length));
+            (times.clone().min().unwrap_or_default(), times.max().unwrap_or(self.outcome.length));
         let margin = ((last - first) / 4).max(Time::secs(1));
         let first_lost = self.losses().map(|loss| loss.from).fold(first, Time::min);
         let from =
@@ -140,11 +153,13 @@ impl Story {
 
     /// The events that fit on a page, and a remark if that is not all of them.
     fn drawn(&self) -> (&[TracedEvent], &str) {
-        let most = capacity(&self.lanes).min(self.entries.len());
         let from = self.main_outage().map_or(Time::ZERO, |outage| outage.from);
-        let start =
-            self.entries.partition_point(|entry| entry.at < from).min(self.entries.len() - most);
-        let remark = match (most < self.entries.len(), self.lacks_messages) {
+        let start = self.entries.partition_point(|entry| entry.at < from);
+        let drawn = &self.entries[window(start, capacity(&self.lanes), self.entries.len())];
+        let remark = match (
+            drawn.len() < self.entries.len() || self.left_out.lines > 0,
+            self.lacks_messages,
+        ) {
             (true, _) => {
                 " This run is long, so only a stretch with its longest outage is drawn. Choose another with --from."
             }
@@ -153,13 +168,13 @@ impl Story {
             }
             _ => "",
         };
-        (&self.entries[start..start + most], remark)
+        (drawn, remark)
     }
 
     fn space_time(&self, bands: &[Vec<LaneBand>]) -> Figure {
         let (entries, remark) = self.drawn();
-        let row = |entry: &TracedEvent| {
-            json!([
+        let rows = entries.iter().map(|entry| {
+            (
                 entry.number,
                 self.lanes.units(entry.at),
                 self.lanes.instant(entry.at),
@@ -171,20 +186,19 @@ impl Story {
                 entry.sent_as,
                 entry.lamport,
                 entry.hybrid.to_string(),
-                entry.counts,
-            ])
-        };
-        let lane = |bands: &Vec<LaneBand>| {
-            bands.iter().map(|b| json!([b.name(), b.from, b.until])).collect::<Value>()
-        };
-        let data = json!({
-            "lanes": self.lanes.names,
-            "bands": bands.iter().map(lane).collect::<Value>(),
-            "rows": entries.iter().map(row).collect::<Value>(),
-            "overviewUnit": self.overview_axis().0,
-            "second": self.lanes.units(Time::secs(1)).max(2.0),
-            "selected": self.focus.question.map(|question| question.numbers()[0]),
+                &entry.counts,
+            )
         });
+        let bands = bands.iter().map(|lane| List(lane.iter().map(|b| (b.name(), b.from, b.until))));
+        let data = DiagramData {
+            lanes: &self.lanes.names,
+            bands: List(bands),
+            rows: List(rows),
+            overview_unit: self.overview_axis().0,
+            second: self.lanes.units(Time::secs(1)).max(2.0),
+            selected: self.focus.question.map(|question| question.numbers()[0]),
+        };
+        let data = serde_json::to_string(&data).expect("it is all JSON");
         let drawing = html! {
             style { (PreEscaped(include_str!("diagram.css"))) }
             #diagram {
@@ -194,7 +208,9 @@ impl Story {
             }
             noscript { p { "This diagram needs JavaScript. The timeline below tells the same." } }
             // Without `<`, no name can close the element.
-            script #trace type="application/json" { (PreEscaped(data.to_string().replace('<', "\\u003c"))) }
+            script #trace type="application/json" {
+                @for (index, part) in data.split('<').enumerate() { @if index > 0 { "\\u003c" } (PreEscaped(part)) }
+            }
             script { (PreEscaped(include_str!("diagram.js"))) }
         };
         let caption = format!(

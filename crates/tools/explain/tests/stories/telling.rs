@@ -187,3 +187,15 @@ fn a_story_opens_with_the_applications_outage_as_run_gives_it() {
     assert!(conclusion[0].contains(&opening), "{conclusion:?}");
     assert!(conclusion[1].starts_with("The beside client's writes stopped"), "{conclusion:?}");
 }
+
+#[test]
+fn a_long_run_is_told_the_same_from_few_of_its_events() {
+    // The longest outage is in the middle, or else it is the last and never ends.
+    for crash_at in ["250000", "500000"] {
+        let long = scenario("textbook", &[("duration", "500000"), ("textbook.crash_at", crash_at)]);
+        let [whole, brief] =
+            [Story::new, Story::for_page].map(|play| play(&long, 1, Focus::default()).unwrap());
+        assert!(brief.entries().count() * 20 < whole.entries().count());
+        assert_eq!(brief.page(true).render(Markup::Text), whole.page(true).render(Markup::Text));
+    }
+}
