@@ -5,8 +5,8 @@ use std::sync::Arc;
 use failsim_cluster::keys as cluster_keys;
 use failsim_core::{Document, Id, Node, Override, Problem, ScenarioError, Set, keys, plain_key};
 use failsim_system::{
-    Argument, Assumptions, Change, Deployment, Guess, Procedure, Remedy, Severity, Situation,
-    System,
+    Argument, Assumptions, Change, Deployment, Guess, Procedure, Remedy, ScenarioFile, Severity,
+    Situation, System,
 };
 
 use crate::base::BaseScenario;
@@ -156,8 +156,11 @@ fn primaries(
     assumptions: &Assumptions,
 ) -> Result<Vec<BaseScenario>, ScenarioError> {
     let first = Node::default();
-    let present =
-        BaseScenario::new(first, document(system, deployment, assumptions)?, Some(system))?;
+    let present = BaseScenario::new(
+        first,
+        document(system, deployment.scenario(), assumptions)?,
+        Some(system),
+    )?;
     let nodes = &present.plan().nodes;
     let primaries = match assumptions.primary {
         Some(number) if number > nodes.len() => {
@@ -180,7 +183,7 @@ fn primaries(
         // The system does not know the nodes of a cluster that `--set` has resized.
         let is_resized = is_overridden(assumptions, cluster_keys::REPLICAS.path());
         let by_system = deployment.with_primary(node).map(|failed_over| {
-            let mut document = document(system, &*failed_over, assumptions)?;
+            let mut document = document(system, failed_over.bare_scenario(), assumptions)?;
             // The lists that `--set` gives have the nodes in the order of the files.
             swap_nodes(&mut document, &present, node, &|key| is_overridden(assumptions, key))?;
             BaseScenario::new(node, document, Some(system))
@@ -197,11 +200,11 @@ fn primaries(
 /// The deployment's scenario with the assumptions in it.
 fn document(
     system: &dyn System,
-    deployment: &dyn Deployment,
+    file: ScenarioFile,
     assumptions: &Assumptions,
 ) -> Result<Document, ScenarioError> {
     let Assumptions { writes_per_second, latency, overrides, .. } = assumptions;
-    let text = deployment.scenario().finish(assumptions);
+    let text = file.finish(assumptions);
     let mut document = Document::parse("the imported scenario", &text)?;
     let has_zones = document.states(cluster_keys::ZONES.path());
     let Assumptions { client_zone, zone_latency, .. } = assumptions;

@@ -24,6 +24,11 @@ pub trait Deployment: Send + Sync {
     /// Its scenario. The tools add the general assumptions, and `import` prints the result.
     fn scenario(&self) -> ScenarioFile;
 
+    /// The same for a tool that only plays it. Give this if the comments are costly to work out.
+    fn bare_scenario(&self) -> ScenarioFile {
+        self.scenario()
+    }
+
     /// What each of its rules proposes, in the order in which the steps are to be taken. A rule
     /// keeps its place in the list when it has nothing to propose.
     ///

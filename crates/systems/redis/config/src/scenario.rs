@@ -31,11 +31,17 @@ impl RedisDeployment {
 
     /// The same without the general assumptions.
     pub fn scenario_file(&self) -> ScenarioFile {
+        let mut file = self.bare_scenario_file();
+        self.write_notes(&mut file);
+        file
+    }
+
+    /// The same without the notes, guesses and conflicts, which look at every pair of processes.
+    pub fn bare_scenario_file(&self) -> ScenarioFile {
         let mut file = ScenarioFile::new(&self.master, self.failover_time());
         if self.observed.is_some() {
             file.mark_as_running();
         }
-        self.write_notes(&mut file);
         self.write_cluster(&mut file);
         self.write_supervisor(&mut file);
         for (family, name) in [DETECTOR, ELECTOR, STANDBY] {

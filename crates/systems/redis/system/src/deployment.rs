@@ -37,6 +37,10 @@ impl Deployment for SentinelDeployment {
         self.config.scenario_file()
     }
 
+    fn bare_scenario(&self) -> ScenarioFile {
+        self.config.bare_scenario_file()
+    }
+
     fn remedies(&self, situation: &Situation) -> Vec<Option<Remedy>> {
         RULES.iter().map(|rule| rule(&self.config, situation)).collect()
     }
