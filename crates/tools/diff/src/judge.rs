@@ -61,6 +61,9 @@ impl Judge {
         let mut findings = Findings::default();
         for trial in trials.iter().filter(|trial| !trial.is_same()) {
             let mut runs = Runs::new(trial);
+            // The fewer the runs, the sooner a case that neither side survives has nothing to show.
+            let count = (self.most_runs / GROWTH).min(self.looks()[0]);
+            runs.extend(Seeds { first: self.seed, count }, self.threads)?;
             let (mut clear, mut open) = Default::default();
             for count in self.looks() {
                 runs.extend(Seeds { first: self.seed, count }, self.threads)?;

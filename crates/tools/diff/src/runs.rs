@@ -37,11 +37,20 @@ impl<'a> Runs<'a> {
     ) -> Result<(), ScenarioError> {
         let first = seeds.first.wrapping_add(self.count);
         let more = Seeds { first, count: seeds.count - self.count };
-        let shares = more.count.div_ceil(BATCH);
+        // One side may be far slower than the other, so each has a share for every thread.
+        let shares = more.count.div_ceil(BATCH).max(threads.get() as u64).min(more.count);
+        let given_up = self.given_up();
         let mut batches = Vec::new();
-        for (side, columns) in self.columns.iter().enumerate() {
-            for case in 0..columns.len() {
-                batches.extend((0..shares).map(|share| (side, case, more.share(share, shares))));
+        for (side, columns) in self.columns.iter_mut().enumerate() {
+            for (case, columns) in columns.iter_mut().enumerate() {
+                if given_up.contains(&case) {
+                    columns
+                        .iter_mut()
+                        .for_each(|column| column.resize(seeds.count as usize, column[0]));
+                } else {
+                    batches
+                        .extend((0..shares).map(|share| (side, case, more.share(share, shares))));
+                }
             }
         }
         let trial = self.trial;
@@ -54,6 +63,19 @@ impl<'a> Runs<'a> {
         }
         self.count = seeds.count;
         Ok(())
+    }
+
+    /// The cases in which writes never resume, with the very same figures in every run of both sides.
+    /// Such runs are slow, so the rest are taken to be like them.
+    fn given_up(&self) -> Vec<usize> {
+        let ([old, new], sides) = (&self.columns, &self.trial.sides);
+        if sides[0].by_primary != sides[1].by_primary || !is_hopeless(self.count, self.count) {
+            return Vec::new();
+        }
+        let is_constant = |column: &Column| column.iter().all(|value| *value == column[0]);
+        let is_lost = |case: &Vec<Column>| case[0][0] == Some(1) && case.iter().all(is_constant);
+        let cases = old.iter().zip(new).enumerate();
+        cases.filter(|(_, (old, new))| old == new && is_lost(old)).map(|(case, _)| case).collect()
     }
 
     pub(crate) fn column(&self, side: usize, case: usize, figure: usize) -> &Column {

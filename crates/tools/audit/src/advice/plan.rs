@@ -128,7 +128,10 @@ impl Planner<'_, '_> {
             let wipes: Vec<_> = self.faults.iter().filter(is_wipe).cloned().collect();
             // The cost of a run grows with the square of the watchers.
             let runs = MAX_RUNS_FOR_RARE * 5 / without.cluster.watchers().pow(2) as u64;
-            self.cache.rows(&without.cluster, &wipes, runs.min(MAX_RUNS_FOR_RARE))?;
+            self.cache.rows_until(&without.cluster, &wipes, |_, cost| {
+                let is_certain = cost.all.emptied == cost.all.runs;
+                if is_certain { self.runs } else { runs.min(MAX_RUNS_FOR_RARE) }
+            })?;
         }
         self.compare(without, with)
     }
