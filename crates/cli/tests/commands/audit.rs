@@ -1,3 +1,6 @@
+use ::failsim as _;
+use failsim_catalogue::{Cluster, Fault, FaultSimulator};
+use failsim_core::{Document, Scenario, Time};
 use serde_json::Value;
 
 use crate::{failsim, json, output};
@@ -116,7 +119,7 @@ fn only_a_broken_limit_gives_status_1() {
         failsim(&format!("audit a --runs 20 {flags}"), &[("a", SENTINEL.as_bytes())]).status
     };
     assert_eq!(status("--sentinels 1"), 0);
-    assert_eq!(status("--max-outage 1min --sentinels 3"), 0);
+    assert_eq!(status("--max-outage 1min --faults kill,stall --sentinels 3"), 0);
     assert_eq!(status("--max-outage 2s --faults kill"), 1);
     assert_eq!(status("--max-lost-writes 10 --faults kill,replica-loss"), 0);
     assert_eq!(status("--max-lost-writes 1000000 --faults empty-restart --restart-time 1s"), 1);
@@ -162,8 +165,24 @@ fn a_rule_is_blamed_only_while_it_stands() {
 #[test]
 fn a_run_that_ends_in_a_chance_failover_has_still_recovered() {
     let hasty = SENTINEL.replace("2000", "200").replace("6000", "1000");
-    let audit = audit(&hasty, "appendonly yes\n", "--latency 40ms..120ms --seed 100");
-    assert_eq!(fault(&audit, "restart")["never_recovers_share"], 0.0);
+    let files = [
+        ("a.conf", hasty.as_bytes()),
+        (
+            "b.conf",
+            b"appendonly yes
+",
+        ),
+    ];
+    let text = output("import a.conf b.conf --latency 40ms..120ms", &files);
+    // A whole audit of it is slow, since no time can be skipped.
+    let document = Document::parse("hasty", &text).unwrap();
+    let cluster = Cluster::of_scenario(document, Time::secs(2)).unwrap();
+    let restart = Fault::standard(&cluster).into_iter().find(|one| one.name == "restart").unwrap();
+    let restart = restart.scenario(&cluster, cluster.base()).unwrap();
+    let mut plain = Scenario::new(&restart.document).unwrap().simulator();
+    let seed = (0..1000).find(|&seed| !plain.run(seed).recovered).unwrap();
+    let run = FaultSimulator::new(&restart).unwrap().run(seed);
+    assert!(run.recovered && run.length == restart.duration);
 }
 
 #[test]

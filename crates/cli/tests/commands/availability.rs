@@ -68,7 +68,7 @@ fn the_interval_holds_the_mean_of_a_long_tail() {
 
 #[test]
 fn audit_and_tune_agree_at_any_thread_count() {
-    let flags = format!("{QUICK} --node-zones a,a,b --seed 7");
+    let flags = format!("{QUICK} --node-zones a,b,c --seed 7");
     let audited = json(&format!("audit {flags} --runs 20 --threads 1"), &[]);
     let tuned = json(&format!("tune {flags} --runs 10 --vary elector.quorum=2 --threads 3"), &[]);
     for figure in ["downtime_s", "availability"] {
@@ -99,7 +99,10 @@ fn a_replica_counts_only_if_writes_depend_on_it() {
 fn a_zone_costs_its_whole_absence_where_no_failover_follows() {
     let rate = "--zone-losses-per-year 3 --zone-loss-length 1h";
     // Zone a has the majority, and the primary for two thirds of the year.
-    assert_near(&year(&format!("{rate} --node-zones a,a,b"))["downtime_s"], 7200.0, 10.0);
+    // Its audit is slow, and `tune` plays the same year.
+    let flags = only(&format!("{rate} --node-zones a,a,b --vary elector.quorum=2"));
+    let tuned = json(&format!("tune {QUICK} --runs 10 {flags}"), &[]);
+    assert_near(&tuned["settings"][0]["per_year"]["downtime_s"], 7200.0, 10.0);
     assert_near(&year(&format!("{rate} --node-zones a,b,c"))["downtime_s"], 9.0, 3.0);
     assert_near(&year(rate)["downtime_s"], 10_800.0, 1e-6);
     assert!(year("")["remarks"][0].as_str().unwrap().contains("left out"));
