@@ -122,7 +122,7 @@ impl Origin {
         deployments.into_iter().map(model).collect()
     }
 
-    /// The system that is named, or else the one that knows some of the sources. The default one takes
+    /// The system that is named, or else the one that knows some of the sources. The likeliest takes
     /// the rest, and says what is wrong with them.
     fn system(&self, sources: &Sources) -> Result<&'static dyn System, Error> {
         let is_named = |system: &&dyn System| {
@@ -140,7 +140,7 @@ impl Origin {
         let deployed = systems().into_iter().filter(|system| system.is_deployed_by(sources));
         let mut known =
             files.chain(addresses).chain(deployed.map(|system| ("a container".into(), system)));
-        let Some((source, system)) = known.next() else { return Ok(default_system()) };
+        let Some((source, system)) = known.next() else { return Ok(likeliest(sources)) };
         match known.find(|(_, other)| other.info().name != system.info().name) {
             None => Ok(system),
             Some((other_source, other)) => Err(Error::Input(format!(
@@ -184,6 +184,15 @@ pub(crate) fn only(mut models: Vec<Model>) -> Result<Model, Error> {
         }
         _ => Ok(models.swap_remove(0)),
     }
+}
+
+/// The system that unknown sources speak of. The default one comes first and last.
+fn likeliest(sources: &Sources) -> &'static dyn System {
+    let texts = sources.files.iter().flat_map(|file| [file.name(), file.text().into()]);
+    let names = sources.workloads.iter().map(|workload| workload.name.clone());
+    let text = String::from_iter(texts.chain(names)).to_lowercase();
+    let mut all = [default_system()].into_iter().chain(systems());
+    all.find(|system| text.contains(system.info().name)).unwrap_or_else(default_system)
 }
 
 /// A folder may hold the files of several systems, of which `--system` chooses. If none is that

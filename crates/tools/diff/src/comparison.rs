@@ -213,11 +213,15 @@ impl Comparison {
         self.problems = Problem::between([old, new]);
         let changes = &self.findings.changes;
         self.guesses = guesses::decisive(models, options.fault_names(), changes, self.judge)?;
-        self.is_renamed = old.name() != new.name();
+        // A cluster whose files give no name goes by that of its system.
+        let names = [old.name(), new.name()];
+        self.is_renamed =
+            names[0] != names[1] && !names.contains(&models[0].cluster.system.info().name);
         if self.is_renamed {
             let (old, new) = (old.name(), new.name());
-            self.remarks
-                .push(format!("`{old}` is now called `{new}`, which its clients must know."));
+            self.remarks.push(format!(
+                "`{old}` is now called `{new}`, so whatever uses the name must change."
+            ));
         }
         Ok(())
     }

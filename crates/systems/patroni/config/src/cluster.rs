@@ -35,8 +35,6 @@ pub struct Cluster {
     pub store: Store,
     /// The way that writes take through a load balancer, if one is known.
     pub route: Option<Route>,
-    /// Whether PostgreSQL ends with its Patroni, because their container does.
-    pub shares_container: bool,
     /// What it runs on.
     pub platform: Platform,
     /// What that does to a node's processes and disk.
@@ -56,6 +54,8 @@ pub struct Cluster {
 pub enum Origin {
     /// Nowhere: no input was given.
     Stock,
+    /// Nowhere, though other things are known of the cluster.
+    Unstated,
     /// The nodes' files, whose `bootstrap.dcs` counts only at the first start.
     Bootstrap,
     /// A copy of the live settings, or a resource whose operator keeps them in step.
@@ -79,13 +79,12 @@ pub enum Platform {
     Crunchy,
 }
 
-/// The keys of a scenario's `[supervisor]` that a platform sets.
+/// The keys of a scenario's `[supervisor]` that a platform sets. Its restart policy is not among them,
+/// since Patroni starts PostgreSQL again inside the running container.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Supervisor {
     /// How long a node's disk keeps its files.
     pub storage: Option<Sourced<Storage>>,
-    /// Whether a process that crashes is started again.
-    pub restarts: Option<Sourced<bool>>,
     /// How long a node may take to shut down.
     pub grace_period: Option<Sourced<Time>>,
 }
@@ -118,7 +117,6 @@ impl Cluster {
             nodes: vec![NodeConfig::default(); USUAL_COUNT],
             store: Store::default(),
             route: None,
-            shares_container: false,
             platform: Platform::Machines,
             supervisor: Supervisor::default(),
             zones: BTreeMap::new(),

@@ -119,7 +119,7 @@ impl Cluster {
             blocks.first().into_iter().for_each(|block| note_replaced(block, live, reader));
             return Ok(());
         }
-        self.origin = Origin::Bootstrap;
+        self.origin = if blocks.is_empty() { Origin::Unstated } else { Origin::Bootstrap };
         let Some((first, others)) = blocks.split_first() else { return Ok(()) };
         self.settings = Settings::of_bootstrap(first, reader)?;
         for other in others {

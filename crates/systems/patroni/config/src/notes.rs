@@ -145,7 +145,7 @@ impl Cluster {
     }
 
     fn note_nodes(&self, notes: &mut Notes) {
-        let Timers { ttl, loop_wait, .. } = self.timers();
+        let Timers { ttl, loop_wait, retry_timeout } = self.timers();
         for watchdog in self.nodes.iter().map(|node| &node.watchdog) {
             let is_hasty = watchdog.timeout(ttl) < loop_wait;
             let hasty = "the watchdog would fire between two loops, so Patroni does not use it";
@@ -173,6 +173,15 @@ impl Cluster {
                         "an automatic watchdog does nothing without a device, and none is assumed",
                     );
                 }
+                _ if watchdog.timeout(ttl) <= loop_wait + retry_timeout => {
+                    let message = format!(
+                        "the watchdog fires after {}, and loop_wait + retry_timeout is {}. So an outage \
+                         of the store can reset the primary's host, even with failsafe_mode",
+                        watchdog.timeout(ttl),
+                        loop_wait + retry_timeout
+                    );
+                    notes.on(Severity::Warning, &watchdog.safety_margin, message);
+                }
                 _ => {}
             }
         }
@@ -184,7 +193,8 @@ impl Cluster {
             );
         }
         if let Some(route) = self.route.as_ref().filter(|route| !route.closes_sessions.value) {
-            let message = "the write route lacks `on-marked-down shutdown-sessions`: open connections stay on the old primary";
+            let message = "the write route lacks `on-marked-down shutdown-sessions`: open connections stay on the old primary. \
+                To see what that costs an application without a timeout, add --set clients.0.timeout=none";
             notes.0.push(Note::warning(&route.line, message));
         }
     }
@@ -233,10 +243,20 @@ impl Cluster {
     }
 
     fn note_unknowns(&self, notes: &mut Notes) {
-        if self.origin == Origin::Bootstrap {
-            let message = "bootstrap.dcs counts only at the first start, so the live settings may differ. \
-                Add the output of `patronictl show-config`";
-            notes.general(Severity::Warning, message);
+        let doubt = match self.origin {
+            Origin::Unstated => {
+                Some("nothing gives the timers and modes, so Patroni's defaults are played")
+            }
+            Origin::Bootstrap => Some(
+                "bootstrap.dcs counts only at the first start, so the live settings may differ",
+            ),
+            Origin::Stock | Origin::Live | Origin::Running => None,
+        };
+        if let Some(doubt) = doubt {
+            notes.general(
+                Severity::Warning,
+                format!("{doubt}. Add the output of `patronictl show-config`"),
+            );
         }
         if self.unknown.nodes {
             let count = self.nodes.len();

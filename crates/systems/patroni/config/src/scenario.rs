@@ -90,10 +90,9 @@ impl Cluster {
     }
 
     fn write_supervisor(&self, file: &mut ScenarioFile) {
-        let Supervisor { storage, restarts, grace_period } = &self.supervisor;
+        let Supervisor { storage, grace_period } = &self.supervisor;
         for (key, entry) in [
             (cluster::STORAGE.path(), storage.as_ref().map(entry)),
-            (cluster::RESTARTS.path(), restarts.as_ref().map(entry)),
             (cluster::GRACE_PERIOD.path(), grace_period.as_ref().map(entry)),
         ] {
             entry.into_iter().for_each(|entry| file.key(key, entry));

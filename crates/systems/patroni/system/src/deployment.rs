@@ -46,6 +46,11 @@ impl Deployment for PatroniDeployment {
         file.key(keys::LOAD_TIME.path(), Entry::assumed(self.start_time()));
         let (client, source) = clients::of(&self.cluster);
         file.client(client, source);
+        if self.has_own_client && self.cluster.route.is_some() {
+            file.preface(
+                "Note: the client's timeout is assumed. It is the application's, not HAProxy's",
+            );
+        }
         file
     }
 
@@ -87,7 +92,7 @@ impl Deployment for PatroniDeployment {
                 let hosts = self.cluster.hosts();
                 let host = &hosts.nodes[node.index()];
                 let beside =
-                    if hosts.store.first() == Some(host) { ", beside etcd's leader" } else { "" };
+                    if hosts.store.first() == Some(host) { " (beside etcd's leader)" } else { "" };
                 Some(name.unwrap_or_else(|| format!("the one on {host}")) + beside)
             }
             Process::Store(member) => Some(format!("member {} of etcd", member.index() + 1)),

@@ -1,6 +1,6 @@
 //! The faults that Patroni adds to the standard ones, and the timers that size them all.
 
-use failsim_cluster::keys;
+use failsim_cluster::{ClusterPlan, keys};
 use failsim_core::{
     FaultKind, FaultSettings, Node, Scenario, Selector, Store, Time, watcher_or_node_named,
 };
@@ -57,7 +57,7 @@ pub(crate) fn timers(scenario: &Scenario) -> Timers {
     }
 }
 
-/// Why a standard fault is not played.
+/// Why a fault is not played.
 pub(crate) fn rules_out(fault: &str, scenario: &Scenario) -> Option<&'static str> {
     match fault {
         "empty-restart" => Some("Patroni never starts an empty node as the primary"),
@@ -66,8 +66,16 @@ pub(crate) fn rules_out(fault: &str, scenario: &Scenario) -> Option<&'static str
         "store-leader-loss" if scenario.layout().host(Store::default().into()) == SERVICE_HOST => {
             Some("only etcd's elections are modelled")
         }
+        "patroni-crash" if is_in_containers(scenario) => {
+            Some("a container ends with its Patroni, or starts it again at once")
+        }
         _ => None,
     }
+}
+
+/// Every platform for containers sets a grace period, and no file of Patroni does.
+fn is_in_containers(scenario: &Scenario) -> bool {
+    ClusterPlan::of(scenario).is_some_and(|plan| plan.settings.supervisor.grace_period.is_some())
 }
 
 fn lasting(kind: FaultKind, target: Selector, at: Time, lasts: Time) -> FaultSettings {

@@ -1,5 +1,6 @@
 //! The flags for what no file of Patroni says.
 
+use failsim_cluster::{ClusterPlan, keys};
 use failsim_core::{MAX_MEMBERS, Node, Process, Scenario, Set, Store, Time};
 use failsim_patroni_config::{Cluster, Version, WatchdogMode};
 use failsim_system::{Argument, Assumed, Flag, FlagValue, FlagValues, ReadError, Topic};
@@ -14,13 +15,27 @@ pub(crate) const SCOPE: Flag = Flag {
     help: "Which Patroni cluster to take, if there are several [default: audit and diff take each]",
 };
 
-pub(crate) const ASSUMPTIONS: [Flag; 8] =
-    [NODES, NODE_ZONES, STORE_MEMBERS, STORE_HOSTS, STORE_ZONES, WATCHDOG, START_TIME, VERSION];
+pub(crate) const ASSUMPTIONS: [Flag; 9] = [
+    NODES,
+    NODE_HOSTS,
+    NODE_ZONES,
+    STORE_MEMBERS,
+    STORE_HOSTS,
+    STORE_ZONES,
+    WATCHDOG,
+    START_TIME,
+    VERSION,
+];
 
 const NODES: Flag = Flag {
     name: "nodes",
     argument: Argument::Count { least: 1, most: MAX_MEMBERS },
     help: "How many nodes Patroni has, with the primary [default: from the files, or 3]",
+};
+const NODE_HOSTS: Flag = Flag {
+    name: "node-hosts",
+    argument: Argument::Hosts,
+    help: "The host of the primary, and then of every replica [default: by address, or 1,2,3...]",
 };
 const NODE_ZONES: Flag = Flag {
     name: "node-zones",
@@ -66,10 +81,11 @@ pub(crate) fn version(flags: &FlagValues) -> Result<Option<Version>, ReadError> 
 
 /// Gives a cluster what the flags state.
 pub(crate) fn apply(flags: &FlagValues, cluster: &mut Cluster) -> Result<(), ReadError> {
-    let zoned = flags.zones(NODE_ZONES).map(<[_]>::len).filter(|_| cluster.unknown.nodes);
-    if let Some(count) = flags.number(NODES).or(zoned) {
+    let listed = listed(flags, NODE_HOSTS, NODE_ZONES).filter(|_| cluster.unknown.nodes);
+    if let Some(count) = flags.number(NODES).or(listed) {
         cluster.set_node_count(count.min(MAX_MEMBERS));
     }
+    place_nodes(flags, cluster)?;
     place_store(flags, cluster)?;
     place_zones(flags, cluster)?;
     let Some(word) = flags.get(WATCHDOG).and_then(FlagValue::word) else { return Ok(()) };
@@ -80,6 +96,40 @@ pub(crate) fn apply(flags: &FlagValues, cluster: &mut Cluster) -> Result<(), Rea
             return Err(ReadError::Flag(WATCHDOG, why.into()));
         }
     }
+    Ok(())
+}
+
+/// How many processes a list of hosts, or else one of zones, speaks of.
+fn listed(flags: &FlagValues, hosts: Flag, zones: Flag) -> Option<usize> {
+    flags.hosts(hosts).map(<[_]>::len).or(flags.zones(zones).map(<[_]>::len))
+}
+
+/// The machines that a flag names for `count` processes.
+fn machines(
+    flags: &FlagValues,
+    flag: Flag,
+    count: usize,
+) -> Result<Option<Vec<String>>, ReadError> {
+    match flags.hosts(flag) {
+        Some(hosts) if hosts.len() != count => {
+            Err(ReadError::Flag(flag, format!("must name {count} hosts, one for each")))
+        }
+        hosts => Ok(hosts.map(|all| all.iter().map(|number| format!("host-{number}")).collect())),
+    }
+}
+
+/// A member of etcd that shared a machine with nodes moves with one of them, while any is left.
+fn place_nodes(flags: &FlagValues, cluster: &mut Cluster) -> Result<(), ReadError> {
+    let Some(machines) = machines(flags, NODE_HOSTS, cluster.nodes.len())? else { return Ok(()) };
+    let before = cluster.hosts();
+    let mut moves: Vec<_> = before.nodes.iter().zip(&machines).collect();
+    for (member, host) in cluster.store.members.iter_mut().zip(&before.store) {
+        if before.nodes.contains(host) {
+            let own = moves.iter().position(|(from, _)| *from == host);
+            *member = own.map(|at| moves.remove(at).1.clone());
+        }
+    }
+    cluster.nodes.iter_mut().zip(machines).for_each(|(node, machine)| node.host = Some(machine));
     Ok(())
 }
 
@@ -95,8 +145,7 @@ fn place_store(flags: &FlagValues, cluster: &mut Cluster) -> Result<(), ReadErro
             format!("is for etcd, and the store is {}", kind.title()),
         ));
     }
-    let hosts = flags.hosts(STORE_HOSTS);
-    let listed = hosts.map(<[_]>::len).or(flags.zones(STORE_ZONES).map(<[_]>::len));
+    let listed = listed(flags, STORE_HOSTS, STORE_ZONES);
     let count = flags.number(STORE_MEMBERS).or(listed).unwrap_or_default();
     if count > MOST_STORE_MEMBERS {
         return Err(ReadError::Flag(
@@ -104,20 +153,18 @@ fn place_store(flags: &FlagValues, cluster: &mut Cluster) -> Result<(), ReadErro
             format!("names too many: the limit is {MOST_STORE_MEMBERS}"),
         ));
     }
-    let Some(hosts) = hosts else {
+    let Some(machines) = machines(flags, STORE_HOSTS, count)? else {
         resize_store(cluster, count);
         return Ok(());
     };
-    if hosts.len() != count {
-        return Err(ReadError::Flag(STORE_HOSTS, format!("must name {count} hosts, one for each")));
-    }
-    let of_nodes = name_machines(cluster);
-    let machine = |number: &usize| {
-        let host = format!("host-{number}");
+    // Without a flag of their own, the nodes' hosts go by the numbers that reports give them.
+    let of_nodes =
+        if flags.get(NODE_HOSTS).is_some() { Vec::new() } else { name_machines(cluster) };
+    let machine = |host: String| {
         let node = of_nodes.iter().position(|own| *own == host);
         node.map_or(Some(host), |index| cluster.nodes[index].host.clone())
     };
-    cluster.store.members = hosts.iter().map(machine).collect();
+    cluster.store.members = machines.into_iter().map(machine).collect();
     cluster.unknown.store_members = false;
     Ok(())
 }
@@ -186,11 +233,18 @@ pub(crate) fn assumed(cluster: &Cluster, start_time: Time, scenario: &Scenario) 
         Vec::from_iter(all.iter().map(|&one| layout.host(one).trim_start_matches("host-")))
             .join(",")
     };
-    let mut all =
-        vec![Assumed::new(Topic::Environment, "start of PostgreSQL", start_time, START_TIME)];
+    let mut all = vec![
+        Assumed::new(Topic::Environment, "start of PostgreSQL", start_time, START_TIME),
+        Assumed::new(Topic::Hosts, "hosts of nodes", hosts(&nodes), NODE_HOSTS),
+    ];
     if cluster.store.kind.value.is_etcd() {
-        let value = format!("{}, where the nodes have {}", hosts(&store), hosts(&nodes));
-        all.push(Assumed::new(Topic::Hosts, "hosts of etcd", value, STORE_HOSTS));
+        all.push(Assumed::new(Topic::Hosts, "hosts of etcd", hosts(&store), STORE_HOSTS));
+    }
+    if let Some(plan) = ClusterPlan::of(scenario) {
+        let timeout = plan.clients[0].timeout;
+        let value = if timeout == Time::NEVER { "none".into() } else { timeout.to_string() };
+        let flag = format!("--set {}", keys::CLIENT_TIMEOUT.path());
+        all.push(Assumed::new(Topic::Client, "its timeout", value, flag));
     }
     for (what, processes, flag) in
         [("zones of nodes", nodes, NODE_ZONES), ("zones of etcd", store, STORE_ZONES)]

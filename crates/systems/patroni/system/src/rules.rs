@@ -168,7 +168,7 @@ fn store_members(&Facts { cluster, store_members, .. }: &Facts) -> Option<Remedy
         true => format!(
             "If etcd has only the {store_members} listed, it can lose no member. If it has more, give --store-members."
         ),
-        false => format!("With {store_members} in all, etcd can lose no member."),
+        false => "With fewer than three members, etcd can lose none.".into(),
     };
     let remedy = Remedy::new(title, "three members of etcd", vec![Change::own(Own::StoreMembers)]);
     (cluster.store.kind.value.is_etcd() && store_members < STORE_MEMBERS)

@@ -25,6 +25,7 @@ pub(super) fn assumed(Model { deployment, cluster, assumptions }: &Model) -> Vec
         }
     };
     let latency = format!("{} one way", String::from_iter(base.as_written(keys::LATENCY.path())));
+    let has_restart_time = cluster.system.info().uses("--restart-time");
     let mut all = vec![
         Assumed::new(Topic::Client, "write rate", rate, "--writes-per-second"),
         Assumed::new(Topic::Client, "client", client, "--client"),
@@ -32,7 +33,11 @@ pub(super) fn assumed(Model { deployment, cluster, assumptions }: &Model) -> Vec
         Assumed::new(Topic::Environment, "restart time", cluster.restart_time, "--restart-time"),
         Assumed::new(
             Topic::Environment,
-            "in a rolling restart",
+            if has_restart_time {
+                "in a rolling restart"
+            } else {
+                "time down in a rolling restart"
+            },
             cluster.rolling_restart_time,
             "--rolling-restart-time",
         ),

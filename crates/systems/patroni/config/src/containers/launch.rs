@@ -3,7 +3,7 @@
 use failsim_platform::{Image, Workload};
 use failsim_shell::Word;
 
-use super::process::{self, Process, base_name};
+use super::process::{self, ENDINGS, Process, base_name};
 
 /// With one of these, Patroni does something else and exits.
 const OTHER_TASKS: [&str; 6] = [
@@ -106,10 +106,10 @@ fn unseen(process: Process) -> Option<Launch> {
         && words
             .first()
             .is_none_or(|first| !process.is_opaque() || base_name(first) == "docker-entrypoint.sh");
-    let is_hinted =
-        suggests_node(image) || NODE_VARIABLES.iter().any(|it| process.variable(it).is_some());
-    let path =
-        words.iter().find(|word| word.text.ends_with(".yml") || word.text.ends_with(".yaml"));
+    let is_hinted = suggests_node(image)
+        || NODE_VARIABLES.iter().any(|it| process.variable(it).is_some())
+        || process.is_opaque() && process.likely_file().is_some();
+    let path = words.iter().find(|word| ENDINGS.iter().any(|it| word.text.ends_with(it)));
     (is_hinted && !is_plain && (process.is_the_images() || process.is_opaque())).then_some(Launch {
         process,
         way: Way::Hidden,

@@ -1,4 +1,4 @@
-//! How a platform stops and restarts the nodes, and what becomes of their data.
+//! How a platform stops the nodes, and what becomes of their data.
 
 use std::time::Duration;
 
@@ -26,20 +26,15 @@ pub(super) fn supervisor(nodes: &[Node], notes: &mut Vec<Note>) -> Supervisor {
     let storage = storages.into_iter().min_by_key(|it| it.value).map(|Sourced { value, line }| {
         let value = match value {
             platform::Storage::Lasting | platform::Storage::ReadOnly => Storage::Lasting,
-            platform::Storage::Pod => Storage::UntilShutdown,
-            platform::Storage::Container => Storage::UntilExit,
+            // The container outlives a crash of PostgreSQL.
+            platform::Storage::Pod | platform::Storage::Container => Storage::UntilShutdown,
         };
         Sourced { value, line }
     });
-    let restarts = processes().min_by_key(|it| it.workload.restarts);
     let grace_period = processes()
         .min_by_key(|it| it.workload.grace_period)
         .map(|it| Sourced::at(time(it.workload.grace_period), &it.line()));
-    Supervisor {
-        storage,
-        restarts: restarts.map(|it| Sourced::at(it.workload.restarts, &it.line())),
-        grace_period,
-    }
+    Supervisor { storage, grace_period }
 }
 
 pub(super) fn time(duration: Duration) -> Time {

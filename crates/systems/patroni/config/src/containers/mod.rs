@@ -16,7 +16,6 @@ use failsim_platform::{self as platform, Error};
 use failsim_system::{Note, Sources, printable};
 use indexmap::IndexMap;
 
-use self::launch::Way;
 pub use self::launch::is_home_made;
 use self::machines::Machines;
 use self::node::Node;
@@ -92,7 +91,6 @@ fn cluster_of(
         cluster.scope = Some(printable(&format!("{scope}-{group}")));
     }
     cluster.supervisor = lifecycle::supervisor(nodes, &mut cluster.notes);
-    cluster.shares_container = nodes.iter().all(|node| node.launch.way != Way::Spilo);
 
     let all = etcd::all(&sources.workloads);
     let is_etcd = cluster.store.kind.value.is_etcd();

@@ -5,12 +5,11 @@ use failsim_shell::{Place, Text};
 use failsim_system::{Note, Severity};
 
 use super::launch::{Launch, Way};
+use super::process::ENDINGS;
 use super::spilo;
 use crate::documents::NodeDocuments;
 use crate::reader::source_line;
 use crate::yaml::Yaml;
-
-const ENDINGS: [&str; 2] = [".yml", ".yaml"];
 
 pub(super) struct Node<'a> {
     pub(super) launch: Launch<'a>,
@@ -46,7 +45,7 @@ impl<'a> Node<'a> {
         let Launch { process, way, path } = self.launch;
         let texts = match (path, way) {
             (Some(path), _) => process.files(&path.text, &ENDINGS),
-            (None, Way::Hidden) => Vec::from_iter(self.likely_file()),
+            (None, Way::Hidden) => Vec::from_iter(process.likely_file()),
             (None, _) => return Ok(()),
         };
         for text in texts {
@@ -76,16 +75,6 @@ impl<'a> Node<'a> {
             self.notes.push(Note::unjudged(&line, message));
         }
         Ok(())
-    }
-
-    /// The first file in the container that has a section that only Patroni's has.
-    fn likely_file(&self) -> Option<&'a Text> {
-        let disk = &self.launch.process.invocation.disk;
-        let paths = disk.paths().filter(|path| ENDINGS.iter().any(|it| path.ends_with(it)));
-        let is_own = |line: &str| ["bootstrap:", "restapi:"].iter().any(|it| line.starts_with(it));
-        paths
-            .filter_map(|path| disk.read(path))
-            .find(|text| text.lines.iter().any(|it| is_own(&it.text)))
     }
 
     /// The spare file with its file's name or with its own, or else the first.

@@ -6,6 +6,8 @@ use failsim_system::SourceLine;
 
 use crate::reader::source_line;
 
+/// Those of the files that Patroni takes from a directory.
+pub(super) const ENDINGS: [&str; 2] = [".yml", ".yaml"];
 /// Programs that start one of their arguments, and that the shell does not know.
 const LAUNCHERS: [&str; 7] = ["python", "envdir", "chpst", "pipenv", "poetry", "uv", "wait-for"];
 const MANAGERS: [&str; 6] = ["supervisord", "runsvdir", "s6-svscan", "init", "systemd", "my_init"];
@@ -93,6 +95,16 @@ impl<'a> Process<'a> {
             paths.truncate(usize::from(paths.len() == 1));
         }
         paths.into_iter().filter_map(|path| disk.read(path)).collect()
+    }
+
+    /// The first file in the container that has a section that only Patroni's has.
+    pub(super) fn likely_file(&self) -> Option<&'a Text> {
+        let disk = &self.invocation.disk;
+        let paths = disk.paths().filter(|path| ENDINGS.iter().any(|it| path.ends_with(it)));
+        let is_own = |line: &str| ["bootstrap:", "restapi:"].iter().any(|it| line.starts_with(it));
+        paths
+            .filter_map(|path| disk.read(path))
+            .find(|text| text.lines.iter().any(|it| is_own(&it.text)))
     }
 
     /// Whether a host name or an address leads to it.

@@ -53,7 +53,7 @@ patterns! {
     STORE_KEY = r"\b(hosts?|url|proxy|srv|use_endpoints|self_addr)['\x22]?\s*:";
     POSTGRES_KEY = r"\b(use_pg_rewind|use_slots|parameters|remove_data_directory_on_\w+)\b";
     AUTOBASE = r"(?m)^\s*(patroni_\w+\s*[:=]|\[(postgres|etcd)_cluster[\]:]|postgres_cluster\s*:)";
-    PIGSTY = r"(?m)^[^#]*\b(pg_cluster|pg_seq|pg_rto|pg_rpo)\s*:";
+    PIGSTY = r"(?m)^[^#]*\b(pg_cluster|pg_seq|pg_rto|pg_rpo) *: *[^\s#]";
     HOSTS = r"(?m)^\s*(hosts\s*:\s*$|children\s*:|\[[\w:]+\]\s*$)";
     HEREDOC = r"(?m)^[^#]*<<-?\s*['\x22]?\w+";
 }

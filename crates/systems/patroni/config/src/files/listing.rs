@@ -34,8 +34,7 @@ impl Listing {
         for Line { text, place, .. } in &mut text.lines {
             let content = text.trim();
             if content == PAUSED {
-                let message = "the cluster is paused, so nothing fails over. That is played only if the live settings say so";
-                listing.notes.push(Note::unjudged(&source_line(place, PAUSED), message));
+                listing.note_pause(place, PAUSED);
             } else if content.starts_with('+') {
                 let title = content.split_once("luster: ").and_then(|(_, it)| it.split(' ').next());
                 listing.scope = listing.scope.or(title.map(printable));
@@ -55,8 +54,16 @@ impl Listing {
             return None;
         };
         rows.first().filter(|row| field(row, "role").is_some())?;
-        let listing = Listing { scope: name_at(document, "scope"), ..Listing::default() };
+        let mut listing = Listing { scope: name_at(document, "scope"), ..Listing::default() };
+        if let Some(pause) = document.at("pause").filter(|it| it.data.is_truthy()) {
+            listing.note_pause(&pause.place, "pause: true");
+        }
         Some(listing.with_rows(rows, &document.place))
+    }
+
+    fn note_pause(&mut self, place: &Place, text: &str) {
+        let message = "the cluster is paused, so nothing fails over. That is played only if the live settings say so";
+        self.notes.push(Note::unjudged(&source_line(place, text), message));
     }
 
     fn with_rows(mut self, rows: &[Yaml], place: &Place) -> Result<Listing, Error> {

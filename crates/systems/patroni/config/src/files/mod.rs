@@ -212,7 +212,7 @@ impl<'a> Sorted<'a> {
             let what = if form == Form::Pigsty {
                 "a Pigsty inventory"
             } else {
-                "an Ansible inventory, as autobase has"
+                "an Ansible inventory, as autobase has, or a playbook"
             };
             let why = format!(
                 "this is {what}. It is not read, since its templates and their defaults decide what Patroni gets"

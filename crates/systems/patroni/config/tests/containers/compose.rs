@@ -52,7 +52,7 @@ fn each_way_to_start_patroni_leads_to_its_file() {
     ] {
         let cluster = one(&project(&format!("image: postgres, command: \"{command}\""), STORE));
         assert_eq!((cluster.name(), timers(&cluster)[0]), ("books", 50.0), "{command}");
-        assert!(is_judged(&cluster) && cluster.shares_container, "{:#?}", cluster.all_notes());
+        assert!(is_judged(&cluster), "{:#?}", cluster.all_notes());
     }
 }
 
@@ -77,8 +77,10 @@ fn what_cannot_be_seen_fails_limits() {
     let edited =
         one(&project("image: a, command: sh -c 'fix /etc/db.yml; patroni /etc/db.yml'", STORE));
     assert_eq!(note(&edited, "what this does to Patroni's file"), Some(Unjudged));
-    let hidden = one(&project("image: example/patroni", STORE));
-    assert_eq!((timers(&hidden)[0], is_judged(&hidden)), (50.0, false));
+    for fields in ["image: example/patroni", "image: a, command: supervisord -n"] {
+        let hidden = one(&project(fields, STORE));
+        assert_eq!((timers(&hidden)[0], is_judged(&hidden)), (50.0, false), "{fields}");
+    }
     let proxied = one(&project("image: a, command: patroni /etc/db.yml", "  lb: {image: haproxy}"));
     assert_eq!(note(&proxied, "its haproxy.cfg"), Some(Unjudged));
 }
@@ -125,14 +127,14 @@ fn a_lone_node_without_its_store_is_one_of_several() {
 }
 
 #[test]
-fn restarts_and_the_grace_period_are_read() {
+fn the_grace_period_is_read() {
     let read = |more: &str| {
         let own = one(&project(&format!("image: a, command: patroni /etc/db.yml{more}"), STORE))
             .supervisor;
-        (own.restarts.unwrap().value, own.grace_period.unwrap().value)
+        own.grace_period.unwrap().value
     };
-    assert_eq!(read(""), (false, Time::secs(10)));
-    assert_eq!(read(", restart: always, stop_grace_period: 2m"), (true, Time::secs(120)));
+    assert_eq!(read(""), Time::secs(10));
+    assert_eq!(read(", stop_grace_period: 2m"), Time::secs(120));
 }
 
 #[test]
@@ -162,10 +164,6 @@ fn spilo_lays_its_variable_over_its_template() {
         (timers(&cluster), cluster.settings.maximum_lag_on_failover.value.0),
         ([15.0, 10.0, 10.0], 33_554_432)
     );
-    assert!(
-        cluster.settings.postgres.use_pg_rewind.value
-            && !cluster.shares_container
-            && is_judged(&cluster)
-    );
+    assert!(cluster.settings.postgres.use_pg_rewind.value && is_judged(&cluster));
     warns(&cluster, &["Spilo unsets these variables", "etcd has one member"]);
 }

@@ -50,5 +50,5 @@ fn the_data_lasts_as_long_as_its_volume() {
     let mounts = ["disk, mountPath: /data", "scratch, mountPath: /data", "disk, mountPath: /other"];
     let found = mounts
         .map(|it| one(&manifests(&format!("{{name: {it}}}"))).supervisor.storage.unwrap().value);
-    assert_eq!(found, [Storage::Lasting, Storage::UntilShutdown, Storage::UntilExit]);
+    assert_eq!(found, [Storage::Lasting, Storage::UntilShutdown, Storage::UntilShutdown]);
 }

@@ -141,3 +141,20 @@ fn a_list_gives_the_nodes_their_tags_and_the_leader() {
         "played as healthy",
     );
 }
+
+#[test]
+fn a_watchdog_that_fires_while_patroni_waits_for_the_store_is_told_of() {
+    let is_told = |dcs| {
+        let notes = one(dcs, "watchdog: {mode: required, safety_margin: -1}").all_notes();
+        notes.iter().any(|note| note.message.contains("can reset the primary's host"))
+    };
+    assert_eq!([is_told("ttl: 30"), is_told("ttl: 60")], [true, false]);
+}
+
+#[test]
+fn a_list_alone_has_no_settings_and_may_show_a_pause() {
+    let list = r#"{"members": [{"name": "a", "role": "leader", "api_url": ""}], "pause": true}"#;
+    let cluster = cluster(&[("cluster.json", list)]);
+    assert_note(&cluster, Warning, "nothing gives the timers and modes");
+    assert_note(&cluster, Unjudged, "the cluster is paused");
+}

@@ -65,15 +65,8 @@ impl Plan {
         })?;
         let supervisor = Supervisor {
             storage: Some(Sourced::at(Storage::Lasting, &line)),
-            restarts: Some(Sourced::at(true, &line)),
             grace_period: Some(Sourced::at(self.grace_period, &line)),
         };
-        Ok(Cluster {
-            platform: self.platform,
-            supervisor,
-            // Spilo has runit start Patroni again, beside the PostgreSQL that it left.
-            shares_container: self.platform != Platform::Zalando,
-            ..cluster
-        })
+        Ok(Cluster { platform: self.platform, supervisor, ..cluster })
     }
 }
