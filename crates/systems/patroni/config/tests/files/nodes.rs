@@ -76,7 +76,7 @@ fn members_of_etcd_stand_where_their_addresses_say() {
         ("etcd3: {host: '127.0.0.1:2379'}", "1 2 3"),
         ("etcd3: {hosts: '${ETCD}'}", "1 2 3"),
         ("etcd3: {srv: example}", "1 2 3"),
-        ("zookeeper: {hosts: [a.example, y, z]}", "4"),
+        ("zookeeper: {hosts: [a.example, y, z]}", "store-host"),
     ] {
         assert_eq!(
             one("", section).hosts().store.join(" ").replace("host-", ""),
