@@ -159,6 +159,11 @@ pub trait ServerConnection {
     /// A watcher that supervises answers as it would to a load balancer's check.
     async fn is_writable(&mut self) -> Option<bool>;
 
+    /// Whether a node would also acknowledge that write, and not hold it for replicas that it lacks.
+    async fn would_acknowledge(&mut self) -> Option<bool> {
+        self.is_writable().await
+    }
+
     /// Asks a watcher for the primary. If that is still the one of `known`, it may return `known`.
     async fn primary(&mut self, known: View) -> Option<View>;
 

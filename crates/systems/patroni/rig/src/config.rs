@@ -98,6 +98,8 @@ fn patroni(testbed: &Testbed, watcher: Watcher) -> io::Result<Value> {
         "bootstrap": {
             "dcs": dynamic_settings(testbed),
             "initdb": ["no-sync", "data-checksums", { "wal-segsize": "1" }],
+            // Under `postgresql`, it would cost each launch beside a primary a reload and a second.
+            "pg_hba": ["host all all all trust", "host replication all all trust"],
         },
         "postgresql": {
             "listen": sql,
@@ -107,7 +109,6 @@ fn patroni(testbed: &Testbed, watcher: Watcher) -> io::Result<Value> {
             "pgpass": testbed.folder(watcher).join("pgpass").to_string_lossy(),
             "authentication": { "superuser": user, "replication": user },
             "basebackup": ["no-sync", { "checkpoint": "fast" }],
-            "pg_hba": ["host all all all trust", "host replication all all trust"],
         },
         // A real device would reset this machine.
         "watchdog": { "mode": "off" },

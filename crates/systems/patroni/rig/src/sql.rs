@@ -68,6 +68,15 @@ impl ServerConnection for Session {
         Some(self.numbers("SELECT pg_is_in_recovery()::int").await? == [0])
     }
 
+    /// A commit would write WAL, so this looks for a synchronous standby that keeps up instead.
+    async fn would_acknowledge(&mut self) -> Option<bool> {
+        let query = "SELECT (NOT pg_is_in_recovery() AND (
+                         current_setting('synchronous_standby_names') = '' OR EXISTS (
+                             SELECT FROM pg_stat_replication WHERE sync_state IN ('sync', 'quorum')
+                             AND (flush_lsn >= sent_lsn OR reply_time > now() - interval '1s'))))::int";
+        Some(self.numbers(query).await? == [1])
+    }
+
     async fn primary(&mut self, _: View) -> Option<View> {
         None
     }

@@ -54,7 +54,7 @@ pub(super) fn expect_by(testbed: &Testbed, due: Time, what: impl FnOnce() -> Str
 async fn probe(testbed: Rc<Testbed>, mut link: Link, last: Rc<LastAnswer>) {
     testbed.sleep_until(Time::ZERO - PROBE_PERIOD).await;
     loop {
-        let answer = link.request(async |server| server.is_writable().await).await;
+        let answer = link.request(async |server| server.would_acknowledge().await).await;
         // A supervised node is down whenever its watcher sees fit, so a refusal is an answer too.
         let answer = answer.or(testbed.plan().is_supervised.then_some(false));
         if let Some(is_writable) = answer {
