@@ -116,7 +116,7 @@ fn every_distinct_node_is_played_as_the_primary() {
     // Nodes that are alike are played once, and one that is never promoted not at all.
     let cases =
         |flags| fault(&gate(&[SENTINEL], flags).1, "kill")["cases"].as_array().unwrap().len();
-    assert_eq!(cases("--replicas 4 --sentinels 5"), 1);
+    assert_eq!(cases("--replicas 2 --sentinels 3"), 1);
     assert_eq!(cases("--set cluster.priorities=[100,0,50]"), 2);
 }
 

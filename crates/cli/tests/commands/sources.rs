@@ -190,7 +190,8 @@ fn a_folder_with_several_deployments_or_none_is_refused() {
             .err
             .contains("holds no config file")
     );
-    assert!(failsim("audit https://a:secret@127.0.0.1", &[]).err.ends_with("valkeys\n"));
+    let unknown = failsim("audit ftp://a:secret@example", &[]).err;
+    assert!(unknown.contains("these schemes: redis") && !unknown.contains("secret"), "{unknown}");
 }
 
 #[test]

@@ -69,10 +69,13 @@ impl<'a> RunCache<'a> {
     ) -> Result<[Vec<Row>; 2], ScenarioError> {
         let rows =
             [self.rows(clusters[0], faults, runs)?, self.rows(clusters[1], faults, runs)?].concat();
-        let wanted = |fault: &Fault, _: &Cost| {
+        let wanted = |fault: &Fault, own: &Cost| {
             let cases =
                 rows.iter().filter(|row| row.fault.name == fault.name).flat_map(|row| &row.cases);
-            cases.map(|(_, cost)| cost.runs_for_rare()).fold(runs, u64::max)
+            // A loss of all data in every run differs plainly from a rare one.
+            let is_plain = own.all.emptied == own.all.runs
+                && cases.clone().all(|(_, cost)| cost.all.never_recovered == 0);
+            cases.filter(|_| !is_plain).map(|(_, cost)| cost.runs_for_rare()).fold(runs, u64::max)
         };
         Ok([
             self.rows_until(clusters[0], faults, wanted)?,

@@ -2,7 +2,7 @@
 //! fresh seeds.
 
 use failsim_availability::{LOSSES_FOR_GOOD, MOST_RUNS_PER_SEED, Year};
-use failsim_catalogue::{Fault, Row, RunCache};
+use failsim_catalogue::{Cluster, Fault, Row, RunCache};
 use failsim_core::ScenarioError;
 use failsim_study::Seeds;
 
@@ -35,32 +35,29 @@ impl Advice {
         search: &Search,
         tried: &mut [(Candidate, YearlyCost)],
         baseline: &Baseline,
+        cache: &mut RunCache,
         on_progress: &(dyn Fn(u64, u64) + Sync),
     ) -> Result<Advice, ScenarioError> {
         let Search { limits, rates, seeds, threads, .. } = search;
-        let mut finalists = vec![0];
+        let first = seeds.first.wrapping_add(seeds.count * MOST_RUNS_PER_SEED);
+        let look = |cluster: &Cluster, times| {
+            let seeds = Seeds { first, count: seeds.count * times };
+            yearly_costs(&[cluster], rates, seeds, *threads, on_progress).map(|costs| costs[0])
+        };
+        let (mut finalists, mut costs) = (vec![0], vec![look(&search.cluster, RUN_FACTORS[0])?]);
         for index in limits.shortlist(tried) {
-            let candidate = &mut tried[index].0;
-            if finalists.len() > FINALISTS {
+            if finalists.len() > FINALISTS || limits.are_met_by(&costs[0]) {
                 break;
             }
-            candidate.dead_end = baseline.new_unrecovered_fault(&candidate.cluster, FULL_RUNS)?;
-            finalists.extend(candidate.dead_end.is_none().then_some(index));
+            let Candidate { cluster, dead_end, .. } = &mut tried[index].0;
+            *dead_end = baseline.new_unrecovered_fault(cluster, FULL_RUNS, cache)?;
+            if dead_end.is_none() {
+                finalists.push(index);
+                costs.push(look(cluster, RUN_FACTORS[0])?);
+            }
         }
 
-        let first = seeds.first.wrapping_add(seeds.count * MOST_RUNS_PER_SEED);
         let clusters: Vec<_> = finalists.iter().map(|&index| &tried[index].0.cluster).collect();
-        let look = |places: &[usize], times| {
-            let clusters: Vec<_> = places.iter().map(|&place| clusters[place]).collect();
-            yearly_costs(
-                &clusters,
-                rates,
-                Seeds { first, count: seeds.count * times },
-                *threads,
-                on_progress,
-            )
-        };
-        let mut costs = look(&Vec::from_iter(0..finalists.len()), RUN_FACTORS[0])?;
         let mut looks = vec![RUN_FACTORS[1..].iter(); finalists.len()];
         let best = loop {
             // A setting that might meet the limits is looked at again before a later one is taken.
@@ -71,17 +68,13 @@ impl Advice {
             else {
                 break best;
             };
-            costs[place] = look(&[place], times)?[0];
+            costs[place] = look(clusters[place], times)?;
         };
 
         let (choice, cluster) = (finalists[best], clusters[best]);
         let mut faults = if choice == 0 { Vec::new() } else { Fault::standard(&search.cluster) };
         faults.extend(Fault::newly_harmful_stall(&search.cluster, cluster));
-        let rows = RunCache::new(seeds.first, *threads, on_progress).compare_closely(
-            [&search.cluster, cluster],
-            &faults,
-            FULL_RUNS,
-        )?;
+        let rows = cache.compare_closely([&search.cluster, cluster], &faults, FULL_RUNS)?;
         let fresh = Seeds { first, count: seeds.count * RUN_FACTORS[0] };
         let mut caveats = caveats(search, &tried[choice].0, &costs[best], fresh)?;
         if limits.doubts(&costs[best]) {
@@ -120,8 +113,11 @@ fn caveats(
         let Ok(changed) = other.cluster.with(&choice.changes, "--vary") else { continue };
         let dead_end = match choice.changes[..] {
             [] => None,
-            _ => Baseline::of(&other.cluster, fresh.first, *threads)?
-                .new_unrecovered_fault(&changed, SCREENING_RUNS)?,
+            _ => Baseline::of(&other.cluster, &mut cache)?.new_unrecovered_fault(
+                &changed,
+                SCREENING_RUNS,
+                &mut cache,
+            )?,
         };
         let other_cost = yearly_costs(&[&changed], rates, fresh, *threads, &|_, _| {})?[0];
         let is_over = limits.are_met_by(cost)

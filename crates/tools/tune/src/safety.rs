@@ -2,8 +2,6 @@
 //!
 //! A year's events all pass, so the yearly costs would not show this.
 
-use std::num::NonZeroUsize;
-
 use failsim_catalogue::{Cluster, Fault, Row, RunCache};
 use failsim_core::ScenarioError;
 
@@ -14,21 +12,11 @@ pub(crate) const FULL_RUNS: u64 = 200;
 /// The audit's faults, with what they cost the present settings.
 pub(crate) struct Baseline {
     pub(crate) rows: Vec<Row>,
-    first_seed: u64,
 }
 
 impl Baseline {
-    pub(crate) fn of(
-        present: &Cluster,
-        first_seed: u64,
-        threads: NonZeroUsize,
-    ) -> Result<Baseline, ScenarioError> {
-        let rows = RunCache::new(first_seed, threads, &|_, _| {}).rows(
-            present,
-            &Fault::standard(present),
-            FULL_RUNS,
-        )?;
-        Ok(Baseline { rows, first_seed })
+    pub(crate) fn of(present: &Cluster, cache: &mut RunCache) -> Result<Baseline, ScenarioError> {
+        Ok(Baseline { rows: cache.rows(present, &Fault::standard(present), FULL_RUNS)? })
     }
 
     /// The first fault that other settings fail to survive in so many runs, though the present do.
@@ -36,8 +24,8 @@ impl Baseline {
         &self,
         cluster: &Cluster,
         runs: u64,
+        cache: &mut RunCache,
     ) -> Result<Option<&'static str>, ScenarioError> {
-        let mut cache = RunCache::new(self.first_seed, NonZeroUsize::MIN, &|_, _| {});
         for present in &self.rows {
             let mut survived = cluster.clone();
             survived.primaries.retain(|base| !present.is_fatal_with(base.primary));

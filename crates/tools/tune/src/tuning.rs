@@ -1,5 +1,8 @@
 //! The search from start to end.
 
+use std::num::NonZeroUsize;
+
+use failsim_catalogue::RunCache;
 use failsim_study::GridError;
 
 use crate::advice::Advice;
@@ -34,9 +37,11 @@ impl Tuning {
         let clusters: Vec<_> = candidates.iter().map(|candidate| &candidate.cluster).collect();
         let costs = yearly_costs(&clusters, rates, *seeds, *threads, on_progress)?;
 
-        let baseline = Baseline::of(cluster, seeds.first, *threads)?;
+        let mut cache = RunCache::new(seeds.first, *threads, on_progress);
+        let baseline = Baseline::of(cluster, &mut cache)?;
         let dead_ends = failsim_study::each(&clusters, *threads, |one| {
-            baseline.new_unrecovered_fault(one, SCREENING_RUNS)
+            let mut own = RunCache::new(seeds.first, NonZeroUsize::MIN, &|_, _| {});
+            baseline.new_unrecovered_fault(one, SCREENING_RUNS, &mut own)
         });
         for ((candidate, dead_end), cost) in candidates.iter_mut().zip(dead_ends).zip(&costs) {
             let is_endless = cost.dead_ends.value > 0.0 && costs[0].dead_ends.value == 0.0;
@@ -44,8 +49,9 @@ impl Tuning {
         }
 
         let mut tried: Vec<_> = candidates.into_iter().zip(costs).collect();
-        let advice =
-            limits.are_set().then(|| Advice::choose(&search, &mut tried, &baseline, on_progress));
+        let advice = limits
+            .are_set()
+            .then(|| Advice::choose(&search, &mut tried, &baseline, &mut cache, on_progress));
         let advice = advice.transpose()?;
         Ok(Tuning { front: safe_front(&tried), search, tried, baseline, advice })
     }
