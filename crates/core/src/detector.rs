@@ -58,6 +58,12 @@ pub trait Detector: Clone + Send {
         Time::ZERO
     }
 
+    /// Lets a run skip the wait for a suspicion. Return the detector as it would be if the present silence
+    /// had begun so much earlier. Leave this out if it learns from answers, or has a timer.
+    fn after_silence(&self, _length: Time) -> Option<Self> {
+        None
+    }
+
     /// When [`Detector::on_timer`] is due, or [`Time::NEVER`]. It is read after every call that
     /// may change the detector.
     fn timer(&self) -> Time {
@@ -127,6 +133,14 @@ pub(crate) trait Detectors: Send {
     /// The longest [`Detector::memory`] of any watcher.
     fn memory(&self) -> Time;
 
+    fn can_wait(&self) -> bool;
+
+    /// The watchers with an unanswered probe of a target.
+    fn waiting(&self, target: usize) -> Set<Watcher>;
+
+    /// Makes each silence of a target longer. Returns whether there is any.
+    fn prolong_silences(&mut self, target: usize, length: Time) -> bool;
+
     /// Makes some watchers start afresh on a target.
     fn forget(&mut self, target: usize, watchers: Set<Watcher>);
 
@@ -181,6 +195,24 @@ impl<D: Detector> Detectors for DetectorTable<D> {
 
     fn memory(&self) -> Time {
         self.fresh.iter().map(D::memory).max().unwrap_or_default()
+    }
+
+    fn can_wait(&self) -> bool {
+        self.fresh.iter().all(|detector| detector.after_silence(Time::ZERO).is_some())
+    }
+
+    fn waiting(&self, target: usize) -> Set<Watcher> {
+        self.rows[target].waiting
+    }
+
+    fn prolong_silences(&mut self, target: usize, length: Time) -> bool {
+        let Row { detectors, waiting } = &mut self.rows[target];
+        for watcher in *waiting {
+            if let Some(later) = detectors[watcher].after_silence(length) {
+                detectors[watcher] = later;
+            }
+        }
+        !waiting.is_empty()
     }
 
     fn forget(&mut self, target: usize, watchers: Set<Watcher>) {

@@ -1,10 +1,10 @@
 //! Distributions of lengths of time.
 
-use std::f64::consts::TAU;
 use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::normal;
 use crate::random::Rng;
 use crate::time::Time;
 use crate::time::read_timed;
@@ -45,7 +45,7 @@ impl Distribution {
     }
 
     /// The length that 32 random bits stand for.
-    #[inline]
+    #[inline(always)]
     pub fn sample(&self, bits: u32) -> Time {
         match *self {
             Distribution::Uniform { low, width } => {
@@ -128,15 +128,14 @@ fn fraction(bits: u32) -> f64 {
     (f64::from(bits) + 0.5) / (1u64 << 32) as f64
 }
 
+#[inline(never)]
 fn sample_exponential(mean: Time, bits: u32) -> Time {
     mean.scaled(-libm::log(fraction(bits))).min(Time::LIMIT)
 }
 
-/// Box and Muller's method. The low bits choose the angle, and the high bits the radius.
+#[inline(never)]
 fn sample_lognormal(median: Time, sigma: f64, bits: u32) -> Time {
-    let radius = libm::sqrt(-2.0 * libm::log(fraction(bits)));
-    let normal = radius * libm::cos(TAU * fraction(bits << 20));
-    median.scaled(libm::exp(sigma * normal)).min(Time::LIMIT)
+    median.scaled(normal::exp(sigma * normal::sample(bits))).min(Time::LIMIT)
 }
 
 impl From<Time> for Distribution {

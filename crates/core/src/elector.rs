@@ -9,6 +9,32 @@ use crate::time::Time;
 
 pub(crate) const DEFAULT_RECOVERY_BOUND: Time = Time::secs(30);
 
+/// What a watcher says that only repeats its routine while it waits for something.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Wait {
+    /// How long after a change its routine has shown it all there is to see.
+    pub period: Time,
+    /// When it next does more than that routine, unless its detector or a fault comes first.
+    pub until: Time,
+    /// Whether lost packets could make it act though its detector raises no suspicion, and so could any
+    /// that are a quarter of the period late.
+    pub minds_loss: bool,
+}
+
+impl Wait {
+    /// That of a watcher which has no routine, and no timer that matters.
+    pub const IDLE: Wait = Wait { period: Time::ZERO, until: Time::NEVER, minds_loss: false };
+
+    /// The wait of two watchers together.
+    pub fn and(self, other: Wait) -> Wait {
+        Wait {
+            period: self.period.max(other.period),
+            until: self.until.min(other.until),
+            minds_loss: self.minds_loss || other.minds_loss,
+        }
+    }
+}
+
 /// The elections of the whole cluster, as the loop calls them. Most electors are a [`Protocol`](crate::Protocol).
 pub trait Elector: Send {
     /// Forgets the previous run and starts one. Returns when it next has work.
@@ -22,6 +48,12 @@ pub trait Elector: Send {
     /// [`Protocol::at_rest`](crate::Protocol::at_rest) for all watchers together. `heals_soon` is whether a fault ends so soon
     /// that the timing of retries across it matters.
     fn at_rest(&self, _sim: &SimState, _heals_soon: bool) -> Option<Time> {
+        None
+    }
+
+    /// [`Protocol::wait`](crate::Protocol::wait) for all watchers together. `heals` is whether any fault
+    /// in force will end.
+    fn wait(&self, _sim: &SimState, _changed_at: Time, _heals: bool) -> Option<Wait> {
         None
     }
 

@@ -23,7 +23,8 @@ pub trait World: Send {
     /// The last instant of the run.
     fn end(&self) -> Time;
 
-    /// Applies the faults and does the work that is due. It may ask whether `elector` is at rest.
+    /// Applies the faults and does the work that is due. It may ask whether `elector` is at rest, and
+    /// its own protocols may run on to a later instant.
     fn advance(&mut self, sim: &mut SimState, elector: &dyn Elector);
 
     /// Acts on news from the watchers.
@@ -131,6 +132,7 @@ impl<W: World> Simulator for Engine<W> {
             }
             sim.clock.now = now;
             if world_due == now {
+                sim.clock.horizon = sim.suspicions.due().min(sim.clock.elector_due);
                 world.advance(sim, &**elector);
             }
             sim.pass_deadlines();

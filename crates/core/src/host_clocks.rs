@@ -39,7 +39,7 @@ impl HostClocks {
 
     /// Whether every clock has kept the true time so far.
     #[inline]
-    pub(crate) fn are_true(&self) -> bool {
+    pub fn are_true(&self) -> bool {
         self.clocks.is_empty()
     }
 

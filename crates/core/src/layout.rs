@@ -4,6 +4,35 @@ use crate::ids::{Client, Id, MAX_MEMBERS, Node, Process, Set, Store, Watcher};
 use crate::problem::{Problem, ensure};
 use crate::time::Time;
 
+/// [`Census::index`] as a table, since every packet needs it several times.
+#[derive(Clone, Debug)]
+pub(crate) struct Indices([u8; 256]);
+
+impl Indices {
+    pub(crate) fn new(census: Census) -> Indices {
+        let mut table = [0; 256];
+        census.processes().for_each(|it| table[Indices::key(it)] = census.index(it) as u8);
+        Indices(table)
+    }
+
+    #[inline(always)]
+    pub(crate) fn of(&self, process: Process) -> usize {
+        self.0[Indices::key(process)].into()
+    }
+
+    /// No kind has more than 64 members.
+    #[inline(always)]
+    fn key(process: Process) -> usize {
+        let (kind, number) = match process {
+            Process::Watcher(Watcher(number)) => (0, number),
+            Process::Node(Node(number)) => (1, number),
+            Process::Store(Store(number)) => (2, number),
+            Process::Client(Client(number)) => (3, number),
+        };
+        usize::from(number << 2 | kind)
+    }
+}
+
 /// How many processes of each kind there are. Also gives each process an index, for arrays.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Census {

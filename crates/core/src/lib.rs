@@ -9,6 +9,7 @@
 // Values, and how they are read.
 mod distribution;
 mod ids;
+mod normal;
 mod problem;
 mod random;
 mod schema;
@@ -46,7 +47,7 @@ mod scenario;
 pub use command::{Command, Epoch, Instruction, Reply, Status, Uplink, View};
 pub use detector::{Detector, ExtraProbe, Outbox, Pace, Probe, Probes, Target};
 pub use distribution::Distribution;
-pub use elector::{Elector, Nodes};
+pub use elector::{Elector, Nodes, Wait};
 pub use engine::{SimParts, Simulator, World};
 pub use event::{Event, Harm, Journal, Message, Observer};
 pub use faults::{CheckedFault, FaultKind, FaultSchedule, FaultSettings, Order, Source};

@@ -4,6 +4,7 @@ use rand_xoshiro::rand_core::{Rng as _, SeedableRng};
 use rand_xoshiro::{SplitMix64, Xoshiro256PlusPlus};
 use serde::{Deserialize, Serialize};
 
+use crate::normal;
 use crate::time::{PeriodicTimer, Time};
 
 /// What a stream of random numbers is for. Drawing more for one purpose never shifts the draws of
@@ -57,6 +58,12 @@ impl Rng {
     #[inline]
     pub fn within(&mut self, length: Time) -> Time {
         Time::micros(self.below(length.as_micros().unsigned_abs()) as i64)
+    }
+
+    /// A value of the standard normal distribution.
+    #[inline]
+    pub fn normal(&mut self) -> f64 {
+        normal::sample(self.bits() as u32)
     }
 
     /// A timer with this period and a random phase.

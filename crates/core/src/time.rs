@@ -52,8 +52,11 @@ impl Time {
     }
 
     /// This time multiplied by `factor`, and at most [`Time::NEVER`].
+    #[inline]
     pub fn scaled(self, factor: f64) -> Time {
-        Time((self.0 as f64 * factor).round() as i64).min(Time::NEVER)
+        // `round` would be a call into the C library.
+        let exact = self.0 as f64 * factor;
+        Time((exact + 0.5_f64.next_down().copysign(exact)) as i64).min(Time::NEVER)
     }
 
     /// The latest multiple of `step` that is not after this time.

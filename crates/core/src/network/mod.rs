@@ -8,7 +8,7 @@ pub use tcp::{LossyLink, Retry, TimerWheel};
 
 use crate::distribution::Distribution;
 use crate::ids::{Node, Process, Set, Watcher};
-use crate::layout::Census;
+use crate::layout::{Census, Indices};
 use crate::time::Time;
 
 const CERTAIN: u64 = 1 << 32;
@@ -105,6 +105,7 @@ pub enum Path {
 #[derive(Clone, Debug)]
 pub struct Network {
     census: Census,
+    indices: Indices,
     links: Vec<Link>,
     /// A datagram whose 32 random bits fall at or above this arrives twice.
     doubled_from: u64,
@@ -137,6 +138,7 @@ impl Network {
     fn new(census: Census, links: Vec<Link>, doubled: u64) -> Network {
         Network {
             census,
+            indices: Indices::new(census),
             has_cuts: links.iter().any(Link::is_cut),
             links,
             doubled_from: CERTAIN - doubled,
@@ -167,7 +169,7 @@ impl Network {
     /// The state of a process.
     #[inline]
     pub fn life(&self, process: impl Into<Process>) -> Life {
-        self.lives[self.census.index(process.into())]
+        self.lives[self.indices.of(process.into())]
     }
 
     /// From now on a node that dies stays down until it is [started](Network::set_started). All count
@@ -195,7 +197,7 @@ impl Network {
                 life = life.max(Life::Crashed);
             }
         }
-        let index = self.census.index(process);
+        let index = self.indices.of(process);
         let before = std::mem::replace(&mut self.lives[index], life);
         self.deaths[index] += u32::from(before.is_alive() && !life.is_alive());
         self.changes += u64::from(before != life);
@@ -207,24 +209,24 @@ impl Network {
     /// What a process is busy with, if it is running.
     #[inline]
     pub fn activity(&self, process: impl Into<Process>) -> Activity {
-        self.activities[self.census.index(process.into())]
+        self.activities[self.indices.of(process.into())]
     }
 
     /// Returns whether what the node has held may now go on.
     pub(crate) fn set_activity(&mut self, node: Node, activity: Activity) -> bool {
         let before =
-            std::mem::replace(&mut self.activities[self.census.index(node.into())], activity);
+            std::mem::replace(&mut self.activities[self.indices.of(node.into())], activity);
         let lets_go = before == Activity::HoldingWrites && activity != before;
         self.changes += u64::from(lets_go);
         lets_go
     }
 
     pub(crate) fn drift(&self, process: Process) -> f64 {
-        self.drifts[self.census.index(process)]
+        self.drifts[self.indices.of(process)]
     }
 
     pub(crate) fn set_drift(&mut self, process: Process, drift: f64) {
-        let before = std::mem::replace(&mut self.drifts[self.census.index(process)], drift);
+        let before = std::mem::replace(&mut self.drifts[self.indices.of(process)], drift);
         self.changes += u64::from(before != drift);
     }
 
@@ -247,7 +249,7 @@ impl Network {
     }
 
     pub(crate) fn deaths(&self, process: Process) -> u32 {
-        self.deaths[self.census.index(process)]
+        self.deaths[self.indices.of(process)]
     }
 
     /// Rises whenever the state or the drift of a process changes, or a node ceases to hold writes.
@@ -307,16 +309,20 @@ impl Network {
     /// What a busy connection from one process to another meets.
     pub fn path(&self, from: Process, to: Process) -> Path {
         match self.life(to) {
-            _ if self.is_severed(from, to) => Path::Silent,
-            Life::Off | Life::Absent => Path::Silent,
-            Life::Crashed => Path::Refused,
-            Life::Paused => Path::Paused,
-            Life::Running if self.activity(to) == Activity::Saving => Path::Paused,
-            Life::Running => Path::Open {
+            _ if self.answers(from, to) => Path::Open {
                 there: self.link(from, to).steady_delay(),
                 back: self.link(to, from).steady_delay(),
             },
+            _ if self.is_severed(from, to) => Path::Silent,
+            Life::Off | Life::Absent => Path::Silent,
+            Life::Crashed => Path::Refused,
+            Life::Paused | Life::Running => Path::Paused,
         }
+    }
+
+    /// Whether the [path](Network::path) is open.
+    pub(crate) fn answers(&self, from: Process, to: Process) -> bool {
+        self.life(to) == Life::Running && self.activity(to) != Activity::Saving && !self.is_severed(from, to)
     }
 
     /// What a connection meets on which a client sends writes.
@@ -347,10 +353,21 @@ impl Network {
 
     /// A round trip that no answer exceeds, on links that are not cut. Loss makes it unbounded.
     pub fn sure_round_trip(&self) -> Time {
+        let (round_trip, loss) = self.worst_link();
+        if loss > 0.0 { Time::NEVER } else { round_trip }
+    }
+
+    /// The same for a packet that is not lost, and the highest chance that one is.
+    pub fn worst_link(&self) -> (Time, f64) {
         let uncut = self.links.iter().filter(|link| !link.is_cut());
-        let longest =
-            uncut.map(|link| if link.loss > 0 { Time::NEVER } else { link.latency.longest() });
-        longest.max().unwrap_or_default() * 2
+        let (mut latency, mut longest, mut loss) = (Distribution::fixed(Time::ZERO), Time::ZERO, 0);
+        for link in uncut {
+            loss = loss.max(link.loss);
+            if std::mem::replace(&mut latency, link.latency) != link.latency {
+                longest = longest.max(latency.longest());
+            }
+        }
+        (longest * 2, loss as f64 / CERTAIN as f64)
     }
 
     /// Whether any link drops everything.
@@ -371,6 +388,6 @@ impl Network {
 
     #[inline(always)]
     fn link_index(&self, from: Process, to: Process) -> usize {
-        self.census.index(from) * self.census.len() + self.census.index(to)
+        self.indices.of(from) * self.lives.len() + self.indices.of(to)
     }
 }

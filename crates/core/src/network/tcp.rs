@@ -69,6 +69,15 @@ impl Retry {
         self.waits().fold(Time::ZERO, |sum, wait| sum + wait)
     }
 
+    /// How many tries are sure to be made within `length`, however late the timers are.
+    pub fn tries_within(self, length: Time) -> usize {
+        let times = self.waits().scan(Time::ZERO, |at, wait| {
+            *at += wait + TimerWheel::step(wait);
+            Some(*at)
+        });
+        1 + times.take_while(|&at| at < length).count()
+    }
+
     /// The next try from `now` on, given when the `first` was.
     pub fn next_try(self, first: Time, now: Time, wheel: TimerWheel) -> Time {
         self.waits().fold(first, |at, wait| if at < now { wheel.fires(at, wait) } else { at })
@@ -80,6 +89,9 @@ impl Retry {
         for wait in self.waits() {
             all_lost *= loss;
             delay += wait.scaled(all_lost);
+            if LONGEST_TIMEOUT.scaled(all_lost) == Time::ZERO {
+                break;
+            }
         }
         delay
     }

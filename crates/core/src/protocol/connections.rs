@@ -189,6 +189,7 @@ impl<M> Connections<M> {
         })
     }
 
+    #[inline(always)]
     pub(super) fn send(
         &mut self,
         connection: Connection,
@@ -272,6 +273,7 @@ impl<M> Connections<M> {
     }
 
     /// Puts one packet on the link. Returns when it arrives, or else arranges what follows.
+    #[inline(always)]
     fn attempt(
         &mut self,
         connection: Connection,
@@ -307,6 +309,7 @@ impl<M> Connections<M> {
         Some(direction.clear_at)
     }
 
+    #[inline(never)]
     fn back_off(
         &mut self,
         connection: Connection,
@@ -333,6 +336,7 @@ impl<M> Connections<M> {
         }
     }
 
+    #[inline(never)]
     fn reset_at(&mut self, connection: Connection, at: Time, in_flight: &mut InFlight<M>) {
         let socket = &self.sockets[usize::from(connection.index)];
         let (from, to) = (socket.peer, socket.owner.into());

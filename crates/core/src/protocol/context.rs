@@ -247,6 +247,7 @@ impl<M: Clone + Debug + PartialEq> Context<'_, M> {
         self.send_body(connection, Body::Publish(message));
     }
 
+    #[inline(always)]
     fn send_body(&mut self, connection: Connection, body: Body<M>) {
         if let Some(to) = self.far_end(connection) {
             self.dispatch(to, Some(connection), body);

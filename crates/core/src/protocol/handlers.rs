@@ -7,7 +7,7 @@ use super::packet::{Connection, Timer};
 use super::store::StoreContext;
 use crate::command::Reply;
 use crate::detector::Target;
-use crate::elector::DEFAULT_RECOVERY_BOUND;
+use crate::elector::{DEFAULT_RECOVERY_BOUND, Wait};
 use crate::ids::{Node, Process, Store, Watcher};
 use crate::invariant::Invariant;
 use crate::supervision::NodeReport;
@@ -70,6 +70,18 @@ pub trait Protocol: Sized + Send {
     fn at_rest(&self, now: Time) -> Option<Time> {
         None
     }
+
+    /// Lets a run skip shorter stretches too, such as the wait for a suspicion. Say so if the watcher
+    /// only repeats a routine for now. The cluster last changed at `changed_at`.
+    ///
+    /// Nothing is skipped while a packet is on its way, so what is unanswered stays so.
+    fn wait(&self, now: Time, changed_at: Time) -> Option<Wait> {
+        None
+    }
+
+    /// So much of a [wait](Protocol::wait) has been skipped, while its clock and timers stood still.
+    /// Whatever it times, other than a routine with an exact period, must grow older by as much.
+    fn on_waited(&mut self, length: Time, cx: &mut Context<Self::Message>) {}
 
     /// The period of its routine, if that is exact and so never drifts, as a heartbeat's is. Only
     /// whole periods are then skipped.

@@ -1,17 +1,17 @@
 //! Events in order of time, and in order of arrival within one instant.
 //!
-//! Time is cut into windows of about half a second. Events of the present window are kept in a timing
-//! wheel, where a two-level bitmap finds the earliest without a comparison. Later ones wait in a
-//! heap until their window opens.
+//! Time is cut into windows of at least half a second. Events of the
+//! present window are kept in a timing wheel, where a two-level bitmap finds the earliest without a
+//! comparison. Later ones wait in a heap until their window opens.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::iter::successors;
 
 use crate::time::Time;
 
-const BUCKET_BITS: u32 = 7;
+const NARROWEST_BUCKET: Time = Time::micros(128);
 const BUCKETS: usize = 64 * 64;
-const WINDOW_BITS: u32 = BUCKET_BITS + BUCKETS.ilog2();
 const END: u32 = u32::MAX;
 
 struct Slot<T> {
@@ -30,6 +30,8 @@ struct Bucket {
 pub(super) struct Queue<T> {
     slots: Vec<Slot<T>>,
     free: u32,
+    /// A bucket is 2 to the power of this many microseconds wide.
+    bucket_bits: u32,
     window: i64,
     buckets: Box<[Bucket; BUCKETS]>,
     /// One bit for each bucket in use.
@@ -47,6 +49,7 @@ impl<T> Queue<T> {
         Queue {
             slots: Vec::new(),
             free: END,
+            bucket_bits: NARROWEST_BUCKET.as_micros().ilog2(),
             window: 0,
             buckets: Box::new([Bucket::default(); BUCKETS]),
             words: [0; 64],
@@ -57,7 +60,9 @@ impl<T> Queue<T> {
         }
     }
 
-    pub(super) fn clear(&mut self) {
+    /// Empties it, and fits it to events that are about `gap` apart. That changes only its speed.
+    pub(super) fn reset(&mut self, gap: Time) {
+        self.bucket_bits = gap.max(NARROWEST_BUCKET).as_micros().ilog2();
         self.slots.clear();
         self.later.clear();
         (self.free, self.window, self.words, self.summary) = (END, 0, [0; 64], 0);
@@ -75,7 +80,7 @@ impl<T> Queue<T> {
             index = self.slots.len() as u32;
             self.slots.push(Slot { at, next: END, event });
         }
-        if at.as_micros() >> WINDOW_BITS == self.window {
+        if self.window_of(at) == self.window {
             self.add_to_wheel(at, index);
         } else {
             self.defer(at, index);
@@ -118,9 +123,28 @@ impl<T> Queue<T> {
         Some((slot.at, &slot.event))
     }
 
+    /// Every event, in no order.
+    pub(super) fn events(&self) -> impl Iterator<Item = &T> {
+        let ones = |word: u64| {
+            let rests = successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
+            rests.take_while(|&rest| rest != 0).map(|rest| rest.trailing_zeros() as usize)
+        };
+        let buckets =
+            ones(self.summary).flat_map(move |word| ones(self.words[word]).map(move |bit| word * 64 + bit));
+        let next = |&index: &u32| Some(self.slots[index as usize].next).filter(|&next| next != END);
+        let in_wheel = buckets.flat_map(move |bucket| successors(Some(self.buckets[bucket].first), next));
+        let later = self.later.iter().map(|Reverse((.., index))| *index);
+        in_wheel.chain(later).map(|index| &self.slots[index as usize].event)
+    }
+
+    #[inline(always)]
+    fn window_of(&self, at: Time) -> i64 {
+        at.as_micros() >> self.bucket_bits >> BUCKETS.ilog2()
+    }
+
     #[inline(always)]
     fn add_to_wheel(&mut self, at: Time, index: u32) {
-        let bucket = (at.as_micros() >> BUCKET_BITS) as usize % BUCKETS;
+        let bucket = (at.as_micros() >> self.bucket_bits) as usize % BUCKETS;
         let (word, bit) = (&mut self.words[bucket / 64], 1 << (bucket % 64));
         if *word & bit == 0 {
             *word |= bit;
@@ -156,9 +180,9 @@ impl<T> Queue<T> {
     }
 
     fn open_next_window(&mut self) {
-        self.window = self.due().as_micros() >> WINDOW_BITS;
+        self.window = self.window_of(self.due());
         while let Some(&Reverse((at, _, index))) = self.later.peek()
-            && at.as_micros() >> WINDOW_BITS == self.window
+            && self.window_of(at) == self.window
         {
             self.later.pop();
             self.add_to_wheel(at, index);
@@ -175,7 +199,7 @@ mod tests {
     fn agrees_with_a_stable_sort() {
         let mut queue = Queue::new();
         for seed in 0..50 {
-            queue.clear();
+            queue.reset(Time::micros(1 << (seed % 25)));
             let (mut rng, mut model, mut now) = (Rng::new(seed), Vec::new(), Time::ZERO);
             for event in 0..2_000 {
                 let scale = Time::micros(10i64.pow(rng.below(8) as u32));
@@ -195,6 +219,10 @@ mod tests {
                 }
                 assert_eq!(queue.due(), model.first().map_or(Time::NEVER, |&(at, _)| at));
             }
+            let mut left: Vec<_> = queue.events().copied().collect();
+            left.sort();
+            model.sort_by_key(|&(_, event)| event);
+            assert!(left.into_iter().eq(model.iter().map(|&(_, event)| event)));
         }
     }
 }

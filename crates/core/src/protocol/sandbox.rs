@@ -97,7 +97,7 @@ impl<M: Clone + Debug> Sandbox<M> {
         sim.set_view(Set::only(me), *view);
         let sent = if *suspects_primary { Set::only(me) } else { Set::EMPTY };
         sim.record_probes(Target::Primary, Probes { sent, ..Probes::default() });
-        transport.reset(Rng::new(0), sim.network.census());
+        transport.reset(Rng::new(0), &sim.network);
         handler(&mut Context { me, via: None, sim, transport });
         let packets = std::iter::from_fn(|| {
             Some(transport.in_flight.queue.pop_before(Time::NEVER)?.1.clone())

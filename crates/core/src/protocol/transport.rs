@@ -9,15 +9,17 @@ use super::subscriptions::Subscription;
 use super::timers::Timers;
 use crate::command::{Command, Reply};
 use crate::event::Message;
-use crate::ids::{Node, Process, Watcher};
+use crate::ids::{Id, Node, Process, Watcher};
 use crate::layout::Census;
-use crate::network::Activity;
+use crate::network::{Activity, Network};
 use crate::random::Rng;
 use crate::state::SimState;
 use crate::time::Time;
 
 /// How many datagrams wait for a paused process before its socket overflows.
 const SOCKET_CAPACITY: usize = 1024;
+/// Below this latency it is timers that decide how the queue is best laid out.
+const SHORT_LATENCY: Time = Time::millis(5);
 
 pub(super) struct Transport<M> {
     pub(super) in_flight: InFlight<M>,
@@ -48,8 +50,12 @@ impl<M: Clone + Debug> Transport<M> {
         }
     }
 
-    pub(super) fn reset(&mut self, rng: Rng, census: Census) {
-        self.in_flight.queue.clear();
+    pub(super) fn reset(&mut self, rng: Rng, network: &Network) {
+        let census = network.census();
+        let last = Watcher::from_index(census.watchers - 1);
+        let latency = network.latency(Watcher(0).into(), last.into()).mean().max(SHORT_LATENCY);
+        // All watchers may be talking to one another at once.
+        self.in_flight.queue.reset(latency / census.watchers.pow(2) as i64);
         self.in_flight.rng = rng;
         self.timers.reset(census.watchers);
         self.power_lost_at.clear();
@@ -121,6 +127,12 @@ impl<M: Clone + Debug> Transport<M> {
             Body::Supervise(_) | Body::NodeChanged | Body::StopOrder => return 0,
         };
         sim.trace.sent(sim.clock.elapsed(), Message { from, to, content, is_routine, is_duplicate })
+    }
+
+    /// Whether any packet is on its way. Timers do not count.
+    pub(super) fn is_busy(&self) -> bool {
+        let mut bodies = self.in_flight.queue.events().map(|packet| &packet.body);
+        bodies.any(|body| !matches!(body, Body::Timer | Body::Alarm(_) | Body::Retry))
     }
 
     /// Whether a running process that is busy with `activity` leaves a packet unread for now.

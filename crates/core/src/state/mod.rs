@@ -11,6 +11,7 @@ pub use clock::Clock;
 pub use knowledge::Knowledge;
 pub use obstacles::FailoverStep;
 pub use signals::Report;
+pub(crate) use signals::Skip;
 pub use suspicions::Suspicions;
 pub use trace::Trace;
 
@@ -201,10 +202,44 @@ impl SimState {
     }
 
     /// Skips quiet time, and tells the elector, so that it can let its timers drift.
-    pub fn skip_and_notify(&mut self, length: Time) {
+    pub fn skip_rest(&mut self, length: Time) {
+        self.skip(Skip::Rest, length);
+    }
+
+    /// Skips part of a wait. Every silence grows by as much, and the elector is told.
+    pub fn skip_wait(&mut self, length: Time) {
+        for target in self.suspicions.targets() {
+            if self.suspicions.detectors.prolong_silences(self.suspicions.number(target), length) {
+                self.record_probes(target, Probes::default());
+            }
+        }
+        self.skip(Skip::Wait, length);
+    }
+
+    fn skip(&mut self, kind: Skip, length: Time) {
         self.clock.skip(length);
-        (self.signals.has_skipped, self.signals.last_skip) = (true, length);
+        (self.signals.skip, self.signals.last_skip) = (Some(kind), length);
         self.clock.wake_elector();
+    }
+
+    /// When the next suspicion comes, if every probe that is unanswered has met a target that cannot
+    /// answer. None if one was merely lost or refused, and the next may be answered.
+    pub fn end_of_silences(&self) -> Option<Time> {
+        let mut due = Time::NEVER;
+        for target in self.suspicions.targets() {
+            let waiting = self.suspicions.detectors.waiting(self.suspicions.number(target));
+            for watcher in waiting & self.network.running_watchers() {
+                let process = match target {
+                    Target::Primary => self.knowledge.view(watcher).primary.into(),
+                    Target::Process(process) => process,
+                };
+                if self.network.answers(watcher.into(), process) {
+                    return None;
+                }
+            }
+            due = due.min(self.suspicions.get(target).due);
+        }
+        Some(due)
     }
 }
 

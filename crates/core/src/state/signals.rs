@@ -17,6 +17,13 @@ pub enum Report {
     Changed,
 }
 
+/// What kind of time has been skipped.
+#[derive(Clone, Copy)]
+pub(crate) enum Skip {
+    Rest,
+    Wait,
+}
+
 #[derive(Default)]
 pub(crate) struct Signals {
     /// For the world.
@@ -25,8 +32,8 @@ pub(crate) struct Signals {
     pub(crate) instructions: Vec<(Watcher, Instruction)>,
     /// The watchers that have yet to hear that their own node has changed.
     pub(crate) nudged: Set<Watcher>,
-    /// Whether the elector has yet to hear of the last skip, and how long that was.
-    pub(crate) has_skipped: bool,
+    /// The last skip, if the elector has yet to hear of it, and how long it was.
+    pub(crate) skip: Option<Skip>,
     pub(crate) last_skip: Time,
 }
 
@@ -34,6 +41,6 @@ impl Signals {
     pub(super) fn reset(&mut self) {
         self.reports.clear();
         self.instructions.clear();
-        (self.nudged, self.has_skipped) = (Set::EMPTY, false);
+        (self.nudged, self.skip) = (Set::EMPTY, None);
     }
 }

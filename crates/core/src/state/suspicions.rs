@@ -63,6 +63,11 @@ impl Suspicions {
         self.detectors.memory()
     }
 
+    /// Whether every detector knows what [a longer silence](crate::Detector::after_silence) makes of it.
+    pub fn can_wait(&self) -> bool {
+        self.detectors.can_wait()
+    }
+
     /// The primary, then every watcher and node.
     pub(crate) fn targets(&self) -> impl Iterator<Item = Target> + use<> {
         let processes = self.census.processes().take(self.of_processes.len());

@@ -41,4 +41,8 @@ impl<O: Clone + Send> Detector for Silence<O> {
     fn deadline(&self) -> Time {
         self.deadline
     }
+
+    fn after_silence(&self, length: Time) -> Option<Self> {
+        Some(Silence { deadline: self.deadline - length, ..self.clone() })
+    }
 }

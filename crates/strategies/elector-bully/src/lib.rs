@@ -19,7 +19,7 @@
 
 use failsim_core::{
     About, Assumption, Context, Epoch, Id, Problem, Promise, Protocol, Registration, Set, Setup,
-    Strategy, Target, Time, Watcher, timeout,
+    Strategy, Target, Time, Wait, Watcher, timeout,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -144,6 +144,10 @@ impl Protocol for Bully {
 
     fn at_rest(&self, now: Time) -> Option<Time> {
         (self.phase == Phase::Idle && now >= self.stragglers_until).then_some(Time::ZERO)
+    }
+
+    fn wait(&self, now: Time, _: Time) -> Option<Wait> {
+        self.at_rest(now).map(|_| Wait::IDLE)
     }
 
     fn delay_bound(&self) -> Time {

@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 
 use failsim_core::{
     About, Elector, Epoch, Event, FailoverStep, Nodes, Problem, Promise, Registration, Set, Setup,
-    SimState, Strategy, Target, Time, View, Watcher, majority,
+    SimState, Strategy, Target, Time, View, Wait, Watcher, majority,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -88,6 +88,10 @@ impl Elector for Majority {
 
     fn at_rest(&self, _: &SimState, _: bool) -> Option<Time> {
         self.attempt.is_none().then_some(Time::ZERO)
+    }
+
+    fn wait(&self, sim: &SimState, _: Time, heals: bool) -> Option<Wait> {
+        self.at_rest(sim, heals).map(|_| Wait::IDLE)
     }
 
     fn recovery_bound(&self) -> Time {

@@ -23,7 +23,7 @@ mod options;
 mod proposer;
 mod state;
 
-use failsim_core::{Invariant, Protocol, Registration, Target, Time, Watcher};
+use failsim_core::{Invariant, Protocol, Registration, Target, Time, Wait, Watcher};
 
 use acceptor::Proposal;
 use state::{Context, Leadership, Message, Paxos, Phase};
@@ -112,6 +112,10 @@ impl<const MULTI: bool> Protocol for Paxos<MULTI> {
 
     fn at_rest(&self, _: Time) -> Option<Time> {
         (self.phase == Phase::Idle).then_some(Time::ZERO)
+    }
+
+    fn wait(&self, now: Time, _: Time) -> Option<Wait> {
+        self.at_rest(now).map(|_| Wait::IDLE)
     }
 
     /// Each dead winner costs a promotion timeout, and each duel a back-off.

@@ -17,9 +17,9 @@ mod leader;
 mod options;
 mod state;
 
-use failsim_core::{Invariant, Protocol, Registration, Target, Time, Watcher};
+use failsim_core::{Invariant, Protocol, Registration, Target, Time, Wait, Watcher};
 
-use state::{Context, Leader, Message, Raft, Role, Term};
+use state::{Context, Leader, Message, Raft, Role, Rules, Term};
 
 inventory::submit!(Registration::protocol::<Raft>());
 
@@ -99,6 +99,13 @@ impl Protocol for Raft {
             Role::Leader(leader) => leader.is_idle(),
         };
         is_steady.then_some(self.rules.election_timeout + self.rules.election_spread)
+    }
+
+    fn wait(&self, now: Time, _: Time) -> Option<Wait> {
+        // Under other timers a follower may stand although no heartbeat is lost.
+        let Rules { heartbeat, election_timeout, election_spread, .. } = self.rules;
+        let is_steady = (heartbeat * 2).max(election_spread) <= election_timeout;
+        self.at_rest(now).filter(|_| is_steady).map(|period| Wait { period, until: Time::NEVER, minds_loss: true })
     }
 
     fn exact_period(&self) -> Option<Time> {

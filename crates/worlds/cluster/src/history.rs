@@ -30,7 +30,8 @@ impl WriteRate {
     /// The number of the last write that is due by `time`.
     pub(crate) fn count(self, time: Time) -> u64 {
         let scaled = i128::from(time.as_micros().max(0)) * self.rate + self.phase;
-        (scaled as u128 / RATE_SCALE as u128) as u64
+        // A division of 64 bits is several times cheaper.
+        u64::try_from(scaled).map_or_else(|_| (scaled / RATE_SCALE) as u64, |it| it / RATE_SCALE as u64)
     }
 
     /// When the write with this number is due.

@@ -5,7 +5,6 @@
 use failsim_core::{Elector, Id, Node, Set, SimState, Time, Watcher, majority};
 
 use crate::node::NodeState;
-use crate::skipping::on_slowest_watcher;
 
 /// The grants that each node has had. Without a lease length there are none, and none is needed.
 pub(crate) struct Leases {
@@ -64,6 +63,12 @@ pub(crate) fn are_renewed_in_time(sim: &SimState, elector: &dyn Elector) -> bool
     let shortest = nodes.map(|node| sim.host_clocks.true_length(node, length)).min();
     // A renewal takes one and a half round trips.
     sim.network.sure_round_trip() < (shortest.unwrap_or(length) - period) / 3 * 2
+}
+
+/// How long the running watcher with the slowest clock takes to see `length` pass.
+pub(crate) fn on_slowest_watcher(length: Time, sim: &SimState) -> Time {
+    let watchers = sim.network.running_watchers().iter();
+    watchers.map(|watcher| sim.host_clocks.true_length(watcher, length)).max().unwrap_or(length)
 }
 
 /// The latest time that a majority of the grants reach.

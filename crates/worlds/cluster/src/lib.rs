@@ -6,6 +6,7 @@
 mod admission;
 mod backoff;
 mod books;
+mod chance;
 mod client;
 mod client_settings;
 mod congestion;
@@ -43,6 +44,7 @@ mod supervision;
 mod supervisor;
 mod takeover;
 mod versions;
+mod watchers;
 mod workload;
 mod world;
 

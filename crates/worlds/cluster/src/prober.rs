@@ -1,7 +1,7 @@
 //! Probes over the network, for every elector that does not send its own.
 
 use failsim_core::{
-    Command, Context, ExtraProbe, Id, Process, Protocol, Reply, Target, Time, Timer, Watcher,
+    Command, Context, ExtraProbe, Id, Process, Protocol, Reply, Target, Time, Timer, Wait, Watcher,
 };
 
 /// The detectors of the primary and of the watched process each have a timer. The timers after those
@@ -62,6 +62,10 @@ impl Protocol for Prober {
             }
             set_detector_timer(target, cx);
         }
+    }
+
+    fn wait(&self, _: Time, _: Time) -> Option<Wait> {
+        self.requests.is_empty().then_some(Wait::IDLE)
     }
 
     fn on_reply(&mut self, from: Process, _: Reply, cx: &mut Context<Message>) {

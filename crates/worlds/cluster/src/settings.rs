@@ -39,6 +39,10 @@ pub struct Settings {
     pub clocks: Vec<ClockSettings>,
     /// Ends a run this long after the last fault has begun or ended.
     pub aftermath: Option<Time>,
+    /// False plays every probe and heartbeat. That takes longer, and leaves the results as they are
+    /// but for `messages`.
+    #[serde(default = "yes")]
+    pub skip_quiet_time: bool,
     /// Those who write. By default one following client.
     #[schemars(length(min = 1, max = MAX_MEMBERS))]
     #[serde(default = "one_client")]
@@ -53,6 +57,10 @@ impl Settings {
     pub fn writes_per_second(&self) -> f64 {
         self.clients.iter().map(|client| client.writes_per_second).sum()
     }
+}
+
+fn yes() -> bool {
+    true
 }
 
 fn one_client() -> Vec<ClientSettings> {

@@ -6,7 +6,7 @@
 
 use failsim_core::{
     Command, Context, Epoch, FailoverStep, FirstStep, Node, Process, Protocol, Reply, Set, Standby,
-    Status, Target, Time, View, Watcher,
+    Status, Target, Time, View, Wait, Watcher,
 };
 
 const POLL_INTERVAL: Time = Time::secs(1);
@@ -160,6 +160,10 @@ impl Protocol for Takeover {
 
     fn at_rest(&self, _: Time) -> Option<Time> {
         (self.phase == Phase::Polling).then_some(POLL_INTERVAL)
+    }
+
+    fn wait(&self, now: Time, _: Time) -> Option<Wait> {
+        self.at_rest(now).map(|period| Wait { period, ..Wait::IDLE })
     }
 
     fn exact_period(&self) -> Option<Time> {

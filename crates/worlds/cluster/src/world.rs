@@ -7,14 +7,14 @@ use failsim_core::{
 };
 
 use crate::data_plane::DataPlane;
-use crate::leases;
 use crate::node::NodeState;
 use crate::plan::{self, ClusterPlan};
 use crate::prober::Prober;
 use crate::purpose;
 use crate::settings::Settings;
-use crate::skipping::{self, QuietTime, Skipper};
+use crate::skipping::{self, Outlook, QuietTime, Skipper};
 use crate::takeover::{Mandate, Takeover};
+use crate::watchers::{SharedProtocols, Watchers};
 
 inventory::submit!(WorldKind {
     name: "cluster",
@@ -58,12 +58,6 @@ struct Cluster {
     skipped: Time,
 }
 
-/// What every watcher does besides electing.
-struct SharedProtocols {
-    prober: Runner<Prober>,
-    takeover: Runner<Takeover>,
-}
-
 impl Cluster {
     fn new(plan: ClusterPlan, parts: &SimParts) -> Cluster {
         let watchers = parts.setup.watchers;
@@ -80,6 +74,7 @@ impl Cluster {
         });
         let stride = skipping::stride(of_shared.chain(parts.elector.exact_period()));
         Cluster {
+            skipper: Skipper::new(stride, plan.settings.skip_quiet_time),
             duration: plan.duration,
             aftermath: plan.aftermath,
             end: plan.duration,
@@ -94,7 +89,6 @@ impl Cluster {
             ),
             shared,
             absent: Vec::new(),
-            skipper: Skipper::new(0, stride, &parts.sim),
             skipped: Time::ZERO,
         }
     }
@@ -192,21 +186,12 @@ impl Cluster {
         self.faults_due.min(self.data.due)
     }
 
-    fn period_at_rest(
-        &self,
-        sim: &SimState,
-        elector: &dyn Elector,
-        heals_soon: bool,
-    ) -> Option<Time> {
-        let period = elector.at_rest(sim, heals_soon)?;
-        let Some(shared) = &self.shared else { return Some(period) };
-        let probes = sim
-            .network
-            .running_watchers()
-            .iter()
-            .map(|watcher| sim.suspicions.pace(watcher).interval);
-        // A probe or poll may need a second round to bring an answer.
-        Some(probes.fold(shared.takeover.at_rest(sim, heals_soon)?, Time::max).max(period) * 2)
+    /// When it next has work besides that of the shared protocols.
+    fn own_due(&self) -> Time {
+        (self.next_change() - self.skipped)
+            .min(self.data.leases.due)
+            .min(self.data.supervision.watchdog_due())
+            .min(self.skipper.due)
     }
 
     fn take_over(&mut self, winner: Watcher, epoch: Epoch, mandate: Mandate, sim: &mut SimState) {
@@ -232,10 +217,8 @@ impl World for Cluster {
         let processes = sim.network.census().processes();
         self.absent = processes.filter(|&p| sim.network.life(p) == Life::Absent).collect();
         self.data.start(seed, sim);
-        (self.skipper, self.skipped) = (Skipper::new(seed, self.skipper.stride, sim), Time::ZERO);
-        if self.data.is_supervised() {
-            self.skipper.await_set_up();
-        }
+        self.skipper.start(seed, self.data.is_supervised(), sim);
+        self.skipped = Time::ZERO;
         if let Some(SharedProtocols { prober, takeover }) = &mut self.shared {
             prober.start(seed, sim);
             takeover.start(seed, sim);
@@ -245,11 +228,7 @@ impl World for Cluster {
     fn due(&self) -> Time {
         let shared =
             self.shared.as_ref().map(|shared| shared.prober.due().min(shared.takeover.due()));
-        (self.next_change() - self.skipped)
-            .min(self.data.leases.due)
-            .min(self.data.supervision.watchdog_due())
-            .min(self.skipper.due)
-            .min(shared.unwrap_or(Time::NEVER))
+        self.own_due().min(shared.unwrap_or(Time::NEVER))
     }
 
     fn end(&self) -> Time {
@@ -270,25 +249,24 @@ impl World for Cluster {
                 self.update_data(elapsed, sim);
             }
         } else if self.skipper.due <= sim.clock.now() {
-            let heals_soon = self.faults.next_end() - elapsed < skipping::RETRY_MEMORY;
+            let heals_at = Some(self.faults.next_end()).filter(|&at| at < Time::NEVER);
             let quiet = match self.next_change() {
                 change if change <= self.end => QuietTime::ToChange(change - elapsed),
                 _ => QuietTime::ToEnd(self.end - elapsed),
             };
-            let is_stuck = self.skipper.is_stuck(sim.clock.now(), || elector.recovery_bound());
-            let period = self.period_at_rest(sim, elector, heals_soon);
-            self.skipper.look(
-                quiet,
-                period,
-                is_stuck,
-                leases::are_renewed_in_time(sim, elector),
-                sim,
-            );
+            let outlook = Outlook { quiet, heals_in: heals_at.map(|at| at - elapsed) };
+            self.skipper.look(outlook, Watchers { elector, shared: self.shared.as_ref() }, sim);
             self.skipped = sim.clock.skipped();
         }
+        let (now, due) = (sim.clock.now(), self.own_due().min(self.end()));
         if let Some(SharedProtocols { prober, takeover }) = &mut self.shared {
-            prober.deliver_due(sim, None);
-            takeover.deliver_due(sim, Some(&mut self.data));
+            let takeover_due = takeover.due();
+            if prober.due() <= now {
+                prober.deliver_before(due.min(takeover_due), sim, None);
+            }
+            if takeover_due <= now {
+                takeover.deliver_before(due.min(prober.due()), sim, Some(&mut self.data));
+            }
         }
     }
 

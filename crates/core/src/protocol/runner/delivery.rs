@@ -32,7 +32,7 @@ impl<P: Protocol> Runner<P> {
         }
     }
 
-    #[inline(never)]
+    #[inline]
     pub(super) fn deliver(
         &mut self,
         packet: Packet<P::Message>,

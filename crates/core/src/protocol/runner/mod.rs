@@ -13,12 +13,12 @@ use super::packet::{Body, Connection, Packet};
 use super::store::StoreContext;
 use super::transport::Transport;
 use crate::command::Instruction;
-use crate::elector::{Elector, Nodes};
+use crate::elector::{Elector, Nodes, Wait};
 use crate::ids::{Process, Set, Watcher};
 use crate::invariant::InvariantKind;
 use crate::network::Life;
 use crate::random::{Purpose, Rng};
-use crate::state::SimState;
+use crate::state::{SimState, Skip};
 use crate::time::Time;
 
 const INSTANT: Time = Time::micros(1);
@@ -155,6 +155,16 @@ impl<P: Protocol> Runner<P> {
         }
     }
 
+    #[cold]
+    fn tell_skip(&mut self, skip: Skip, sim: &mut SimState) {
+        for watcher in sim.network.running_watchers() {
+            self.call(watcher, sim, |state, cx| match skip {
+                Skip::Rest => state.on_rested(cx),
+                Skip::Wait => state.on_waited(cx.last_skip(), cx),
+            });
+        }
+    }
+
     #[inline]
     fn tell_store(&mut self, sim: &mut SimState) {
         if let Some(store) = &mut self.store
@@ -164,9 +174,10 @@ impl<P: Protocol> Runner<P> {
         }
     }
 
-    /// Delivers what is due now, and no more. Commands go to `nodes`.
-    pub fn deliver_due(&mut self, sim: &mut SimState, nodes: Option<&mut dyn Nodes>) {
-        sim.clock.interrupt();
+    /// Delivers what is due now, and goes on until the detectors or the elector are due, or the world is at
+    /// `world_due`. Commands go to `nodes`.
+    pub fn deliver_before(&mut self, world_due: Time, sim: &mut SimState, nodes: Option<&mut dyn Nodes>) {
+        sim.clock.horizon = sim.clock.horizon.min(world_due);
         self.drain(sim, nodes);
     }
 
@@ -225,7 +236,7 @@ impl<P: Protocol> Elector for Runner<P> {
         self.rates.clear();
         self.rates.extend(watchers.map(|watcher| sim.host_clocks.rate(watcher.into())));
         self.judge = Judge::new(P::invariants, sim);
-        self.transport.reset(Rng::stream(seed, self.purpose), census);
+        self.transport.reset(Rng::stream(seed, self.purpose), network);
         let servers = census.processes().take(census.servers());
         self.seen.clear();
         self.seen.extend(servers.map(|process| (network.life(process), network.deaths(process))));
@@ -254,10 +265,8 @@ impl<P: Protocol> Elector for Runner<P> {
             self.apply_life_changes(sim);
             self.tell_suspicions(sim);
         }
-        if std::mem::take(&mut sim.signals.has_skipped) {
-            for watcher in sim.network.running_watchers() {
-                self.call(watcher, sim, P::on_rested);
-            }
+        if let Some(skip) = sim.signals.skip.take() {
+            self.tell_skip(skip, sim);
         }
         self.tell_store(sim);
         if !sim.signals.instructions.is_empty() || !sim.signals.nudged.is_empty() {
@@ -286,6 +295,25 @@ impl<P: Protocol> Elector for Runner<P> {
             && self.store.as_ref().is_none_or(|store| store.is_at_rest(sim.clock.now - period))
             && !self.transport.connections.is_about_to_reconnect(heals_soon, &sim.network))
         .then_some(period)
+    }
+
+    fn wait(&self, sim: &SimState, changed_at: Time, heals: bool) -> Option<Wait> {
+        let (now, connections) = (sim.clock.now, &self.transport.connections);
+        let mut wait = Wait::IDLE;
+        for watcher in Set::<Watcher>::first(self.watchers.len()) {
+            match sim.network.life(watcher) {
+                Life::Running => wait = wait.and(self.watchers[watcher].wait(now, changed_at)?),
+                Life::Paused => return None,
+                _ => {}
+            }
+        }
+        if self.store.is_some() || connections.is_about_to_reconnect(heals, &sim.network) {
+            return None;
+        }
+        if now - connections.reconnected_at <= wait.period || self.transport.is_busy() {
+            wait.until = now;
+        }
+        Some(wait)
     }
 
     fn exact_period(&self) -> Option<Time> {

@@ -19,7 +19,11 @@ impl Sentinel {
     }
 
     pub(crate) fn may_stand(&self, now: Time) -> bool {
-        now - self.attempted_at >= self.options.failover_timeout * 2
+        now >= self.may_stand_at()
+    }
+
+    pub(crate) fn may_stand_at(&self) -> Time {
+        self.attempted_at + self.options.failover_timeout * 2
     }
 
     /// `SENTINEL FAILOVER`.

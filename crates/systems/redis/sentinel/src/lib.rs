@@ -23,9 +23,10 @@ mod selection;
 mod state;
 mod steps;
 mod timers;
+mod waiting;
 
 use failsim_core::{
-    Connection, Id, Node, Process, Protocol, Registration, Reply, Set, Time, Timer, Watcher,
+    Connection, Id, Node, Process, Protocol, Registration, Reply, Set, Time, Timer, Wait, Watcher,
 };
 
 pub use denials::{Denial, Request};
@@ -34,7 +35,7 @@ use link::{Link, Phases};
 use message::{Context, Message};
 pub use options::{Options, keys};
 use state::{Occasion, Peer, Sentinel};
-use timers::{INFO_PERIOD, LONGEST_CYCLE, MAX_DESYNC, TILT_PERIOD, TILT_TRIGGER};
+use timers::{Drift, HELLO_PERIOD, INFO_PERIOD, LONGEST_CYCLE, LONGEST_TICK, MAX_DESYNC, TILT_PERIOD, TILT_TRIGGER};
 
 inventory::submit!(Registration::protocol::<Sentinel>());
 inventory::submit!(failsim_core::Synonym("sentinels", "watchers"));
@@ -180,18 +181,24 @@ impl Protocol for Sentinel {
         .then_some(LONGEST_CYCLE)
     }
 
+    fn wait(&self, now: Time, changed_at: Time) -> Option<Wait> {
+        let until = self.waits_until(now, changed_at)?;
+        Some(Wait { period: HELLO_PERIOD + LONGEST_TICK, until, minds_loss: false })
+    }
+
+    fn on_waited(&mut self, length: Time, cx: &mut Context) {
+        self.grow_older(length, cx);
+    }
+
     /// TILT, finding a wrong primary out, and several elections, since votes can split.
     fn recovery_bound(&self) -> Time {
         TILT_PERIOD + INFO_PERIOD * 4 + (self.options.failover_timeout * 2 + MAX_DESYNC) * 8
     }
 
     fn on_rested(&mut self, cx: &mut Context) {
-        let (cycle, passed) = timers::drift(INFO_PERIOD, cx.last_skip(), cx.rng());
+        let info = Drift::draw(INFO_PERIOD, cx.last_skip(), cx.rng());
         for node in self.nodes.iter_mut().filter(|node| node.status.is_some() && !node.is_down) {
-            // The wait for the next INFO starts with the answer to the last.
-            let cycle = cycle + node.link.round_trip();
-            let age = cx.now() - node.status_at + passed;
-            node.status_at = cx.now() - (age - age.floor(cycle));
+            node.status_at = info.restart(node.status_at, node.link.round_trip(), cx.now());
         }
         let phases = Phases::draw(self.ping_period(), cx);
         self.links().for_each(|link| link.drift_to(phases));

@@ -3,7 +3,7 @@
 use failsim_core::{Command, Connection, Process, Reply, Target, Time};
 
 use crate::message::{Context, Message};
-use crate::timers::{self, HELLO_PERIOD, INFO_PERIOD, MIN_LINK_AGE, PING_PERIOD};
+use crate::timers::{self, earlier, Drift, HELLO_PERIOD, INFO_PERIOD, LONGEST_TICK, MIN_LINK_AGE, PING_PERIOD};
 
 /// Periodic commands stop while this many are unanswered.
 const MAX_PENDING: u32 = 100;
@@ -25,6 +25,23 @@ impl Phases {
             cx.now() - cx.rng().within(cycle)
         });
         Phases { ping, hello, info }
+    }
+}
+
+/// How far one Sentinel's links get in a wait that is skipped. Those that are in step stay so.
+#[derive(Clone, Copy)]
+pub(crate) struct Drifts {
+    length: Time,
+    ping: Drift,
+    hello: Drift,
+    reconnect: Drift,
+}
+
+impl Drifts {
+    pub(crate) fn draw(ping_period: Time, length: Time, cx: &mut Context) -> Drifts {
+        let [ping, hello, reconnect] =
+            [ping_period, HELLO_PERIOD, PING_PERIOD].map(|period| Drift::draw(period, length, cx.rng()));
+        Drifts { length, ping, hello, reconnect }
     }
 }
 
@@ -92,6 +109,43 @@ impl Link {
         }
     }
 
+    /// Whether it is up, and all that it has asked is answered.
+    pub(crate) fn is_answered(&self) -> bool {
+        self.is_up() && self.pending == 0 && self.unanswered_since.is_none()
+    }
+
+    /// Whether it has sent a ping in vain.
+    pub(crate) fn is_silent(&self) -> bool {
+        self.unanswered_since.is_some() && self.pinged_at > Time::LONG_AGO
+    }
+
+    /// Takes the state in which a wait would have left it: further on in its routine, or silent for longer.
+    pub(crate) fn grow_older(&mut self, drifts: Drifts, down_after: Time, now: Time) {
+        let (length, round_trip) = (drifts.length, self.round_trip());
+        self.reconnected_at = match self.is_up() {
+            true => earlier(self.reconnected_at, length),
+            false => drifts.reconnect.restart(self.reconnected_at, Time::ZERO, now),
+        };
+        if self.is_answered() {
+            self.answered_at = drifts.ping.restart(self.answered_at, round_trip, now);
+            self.pinged_at = self.answered_at - round_trip;
+            self.greeted_at = drifts.hello.restart(self.greeted_at, round_trip, now);
+        } else {
+            let since = self.unanswered_since.iter_mut();
+            since.chain([&mut self.answered_at, &mut self.heard_at]).for_each(|at| *at = earlier(*at, length));
+        }
+        let stuck_at = self.stuck_at(down_after);
+        for (socket, stuck_at) in [&mut self.commands, &mut self.hellos].into_iter().zip(stuck_at) {
+            let Some(Socket { opened_at, .. }) = socket else { continue };
+            *opened_at = earlier(*opened_at, length);
+            // One that is stuck would have been replaced again and again, each time by another such.
+            let overdue = now - stuck_at.max(*opened_at + MIN_LINK_AGE);
+            if overdue > Time::ZERO {
+                *opened_at = now - (overdue - overdue.floor(MIN_LINK_AGE + LONGEST_TICK));
+            }
+        }
+    }
+
     /// `sentinelResetMaster` keeps the primary's link. So the limit of one reconnection a second,
     /// spent on the old primary, delays the first ping of the new one.
     pub(crate) fn inherit_timers(&mut self, old: &Link) {
@@ -146,11 +200,11 @@ impl Link {
     }
 
     /// `sentinelSendPeriodicCommands`, but for INFO.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn send_ping_and_hello(
         &mut self,
         ping_period: Time,
-        hello: Option<Message>,
+        hello: impl FnOnce(&Context) -> Option<Message>,
         cx: &mut Context,
     ) {
         let now = cx.now();
@@ -158,12 +212,13 @@ impl Link {
             self.ping(cx);
         }
         if now - self.greeted_at > HELLO_PERIOD
-            && let Some(hello) = hello
+            && let Some(hello) = hello(cx)
         {
             self.send(hello, cx);
         }
     }
 
+    #[inline(never)]
     fn ping(&mut self, cx: &mut Context) {
         self.ask(Command::Ping, cx);
         self.pinged_at = cx.now();
@@ -173,6 +228,7 @@ impl Link {
         }
     }
 
+    #[inline(never)]
     pub(crate) fn ask(&mut self, command: Command, cx: &mut Context) {
         let Some(Socket { connection, .. }) = self.commands else { return };
         self.pending += u32::from(!matches!(command, Command::Impose(_) | Command::HandOver(..)));
@@ -186,6 +242,7 @@ impl Link {
     }
 
     /// Sends to a peer, or publishes on a node.
+    #[inline(never)]
     fn send(&mut self, message: Message, cx: &mut Context) {
         let Some(Socket { connection, .. }) = self.commands else { return };
         self.pending += 1;
@@ -229,17 +286,24 @@ impl Link {
     }
 
     /// The first half of `sentinelCheckSubjectivelyDown`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn drop_if_stuck(&mut self, down_after: Time, cx: &mut Context) {
         let now = cx.now();
         let is_old = |socket: &mut Socket| now - socket.opened_at > MIN_LINK_AGE;
-        let waited = |since: Time| now - since.max(self.answered_at) > down_after / 2;
-        if self.unanswered_since.is_some_and(waited) {
+        let [commands, hellos] = self.stuck_at(down_after);
+        if now > commands {
             close(self.commands.take_if(is_old), cx);
         }
-        if now - self.heard_at > HELLO_PERIOD * 3 {
+        if now > hellos {
             close(self.hellos.take_if(is_old), cx);
         }
+    }
+
+    /// From when its connection for commands counts as stuck, and its subscription.
+    #[inline]
+    fn stuck_at(&self, down_after: Time) -> [Time; 2] {
+        let silent_since = self.unanswered_since.map_or(Time::NEVER, |at| at.max(self.answered_at));
+        [silent_since + down_after / 2, self.heard_at + HELLO_PERIOD * 3]
     }
 
     pub(crate) fn close(&mut self, cx: &mut Context) {

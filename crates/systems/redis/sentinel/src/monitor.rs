@@ -14,8 +14,24 @@ impl Sentinel {
         self.down_after.min(PING_PERIOD)
     }
 
-    fn hello(&self, cx: &Context) -> Message {
-        Message::Hello { epoch: self.epoch, view: cx.view(), shared_id: self.options.shared_id }
+    pub(crate) fn info_period(&self, id: Node) -> Time {
+        let is_needed = self.is_odown || self.failover.is_some();
+        let is_urgent = id != self.primary && (is_needed || self.nodes[id].unlinked_for() != Time::ZERO);
+        if is_urgent { URGENT_INFO_PERIOD } else { INFO_PERIOD }
+    }
+
+    /// From when a primary that calls itself a replica counts as down.
+    pub(crate) fn gives_up_on_role_at(&self) -> Time {
+        match self.monitored() {
+            node if node.claims_replica() => node.role_changed_at + self.down_after + INFO_PERIOD * 2,
+            _ => Time::NEVER,
+        }
+    }
+
+    /// Makes its hello, which few ticks need.
+    fn hello(&self, may_publish: bool) -> impl FnOnce(&Context) -> Option<Message> + use<> {
+        let (epoch, shared_id) = (self.epoch, self.options.shared_id);
+        move |cx| may_publish.then(|| Message::Hello { epoch, view: cx.view(), shared_id })
     }
 
     /// Starts to monitor a node as if for the first time. Its silence counts from now.
@@ -27,36 +43,32 @@ impl Sentinel {
         cx.probed(Target::Process(node.into()));
     }
 
+    #[inline(always)]
     pub(crate) fn handle_node(&mut self, id: Node, cx: &mut Context) {
-        let (ping_period, hello) = (self.ping_period(), self.hello(cx));
-        let (is_primary, is_needed) =
-            (id == self.primary, self.is_odown || self.failover.is_some());
         // A hello would block the link on which a primary that hands over is told to go on.
-        let is_handing_over = is_primary && self.failover.is_some_and(Failover::awaits_handover);
-        let node = &mut self.nodes[id];
-        node.link.reconnect(cx);
-        if node.link.has_room() {
-            let is_urgent = !is_primary && (is_needed || node.unlinked_for() != Time::ZERO);
-            if cx.now() - node.status_at > if is_urgent { URGENT_INFO_PERIOD } else { INFO_PERIOD }
-            {
-                node.link.ask(Command::Status, cx);
+        let is_handing_over = id == self.primary && self.failover.is_some_and(Failover::awaits_handover);
+        let hello = self.hello(!is_handing_over && !self.denied.nodes(Request::Publish).contains(id));
+        let ping_period = self.ping_period();
+        self.nodes[id].link.reconnect(cx);
+        if self.nodes[id].link.has_room() {
+            let age = cx.now() - self.nodes[id].status_at;
+            if age > URGENT_INFO_PERIOD && age > self.info_period(id) {
+                self.nodes[id].link.ask(Command::Status, cx);
             }
-            let may_publish = !is_handing_over && !self.denied.nodes(Request::Publish).contains(id);
-            node.link.send_ping_and_hello(ping_period, may_publish.then_some(hello), cx);
+            self.nodes[id].link.send_ping_and_hello(ping_period, hello, cx);
         }
         if self.tilt_since.is_none() {
-            node.link.drop_if_stuck(self.down_after, cx);
+            self.nodes[id].link.drop_if_stuck(self.down_after, cx);
             self.check_sdown(id, cx);
         }
     }
 
     pub(crate) fn handle_peer(&mut self, peer: Watcher, cx: &mut Context) {
-        let (ping_period, hello) = (self.ping_period(), self.hello(cx));
-        let link = &mut self.peers[peer].link;
+        let hello = self.hello(!self.denied.peers(Request::Publish).contains(peer));
+        let (ping_period, link) = (self.ping_period(), &mut self.peers[peer].link);
         link.reconnect(cx);
         if link.has_room() {
-            let may_publish = !self.denied.peers(Request::Publish).contains(peer);
-            link.send_ping_and_hello(ping_period, may_publish.then_some(hello), cx);
+            link.send_ping_and_hello(ping_period, hello, cx);
         }
         if self.tilt_since.is_none() {
             link.drop_if_stuck(self.down_after, cx);
@@ -64,11 +76,11 @@ impl Sentinel {
     }
 
     /// The second half of `sentinelCheckSubjectivelyDown`.
+    #[inline(always)]
     fn check_sdown(&mut self, id: Node, cx: &mut Context) {
-        let (now, is_primary, node) = (cx.now(), id == self.primary, &mut self.nodes[id]);
-        let has_stepped_down = is_primary
-            && node.claims_replica()
-            && now - node.role_changed_at > self.down_after + INFO_PERIOD * 2;
+        let (now, is_primary) = (cx.now(), id == self.primary);
+        let has_stepped_down = is_primary && now > self.gives_up_on_role_at();
+        let node = &mut self.nodes[id];
         let boots_slowly =
             node.rebooted_at.is_some_and(|at| now - at > self.options.reboot_down_after);
         let is_down = cx.suspects(Target::Process(id.into())) || has_stepped_down || boots_slowly;
