@@ -57,6 +57,12 @@ impl<M: Clone + Debug> Context<'_, M> {
         self.sim.knowledge.initial_statuses.get(node.index()).copied()
     }
 
+    /// How long an answer from `peer` takes on average. For giving timers the phase of a settled cluster.
+    pub fn mean_round_trip(&self, peer: Process) -> Time {
+        let (network, me) = (&self.sim.network, self.me.into());
+        network.latency(me, peer).mean() + network.latency(peer, me).mean()
+    }
+
     /// The timing that this watcher's detector asks for.
     pub fn pace(&self) -> Pace {
         self.sim.suspicions.pace(self.me)

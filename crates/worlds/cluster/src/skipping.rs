@@ -23,8 +23,6 @@ use crate::watchers::Watchers;
 const LOOK_INTERVAL: Time = Time::millis(730);
 /// The same for one that is only busy for a moment. It is also the shortest skip.
 const MOMENT: Time = Time::millis(113);
-/// So long before the end of a wait on lossy links, packets must be sent again as they would have been.
-const LOSS_MARGIN: Time = Time::secs(1);
 
 /// A fault leaves timers in step, and they take this long to drift apart again. A shorter wait for
 /// the next change is played in full.
@@ -164,7 +162,7 @@ impl Skipper {
         let patience = |watcher| sim.host_clocks.true_length(watcher, sim.suspicions.pace(watcher).patience);
         let patiences = sim.network.running_watchers().iter().map(patience);
         if chance.round_trip < patiences.fold(period, Time::min) && leases::are_renewed_in_time(sim, watchers.elector) {
-            self.skip(outlook.quiet, period, sim);
+            self.skip(outlook.quiet, period, chance, sim);
         }
         Time::NEVER
     }
@@ -187,8 +185,7 @@ impl Skipper {
         if now < settled_at {
             return Some(settled_at);
         }
-        // What would be on its way at the end must have been sent.
-        let margin = chance.round_trip * 2 + if chance.loss > 0.0 { LOSS_MARGIN } else { Time::micros(1) };
+        let margin = chance.margin();
         let to_news = wait.until.min(sim.end_of_silences().unwrap_or(now)) - now;
         let length = match outlook.quiet {
             QuietTime::ToEnd(quiet) if quiet < to_news => quiet,
@@ -205,7 +202,7 @@ impl Skipper {
         Some(now + MOMENT.max(margin))
     }
 
-    fn skip(&mut self, quiet: QuietTime, period: Time, sim: &mut SimState) {
+    fn skip(&mut self, quiet: QuietTime, period: Time, chance: Chance, sim: &mut SimState) {
         match quiet {
             QuietTime::ToChange(quiet) if self.disturbed_at > Time::LONG_AGO => {
                 if quiet > DRIFT_TIME.max(period) {
@@ -218,7 +215,8 @@ impl Skipper {
                 sim.clock.skip((quiet - period).max(Time::ZERO))
             }
             // Before the first change every phase is random already, and after the last none matters.
-            QuietTime::ToChange(quiet) | QuietTime::ToEnd(quiet) => sim.clock.skip(quiet),
+            QuietTime::ToChange(quiet) => sim.clock.skip((quiet - chance.margin()).max(Time::ZERO)),
+            QuietTime::ToEnd(quiet) => sim.clock.skip(quiet),
         }
     }
 }

@@ -8,23 +8,26 @@ use crate::timers::{self, earlier, Drift, HELLO_PERIOD, INFO_PERIOD, LONGEST_TIC
 /// Periodic commands stop while this many are unanswered.
 const MAX_PENDING: u32 = 100;
 
-/// When a settled Sentinel last did each periodic thing. Its links were opened together, and so
+/// When a settled Sentinel last had each periodic answer. Its links were opened together, and so
 /// keep in step.
 #[derive(Clone, Copy)]
 pub(crate) struct Phases {
     ping: Time,
     hello: Time,
     pub(crate) info: Time,
+    /// That to the primary, whose pings matter most.
+    round_trip: Time,
 }
 
 impl Phases {
     pub(crate) fn draw(ping_period: Time, cx: &mut Context) -> Phases {
+        let round_trip = cx.mean_round_trip(cx.view().primary.into());
         let [ping, hello, info] = [ping_period, HELLO_PERIOD, INFO_PERIOD].map(|period| {
-            // A period ends only on a tick, so it lasts half a tick longer on average.
-            let cycle = period + timers::tick(cx.rng()) / 2;
-            cx.now() - cx.rng().within(cycle)
+            // A period begins with an answer and ends on a tick, half a tick late on average.
+            let cycle = round_trip + period + timers::tick(cx.rng()) / 2;
+            cx.now() + round_trip - cx.rng().within(cycle)
         });
-        Phases { ping, hello, info }
+        Phases { ping, hello, info, round_trip }
     }
 }
 
@@ -92,8 +95,8 @@ impl Link {
             opened_at: Time::LONG_AGO,
         };
         (link.commands, link.hellos) = (Some(open(false)), link.is_to_node().then(|| open(true)));
-        (link.unanswered_since, link.pinged_at) = (None, phases.ping);
-        (link.greeted_at, link.heard_at) = (phases.hello, phases.hello);
+        (link.unanswered_since, link.heard_at) = (None, phases.hello);
+        link.set_answers(phases.ping, phases.hello, phases.round_trip);
         link
     }
 
@@ -104,9 +107,17 @@ impl Link {
 
     pub(crate) fn drift_to(&mut self, phases: Phases) {
         if self.is_up() && self.pending == 0 {
-            (self.pinged_at, self.answered_at, self.greeted_at) =
-                (phases.ping, phases.ping, phases.hello);
+            self.set_answers(phases.ping, phases.hello, phases.round_trip);
         }
+    }
+
+    /// Sets when its last ping and its last hello were answered.
+    fn set_answers(&mut self, ping: Time, hello: Time, round_trip: Time) {
+        // A subscription that works brings each hello back to its author.
+        if self.heard_at > self.greeted_at - HELLO_PERIOD * 2 {
+            self.heard_at = hello;
+        }
+        (self.pinged_at, self.answered_at, self.greeted_at) = (ping - round_trip, ping, hello);
     }
 
     /// Whether it is up, and all that it has asked is answered.
@@ -127,9 +138,8 @@ impl Link {
             false => drifts.reconnect.restart(self.reconnected_at, Time::ZERO, now),
         };
         if self.is_answered() {
-            self.answered_at = drifts.ping.restart(self.answered_at, round_trip, now);
-            self.pinged_at = self.answered_at - round_trip;
-            self.greeted_at = drifts.hello.restart(self.greeted_at, round_trip, now);
+            let ping = drifts.ping.restart(self.answered_at, round_trip, now);
+            self.set_answers(ping, drifts.hello.restart(self.greeted_at, round_trip, now), round_trip);
         } else {
             let since = self.unanswered_since.iter_mut();
             since.chain([&mut self.answered_at, &mut self.heard_at]).for_each(|at| *at = earlier(*at, length));
@@ -142,6 +152,7 @@ impl Link {
             let overdue = now - stuck_at.max(*opened_at + MIN_LINK_AGE);
             if overdue > Time::ZERO {
                 *opened_at = now - (overdue - overdue.floor(MIN_LINK_AGE + LONGEST_TICK));
+                self.reconnected_at = self.reconnected_at.max(*opened_at);
             }
         }
     }
