@@ -24,7 +24,10 @@ static TABLES: LazyLock<Tables> = LazyLock::new(|| {
         deviation = deviation_of(libm::ldexp(step, (index / STEPS) as i32 - 33), deviation);
         deviation
     });
-    Tables { deviations, powers: std::array::from_fn(|step| libm::exp2(step as f64 / STEPS as f64)) }
+    Tables {
+        deviations,
+        powers: std::array::from_fn(|step| libm::exp2(step as f64 / STEPS as f64)),
+    }
 });
 
 /// The deviation beyond which this `tail` lies, by Newton's method on the tail's logarithm.

@@ -322,7 +322,9 @@ impl Network {
 
     /// Whether the [path](Network::path) is open.
     pub(crate) fn answers(&self, from: Process, to: Process) -> bool {
-        self.life(to) == Life::Running && self.activity(to) != Activity::Saving && !self.is_severed(from, to)
+        self.life(to) == Life::Running
+            && self.activity(to) != Activity::Saving
+            && !self.is_severed(from, to)
     }
 
     /// What a connection meets on which a client sends writes.

@@ -129,10 +129,11 @@ impl<T> Queue<T> {
             let rests = successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
             rests.take_while(|&rest| rest != 0).map(|rest| rest.trailing_zeros() as usize)
         };
-        let buckets =
-            ones(self.summary).flat_map(move |word| ones(self.words[word]).map(move |bit| word * 64 + bit));
+        let buckets = ones(self.summary)
+            .flat_map(move |word| ones(self.words[word]).map(move |bit| word * 64 + bit));
         let next = |&index: &u32| Some(self.slots[index as usize].next).filter(|&next| next != END);
-        let in_wheel = buckets.flat_map(move |bucket| successors(Some(self.buckets[bucket].first), next));
+        let in_wheel =
+            buckets.flat_map(move |bucket| successors(Some(self.buckets[bucket].first), next));
         let later = self.later.iter().map(|Reverse((.., index))| *index);
         in_wheel.chain(later).map(|index| &self.slots[index as usize].event)
     }

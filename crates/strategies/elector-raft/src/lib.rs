@@ -105,7 +105,11 @@ impl Protocol for Raft {
         // Under other timers a follower may stand although no heartbeat is lost.
         let Rules { heartbeat, election_timeout, election_spread, .. } = self.rules;
         let is_steady = (heartbeat * 2).max(election_spread) <= election_timeout;
-        self.at_rest(now).filter(|_| is_steady).map(|period| Wait { period, until: Time::NEVER, minds_loss: true })
+        self.at_rest(now).filter(|_| is_steady).map(|period| Wait {
+            period,
+            until: Time::NEVER,
+            minds_loss: true,
+        })
     }
 
     fn exact_period(&self) -> Option<Time> {

@@ -45,11 +45,14 @@ impl Chance {
             if slack <= Time::ZERO || self.loss == 0.0 {
                 return if slack > Time::ZERO { Time::NEVER } else { Time::ZERO };
             }
-            let all_lost = |loss: f64, tries: usize| (0..tries.min(MOST_TRIES)).fold(1.0, |all, _| all * loss);
+            let all_lost =
+                |loss: f64, tries: usize| (0..tries.min(MOST_TRIES)).fold(1.0, |all, _| all * loss);
             let per_probe = match on_connections {
                 // The probe or its answer must lose half of the time.
                 true => 2.0 * all_lost(self.loss, Retry::Data.tries_within(slack / 2)),
-                false => all_lost(2.0 * self.loss, slack.in_units_of(pace.interval).ceil() as usize),
+                false => {
+                    all_lost(2.0 * self.loss, slack.in_units_of(pace.interval).ceil() as usize)
+                }
             };
             let probes = (watchers.len() * (census.nodes + 1)) as f64;
             pace.interval.min(LONGEST_INTERVAL).scaled(NEGLIGIBLE / (per_probe * probes))

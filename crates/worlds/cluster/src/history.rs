@@ -31,7 +31,8 @@ impl WriteRate {
     pub(crate) fn count(self, time: Time) -> u64 {
         let scaled = i128::from(time.as_micros().max(0)) * self.rate + self.phase;
         // A division of 64 bits is several times cheaper.
-        u64::try_from(scaled).map_or_else(|_| (scaled / RATE_SCALE) as u64, |it| it / RATE_SCALE as u64)
+        u64::try_from(scaled)
+            .map_or_else(|_| (scaled / RATE_SCALE) as u64, |it| it / RATE_SCALE as u64)
     }
 
     /// When the write with this number is due.

@@ -139,16 +139,25 @@ impl Skipper {
         }
         let can_wait = sim.suspicions.can_wait() && sim.host_clocks.are_true();
         if sim.clock.skipped() == skipped && can_wait && safe_for > MOMENT.max(self.stride) {
-            self.due = self.skip_wait(outlook, watchers, (chance, safe_for), sim).unwrap_or(self.due.min(now + LOOK_INTERVAL));
+            self.due = self
+                .skip_wait(outlook, watchers, (chance, safe_for), sim)
+                .unwrap_or(self.due.min(now + LOOK_INTERVAL));
         }
     }
 
     /// Skips most of the time until the next change, if the watchers have been at rest for their longest
     /// cycle, and so have seen all there is to see. Returns when to look again.
-    fn skip_rest(&mut self, outlook: Outlook, watchers: Watchers, chance: Chance, sim: &mut SimState) -> Time {
+    fn skip_rest(
+        &mut self,
+        outlook: Outlook,
+        watchers: Watchers,
+        chance: Chance,
+        sim: &mut SimState,
+    ) -> Time {
         let now = sim.clock.now();
         let heals_soon = outlook.heals_in.is_some_and(|time| time < RETRY_MEMORY);
-        let period = watchers.period_at_rest(sim, heals_soon).map(|period| on_slowest_watcher(period, sim));
+        let period =
+            watchers.period_at_rest(sim, heals_soon).map(|period| on_slowest_watcher(period, sim));
         let period = period.filter(|&period| now - self.disturbed_at > period);
         let Some(period) = period.or(self.is_stuck(now, watchers).then_some(DRIFT_TIME)) else {
             return now + LOOK_INTERVAL;
@@ -159,9 +168,12 @@ impl Skipper {
             return now + LOOK_INTERVAL;
         }
         // A late answer must not be able to raise a suspicion in the time that is left out.
-        let patience = |watcher| sim.host_clocks.true_length(watcher, sim.suspicions.pace(watcher).patience);
+        let patience =
+            |watcher| sim.host_clocks.true_length(watcher, sim.suspicions.pace(watcher).patience);
         let patiences = sim.network.running_watchers().iter().map(patience);
-        if chance.round_trip < patiences.fold(period, Time::min) && leases::are_renewed_in_time(sim, watchers.elector) {
+        if chance.round_trip < patiences.fold(period, Time::min)
+            && leases::are_renewed_in_time(sim, watchers.elector)
+        {
             self.skip(outlook.quiet, period, chance, sim);
         }
         Time::NEVER
@@ -189,7 +201,9 @@ impl Skipper {
         let to_news = wait.until.min(sim.end_of_silences().unwrap_or(now)) - now;
         let length = match outlook.quiet {
             QuietTime::ToEnd(quiet) if quiet < to_news => quiet,
-            QuietTime::ToEnd(quiet) | QuietTime::ToChange(quiet) => (quiet.min(to_news) - margin).floor(self.stride),
+            QuietTime::ToEnd(quiet) | QuietTime::ToChange(quiet) => {
+                (quiet.min(to_news) - margin).floor(self.stride)
+            }
         };
         if length > safe_for {
             // Playing a stretch brings the rest within what is safe.

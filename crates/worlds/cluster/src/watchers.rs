@@ -36,10 +36,13 @@ impl Watchers<'_> {
         heals: bool,
         chance: Chance,
     ) -> Option<Wait> {
-        let is_safe = |wait: &Wait| !wait.minds_loss || chance.loss == 0.0 && chance.round_trip < wait.period / 4;
+        let is_safe = |wait: &Wait| {
+            !wait.minds_loss || chance.loss == 0.0 && chance.round_trip < wait.period / 4
+        };
         let wait = self.elector.wait(sim, changed_at, heals).filter(is_safe)?;
         let Some(SharedProtocols { prober, takeover }) = self.shared else { return Some(wait) };
-        let shared = prober.wait(sim, changed_at, heals)?.and(takeover.wait(sim, changed_at, heals)?);
+        let shared =
+            prober.wait(sim, changed_at, heals)?.and(takeover.wait(sim, changed_at, heals)?);
         let period = shared.period.max(probe_interval(sim)) * chance.tries().max(2);
         Some(Wait { period: wait.period * 2, ..wait }.and(Wait { period, ..shared }))
     }

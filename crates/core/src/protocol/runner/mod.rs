@@ -176,7 +176,12 @@ impl<P: Protocol> Runner<P> {
 
     /// Delivers what is due now, and goes on until the detectors or the elector are due, or the world is at
     /// `world_due`. Commands go to `nodes`.
-    pub fn deliver_before(&mut self, world_due: Time, sim: &mut SimState, nodes: Option<&mut dyn Nodes>) {
+    pub fn deliver_before(
+        &mut self,
+        world_due: Time,
+        sim: &mut SimState,
+        nodes: Option<&mut dyn Nodes>,
+    ) {
         sim.clock.horizon = sim.clock.horizon.min(world_due);
         self.drain(sim, nodes);
     }

@@ -35,7 +35,10 @@ use link::{Link, Phases};
 use message::{Context, Message};
 pub use options::{Options, keys};
 use state::{Occasion, Peer, Sentinel};
-use timers::{Drift, HELLO_PERIOD, INFO_PERIOD, LONGEST_CYCLE, LONGEST_TICK, MAX_DESYNC, TILT_PERIOD, TILT_TRIGGER};
+use timers::{
+    Drift, HELLO_PERIOD, INFO_PERIOD, LONGEST_CYCLE, LONGEST_TICK, MAX_DESYNC, TILT_PERIOD,
+    TILT_TRIGGER,
+};
 
 inventory::submit!(Registration::protocol::<Sentinel>());
 inventory::submit!(failsim_core::Synonym("sentinels", "watchers"));

@@ -3,7 +3,9 @@
 use failsim_core::{Command, Connection, Process, Reply, Target, Time};
 
 use crate::message::{Context, Message};
-use crate::timers::{self, earlier, Drift, HELLO_PERIOD, INFO_PERIOD, LONGEST_TICK, MIN_LINK_AGE, PING_PERIOD};
+use crate::timers::{
+    self, Drift, HELLO_PERIOD, INFO_PERIOD, LONGEST_TICK, MIN_LINK_AGE, PING_PERIOD, earlier,
+};
 
 /// Periodic commands stop while this many are unanswered.
 const MAX_PENDING: u32 = 100;
@@ -42,8 +44,8 @@ pub(crate) struct Drifts {
 
 impl Drifts {
     pub(crate) fn draw(ping_period: Time, length: Time, cx: &mut Context) -> Drifts {
-        let [ping, hello, reconnect] =
-            [ping_period, HELLO_PERIOD, PING_PERIOD].map(|period| Drift::draw(period, length, cx.rng()));
+        let [ping, hello, reconnect] = [ping_period, HELLO_PERIOD, PING_PERIOD]
+            .map(|period| Drift::draw(period, length, cx.rng()));
         Drifts { length, ping, hello, reconnect }
     }
 }
@@ -139,10 +141,16 @@ impl Link {
         };
         if self.is_answered() {
             let ping = drifts.ping.restart(self.answered_at, round_trip, now);
-            self.set_answers(ping, drifts.hello.restart(self.greeted_at, round_trip, now), round_trip);
+            self.set_answers(
+                ping,
+                drifts.hello.restart(self.greeted_at, round_trip, now),
+                round_trip,
+            );
         } else {
             let since = self.unanswered_since.iter_mut();
-            since.chain([&mut self.answered_at, &mut self.heard_at]).for_each(|at| *at = earlier(*at, length));
+            since
+                .chain([&mut self.answered_at, &mut self.heard_at])
+                .for_each(|at| *at = earlier(*at, length));
         }
         let stuck_at = self.stuck_at(down_after);
         for (socket, stuck_at) in [&mut self.commands, &mut self.hellos].into_iter().zip(stuck_at) {

@@ -16,14 +16,17 @@ impl Sentinel {
 
     pub(crate) fn info_period(&self, id: Node) -> Time {
         let is_needed = self.is_odown || self.failover.is_some();
-        let is_urgent = id != self.primary && (is_needed || self.nodes[id].unlinked_for() != Time::ZERO);
+        let is_urgent =
+            id != self.primary && (is_needed || self.nodes[id].unlinked_for() != Time::ZERO);
         if is_urgent { URGENT_INFO_PERIOD } else { INFO_PERIOD }
     }
 
     /// From when a primary that calls itself a replica counts as down.
     pub(crate) fn gives_up_on_role_at(&self) -> Time {
         match self.monitored() {
-            node if node.claims_replica() => node.role_changed_at + self.down_after + INFO_PERIOD * 2,
+            node if node.claims_replica() => {
+                node.role_changed_at + self.down_after + INFO_PERIOD * 2
+            }
             _ => Time::NEVER,
         }
     }
@@ -46,8 +49,10 @@ impl Sentinel {
     #[inline(always)]
     pub(crate) fn handle_node(&mut self, id: Node, cx: &mut Context) {
         // A hello would block the link on which a primary that hands over is told to go on.
-        let is_handing_over = id == self.primary && self.failover.is_some_and(Failover::awaits_handover);
-        let hello = self.hello(!is_handing_over && !self.denied.nodes(Request::Publish).contains(id));
+        let is_handing_over =
+            id == self.primary && self.failover.is_some_and(Failover::awaits_handover);
+        let hello =
+            self.hello(!is_handing_over && !self.denied.nodes(Request::Publish).contains(id));
         let ping_period = self.ping_period();
         self.nodes[id].link.reconnect(cx);
         if self.nodes[id].link.has_room() {
