@@ -33,6 +33,17 @@ fn benches() {
             &[("clients.0.writes_per_second", rate)],
         );
     }
+    for (name, down_after, loss) in
+        [("20s", "20s", "0"), ("200s", "200s", "0"), ("loss", "20s", "0.002")]
+    {
+        let settings = [
+            ("elector", "sentinel"),
+            ("duration", "20min"),
+            ("detector.down_after", down_after),
+            ("network.loss", loss),
+        ];
+        time(criterion, &format!("wait/{name}"), "crash", &settings);
+    }
     time(criterion, "1000-faults/year", "year", &[]);
     let month = [
         ("duration", "1month"),

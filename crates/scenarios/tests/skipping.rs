@@ -1,4 +1,4 @@
-//! Skipping quiet time must not change what runs cost.
+//! Skipping quiet time and waits must not change what runs cost.
 
 use failsim as _;
 use failsim_core::{Document, Outcome, Scenario, Time};
@@ -28,9 +28,11 @@ const IN_STEP: &str = "
     ]
 ";
 
-fn outcomes(text: &str, elector: &str, loss: &str, first_seed: u64) -> Vec<Outcome> {
+fn outcomes(text: &str, elector: &str, skips: &str, first_seed: u64) -> Vec<Outcome> {
     let mut document = Document::parse("test", text).unwrap();
-    for (key, value) in [("elector", elector), ("network.loss", loss), ("network.latency", "100us")]
+    let latency = (!text.contains("latency")).then_some(("network.latency", "100us"));
+    for (key, value) in
+        [("elector", elector), ("skip_quiet_time", skips)].into_iter().chain(latency)
     {
         document.set(key, value, key).unwrap();
     }
@@ -55,9 +57,8 @@ fn compare(text: &str, electors: &[&str]) {
     // Two samples of one distribution are further apart than this once in a thousand times.
     let limit = 1.95 * (2.0 / RUNS as f64).sqrt();
     for elector in electors {
-        // Any loss at all, however small, turns skipping off.
         let (skipped, played) =
-            (outcomes(text, elector, "0", 0), outcomes(text, elector, "1e-12", RUNS));
+            (outcomes(text, elector, "true", 0), outcomes(text, elector, "false", RUNS));
         for (index, figure) in figures.iter().enumerate() {
             let [a, b] =
                 [&skipped, &played].map(|runs| runs.iter().map(figure).collect::<Vec<_>>());
@@ -102,6 +103,53 @@ fn a_timer_that_drifts_slowly_stays_nearly_in_step() {
     compare(text, &["sentinel"]);
 }
 
+const ELECTORS: [&str; 6] = ["sentinel", "majority", "bully", "paxos", "multi-paxos", "raft"];
+
+/// The second fault is barely long enough, so whether it fails over shows the phase of the probes.
+#[test]
+fn a_skipped_wait_leaves_the_timers_where_they_would_be() {
+    for loss in ["0", "0.002"] {
+        let text = format!(
+            "duration = '60s'
+            detector.down_after = '4s'
+            network = {{ latency = '1ms', loss = {loss} }}
+            faults = [
+                {{ kind = 'power-off', target = 'primary', at = '5s' }},
+                {{ kind = 'pause', target = 'primary', at = '34500ms', lasts = '4500ms' }},
+            ]"
+        );
+        compare(&text, &ELECTORS);
+    }
+}
+
+#[test]
+fn a_wait_for_the_next_attempt_is_skipped_without_changing_it() {
+    let text = "duration = '3min'
+        detector.down_after = '8s'
+        network.latency = '2ms..30ms'
+        faults = [
+            { kind = 'crash', target = ['watcher-2', 'watcher-3'], at = '1s', lasts = '70s' },
+            { kind = 'partition', target = 'primary-host', at = '15s', lasts = '100s' },
+        ]";
+    compare(text, &ELECTORS);
+}
+
+#[test]
+fn the_length_of_a_wait_costs_no_messages() {
+    for (elector, loss) in [("sentinel", 0.0), ("sentinel", 0.002), ("paxos", 0.0)] {
+        let messages = |down_after: &str| {
+            let text = format!(
+                "duration = '1day'\nelector = '{elector}'\ndetector.down_after = '{down_after}'
+                network.loss = {loss}\nfaults = [{{ kind = 'crash', target = 'primary', at = '5s' }}]"
+            );
+            let scenario = Scenario::new(&Document::parse("test", &text).unwrap()).unwrap();
+            let mut simulator = scenario.simulator();
+            (0..20).map(|seed| simulator.run(seed).messages).sum::<u64>()
+        };
+        assert!(messages("10h") < messages("30s") * 3 / 2, "{elector} with a loss of {loss}");
+    }
+}
+
 #[test]
 fn a_detector_that_learns_has_learnt_before_time_is_skipped() {
     let text = "duration = '1year'\ndetector = 'phi-accrual'\nelector.election_time = 0
@@ -121,7 +169,8 @@ fn quiet_time_is_skipped_unless_chance_could_matter() {
         Scenario::new(&Document::parse("test", &text).unwrap()).unwrap().simulator().run(1).messages
     };
     assert!(messages("latency = '1ms..9ms'") < 1_000);
-    assert!(messages("loss = 0.001") > 20_000);
+    assert!(messages("loss = 0.001") < 1_000);
+    assert!(messages("loss = 0.2") > 20_000);
     assert!(messages("latency = 'lognormal(1ms, 100ms)'") > 20_000);
 }
 

@@ -131,7 +131,9 @@ impl Protocol for Sentinel {
             Message::Hello { epoch, view, shared_id } => {
                 match self.nodes.iter_mut().find(|node| node.link.subscribes_on(connection)) {
                     Some(node) if self.denied.nodes(Request::Subscribe).contains(node.id) => return,
-                    Some(node) => node.link.on_hello(cx.now()),
+                    // A peer's is passed on only the first time, which in a run is an accident.
+                    Some(node) if from == cx.me() => node.link.on_hello(cx.now()),
+                    Some(_) => {}
                     None => cx.send_on(connection, Message::HelloReceived),
                 }
                 let is_ignored = shared_id && self.options.shared_id
