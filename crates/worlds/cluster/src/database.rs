@@ -41,6 +41,12 @@ pub trait Database: Sync {
         usual
     }
 
+    /// How long a node takes to start after an orderly stop, unless it first reads all its data.
+    /// A start after a crash takes as long, unless the scenario gives a `load_time`.
+    fn clean_start_time(&self) -> Option<Time> {
+        None
+    }
+
     /// Whether a primary keeps a slow replica's writes in memory, and so limits them.
     fn buffers_in_memory(&self) -> bool {
         true

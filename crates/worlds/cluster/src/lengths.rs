@@ -10,10 +10,14 @@ pub struct Lengths(Vec<Distribution>);
 impl Lengths {
     /// The lengths that are `stated`, or else the time that `size` takes at `speed`.
     pub(crate) fn new(stated: &[Distribution], size: ByteSize, speed: ByteSize) -> Lengths {
-        Lengths(match stated {
-            [] => vec![Distribution::fixed(time_for(size.0 as f64, speed.0 as f64))],
-            _ => stated.to_vec(),
-        })
+        match stated {
+            [] => Lengths::fixed(time_for(size.0 as f64, speed.0 as f64)),
+            _ => Lengths(stated.to_vec()),
+        }
+    }
+
+    pub(crate) fn fixed(length: Time) -> Lengths {
+        Lengths(vec![Distribution::fixed(length)])
     }
 
     pub(crate) fn draw(&self, rng: &mut Rng) -> Time {

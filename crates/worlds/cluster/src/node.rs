@@ -57,6 +57,8 @@ pub(crate) struct NodeState {
     /// When it will have read its data into memory, if it is doing so.
     pub(crate) load_ends: Option<Time>,
     pub(crate) shutdown: Option<Shutdown>,
+    /// Whether its last life ended with a shutdown that it finished.
+    pub(crate) stopped_cleanly: bool,
     pub(crate) hook: Option<RunningHook>,
     /// When the hook that came before its next shutdown began, once that hook has ended.
     pub(crate) hook_began: Option<Time>,
@@ -121,6 +123,7 @@ impl NodeState {
             takeover: None,
             load_ends: None,
             shutdown: None,
+            stopped_cleanly: false,
             hook: None,
             hook_began: None,
             killed_at: Time::NEVER,
@@ -291,9 +294,8 @@ impl NodeState {
             self.drop_unread(paused_at);
         }
         let syncs = self.settings.persistence == Persistence::Log;
-        if self.shutdown == Some(Shutdown::Done)
-            && (syncs || plan.saves_at_shutdown(&self.settings))
-        {
+        self.stopped_cleanly = self.shutdown == Some(Shutdown::Done);
+        if self.stopped_cleanly && (syncs || plan.saves_at_shutdown(&self.settings)) {
             self.disk = self.held;
         }
         let is_unnoticed = how == Life::Off && self.link.is_attached();

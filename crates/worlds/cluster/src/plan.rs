@@ -129,9 +129,10 @@ pub(crate) fn read(
     let to_fill = |buffer: ByteSize| {
         time_for(buffer.0 as f64, cluster.write_size.0 as f64 * settings.writes_per_second())
     };
+    let database =
+        DatabaseKind::find(cluster.database.as_deref()).map_err(|p| p.under("cluster.database"))?;
     Ok(ClusterPlan {
-        database: DatabaseKind::find(cluster.database.as_deref())
-            .map_err(|p| p.under("cluster.database"))?,
+        database,
         is_supervised: elector.supervises,
         has_keys: section.states("workload"),
         receive_time: to_fill(RECEIVE_BUFFER),
@@ -149,7 +150,10 @@ pub(crate) fn read(
         data_size: cluster.data_size.0,
         write_size: cluster.write_size.0,
         copy_time: time_for(cluster.data_size.0 as f64, cluster.sync_speed.0 as f64),
-        load_time: Lengths::new(&cluster.load_time, cluster.data_size, cluster.load_speed),
+        load_time: match database.rules.clean_start_time() {
+            Some(time) if cluster.load_time.is_empty() => Lengths::fixed(time),
+            _ => Lengths::new(&cluster.load_time, cluster.data_size, cluster.load_speed),
+        },
         save_time: Lengths::new(&cluster.save_time, cluster.data_size, cluster.save_speed),
         settings,
     })

@@ -41,7 +41,9 @@ impl<'a> Conditions<'a> {
     /// How long `node` takes to load what it holds.
     pub(crate) fn load_time(&self, node: &NodeState, rng: &mut Rng) -> Time {
         let loads = (self.is_in_memory || node.is_primary()) && self.history.has_data(node.held);
-        if loads { self.plan.load_time.draw(rng) } else { Time::ZERO }
+        let time = if loads { self.plan.load_time.draw(rng) } else { Time::ZERO };
+        let clean = self.plan.database.rules.clean_start_time().filter(|_| node.stopped_cleanly);
+        clean.map_or(time, |clean| clean.min(time))
     }
 }
 

@@ -114,7 +114,7 @@ pub struct ClusterSettings {
     /// How much of its data a node saves in a second when it shuts down.
     #[schemars(with = "Size", extend("default" = "100MB"))]
     pub save_speed: ByteSize,
-    /// How long a load takes, or a list to draw from. By default `data_size` at `load_speed`.
+    /// How long a load takes, or a list to draw from. By default `data_size` at `load_speed`, if the database reads its data.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub load_time: Vec<Distribution>,
     /// How long that save takes, or a list to draw from. By default `data_size` at `save_speed`.

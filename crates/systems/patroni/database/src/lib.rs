@@ -8,6 +8,8 @@ pub const NAME: &str = "postgresql";
 
 /// `wal_retrieve_retry_interval`.
 const RETRY_INTERVAL: Time = Time::secs(5);
+/// An estimate for real disks. With its data in memory, a server starts in a tenth of this.
+const START_TIME: Time = Time::millis(300);
 
 inventory::submit!(DatabaseKind { name: NAME, is_default: false, rules: &Postgres });
 
@@ -32,6 +34,11 @@ impl Database for Postgres {
     /// A fast shutdown waits for each standby until `wal_sender_timeout` drops it.
     fn shutdown_timeout(&self, _: Time) -> Time {
         Time::NEVER
+    }
+
+    /// It reads pages as they are needed, and has no WAL to replay.
+    fn clean_start_time(&self) -> Option<Time> {
+        Some(START_TIME)
     }
 
     /// A slot keeps on disk whatever its standby lacks.

@@ -65,7 +65,7 @@ pub(crate) const WATCHDOG: Flag = Flag {
 pub(crate) const START_TIME: Flag = Flag {
     name: "start-time",
     argument: Argument::Time,
-    help: "How long PostgreSQL takes to start, with its recovery [default: 1s]",
+    help: "How long PostgreSQL takes to start after a crash, with its recovery [default: 1s]",
 };
 const VERSION: Flag = Flag {
     name: "patroni-version",

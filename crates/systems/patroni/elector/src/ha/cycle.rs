@@ -100,15 +100,18 @@ impl Agent {
 
     /// `_handle_dcs_error`: a primary steps down at once, without waiting for its lease to run out.
     async fn on_store_error(&self) {
-        if self.options.pause {
-            return;
-        }
         let node = self.query().await;
+        if self.options.pause {
+            // `do_GET`: without a view of the cluster, `/primary` then goes by the role alone.
+            let until =
+                if node.life.is_alive() && node.is_primary { Time::NEVER } else { Time::ZERO };
+            return self.with(|state| state.ha.leads_until = until);
+        }
         if !node.life.is_alive() || !node.is_primary {
             return self.emit(Effect::Block(FailoverStep::Agreement, steps::NO_STORE));
         }
         self.log(steps::STORE_LOST);
-        if !node.is_starting && self.has_whole_topology().await {
+        if self.has_whole_topology().await {
             self.log(steps::FAILSAFE);
             return self.set_leading(true);
         }

@@ -22,6 +22,36 @@ fn a_slow_start_is_waited_for_until_the_start_timeout() {
 }
 
 #[test]
+fn only_a_start_after_a_crash_needs_recovery_and_none_reads_the_data() {
+    let strict = [
+        "cluster.replicas=1",
+        "elector.synchronous_mode=true",
+        "elector.synchronous_mode_strict=true",
+    ];
+    let switchover = ["kind = 'manual-failover', at = '20s'"];
+    assert_all(&play(&switchover, &[&strict[..], &[SLOW_START]].concat()), 1.0..20.0, 1);
+    let large = ["cluster.load_time=[]", "cluster.data_size=100GB"];
+    assert_all(&play(&[&format!("{CRASH}, lasts = '1ms'")], &large), 0.0..12.0, 0);
+}
+
+#[test]
+fn a_paused_cluster_serves_without_its_store() {
+    let away = "kind = 'partition', target = 'host-4', at = '20s', lasts = '120s'";
+    assert_all(&play(&[away], &["elector.pause=true"]), 0.0..0.5, 0);
+}
+
+#[test]
+fn failsafe_mode_keeps_a_primary_that_is_still_recovering() {
+    let crash = format!("{CRASH}, lasts = '1ms'");
+    let away = "kind = 'partition', target = 'host-4', at = '35s', lasts = '200s'";
+    assert_all(
+        &play(&[&crash, away], &[SLOW_START, "elector.failsafe_mode=true"]),
+        100.0..111.0,
+        0,
+    );
+}
+
+#[test]
 fn an_orderly_stop_hands_over_without_waiting_for_the_lease() {
     let drain =
         play(&["kind = 'shutdown', target = 'primary-host', at = '20s', lasts = '30s'"], &[]);
