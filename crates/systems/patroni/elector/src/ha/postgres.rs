@@ -35,6 +35,11 @@ impl Agent {
         self.await_node(Time::NEVER, |node| node.life != Life::Paused).await
     }
 
+    /// The same where a dead PostgreSQL ends the turn. Its silence is no report that it has no standby.
+    pub(super) async fn query_alive(&self) -> Option<NodeReport> {
+        Some(self.query().await).filter(|node| node.life.is_alive())
+    }
+
     /// Starts it in the role that it had. Returns whether it is up within the `patience`.
     pub(super) async fn start(&self, patience: Time) -> bool {
         self.sleep(START).await;

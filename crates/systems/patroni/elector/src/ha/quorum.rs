@@ -21,7 +21,7 @@ impl Agent {
         if !is_due {
             return;
         }
-        let node = self.query().await;
+        let Some(node) = self.query_alive().await else { return };
         let (wanted, _) = self.standbys_of(&node);
         let sync = self.cluster().sync.unwrap_or(SyncState::alone(self.me));
         if sync.leader != self.me {
@@ -45,7 +45,8 @@ impl Agent {
         }
         if !has_witness && !wanted.is_empty() {
             self.sleep(POLL).await;
-            if self.standbys_of(&self.query().await).1.len() < count {
+            let Some(node) = self.query_alive().await else { return };
+            if self.standbys_of(&node).1.len() < count {
                 return;
             }
         }

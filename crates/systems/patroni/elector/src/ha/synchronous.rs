@@ -101,7 +101,7 @@ impl Agent {
 
     /// `_process_multisync_replication`.
     async fn manage_named_standbys(&self) {
-        let node = self.query().await;
+        let Some(node) = self.query_alive().await else { return };
         let (wanted, mut confirmed) = self.standbys_of(&node);
         let listed =
             self.cluster().sync.filter(|sync| sync.leader == self.me).map(|sync| sync.standbys);
@@ -115,7 +115,8 @@ impl Agent {
         }
         if confirmed != wanted {
             self.sleep(CATCH_UP_WAIT).await;
-            confirmed = self.standbys_of(&self.query().await).1;
+            let Some(node) = self.query_alive().await else { return };
+            confirmed = self.standbys_of(&node).1;
         }
         if confirmed != kept {
             self.write_sync(naming(confirmed)).await;

@@ -34,6 +34,16 @@ fn only_a_start_after_a_crash_needs_recovery_and_none_reads_the_data() {
     assert_all(&play(&[&format!("{CRASH}, lasts = '1ms'")], &large), 0.0..12.0, 0);
 }
 
+/// Most of a loop this short is spent in calls to the store, so many crashes fall inside one.
+#[test]
+fn a_primary_that_dies_during_a_loop_keeps_its_synchronous_standby_listed() {
+    for mode in ["true", "quorum"] {
+        let mode = format!("elector.synchronous_mode={mode}");
+        let runs = play(&[CRASH], &[&mode, "elector.loop_wait=1s", "network.latency=100ms"]);
+        assert!(runs.iter().all(|run| run.recovered && lost(run) == 0), "{mode}");
+    }
+}
+
 #[test]
 fn a_paused_cluster_serves_without_its_store() {
     let away = "kind = 'partition', target = 'host-4', at = '20s', lasts = '120s'";
