@@ -20,8 +20,9 @@ const FILES: [(&str, &str); 2] = [
 
 /// With `accept`, a `console` block takes as many lines of the new output as it had of the old.
 pub(crate) fn run(sh: &Shell, accept: bool) -> Result<(), Error> {
+    let files = [sh.read_dir("docs")?, sh.read_dir("docs/guides")?, sh.read_dir("docs/reference")?];
     let manual =
-        sh.read_dir("docs")?.into_iter().filter(|path| path.extension().is_some_and(|e| e == "md"));
+        files.concat().into_iter().filter(|path| path.extension().is_some_and(|e| e == "md"));
     for page in [sh.current_dir().join("README.md")].into_iter().chain(manual) {
         let (old, folder) = (sh.read_file(&page)?, sh.create_temp_dir()?);
         let reader = reader_in(folder.path())?;

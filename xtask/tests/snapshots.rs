@@ -117,10 +117,13 @@ fn reference_page() {
     let page = format!(
         "# Strategies\n\nThis page is the output of `failsim list --format markdown`.\n\n{listed}"
     );
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/strategies.md");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/reference/strategies.md");
     if std::env::var("INSTA_UPDATE").is_ok_and(|update| update == "always") {
         std::fs::write(path, &page).unwrap();
     }
     let is_current = std::fs::read_to_string(path).unwrap().lines().eq(page.lines());
-    assert!(is_current, "docs/strategies.md is stale; run `cargo xtask snapshots --accept`");
+    assert!(
+        is_current,
+        "docs/reference/strategies.md is stale; run `cargo xtask snapshots --accept`"
+    );
 }

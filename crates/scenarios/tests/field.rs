@@ -98,10 +98,16 @@ fn compare_all(fixture: &str, docs: &str) {
 
 #[test]
 fn sentinel_matches_real_servers() {
-    compare_all(include_str!("fixtures/field.toml"), include_str!("../../../docs/sentinel.md"));
+    compare_all(
+        include_str!("fixtures/field.toml"),
+        include_str!("../../../docs/reference/sentinel.md"),
+    );
 }
 
 #[test]
 fn patroni_matches_real_servers() {
-    compare_all(include_str!("fixtures/patroni.toml"), include_str!("../../../docs/patroni.md"));
+    compare_all(
+        include_str!("fixtures/patroni.toml"),
+        include_str!("../../../docs/reference/patroni.md"),
+    );
 }

@@ -79,7 +79,7 @@ fn is_within_a_quarter(predicted: f64, measured: f64) -> bool {
 
 /// The cells of a client's row in the table of the docs that begins with this situation.
 fn documented(first: &Situation, label: &str) -> Vec<(f64, f64)> {
-    let docs = include_str!("../../../docs/clients.md");
+    let docs = include_str!("../../../docs/reference/clients.md");
     let (_, table) =
         docs.split_once(&format!("| Client | {} ({})", first.name, first.trials)).unwrap();
     let row = table.lines().find_map(|line| line.strip_prefix(&format!("| {label} |"))).unwrap();
@@ -111,7 +111,7 @@ fn misses(trials: &Trials, read: fn(&Outcome) -> f64) -> Vec<String> {
             let is_documented = errors[0] < 0.01 && errors[1] <= predicted / 10.0;
             assert!(
                 is_documented,
-                "docs/clients.md should give {measured} / {predicted:.1} for {cell}"
+                "docs/reference/clients.md should give {measured} / {predicted:.1} for {cell}"
             );
             misses.extend((!is_within_a_quarter(predicted, measured)).then_some(cell));
         }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 const RUNS: u64 = 1000;
 /// A pool is judged more finely than one case, so its predictions must vary less.
 const POOLED_RUNS: u64 = 5000;
-const DOCS: &str = include_str!("../../../docs/sentinel.md");
+const DOCS: &str = include_str!("../../../docs/reference/sentinel.md");
 const RUN_UP: Time = Time::secs(20);
 
 #[derive(Deserialize)]
@@ -172,7 +172,7 @@ fn compare(base: &str, case: &Case) -> String {
 fn predictions_match_real_servers_and_the_docs_say_how_well() {
     let Fixture { base, cases, .. } = fixture();
     let table: String = cases.iter().map(|case| compare(&base, case)).collect();
-    assert!(DOCS.contains(&table), "docs/sentinel.md should hold these rows:\n{table}");
+    assert!(DOCS.contains(&table), "docs/reference/sentinel.md should hold these rows:\n{table}");
 }
 
 /// How often something happened in the trials of one situation, and its chance in the model.
@@ -225,7 +225,7 @@ fn check_pool(pool: &[Count]) {
     let excess = excess(pool);
     assert!(excess.abs() <= 3.0, "together these are {excess:.1} standard errors off:\n{table}");
     let table = format!("---|\n{table}| Together, in standard errors | | {excess:+.1} |\n");
-    assert!(DOCS.contains(&table), "docs/sentinel.md should hold:\n{table}");
+    assert!(DOCS.contains(&table), "docs/reference/sentinel.md should hold:\n{table}");
 }
 
 #[test]

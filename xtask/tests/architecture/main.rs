@@ -1,4 +1,4 @@
-//! The rules of docs/architecture.md on who may depend on whom.
+//! The rules of docs/reference/architecture.md on who may depend on whom.
 
 mod modules;
 

@@ -173,7 +173,7 @@ fn the_manual_names_every_key_of_the_schema() {
             .chain(schema.as_array().into_iter().flatten());
         own.chain(parts.flat_map(keys)).collect()
     }
-    let docs = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs");
+    let docs = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/reference");
     let manual = ["scenarios", "strategies", "model", "clients"]
         .map(|page| std::fs::read_to_string(format!("{docs}/{page}.md")).unwrap())
         .concat();

@@ -80,6 +80,9 @@ fn recorded_drills_agree_with_the_model_and_the_docs_say_how_well() {
     files.sort();
     let threads = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
     let table = failsim_study::each(&files, threads, |file| compare(file)).concat();
-    let docs = include_str!("../../../../../docs/sentinel.md");
-    assert!(docs.contains(&format!("---|\n{table}\n")), "docs/sentinel.md should hold:\n{table}");
+    let docs = include_str!("../../../../../docs/reference/sentinel.md");
+    assert!(
+        docs.contains(&format!("---|\n{table}\n")),
+        "docs/reference/sentinel.md should hold:\n{table}"
+    );
 }

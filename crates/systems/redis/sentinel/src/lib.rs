@@ -7,7 +7,7 @@
 //! that it knows, it picks a replica from what it last heard of them, promotes it, waits to see
 //! the new role, spreads the news in its hellos, and repoints the other replicas.
 //!
-//! `docs/sentinel.md` lists where this model departs from the source.
+//! `docs/reference/sentinel.md` lists where this model departs from the source.
 
 mod denials;
 mod election;

@@ -1,5 +1,5 @@
 //! Acme, a made-up database whose Keepers elect a leader by Raft. It is the example of
-//! `docs/systems.md`, and the `failsim` binary does not link it.
+//! `docs/guides/systems.md`, and the `failsim` binary does not link it.
 //!
 //! Its config file has a `name: value` on each line:
 //!

@@ -1,4 +1,4 @@
-//! Ten public reports. docs/patroni.md links each, and says what happened.
+//! Ten public reports. docs/reference/patroni.md links each, and says what happened.
 
 use failsim_core::Time;
 
