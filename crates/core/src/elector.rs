@@ -57,9 +57,9 @@ pub trait Elector: Send {
         None
     }
 
-    /// [`Protocol::exact_period`](crate::Protocol::exact_period) for all watchers together.
-    fn exact_period(&self) -> Option<Time> {
-        None
+    /// [`Protocol::exact_period`](crate::Protocol::exact_period) of each watcher that has one.
+    fn exact_periods(&self) -> Vec<Time> {
+        Vec::new()
     }
 
     /// [`Protocol::recovery_bound`](crate::Protocol::recovery_bound) for all watchers together.

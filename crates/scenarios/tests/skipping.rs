@@ -28,15 +28,10 @@ const IN_STEP: &str = "
     ]
 ";
 
-fn outcomes(text: &str, elector: &str, skips: &str, first_seed: u64) -> Vec<Outcome> {
-    let mut document = Document::parse("test", text).unwrap();
-    let latency = (!text.contains("latency")).then_some(("network.latency", "100us"));
-    for (key, value) in
-        [("elector", elector), ("skip_quiet_time", skips)].into_iter().chain(latency)
-    {
-        document.set(key, value, key).unwrap();
-    }
+fn outcomes(mut document: Document, skips: bool) -> Vec<Outcome> {
+    document.set("skip_quiet_time", &skips.to_string(), "test").unwrap();
     let mut simulator = Scenario::new(&document).unwrap().simulator();
+    let first_seed = if skips { 0 } else { RUNS };
     (first_seed..first_seed + RUNS).map(|seed| simulator.run(seed).clone()).collect()
 }
 
@@ -47,24 +42,89 @@ fn distance(a: &[i64], b: &[i64]) -> f64 {
     gaps.max().unwrap() as f64 / a.len() as f64
 }
 
-fn compare(text: &str, electors: &[&str]) {
-    let figures: [fn(&Outcome) -> i64; 4] = [
+/// Returns whether anything was skipped.
+fn assert_alike(name: &str, document: &Document) -> bool {
+    let figures: [fn(&Outcome) -> i64; 5] = [
+        |run| run.real_failovers as i64,
         |run| run.false_failovers as i64,
         |run| run.outage.unwrap_or(Time::NEVER).as_micros(),
         |run| run.unavailable.as_micros(),
         |run| run.write_totals.map_or(-1, |totals| totals.lost() as i64),
     ];
-    // Two samples of one distribution are further apart than this once in a thousand times.
-    let limit = 1.95 * (2.0 / RUNS as f64).sqrt();
-    for elector in electors {
-        let (skipped, played) =
-            (outcomes(text, elector, "true", 0), outcomes(text, elector, "false", RUNS));
-        for (index, figure) in figures.iter().enumerate() {
-            let [a, b] =
-                [&skipped, &played].map(|runs| runs.iter().map(figure).collect::<Vec<_>>());
-            assert!(distance(&a, &b) < limit, "{elector}, figure {index}: {}", distance(&a, &b));
+    let both = [true, false].map(|skips| outcomes(document.clone(), skips));
+    // Two samples of one distribution are further apart than this once in ten thousand times.
+    let limit = 2.23 * (2.0 / RUNS as f64).sqrt();
+    for (index, figure) in figures.iter().enumerate() {
+        let [a, b] = both.each_ref().map(|runs| runs.iter().map(figure).collect::<Vec<_>>());
+        assert!(distance(&a, &b) < limit, "{name}, figure {index}: {}", distance(&a, &b));
+    }
+    // That distance cannot see a rare outcome, so those are counted.
+    let rare: [fn(&&Outcome) -> bool; 2] = [|run| !run.recovered, |run| run.false_failovers > 0];
+    for is_it in rare {
+        let [a, b] = both.each_ref().map(|runs| runs.iter().filter(is_it).count() as f64);
+        assert!((a - b).abs() <= 3.5 * (a + b).sqrt(), "{name}: {a} runs against {b}");
+    }
+    let [skipped, played] = both.map(|runs| runs.iter().map(|run| run.messages).sum::<u64>());
+    skipped < played * 9 / 10
+}
+
+fn compare(text: &str, electors: &[&str]) {
+    let is_skipped = |elector: &&&str| {
+        let mut document = Document::parse("test", text).unwrap();
+        let latency = (!text.contains("latency")).then_some(("network.latency", "100us"));
+        for (key, value) in [("elector", **elector)].into_iter().chain(latency) {
+            document.set(key, value, key).unwrap();
+        }
+        assert_alike(elector, &document)
+    };
+    // Only an elector that talks in quiet time shows a skip in its messages.
+    let can_tell = electors.iter().any(|name| ["sentinel", "raft"].contains(name));
+    assert!(electors.iter().filter(is_skipped).count() > 0 || !can_tell, "nothing was skipped");
+}
+
+#[test]
+fn every_short_built_in_scenario_costs_the_same() {
+    for builtin in failsim_scenarios::all().filter(|one| one.name != "textbook") {
+        let document = builtin.document();
+        if Scenario::new(&document).unwrap().duration <= Time::secs(600) {
+            assert_alike(builtin.name, &document);
         }
     }
+}
+
+/// The next try of a stalled connection finds the node dead, which ends its long back-off.
+#[test]
+fn a_retry_that_would_be_refused_is_not_put_off() {
+    let text = "duration = '2min'
+        detector.down_after = '26s'
+        faults = [
+            { kind = 'partition', target = 'primary', at = '5s', lasts = '8500ms' },
+            { kind = 'crash', target = 'primary', at = '6s', lasts = '23500ms' },
+        ]";
+    compare(text, &["sentinel"]);
+}
+
+/// Probes that were lost just before a stall make its silence longer.
+#[test]
+fn probes_may_have_been_lost_before_a_fault() {
+    let text = "duration = '100s'
+        detector.down_after = '30s'
+        cluster = { watchers = 1, watcher_hosts = 'host-9' }
+        network.links = [{ sides = [['watcher-1'], ['node-1']], loss = 0.2 }]
+        faults = [{ kind = 'pause', target = 'primary', at = '60s', lasts = '28500ms' }]";
+    compare(text, &["majority"]);
+}
+
+#[test]
+fn each_watcher_keeps_the_phase_of_its_own_heartbeat() {
+    let text = "duration = '1min'
+        detector.down_after = '1s'
+        elector = { kind = 'raft', heartbeat = ['100ms', '700ms', '700ms'], first_leader = 2, election_timeout_min = '2s', election_timeout_max = '2010ms' }
+        faults = [
+            { kind = 'pause', target = 'watcher-2', at = '1s', lasts = '900ms' },
+            { kind = 'crash', target = ['watcher-2', 'node-1'], at = '40s' },
+        ]";
+    compare(text, &["raft"]);
 }
 
 #[test]
@@ -124,6 +184,18 @@ fn a_skipped_wait_leaves_the_timers_where_they_would_be() {
 
 #[test]
 fn a_wait_for_the_next_attempt_is_skipped_without_changing_it() {
+    let text = "duration = '200s'
+        detector.down_after = '3s'
+        elector = { kind = 'sentinel', failover_timeout = '60s', quorum = 1 }
+        faults = [
+            { kind = 'crash', target = ['watcher-2', 'watcher-3'], at = '1s', lasts = '70s' },
+            { kind = 'crash', target = 'primary', at = '15s' },
+        ]";
+    compare(text, &["sentinel"]);
+}
+
+#[test]
+fn watchers_that_return_during_a_partition_act_as_they_would() {
     let text = "duration = '3min'
         detector.down_after = '8s'
         network.latency = '2ms..30ms'

@@ -14,7 +14,7 @@ pub(crate) fn assert_refused(ran: &Ran, words: &[&str]) {
 fn all_that_cannot_be_played_is_named_with_its_remedy() {
     let bench = Bench::new();
     for (line, words) in [
-        ("crash", &["--elector sentinel", "--set standby.lag=0s"][..]),
+        ("crash", &["--elector patroni or sentinel", "--set standby.lag=0s"][..]),
         ("flaky", &["network.duplication"]),
         ("textbook", &["no real nodes"]),
         ("slow-clock", &["--reconciler discard", "- clocks:", "- workload:"]),

@@ -69,13 +69,22 @@ impl Retry {
         self.waits().fold(Time::ZERO, |sum, wait| sum + wait)
     }
 
-    /// How many tries are sure to be made within `length`, however late the timers are.
-    pub fn tries_within(self, length: Time) -> usize {
-        let times = self.waits().scan(Time::ZERO, |at, wait| {
+    /// By when each try after the first has been made, however late the timers are.
+    fn latest_tries(self) -> impl Iterator<Item = Time> {
+        self.waits().scan(Time::ZERO, |at, wait| {
             *at += wait + TimerWheel::step(wait);
             Some(*at)
-        });
-        1 + times.take_while(|&at| at < length).count()
+        })
+    }
+
+    /// How many tries are sure to be made within `length`.
+    pub fn tries_within(self, length: Time) -> usize {
+        1 + self.latest_tries().take_while(|&at| at < length).count()
+    }
+
+    /// The longest that so many `retries` take.
+    pub fn time_for(self, retries: usize) -> Time {
+        self.latest_tries().take(retries).last().unwrap_or_default()
     }
 
     /// The next try from `now` on, given when the `first` was.

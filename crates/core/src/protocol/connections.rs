@@ -176,16 +176,13 @@ impl<M> Connections<M> {
         }
     }
 
-    /// Whether a stalled connection will get through: at its next try, or once a fault `heals`.
+    /// Whether a stalled connection will get through or be reset: at its next try, or once a fault `heals`.
     pub(super) fn is_about_to_reconnect(&self, heals: bool, network: &Network) -> bool {
         self.sockets.iter().any(|socket| {
             socket.state != State::Closed
                 && socket.directions.iter().any(|direction| direction.failures > 0)
-                && match network.path(socket.owner.into(), socket.peer) {
-                    Path::Open { .. } | Path::Paused => true,
-                    Path::Silent => heals,
-                    Path::Refused => false,
-                }
+                && (heals
+                    || !matches!(network.path(socket.owner.into(), socket.peer), Path::Silent))
         })
     }
 

@@ -74,7 +74,8 @@ pub trait Protocol: Sized + Send {
     /// Lets a run skip shorter stretches too, such as the wait for a suspicion. Say so if the watcher
     /// only repeats a routine for now. The cluster last changed at `changed_at`.
     ///
-    /// Nothing is skipped while a packet is on its way, so what is unanswered stays so.
+    /// Nothing is skipped while a packet is on its way, so what is unanswered stays so. The waits of
+    /// an elector that grants leases are never skipped.
     fn wait(&self, now: Time, changed_at: Time) -> Option<Wait> {
         None
     }

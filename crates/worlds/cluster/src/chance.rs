@@ -4,8 +4,6 @@ use failsim_core::{Retry, SimState, Time};
 
 /// Time is skipped only if chance would have changed it less often than this.
 const NEGLIGIBLE: f64 = 1e-6;
-/// A packet that is lost on a connection has nearly always been sent again after this long.
-const RESENDING: Time = Time::secs(1);
 const MOST_TRIES: usize = 100;
 /// No elector that sends its own probes does so less often.
 const LONGEST_INTERVAL: Time = Time::secs(1);
@@ -24,9 +22,16 @@ impl Chance {
         Chance { round_trip, loss }
     }
 
-    /// How much must be played after a skip, for packets to be on their way as they would have been.
-    pub(crate) fn margin(self) -> Time {
-        self.round_trip * 2 + if self.loss > 0.0 { RESENDING } else { Time::micros(1) }
+    /// How much must be played after a skip, for packets to be on their way as they would have been,
+    /// or lost. Probes go in datagrams at some `interval`, or else on connections.
+    pub(crate) fn margin(self, interval: Option<Time>) -> Time {
+        let tries = self.tries();
+        let resending = match interval {
+            _ if self.loss == 0.0 => Time::micros(1),
+            Some(interval) => interval * tries,
+            None => Retry::Data.time_for(tries as usize),
+        };
+        self.round_trip * 2 + resending
     }
 
     /// After how many tries a question in a datagram has all but surely been answered.

@@ -58,7 +58,8 @@ impl Leases {
 /// Whether each grant is sure to arrive before the last one has ended, on every node's clock.
 pub(crate) fn are_renewed_in_time(sim: &SimState, elector: &dyn Elector) -> bool {
     let Some(length) = elector.primary_lease() else { return true };
-    let period = on_slowest_watcher(elector.exact_period().unwrap_or(length / 2), sim);
+    let period =
+        on_slowest_watcher(elector.exact_periods().into_iter().max().unwrap_or(length / 2), sim);
     let nodes = Set::<Node>::first(sim.network.census().nodes).iter();
     let shortest = nodes.map(|node| sim.host_clocks.true_length(node, length)).min();
     // A renewal takes one and a half round trips.

@@ -17,7 +17,7 @@ use num_integer::Integer;
 use crate::chance::Chance;
 use crate::leases::{self, on_slowest_watcher};
 use crate::purpose;
-use crate::watchers::Watchers;
+use crate::watchers::{Watchers, probe_interval};
 
 /// How often a cluster that is not at rest is looked at again.
 const LOOK_INTERVAL: Time = Time::millis(730);
@@ -135,19 +135,19 @@ impl Skipper {
         });
         let skipped = sim.clock.skipped();
         if chance.loss == 0.0 {
-            self.due = self.skip_rest(outlook, watchers, chance, sim);
+            self.due = self.look_at_rest(outlook, watchers, chance, sim);
         }
         let can_wait = sim.suspicions.can_wait() && sim.host_clocks.are_true();
         if sim.clock.skipped() == skipped && can_wait && safe_for > MOMENT.max(self.stride) {
             self.due = self
-                .skip_wait(outlook, watchers, (chance, safe_for), sim)
+                .look_at_wait(outlook, watchers, (chance, safe_for), sim)
                 .unwrap_or(self.due.min(now + LOOK_INTERVAL));
         }
     }
 
     /// Skips most of the time until the next change, if the watchers have been at rest for their longest
     /// cycle, and so have seen all there is to see. Returns when to look again.
-    fn skip_rest(
+    fn look_at_rest(
         &mut self,
         outlook: Outlook,
         watchers: Watchers,
@@ -181,7 +181,7 @@ impl Skipper {
 
     /// Skips to just before the first thing that anyone waits for. Returns when to look again, unless
     /// the watchers do more than wait.
-    fn skip_wait(
+    fn look_at_wait(
         &mut self,
         outlook: Outlook,
         watchers: Watchers,
@@ -197,7 +197,7 @@ impl Skipper {
         if now < settled_at {
             return Some(settled_at);
         }
-        let margin = chance.margin();
+        let margin = chance.margin(watchers.shared.map(|_| probe_interval(sim)));
         let to_news = wait.until.min(sim.end_of_silences().unwrap_or(now)) - now;
         let length = match outlook.quiet {
             QuietTime::ToEnd(quiet) if quiet < to_news => quiet,
@@ -229,7 +229,9 @@ impl Skipper {
                 sim.clock.skip((quiet - period).max(Time::ZERO))
             }
             // Before the first change every phase is random already, and after the last none matters.
-            QuietTime::ToChange(quiet) => sim.clock.skip((quiet - chance.margin()).max(Time::ZERO)),
+            QuietTime::ToChange(quiet) => {
+                sim.clock.skip((quiet - chance.margin(None)).max(Time::ZERO))
+            }
             QuietTime::ToEnd(quiet) => sim.clock.skip(quiet),
         }
     }

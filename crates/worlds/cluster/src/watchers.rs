@@ -48,7 +48,7 @@ impl Watchers<'_> {
     }
 }
 
-fn probe_interval(sim: &SimState) -> Time {
+pub(crate) fn probe_interval(sim: &SimState) -> Time {
     let watchers = sim.network.running_watchers().iter();
     watchers.map(|watcher| sim.suspicions.pace(watcher).interval).max().unwrap_or_default()
 }

@@ -70,9 +70,9 @@ impl Cluster {
             let probes = Set::first(watchers)
                 .iter()
                 .map(|watcher| parts.sim.suspicions.pace(watcher).interval);
-            probes.chain(shared.takeover.exact_period())
+            probes.chain(shared.takeover.exact_periods())
         });
-        let stride = skipping::stride(of_shared.chain(parts.elector.exact_period()));
+        let stride = skipping::stride(of_shared.chain(parts.elector.exact_periods()));
         Cluster {
             skipper: Skipper::new(stride, plan.settings.skip_quiet_time),
             duration: plan.duration,

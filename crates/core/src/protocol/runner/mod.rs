@@ -312,7 +312,9 @@ impl<P: Protocol> Elector for Runner<P> {
                 _ => {}
             }
         }
-        if self.store.is_some() || connections.is_about_to_reconnect(heals, &sim.network) {
+        // A lease would go on running out, and no watcher could make it older.
+        let has_leases = self.store.is_some() || self.primary_lease().is_some();
+        if has_leases || connections.is_about_to_reconnect(heals, &sim.network) {
             return None;
         }
         if now - connections.reconnected_at <= wait.period || self.transport.is_busy() {
@@ -321,8 +323,8 @@ impl<P: Protocol> Elector for Runner<P> {
         Some(wait)
     }
 
-    fn exact_period(&self) -> Option<Time> {
-        self.fresh.iter().find_map(P::exact_period)
+    fn exact_periods(&self) -> Vec<Time> {
+        self.fresh.iter().filter_map(P::exact_period).collect()
     }
 
     fn recovery_bound(&self) -> Time {

@@ -26,10 +26,15 @@ impl Sentinel {
         self.known_peers.iter().map(|peer| &self.peers[peer])
     }
 
+    /// Whether it and enough peers suspect the primary.
+    pub(crate) fn has_quorum(&self) -> bool {
+        let agreeing = || 1 + self.known().filter(|peer| peer.says_down).count();
+        self.monitored().is_down && agreeing() >= self.quorum
+    }
+
     /// `sentinelCheckObjectivelyDown`.
     pub(crate) fn check_odown(&mut self, cx: &mut Context) {
-        let agreeing = || 1 + self.known().filter(|peer| peer.says_down).count();
-        let is_odown = self.monitored().is_down && agreeing() >= self.quorum;
+        let is_odown = self.has_quorum();
         if is_odown != std::mem::replace(&mut self.is_odown, is_odown) {
             cx.log(if is_odown { "+odown" } else { "-odown" });
         }

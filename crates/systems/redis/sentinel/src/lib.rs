@@ -273,6 +273,7 @@ impl Sentinel {
             self.tilt_since = Some(now);
             cx.log("+tilt");
         } else if self.tilt_since.take_if(|since| now - *since >= TILT_PERIOD).is_some() {
+            self.verdict_changed_at = now;
             cx.log("-tilt");
         }
     }

@@ -92,6 +92,7 @@ impl Sentinel {
         if is_down != node.is_down {
             (node.is_down, node.down_at) = (is_down, if is_down { now } else { node.down_at });
             if is_primary {
+                self.verdict_changed_at = now;
                 cx.log(if is_down { "+sdown" } else { "-sdown" });
             }
         }

@@ -46,6 +46,8 @@ pub(crate) struct Sentinel {
     pub(crate) failover: Option<Failover>,
     pub(crate) last_tick: Time,
     pub(crate) tilt_since: Option<Time>,
+    /// When its answer to peers that ask about the primary last changed.
+    pub(crate) verdict_changed_at: Time,
 }
 
 /// What one Sentinel has heard from another.
@@ -133,6 +135,7 @@ impl Strategy for Sentinel {
             failover: None,
             last_tick: Time::ZERO,
             tilt_since: None,
+            verdict_changed_at: Time::LONG_AGO,
         })
     }
 }

@@ -23,7 +23,13 @@ impl Sentinel {
         {
             return None;
         }
-        if self.thread.is_blocked() || !links.all(|link| link.is_answered() || link.is_silent()) {
+        // Peers learn of a new verdict when they next ask, and a quorum counts from the next tick.
+        let has_news =
+            now - self.verdict_changed_at < ASK_PERIOD * 2 || self.has_quorum() != self.is_odown;
+        if has_news
+            || self.thread.is_blocked()
+            || !links.all(|link| link.is_answered() || link.is_silent())
+        {
             return Some(now);
         }
         let news = self.known_nodes.iter().map(|id| self.news_at(id, changed_at));

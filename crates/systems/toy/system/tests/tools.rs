@@ -88,7 +88,7 @@ fn an_audit_speaks_in_its_words() {
         &failsim("audit FILE --runs 10", SHOP),
         &[
             "Audit of shop: Keepers 3, timeout 20s",
-            "a Keeper stalls, the primary dies",
+            "the primary dies, and a Keeper stalls for",
             "acmectl switch",
             "Type the commands in a shell.",
             "Step 1, on any Keeper's host, run: acmectl set timeout 4",
@@ -116,7 +116,10 @@ fn explain_plays_its_fault() {
     let story = failsim("explain FILE --fault keeper-stall", SHOP);
     assert_says(
         &story,
-        &["shop, keeper-stall: a Keeper stalls, the primary dies", "leads the watchers"],
+        &[
+            "shop, keeper-stall: the primary dies, and a Keeper stalls for 40 s",
+            "leads the watchers",
+        ],
     );
 }
 
@@ -151,7 +154,7 @@ fn what_does_not_fit_it_is_refused() {
 #[test]
 fn help_offers_its_files_flags_and_faults() {
     let help = try_failsim("audit --help", "").unwrap_err();
-    assert_says(&help, &["or Acme config files", "an acme.cfg", "--keepers <N>", "keeper-stall"]);
+    assert_says(&help, &["or Acme", "an acme.cfg", "--keepers <N>", "keeper-stall"]);
 }
 
 #[test]

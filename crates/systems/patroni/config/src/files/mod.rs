@@ -1,6 +1,7 @@
 //! Plain files: `patroni.yml`, the live settings, a list of members and `haproxy.cfg`.
 
 mod form;
+mod input;
 mod listing;
 mod nodes;
 mod template;
@@ -10,10 +11,11 @@ use std::path::Path;
 
 use failsim_platform::{Error, is_jinja};
 use failsim_shell::{Line, Text};
-use failsim_system::{InputFile, Note, Severity, Sources, printable};
+use failsim_system::{InputFile, Note, Severity, Sources};
 
 use self::form::Form;
 pub use self::form::recognises;
+use self::input::{folder, refusal};
 use self::listing::Listing;
 use self::nodes::NodeFile;
 use crate::cluster::Cluster;
@@ -52,14 +54,6 @@ struct Sorted<'a> {
     nodes: Vec<NodeFile<'a>>,
     parts: Vec<(&'a InputFile, Part)>,
     notes: Vec<Note>,
-}
-
-fn refusal(file: &InputFile, message: impl Into<String>) -> Error {
-    Error { file: printable(&file.name()), line: None, message: message.into() }
-}
-
-fn folder(file: &InputFile) -> &Path {
-    file.path.parent().unwrap_or(&file.path)
 }
 
 impl Documents {

@@ -4,7 +4,7 @@ use failsim_platform::Error;
 use failsim_system::{InputFile, Note};
 use indexmap::IndexMap;
 
-use super::{folder, refusal};
+use super::input::{folder, refusal};
 use crate::node::name_at;
 use crate::yaml::Yaml;
 

@@ -8,7 +8,7 @@ use failsim_system::{InputFile, Note, Severity, Sources, printable};
 use regex::Regex;
 
 use super::form::Form;
-use super::refusal;
+use super::input::refusal;
 use crate::placeholder;
 use crate::reader::source_line;
 

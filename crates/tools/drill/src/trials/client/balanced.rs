@@ -8,13 +8,15 @@ use tokio::task::JoinSet;
 
 use super::{RealClient, Sent};
 
-pub(super) fn start(client: &Rc<RealClient>, tasks: &mut JoinSet<()>) {
-    let (marks, marked_up) = channel(Set::only(Node::default()));
-    for node in client.testbed.nodes() {
-        tasks.spawn_local(keep_checking(client.clone(), node, marks.clone()));
+impl RealClient {
+    pub(super) fn start_behind_balancer(self: &Rc<Self>, tasks: &mut JoinSet<()>) {
+        let (marks, marked_up) = channel(Set::only(Node::default()));
+        for node in self.testbed.nodes() {
+            tasks.spawn_local(keep_checking(self.clone(), node, marks.clone()));
+        }
+        let client = self.clone();
+        tasks.spawn_local(async move { keep_writing(&client, marked_up).await.unwrap_or(()) });
     }
-    let client = client.clone();
-    tasks.spawn_local(async move { keep_writing(&client, marked_up).await.unwrap_or(()) });
 }
 
 async fn keep_checking(client: Rc<RealClient>, node: Node, marks: Sender<Set<Node>>) {

@@ -7,14 +7,16 @@ use failsim_core::{Life, Node, Time};
 use super::{RealClient, Sent};
 use crate::trials::link::Link;
 
-pub(super) async fn run(client: Rc<RealClient>) {
-    let (mut node, (mut schedule, mut link)) = (Node::default(), client.begin().await);
-    loop {
-        let sent = client.send_due(node, &mut link, &mut schedule).await;
-        if matches!(sent, Sent::Broken | Sent::Answered { by_replica: true }) {
-            (node, link) = find_primary(&client).await;
-            client.note_move(node);
-            schedule.take_due(client.testbed.now(), Time::ZERO);
+impl RealClient {
+    pub(super) async fn keep_trying_hosts(self: Rc<Self>) {
+        let (mut node, (mut schedule, mut link)) = (Node::default(), self.begin().await);
+        loop {
+            let sent = self.send_due(node, &mut link, &mut schedule).await;
+            if matches!(sent, Sent::Broken | Sent::Answered { by_replica: true }) {
+                (node, link) = find_primary(&self).await;
+                self.note_move(node);
+                schedule.take_due(self.testbed.now(), Time::ZERO);
+            }
         }
     }
 }

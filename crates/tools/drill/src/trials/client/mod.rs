@@ -61,8 +61,8 @@ impl RealClient {
             settings,
         });
         match client.settings.kind {
-            ClientKind::Balanced => balanced::start(&client, tasks),
-            ClientKind::HostList => drop(tasks.spawn_local(host_list::run(client.clone()))),
+            ClientKind::Balanced => client.start_behind_balancer(tasks),
+            ClientKind::HostList => drop(tasks.spawn_local(client.clone().keep_trying_hosts())),
             _ => {
                 let phase = testbed.random_phase(client.settings.refresh);
                 for watcher in Set::<Watcher>::first(watchers) {
