@@ -164,15 +164,8 @@ fn a_rule_is_blamed_only_while_it_stands() {
 
 #[test]
 fn a_run_that_ends_in_a_chance_failover_has_still_recovered() {
-    let hasty = SENTINEL.replace("2000", "200").replace("6000", "1000");
-    let files = [
-        ("a.conf", hasty.as_bytes()),
-        (
-            "b.conf",
-            b"appendonly yes
-",
-        ),
-    ];
+    let hasty = SENTINEL.replace("2000", "100").replace("6000", "1000");
+    let files = [("a.conf", hasty.as_bytes()), ("b.conf", b"appendonly yes\n")];
     let text = output("import a.conf b.conf --latency 40ms..120ms", &files);
     // A whole audit of it is slow, since no time can be skipped.
     let document = Document::parse("hasty", &text).unwrap();
