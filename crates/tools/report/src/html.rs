@@ -8,6 +8,8 @@ use crate::page::Page;
 
 /// The browser is told to fetch nothing, whatever the page holds.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
+/// A page with so many headings lists them at its top.
+const HEADINGS_FOR_CONTENTS: usize = 5;
 
 /// A result as a web page. Whatever it is given stays text.
 pub struct HtmlPage {
@@ -28,6 +30,7 @@ impl HtmlPage {
     /// the heading that `details` opens with.
     pub fn new(command: &str, name: &str, description: &str, mut details: Page) -> HtmlPage {
         let [heading, facts] = details.take_head();
+        let conclusion = details.take_conclusion();
         let headline = if description.is_empty() { heading } else { description.into() };
         let source = format!("failsim {command} · {name}");
         HtmlPage {
@@ -36,7 +39,7 @@ impl HtmlPage {
             facts,
             details,
             further: Vec::new(),
-            conclusion: Vec::new(),
+            conclusion,
             figures: Vec::new(),
         }
     }
@@ -64,24 +67,51 @@ impl HtmlPage {
                     style { (PreEscaped(include_str!("page.css"))) }
                 }
                 body { main {
-                    (self.body())
-                    @for page in &self.further { (page.body()) }
+                    @for (index, page) in [self].into_iter().chain(&self.further).enumerate() { (page.body(index)) }
                 } }
             }
         };
         page.into_string() + "\n"
     }
 
-    fn body(&self) -> maud::Markup {
+    /// The result that is `index`th on the page.
+    fn body(&self, index: usize) -> maud::Markup {
+        let titles = self.figures.iter().map(Figure::title);
+        let headings: Vec<_> = titles.chain(self.details.headings()).collect();
+        let id = |place: usize| format!("part-{}-{}", index + 1, place + 1);
+        let anchor = |heading: &str| {
+            let mut places = self.figures.len()..headings.len();
+            places.find(|&place| headings[place] == heading).map(id)
+        };
         html! {
             header {
                 p.source { (self.source) }
                 h1 { (self.headline) }
                 p.facts { (self.facts) }
             }
-            section.conclusion { @for sentence in &self.conclusion { p { (prose(sentence)) } } }
-            @for figure in &self.figures { (figure.html()) }
-            section.details { (self.details.html()) }
+            @if !self.conclusion.is_empty() {
+                section.conclusion { @for sentence in &self.conclusion { p { (linked(sentence, anchor)) } } }
+            }
+            @if headings.len() >= HEADINGS_FOR_CONTENTS {
+                nav aria-label="On this page" {
+                    @for (place, heading) in headings.iter().enumerate() { a href={ "#" (id(place)) } { (heading) } }
+                }
+            }
+            @for (place, figure) in self.figures.iter().enumerate() { (figure.html(&id(place))) }
+            section.details { (self.details.html(anchor)) }
+        }
+    }
+}
+
+/// A sentence in which each heading that stands in quotes is a link.
+fn linked(sentence: &str, anchor: impl Fn(&str) -> Option<String>) -> maud::Markup {
+    html! {
+        @for (index, part) in sentence.split('"').enumerate() {
+            @if index > 0 { "\"" }
+            @match anchor(part) {
+                Some(id) => a href={ "#" (id) } { (part) },
+                None => (prose(part)),
+            }
         }
     }
 }

@@ -10,6 +10,8 @@ pub(crate) const WIDTH: u16 = 100;
 pub enum Markup {
     /// Plain text.
     Text,
+    /// The same, with colours for a terminal.
+    Colour,
     /// Markdown with pipe tables.
     Markdown,
 }
@@ -35,7 +37,7 @@ pub fn command_line<'a>(arguments: impl IntoIterator<Item = &'a str>) -> String 
 /// Printable text in which nothing counts as `markup`.
 pub(crate) fn escape(text: &str, markup: Markup) -> String {
     let text = printable(text);
-    if markup == Markup::Text {
+    if markup != Markup::Markdown {
         return text;
     }
     let characters: Vec<_> = text.chars().collect();

@@ -1,5 +1,6 @@
 //! A page of headings, paragraphs and tables, laid out for a terminal, as Markdown or as HTML.
 
+use anstyle::Style;
 use maud::html;
 
 use crate::markup::{Markup, WIDTH, escape, printable, prose};
@@ -8,6 +9,7 @@ use crate::table::Table;
 #[derive(Clone, Debug)]
 enum Block {
     Heading(String),
+    Conclusion(Vec<String>),
     Paragraph(String),
     Item(String),
     Detail(String),
@@ -23,6 +25,11 @@ impl Page {
     /// Adds a heading.
     pub fn heading(&mut self, text: impl Into<String>) {
         self.0.push(Block::Heading(text.into()));
+    }
+
+    /// Adds what the result comes to: the verdict, and then the sentences that go with it.
+    pub fn conclusion(&mut self, sentences: Vec<String>) {
+        self.0.push(Block::Conclusion(sentences));
     }
 
     /// Adds a paragraph.
@@ -62,15 +69,33 @@ impl Page {
         })
     }
 
-    pub(crate) fn html(&self) -> maud::Markup {
+    /// Takes away the conclusion, if that is what it opens with.
+    pub(crate) fn take_conclusion(&mut self) -> Vec<String> {
+        let Some(Block::Conclusion(sentences)) = self.0.first().cloned() else { return Vec::new() };
+        self.0.remove(0);
+        sentences
+    }
+
+    pub(crate) fn headings(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter_map(|block| match block {
+            Block::Heading(text) => Some(text.as_str()),
+            _ => None,
+        })
+    }
+
+    /// `anchor` gives the id of a heading.
+    pub(crate) fn html(&self, anchor: impl Fn(&str) -> Option<String>) -> maud::Markup {
         html! {
             @for block in &self.0 {
                 @match block {
-                    Block::Heading(text) => h2 { (text) },
+                    Block::Heading(text) => h2 id=[anchor(text)] { (text) },
+                    Block::Conclusion(all) => @for text in all { p { (prose(text)) } },
                     Block::Paragraph(text) => p { (prose(text)) },
                     Block::Item(text) => p.item { (prose(text)) },
                     Block::Detail(text) => p { (prose(text)) },
-                    Block::Code(lines) => pre { (lines.join("\n")) },
+                    Block::Code(lines) => pre {
+                        @for (index, line) in lines.iter().enumerate() { @if index > 0 { "\n" } span { (line) } }
+                    },
                     Block::Table(table) => (table.html()),
                 }
             }
@@ -89,7 +114,7 @@ impl Page {
                     Block::Code(_) | Block::Item(_) | Block::Detail(_),
                 )
                 | (Some(Block::Heading(_)), Block::Paragraph(_) | Block::Item(_)) => {
-                    markup == Markup::Text
+                    markup != Markup::Markdown
                 }
                 _ => false,
             };
@@ -110,14 +135,23 @@ impl Block {
                 .word_separator(textwrap::WordSeparator::AsciiSpace);
             textwrap::fill(&printable(text), options.initial_indent(first).subsequent_indent(rest))
         };
+        let bold = if markup == Markup::Colour { Style::new().bold() } else { Style::new() };
         match (self, markup) {
-            (Block::Heading(text) | Block::Paragraph(text), Markup::Text) => fill(text, "", ""),
-            (Block::Item(text), Markup::Text) => fill(text, "- ", "  "),
-            (Block::Detail(text), Markup::Text) => fill(text, "  ", "  "),
+            (Block::Conclusion(sentences), _) => {
+                let Some((verdict, reasons)) = sentences.split_first() else { return String::new() };
+                let verdict = Block::Paragraph(verdict.clone()).render(markup);
+                let reasons = reasons.iter().map(|text| Block::Item(text.clone()).render(markup));
+                let reasons: String = reasons.map(|item| format!("\n{item}")).collect();
+                format!("{bold}{verdict}{bold:#}{}{reasons}", if reasons.is_empty() { "" } else { "\n" })
+            }
             (Block::Detail(text), Markup::Markdown) => format!("  {}", escape(text, markup)),
             (Block::Heading(text), Markup::Markdown) => format!("## {}", escape(text, markup)),
             (Block::Paragraph(text), Markup::Markdown) => escape(text, markup),
             (Block::Item(text), Markup::Markdown) => format!("- {}", escape(text, markup)),
+            (Block::Heading(text), _) => format!("{bold}{}{bold:#}", fill(text, "", "")),
+            (Block::Paragraph(text), _) => fill(text, "", ""),
+            (Block::Item(text), _) => fill(text, "- ", "  "),
+            (Block::Detail(text), _) => fill(text, "  ", "  "),
             (Block::Code(lines), _) => {
                 let indented = lines.iter().map(|line| format!("      {}", printable(line)));
                 indented.collect::<Vec<_>>().join("\n")

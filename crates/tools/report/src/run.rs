@@ -6,101 +6,131 @@ use serde_json::{Map, Value, json};
 
 use crate::charts::{ChartAxis, Figure};
 use crate::html::HtmlPage;
-use crate::number::{percent, rounded, share};
+use crate::metric::{metric_values, metric_words};
+use crate::number::{counted, percent, separated, share};
 use crate::page::Page;
 use crate::table::Table;
 use crate::title;
 
-/// The summary for people: values for one run, and statistics for more.
+/// The summary for people: a conclusion, and the figures that matter most.
 pub fn run_page(title: &Title, summary: &Summary) -> Page {
     let mut page = title::title_page(title);
-    page.table(if summary.runs == 1 { values(summary) } else { statistics(summary) });
-    let of_runs = |count| match summary.runs {
-        1 => String::new(),
-        runs => format!(" in {} of runs ({count} of {runs})", share(count, runs)),
-    };
-    match (summary.never_recovered, summary.runs) {
-        (0, 1) => {}
-        (0, runs) => page.paragraph(format!(
-            "All {runs} runs recovered, so with 95% confidence under {} never would.",
-            percent(Interval::of_share(0, runs).high)
-        )),
-        (count, _) => page.paragraph(format!("Never recovered{}.", of_runs(count))),
-    }
-    for (rule, &count) in &summary.obstacles {
-        page.item(format!("Blocked{}: {rule}.", of_runs(count)));
-    }
-    if summary.emptied > 0 {
+    page.conclusion(conclusion(summary));
+    page.table(table(summary));
+    if summary.runs > 1 && summary.never_recovered == 0 {
         page.paragraph(format!(
-            "All data from before the run was lost too{}.",
-            of_runs(summary.emptied)
+            "All {} recovered, so with 95% confidence under {} never would.",
+            counted(&summary.runs, "run"),
+            percent(Interval::of_share(0, summary.runs).high)
         ));
     }
+    page.paragraph(format!("--format json or csv gives all {} metrics.", summary.columns.len()));
     page
 }
 
-/// The same as a web page, with a conclusion, and with the distributions of outage and loss.
+/// The same as a web page, with the distributions of outage and loss.
 pub fn run_html(title: &Title, summary: &Summary) -> HtmlPage {
     let mut html = title::html_page("run", title, run_page(title, summary));
-    let runs = summary.runs;
-    let mut outcome = format!("{} of {runs} runs failed over", share(summary.failed_over, runs));
-    if summary.never_recovered > 0 {
-        outcome += &format!(", and {} never recovered", share(summary.never_recovered, runs));
-    }
-    html.conclusion.push(outcome + ".");
-    let quantities =
-        || summary.statistics().filter_map(|(column, all)| Some((column.quantity()?, all)));
-    let has_outage =
-        quantities().any(|((quantity, _), all)| quantity == Quantity::Outage && all.is_some());
-    // The first client's longest outage is the run's `outage`, which is not told twice.
-    let application = quantities().find_map(|((_, client), _)| client);
-    for (column, tally) in &summary.columns {
+    let has_outage = summary.of("outage").is_some();
+    for (column, all) in main_figures(summary) {
         let subject = match column.quantity() {
             Some((Quantity::Outage, _)) => "The outage".into(),
             Some((Quantity::Unavailable, _)) if !has_outage => "The time without any write".into(),
             Some((Quantity::LostWrites, None)) => "The number of acknowledged writes lost".into(),
-            Some((Quantity::LongestOutage, Some(client)))
-                if !has_outage || Some(client) != application =>
-            {
-                format!("The longest outage of {client}")
+            Some((Quantity::LongestOutage, Some(client))) => {
+                format!("The longest outage of the {client} client")
             }
             _ => continue,
         };
-        let Some(all) = tally.statistics(&column.unit) else { continue };
-        let axis = ChartAxis::of(column);
-        let [median, p99, worst] = [all.median, all.p99, all.worst].map(|value| axis.show(value));
-        let among = match all.runs {
-            all if all == runs => String::new(),
-            some => format!(", in the {} of runs that have a value", share(some, runs)),
-        };
-        if all.least == all.worst {
-            html.conclusion.push(format!("{subject} was always {worst}{among}."));
-            continue;
-        }
-        html.conclusion.push(format!(
-            "{subject} was {median} at the median, {p99} at p99, and {worst} at worst{among}."
-        ));
+        let Some(all) = all.filter(|all| all.least < all.worst) else { continue };
+        let tallies = summary.columns.iter().filter(|(own, _)| own == column);
+        let counts: Vec<_> = tallies.flat_map(|(_, tally)| tally.counts(&column.unit)).collect();
         let marks = [("median", all.median), ("p99", all.p99)];
-        html.figures.push(Figure::histogram(&subject, &axis, &tally.counts(&column.unit), &marks));
+        html.figures.push(Figure::histogram(&subject, &ChartAxis::of(column), &counts, &marks));
     }
     html
 }
 
-fn values(summary: &Summary) -> Table {
-    let mut table = Table::new(["metric", "value"]);
-    for (metric, statistics) in summary.statistics() {
-        table.row([metric.to_string(), statistics.map_or("-".into(), |only| rounded(only.worst))]);
-    }
-    table
+/// The gravest outcome comes first.
+fn conclusion(summary: &Summary) -> Vec<String> {
+    let runs = summary.runs;
+    let of_runs = |count| match runs {
+        1 => String::new(),
+        _ => format!(" in {} of runs ({} of {})", share(count, runs), separated(&count), separated(&runs)),
+    };
+    let grave = [
+        (summary.never_recovered, "Never recovered"),
+        (summary.emptied, "All data from before the run was lost"),
+    ];
+    let grave = grave.into_iter().filter(|&(count, _)| count > 0);
+    let grave = grave.map(|(count, what)| format!("{what}{}.", of_runs(count)));
+    let blocks = summary.obstacles.iter();
+    let blocks = blocks.map(|(rule, &count)| format!("Blocked{}: {rule}.", of_runs(count)));
+    grave.chain([usual_cost(summary)]).chain(blocks).collect()
 }
 
-fn statistics(summary: &Summary) -> Table {
-    let mut table = Table::new(["metric", "mean", "median", "p99", "worst", "runs with a value"]);
-    for (metric, statistics) in summary.statistics() {
-        let figures = statistics.map(|s| [s.mean, s.median, s.p99, s.worst].map(rounded));
-        let figures = figures.unwrap_or_else(|| ["-"; 4].map(String::from));
-        let runs = share(statistics.map_or(0, |statistics| statistics.runs), summary.runs);
-        table.row([metric.to_string()].into_iter().chain(figures).chain([runs]));
+fn usual_cost(summary: &Summary) -> String {
+    let median = |name: &str| {
+        let (column, all) = summary.statistics().find(|(column, _)| column.name == name)?;
+        Some((metric_values(column)(all?.median), all?.runs == summary.runs))
+    };
+    let failovers = match (summary.runs, summary.failed_over) {
+        (1, 0) => "No failover.".into(),
+        (1, _) => "The cluster failed over.".into(),
+        (runs, some) => format!("{} of runs failed over.", share(some, runs)),
+    };
+    let costs = [("outage", "The outage"), ("lost_writes", "The number of acknowledged writes lost")];
+    let costs = costs.into_iter().filter_map(|(name, subject)| {
+        let (value, is_of_all) = median(name)?;
+        let among = match (summary.runs, is_of_all) {
+            (1, _) => "",
+            (_, true) => " at the median",
+            (_, false) => " at the median of the runs that have one",
+        };
+        Some(format!(" {subject} was {value}{among}."))
+    });
+    failovers + &costs.collect::<String>()
+}
+
+/// The metrics that people see, the most important first. Some matter only where they occur.
+fn main_figures(summary: &Summary) -> Vec<(&Column, Option<Statistics>)> {
+    let application = summary.statistics().find_map(|(column, _)| column.quantity()?.1);
+    let outage_always_ends = summary.of("outage").is_some_and(|all| all.runs == summary.runs);
+    let rank = |&(column, all): &(&Column, Option<Statistics>)| match column.quantity()? {
+        (Quantity::Outage, _) => Some(0),
+        // The first client's longest outage is the run's `outage`, which is not told twice.
+        (Quantity::LongestOutage, client) => (client != application || !outage_always_ends).then_some(1),
+        (Quantity::Unavailable, _) => Some(2),
+        (Quantity::LostWrites, None) => Some(3),
+        (Quantity::RecoveredWrites | Quantity::OverwrittenWrites | Quantity::ConflictingWrites, _) => Some(4),
+        (Quantity::TwoPrimaries | Quantity::UndoneWrites | Quantity::ResurrectedItems, _) => {
+            (all?.worst > 0.0).then_some(5)
+        }
+        (Quantity::RealFailovers | Quantity::FalseFailovers, _) => Some(6),
+        (Quantity::WriteLatency, client) => (client == application).then_some(7),
+        _ => None,
+    };
+    let mut figures: Vec<_> = summary.statistics().filter(|one| rank(one).is_some()).collect();
+    figures.sort_by_key(rank);
+    figures
+}
+
+fn table(summary: &Summary) -> Table {
+    let figures = main_figures(summary);
+    let names: &[_] = if summary.runs == 1 { &["value"] } else { &["mean", "median", "p99", "worst"] };
+    let with_value = |all: Option<Statistics>| all.map_or(0, |all| all.runs);
+    let is_partial = summary.runs > 1 && figures.iter().any(|&(_, all)| with_value(all) < summary.runs);
+    let mut table = Table::new(["figure"].iter().chain(names).chain(is_partial.then_some(&"runs with a value")));
+    for (column, all) in figures {
+        let cells = all.map(|s| [s.mean, s.median, s.p99, s.worst].map(metric_values(column)));
+        let cells = cells.unwrap_or_else(|| ["-"; 4].map(String::from)).into_iter().take(names.len());
+        let runs = is_partial.then(|| share(with_value(all), summary.runs));
+        table.row([metric_words(column)].into_iter().chain(cells).chain(runs));
+        let is_harm = matches!(
+            column.quantity(),
+            Some((Quantity::LostWrites | Quantity::FalseFailovers | Quantity::TwoPrimaries, _))
+        );
+        table.highlight(is_harm && all.is_some_and(|all| all.worst > 0.0));
     }
     table
 }

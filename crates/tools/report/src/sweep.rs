@@ -1,10 +1,11 @@
 //! The results of `failsim sweep`.
 
 use failsim_study::{
-    CONFIDENCE, Cell, Column, Comparison, Difference, Interval, Metric, Title, Unit,
+    CONFIDENCE, Cell, Column, Comparison, Difference, Interval, Title, Unit,
 };
 use serde_json::{Map, Value, json};
 
+use crate::metric::{is_in_millis, metric_values};
 use crate::number::{percent, rounded, share};
 use crate::page::Page;
 use crate::table::Table;
@@ -14,8 +15,7 @@ use crate::title;
 const MOST_NAMED: usize = 6;
 
 /// A table for each metric, with a row for each setting.
-pub fn sweep_page(title: &Title, comparison: &Comparison) -> Page {
-    let (mut page, runs) = (title::page(title, &comparison.keys), title.seeds.count);
+pub(crate) fn write_tables(page: &mut Page, comparison: &Comparison, runs: u64) {
     let mut unseen = Vec::new();
     for (index, column) in comparison.columns.iter().enumerate() {
         let cells = comparison.cells(index);
@@ -28,6 +28,9 @@ pub fn sweep_page(title: &Title, comparison: &Comparison) -> Page {
         let mut header = vec!["mean", "95% interval", "p99", "worst", "against the baseline"];
         header.extend(is_partial.then_some("runs"));
         let mut table = Table::new(comparison.keys.iter().map(String::as_str).chain(header));
+        let mean = |cell: &Cell| cell.statistics(&column.unit).map(|all| all.mean);
+        let highest = cells.clone().filter_map(mean).reduce(f64::max);
+        let contenders = comparison.contenders(index);
         for (setting, (label, cell)) in comparison.labels.iter().zip(cells).enumerate() {
             let against = if setting == comparison.baseline {
                 "baseline".into()
@@ -37,8 +40,9 @@ pub fn sweep_page(title: &Title, comparison: &Comparison) -> Page {
             let with_value = cell.statistics(&column.unit).map_or(0, |all| all.runs);
             let tail = [against].into_iter().chain(is_partial.then(|| share(with_value, runs)));
             table.row(label.iter().cloned().chain(figures(cell, column)).chain(tail));
+            table.highlight(mean(cell) == highest && !contenders.contains(&setting));
         }
-        page.heading(column.to_string());
+        page.heading(if is_in_millis(column) { column.name.clone() } else { column.to_string() });
         page.table(table);
     }
     if !unseen.is_empty() {
@@ -48,10 +52,6 @@ pub fn sweep_page(title: &Title, comparison: &Comparison) -> Page {
             unseen.join(", ")
         ));
     }
-    if !comparison.columns.contains(&Metric::never_recovered().column) {
-        unrecovered(comparison).into_iter().for_each(|sentence| page.paragraph(sentence));
-    }
-    page
 }
 
 /// Some settings by their values, and how many more there are.
@@ -74,14 +74,15 @@ pub(crate) fn unrecovered(comparison: &Comparison) -> Option<String> {
     (!failing.is_empty()).then(|| format!("Never recovered at {keys} = {names}."))
 }
 
+/// Rounds are named once, in the heading.
 fn shown(column: &Column) -> fn(f64) -> String {
-    if column.unit == Unit::Share { percent } else { rounded }
+    if column.unit == Unit::Share || is_in_millis(column) { metric_values(column) } else { rounded }
 }
 
 fn figures(cell: &Cell, column: &Column) -> [String; 4] {
     let Some(all) = cell.statistics(&column.unit) else { return ["-"; 4].map(String::from) };
     let (mean, show) = (cell.mean(&column.unit), shown(column));
-    let tail = |value| if column.unit == Unit::Share { "-".into() } else { rounded(value) };
+    let tail = |value| if column.unit == Unit::Share { "-".into() } else { show(value) };
     let [mean, bounds] = match all.runs {
         _ if all.worst == 0.0 => {
             ["unseen".into(), format!("<{} of runs", percent(cell.nonzero().high))]

@@ -1,8 +1,9 @@
 //! A table of text.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
-use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, LineStyle, presets};
+use comfy_table::{Cell, CellAlignment, Color, ColumnConstraint, ContentArrangement, LineStyle, presets};
 use serde_json::Value;
 use textwrap::core::display_width;
 
@@ -15,6 +16,8 @@ const TIGHT_TEXT_WIDTH: usize = 14;
 const ROOMY_TEXT_WIDTH: usize = 32;
 /// A longer word than this is broken.
 const LONGEST_WORD: usize = 40;
+/// No more columns than this fit side by side on a phone.
+const PHONE_COLUMNS: usize = 3;
 
 /// Rows under a header. Columns of figures align to the right.
 #[derive(Clone, Debug, Default)]
@@ -23,6 +26,10 @@ pub struct Table {
     pub header: Vec<String>,
     /// The cells, row by row.
     pub rows: Vec<Vec<String>>,
+    /// The rows that stand out.
+    worst: BTreeSet<usize>,
+    /// Where on a web page some rows lead.
+    links: BTreeMap<usize, String>,
 }
 
 impl Table {
@@ -30,13 +37,23 @@ impl Table {
     pub fn new<S: ToString>(header: impl IntoIterator<Item = S>) -> Table {
         Table {
             header: header.into_iter().map(|name| name.to_string()).collect(),
-            rows: Vec::new(),
+            ..Table::default()
         }
     }
 
     /// Adds a row.
     pub fn row<S: ToString>(&mut self, cells: impl IntoIterator<Item = S>) {
         self.rows.push(cells.into_iter().map(|cell| cell.to_string()).collect());
+    }
+
+    /// Makes the last row stand out in colour, if it `is_bad`.
+    pub fn highlight(&mut self, is_bad: bool) {
+        self.worst.extend(self.rows.len().checked_sub(1).filter(|_| is_bad));
+    }
+
+    /// Makes the last row lead to an anchor of its web page.
+    pub fn link(&mut self, anchor: String) {
+        self.links.extend(self.rows.len().checked_sub(1).map(|row| (row, anchor)));
     }
 
     /// Writes the header and the rows as CSV.
@@ -60,11 +77,17 @@ impl Table {
     pub(crate) fn render(&self, markup: Markup) -> String {
         let escaped =
             |cells: &[String]| cells.iter().map(|cell| escape(cell, markup)).collect::<Vec<_>>();
+        let row = |(index, cells): (usize, &Vec<String>)| {
+            let is_red = markup == Markup::Colour && self.worst.contains(&index);
+            let cells = escaped(cells).into_iter().map(Cell::new);
+            cells.map(move |cell| if is_red { cell.fg(Color::DarkRed) } else { cell })
+        };
         let mut table = comfy_table::Table::new();
-        table.set_header(escaped(&self.header)).add_rows(self.rows.iter().map(|row| escaped(row)));
+        table.set_header(escaped(&self.header)).add_rows(self.rows.iter().enumerate().map(row));
+        table.force_no_tty().enforce_styling().style_text_only();
         match markup {
             Markup::Markdown => table.load_style(presets::ASCII_MARKDOWN),
-            Markup::Text => table
+            Markup::Text | Markup::Colour => table
                 .load_style(presets::NOTHING.header_separator(LineStyle::none().fill('-')))
                 .set_content_arrangement(ContentArrangement::Dynamic)
                 .set_width(self.width()),
@@ -82,10 +105,19 @@ impl Table {
         let has_figures: Vec<_> =
             (0..self.header.len()).map(|index| self.has_figures(index)).collect();
         maud::html! {
-            .scrolls tabindex="0" { table {
-                tr { @for (name, &figure) in self.header.iter().zip(&has_figures) { th.figure[figure] { (name) } } }
-                @for row in &self.rows {
-                    tr { @for (cell, &figure) in row.iter().zip(&has_figures) { td.figure[figure] { (cell) } } }
+            .scrolls tabindex="0" { table.wide[self.header.len() > PHONE_COLUMNS] {
+                thead { tr { @for (name, &figure) in self.header.iter().zip(&has_figures) { th.figure[figure] { (name) } } } }
+                @for (index, row) in self.rows.iter().enumerate() {
+                    tr.worst[self.worst.contains(&index)] {
+                        @for (column, (cell, name)) in row.iter().zip(&self.header).enumerate() {
+                            td.figure[has_figures[column]] data-name=(name) {
+                                @match self.links.get(&index).filter(|_| column == 0) {
+                                    Some(anchor) => a href={ "#" (anchor) } { (cell) },
+                                    None => (cell),
+                                }
+                            }
+                        }
+                    }
                 }
             } }
         }
@@ -112,7 +144,7 @@ impl Table {
     fn has_figures(&self, column: usize) -> bool {
         let mut cells = self.rows.iter().filter_map(|row| row.get(column));
         let is_figure = |cell: &String| {
-            cell.len() < 24 && cell.starts_with(|c: char| c.is_ascii_digit() || "-+<>".contains(c))
+            cell.len() < 26 && cell.starts_with(|c: char| c.is_ascii_digit() || "-+<>".contains(c))
         };
         cells.clone().any(is_figure) && cells.all(|cell| is_figure(cell) || cell.len() < 12)
     }

@@ -5,6 +5,7 @@ use failsim_study::Title;
 use serde_json::{Map, Value, json};
 
 use crate::html::HtmlPage;
+use crate::number::counted;
 use crate::page::Page;
 
 /// The version of every JSON document that failsim writes.
@@ -35,7 +36,7 @@ pub(crate) fn page(title: &Title, varied: &[String]) -> Page {
     let mut facts: Vec<_> = strategies.map(|(family, name)| format!("{family} {name}")).collect();
     facts.push(match title.seeds.count {
         1 => format!("seed {}", title.seeds.first),
-        count => format!("{count} runs from seed {}", title.seeds.first),
+        count => format!("{} from seed {}", counted(&count, "run"), title.seeds.first),
     });
     page.paragraph(facts.join(", "));
     page

@@ -1,11 +1,12 @@
-//! A sweep as pictures: what each setting trades for what.
+//! What each setting of a sweep trades for what, in words and in pictures.
 
 use failsim_study::{Cell, Comparison, Interval, Title};
 
-use crate::charts::{ChartAxis, Figure, Mark, Point, Range};
+use crate::charts::{ChartAxis, Figure, Mark, Point, Range, RangeRow};
 use crate::html::HtmlPage;
 use crate::number::percent;
-use crate::sweep::{named, sweep_page, unrecovered};
+use crate::page::Page;
+use crate::sweep::{named, unrecovered, write_tables};
 use crate::title;
 
 /// With more settings than this, the charts with a row for each are left out.
@@ -22,34 +23,64 @@ struct VaryingMetric {
     contenders: Vec<usize>,
 }
 
-/// The page of [`sweep_page`], with a conclusion and the trade-off curve.
+/// What a sweep's conclusion and its pictures rest on.
+struct TradeOff<'a> {
+    comparison: &'a Comparison,
+    varying: Vec<VaryingMetric>,
+    recovering: Vec<usize>,
+    labels: Vec<String>,
+}
+
+/// A conclusion, and a table for each metric with a row for each setting.
+pub fn sweep_page(title: &Title, comparison: &Comparison) -> Page {
+    TradeOff::of(title, comparison).page(title)
+}
+
+/// The same as a web page, with the trade-off curve.
 pub fn sweep_html(title: &Title, comparison: &Comparison) -> HtmlPage {
-    let mut html = title::html_page("sweep", title, sweep_page(title, comparison));
-    let (varying, recovering) = (varying(comparison, title.seeds.count), comparison.recovering());
-    let label = |(setting, values): (usize, &Vec<String>)| {
-        let fails =
-            comparison.never_recovered_share(setting) > Some(0.0) && !recovering.contains(&setting);
-        values.join(", ") + if fails { " (does not recover)" } else { "" }
-    };
-    let labels: Vec<_> = comparison.labels.iter().enumerate().map(label).collect();
-    // A metric is decided if it rules some recovering setting out, or if only one setting recovers.
-    let is_decided =
-        |metric: &&VaryingMetric| (1..recovering.len().max(2)).contains(&metric.contenders.len());
-    let decided: Vec<_> = varying.iter().filter(is_decided).collect();
-    let keys = comparison.keys.join(" and ");
-    html.conclusion.push(if recovering.is_empty() {
-        format!("No {keys} is known to recover, so none is best.")
-    } else {
-        let among = among(&recovering, &labels);
-        format!("{}{among}.", headline(&keys, &decided, !varying.is_empty(), &labels))
-    });
-    html.conclusion.extend(unrecovered(comparison));
-    html.conclusion.extend(varying.iter().filter_map(|metric| metric.extent(&recovering, &labels)));
-    let most_opposed = most_opposed(&decided).or_else(|| most_opposed(&Vec::from_iter(&varying)));
-    html.figures.extend(most_opposed.map(|pair| curve(pair, comparison, &labels)));
+    let trade_off = TradeOff::of(title, comparison);
+    let TradeOff { varying, recovering, labels, .. } = &trade_off;
+    let mut html = title::html_page("sweep", title, trade_off.page(title));
+    html.conclusion.extend(varying.iter().filter_map(|metric| metric.extent(recovering, labels)));
+    let pair = most_opposed(&trade_off.decided()).or_else(|| most_opposed(&Vec::from_iter(varying)));
+    html.figures.extend(pair.map(|pair| curve(pair, comparison, labels)));
     let rows = varying.iter().filter(|_| labels.len() <= MAX_ROWS);
-    html.figures.extend(rows.map(|metric| metric.figure(&labels)));
+    html.figures.extend(rows.map(|metric| metric.figure(labels)));
     html
+}
+
+impl<'a> TradeOff<'a> {
+    fn of(title: &Title, comparison: &'a Comparison) -> TradeOff<'a> {
+        let recovering = comparison.recovering();
+        let label = |(setting, values): (usize, &Vec<String>)| {
+            let fails =
+                comparison.never_recovered_share(setting) > Some(0.0) && !recovering.contains(&setting);
+            values.join(", ") + if fails { " (does not recover)" } else { "" }
+        };
+        let labels = comparison.labels.iter().enumerate().map(label).collect();
+        TradeOff { comparison, varying: varying(comparison, title.seeds.count), recovering, labels }
+    }
+
+    /// A metric is decided if it rules some recovering setting out, or if only one setting recovers.
+    fn decided(&self) -> Vec<&VaryingMetric> {
+        let contenders = 1..self.recovering.len().max(2);
+        self.varying.iter().filter(|metric| contenders.contains(&metric.contenders.len())).collect()
+    }
+
+    fn page(&self, title: &Title) -> Page {
+        let TradeOff { comparison, varying, recovering, labels } = self;
+        let keys = comparison.keys.join(" and ");
+        let verdict = if recovering.is_empty() {
+            format!("No {keys} is known to recover, so none is best.")
+        } else {
+            let among = among(recovering, labels);
+            format!("{}{among}.", headline(&keys, &self.decided(), !varying.is_empty(), labels))
+        };
+        let mut page = title::page(title, &comparison.keys);
+        page.conclusion([verdict].into_iter().chain(unrecovered(comparison)).collect());
+        write_tables(&mut page, comparison, title.seeds.count);
+        page
+    }
 }
 
 fn among(recovering: &[usize], labels: &[String]) -> &'static str {
@@ -102,20 +133,22 @@ fn most_opposed<'a>(varying: &[&'a VaryingMetric]) -> Option<[&'a VaryingMetric;
 }
 
 fn curve([across, up]: [&VaryingMetric; 2], comparison: &Comparison, labels: &[String]) -> Figure {
-    let series = |setting: usize| comparison.labels[setting].split_last().map(|(_, rest)| rest);
     let point = |(setting, label): (usize, &String)| {
+        let (last, others) = comparison.labels[setting].split_last()?;
+        let others = comparison.keys.iter().zip(others).map(|(key, value)| format!("{key} = {value}"));
         Some(Point {
             at: [across.means[setting]?, up.means[setting]?],
-            label: label.clone(),
+            label: last.clone(),
             detail: label.clone(),
             mark: if setting == comparison.baseline { Mark::Present } else { Mark::Plain },
-            is_joined: setting > 0 && series(setting) == series(setting - 1),
+            series: Some(others.collect::<Vec<_>>().join(", ")),
         })
     };
     let points: Vec<_> = labels.iter().enumerate().filter_map(point).collect();
     let caption = format!(
-        "A point for each {}, with the 95% intervals of its means. The square is the baseline.",
-        comparison.keys.join(" and ")
+        "A point for each setting, with the 95% intervals of its means. Its label is the value of {}. \
+         The baseline is in a square.",
+        comparison.keys.last().map_or("", String::as_str)
     );
     Figure::scatter("The trade-off", &caption, &[across.axis.clone(), up.axis.clone()], &points)
 }
@@ -170,11 +203,8 @@ impl VaryingMetric {
                 core: None,
                 centre: mean.value,
             });
-            (
-                label.clone(),
-                range,
-                mean.map_or("no value".into(), |mean| self.axis.show(mean.value)),
-            )
+            let value = mean.map_or("no value".into(), |mean| self.axis.show(mean.value));
+            RangeRow { label: label.clone(), range, value, ..RangeRow::default() }
         };
         let rows: Vec<_> = labels.iter().zip(&self.means).map(row).collect();
         Figure::ranges(

@@ -1,43 +1,39 @@
 //! Axes: round ticks, and where a value falls between them.
 
-use failsim_study::{Column, Unit};
+use failsim_study::Column;
 use maud::{Markup, html};
 
-use crate::number::{duration, percent, rounded, rounds};
+use crate::metric::{is_in_millis, metric_values};
+use crate::number::{duration, unit_of};
 
 /// An axis of a chart: what it measures, and how its values are written.
 #[derive(Clone)]
 pub struct ChartAxis {
     pub(super) name: String,
     show: fn(f64) -> String,
+    /// Whether its values are milliseconds, whose ticks are round in minutes or hours too.
+    is_time: bool,
 }
 
 impl ChartAxis {
     /// An axis whose values are written by `show`.
     pub fn new(name: &str, show: fn(f64) -> String) -> ChartAxis {
-        ChartAxis { name: name.into(), show }
+        ChartAxis { name: name.into(), show, is_time: false }
+    }
+
+    /// An axis whose values are milliseconds.
+    pub fn time(name: &str) -> ChartAxis {
+        ChartAxis { is_time: true, ..ChartAxis::new(name, duration) }
     }
 
     /// The axis of a metric.
     pub fn of(column: &Column) -> ChartAxis {
-        let show: fn(f64) -> String = match &column.unit {
-            Unit::Count => rounded,
-            Unit::Share => percent,
-            Unit::Time { name, .. } if name == "ms" => duration,
-            Unit::Time { .. } => rounds,
-        };
-        ChartAxis::new(&column.name, show)
+        ChartAxis { is_time: is_in_millis(column), ..ChartAxis::new(&column.name, metric_values(column)) }
     }
 
     /// A value as people read it.
     pub fn show(&self, value: f64) -> String {
         (self.show)(value)
-    }
-
-    /// The ends of an axis that holds these two values.
-    pub fn round_ends(&self, values: [f64; 2]) -> [f64; 2] {
-        let Scale { low, step, steps, .. } = self.scale(values);
-        [low, low + step * steps as f64]
     }
 
     /// The shortest scale with round ends that holds all finite `values`.
@@ -48,7 +44,8 @@ impl ChartAxis {
         // Ticks must differ within the three digits that are shown.
         let rough = ((most - least) / 7.0).max(most / 100.0);
         let rough = if rough > 0.0 { rough } else { 1.0 };
-        let power = 10f64.powf(rough.log10().floor());
+        let unit = if self.is_time { unit_of(most).0 } else { 1.0 };
+        let power = unit * 10f64.powf((rough / unit).log10().floor());
         let step = power * [1.0, 2.0, 5.0].into_iter().find(|n| n * power >= rough).unwrap_or(10.0);
         let low = (least / step).floor() * step;
         Scale {
@@ -128,12 +125,13 @@ mod tests {
 
     #[test]
     fn ticks_are_round_and_hold_every_value() {
-        let axis = ChartAxis::new("", duration);
+        let axis = ChartAxis::time("");
         let ticks = |values: &[f64]| {
             let shown: Vec<_> = axis.scale(values.to_vec()).ticks().map(duration).collect();
             shown.join(", ")
         };
         assert_eq!(ticks(&[2130.0, 3070.0]), "2 s, 2.2 s, 2.4 s, 2.6 s, 2.8 s, 3 s, 3.2 s");
+        assert_eq!(ticks(&[0.0, 929_000.0]), "0 ms, 5 min, 10 min, 15 min, 20 min");
         assert_eq!(ticks(&[30_901.0, 30_902.0]), "30.5 s, 31 s");
         assert_eq!(ticks(&[0.0, f64::INFINITY]), "0 ms, 1 ms");
         assert_eq!(ticks(&[]), "0 ms, 1 ms");

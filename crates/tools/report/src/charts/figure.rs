@@ -15,10 +15,14 @@ impl Figure {
         Figure { title: title.into(), caption: caption.into(), drawing }
     }
 
-    pub(crate) fn html(&self) -> Markup {
+    pub(crate) fn title(&self) -> &str {
+        &self.title
+    }
+
+    pub(crate) fn html(&self, id: &str) -> Markup {
         html! {
             figure {
-                figcaption { h2 { (self.title) } p.caption { (self.caption) } }
+                figcaption { h2 id=(id) { (self.title) } p.caption { (self.caption) } }
                 (self.drawing)
             }
         }

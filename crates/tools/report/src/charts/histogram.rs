@@ -4,7 +4,7 @@ use maud::html;
 
 use super::axis::{ChartAxis, css_percent};
 use super::figure::Figure;
-use crate::number::percent;
+use crate::number::{counted, percent};
 
 const BARS_PER_TICK: f64 = 10.0;
 
@@ -59,7 +59,7 @@ impl Figure {
         };
         Figure::new(
             title,
-            &format!("Over the {runs} runs that have a value."),
+            &format!("Over the {} that have a value.", counted(&runs, "run")),
             horizontal.frame(&vertical, 190, &content),
         )
     }

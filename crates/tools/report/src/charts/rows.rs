@@ -1,14 +1,9 @@
 //! Charts with a labelled row for each thing, over one scale.
 
-use std::collections::BTreeSet;
-
 use maud::{Markup, html};
 
 use super::axis::{ChartAxis, Scale, css_percent};
 use super::figure::Figure;
-
-/// The share of a row that an eye can still tell apart.
-const RESOLUTION: f64 = 0.002;
 
 /// One row's spread.
 pub struct Range {
@@ -18,6 +13,21 @@ pub struct Range {
     pub core: Option<[f64; 2]>,
     /// Its dot.
     pub centre: f64,
+}
+
+/// A row of [`Figure::ranges`].
+#[derive(Default)]
+pub struct RangeRow {
+    /// Its name.
+    pub label: String,
+    /// What that name means.
+    pub meaning: String,
+    /// Its spread, if there is one to draw.
+    pub range: Option<Range>,
+    /// What lies beyond any scale, such as an outage that never ends.
+    pub beyond: Option<String>,
+    /// Its figure.
+    pub value: String,
 }
 
 /// A stretch of one row that is in some state.
@@ -31,15 +41,24 @@ pub struct Band {
     pub until: f64,
 }
 
+/// A row of [`Figure::bands`].
+pub struct BandRow {
+    /// Its name.
+    pub label: String,
+    /// The anchor that it leads to.
+    pub anchor: String,
+    /// Its stretches.
+    pub bands: Vec<Band>,
+    /// What follows them without end, if anything does.
+    pub beyond: Option<String>,
+    /// Its figure.
+    pub value: String,
+}
+
 impl Figure {
-    /// Each row has a label, a spread if there is one to draw, and a remark.
-    pub fn ranges(
-        title: &str,
-        caption: &str,
-        axis: &ChartAxis,
-        rows: &[(String, Option<Range>, String)],
-    ) -> Figure {
-        let ranges = rows.iter().filter_map(|(_, range, _)| range.as_ref());
+    /// A spread for each row.
+    pub fn ranges(title: &str, caption: &str, axis: &ChartAxis, rows: &[RangeRow]) -> Figure {
+        let ranges = rows.iter().filter_map(|row| row.range.as_ref());
         let scale = axis.scale(ranges.flat_map(|r| [0.0, r.centre, r.whisker[1]]));
         let draw = |&Range { whisker, core, centre }: &Range| {
             html! {
@@ -51,56 +70,62 @@ impl Figure {
                 circle.dot cx=(scale.x(centre)) cy="12" r="4" {}
             }
         };
-        let rows = rows.iter().map(|(label, range, remark)| {
-            let track = html! { svg height="24" { (scale.vertical_grid()) @if let Some(range) = range { (draw(range)) } } };
-            (label, track, remark.as_str())
-        });
-        Figure::new(title, caption, table(&scale, rows))
+        let drawn = html! {
+            @for RangeRow { label, meaning, range, beyond, value } in rows {
+                .label { (label) @if !meaning.is_empty() { " " small { (meaning) } } }
+                div {
+                    @if range.is_some() || beyond.is_none() {
+                        .track { svg height="24" { (scale.vertical_grid()) @if let Some(range) = range { (draw(range)) } } }
+                    }
+                    @if let Some(words) = beyond { .track { (endless(0.0, words)) } }
+                }
+                .value { (value) }
+            }
+        };
+        Figure::new(title, caption, table(&scale, &drawn, rows.iter().any(|row| row.range.is_some())))
     }
 
-    /// Each row has a label, bands of which later ones cover earlier ones, and a remark. `legend`
-    /// gives the words for each state.
+    /// Bands for each row. `legend` gives the words for each state.
     pub fn bands(
         title: &str,
         caption: &str,
         axis: &ChartAxis,
-        rows: &[(String, Vec<Band>, String)],
+        rows: &[BandRow],
         legend: &[(&str, &str)],
     ) -> Figure {
-        let all = || rows.iter().flat_map(|(_, bands, _)| bands);
-        let scale = axis.scale(all().flat_map(|band| [band.from, band.until]));
-        let drawn = rows.iter().map(|(label, bands, remark)| {
-            let track = html! {
-                svg height="24" { (scale.vertical_grid()) }
-                @for Band { state, from, until } in visible(bands, &scale) {
-                    div.band.(state) style={ "left:" (scale.x(from)) ";width:" (css_percent(scale.share(until) - scale.share(from))) }
-                        data-from=(from) title={ (state) ", " (axis.show(from)) " to " (axis.show(until)) } {}
+        let all = || rows.iter().flat_map(|row| &row.bands);
+        let end = |row: &BandRow| row.bands.last().map_or(0.0, |band| band.until);
+        // What never ends gets at least half of its row.
+        let reach = |row: &BandRow| end(row) * if row.beyond.is_some() { 2.0 } else { 1.0 };
+        let scale = axis.scale(rows.iter().map(reach).chain([0.0]));
+        let drawn = html! {
+            @for row in rows {
+                .label { a href={ "#" (row.anchor) } { (row.label) } }
+                a.track href={ "#" (row.anchor) } tabindex="-1" {
+                    svg height="24" { (scale.vertical_grid()) }
+                    @for &Band { state, from, until } in &row.bands {
+                        div.band.(state) style={ "left:" (scale.x(from)) ";width:" (css_percent(scale.share(until) - scale.share(from))) }
+                            title={ (state) ", " (axis.show(until - from)) } {}
+                    }
+                    @if let Some(words) = &row.beyond { (endless(scale.share(end(row)), words)) }
                 }
-            };
-            (label, track, remark.as_str())
-        });
+                .value { (row.value) }
+            }
+        };
         let used = legend.iter().filter(|(state, _)| all().any(|band| band.state == *state));
         let drawing = html! {
-            (table(&scale, drawn))
+            (table(&scale, &drawn, all().next().is_some()))
             .legend { @for (state, words) in used { span { i.(state) {} (words) } } }
         };
         Figure::new(title, caption, drawing)
     }
 }
 
-/// Leaves out a band that an earlier one of its state covers to the eye, to keep the file small.
-fn visible(bands: &[Band], scale: &Scale) -> Vec<Band> {
-    let place = |value| (scale.share(value) / RESOLUTION) as u32;
-    let mut taken = BTreeSet::new();
-    let is_new = |band: &&Band| taken.insert((band.state, place(band.from), place(band.until)));
-    bands.iter().filter(is_new).copied().collect()
+/// An arrow from a share of the row out of the scale.
+fn endless(from: f64, words: &str) -> Markup {
+    html! { .endless style={ "left:" (css_percent(from)) } { (words) } }
 }
 
-fn table<'a>(scale: &Scale, rows: impl Iterator<Item = (&'a String, Markup, &'a str)>) -> Markup {
-    html! {
-        .rows {
-            @for (label, track, remark) in rows { .label { (label) } .track { (track) } .value { (remark) } }
-            .ruler style="height:22px" { svg height="1" { (scale.labels_below()) } }
-        }
-    }
+fn table(scale: &Scale, rows: &Markup, has_ruler: bool) -> Markup {
+    html! { .rows { (rows) @if has_ruler { .ruler { svg height="1" { (scale.labels_below()) } } } } }
 }

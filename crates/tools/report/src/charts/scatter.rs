@@ -1,20 +1,27 @@
 //! Two costs against one another, with their intervals.
 
 use failsim_study::Interval;
-use maud::html;
+use maud::{Markup, PreEscaped, html};
 
 use super::axis::ChartAxis;
 use super::figure::Figure;
+use super::labels::{self, HEIGHT, Placement};
 
-/// How near, as shares of the plot's width and height, two labels would run into each other.
-const LABEL_ROOM: [f64; 2] = [0.22, 0.055];
+/// The shapes of series. The style sheet has a number of colours that shares no factor with theirs.
+const SHAPES: [&str; 4] = [
+    "M-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0",
+    "M0-5.5L5.5 4.5H-5.5Z",
+    "M-4-4H4V4H-4Z",
+    "M0-6L6 0L0 6L-6 0Z",
+];
+const COLOURS: usize = 7;
 
 /// How a point is drawn, from the most striking to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mark {
     /// A large diamond.
     Chosen,
-    /// A hollow square.
+    /// A dot in a square.
     Present,
     /// A dot.
     Plain,
@@ -26,14 +33,14 @@ pub enum Mark {
 pub struct Point {
     /// What is written beside it, if there is room.
     pub label: String,
-    /// What a pointer over it shows.
+    /// What it stands for, in full.
     pub detail: String,
     /// Its two costs.
     pub at: [Interval; 2],
     /// Its shape.
     pub mark: Mark,
-    /// Whether a line leads to it from the point before.
-    pub is_joined: bool,
+    /// The name of its series. The points of one are joined, and share a colour and a shape.
+    pub series: Option<String>,
 }
 
 impl Figure {
@@ -46,46 +53,67 @@ impl Figure {
             };
             axes[index].scale(points.iter().flat_map(ends))
         });
-        let place = |point: &Point| {
-            [horizontal.share(point.at[0].value), vertical.share(point.at[1].value)]
-        };
+        let place = |point: &Point| [horizontal.x(point.at[0].value), vertical.y(point.at[1].value)];
+        let mut series: Vec<_> = points.iter().map(|point| &point.series).collect();
+        series.dedup();
+        let index_of = |point: &Point| series.iter().position(|name| **name == point.series).unwrap_or(0);
+        let colour = |index: usize| format!("series-{}", index % COLOURS);
         let mut ranked: Vec<_> = points.iter().collect();
         ranked.sort_by_key(|point| point.mark);
-        let mut labelled: Vec<&Point> = Vec::new();
-        for &point in ranked.iter().filter(|point| !point.label.is_empty()) {
-            let is_clear = |other: &&Point| {
-                (0..2)
-                    .any(|axis| (place(point)[axis] - place(other)[axis]).abs() > LABEL_ROOM[axis])
-            };
-            labelled.extend(labelled.iter().all(is_clear).then_some(point));
-        }
+        let shares = |point: &Point| [horizontal.share(point.at[0].value), vertical.share(point.at[1].value)];
+        let placements = labels::place(&Vec::from_iter(ranked.iter().map(|point| (&*point.label, shares(point)))));
         let content = html! {
-            @for pair in points.windows(2).filter(|pair| pair[1].is_joined) {
-                line.curve x1=(horizontal.x(pair[0].at[0].value)) y1=(vertical.y(pair[0].at[1].value))
-                    x2=(horizontal.x(pair[1].at[0].value)) y2=(vertical.y(pair[1].at[1].value)) {}
+            @for pair in points.windows(2).filter(|pair| pair[0].series.is_some() && pair[0].series == pair[1].series) {
+                @let ([x1, y1], [x2, y2]) = (place(&pair[0]), place(&pair[1]));
+                line.curve.(colour(index_of(&pair[0]))) x1=(x1) y1=(y1) x2=(x2) y2=(y2) {}
             }
-            @for Point { at: [across, up], mark, detail, .. } in ranked.iter().rev() {
-                @let (x, y) = (horizontal.x(across.value), vertical.y(up.value));
-                @if *mark != Mark::Faint {
-                    line.whisker x1=(horizontal.x(across.low)) x2=(horizontal.x(across.high)) y1=(y) y2=(y) {}
-                    line.whisker x1=(x) x2=(x) y1=(vertical.y(up.low)) y2=(vertical.y(up.high)) {}
-                }
-                svg x=(x) y=(y) {
-                    title { (detail) ": " (horizontal.axis.show(across.value)) ", " (vertical.axis.show(up.value)) }
-                    @match mark {
-                        Mark::Chosen => path.chosen d="M0-9L9 0L0 9L-9 0Z" {},
-                        Mark::Present => path.present d="M-5-5H5V5H-5Z" {},
-                        Mark::Plain => circle.dot r="4.5" {},
-                        Mark::Faint => circle.faint r="3" {},
+            @for (rank, &point) in ranked.iter().enumerate().rev() {
+                @let ([across, up], [x, y]) = (point.at, place(point));
+                g.(colour(index_of(point))) {
+                    @if point.mark != Mark::Faint {
+                        line.whisker x1=(horizontal.x(across.low)) x2=(horizontal.x(across.high)) y1=(y) y2=(y) {}
+                        line.whisker x1=(x) x2=(x) y1=(vertical.y(up.low)) y2=(vertical.y(up.high)) {}
                     }
+                    svg data-point=(rank) x=(x) y=(y) { (shape(point.mark, index_of(point))) }
                 }
             }
-            @for point in labelled {
-                @let is_right = place(point)[0] > 0.7;
-                text.name x=(horizontal.x(point.at[0].value)) y=(vertical.y(point.at[1].value)) dy="-8"
-                    dx=(if is_right { -8 } else { 8 }) text-anchor=[is_right.then_some("end")] { (point.label) }
+            @for (&point, placement) in ranked.iter().zip(placements) {
+                @if let Some(Placement { is_left, shift: [dx, dy], fits_phone }) = placement {
+                    @let [x, y] = place(point);
+                    text.name.(colour(index_of(point))).minor[!fits_phone] x=(x) y=(y) dx=(dx) dy=(dy)
+                        text-anchor=[is_left.then_some("end")] { (point.label) }
+                }
             }
+            circle.picked r="11" {}
         };
-        Figure::new(title, caption, horizontal.frame(&vertical, 320, &content))
+        let figures = |point: &Point| {
+            let [across, up] = [0, 1].map(|index| format!("{} {}", axes[index].name, axes[index].show(point.at[index].value)));
+            format!("{across}, {up}")
+        };
+        let drawing = html! {
+            @if series.len() > 1 {
+                .legend { @for (index, name) in series.iter().enumerate() {
+                    span { svg.(colour(index)) viewBox="-7 -7 14 14" { (shape(Mark::Plain, index)) } (name.as_deref().unwrap_or_default()) }
+                } }
+            }
+            (horizontal.frame(&vertical, HEIGHT, &content))
+            // A list reaches every point, even one that lies under another.
+            label.picker { "Point "
+                select { @for &point in &ranked { option data-figures=(figures(point)) { (point.detail) } } }
+            }
+            p.readout aria-live="polite" {}
+            script { (PreEscaped(include_str!("scatter.js"))) }
+        };
+        Figure::new(title, caption, drawing)
+    }
+}
+
+fn shape(mark: Mark, series: usize) -> Markup {
+    let dot = html! { path.dot d=(SHAPES[series % SHAPES.len()]) {} };
+    match mark {
+        Mark::Chosen => html! { path.chosen d="M0-9L9 0L0 9L-9 0Z" {} },
+        Mark::Present => html! { path.present d="M-7-7H7V7H-7Z" {} (dot) },
+        Mark::Plain => dot,
+        Mark::Faint => html! { circle.faint r="3" {} },
     }
 }
