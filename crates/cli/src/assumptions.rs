@@ -6,20 +6,22 @@ use std::str::FromStr;
 use bytesize::ByteSize;
 use failsim_cluster::keys;
 use failsim_core::{Override, Time};
-use failsim_system::{
-    Assumptions, Bases, Basis, DATA_SIZE, WRITES_PER_SECOND, ZONE_LATENCY, exact_size,
-};
+use failsim_system::{Assumptions, Basis, DATA_SIZE, WRITES_PER_SECOND, ZONE_LATENCY, exact_size};
 
 use crate::client::ClientArgs;
 use crate::error::Error;
 use crate::input;
 use crate::system_flags::{AssumptionFlags, SystemFlags, ordinal, zone};
+use crate::typed::TypedFlags;
 
 /// Where `tune`, `explain` and `drill` list these flags.
 pub(crate) const FOR_CONFIGS: &str = "For config files, as in `audit`";
 
 #[derive(clap::Args)]
 pub(crate) struct AssumptionArgs {
+    // It comes first, since clap takes each value out of the matches as it reads it.
+    #[command(flatten)]
+    typed: TypedFlags,
     #[arg(long, value_name = "RATE", help = unless_measured("How fast the application writes", WRITES_PER_SECOND))]
     writes_per_second: Option<f64>,
     #[command(flatten)]
@@ -106,7 +108,6 @@ pub(crate) fn only_for_configs(flag: &str) -> Error {
 impl AssumptionArgs {
     pub(crate) fn with(&self, overrides: Vec<Override>) -> Assumptions {
         let defaults = Assumptions::default();
-        let basis = |is_typed| if is_typed { Basis::Typed } else { Basis::Default };
         Assumptions {
             writes_per_second: self.writes_per_second.unwrap_or(defaults.writes_per_second),
             client: self.client.client.clone().unwrap_or(defaults.client),
@@ -116,11 +117,7 @@ impl AssumptionArgs {
             restart_time: self.restart_time,
             rolling_restart_time: self.rolling_restart_time,
             data_size: self.data_size.unwrap_or(defaults.data_size),
-            bases: Bases {
-                writes_per_second: basis(self.writes_per_second.is_some()),
-                data_size: basis(self.data_size.is_some()),
-                client: basis(self.client.client.is_some()),
-            },
+            bases: self.typed.0.iter().map(|flag| (flag.clone(), Basis::Typed)).collect(),
             write_size: None,
             load_speed: self.load_speed.0,
             save_speed: self.save_speed.0,
@@ -146,15 +143,11 @@ pub(crate) fn words(assumptions: &Assumptions) -> Vec<String> {
         ];
         [&others[..], &sizes].concat()
     };
-    let Bases { writes_per_second, data_size, client } = assumptions.bases;
-    let bases = [
-        ("--writes-per-second", writes_per_second),
-        ("--data-size", data_size),
-        ("--client", client),
-    ];
     let mut defaults = general(&Assumptions::default());
+    // A deployment may have its own value for these, so even the default has to be typed.
     defaults.retain(|[flag, _]| {
-        bases.iter().all(|(own, basis)| own != flag || *basis == Basis::Default)
+        !["--writes-per-second", "--data-size", "--client"].contains(&flag.as_str())
+            || !assumptions.bases.contains_key(flag)
     });
     let changed = general(assumptions).into_iter().filter(|flag| !defaults.contains(flag));
     let mut words: Vec<_> = changed.flatten().collect();

@@ -64,7 +64,7 @@ impl Destination {
             out.write_all(study.csv_header.as_bytes())?;
             let totals = play(seeds, out)?;
             html.write(|| extend_page(totals.html_page(&study.title)))?;
-            Ok(totals.write(&study.title, study.format, out)?)
+            Ok(totals.write(&study.title, study.format, &self.output, out)?)
         })?;
         Ok(Exit::Success)
     }

@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 use failsim_platform::form_of;
-use failsim_report::HtmlPage;
+use failsim_report::{HtmlPage, Markup};
 use failsim_system::system_of_text;
 
 use crate::error::Error;
+use crate::output::Format;
 use crate::secrets::scenario_keys;
 
 /// How much of a file is searched for its first setting. The stock configs open with a few KiB of
@@ -136,13 +137,25 @@ pub(crate) struct OutputArgs {
 }
 
 impl OutputArgs {
+    fn file(&self) -> Option<&Path> {
+        self.path.as_deref().filter(|&path| path != "-")
+    }
+
+    /// How a page looks where it is going. A file gets no colours.
+    pub(crate) fn markup(&self, format: Format) -> Markup {
+        match format.markup() {
+            Markup::Colour if self.file().is_some() => Markup::Text,
+            markup => markup,
+        }
+    }
+
     /// Has `write` write to the file, if one is named, or else to `out`.
     pub(crate) fn write<T>(
         &self,
         out: &mut dyn Write,
         write: impl FnOnce(&mut dyn Write) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let Some(path) = self.path.as_deref().filter(|&path| path != "-") else {
+        let Some(path) = self.file() else {
             return write(out);
         };
         let mut pending = Pending::open(path)?;

@@ -22,6 +22,7 @@ mod shard;
 mod source;
 mod system_flags;
 mod totals;
+mod typed;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -137,5 +138,5 @@ pub fn main() -> ExitCode {
 pub fn capture<'a>(arguments: impl IntoIterator<Item = &'a str>) -> Result<String, Error> {
     let mut out = Vec::new();
     Cli::try_parse_from(["failsim"].into_iter().chain(arguments))?.command.execute(&mut out)?;
-    Ok(String::from_utf8_lossy(&out).into_owned())
+    Ok(anstream::adapter::strip_str(&String::from_utf8_lossy(&out)).to_string())
 }

@@ -30,8 +30,13 @@ pub(crate) enum Format {
 }
 
 impl Format {
+    /// How a page looks on standard output.
     pub(crate) fn markup(self) -> Markup {
-        if self == Format::Markdown { Markup::Markdown } else { Markup::Text }
+        match (self, anstream::AutoStream::choice(&io::stdout())) {
+            (Format::Markdown, _) => Markup::Markdown,
+            (_, anstream::ColorChoice::Never) => Markup::Text,
+            _ => Markup::Colour,
+        }
     }
 }
 

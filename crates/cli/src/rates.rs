@@ -7,6 +7,7 @@ use failsim_core::Time;
 
 use crate::error::Error;
 use crate::input;
+use crate::typed::TypedFlags;
 
 /// The heading of these flags in a command's help.
 pub(crate) const HEADING: &str = "What a year brings, for downtime and availability";
@@ -14,6 +15,9 @@ pub(crate) const HEADING: &str = "What a year brings, for downtime and availabil
 /// How often things go wrong, and for how long.
 #[derive(Clone, clap::Args)]
 pub(crate) struct RateArgs {
+    // It comes first, since clap takes each value out of the matches as it reads it.
+    #[command(flatten)]
+    typed: TypedFlags,
     /// How often each node is killed
     #[arg(long, value_name = "N", value_parser = amount)]
     #[arg(default_value_t = Rates::default().crashes.per_year)]
@@ -111,6 +115,7 @@ impl RateArgs {
             zone_loss_length: self.zone_loss_length,
             repair_time: self.repair_time,
             restore_time: self.restore_time,
+            typed: self.typed.0.clone(),
         })
     }
 }

@@ -9,6 +9,7 @@ use failsim_report::{
 use failsim_study::{Comparison, Summary, Title};
 use serde::{Deserialize, Serialize};
 
+use crate::file::OutputArgs;
 use crate::output::{self, Format};
 
 /// The results of a run or sweep, or of one shard of it.
@@ -44,6 +45,7 @@ impl Totals {
         &self,
         title: &Title,
         format: Format,
+        output: &OutputArgs,
         out: &mut dyn Write,
     ) -> io::Result<()> {
         if let Totals::Run(summary) | Totals::Rows(summary) = self {
@@ -55,14 +57,14 @@ impl Totals {
                 output::write_json(out, &run_json(title, summary))
             }
             (Totals::Run(summary), _) => {
-                write!(out, "{}", run_page(title, summary).render(format.markup()))
+                write!(out, "{}", run_page(title, summary).render(output.markup(format)))
             }
             (Totals::Sweep(comparison), Format::Json) => {
                 output::write_json(out, &sweep_json(title, comparison))
             }
             (Totals::Sweep(comparison), Format::Csv) => sweep_rows(comparison).write_csv(out),
             (Totals::Sweep(comparison), _) => {
-                write!(out, "{}", sweep_page(title, comparison).render(format.markup()))
+                write!(out, "{}", sweep_page(title, comparison).render(output.markup(format)))
             }
         }
     }

@@ -134,8 +134,10 @@ impl Args {
             Format::Json => output::write_json(out, &json(&reports)),
             Format::Csv => write_csv(out, &reports),
             format => {
-                let pages: Vec<_> =
-                    reports.iter().map(|one| one.page().render(format.markup())).collect();
+                let pages: Vec<_> = reports
+                    .iter()
+                    .map(|one| one.page().render(self.output.markup(format)))
+                    .collect();
                 write!(out, "{}", pages.join("\n\n"))
             }
         };

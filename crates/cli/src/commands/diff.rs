@@ -108,7 +108,7 @@ impl Args {
                 output::note(&diff.conclusion());
                 diff.rows().write_csv(out)
             }
-            format => write!(out, "{}", diff.page().render(format.markup())),
+            format => write!(out, "{}", diff.page().render(self.output.markup(format))),
         };
         Exit::after(written, !diff.is_worse())
     }

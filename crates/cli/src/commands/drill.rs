@@ -21,7 +21,7 @@ use indicatif::ProgressBar;
 
 use crate::error::Error;
 use crate::exit::Exit;
-use crate::file::{OutputArgs, keep_apart};
+use crate::file::{HtmlArgs, OutputArgs, keep_apart};
 use crate::output::{self, Format};
 use crate::source::{Play, PlayArgs};
 
@@ -48,6 +48,8 @@ pub struct Args {
     format: Format,
     #[command(flatten)]
     output: OutputArgs,
+    #[command(flatten)]
+    html: HtmlArgs,
     #[arg(long = drill::HELPER_WORDS[1], hide = true, num_args = 1.., allow_hyphen_values = true)]
     helper: Vec<OsString>,
     #[command(flatten)]
@@ -80,7 +82,7 @@ impl Args {
             drill::run_helper(&self.helper, out)?;
             return Ok(Exit::Success);
         }
-        keep_apart(&self.play.paths, [&self.output.path, &None])?;
+        keep_apart(&self.play.paths, [&self.output.path, &self.html.path])?;
         let drill = fit(&self.play)?;
         let server = drill.find_server(self.server.as_deref())?;
         let seeds = Seeds { first: self.seed.unwrap_or(drill.scenario().seed), count: self.trials };
@@ -91,11 +93,13 @@ impl Args {
         let progress = Progress { plan, bar: output::progress(seeds.count), keep: self.keep };
         let jobs = NonZeroUsize::new(jobs as usize).unwrap_or(NonZeroUsize::MIN);
 
+        let html = self.html.open()?;
         self.output.write(out, |out| {
             let report = drill.play(&server, seeds, jobs, &progress)?;
             progress.bar.finish_and_clear();
+            html.write(|| Ok(report.html_page()))?;
             let agrees = report.verdict != Agreement::Disagree;
-            let exit = Exit::after(write(&report, self.format, out), agrees)?;
+            let exit = Exit::after(write(&report, self.format, &self.output, out), agrees)?;
             if report.verdict == Agreement::TooFewTrials && !report.starved.is_empty() {
                 let remedy = "lower --jobs, or use a quieter machine";
                 return Err(Error::Input(format!("too many trials were starved; {remedy}")));
@@ -131,14 +135,19 @@ fn fit(play: &PlayArgs) -> Result<Drill, Error> {
     Ok(Drill::new(document, AssumedValues { data_size, duration: assumes(DURATION.path()) })?)
 }
 
-fn write(report: &DrillReport, format: Format, out: &mut dyn Write) -> io::Result<()> {
+fn write(
+    report: &DrillReport,
+    format: Format,
+    output: &OutputArgs,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     match format {
         Format::Json => output::write_json(out, &report.json()),
         Format::Csv => {
             report.remarks().iter().for_each(|remark| output::note(remark));
             out.write_all(report.csv().as_bytes())
         }
-        format => write!(out, "{}", report.page().render(format.markup())),
+        format => write!(out, "{}", report.page().render(output.markup(format))),
     }
 }
 

@@ -99,7 +99,11 @@ impl Args {
             let export: fn(&Story, &mut dyn Write) -> _ = match self.format {
                 Format::Table | Format::Markdown => {
                     let is_text = matches!(self.format, Format::Table);
-                    let markup = if is_text { Markup::Text } else { Markup::Markdown };
+                    let markup = if is_text {
+                        self.output.markup(output::Format::Table)
+                    } else {
+                        Markup::Markdown
+                    };
                     let story = play(if self.html.is_wanted() {
                         Story::for_diagram
                     } else {

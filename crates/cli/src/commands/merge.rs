@@ -88,7 +88,7 @@ impl Args {
                 out.write_all(study.csv_header.as_bytes())?;
                 shards.values().try_for_each(|shard| shard.copy_rows(out))?;
             }
-            totals.write(&study.title, format, out)?;
+            totals.write(&study.title, format, &self.output, out)?;
             Ok(Exit::Success)
         })
     }

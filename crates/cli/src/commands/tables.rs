@@ -5,7 +5,7 @@ use std::io::Write;
 use failsim_cluster::keys as cluster;
 use failsim_core::{Document, Family, Key, Outcome, Scenario, Time, WriteTotals, majority};
 use failsim_detectors::keys::MISSES;
-use failsim_report::{JSON_VERSION, Page, Table, rounded};
+use failsim_report::{JSON_VERSION, Page, Table, plain};
 use failsim_standbys::keys::LAG;
 use failsim_system::common;
 use failsim_textbook::keys as textbook;
@@ -151,7 +151,7 @@ impl Lesson {
     fn play(&self, Variant(document): Variant) -> Result<Row, Error> {
         let scenario = Scenario::new(&document)?;
         let outcome = scenario.simulator().run(self.seed).clone();
-        let rounds = |time: Time| rounded(time.in_units_of(scenario.time_unit().0));
+        let rounds = |time: Time| plain(time.in_units_of(scenario.time_unit().0));
         let (outage, unavailable) =
             (outcome.outage.map_or("never".into(), rounds), rounds(outcome.unavailable));
         Ok(Row { totals: outcome.write_totals.unwrap_or_default(), outcome, outage, unavailable })
@@ -237,7 +237,7 @@ impl Lesson {
             table.row([
                 quantity,
                 format!("lag x writes per round = {lag} x {rate}"),
-                rounded(f64::from(lag) * rate),
+                plain(f64::from(lag) * rate),
             ]);
         }
         if let Some(interval) = common::SNAPSHOT_INTERVAL.times(&cold).map(in_rounds).next() {
@@ -245,7 +245,7 @@ impl Lesson {
             table.row([
                 "most writes lost per failover, cold".into(),
                 formula,
-                rounded(interval * rate),
+                plain(interval * rate),
             ]);
         }
         if let Some(misses) = common::MISSES.numbers(&cold).next()
@@ -254,9 +254,9 @@ impl Lesson {
             let (misses, election) = (misses as f64, in_rounds(ideal.election_time));
             let load = in_rounds(cold.setup().load_time);
             let formula = format!("misses + election = {misses} + {election}");
-            table.row(["outage, hot".into(), formula, rounded(misses + election)]);
+            table.row(["outage, hot".into(), formula, plain(misses + election)]);
             let formula = format!("misses + election + load = {misses} + {election} + {load}");
-            table.row(["outage, cold".into(), formula, rounded(misses + election + load)]);
+            table.row(["outage, cold".into(), formula, plain(misses + election + load)]);
         }
         let memory = |kind| {
             self.play(self.variant().with_standby(kind)?).map(|row| row.outcome.memory_bytes)

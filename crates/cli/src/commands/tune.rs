@@ -125,7 +125,7 @@ impl Args {
         let written = match self.format {
             Format::Json => output::write_json(out, &tuning.json()),
             Format::Csv => tuning.rows().write_csv(out),
-            format => write!(out, "{}", tuning.page().render(format.markup())),
+            format => write!(out, "{}", tuning.page().render(self.output.markup(format))),
         };
         Exit::after(written, tuning.meets_limits())
     }

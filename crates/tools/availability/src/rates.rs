@@ -1,7 +1,10 @@
 //! How often things go wrong, and for how long.
 
+use std::collections::BTreeSet;
+
 use failsim_catalogue::Cluster;
 use failsim_core::Time;
+use failsim_system::{Assumed, Basis, Topic};
 
 use crate::words::as_span;
 
@@ -39,7 +42,16 @@ impl Event {
         Event::StoreOutage,
     ];
 
-    /// What reports and its flag call it, in the plural.
+    /// What people call it, in the plural.
+    pub fn words(self) -> &'static str {
+        match self {
+            Event::ZoneLoss => "zone losses",
+            Event::StoreOutage => "store outages",
+            other => other.name(),
+        }
+    }
+
+    /// What its flag and JSON call it.
     pub fn name(self) -> &'static str {
         match self {
             Event::Crash => "crashes",
@@ -105,6 +117,8 @@ pub struct Rates {
     /// The further downtime of an event that loses all data. Without it, such an event adds none,
     /// but no availability can be vouched for.
     pub restore_time: Option<Time>,
+    /// The flags that the user gave. All else is a guess.
+    pub typed: BTreeSet<String>,
 }
 
 impl Default for Rates {
@@ -120,6 +134,7 @@ impl Default for Rates {
             zone_loss_length: Time::secs(2 * 3600),
             repair_time: None,
             restore_time: None,
+            typed: BTreeSet::new(),
         }
     }
 }
@@ -161,27 +176,36 @@ impl Rates {
         drawn.or_else(|| (event == Event::ZoneLoss).then(of_zone))
     }
 
-    /// Every rate and length with its flag, as part of a sentence.
-    pub fn describe(&self, has_zones: bool) -> String {
-        let event = |event: Event| {
-            let (name, per_year) = (event.name(), self.per_year(event, has_zones));
-            let lasts = self.lasts(event).filter(|_| per_year > 0.0);
-            let lasts = lasts.map(|(lasts, flag)| format!(" lasting {lasts} ({flag})"));
-            let (words, lasts) = (name.replace('-', " "), lasts.unwrap_or_default());
-            format!("{per_year} {words} a year (--{name}-per-year){lasts}")
+    /// Every rate and length, with its flags. A rate and its lengths share an entry unless only
+    /// one of them was given.
+    pub fn assumed(&self, has_zones: bool) -> Vec<Assumed> {
+        let entry = |what, value: String, flag: &str| Assumed {
+            basis: if self.typed.contains(flag) { Basis::Typed } else { Basis::Default },
+            ..Assumed::new(Topic::Year, what, value, flag)
         };
-        let by_hand = [("repair", self.repair_time), ("restore", self.restore_time)];
-        let by_hand = by_hand.into_iter().filter_map(|(what, time)| {
-            Some(format!("a {what} by hand takes {} (--{what}-time)", as_span(time?)))
-        });
+        let event = |event: Event| {
+            let (what, per_year) = (event.words(), self.per_year(event, has_zones));
+            let rate =
+                entry(what, format!("{per_year} a year"), &format!("--{}-per-year", event.name()));
+            let lasts = self.lasts(event).filter(|_| per_year > 0.0);
+            match lasts.map(|(lasts, flag)| entry(what, format!("lasting {lasts}"), flag)) {
+                Some(Assumed { value, flag, basis, .. }) if basis == rate.basis => {
+                    let (value, flag) =
+                        (format!("{}, {value}", rate.value), format!("{} {flag}", rate.flag));
+                    vec![Assumed { value, flag, ..rate }]
+                }
+                lengths => [rate].into_iter().chain(lengths).collect(),
+            }
+        };
+        let by_hand = [
+            ("a repair by hand", self.repair_time, "--repair-time"),
+            ("a restore by hand", self.restore_time, "--restore-time"),
+        ];
+        let by_hand = by_hand
+            .into_iter()
+            .filter_map(|(what, time, flag)| Some(entry(what, as_span(time?), flag)));
         let can_happen =
             |&event: &Event| event != Event::StoreOutage || self.store_outages.is_some();
-        Event::ALL
-            .into_iter()
-            .filter(can_happen)
-            .map(event)
-            .chain(by_hand)
-            .collect::<Vec<_>>()
-            .join("; ")
+        Event::ALL.into_iter().filter(can_happen).flat_map(event).chain(by_hand).collect()
     }
 }

@@ -3,6 +3,7 @@
 use failsim_core::Time;
 use failsim_report::{Page, Table, listed, rounded};
 use failsim_study::Interval;
+use failsim_system::Assumed;
 use serde_json::{Value, json};
 
 use crate::rates::Event;
@@ -23,9 +24,9 @@ impl Year {
         }
     }
 
-    /// Every rate and length with its flag, as part of a sentence.
-    pub fn assumptions(&self) -> String {
-        self.rates.describe(self.has_zones)
+    /// Every rate and length, with its flags.
+    pub fn assumed(&self) -> Vec<Assumed> {
+        self.rates.assumed(self.has_zones)
     }
 
     /// Adds its figures, the table of its events, and all that qualifies them.
@@ -91,8 +92,9 @@ impl Year {
             let costs = [downtime / per_year, downtime];
             let costs =
                 costs.map(|cost| if cost.is_finite() { span(cost) } else { "endless".into() });
-            let named = [event.name().replace('-', " "), rounded(per_year), lasts];
+            let named = [event.words().into(), rounded(per_year), lasts];
             table.row(named.into_iter().chain(costs).chain([share]));
+            table.highlight(downtime.is_infinite() || target.is_some() && downtime > whole);
         }
         table
     }
@@ -251,7 +253,7 @@ impl Year {
             "zone_waits": self.total(Figure::ZoneWaits),
             "doubts": self.doubts(),
             "remarks": self.remarks(),
-            "assumptions": self.assumptions(),
+            "assumptions": Vec::from_iter(self.assumed().iter().map(Assumed::to_string)).join("; "),
         })
     }
 }

@@ -1,7 +1,7 @@
 //! Downtime and availability as people read them.
 
 use failsim_core::Time;
-use failsim_report::{duration, rounded};
+use failsim_report::duration;
 use failsim_study::Interval;
 
 pub(crate) fn seconds(time: Time) -> f64 {
@@ -21,13 +21,7 @@ pub fn as_span(time: Time) -> String {
 
 /// The same, of so many seconds.
 pub fn span(seconds: f64) -> String {
-    let in_units = |unit: f64| rounded((seconds / unit * 10.0).round() / 10.0);
-    match seconds {
-        ..120.0 => duration(seconds * 1000.0),
-        ..7200.0 => format!("{} min", in_units(60.0)),
-        ..172_800.0 => format!("{} h", in_units(3600.0)),
-        _ => format!("{} days", in_units(86_400.0)),
-    }
+    duration(seconds * 1000.0)
 }
 
 /// The availability of a year with so many seconds of downtime. It shows two digits of what is

@@ -4,6 +4,7 @@
 //! A [`Model`] is a deployment as it is simulated. Its [`Cluster`] has a scenario for each distinct
 //! primary. A [`RunCache`] plays each [`Fault`] on those, and sums the runs up in a [`Row`].
 
+mod assumed;
 mod base;
 mod cache;
 mod cluster;
@@ -19,9 +20,9 @@ mod row;
 mod shared_fault;
 mod simulator;
 mod steps;
-mod surroundings;
 mod swap;
 
+pub use assumed::assumptions_table;
 pub use base::BaseScenario;
 pub use cache::RunCache;
 pub use cluster::Cluster;
@@ -34,4 +35,4 @@ pub use model::Model;
 pub use row::Row;
 pub use shared_fault::{Cases, SharedFault};
 pub use simulator::{FaultSimulator, is_hopeless, is_stuck};
-pub use steps::{procedure_json, procedure_lines, write_procedure};
+pub use steps::{LINES_HEADING, STEPS_HEADING, procedure_json, procedure_lines, write_procedure};

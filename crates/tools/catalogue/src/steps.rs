@@ -6,9 +6,14 @@ use failsim_report::{Page, listed};
 use failsim_system::{Action, Edit, Expected, Instruction, Procedure, Step, TimeUnit, Words};
 use serde_json::{Value, json};
 
+/// The heading of the steps.
+pub const STEPS_HEADING: &str = "The steps, in order";
+/// The heading of the lines for the files.
+pub const LINES_HEADING: &str = "The lines for the files";
+
 /// Adds the steps, their further prices, and the lines for the files.
 pub fn write_procedure(page: &mut Page, procedure: &Procedure, words: &Words) {
-    page.heading("The steps, in order");
+    page.heading(STEPS_HEADING);
     let advice = match has_placeholders(procedure) {
         true => format!(" {}", words.about_placeholders),
         false => String::new(),
@@ -144,7 +149,7 @@ fn write_files(page: &mut Page, procedure: &Procedure, words: &Words) {
     if procedure.edits.is_empty() {
         return;
     }
-    page.heading("The lines for the files");
+    page.heading(LINES_HEADING);
     page.paragraph(procedure.about_edits.as_deref().unwrap_or(words.about_edits));
     for (Instruction { text, lines }, files) in file_edits(procedure) {
         page.item(format!("In {}, {text}{}", listed(&files), ending(&lines)));

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use failsim_core::{Event, Journal, Node, Scenario, Set, Time, Watcher};
-use failsim_report::listed;
+use failsim_report::{listed, message_words};
 
 use crate::fault::{Fault, FaultChoice, Scope};
 use crate::leases::{drift_in_words, first_overlap, standing_drift};
@@ -171,6 +171,7 @@ fn causes(
 }
 
 fn reading(Transit { from, to, sent_at, content, is_duplicate, .. }: &Transit) -> String {
+    let content = message_words(content);
     let mut shown: String = content.chars().take(LONGEST_CONTENT).collect();
     shown += if shown.len() < content.len() { "..." } else { "" };
     let what = if *is_duplicate { "the network's duplicate of " } else { "" };

@@ -2,9 +2,10 @@
 
 use failsim_core::{Outcome, Time};
 use failsim_report::{
-    JSON_VERSION, Page, Table, csv_header, percent, rounded, run_json, share, write_csv_row,
+    ChartAxis, Figure, HtmlPage, JSON_VERSION, Page, Range, RangeRow, Table, csv_header,
+    metric_values, metric_words, percent, run_json, separated, share, write_csv_row,
 };
-use failsim_study::{Metric, Seeds, Statistics, Summary, Title};
+use failsim_study::{Column, Metric, Seeds, Statistics, Summary, Title};
 use serde_json::{Value, json};
 
 use crate::prediction::{Agreement, JudgedMetric, MIN_TRIALS, Prediction, SIGNIFICANCE, Tail};
@@ -99,14 +100,15 @@ impl DrillReport {
 
     fn evidence(&self, JudgedMetric { metric, tail, .. }: &JudgedMetric) -> Option<String> {
         let Tail { value, is_high, trials, runs, .. } = (*tail)?;
-        let value = value.map(|value| rounded(metric.column.unit.scale(value as f64)));
+        let value = value
+            .map(|value| metric_values(&metric.column)(metric.column.unit.scale(value as f64)));
         let what = match value {
             None => "no value".into(),
             Some(value) if is_high => format!("{value} or more"),
             Some(value) => format!("{value} or less"),
         };
         let (all, predicted) = (self.trials.len(), share(runs as u64, self.predicted.1.runs));
-        let column = &metric.column;
+        let column = metric_words(&metric.column);
         Some(format!("{column}: {what} in {trials} of {all} trials, and {predicted} predicted."))
     }
 
@@ -115,17 +117,15 @@ impl DrillReport {
         let (mut page, (title, measured)) = (Page::default(), &self.measured);
         page.heading(title.heading());
         page.paragraph(format!(
-            "{}: {} of {} trials from seed {}, beside {} predicted runs. Cells are measured / predicted.",
+            "{}: {} of {} trials from seed {}, beside {} predicted runs.",
             self.server,
             measured.runs,
             self.trials.len() + self.starved.len(),
             title.seeds.first,
-            self.predicted.1.runs,
+            separated(&self.predicted.1.runs),
         ));
+        page.conclusion(self.conclusion());
         page.table(self.table());
-        let mut conclusion = self.conclusion().into_iter();
-        conclusion.next().into_iter().for_each(|verdict| page.heading(verdict));
-        conclusion.for_each(|evidence| page.item(evidence));
         page.paragraph(format!(
             "A right model is called wrong in at most {} of drills. Differences within {} \
              and the gap between two writes, or within the writes of that time, are not counted.",
@@ -139,23 +139,57 @@ impl DrillReport {
         page
     }
 
-    fn table(&self) -> Table {
-        let mut table = Table::new(["metric", "median", "mean", "verdict"]);
-        let both = self.measured.1.statistics().zip(self.predicted.1.statistics());
-        for ((column, measured), (_, predicted)) in both {
-            let cell = |pick: fn(Statistics) -> f64| {
-                let shown = |side: Option<Statistics>| side.map(pick).map_or("-".into(), rounded);
-                format!("{} / {}", shown(measured), shown(predicted))
+    /// The same as a web page, with the spread of each judged figure that varies.
+    pub fn html_page(&self) -> HtmlPage {
+        let title = &self.measured.0;
+        let mut html = HtmlPage::new("drill", &title.scenario, &title.description, self.page());
+        for (column, sides) in self.sides().filter(|(column, _)| self.judged(column).is_some()) {
+            let axis = ChartAxis::of(column);
+            let row = |(label, all): (&str, Option<Statistics>)| RangeRow {
+                label: label.into(),
+                range: all.map(|all| Range {
+                    whisker: [all.least, all.worst],
+                    core: Some(all.quartiles),
+                    centre: all.median,
+                }),
+                value: all.map_or("no value".into(), |all| axis.show(all.median)),
+                ..RangeRow::default()
             };
-            let verdict = match self.figures.iter().find(|figure| figure.metric.column == *column) {
-                _ if self.verdict == Agreement::TooFewTrials => "",
-                Some(figure) if figure.agrees() => "agrees",
-                Some(_) => "DIFFERS",
-                None => "",
-            };
-            if measured.or(predicted).is_some() {
-                table.row([&column.to_string(), &cell(|s| s.median), &cell(|s| s.mean), verdict]);
+            if sides.iter().flatten().any(|all| all.least < all.worst) {
+                let rows =
+                    Vec::from_iter(["measured", "predicted"].into_iter().zip(sides).map(row));
+                let caption =
+                    "The dot is the median. The box holds half of the runs, and the line all.";
+                html.figures.push(Figure::ranges(&metric_words(column), caption, &axis, &rows));
             }
+        }
+        html
+    }
+
+    /// Each metric that has a value, as measured and as predicted.
+    fn sides(&self) -> impl Iterator<Item = (&Column, [Option<Statistics>; 2])> {
+        let both = self.measured.1.statistics().zip(self.predicted.1.statistics());
+        let both = both.map(|((column, measured), (_, predicted))| (column, [measured, predicted]));
+        both.filter(|(_, sides)| sides.iter().any(Option::is_some))
+    }
+
+    fn judged(&self, column: &Column) -> Option<&JudgedMetric> {
+        self.figures.iter().find(|figure| figure.metric.column == *column)
+    }
+
+    fn table(&self) -> Table {
+        let mut table =
+            Table::new(["figure", "median", "predicted", "mean", "predicted", "verdict"]);
+        for (column, sides) in self.sides() {
+            let cells = |pick: fn(Statistics) -> f64| {
+                sides.map(|all| all.map(pick).map_or("-".into(), metric_values(column)))
+            };
+            let judged = self.judged(column).filter(|_| self.verdict != Agreement::TooFewTrials);
+            let agrees = judged.map(JudgedMetric::agrees);
+            let verdict = agrees.map_or("", |agrees| if agrees { "agrees" } else { "DIFFERS" });
+            let figures = cells(|all| all.median).into_iter().chain(cells(|all| all.mean));
+            table.row([metric_words(column)].into_iter().chain(figures).chain([verdict.into()]));
+            table.highlight(agrees == Some(false));
         }
         table
     }

@@ -2,13 +2,16 @@
 
 use failsim_core::{Event, Life, Node, Process, Time};
 
-use self::LaneState::{Damaged, Down, Lost, Outage, Paused, Primary, Refusing, Replica, Served};
+use self::LaneState::{
+    Damaged, Down, Lost, Outage, Paused, Primary, Refusing, Replica, Served, Split,
+};
 use crate::story::Story;
 
 /// What a lane is in for a while.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum LaneState {
     Primary,
+    Split,
     Refusing,
     Replica,
     Served,
@@ -20,13 +23,14 @@ pub(crate) enum LaneState {
 }
 
 impl LaneState {
-    pub(crate) const ALL: [LaneState; 9] =
-        [Primary, Refusing, Replica, Served, Outage, Lost, Paused, Down, Damaged];
+    pub(crate) const ALL: [LaneState; 10] =
+        [Primary, Split, Refusing, Replica, Served, Outage, Lost, Paused, Down, Damaged];
 
     /// Its name in style sheets and traces, and its words in a legend.
     pub(crate) fn names(self) -> (&'static str, &'static str) {
         match self {
             Primary => ("primary", "primary"),
+            Split => ("split", "one of two primaries at once"),
             Refusing => ("refusing", "primary that refuses writes"),
             Replica => ("replica", "replica"),
             Served => ("served", "writing"),
@@ -53,6 +57,18 @@ impl LaneBand {
     }
 }
 
+/// The parts of `mark` in which a lane with these `states`, which are in order, is a primary.
+fn while_primary(states: &[LaneBand], mark: LaneBand) -> impl Iterator<Item = LaneBand> {
+    let later = states[states.partition_point(|band| band.until <= mark.from)..].iter();
+    let during =
+        later.take_while(move |band| band.from < mark.until).filter(|band| band.state == Primary);
+    during.map(move |band| LaneBand {
+        from: band.from.max(mark.from),
+        until: band.until.min(mark.until),
+        ..mark
+    })
+}
+
 impl Story {
     /// The bands of each lane. A later one covers an earlier one.
     pub(crate) fn bands(&self) -> Vec<Vec<LaneBand>> {
@@ -68,6 +84,15 @@ impl Story {
             lasting.filter_map(|(&(from, state), until)| Some(band(state?, from, until))).collect()
         };
         let mut bands: Vec<Vec<_>> = self.state_changes().into_iter().map(of_changes).collect();
+        let splits = self.two_primaries();
+        for (lane, own) in bands.iter_mut().enumerate() {
+            let involved =
+                splits.iter().filter(|split| split.nodes.iter().any(|node| lanes.of(node) == lane));
+            let marks =
+                involved.flat_map(|split| while_primary(own, band(Split, split.from, split.until)));
+            let marks = Vec::from_iter(marks);
+            own.extend(marks);
+        }
         for outage in &self.outages {
             let lane = outage.client.map_or(lanes.world(), |client| lanes.of(client));
             bands[lane].push(band(Outage, outage.from, outage.until));

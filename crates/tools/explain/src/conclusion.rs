@@ -6,7 +6,7 @@ use failsim_check::first_overlap;
 use failsim_core::{
     Cause, Client, Event, Id, IdleFault, Loss, Node, Outcome, Reconciled, WriteTotals,
 };
-use failsim_report::{counted, listed};
+use failsim_report::{counted, listed, separated};
 
 use crate::event::EventKind;
 use crate::outage::Outage;
@@ -157,7 +157,7 @@ impl Story {
             None => "the primary is dead, so the loss is still open".into(),
             Some(0) => "no acknowledged write was lost".into(),
             Some(1) => "1 acknowledged write was lost".into(),
-            Some(lost) => format!("{lost} acknowledged writes were lost"),
+            Some(lost) => format!("{} acknowledged writes were lost", separated(&lost)),
         };
         format!("{failovers}. {outage}, and {loss}.")
     }
@@ -246,7 +246,7 @@ fn losses_in_all(totals: &WriteTotals) -> String {
         (totals.reconciled.overwritten, "overwritten by the reconciler"),
     ];
     let parts = parts.iter().filter(|(count, _)| *count > 0);
-    let parts: Vec<_> = parts.map(|(count, why)| format!("{count} {why}")).collect();
+    let parts: Vec<_> = parts.map(|(count, why)| format!("{} {why}", separated(count))).collect();
     format!("Lost in all: {}.", listed(&parts))
 }
 
@@ -254,8 +254,10 @@ fn reconciler_actions(
     Reconciled { recovered, overwritten, undone, conflicting, resurrected_items }: Reconciled,
 ) -> String {
     let mut actions = format!(
-        "recovered {}, overwrote {overwritten} and left {conflicting} in conflict",
-        counted(&recovered, "write")
+        "recovered {}, overwrote {} and left {} in conflict",
+        counted(&recovered, "write"),
+        separated(&overwritten),
+        separated(&conflicting)
     );
     if undone > 0 {
         actions += &format!(

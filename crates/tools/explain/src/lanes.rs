@@ -1,7 +1,7 @@
 //! The names of a run's lanes, and how its times are written.
 
 use failsim_core::{Id, Layout, Process, Scenario, Time};
-use failsim_report::{duration, rounds};
+use failsim_report::{ChartAxis, rounds};
 
 use crate::event::TracedEvent;
 
@@ -75,14 +75,26 @@ impl Lanes {
         if self.has_only_roles() {
             return format!("round {}", (self.units(at) * 1000.0).round() / 1000.0);
         }
-        format!("{:.3} s", at.floor(Time::millis(1)).in_units_of(Time::secs(1)))
+        let millis = at.as_micros() / 1000;
+        let seconds = |millis: i64| format!("{}.{:03}", millis / 1000, millis % 1000);
+        let (minutes, rest) = (millis / 60_000, seconds(millis % 60_000));
+        match (minutes / (24 * 60), minutes / 60 % 24, minutes % 60) {
+            (0, 0, _) => format!("{} s", seconds(millis)),
+            (0, hours, minutes) => format!("{hours}h {minutes}m {rest}s"),
+            (days, hours, minutes) => format!("{days}d {hours}h {minutes}m {rest}s"),
+        }
+    }
+
+    /// The anchor of a stretch of time on the web page.
+    pub(crate) fn anchor(&self, from: Time, until: Time) -> String {
+        format!("at-{}-{}", self.units(from), self.units(until))
     }
 
     pub(crate) fn length(&self, length: Time) -> String {
-        self.show_length()(self.units(length))
+        self.axis().show(self.units(length))
     }
 
-    pub(crate) fn show_length(&self) -> fn(f64) -> String {
-        if self.has_only_roles() { rounds } else { duration }
+    pub(crate) fn axis(&self) -> ChartAxis {
+        if self.has_only_roles() { ChartAxis::new("time", rounds) } else { ChartAxis::time("time") }
     }
 }

@@ -18,11 +18,7 @@ impl Story {
     /// The conclusion, the outages and the timeline; or the answer to the question.
     pub fn page(&self, with_stamps: bool) -> Page {
         let mut page = title_page(&self.title);
-        let sentences = self.answer().unwrap_or_else(|| self.conclusion());
-        if let Some((verdict, reasons)) = sentences.split_first() {
-            page.paragraph(verdict);
-            reasons.iter().for_each(|reason| page.item(reason));
-        }
+        page.conclusion(self.answer().unwrap_or_else(|| self.conclusion()));
         if let Some((pair, _)) = self.order() {
             page.table(self.timeline(&pair.map(TimelineRow::of), true));
         } else if self.focus.is_chosen() {
@@ -87,7 +83,7 @@ impl Story {
     pub(crate) fn worst_outages(&self) -> Vec<&Outage> {
         let longest = |by_failover| {
             let all = self.outages.iter().filter(|outage| outage.stages.is_some() == by_failover);
-            greatest(all, 3, |outage| outage.length())
+            greatest(all, 3, |outage| (!outage.is_over, outage.length()))
         };
         let mut worst = [true, false].map(longest).concat();
         worst.sort_by_key(|outage| outage.from);
@@ -98,24 +94,29 @@ impl Story {
         outage.client.map_or("writes", |client| self.lanes.name(client))
     }
 
+    pub(crate) fn outage_length(&self, outage: &Outage) -> String {
+        if outage.is_over { self.lanes.length(outage.length()) } else { "never ends".into() }
+    }
+
     fn write_outages(&self, page: &mut Page) {
         if self.outages.is_empty() || self.focus.question.is_some() {
             return;
         }
         let mut table = Table::new(["outage of", "from", "length"].into_iter().chain(STAGES));
         for outage in self.worst_outages() {
-            let length = format!(
-                "{}{}",
-                if outage.is_over { "" } else { ">" },
-                self.lanes.length(outage.length())
-            );
             let stages = outage.stages.map_or(
                 [if outage.is_client_down { "client down" } else { "same node" }, "", "", "", ""]
                     .map(String::from),
                 |all| all.map(|t| self.lanes.length(t)),
             );
-            let head = [self.whose_outage(outage).into(), self.lanes.instant(outage.from), length];
+            let head = [
+                self.whose_outage(outage).into(),
+                self.lanes.instant(outage.from),
+                self.outage_length(outage),
+            ];
             table.row(head.into_iter().chain(stages));
+            table.link(self.lanes.anchor(outage.from, outage.until));
+            table.highlight(!outage.is_over);
         }
         page.table(table);
     }
@@ -133,6 +134,7 @@ impl Story {
             });
             let cells = [entry.number.to_string(), self.lanes.instant(entry.at), words];
             table.row(cells.into_iter().chain(stamps.into_iter().flatten()));
+            table.link(format!("event-{}", entry.number));
         }
         table
     }

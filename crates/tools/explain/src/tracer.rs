@@ -6,6 +6,7 @@ use std::fmt::{self, Debug, Write};
 use failsim_check::{catch_panic, standing_drift};
 use failsim_clocks::{HybridClock, HybridTime, LamportClock, LamportTime, VectorClock};
 use failsim_core::{Event, Message, Observer, Outcome, Process, Scenario, Time};
+use failsim_report::message_words;
 
 use crate::chronicle::Chronicle;
 use crate::error::Error;
@@ -273,7 +274,8 @@ impl Observer for Tracer {
         }
         let sent = self.stamp(self.lanes.of(from), at, None);
         let is_whole = !is_routine || self.focus.detail == Detail::All;
-        let content = if is_whole { format!("{content:?}") } else { name_of(content) };
+        let content =
+            if is_whole { message_words(&format!("{content:?}")) } else { name_of(content) };
         if self.sent_at.len() > self.sent_at_limit {
             self.sent_at.retain(|_, last| at - *last < REPEAT_TIME);
             self.sent_at_limit = self.sent_at.len() * 2;

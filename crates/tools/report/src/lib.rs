@@ -21,7 +21,9 @@ pub use html::HtmlPage;
 pub use markup::{Markup, command_line, printable};
 pub use message::message_words;
 pub use metric::{metric_values, metric_words};
-pub use number::{counted, duration, fine_duration, listed, percent, plain, rounded, rounds, separated, share};
+pub use number::{
+    counted, duration, fine_duration, listed, percent, plain, rounded, rounds, separated, share,
+};
 pub use page::Page;
 pub use run::{idle_fault_notes, run_html, run_json, run_page};
 pub use run_rows::{csv_header, write_csv_row};

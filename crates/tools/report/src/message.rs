@@ -64,7 +64,10 @@ mod tests {
         for (debug, words) in [
             ("Ping", "Ping"),
             ("Verdict { is_down: true, vote: None }", "Verdict (down, no vote)"),
-            ("Verdict { is_down: false, vote: Some((w-1, 2)) }", "Verdict (not down, vote (w-1, 2))"),
+            (
+                "Verdict { is_down: false, vote: Some((w-1, 2)) }",
+                "Verdict (not down, vote (w-1, 2))",
+            ),
             ("Ask { view: View { epoch: 1 }, wants_vote: false }", "Ask (view (epoch 1))"),
             ("Accept(Proposal { epoch: 1, winner: w-2 })", "Accept (epoch 1, winner w-2)"),
             ("Suspicion(Some(View { epoch: 0 }))", "Suspicion (epoch 0)"),

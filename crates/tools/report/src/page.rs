@@ -138,11 +138,16 @@ impl Block {
         let bold = if markup == Markup::Colour { Style::new().bold() } else { Style::new() };
         match (self, markup) {
             (Block::Conclusion(sentences), _) => {
-                let Some((verdict, reasons)) = sentences.split_first() else { return String::new() };
+                let Some((verdict, reasons)) = sentences.split_first() else {
+                    return String::new();
+                };
                 let verdict = Block::Paragraph(verdict.clone()).render(markup);
                 let reasons = reasons.iter().map(|text| Block::Item(text.clone()).render(markup));
                 let reasons: String = reasons.map(|item| format!("\n{item}")).collect();
-                format!("{bold}{verdict}{bold:#}{}{reasons}", if reasons.is_empty() { "" } else { "\n" })
+                format!(
+                    "{bold}{verdict}{bold:#}{}{reasons}",
+                    if reasons.is_empty() { "" } else { "\n" }
+                )
             }
             (Block::Detail(text), Markup::Markdown) => format!("  {}", escape(text, markup)),
             (Block::Heading(text), Markup::Markdown) => format!("## {}", escape(text, markup)),

@@ -56,7 +56,12 @@ fn conclusion(summary: &Summary) -> Vec<String> {
     let runs = summary.runs;
     let of_runs = |count| match runs {
         1 => String::new(),
-        _ => format!(" in {} of runs ({} of {})", share(count, runs), separated(&count), separated(&runs)),
+        _ => format!(
+            " in {} of runs ({} of {})",
+            share(count, runs),
+            separated(&count),
+            separated(&runs)
+        ),
     };
     let grave = [
         (summary.never_recovered, "Never recovered"),
@@ -79,7 +84,8 @@ fn usual_cost(summary: &Summary) -> String {
         (1, _) => "The cluster failed over.".into(),
         (runs, some) => format!("{} of runs failed over.", share(some, runs)),
     };
-    let costs = [("outage", "The outage"), ("lost_writes", "The number of acknowledged writes lost")];
+    let costs =
+        [("outage", "The outage"), ("lost_writes", "The number of acknowledged writes lost")];
     let costs = costs.into_iter().filter_map(|(name, subject)| {
         let (value, is_of_all) = median(name)?;
         let among = match (summary.runs, is_of_all) {
@@ -99,10 +105,15 @@ fn main_figures(summary: &Summary) -> Vec<(&Column, Option<Statistics>)> {
     let rank = |&(column, all): &(&Column, Option<Statistics>)| match column.quantity()? {
         (Quantity::Outage, _) => Some(0),
         // The first client's longest outage is the run's `outage`, which is not told twice.
-        (Quantity::LongestOutage, client) => (client != application || !outage_always_ends).then_some(1),
+        (Quantity::LongestOutage, client) => {
+            (client != application || !outage_always_ends).then_some(1)
+        }
         (Quantity::Unavailable, _) => Some(2),
         (Quantity::LostWrites, None) => Some(3),
-        (Quantity::RecoveredWrites | Quantity::OverwrittenWrites | Quantity::ConflictingWrites, _) => Some(4),
+        (
+            Quantity::RecoveredWrites | Quantity::OverwrittenWrites | Quantity::ConflictingWrites,
+            _,
+        ) => Some(4),
         (Quantity::TwoPrimaries | Quantity::UndoneWrites | Quantity::ResurrectedItems, _) => {
             (all?.worst > 0.0).then_some(5)
         }
@@ -117,13 +128,18 @@ fn main_figures(summary: &Summary) -> Vec<(&Column, Option<Statistics>)> {
 
 fn table(summary: &Summary) -> Table {
     let figures = main_figures(summary);
-    let names: &[_] = if summary.runs == 1 { &["value"] } else { &["mean", "median", "p99", "worst"] };
+    let names: &[_] =
+        if summary.runs == 1 { &["value"] } else { &["mean", "median", "p99", "worst"] };
     let with_value = |all: Option<Statistics>| all.map_or(0, |all| all.runs);
-    let is_partial = summary.runs > 1 && figures.iter().any(|&(_, all)| with_value(all) < summary.runs);
-    let mut table = Table::new(["figure"].iter().chain(names).chain(is_partial.then_some(&"runs with a value")));
+    let is_partial =
+        summary.runs > 1 && figures.iter().any(|&(_, all)| with_value(all) < summary.runs);
+    let mut table = Table::new(
+        ["figure"].iter().chain(names).chain(is_partial.then_some(&"runs with a value")),
+    );
     for (column, all) in figures {
         let cells = all.map(|s| [s.mean, s.median, s.p99, s.worst].map(metric_values(column)));
-        let cells = cells.unwrap_or_else(|| ["-"; 4].map(String::from)).into_iter().take(names.len());
+        let cells =
+            cells.unwrap_or_else(|| ["-"; 4].map(String::from)).into_iter().take(names.len());
         let runs = is_partial.then(|| share(with_value(all), summary.runs));
         table.row([metric_words(column)].into_iter().chain(cells).chain(runs));
         let is_harm = matches!(

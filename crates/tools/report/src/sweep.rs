@@ -1,8 +1,6 @@
 //! The results of `failsim sweep`.
 
-use failsim_study::{
-    CONFIDENCE, Cell, Column, Comparison, Difference, Interval, Title, Unit,
-};
+use failsim_study::{CONFIDENCE, Cell, Column, Comparison, Difference, Interval, Title, Unit};
 use serde_json::{Map, Value, json};
 
 use crate::metric::{is_in_millis, metric_values};

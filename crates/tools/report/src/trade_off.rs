@@ -42,7 +42,8 @@ pub fn sweep_html(title: &Title, comparison: &Comparison) -> HtmlPage {
     let TradeOff { varying, recovering, labels, .. } = &trade_off;
     let mut html = title::html_page("sweep", title, trade_off.page(title));
     html.conclusion.extend(varying.iter().filter_map(|metric| metric.extent(recovering, labels)));
-    let pair = most_opposed(&trade_off.decided()).or_else(|| most_opposed(&Vec::from_iter(varying)));
+    let pair =
+        most_opposed(&trade_off.decided()).or_else(|| most_opposed(&Vec::from_iter(varying)));
     html.figures.extend(pair.map(|pair| curve(pair, comparison, labels)));
     let rows = varying.iter().filter(|_| labels.len() <= MAX_ROWS);
     html.figures.extend(rows.map(|metric| metric.figure(labels)));
@@ -53,8 +54,8 @@ impl<'a> TradeOff<'a> {
     fn of(title: &Title, comparison: &'a Comparison) -> TradeOff<'a> {
         let recovering = comparison.recovering();
         let label = |(setting, values): (usize, &Vec<String>)| {
-            let fails =
-                comparison.never_recovered_share(setting) > Some(0.0) && !recovering.contains(&setting);
+            let fails = comparison.never_recovered_share(setting) > Some(0.0)
+                && !recovering.contains(&setting);
             values.join(", ") + if fails { " (does not recover)" } else { "" }
         };
         let labels = comparison.labels.iter().enumerate().map(label).collect();
@@ -135,7 +136,8 @@ fn most_opposed<'a>(varying: &[&'a VaryingMetric]) -> Option<[&'a VaryingMetric;
 fn curve([across, up]: [&VaryingMetric; 2], comparison: &Comparison, labels: &[String]) -> Figure {
     let point = |(setting, label): (usize, &String)| {
         let (last, others) = comparison.labels[setting].split_last()?;
-        let others = comparison.keys.iter().zip(others).map(|(key, value)| format!("{key} = {value}"));
+        let others =
+            comparison.keys.iter().zip(others).map(|(key, value)| format!("{key} = {value}"));
         Some(Point {
             at: [across.means[setting]?, up.means[setting]?],
             label: last.clone(),

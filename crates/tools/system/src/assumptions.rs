@@ -1,9 +1,11 @@
 //! What no config file says.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use bytesize::ByteSize;
 use failsim_cluster::{ClientKind, ClusterSettings, keys};
+use failsim_core::keys as core_keys;
 use failsim_core::{Key, Override, Time, plain_key};
 
 use crate::client::AssumedClient;
@@ -35,8 +37,8 @@ pub struct Assumptions {
     pub rolling_restart_time: Time,
     /// The size of the data.
     pub data_size: ByteSize,
-    /// Where the write rate and the size of the data come from.
-    pub bases: Bases,
+    /// The flags whose values were typed or measured.
+    pub bases: BTreeMap<String, Basis>,
     /// The size of a write, if it was measured. It has no flag but `--set`.
     pub write_size: Option<ByteSize>,
     /// How much of the data a node loads in a second.
@@ -65,7 +67,7 @@ impl Default for Assumptions {
             restart_time: Time::secs(2),
             rolling_restart_time: Time::secs(2),
             data_size: DATA_SIZE.parse().expect("it is a size"),
-            bases: Bases::default(),
+            bases: BTreeMap::new(),
             write_size: None,
             load_speed,
             save_speed,
@@ -87,17 +89,20 @@ pub enum Basis {
     Typed,
     /// A running cluster.
     Measured,
+    /// What the files say of something else, such as addresses.
+    Inferred,
 }
 
-/// The [`Basis`] of each assumption that can be typed, and also be shown by a deployment.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Bases {
-    /// That of the write rate.
-    pub writes_per_second: Basis,
-    /// That of the size of the data.
-    pub data_size: Basis,
-    /// That of the client. Unless it is typed, a deployment's own takes its place.
-    pub client: Basis,
+/// As a report names it.
+impl fmt::Display for Basis {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Basis::Default => "guessed",
+            Basis::Typed => "given",
+            Basis::Measured => "measured",
+            Basis::Inferred => "inferred",
+        })
+    }
 }
 
 /// What a running cluster has shown of its data and its writes.
@@ -115,38 +120,35 @@ impl Assumptions {
     /// The same with what was measured in place of the defaults. Whatever was typed stays.
     #[must_use]
     pub fn with(mut self, measured: Measurements) -> Self {
-        let is_set =
-            |path: &str| self.overrides.iter().any(|set| path.starts_with(&plain_key(&set.key)));
-        let is_open = |basis, path| basis == Basis::Default && !is_set(path);
-        let Bases { writes_per_second, data_size, .. } = self.bases;
-        let rate = measured
-            .writes_per_second
-            .filter(|_| is_open(writes_per_second, keys::WRITE_RATE.path()));
-        let size = measured.data_size.filter(|_| is_open(data_size, keys::DATA_SIZE.path()));
-        let write_size = measured.write_size.filter(|_| !is_set(keys::WRITE_SIZE.path()));
-        if let Some(rate) = rate {
-            (self.writes_per_second, self.bases.writes_per_second) = (rate, Basis::Measured);
-        }
-        if let Some(size) = size {
-            (self.data_size, self.bases.data_size) = (size, Basis::Measured);
-        }
-        Self { write_size: self.write_size.or(write_size), ..self }
-    }
-
-    /// Whether the value that this flag would change was measured.
-    pub fn is_measured(&self, flag: &str) -> bool {
-        match flag {
-            "--writes-per-second" => self.bases.writes_per_second == Basis::Measured,
-            "--data-size" => self.bases.data_size == Basis::Measured,
-            "--set cluster.write_size" => self.write_size.is_some(),
-            _ => false,
+        let mut is_taken = |flag: &str| {
+            let is_open = self.basis(flag) == Basis::Default;
+            self.bases.extend(is_open.then(|| (flag.into(), Basis::Measured)));
+            is_open
+        };
+        let rate = measured.writes_per_second.filter(|_| is_taken("--writes-per-second"));
+        let size = measured.data_size.filter(|_| is_taken("--data-size"));
+        let write_size = measured.write_size.filter(|_| is_taken("--set cluster.write_size"));
+        Self {
+            writes_per_second: rate.unwrap_or(self.writes_per_second),
+            data_size: size.unwrap_or(self.data_size),
+            write_size: self.write_size.or(write_size),
+            ..self
         }
     }
 
-    /// An entry of a report, which says so if its value was measured.
-    pub fn labelled(&self, assumed: Assumed) -> Assumed {
-        let label = if self.is_measured(&assumed.flag) { ", measured" } else { "" };
-        Assumed { value: assumed.value + label, ..assumed }
+    /// Where the value that this flag would change comes from. A `--set` of its key gives it too.
+    pub fn basis(&self, flag: &str) -> Basis {
+        let sizes = self.sizes().map(|(key, flag, _)| (flag, key.path()));
+        let others = [
+            ("--writes-per-second", keys::WRITE_RATE.path()),
+            ("--latency", core_keys::LATENCY.path()),
+            ("--zone-latency", core_keys::ZONE_LATENCY.path()),
+        ];
+        let key = sizes.into_iter().chain(others).find(|&(own, _)| own == flag).map(|(_, key)| key);
+        let is_set = key.or(flag.strip_prefix("--set ")).is_some_and(|key| {
+            self.overrides.iter().any(|set| key.starts_with(&plain_key(&set.key)))
+        });
+        if is_set { Basis::Typed } else { self.bases.get(flag).copied().unwrap_or_default() }
     }
 
     /// The size of the data and the speeds at which it moves, each with its key and its flag.
@@ -178,6 +180,8 @@ pub struct Assumed {
     pub value: String,
     /// The flag that changes it.
     pub flag: String,
+    /// Where its value comes from.
+    pub basis: Basis,
 }
 
 impl Assumed {
@@ -188,14 +192,21 @@ impl Assumed {
         value: impl ToString,
         flag: impl ToString,
     ) -> Self {
-        Assumed { topic, what, value: value.to_string(), flag: flag.to_string() }
+        let (value, flag) = (value.to_string(), flag.to_string());
+        Assumed { topic, what, value, flag, basis: Basis::Default }
+    }
+
+    /// The same with a value that the files lead to, if it `is_inferred`.
+    #[must_use]
+    pub fn inferred_if(self, is_inferred: bool) -> Self {
+        Assumed { basis: if is_inferred { Basis::Inferred } else { self.basis }, ..self }
     }
 }
 
 /// As a report lists it.
 impl fmt::Display for Assumed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {} ({})", self.what, self.value, self.flag)
+        write!(f, "{}: {}, {} ({})", self.what, self.value, self.basis, self.flag)
     }
 }
 
@@ -214,4 +225,6 @@ pub enum Topic {
     Data,
     /// How many processes there are.
     Counts,
+    /// What a year brings.
+    Year,
 }

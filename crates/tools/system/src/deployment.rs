@@ -66,6 +66,11 @@ pub trait Deployment: Send + Sync {
         Vec::new()
     }
 
+    /// Whether the files tell how the application finds the primary.
+    fn infers_client(&self) -> bool {
+        false
+    }
+
     /// What was seen of its data and its writes, if it was read from a running cluster.
     fn measurements(&self) -> Measurements {
         Measurements::default()

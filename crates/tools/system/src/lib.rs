@@ -26,8 +26,8 @@ mod system;
 mod timers;
 
 pub use assumptions::{
-    Assumed, Assumptions, Bases, Basis, DATA_SIZE, Measurements, Topic, WRITES_PER_SECOND,
-    ZONE_LATENCY, exact_size,
+    Assumed, Assumptions, Basis, DATA_SIZE, Measurements, Topic, WRITES_PER_SECOND, ZONE_LATENCY,
+    exact_size,
 };
 pub use change::{Change, OwnChange};
 pub use client::{AssumedClient, ClientLibrary, Cure, client_changes};

@@ -182,7 +182,8 @@ impl ScenarioFile {
     /// The text, with the general assumptions and the crash.
     pub fn finish(mut self, assumptions: &Assumptions) -> String {
         let Assumptions { client, latency, writes_per_second: rate, .. } = assumptions;
-        let source = |flag| if assumptions.is_measured(flag) { "measured" } else { "assumed" };
+        let source =
+            |flag| if assumptions.basis(flag) == Basis::Measured { "measured" } else { "assumed" };
         for (key, flag, size) in assumptions.sizes() {
             let speeds = [cluster::LOAD_SPEED.path(), cluster::SAVE_SPEED.path()];
             if !(self.has_load_time && speeds.contains(&key.path())) {
@@ -194,7 +195,7 @@ impl ScenarioFile {
         }
         self.key(keys::LATENCY.path(), Entry::assumed(latency));
         let rate = Entry::new(plain_number(*rate), source("--writes-per-second"));
-        match self.client.take().filter(|_| assumptions.bases.client == Basis::Default) {
+        match self.client.take().filter(|_| assumptions.basis("--client") == Basis::Default) {
             Some((settings, source)) => self.write_behaviour(&settings, &source, rate),
             None => self.write_client(client, rate),
         }

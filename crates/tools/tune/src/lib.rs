@@ -2,9 +2,11 @@
 
 mod advice;
 mod candidate;
+mod conclusion;
 mod cost;
 mod front;
 mod html;
+mod json;
 mod limits;
 mod report;
 mod safety;
@@ -12,6 +14,7 @@ mod search;
 mod space;
 mod steps;
 mod tuning;
+mod words;
 
 pub use limits::YearlyLimits;
 pub use search::Search;

@@ -1,59 +1,62 @@
-//! A search's result, for people and for programs.
+//! A search's result for people.
 
-use failsim_availability::{as_availability, availability};
-use failsim_catalogue::{procedure_json, procedure_lines, write_before_and_after, write_procedure};
+use failsim_availability::as_availability;
+use failsim_catalogue::{Model, assumptions_table, write_before_and_after, write_procedure};
 use failsim_cluster::{ClientSettings, keys};
-use failsim_report::{JSON_VERSION, Page, Table, counted, listed, rounded};
-use failsim_study::Interval;
-use failsim_system::Topic;
-use serde_json::{Value, json};
+use failsim_report::{Page, Table, counted, listed, separated};
+use failsim_system::{Assumed, Basis, Topic};
 
 use crate::advice::Advice;
-use crate::cost::{DOWNTIME, YearlyCost};
+use crate::cost::YearlyCost;
+use crate::search::Search;
 use crate::steps::Steps;
 use crate::tuning::Tuning;
-
-const FIGURES: [&str; 3] = ["downtime (s)", "false failovers", "lost writes"];
-/// `outage_s` is the downtime.
-const COSTS: [&str; 5] =
-    ["outage_s", "false_failovers", "lost_writes", "never_recovered", "emptied"];
+use crate::words::FIGURES;
 
 impl Tuning {
     /// The front, the present settings, and any advice.
     pub fn page(&self) -> Page {
         let mut page = Page::default();
-        page.heading(format!(
-            "{}: the cost of an average year under {} settings",
-            self.search.name(),
-            self.tried.len()
+        page.heading(format!("{}: the cost of an average year", self.search.name()));
+        page.paragraph(format!(
+            "{} tried. After a ± stands the 95% interval.",
+            counted(&self.tried.len(), "setting")
         ));
+        page.conclusion(self.conclusion());
+        self.write_advice(&mut page);
+        page.heading("The best settings");
         page.paragraph(
-            "Listed are those that no other setting beats in one cost without being \
-                        worse in another. Each figure has its 95% interval.",
+            "No other setting beats one of these in some cost without being worse in another.",
         );
-        let mut table = Table::new(FIGURES.into_iter().chain(["changes"]));
+        page.table(self.front_table());
+        self.write_unsafe(&mut page);
+        page.heading("Assumed");
+        page.table(assumptions_table(self.assumed()));
+        self.guesses().for_each(|guess| page.item(guess));
+        page
+    }
+
+    fn front_table(&self) -> Table {
+        let mut table = Table::new(FIGURES.map(|(name, _)| name).into_iter().chain(["changes"]));
         let mut shown = self.front.clone();
-        let outage = |index: usize| self.tried[index].1.weights()[0];
+        let outage = |index: usize| self.cost(index).weights()[0];
         for also in [0].into_iter().chain(self.advice.as_ref().map(|advice| advice.choice)) {
             if !shown.contains(&also) {
-                shown.insert(shown.partition_point(|&index| outage(index) <= outage(also)), also);
+                shown.push(also);
             }
         }
+        shown.sort_by(|&a, &b| outage(a).total_cmp(&outage(b)));
         for index in shown {
-            let (candidate, cost) = &self.tried[index];
             let changes = match index {
                 0 if self.front.contains(&0) => "none: the present settings".into(),
                 0 => "none: the present settings, which others beat".into(),
-                _ => candidate.brief(),
+                _ => self.tried[index].0.brief(),
             };
-            table.row(cost.in_words().into_iter().chain([changes]));
+            let cost = self.cost(index);
+            table.row(cost.cells().into_iter().chain([changes]));
+            table.highlight(cost.boundless() != [0.0; 3]);
         }
-        page.table(table);
-        self.write_unsafe(&mut page);
-        self.write_advice(&mut page);
-        page.heading("Assumed");
-        page.paragraph(self.assumptions());
-        page
+        table
     }
 
     fn write_unsafe(&self, page: &mut Page) {
@@ -85,35 +88,10 @@ impl Tuning {
         }
     }
 
-    pub(crate) fn verdict(&self, advice: &Advice) -> &'static str {
-        match advice.choice {
-            _ if self.search.limits.is_open(&advice.confirmed) => "Too close to call. The nearest",
-            _ if !self.search.limits.are_met_by(&advice.confirmed) => {
-                "No setting meets the limits. The nearest"
-            }
-            _ if !advice.caveats.is_empty() => {
-                "The limits cannot be said to hold. As far as the figures go"
-            }
-            0 => "The limits are met already",
-            _ => "Recommended",
-        }
-    }
-
     fn write_advice(&self, page: &mut Page) {
-        let Some(advice) = &self.advice else {
-            return page.paragraph(
-                "For a recommendation, give --availability, --max-outage, \
-                --max-false-failovers or --max-lost-writes.",
-            );
-        };
-        page.heading(self.verdict(advice));
-        page.paragraph(match advice.choice {
-            0 => "No change. An average year, on fresh seeds:".into(),
-            choice => format!("{}. An average year, on fresh seeds:", self.tried[choice].0.brief()),
-        });
+        let Some(advice) = &self.advice else { return };
+        page.heading("An average year, on fresh seeds");
         page.table(self.year_table(advice));
-
-        advice.caveats.iter().for_each(|caveat| page.item(caveat));
         if advice.choice == 0 {
             return;
         }
@@ -137,7 +115,7 @@ impl Tuning {
         let limits = &self.search.limits;
         let after = (*choice != 0).then_some("after");
         let mut table = Table::new(["", "now"].into_iter().chain(after).chain(["limit", ""]));
-        for (figure, name) in FIGURES.into_iter().enumerate() {
+        for (figure, (name, show)) in FIGURES.into_iter().enumerate() {
             let limit = limits.each()[figure];
             let remarks = [
                 (confirmed.is_worse_than(present, figure), "the price"),
@@ -149,9 +127,10 @@ impl Tuning {
             let costs = [present]
                 .into_iter()
                 .chain(after.map(|_| confirmed))
-                .map(|cost| cost.in_words()[figure].clone());
-            let rest = [limit.map(rounded).unwrap_or_default(), remarks.join(", ")];
+                .map(|cost| cost.cells()[figure].clone());
+            let rest = [limit.map(show).unwrap_or_default(), remarks.join(", ")];
             table.row([name.to_owned()].into_iter().chain(costs).chain(rest));
+            table.highlight(!remarks.is_empty());
         }
         let available =
             |cost: &YearlyCost| cost.downtime().map_or("unknown".into(), as_availability);
@@ -161,138 +140,31 @@ impl Tuning {
         table
     }
 
-    fn assumptions(&self) -> String {
-        let ClientSettings { kind, writes_per_second: rate, .. } =
-            self.search.cluster.base().plan().clients[0];
-        let [kind_flag, rate_flag] = match self.search.files {
-            Some(_) => ["--client", "--writes-per-second"].map(String::from),
-            None => [keys::CLIENT_KIND.path(), keys::WRITE_RATE.path()]
-                .map(|key| format!("--set {key}")),
+    /// The rates of the year, and what no file says of the cluster.
+    pub(crate) fn assumed(&self) -> Vec<Assumed> {
+        let Search { cluster, files, rates, .. } = &self.search;
+        let of_scenario = || {
+            let ClientSettings { kind, writes_per_second, .. } = cluster.base().plan().clients[0];
+            let rate = format!("{} a second", separated(&writes_per_second));
+            let all = [
+                ("write rate", rate, keys::WRITE_RATE.path()),
+                ("client", kind.name().into(), keys::CLIENT_KIND.path()),
+            ];
+            let given = |(what, value, key)| Assumed {
+                basis: Basis::Typed,
+                ..Assumed::new(Topic::Client, what, value, format!("--set {key}"))
+            };
+            all.map(given).into()
         };
-        let files = self.search.files.as_ref();
-        let is_measured = files.is_some_and(|files| files.assumptions.is_measured(&rate_flag));
-        let measured = if is_measured { ", measured" } else { "" };
+        let mut all = files.as_ref().map_or_else(of_scenario, Model::assumed);
+        // The lengths of crashes take its place.
+        all.retain(|assumed| assumed.flag != "--restart-time");
+        all.extend(rates.of(cluster).assumed(cluster.has_zones()));
+        all
+    }
+
+    pub(crate) fn guesses(&self) -> impl Iterator<Item = String> {
         let guesses = self.search.files.iter().flat_map(|files| files.deployment.guesses());
-        let surroundings = self.search.files.iter().flat_map(|files| {
-            let own = files.deployment.assumed(files.cluster.scenario()).into_iter();
-            let all =
-                own.filter(|own| own.topic == Topic::Zones).chain(files.cluster.surroundings());
-            all.map(|assumed| files.assumptions.labelled(assumed))
-        });
-        let surroundings: String = surroundings.map(|assumed| format!("; {assumed}")).collect();
-        let library =
-            self.search.files.as_ref().and_then(|files| files.assumptions.client.library());
-        let client = library.map_or(format!("a {} client", kind.name()), |library| {
-            format!("a client on {}", library.title())
-        });
-        format!(
-            "{}; {client} ({kind_flag}) that writes {rate} times a second{measured} ({rate_flag}){surroundings}.{}",
-            self.search.rates.of(&self.search.cluster).describe(self.search.cluster.has_zones()),
-            guesses.map(|guess| format!(" {}", guess.assumed)).collect::<String>()
-        )
-    }
-
-    /// A row of unrounded figures for every setting tried, the present one first.
-    pub fn rows(&self) -> Table {
-        let figures =
-            COSTS.iter().flat_map(|name| ["", "_low", "_high"].map(|end| format!("{name}{end}")));
-        let mut table = Table::new(
-            ["changes", "on_front", "advice"]
-                .map(String::from)
-                .into_iter()
-                .chain(figures)
-                .chain(["never_recovers_from".into()]),
-        );
-        for (index, (candidate, cost)) in self.tried.iter().enumerate() {
-            let changes: Vec<_> =
-                candidate.changes.iter().map(|(key, value)| format!("{key}={value}")).collect();
-            let cells =
-                |figure: Interval| [figure.value, figure.low, figure.high].map(|n| n.to_string());
-            let figures = cost.all().flat_map(|figure| figure.map(cells).unwrap_or_default());
-            let advice = self.advice.as_ref().filter(|advice| advice.choice == index);
-            let advice =
-                advice.map_or("", |_| if self.meets_limits() { "recommended" } else { "nearest" });
-            let head = [changes.join(" "), self.front.contains(&index).to_string(), advice.into()];
-            table.row(
-                head.into_iter()
-                    .chain(figures)
-                    .chain([candidate.dead_end.unwrap_or_default().into()]),
-            );
-        }
-        table
-    }
-
-    /// Everything, for programs. The first setting is the present one.
-    pub fn json(&self) -> Value {
-        let cost = |cost: &YearlyCost| {
-            let mut all: Value =
-                COSTS.into_iter().zip(cost.all().map(|figure| json!(figure))).collect();
-            all["downtime_s"] = all["outage_s"].clone();
-            all["availability"] = json!(cost.all().next().flatten().map(availability));
-            all
-        };
-        let changes = |index: usize| self.tried[index].0.changes.iter().cloned().collect::<Value>();
-        let setting = |index| {
-            json!({
-                "changes": changes(index),
-                "on_front": self.front.contains(&index),
-                "per_year": cost(&self.tried[index].1),
-                "never_recovers_from": self.tried[index].0.dead_end,
-            })
-        };
-        let advice = self.advice.as_ref().map(|advice| {
-            let Steps { procedure, keys } = self.steps(advice.choice);
-            let lines: Vec<_> = procedure.iter().flat_map(procedure_lines).chain(keys).collect();
-            let prices =
-                (0..3).filter(|&figure| advice.confirmed.is_worse_than(&advice.present, figure));
-            json!({
-                "meets_limits": self.meets_limits(),
-                "changes": changes(advice.choice),
-                "lines": lines,
-                "plan": procedure.as_ref().map(procedure_json),
-                "per_year_on_fresh_seeds": cost(&advice.confirmed),
-                "present_on_fresh_seeds": cost(&advice.present),
-                "prices": prices.map(|figure| COSTS[figure]).collect::<Value>(),
-                "doubts": advice.caveats,
-            })
-        });
-        json!({
-            "format_version": JSON_VERSION,
-            "assumptions": self.assumptions(),
-            "advice": advice,
-            "settings": (0..self.tried.len()).map(setting).collect::<Value>(),
-        })
-    }
-}
-
-impl YearlyCost {
-    /// In seconds, unless it has no bound.
-    fn downtime(&self) -> Option<f64> {
-        (self.endless == 0.0).then_some(self.figures[DOWNTIME].value)
-    }
-
-    /// In the order of [`COSTS`]. A figure without a bound has no value.
-    fn all(&self) -> impl Iterator<Item = Option<Interval>> {
-        let figures = self.figures.into_iter().zip(self.boundless());
-        let figures = figures.map(|(figure, times)| (times == 0.0).then_some(figure));
-        figures.chain([self.dead_ends, self.wipes].map(Some))
-    }
-
-    /// Each figure with its error, or else how often it has no bound.
-    fn in_words(&self) -> [String; 3] {
-        [0, 1, 2].map(|cost| match self.boundless()[cost] {
-            0.0 => with_error(self.figures[cost]),
-            times => format!("{}, {} times", ["endless", "", "all"][cost], rounded(times)),
-        })
-    }
-}
-
-fn with_error(figure: Interval) -> String {
-    match figure {
-        Interval { value: 0.0, high: 0.0, .. } => "none seen".into(),
-        // Runs that are too few, or that happen to agree, say nothing of the error.
-        Interval { value, high, .. } if high == value || high.is_infinite() => rounded(value),
-        Interval { value: 0.0, high, .. } => format!("<{}", rounded(high)),
-        Interval { value, high, .. } => format!("{} ± {}", rounded(value), rounded(high - value)),
+        guesses.map(|guess| guess.assumed)
     }
 }

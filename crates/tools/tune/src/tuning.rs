@@ -56,6 +56,15 @@ impl Tuning {
         Ok(Tuning { front: safe_front(&tried), search, tried, baseline, advice })
     }
 
+    /// The cost of a setting, from fresh seeds where it had a second look.
+    pub(crate) fn cost(&self, index: usize) -> &YearlyCost {
+        match &self.advice {
+            Some(advice) if advice.choice == index => &advice.confirmed,
+            Some(advice) if index == 0 => &advice.present,
+            _ => &self.tried[index].1,
+        }
+    }
+
     /// False if there are limits, and no setting was confirmed to meet them.
     pub fn meets_limits(&self) -> bool {
         let is_met = |advice: &Advice| self.search.limits.are_met_by(&advice.confirmed);

@@ -80,6 +80,10 @@ impl Deployment for PatroniDeployment {
         flags::assumed(&self.cluster, self.start_time(), scenario)
     }
 
+    fn infers_client(&self) -> bool {
+        self.cluster.route.is_some()
+    }
+
     fn guesses(&self) -> Vec<Guess<Arc<dyn Deployment>>> {
         let guesses = guesses::all(&self.cluster, &self.flags).into_iter();
         guesses.map(|guess| guess.map(|cluster| self.with(cluster))).collect()

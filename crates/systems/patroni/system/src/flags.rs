@@ -235,10 +235,15 @@ pub(crate) fn assumed(cluster: &Cluster, start_time: Time, scenario: &Scenario) 
     };
     let mut all = vec![
         Assumed::new(Topic::Environment, "start of PostgreSQL", start_time, START_TIME),
-        Assumed::new(Topic::Hosts, "hosts of nodes", hosts(&nodes), NODE_HOSTS),
+        Assumed::new(Topic::Hosts, "hosts of nodes", hosts(&nodes), NODE_HOSTS)
+            .inferred_if(cluster.nodes.iter().all(|node| node.host.is_some())),
     ];
     if cluster.store.kind.value.is_etcd() {
-        all.push(Assumed::new(Topic::Hosts, "hosts of etcd", hosts(&store), STORE_HOSTS));
+        let is_known = cluster.store.members.iter().any(Option::is_some);
+        all.push(
+            Assumed::new(Topic::Hosts, "hosts of etcd", hosts(&store), STORE_HOSTS)
+                .inferred_if(is_known),
+        );
     }
     if let Some(plan) = ClusterPlan::of(scenario) {
         let timeout = plan.clients[0].timeout;
@@ -250,7 +255,9 @@ pub(crate) fn assumed(cluster: &Cluster, start_time: Time, scenario: &Scenario) 
         [("zones of nodes", nodes, NODE_ZONES), ("zones of etcd", store, STORE_ZONES)]
     {
         let zones: Option<Vec<_>> = processes.into_iter().map(|one| layout.zone(one)).collect();
-        all.extend(zones.map(|zones| Assumed::new(Topic::Zones, what, zones.join(","), flag)));
+        all.extend(zones.map(|zones| {
+            Assumed::new(Topic::Zones, what, zones.join(","), flag).inferred_if(true)
+        }));
     }
     let mut watchdogs = cluster.nodes.iter().map(|node| &node.watchdog);
     if let Some(watchdog) = watchdogs.find(|own| own.mode.value == WatchdogMode::Automatic) {

@@ -78,6 +78,6 @@ fn under(
     mut cluster: Cluster,
 ) -> Result<Arc<dyn Deployment>, ReadError> {
     flags::apply(&assumptions.flags, &mut cluster)?;
-    let has_own_client = assumptions.bases.client == Basis::Default;
+    let has_own_client = assumptions.basis("--client") == Basis::Default;
     Ok(Arc::new(PatroniDeployment { cluster, flags: assumptions.flags.clone(), has_own_client }))
 }

@@ -145,8 +145,10 @@ pub(crate) fn assumed(
         hosts(Set::<Watcher>::first(census.watchers).iter().map(Process::from).collect());
     let node_hosts = hosts(Set::<Node>::first(census.nodes).iter().map(Process::from).collect());
     let mut all = vec![
-        Assumed::new(Topic::Hosts, "hosts of Sentinels", sentinel_hosts, SENTINEL_HOSTS),
-        Assumed::new(Topic::Hosts, "hosts of nodes", node_hosts, NODE_HOSTS),
+        Assumed::new(Topic::Hosts, "hosts of Sentinels", sentinel_hosts, SENTINEL_HOSTS)
+            .inferred_if(config.sentinels.iter().all(|one| one.address.is_some())),
+        Assumed::new(Topic::Hosts, "hosts of nodes", node_hosts, NODE_HOSTS)
+            .inferred_if(config.nodes.iter().all(|one| one.address.is_some())),
     ];
     all.extend(zones::assumed(scenario));
 

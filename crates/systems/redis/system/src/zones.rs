@@ -125,6 +125,6 @@ pub(crate) fn assumed(scenario: &Scenario) -> impl Iterator<Item = Assumed> {
         [("zones of nodes", nodes, NODE_ZONES), ("zones of Sentinels", sentinels, SENTINEL_ZONES)];
     lists.into_iter().filter_map(|(what, processes, flag)| {
         let zones: Option<Vec<_>> = processes.into_iter().map(|one| layout.zone(one)).collect();
-        Some(Assumed::new(Topic::Zones, what, zones?.join(","), flag))
+        Some(Assumed::new(Topic::Zones, what, zones?.join(","), flag).inferred_if(true))
     })
 }

@@ -8,7 +8,6 @@ use failsim_report::{JSON_VERSION, Table};
 use failsim_system::{Note, Severity};
 use serde_json::{Value, json};
 
-use super::assumed::assumed;
 use crate::advice::Finding;
 use crate::audit::Audit;
 use crate::gate::BrokenLimit;
@@ -18,8 +17,8 @@ impl Audit {
     /// The whole audit. Outage and loss are those of the runs that recovered.
     pub fn json(&self) -> Value {
         let Audit { model, plan, .. } = self;
-        let assumed = assumed(model).into_iter();
-        let assumed = assumed.map(|a| json!({ "what": a.what, "value": a.value, "flag": a.flag }));
+        let assumed = model.assumed().into_iter();
+        let assumed = assumed.map(|a| json!({ "what": a.what, "value": a.value, "source": a.basis.to_string(), "flag": a.flag }));
         let name_key = model.cluster.system.info().name_flag.map_or("name", |flag| flag.name);
         let breach =
             |BrokenLimit { fault, how }: &BrokenLimit| json!({ "fault": fault, "how": how });

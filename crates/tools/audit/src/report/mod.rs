@@ -1,6 +1,6 @@
 //! An audit for people and for programs.
 
-mod assumed;
+mod conclusion;
 mod html;
 mod json;
 mod libraries;

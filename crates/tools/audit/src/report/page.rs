@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use failsim_catalogue::{Failure, Measure, Row, shown, write_before_and_after, write_procedure};
+use failsim_catalogue::{
+    Failure, Measure, Row, assumptions_table, shown, write_before_and_after, write_procedure,
+};
 use failsim_cluster::Persistence;
 use failsim_core::{Id, Node, Process, Time};
-use failsim_report::{Page, Table, listed, share};
+use failsim_report::{Page, Table, counted, listed, share};
 use failsim_system::{Note, Role, Words};
 
-use super::assumed::assumed;
+use super::conclusion::BROKEN_HEADING;
 use crate::advice::{Finding, Rejected};
 use crate::audit::Audit;
 
@@ -26,17 +28,13 @@ impl Audit {
         page.heading(self.headline());
         let has_more =
             self.rows.iter().flat_map(|row| &row.cases).any(|(_, cost)| cost.all.runs > self.runs);
-        page.paragraph(format!(
-            "{}{} runs of each fault. Outage and acknowledged writes lost are at the median and \
-             p99.",
-            if has_more { "At least " } else { "" },
-            self.runs
-        ));
-        self.guesses.iter().for_each(|guess| page.item(&guess.text));
-        if let Some(why) = self.model.unjudged().first() {
-            let why = why.trim_end_matches('.');
-            page.item(format!("The figures may not hold for the files as they stand: {why}."));
-        }
+        let at_least = if has_more { "At least " } else { "" };
+        page.paragraph(format!("{at_least}{} of each fault.", counted(&self.runs, "run")));
+        page.conclusion(self.conclusion());
+        page.heading("What each fault costs");
+        page.paragraph(
+            "The outage and the acknowledged writes lost are at the median, and then the p99.",
+        );
         page.table(self.table());
         self.write_legend(&mut page);
         self.write_waits(&mut page);
@@ -47,11 +45,7 @@ impl Audit {
         self.write_plan(&mut page);
         self.write_notes(&mut page);
         if self.limits.are_set() {
-            page.heading(if self.breaches.is_empty() {
-                "The limits hold"
-            } else {
-                "Limits broken"
-            });
+            page.heading(if self.breaches.is_empty() { "The limits hold" } else { BROKEN_HEADING });
             self.breaches.iter().for_each(|breach| page.item(breach.to_string()));
             if self.breaches.is_empty() {
                 page.paragraph(self.limits.describe());
@@ -85,18 +79,28 @@ impl Audit {
         let mut table =
             Table::new(["fault", "what happens", "failover", "outage", "p99", "lost", "p99"]);
         table.header.extend(has_remarks.then(|| "at worst".into()));
+        let worst = self.worst().0;
         for row in &self.rows {
             let named =
                 [row.fault.name.into(), row.fault.describe(&self.model.cluster), row.failovers()];
             table.row(
                 named.into_iter().chain(row.figures()).chain(has_remarks.then(|| remarks(row))),
             );
+            table.highlight(self.stands_out(row, worst));
         }
         table
     }
 
     fn write_legend(&self, page: &mut Page) {
         let cluster = &self.model.cluster;
+        let cells = Vec::from_iter(self.rows.iter().flat_map(Row::figures));
+        for (word, meaning) in
+            [("never", "writes do not resume"), ("all", "all data is lost, not only recent writes")]
+        {
+            if cells.iter().any(|cell| cell == word) {
+                page.item(format!("\"{word}\" means that {meaning}."));
+            }
+        }
         if self.rows.iter().any(|row| row.failover_chain().is_some()) {
             page.item("After the + stands the mean number of needless failovers in a run.");
         }
@@ -273,11 +277,8 @@ impl Audit {
             labelled(&in_files).for_each(|note| page.item(note));
         }
         page.heading("Assumed, since no config file says");
-        let assumed = assumed(&self.model).into_iter();
-        let assumed = assumed.map(|assumed| assumed.to_string());
-        let general = general.into_iter().map(ToString::to_string);
-        page.paragraph(assumed.chain(general).collect::<Vec<_>>().join("; ") + ".");
-        page.paragraph(format!("In a year: {}.", self.year.assumptions()));
+        page.table(assumptions_table(self.model.assumed().into_iter().chain(self.year.assumed())));
+        general.into_iter().for_each(|note| page.item(note.to_string()));
     }
 }
 

@@ -112,6 +112,7 @@ fn write_spares(page: &mut Page, spares: &[Spare]) {
     for spare in spares {
         let names = [direction(spare.is_worse()).into(), spare.title.clone()];
         table.row(names.into_iter().chain(spare.counts.map(|count| count.to_string())));
+        table.highlight(spare.is_worse());
     }
     if !spares.is_empty() {
         page.table(table);
@@ -129,6 +130,7 @@ fn write_changes(page: &mut Page, changes: &[Movement]) {
         let names = [direction(change.is_worse()).into(), change.title.clone(), change.name()];
         let case = has_cases.then(|| change.case.clone().unwrap_or_default());
         table.row(names.into_iter().chain(change.values()).chain(case));
+        table.highlight(change.is_worse());
     }
     if !changes.is_empty() {
         page.table(table);

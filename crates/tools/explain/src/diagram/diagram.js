@@ -1,6 +1,6 @@
 // Draws only the rows in view, so a long trace costs no more than a short one.
 "use strict";
-(() => {
+const diagram = (() => {
   const [scroller, sheet, names, status, messages] =
     ["scroller", "sheet", "names", "status", "messages"].map((id) => document.getElementById(id));
   const trace = JSON.parse(document.getElementById("trace").textContent);
@@ -13,6 +13,8 @@
   }
   let selected = byNumber.get(trace.selected);
   let rows, sends, bands, laneWidth, height;
+  // The row that the reader is at, how far below the top it stands, and the scrolling that gives.
+  let place;
 
   const isPast = (event) => event.vector[event.lane] <= selected.vector[event.lane];
   const standing = (event) => (!selected ? "" : isPast(event) ? "past" : "apart");
@@ -47,7 +49,26 @@
     return rows[first].top - rows[first].gap / 2;
   }
 
+  function notePlace() {
+    if (!rows?.length || place?.scrollTop === scroller.scrollTop) return;
+    const offset = (row) => row.top - scroller.scrollTop;
+    const isSelectedInView = rows.includes(selected) && offset(selected) >= 0 && offset(selected) < scroller.clientHeight;
+    const row = isSelectedInView ? selected : rows[search((row) => offset(row) >= 0)] ?? rows.at(-1);
+    place = { row, offset: offset(row) };
+  }
+
+  // A hidden row is stood in for by the one that is nearest in time.
+  function scrollTo(row, offset) {
+    const next = search((other) => other.number >= row.number);
+    const [before, after] = [rows[next - 1] ?? rows[next], rows[next] ?? rows[next - 1]];
+    if (!after) return;
+    scroller.scrollTop = (row.at - before.at < after.at - row.at ? before : after).top - offset;
+    place = { row, offset, scrollTop: scroller.scrollTop };
+    draw();
+  }
+
   function layOut() {
+    notePlace();
     const isNarrow = matchMedia("(max-width: 36rem)").matches;
     laneWidth = Math.max(12, Math.min(40, (scroller.clientWidth * 0.4) / trace.lanes.length));
     rows = events.filter((event) => event.isMilestone || messages.checked);
@@ -56,12 +77,12 @@
     const size = parseFloat(getComputedStyle(sheet).fontSize);
     const timeWidth = (events.at(-1)?.time.length ?? 0) * size * 0.58;
     const room = Math.max(170, scroller.clientWidth - x(trace.lanes.length)) - (isNarrow ? 8 : timeWidth + 20);
-    const lines = (row) => Math.ceil((row.text.length * size * (isNarrow ? 0.68 : 0.6)) / room) + isNarrow;
+    const lines = (row) => Math.ceil((row.text.length * size * (isNarrow ? 0.68 : 0.6)) / room) + (isNarrow && row.isMilestone);
     sheet.style.setProperty("--time-width", `${timeWidth}px`);
     rows.forEach((row, index) => {
       row.gap = index > 0 && row.at - rows[index - 1].at >= trace.second / 2 ? 14 : 0;
       row.top = height + row.gap;
-      row.height = row.isMilestone ? Math.round(lines(row) * size * 1.2) + 7 : 5;
+      row.height = Math.round(lines(row) * size * 1.2) + (row.isMilestone ? 7 : 2);
       row.y = row.top + row.height / 2;
       height = row.top + row.height;
     });
@@ -74,19 +95,21 @@
     names.style.minWidth = minWidth;
     names.replaceChildren(...trace.lanes.map((name, lane) =>
       make("text", { class: "name", transform: `translate(${x(lane) + 1} 75) rotate(-58)` }, name)));
+    if (place) scrollTo(place.row, place.offset);
     draw();
   }
 
   function drawRow(row) {
-    const words = row.isMilestone ? [make("time", {}, row.time), make("span", {}, row.text)] : [];
-    const button = make("button", {
-      class: `event ${row.kind === "fault" ? "fault" : ""} ${standing(row)} ${row === selected ? "selected" : ""}`,
+    const looks = [row.kind === "fault" && "fault", !row.isMilestone && "lesser", standing(row), row === selected && "selected"];
+    const option = make("div", {
+      id: `event-${row.number}`,
+      class: `event ${looks.filter(Boolean).join(" ")}`,
       style: `top:${row.top}px;height:${row.height}px;padding:0 4px 0 ${x(trace.lanes.length)}px`,
-      title: `${row.time}: ${row.text}`,
-      tabindex: row.isMilestone ? 0 : -1,
+      role: "option",
+      "aria-selected": row === selected,
       "data-number": row.number,
-    }, ...words);
-    return row.gap ? [make("div", { class: "gap", style: `top:${row.top - row.gap / 2}px` }), button] : [button];
+    }, make("time", {}, row.time), make("span", {}, row.text));
+    return row.gap ? [make("div", { class: "gap", style: `top:${row.top - row.gap / 2}px` }), option] : [option];
   }
 
   function drawBand({ state, lane, top, bottom }, from, until) {
@@ -112,7 +135,6 @@
       { id: "head", orient: "auto", refX: 6, refY: 2.5, markerWidth: 6, markerHeight: 5, markerUnits: "userSpaceOnUse" },
       make("path", { class: "head", d: "M0 0L6 2.5L0 5Z" }));
     const point = (row) => make("circle", { class: `point ${standing(row)}`, cx: x(row.lane), cy: row.y, r: row === selected ? 6 : 4 });
-    const focused = document.activeElement.dataset?.number;
     sheet.replaceChildren(
       ...inView.flatMap(drawRow),
       ...trace.lanes.map((_, lane) => make("div",
@@ -121,12 +143,12 @@
       make("svg", { height: 1 }, head,
         ...sends.filter((send) => send.y <= until && (send.receipt ?? send).y >= from).map(drawArrow),
         ...inView.filter((row) => row.isMilestone || row === selected).map(point)));
-    sheet.querySelector(`[data-number="${focused}"]`)?.focus({ preventScroll: true });
   }
 
   function select(event) {
     selected = event;
-    status.textContent = "Click an event to see its stamps, and what it could have known.";
+    scroller.setAttribute("aria-activedescendant", event ? `event-${event.number}` : "");
+    status.textContent = "Choose an event to see its stamps, and what it could have known.";
     if (event) {
       const earlier = events.filter((other) => other.isMilestone && other.number < event.number);
       const vector = trace.lanes.flatMap((name, lane) => (event.vector[lane] ? [`${name}:${event.vector[lane]}`] : []));
@@ -141,15 +163,40 @@
     const event = byNumber.get(Number(target.closest(".event")?.dataset.number));
     select(event === selected ? undefined : event);
   });
-  document.querySelector(".rows:has(.primary, .replica, .down)")?.addEventListener("click", ({ target }) => {
-    if (!target.dataset.from) return;
-    scroller.scrollTop = yAt(target.dataset.from * trace.overviewUnit - 0.001) - 20;
-    scroller.scrollIntoView({ block: "nearest" });
+  scroller.addEventListener("keydown", (press) => {
+    const first = search((row) => row.top >= scroller.scrollTop);
+    const index = rows.indexOf(selected);
+    const step = (by) => (index < 0 ? first : index + by);
+    const wanted = { ArrowDown: step(1), ArrowUp: step(-1), Home: 0, End: rows.length - 1 }[press.key];
+    if (wanted === undefined || !rows[wanted]) return;
+    press.preventDefault();
+    const [row, room] = [rows[wanted], scroller.clientHeight - names.clientHeight];
+    select(row);
+    scrollTo(row, Math.min(Math.max(0, row.top - scroller.scrollTop), room - row.height));
   });
+  addEventListener("keydown", ({ key }) => key === "Escape" && select(undefined));
   scroller.addEventListener("scroll", draw, { passive: true });
   messages.addEventListener("change", layOut);
   addEventListener("resize", layOut);
+
+  function goTo(event, bringsIntoView = true) {
+    if (!event) return;
+    scrollTo(event, 40);
+    if (!bringsIntoView) return;
+    scroller.scrollIntoView({ block: "nearest" });
+    scroller.focus({ preventScroll: true });
+  }
+
+  function goToEvent(number) {
+    select(byNumber.get(number));
+    goTo(selected);
+  }
+
+  const goToTime = (at, bringsIntoView) => goTo(rows[search((row) => row.at >= at)] ?? rows.at(-1), bringsIntoView);
+
   layOut();
   select(selected);
-  if (selected) scroller.scrollTop = selected.y - scroller.clientHeight / 2;
+  if (selected) scrollTo(selected, scroller.clientHeight / 2);
+  else if (trace.longestOutage) goToTime(trace.longestOutage[0], false);
+  return { trace, make, goToTime, goToEvent };
 })();

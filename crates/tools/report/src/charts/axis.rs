@@ -28,7 +28,10 @@ impl ChartAxis {
 
     /// The axis of a metric.
     pub fn of(column: &Column) -> ChartAxis {
-        ChartAxis { is_time: is_in_millis(column), ..ChartAxis::new(&column.name, metric_values(column)) }
+        ChartAxis {
+            is_time: is_in_millis(column),
+            ..ChartAxis::new(&column.name, metric_values(column))
+        }
     }
 
     /// A value as people read it.

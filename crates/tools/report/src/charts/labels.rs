@@ -30,7 +30,8 @@ fn overlap(a: &Extent, b: &Extent) -> bool {
 pub(super) fn place(points: &[(&str, [f64; 2])]) -> Vec<Option<Placement>> {
     let pixels = |[x, y]: [f64; 2], width: f64| [x * width, (1.0 - y) * f64::from(HEIGHT)];
     let dot = |[x, y]: [f64; 2]| [x - 5.0, y - 5.0, x + 5.0, y + 5.0];
-    let mut taken = WIDTHS.map(|width| Vec::from_iter(points.iter().map(|&(_, at)| dot(pixels(at, width)))));
+    let mut taken =
+        WIDTHS.map(|width| Vec::from_iter(points.iter().map(|&(_, at)| dot(pixels(at, width)))));
     let mut place_one = |&(label, at): &(&str, [f64; 2])| {
         let length = label.chars().count() as f64 * LETTER[0];
         let extent = |[is_left, is_below]: [bool; 2], screen: usize| {
@@ -41,7 +42,8 @@ pub(super) fn place(points: &[(&str, [f64; 2])]) -> Vec<Option<Placement>> {
         };
         let is_free = |corner, screen: usize| {
             let own = extent(corner, screen);
-            let is_inside = own[0] >= 0.0 && own[2] <= WIDTHS[screen] + 20.0 && own[3] <= HEIGHT.into();
+            let is_inside =
+                own[0] >= 0.0 && own[2] <= WIDTHS[screen] + 20.0 && own[3] <= HEIGHT.into();
             is_inside && !taken[screen].iter().any(|other| overlap(&own, other))
         };
         let corners = [[false, false], [true, false], [false, true], [true, true]];

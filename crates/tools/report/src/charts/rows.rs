@@ -82,7 +82,11 @@ impl Figure {
                 .value { (value) }
             }
         };
-        Figure::new(title, caption, table(&scale, &drawn, rows.iter().any(|row| row.range.is_some())))
+        Figure::new(
+            title,
+            caption,
+            table(&scale, &drawn, rows.iter().any(|row| row.range.is_some())),
+        )
     }
 
     /// Bands for each row. `legend` gives the words for each state.

@@ -53,15 +53,21 @@ impl Figure {
             };
             axes[index].scale(points.iter().flat_map(ends))
         });
-        let place = |point: &Point| [horizontal.x(point.at[0].value), vertical.y(point.at[1].value)];
+        let place =
+            |point: &Point| [horizontal.x(point.at[0].value), vertical.y(point.at[1].value)];
         let mut series: Vec<_> = points.iter().map(|point| &point.series).collect();
         series.dedup();
-        let index_of = |point: &Point| series.iter().position(|name| **name == point.series).unwrap_or(0);
+        let index_of =
+            |point: &Point| series.iter().position(|name| **name == point.series).unwrap_or(0);
         let colour = |index: usize| format!("series-{}", index % COLOURS);
         let mut ranked: Vec<_> = points.iter().collect();
         ranked.sort_by_key(|point| point.mark);
-        let shares = |point: &Point| [horizontal.share(point.at[0].value), vertical.share(point.at[1].value)];
-        let placements = labels::place(&Vec::from_iter(ranked.iter().map(|point| (&*point.label, shares(point)))));
+        let shares = |point: &Point| {
+            [horizontal.share(point.at[0].value), vertical.share(point.at[1].value)]
+        };
+        let placements = labels::place(&Vec::from_iter(
+            ranked.iter().map(|point| (&*point.label, shares(point))),
+        ));
         let content = html! {
             @for pair in points.windows(2).filter(|pair| pair[0].series.is_some() && pair[0].series == pair[1].series) {
                 @let ([x1, y1], [x2, y2]) = (place(&pair[0]), place(&pair[1]));
@@ -87,7 +93,9 @@ impl Figure {
             circle.picked r="11" {}
         };
         let figures = |point: &Point| {
-            let [across, up] = [0, 1].map(|index| format!("{} {}", axes[index].name, axes[index].show(point.at[index].value)));
+            let [across, up] = [0, 1].map(|index| {
+                format!("{} {}", axes[index].name, axes[index].show(point.at[index].value))
+            });
             format!("{across}, {up}")
         };
         let drawing = html! {
