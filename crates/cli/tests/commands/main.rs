@@ -3,6 +3,7 @@
 mod advice;
 mod audit;
 mod availability;
+mod browser;
 mod check;
 mod clients;
 mod containers;
