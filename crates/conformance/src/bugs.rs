@@ -6,7 +6,7 @@ use failsim_check::{Check, DEFAULT_SCHEDULES, Property, catch_panic, small_clust
 use failsim_core::{
     About, Connection, Context, Id, Invariant, InvariantKind, Node, NodeReport, Problem, Process,
     Promise, Protocol, Registration, Reply, Scenario, Set, Setup, States, StoreContext,
-    StoreProtocol, Strategy, Target, Time, Timer, Watcher,
+    StoreProtocol, Strategy, Target, Time, Timer, Wait, Watcher,
 };
 use failsim_report::Markup;
 
@@ -141,6 +141,14 @@ impl<P: Protocol + Clone, B: Bug<P>> Protocol for Buggy<P, B> {
 
     fn at_rest(&self, now: Time) -> Option<Time> {
         self.0.at_rest(now)
+    }
+
+    fn wait(&self, now: Time, changed_at: Time) -> Option<Wait> {
+        self.0.wait(now, changed_at)
+    }
+
+    fn on_waited(&mut self, length: Time, cx: &mut Context<P::Message>) {
+        self.0.on_waited(length, cx);
     }
 
     fn recovery_bound(&self) -> Time {

@@ -199,7 +199,7 @@ fn write_csv(out: &mut dyn Write, reports: &[Report]) -> io::Result<()> {
     let mut all = Table::default();
     for Report { model, audit, .. } in reports {
         audit.breaches().iter().for_each(|breach| output::note(&breach.to_string()));
-        let Table { mut header, mut rows } = audit.figures();
+        let Table { mut header, mut rows, .. } = audit.figures();
         if reports.len() > 1 {
             header.push(
                 model.cluster.system.info().name_flag.map_or("name", |flag| flag.name).into(),
