@@ -145,6 +145,18 @@ fn a_verdict_that_stays_open_is_too_close_to_call() {
 }
 
 #[test]
+fn the_conclusion_tells_a_broken_limit_from_an_open_one_and_names_the_worst_of_all_faults() {
+    let report = |flags: &str| {
+        let line = format!("audit --runs 4 --set detector.down_after=2s --faults kill {flags}");
+        failsim(&line, &[]).out
+    };
+    let (broken, open) = (report("--max-outage 1s"), report("--max-outage 3.4s --max-runs 2000"));
+    assert!(broken.contains("The limits are not met for kill"), "{broken}");
+    assert!(broken.contains("The worst fault (empty-restart"), "{broken}");
+    assert!(open.contains("The limits cannot be said to hold for kill"), "{open}");
+}
+
+#[test]
 fn a_short_list_of_hosts_drops_no_sentinel() {
     let files = ["1", "2", "3"].map(|name| (name, SENTINEL.as_bytes()));
     assert_eq!(failsim("audit 1 2 3 --sentinel-hosts 1,2", &files).status, 2);

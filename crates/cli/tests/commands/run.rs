@@ -119,3 +119,12 @@ fn notes_go_to_standard_error() {
         failsim("run crash --set faults.0.at=2min", &[]).err.contains("faults.0 had no effect")
     );
 }
+
+#[test]
+fn an_outage_that_the_end_of_the_run_cut_short_is_a_lower_bound() {
+    for line in ["run crash --runs 5", "explain crash"] {
+        assert!(!failsim(line, &[]).out.contains('≥'));
+        let stuck = failsim(&format!("{line} --set cluster.watchers_down=2"), &[]).out;
+        assert!(stuck.contains('≥'), "{stuck}");
+    }
+}

@@ -12,7 +12,7 @@ use crate::advice::Plan;
 use crate::gate::{BrokenLimit, Limits};
 use crate::guesses::{self, DecisiveGuess};
 use crate::libraries::{self, LibraryCost};
-use crate::years::{AVAILABILITY, Years};
+use crate::years::Years;
 
 /// How hard to look.
 #[derive(Clone, Copy, Debug)]
@@ -90,7 +90,11 @@ impl Audit {
         // The verdict is already clear if the files cannot be judged, and they may be slow to play.
         let unjudged = model.unjudged().into_iter().filter(|_| limits.are_set());
         let mut breaches: Vec<_> = unjudged
-            .map(|why| BrokenLimit { fault: None, how: format!("not judged: {why}") })
+            .map(|why| BrokenLimit {
+                fault: None,
+                how: format!("not judged: {why}"),
+                is_certain: false,
+            })
             .collect();
         let needs_verdict = limits.are_set() && breaches.is_empty();
         let play = |cache: &mut RunCache| {
@@ -106,10 +110,14 @@ impl Audit {
         breaches.extend(rows.iter().filter_map(|row| {
             let (case, how) = limits.breach(row, needs_verdict)?;
             let which = row.describe_case(case, cluster).map(|which| format!(", with {which}"));
-            Some(BrokenLimit { fault: Some(row.fault.name), how: how + &which.unwrap_or_default() })
+            Some(BrokenLimit {
+                fault: Some(row.fault.name),
+                how: how + &which.unwrap_or_default(),
+                is_certain: limits.breach(row, false).is_some(),
+            })
         }));
-        if needs_verdict && let Some(how) = years.judge(&mut year)? {
-            breaches.push(BrokenLimit { fault: Some(AVAILABILITY), how });
+        if needs_verdict {
+            breaches.extend(years.judge(&mut year)?);
         }
         let has_steps = !plan.procedure.steps.is_empty();
         let year_after = has_steps.then(|| years.play(&plan.after.cluster)).transpose()?;
@@ -140,7 +148,7 @@ impl Audit {
 
     /// The worst run, among the faults that break a limit, or else those that the limits apply to.
     pub fn worst_run(&self) -> Replay {
-        let (row, case, run) = self.worst();
+        let (row, case, run) = self.run_to_explain();
         let target = row.fault.retargeting(&self.model.cluster, case);
         // A run that had not recovered at first was played for longer.
         let usual = self.model.fault_scenario(row.fault.name).ok().filter(|_| !run.never_recovers);
@@ -157,7 +165,13 @@ impl Audit {
         }
     }
 
-    pub(crate) fn worst(&self) -> (&Row, Case, RunCost) {
+    /// The fault with the worst run, whatever the limits are.
+    pub(crate) fn worst_fault(&self) -> &Row {
+        let worst = self.rows.iter().rev().max_by_key(|row| row.worst_run().1.worst);
+        worst.expect("there are faults")
+    }
+
+    fn run_to_explain(&self) -> (&Row, Case, RunCost) {
         let limits = &self.limits;
         let cases = self.rows.iter().flat_map(|row| {
             row.cases.iter().map(move |(case, cost)| (row, *case, limits.run_to_explain(cost)))

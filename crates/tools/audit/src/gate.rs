@@ -39,6 +39,8 @@ pub struct BrokenLimit {
     pub fault: Option<&'static str>,
     /// The reason.
     pub how: String,
+    /// Whether a limit is known to be broken. Otherwise it is too close to call, or rests on a guess.
+    pub(crate) is_certain: bool,
 }
 
 impl std::fmt::Display for BrokenLimit {

@@ -6,7 +6,7 @@ use failsim_report::listed;
 use failsim_system::Guess;
 
 use crate::gate::BrokenLimit;
-use crate::years::{AVAILABILITY, Years};
+use crate::years::Years;
 
 /// Enough to show a fault that is no longer survived.
 const RUNS: u64 = 40;
@@ -35,19 +35,23 @@ pub(crate) fn find(
             true => limits.play_until_decided(cache, &other.cluster, &faults, RUNS)?,
             false => cache.rows(&other.cluster, &faults, RUNS)?,
         };
-        let explained = |how| format!("{how}, {otherwise}. {assumed} Settle it with {settled_by}");
+        let doubt = |fault, how| BrokenLimit {
+            fault,
+            how: format!("{how}, {otherwise}. {assumed} Settle it with {settled_by}"),
+            is_certain: false,
+        };
         let breach = |(row, other): (&Row, &Row)| {
             let (_, how) = limits
                 .breach(other, needs_verdict)
                 .filter(|_| limits.breach(row, needs_verdict).is_none())?;
-            Some(BrokenLimit { fault: Some(row.fault.name), how: explained(how) })
+            Some(doubt(Some(row.fault.name), how))
         };
         let mut breaches: Vec<_> = rows.iter().zip(&other_rows).filter_map(breach).collect();
         if needs_verdict
             && limits.availability.is_some()
-            && let Some(how) = years.judge(&mut years.play(&other.cluster)?)?
+            && let Some(breach) = years.judge(&mut years.play(&other.cluster)?)?
         {
-            breaches.push(BrokenLimit { fault: Some(AVAILABILITY), how: explained(how) });
+            breaches.push(doubt(breach.fault, breach.how));
         }
 
         let effects = effects_between(rows, &other_rows, model.cluster.write_rate());

@@ -7,10 +7,10 @@ use failsim_catalogue::Cluster;
 use failsim_core::{ScenarioError, Time};
 use failsim_study::{CONFIDENCE, Seeds};
 
-use crate::gate::{FEWEST_RUNS, Limits, RISK, Standing};
+use crate::gate::{BrokenLimit, FEWEST_RUNS, Limits, RISK, Standing};
 
 /// What a broken limit on the year is called, beside those on faults.
-pub(crate) const AVAILABILITY: &str = "availability";
+const AVAILABILITY: &str = "availability";
 
 /// How the years of one audit are played.
 pub(crate) struct Years<'a> {
@@ -27,8 +27,9 @@ impl Years<'_> {
     }
 
     /// Doubles the seeds of a year until its verdict is beyond chance. Says how it fails, if it does.
-    pub(crate) fn judge(&self, year: &mut Year) -> Result<Option<String>, ScenarioError> {
+    pub(crate) fn judge(&self, year: &mut Year) -> Result<Option<BrokenLimit>, ScenarioError> {
         let Some(target) = self.limits.availability else { return Ok(None) };
+        let breach = |how, is_certain| BrokenLimit { fault: Some(AVAILABILITY), how, is_certain };
         loop {
             let played = year.seeds().count;
             match standing(year, target) {
@@ -36,7 +37,8 @@ impl Years<'_> {
                 Standing::Open(_) if played < self.limits.max_runs => {
                     year.extend(self.limits.next_look(played), self.threads, self.on_progress)?;
                 }
-                Standing::Open(how) | Standing::Broken(how) => return Ok(Some(how)),
+                Standing::Open(how) => return Ok(Some(breach(how, false))),
+                Standing::Broken(how) => return Ok(Some(breach(how, true))),
             }
         }
     }

@@ -100,7 +100,7 @@ impl Story {
         let has_more =
             self.outages.iter().filter(|other| other.client == outage.client).count() > 1;
         let how_long = match (outage.is_over, has_more) {
-            (false, _) => "good".into(),
+            (false, _) => "the rest of the run".into(),
             (true, false) => self.lanes.length(length),
             (true, true) => format!("up to {}", self.lanes.length(length)),
         };
@@ -220,7 +220,7 @@ impl Story {
     }
 
     fn describe_loss(&self, loss: &Loss) -> String {
-        let (first, last) = (loss.writes.start(), loss.writes.end());
+        let [first, last] = [loss.writes.start(), loss.writes.end()].map(separated);
         let (client, [from, until]) = (
             self.lanes.name(loss.client),
             [loss.from, loss.until].map(|at| self.lanes.instant(at)),

@@ -95,7 +95,8 @@ impl Story {
     }
 
     pub(crate) fn outage_length(&self, outage: &Outage) -> String {
-        if outage.is_over { self.lanes.length(outage.length()) } else { "never ends".into() }
+        let length = self.lanes.length(outage.length());
+        if outage.is_over { length } else { format!("≥ {length}") }
     }
 
     fn write_outages(&self, page: &mut Page) {

@@ -137,7 +137,7 @@ fn table(summary: &Summary) -> Table {
         ["figure"].iter().chain(names).chain(is_partial.then_some(&"runs with a value")),
     );
     for (column, all) in figures {
-        let cells = all.map(|s| [s.mean, s.median, s.p99, s.worst].map(metric_values(column)));
+        let cells = all.map(|all| statistics_cells(column, all, summary));
         let cells =
             cells.unwrap_or_else(|| ["-"; 4].map(String::from)).into_iter().take(names.len());
         let runs = is_partial.then(|| share(with_value(all), summary.runs));
@@ -149,6 +149,20 @@ fn table(summary: &Summary) -> Table {
         table.highlight(is_harm && all.is_some_and(|all| all.worst > 0.0));
     }
     table
+}
+
+/// The mean, the median, the p99 and the worst. The end of a run cuts an outage short, so a figure
+/// that runs without recovery enter into is only a lower bound.
+fn statistics_cells(column: &Column, all: Statistics, summary: &Summary) -> [String; 4] {
+    let is_cut_short =
+        matches!(column.quantity(), Some((Quantity::LongestOutage | Quantity::Unavailable, _)));
+    let unrecovered = summary.never_recovered as f64 / summary.runs as f64;
+    [(all.mean, 0.0), (all.median, 0.5), (all.p99, 0.01), (all.worst, 0.0)].map(
+        |(value, spared)| {
+            let bound = if is_cut_short && unrecovered > spared { "≥ " } else { "" };
+            format!("{bound}{}", metric_values(column)(value))
+        },
+    )
 }
 
 /// The summary for programs. It has the same shape for any number of runs.

@@ -29,7 +29,7 @@ pub struct Table {
     /// The cells, row by row.
     pub rows: Vec<Vec<String>>,
     /// The rows that stand out.
-    worst: BTreeSet<usize>,
+    highlighted: BTreeSet<usize>,
     /// Where on a web page some rows lead.
     links: BTreeMap<usize, String>,
 }
@@ -50,7 +50,7 @@ impl Table {
 
     /// Makes the last row stand out in colour, if it `is_bad`.
     pub fn highlight(&mut self, is_bad: bool) {
-        self.worst.extend(self.rows.len().checked_sub(1).filter(|_| is_bad));
+        self.highlighted.extend(self.rows.len().checked_sub(1).filter(|_| is_bad));
     }
 
     /// Makes the last row lead to an anchor of its web page.
@@ -80,7 +80,7 @@ impl Table {
         let escaped =
             |cells: &[String]| cells.iter().map(|cell| escape(cell, markup)).collect::<Vec<_>>();
         let row = |(index, cells): (usize, &Vec<String>)| {
-            let is_red = markup == Markup::Colour && self.worst.contains(&index);
+            let is_red = markup == Markup::Colour && self.highlighted.contains(&index);
             let cells = escaped(cells).into_iter().map(Cell::new);
             cells.map(move |cell| if is_red { cell.fg(Color::DarkRed) } else { cell })
         };
@@ -110,7 +110,7 @@ impl Table {
             .scrolls tabindex="0" { table.wide[self.header.len() > PHONE_COLUMNS] {
                 thead { tr { @for (name, &figure) in self.header.iter().zip(&has_figures) { th.figure[figure] { (name) } } } }
                 @for (index, row) in self.rows.iter().enumerate() {
-                    tr.worst[self.worst.contains(&index)] {
+                    tr.worst[self.highlighted.contains(&index)] {
                         @for (column, (cell, name)) in row.iter().zip(&self.header).enumerate() {
                             td.figure[has_figures[column]] data-name=(name) {
                                 @match self.links.get(&index).filter(|_| column == 0) {

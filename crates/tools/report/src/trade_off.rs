@@ -97,13 +97,13 @@ fn headline(keys: &str, decided: &[&VaryingMetric], is_varying: bool, labels: &[
             format!("At {keys} = {best}, both {} and {} are lowest", a.name, b.name)
         }
         (Some([a, b]), _) if a.contenders.iter().any(|it| b.contenders.contains(it)) => {
-            format!("{}, and {}", lowest(a), b.lowest("", labels))
+            format!("The {}, and the {}", lowest(a), b.lowest("", labels))
         }
         (Some([a, b]), _) => {
             let [a, b] = [a, b].map(|metric| metric.lowest("", labels));
-            format!("No {keys} is best at everything: {a}, and {b}")
+            format!("No {keys} is best at everything: the {a}, and the {b}")
         }
-        (None, [only]) => lowest(only),
+        (None, [only]) => format!("The {}", lowest(only)),
         _ if is_varying => format!("{keys} made no difference beyond noise"),
         _ => format!("{keys} made no difference"),
     }
@@ -164,12 +164,12 @@ impl VaryingMetric {
         steps.filter_map(|(mine, theirs)| Some(step(mine)? * step(theirs)?)).sum()
     }
 
-    /// Names one setting only if it is clearly below every other.
+    /// Names one setting only if it is clearly below every other. It follows a "the".
     fn lowest(&self, keys: &str, labels: &[String]) -> String {
         let (name, settings) = (&self.name, named(&self.contenders, |it| labels[it].clone()));
         match self.contenders.len() {
-            1 => format!("{name} is lowest at {keys}{settings}"),
-            _ => format!("the best in {name} cannot be told apart ({keys}{settings})"),
+            1 => format!("mean {name} is lowest at {keys}{settings}"),
+            _ => format!("settings with the least {name} cannot be told apart ({keys}{settings})"),
         }
     }
 
@@ -210,8 +210,8 @@ impl VaryingMetric {
         };
         let rows: Vec<_> = labels.iter().zip(&self.means).map(row).collect();
         Figure::ranges(
-            &self.name,
-            "The mean of each setting, with its 95% interval.",
+            &format!("The mean of {}", self.name),
+            "For each setting, with its 95% interval.",
             &self.axis,
             &rows,
         )

@@ -1,5 +1,6 @@
 //! What a search comes to.
 
+use failsim_availability::Target;
 use failsim_catalogue::STEPS_HEADING;
 use failsim_report::listed;
 
@@ -40,7 +41,9 @@ impl Tuning {
     fn describe_limits(&self) -> String {
         let limits = &self.search.limits;
         let each = limits.each().into_iter().enumerate().filter_map(|(figure, limit)| {
-            let target = limits.availability.filter(|_| figure == DOWNTIME);
+            let is_stricter =
+                |target: &Target| limits.max_outage.is_none_or(|most| target.budget() <= most);
+            let target = limits.availability.filter(|_| figure == DOWNTIME).filter(is_stricter);
             let target = target.map(|target| format!(" (for {target})")).unwrap_or_default();
             Some(amount(figure, limit?) + &target)
         });

@@ -150,11 +150,15 @@ impl Tuning {
                 ("write rate", rate, keys::WRITE_RATE.path()),
                 ("client", kind.name().into(), keys::CLIENT_KIND.path()),
             ];
-            let given = |(what, value, key)| Assumed {
-                basis: Basis::Typed,
+            let assumed = |(what, value, key)| Assumed {
+                basis: if cluster.base().document.states(key) {
+                    Basis::Typed
+                } else {
+                    Basis::Default
+                },
                 ..Assumed::new(Topic::Client, what, value, format!("--set {key}"))
             };
-            all.map(given).into()
+            all.map(assumed).into()
         };
         let mut all = files.as_ref().map_or_else(of_scenario, Model::assumed);
         // The lengths of crashes take its place.

@@ -1,7 +1,7 @@
 //! What an audit comes to: the verdict, the worst fault, and its cure.
 
 use failsim_catalogue::{LINES_HEADING, Measure, Row, STEPS_HEADING};
-use failsim_report::{listed, share};
+use failsim_report::{listed, percent, share};
 
 use crate::advice::Finding;
 use crate::audit::Audit;
@@ -16,7 +16,7 @@ impl Audit {
             let why = why.trim_end_matches('.');
             format!("The figures may not hold for the files as they stand: {why}.")
         });
-        let (worst, usual) = (self.worst().0, &self.rows[0]);
+        let (worst, usual) = (self.worst_fault(), &self.rows[0]);
         let cost = |opening, row: &Row| {
             let description = row.fault.describe(&self.model.cluster);
             format!("{opening} ({}: {description}) {}.", row.fault.name, harm(row))
@@ -33,15 +33,18 @@ impl Audit {
     }
 
     fn verdict(&self) -> Option<String> {
-        let mut faults =
-            Vec::from_iter(self.breaches.iter().filter_map(|one| one.fault).map(String::from));
-        faults.dedup();
-        let verdict = match (&self.breaches[..], &faults[..]) {
-            ([], _) => "The limits hold.".into(),
-            (_, []) => format!("The limits cannot be judged. See \"{BROKEN_HEADING}\"."),
-            _ => {
-                format!("The limits are not met for {}. See \"{BROKEN_HEADING}\".", listed(&faults))
-            }
+        let faults = |is_certain| {
+            let some = self.breaches.iter().filter(|breach| breach.is_certain == is_certain);
+            let mut faults = Vec::from_iter(some.filter_map(|one| one.fault).map(String::from));
+            faults.dedup();
+            (!faults.is_empty()).then(|| listed(&faults))
+        };
+        let see = format!("See \"{BROKEN_HEADING}\".");
+        let verdict = match (faults(true), faults(false)) {
+            (Some(broken), _) => format!("The limits are not met for {broken}. {see}"),
+            (None, Some(open)) => format!("The limits cannot be said to hold for {open}. {see}"),
+            _ if self.breaches.is_empty() => "The limits hold.".into(),
+            _ => format!("The limits cannot be judged. {see}"),
         };
         self.limits.are_set().then_some(verdict)
     }
@@ -55,15 +58,11 @@ impl Audit {
             gains.filter(|gain| gain.fault == name).map(|gain| gain.measure).max()
         };
         let Some(most) = self.steps().filter_map(gravest).max() else {
-            return Some("No change in the plan cures it.".into());
+            return self.is_alarming(row).then(|| "No change in the plan cures it.".into());
         };
         let cures = self.steps().filter(|&finding| gravest(finding) == Some(most));
         let cures = Vec::from_iter(cures.map(|finding| finding.remedy.summary.clone()));
-        Some(format!(
-            "What helps most: {}. After the whole plan, it {}.",
-            listed(&cures),
-            harm(after)
-        ))
+        Some(format!("What helps: {}. After the whole plan, it {}.", listed(&cures), harm(after)))
     }
 
     fn plan_summary(&self) -> Option<String> {
@@ -81,10 +80,9 @@ impl Audit {
         self.plan.findings.iter().filter(|finding| !finding.procedure.steps.is_empty())
     }
 
-    /// Whether a row should stand out: it is the worst, breaks a limit, or has a grave outcome.
-    pub(super) fn stands_out(&self, row: &Row, worst: &Row) -> bool {
-        row.fault.name == worst.fault.name
-            || self.breaches.iter().any(|breach| breach.fault == Some(row.fault.name))
+    /// Whether a fault breaks a limit, or has a grave outcome.
+    pub(super) fn is_alarming(&self, row: &Row) -> bool {
+        self.breaches.iter().any(|breach| breach.fault == Some(row.fault.name))
             || [Measure::NeverRecovers, Measure::Emptied]
                 .into_iter()
                 .any(|grave| how_often(row, grave).is_some())
@@ -104,11 +102,15 @@ pub(super) fn how_often(row: &Row, grave: Measure) -> Option<String> {
 fn harm(row: &Row) -> String {
     let grave =
         [(Measure::NeverRecovers, "stops writes for good"), (Measure::Emptied, "loses all data")];
-    let grave = grave
-        .into_iter()
-        .find_map(|(grave, what)| Some(format!("{what}{}", how_often(row, grave)?)));
-    grave.unwrap_or_else(|| match row.figures() {
-        _ if row.unfinished_share() > 0.5 => "gets stuck on a replica".into(),
+    let grave = grave.map(|(grave, what)| Some(format!("{what}{}", how_often(row, grave)?)));
+    let stuck = match row.unfinished_share() {
+        0.0 => None,
+        1.0 => Some("gets stuck on a replica".into()),
+        some => Some(format!("gets stuck on a replica in {} of runs", percent(some))),
+    };
+    let grave = Vec::from_iter(grave.into_iter().chain([stuck]).flatten());
+    match row.figures() {
+        _ if !grave.is_empty() => listed(&grave),
         [outage, _, lost, worst] if lost == "0" && worst != "0" => {
             format!(
                 "costs {outage} of outage at the median, and {worst} acknowledged writes at the p99"
@@ -117,5 +119,5 @@ fn harm(row: &Row) -> String {
         [outage, _, lost, _] => {
             format!("costs {outage} of outage and {lost} acknowledged writes at the median")
         }
-    })
+    }
 }

@@ -38,6 +38,7 @@ impl Audit {
     ) -> Figure {
         let row = |row: &Row| {
             let (cost, often) = (row.worst(measure), how_often(row, grave));
+            let never = how_often(row, Measure::NeverRecovers).filter(String::is_empty);
             let has_figures = often.as_ref().is_none_or(|often| !often.is_empty());
             let range = cost.statistics(measure).filter(|_| has_figures).map(|all| Range {
                 whisker: [all.least, all.worst],
@@ -48,7 +49,8 @@ impl Audit {
                 label: row.fault.name.into(),
                 meaning: row.fault.describe(&self.model.cluster),
                 range,
-                beyond: often.map(|often| format!("{words}{often}")),
+                beyond: (often.map(|often| format!("{words}{often}")))
+                    .or(never.map(|_| "not known, since it never recovers".into())),
                 value: row.cell(measure),
             }
         };

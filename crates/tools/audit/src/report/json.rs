@@ -21,7 +21,7 @@ impl Audit {
         let assumed = assumed.map(|a| json!({ "what": a.what, "value": a.value, "source": a.basis.to_string(), "flag": a.flag }));
         let name_key = model.cluster.system.info().name_flag.map_or("name", |flag| flag.name);
         let breach =
-            |BrokenLimit { fault, how }: &BrokenLimit| json!({ "fault": fault, "how": how });
+            |BrokenLimit { fault, how, .. }: &BrokenLimit| json!({ "fault": fault, "how": how });
         let mut steps = procedure_json(&plan.procedure);
         steps["faults_after"] =
             plan.rows[1].iter().map(|row| row_json(row, &plan.after.cluster)).collect();

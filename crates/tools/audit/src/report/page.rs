@@ -79,14 +79,14 @@ impl Audit {
         let mut table =
             Table::new(["fault", "what happens", "failover", "outage", "p99", "lost", "p99"]);
         table.header.extend(has_remarks.then(|| "at worst".into()));
-        let worst = self.worst().0;
+        let worst = self.worst_fault();
         for row in &self.rows {
             let named =
                 [row.fault.name.into(), row.fault.describe(&self.model.cluster), row.failovers()];
             table.row(
                 named.into_iter().chain(row.figures()).chain(has_remarks.then(|| remarks(row))),
             );
-            table.highlight(self.stands_out(row, worst));
+            table.highlight(row.fault.name == worst.fault.name || self.is_alarming(row));
         }
         table
     }
@@ -276,7 +276,7 @@ impl Audit {
             page.heading("In the files");
             labelled(&in_files).for_each(|note| page.item(note));
         }
-        page.heading("Assumed, since no config file says");
+        page.heading("Assumptions");
         page.table(assumptions_table(self.model.assumed().into_iter().chain(self.year.assumed())));
         general.into_iter().for_each(|note| page.item(note.to_string()));
     }

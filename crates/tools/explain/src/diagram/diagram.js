@@ -18,6 +18,8 @@ const diagram = (() => {
 
   const isPast = (event) => event.vector[event.lane] <= selected.vector[event.lane];
   const standing = (event) => (!selected ? "" : isPast(event) ? "past" : "apart");
+  // A message's fields are left to the status line.
+  const label = (event) => (event.isMilestone ? event.text : event.text.replace(/ \(.*\)/, ""));
   const x = (lane) => 8 + laneWidth * (lane + 0.5);
 
   function make(tag, attributes, ...children) {
@@ -77,7 +79,7 @@ const diagram = (() => {
     const size = parseFloat(getComputedStyle(sheet).fontSize);
     const timeWidth = (events.at(-1)?.time.length ?? 0) * size * 0.58;
     const room = Math.max(170, scroller.clientWidth - x(trace.lanes.length)) - (isNarrow ? 8 : timeWidth + 20);
-    const lines = (row) => Math.ceil((row.text.length * size * (isNarrow ? 0.68 : 0.6)) / room) + (isNarrow && row.isMilestone);
+    const lines = (row) => Math.ceil((label(row).length * size * (isNarrow ? 0.68 : 0.6)) / room) + (isNarrow && row.isMilestone);
     sheet.style.setProperty("--time-width", `${timeWidth}px`);
     rows.forEach((row, index) => {
       row.gap = index > 0 && row.at - rows[index - 1].at >= trace.second / 2 ? 14 : 0;
@@ -108,7 +110,7 @@ const diagram = (() => {
       role: "option",
       "aria-selected": row === selected,
       "data-number": row.number,
-    }, make("time", {}, row.time), make("span", {}, row.text));
+    }, make("time", {}, row.time), make("span", {}, label(row)));
     return row.gap ? [make("div", { class: "gap", style: `top:${row.top - row.gap / 2}px` }), option] : [option];
   }
 

@@ -4,6 +4,8 @@
   const [overview, zoom, span] = ["overview", "zoom", "span"].map((id) => document.getElementById(id));
   const { trace, make, goToTime, goToEvent } = diagram;
   const UNITS = trace.inRounds ? [[1, ""]] : [[864e5, "d"], [36e5, "h"], [6e4, "m"], [1e3, "s"]];
+  // Steps that divide the next larger unit.
+  const CLOCK_STEPS = { 1e3: [1, 2, 5, 10, 15, 30, 60], 6e4: [1, 2, 5, 10, 15, 30, 60], 36e5: [1, 2, 3, 6, 12, 24] };
   // Bands that fall on the same one of so many columns are drawn once.
   const COLUMNS = 500;
   const [MOST_TICKS, NARROWEST] = [7, 2];
@@ -11,7 +13,7 @@
   // What zooming closes in on, while it is in view.
   let target = trace.longestOutage;
 
-  const tidy = (number) => Number(number.toFixed(3)).toLocaleString("en", { maximumFractionDigits: 3 });
+  const tidy = (number) => Number(number.toFixed(3)).toLocaleString("en", { maximumFractionDigits: 3, useGrouping: trace.inRounds });
 
   // As in "235d 11h 34m 38.1s", which --from takes too. Within the first hour, seconds do.
   function parts(at) {
@@ -30,7 +32,8 @@
     const rough = (until - from) / MOST_TICKS;
     const unit = UNITS.slice(until < 36e5 ? -1 : 0).find(([length]) => length <= rough)?.[0] ?? UNITS.at(-1)[0];
     const power = unit * 10 ** Math.floor(Math.log10(rough / unit));
-    const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
+    const onTheClock = until < 36e5 || rough < unit ? undefined : CLOCK_STEPS[unit];
+    const step = (onTheClock?.map((count) => count * unit) ?? [1, 2, 5, 10].map((factor) => factor * power)).find((step) => step >= rough);
     const first = Math.ceil(from / step);
     return Array.from({ length: Math.floor(until / step) - first + 1 }, (_, index) => {
       const at = (first + index) * step;
@@ -87,14 +90,14 @@
     show(start - (end - start) / 2, (end - start) * 2);
   }
 
-  function find([start]) {
-    if (start >= trace.drawn[0] - trace.second && start <= trace.drawn[1]) return goToTime(start);
-    span.textContent += ` The diagram has no events for that time. To get them, run again with --from "${instant(start).replace("round ", "")}".`;
+  function find([start], bringsIntoView) {
+    if (start >= trace.drawn[0] - trace.second && start <= trace.drawn[1]) return goToTime(start, bringsIntoView);
+    span.textContent += ` The diagram has no events for that time. To get them, run again with --from "${instant(start).replace(/round |,/g, "")}".`;
     span.scrollIntoView({ block: "nearest" });
   }
 
   const moves = {
-    longest: () => (frame(trace.longestOutage), goToTime(trace.longestOutage[0], false)),
+    longest: () => (frame(trace.longestOutage), find(target, false)),
     in: () => scale(1 / 3),
     out: () => scale(3),
     earlier: () => show(from - (until - from) / 2, until - from),

@@ -27,7 +27,7 @@ impl Story {
             None => vec![(WAITING.0, outage.length())],
         };
         stages.retain(|(_, length)| *length > Time::ZERO);
-        // The length of a stage that never ends tells only how long the run was played.
+        // The length of a stage that is not over tells only how long the run was played.
         let endless = stages.pop_if(|_| !outage.is_over);
         let mut reached = Time::ZERO;
         let band = |(state, length)| {
@@ -43,7 +43,7 @@ impl Story {
             ),
             anchor: self.lanes.anchor(outage.from, outage.until),
             bands: stages.into_iter().map(band).collect(),
-            beyond: endless.map(|(stage, _)| format!("{stage} never ends")),
+            beyond: endless.map(|(stage, _)| format!("{stage}, until the run ends")),
             value: self.outage_length(outage),
         }
     }
