@@ -258,8 +258,8 @@ fn a_library_that_asks_all_at_once_pays_for_one_silent_watcher_only() {
     let fault = "kind = 'power-off', target = ['host-1', 'watcher-2']";
     let longest = |change| {
         let changes = [("cluster.watchers", "5"), ("detector.down_after", "5s"), change];
-        // The very longest may be a split vote, which is not the library's doing.
-        sorted(&play("go-redis", fault, &changes, RUNS), outage)[97]
+        // One run in a hundred has a split vote, which is not the library's doing.
+        sorted(&play("go-redis", fault, &changes, RUNS), outage)[95]
     };
     let [at_once, in_turn] = [("seed", "1"), ("clients.0.lookup_order", "sticky")].map(longest);
     assert!((130.0..140.0).contains(&at_once), "{at_once}");
@@ -295,7 +295,10 @@ fn the_audits_figure_of_lost_writes_lies_between_two_peaks_with_any_seed() {
     for seed in [1, 101, 201, 301] {
         let page = printed(&format!("audit --runs 41 --seed {seed}"));
         let cell = page.split_once(" lettuce (unmeasured)").unwrap().0.rsplit(' ').next().unwrap();
-        assert!((3500.0..8500.0).contains(&cell.parse::<f64>().unwrap()), "{page}");
+        assert!(
+            (3500.0..8500.0).contains(&cell.replace(',', "").parse::<f64>().unwrap()),
+            "{page}"
+        );
         let finding = format!("Jedis 7.5: manual-failover mean lost writes {cell} to");
         assert!(page.contains(&finding), "{page}");
         assert!(page.contains("Counts are the mean of writes lost"), "{page}");

@@ -56,7 +56,8 @@ pub(crate) fn browse(line: &str, files: &[(&str, &[u8])], probe: &str) -> Vec<Va
 
 fn visit(mut browser: Command, folder: &Path, line: &str) -> Vec<Value> {
     let name = browser.get_program().to_string_lossy().into_owned();
-    let Ok(output) = browser.env("HOME", folder).arg(folder.join("frames.html")).output() else {
+    let address = format!("file://{}", folder.join("frames.html").display());
+    let Ok(output) = browser.env("HOME", folder).arg(address).output() else {
         assert!(std::env::var_os("FAILSIM_TEST_ALL").is_none(), "there is no {name} on PATH");
         // Unlike `eprintln`, this gets past the test harness.
         let _ = writeln!(

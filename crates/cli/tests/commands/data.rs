@@ -39,10 +39,10 @@ fn a_large_primary_that_restarts_loads_and_is_not_failed_over() {
     }
     let steps = audit["plan"]["steps"].to_string();
     assert!(steps.contains("SENTINEL SET shop master-reboot-down-after-period 5000"), "{steps}");
-    let page =
-        ask(&format!("audit --runs 4 {flags}"), node).replace("\n  ", " ").replace('\n', " ");
+    let page = ask(&format!("audit --runs 4 {flags}"), node);
+    let page = Vec::from_iter(page.split_whitespace()).join(" ");
     assert!(page.contains("In restart and rolling-restart, the primary comes back and loads"));
-    assert!(page.contains("load: 20 s at 500MB/s (--load-speed)"), "{page}");
+    assert!(page.contains("load 20 s at 500MB/s given --load-speed"), "{page}");
 }
 
 /// LOADING does not break a connection, so this client writes to the old primary once it has loaded.

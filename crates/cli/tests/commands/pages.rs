@@ -108,7 +108,7 @@ fn every_point_of_a_plot_is_reached_by_touch_and_by_the_list() {
         return { counts: [points.length, list.length, reached.size] };
     "#;
     let line =
-        "tune crash --vary detector.down_after=1s,1001ms,2s --vary standby.kind=hot,warm --runs 5";
+        "tune crash --vary detector.down_after=1s,1001ms,2s --vary standby.kind=hot,cold --runs 5";
     for page in browse(line, &[], probe) {
         assert_eq!(page["counts"], json!([6, 6, 6]));
     }

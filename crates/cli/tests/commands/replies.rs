@@ -276,8 +276,8 @@ fn two_samples_give_the_writes_unless_a_flag_does() {
     let busy = info(100, 1000) + &info(102, 9000);
     let audit = json("audit n --runs 2", &[("n", busy.as_bytes())]).to_string();
     for phrase in [
-        "4000 a second, measured",
-        "250B, measured",
+        r#""4,000 a second","source":"measured""#,
+        r#""250B","source":"measured""#,
         "--writes-per-second 4000",
         "--data-size 2500MB",
         "cluster.write_size=250B",

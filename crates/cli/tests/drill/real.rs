@@ -145,7 +145,7 @@ fn servers_that_are_set_up_otherwise_disagree(server: &str) {
     );
     assert_eq!(ran.status, Some(1), "{}{}", ran.out, ran.err);
     assert!(
-        ran.out.contains("DIFFERS") && ran.out.contains("- outage (ms): no value in"),
+        ran.out.contains("DIFFERS") && ran.out.contains("- outage: no value in"),
         "{}",
         ran.out
     );

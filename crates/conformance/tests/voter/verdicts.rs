@@ -53,7 +53,7 @@ fn a_panic_is_a_counterexample_with_its_message_and_place() {
     assert!(!findings.holds() && example.breach.property == Property::NoPanic);
     assert!(detail.contains("verdicts.rs:") && detail.ends_with("an old vote"), "{detail}");
     assert!(
-        example.faults() <= 3 && text(&findings).contains("reads Vote("),
+        example.faults() <= 3 && text(&findings).contains("reads Vote ("),
         "{}",
         text(&findings)
     );
@@ -148,7 +148,7 @@ impl Bug<Voter> for CountsADuplicate {
 #[test]
 fn the_story_shows_a_duplicate_as_the_networks_doing() {
     let told = text(&search::<CountsADuplicate>());
-    assert!(told.contains("reads the network's duplicate of Vote("), "{told}");
+    assert!(told.contains("reads the network's duplicate of Vote ("), "{told}");
 }
 
 /// Sends each vote twice itself, and counts both.
@@ -170,7 +170,7 @@ fn a_strategys_own_double_send_is_not_the_networks_doing() {
     check.kinds = vec![FaultChoice::Pause, FaultChoice::Partition, FaultChoice::Cut];
     check.document.set("network.duplication", "0.000001", "the test").unwrap();
     let told = text(&check.search(|_| {}).unwrap().shrink().unwrap());
-    assert!(told.contains("reads Vote(") && !told.contains("duplicate"), "{told}");
+    assert!(told.contains("reads Vote (") && !told.contains("duplicate"), "{told}");
 }
 
 #[test]

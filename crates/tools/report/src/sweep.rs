@@ -77,6 +77,12 @@ fn shown(column: &Column) -> fn(f64) -> String {
     if column.unit == Unit::Share || is_in_millis(column) { metric_values(column) } else { rounded }
 }
 
+/// Two figures, with their unit only once if they share it.
+fn joined(first: &str, word: &str, second: &str) -> String {
+    let unit = second.find(' ').map_or("", |space| &second[space..]);
+    format!("{} {word} {second}", first.strip_suffix(unit).unwrap_or(first))
+}
+
 fn figures(cell: &Cell, column: &Column) -> [String; 4] {
     let Some(all) = cell.statistics(&column.unit) else { return ["-"; 4].map(String::from) };
     let (mean, show) = (cell.mean(&column.unit), shown(column));
@@ -86,7 +92,7 @@ fn figures(cell: &Cell, column: &Column) -> [String; 4] {
             ["unseen".into(), format!("<{} of runs", percent(cell.nonzero().high))]
         }
         1 => [show(mean.value), "-".into()],
-        _ => [show(mean.value), format!("{} to {}", show(mean.low), show(mean.high))],
+        _ => [show(mean.value), joined(&show(mean.low), "to", &show(mean.high))],
     };
     [mean, bounds, tail(all.p99), tail(all.worst)]
 }
@@ -101,7 +107,7 @@ fn against(difference: Option<Difference>, column: &Column, is_partial: bool) ->
         (_, is_clear) => {
             let (sign, verdict) =
                 (if value < 0.0 { '-' } else { '+' }, if is_clear { "" } else { ", within noise" });
-            format!("{sign}{} ± {}{verdict}", show(value.abs()), show(high - value))
+            format!("{sign}{}{verdict}", joined(&show(value.abs()), "±", &show(high - value)))
         }
     }
 }

@@ -88,7 +88,7 @@ fn an_audit_speaks_in_its_words() {
         &failsim("audit FILE --runs 10", SHOP),
         &[
             "Audit of shop: Keepers 3, timeout 20s",
-            "the primary dies, and a Keeper stalls for",
+            "the primary dies, and a Keeper stalls",
             "acmectl switch",
             "Type the commands in a shell.",
             "Step 1, on any Keeper's host, run: acmectl set timeout 4",

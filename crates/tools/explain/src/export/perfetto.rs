@@ -14,7 +14,7 @@ use crate::story::Story;
 
 /// Perfetto attaches a flow only to a slice that has some length.
 const SLICE_MICROS: i64 = 1;
-const THREADS: [&str; 4] = ["events", "state", "outage", "lost"];
+const THREADS: [&str; 4] = ["events", "state", "outage or split brain", "lost"];
 
 impl Story {
     /// The events as slices, and each message that arrived as a flow.
@@ -42,7 +42,7 @@ impl Story {
             }
             for band in bands {
                 let tid = match band.state {
-                    LaneState::Outage => thread(lane, 2),
+                    LaneState::Outage | LaneState::Split => thread(lane, 2),
                     LaneState::Lost => thread(lane, 3),
                     _ => thread(lane, 1),
                 };

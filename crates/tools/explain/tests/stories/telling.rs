@@ -132,7 +132,7 @@ fn many_rejoins_are_totalled_and_each_is_in_the_json() {
     let rejoins = json["rejoins"].as_array().unwrap();
     let conflicting = rejoins.iter().map(|rejoin| rejoin["conflicting_writes"].as_u64().unwrap());
     assert!(rejoins.len() > 4 && conflicting.sum::<u64>() == all.conflicting);
-    let total = format!("left {} in conflict", all.conflicting);
+    let total = format!("left {} in conflict", failsim_report::separated(&all.conflicting));
     assert!(story.conclusion().iter().any(|line| line.contains("In all") && line.contains(&total)));
 }
 
