@@ -443,3 +443,21 @@ fn a_field_that_an_operator_would_not_get_fails_the_limits() {
     };
     assert_eq!([status("redis: {replicas: 3}"), status("redis: {replica: 3}")], [0, 1]);
 }
+
+/// Compose starts no shell, so the first of these commands only sleeps.
+#[test]
+fn a_monitored_service_that_starts_no_server_is_not_judged() {
+    let verdict = |command: &str| {
+        let compose = format!(
+            "services:
+  primary: {{image: redis, command: {command:?}}}
+  replica: {{image: redis, scale: 2, command: redis-server --replicaof primary 6379}}
+  sentinel: {{image: bitnami/redis-sentinel, scale: 3, environment: {{REDIS_MASTER_HOST: primary}}}}
+"
+        );
+        let files: [(_, &[u8]); 1] = [("compose.yaml", compose.as_bytes())];
+        failsim("audit compose.yaml --runs 2", &files).out.contains("starts no primary")
+    };
+    assert!(verdict("sleep 10 && exec redis-server"));
+    assert!(!verdict("sh -c 'sleep 10 && exec redis-server'"));
+}

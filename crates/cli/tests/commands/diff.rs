@@ -194,7 +194,7 @@ fn masters_are_matched_by_name() {
     let all: Value = serde_json::from_str(&ran.out).expect(&ran.err);
     let names = [&all["clusters"][0]["name"], &all["added"][0]["name"], &all["removed"][0]];
     assert_eq!((ran.status, names.map(Value::as_str)), (1, ["a", "ccc", "bb"].map(Some)));
-    assert_eq!(all["conclusion"], "Worse: 1 cluster removed. Mind 1 cluster added.");
+    assert_eq!(all["conclusion"], "Worse: 1 cluster removed. Also note 1 cluster added.");
     assert_eq!(diff(&masters(["a", "bb"]), &masters(["ccc", "dddd"]), flags).status, 2);
 }
 

@@ -172,3 +172,21 @@ fn what_is_not_understood_is_refused_in_patronis_words() {
         assert!(error.contains("show-config") && !error.contains("Redis"), "{error}");
     }
 }
+
+/// The watchdog resets the host, and so ends the member of etcd there, which may be the leader.
+#[test]
+fn a_watchdog_costs_more_where_the_store_has_its_leader() {
+    let ran = failsim("audit --system patroni --watchdog-device yes --runs 5 --format json", &[]);
+    let audit: Value = serde_json::from_str(&ran.out).unwrap();
+    let cases = crate::audit::fault(&audit, "patroni-crash")["cases"].as_array().unwrap();
+    assert_ne!(cases[0]["outage_median_ms"], cases[1]["outage_median_ms"], "{cases:?}");
+}
+
+#[test]
+fn a_planned_handover_is_no_needless_failover() {
+    let line = "tune --system patroni --vary elector.ttl=40s --runs 3 --format json \
+                --crashes-per-year 0 --stalls-per-year 0 --partitions-per-year 0 --store-outages-per-year 0";
+    let ran = failsim(line, &[]);
+    let tuning: Value = serde_json::from_str(&ran.out).unwrap_or_else(|_| panic!("{}", ran.err));
+    assert_eq!(tuning["settings"][0]["per_year"]["false_failovers"]["value"], 0.0, "{tuning}");
+}

@@ -198,3 +198,10 @@ fn a_setting_of_a_large_grid_meets_the_baseline_as_in_a_small_one() {
     let alone = means("2,120", "120");
     assert!(!alone.is_empty() && means("1..130", "120") == alone);
 }
+
+#[test]
+fn a_cost_in_most_runs_does_not_tie_with_one_that_is_unseen() {
+    let (table, _) =
+        swept("pause --vary detector.down_after=1s,2s,10s --metric lost_writes --runs 200");
+    assert!(table.contains("lost_writes is lowest at detector.down_after = 10s"), "{table}");
+}

@@ -1,7 +1,7 @@
 //! The user's limits, for a CI job to fail on. A fault is played until its verdict is beyond
 //! chance.
 
-use failsim_availability::{LOSSES_FOR_GOOD, Target};
+use failsim_availability::{FEWEST_RUNS, LOSSES_FOR_GOOD, Target};
 use failsim_catalogue::{Case, Cluster, Cost, Fault, Measure, Row, RunCache, RunCost, shown};
 use failsim_core::{ScenarioError, Time};
 use failsim_report::{duration, listed, percent, rounded, share};
@@ -11,9 +11,6 @@ use statrs::distribution::{Binomial, DiscreteCDF};
 const ALLOWED: f64 = 0.01;
 /// The chance that one look at the runs gives the wrong verdict.
 pub(crate) const RISK: f64 = 1e-4;
-/// No fault passes on fewer runs, since a single one that never recovers or loses all would fail
-/// it.
-pub(crate) const FEWEST_RUNS: u64 = 2000;
 /// The most runs of a fault, unless the user says otherwise.
 pub const MOST_RUNS: u64 = 256_000;
 

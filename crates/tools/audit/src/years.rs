@@ -2,12 +2,14 @@
 
 use std::num::NonZeroUsize;
 
-use failsim_availability::{Event, Figure, Rates, Target, Year, as_availability, as_span};
+use failsim_availability::{
+    Event, FEWEST_RUNS, Figure, Rates, Target, Year, as_availability, as_span,
+};
 use failsim_catalogue::Cluster;
 use failsim_core::{ScenarioError, Time};
 use failsim_study::{CONFIDENCE, Seeds};
 
-use crate::gate::{BrokenLimit, FEWEST_RUNS, Limits, RISK, Standing};
+use crate::gate::{BrokenLimit, Limits, RISK, Standing};
 
 /// What a broken limit on the year is called, beside those on faults.
 const AVAILABILITY: &str = "availability";

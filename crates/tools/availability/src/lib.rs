@@ -19,6 +19,6 @@ pub use lengths::{LengthsError, read_lengths};
 pub use rates::{Event, Hazard, Rates};
 pub use run::Figure;
 pub use strata::{LOSSES_FOR_GOOD, MOST_RUNS_PER_SEED};
-pub use target::Target;
+pub use target::{FEWEST_RUNS, Target};
 pub use words::{as_availability, as_span, availability, span};
 pub use year::Year;

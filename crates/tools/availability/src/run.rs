@@ -12,7 +12,7 @@ use crate::rates::{Event, Rates};
 pub enum Figure {
     /// All time in which no write is acknowledged, with the stated times of repairs and restores.
     Downtime,
-    /// Failovers of a live primary.
+    /// Failovers of a live primary, but for planned handovers.
     FalseFailovers,
     /// Acknowledged writes lost.
     LostWrites,
@@ -47,9 +47,15 @@ impl Run {
         let totals = outcome.write_totals.unwrap_or_default();
         let outages = if outcome.recovered { Some(outcome.unavailable) } else { rates.repair_time };
         let restore = rates.restore_time.filter(|_| totals.emptied);
+        let needless = match event {
+            // A handover before a shutdown is planned.
+            Event::Drain => outcome.false_failovers.saturating_sub(1),
+            Event::Upgrade => 0,
+            _ => outcome.false_failovers,
+        };
         Run([
             micros(outages.unwrap_or_default() + restore.unwrap_or_default()),
-            outcome.false_failovers,
+            needless,
             totals.lost(),
             (!outcome.recovered).into(),
             totals.emptied.into(),

@@ -5,6 +5,9 @@ use std::str::FromStr;
 
 use failsim_core::Time;
 
+/// No limit holds on fewer runs, since a single one that never recovers or loses all would break it.
+pub const FEWEST_RUNS: u64 = 2000;
+
 /// Anything lower is a slip, such as `0.999%` or `9.99`.
 const LOWEST_PERCENT: f64 = 50.0;
 

@@ -103,8 +103,12 @@ impl Fault {
     fn stand_in<'a>(&self, cluster: &'a Cluster, base: &'a BaseScenario) -> &'a BaseScenario {
         use FaultKind::{Crash, ManualFailover, Pause};
         let faults = || self.faults(cluster, base, Node::default().into());
-        let strikes_no_host =
-            |fault: &FaultSettings| matches!(fault.kind, Crash | Pause | ManualFailover);
+        // A watchdog may reset the host of a supervisor that has stopped.
+        let supervisor = Node::default().watcher().into();
+        let strikes_no_host = |fault: &FaultSettings| {
+            matches!(fault.kind, Crash | Pause | ManualFailover)
+                && !fault.target.contains(&supervisor)
+        };
         let is_blind = cluster.has_store()
             && self.victim_role() == Role::Primary
             && (matches!(self.failure, Failure::StoreOutage(_))

@@ -113,7 +113,9 @@ impl Row {
 
     /// The share of runs that fail over, with the number of failovers where one sets off others.
     pub fn failovers(&self) -> String {
-        let all = &self.worst(Measure::Failover).all;
+        // Beside an outage that never ends, the share of another case would mislead.
+        let is_endless = self.figure(Measure::Outage).is_none();
+        let all = &self.worst(if is_endless { Measure::Outage } else { Measure::Failover }).all;
         let chain = self.failover_chain().map(|mean| format!(" +{mean:.1}"));
         share(all.failed_over, all.runs) + &chain.unwrap_or_default()
     }

@@ -15,7 +15,8 @@ pub(crate) struct Movement {
     pub(crate) figure: Figure,
     pub(crate) statistic: Statistic,
     pub(crate) shift: Shift,
-    /// The case on the side that has more of the figure, unless all cases there have as much.
+    /// The case that it holds for, unless it holds for all. The side with more of the figure names it
+    /// if it can.
     pub(crate) case: Option<String>,
 }
 
@@ -39,11 +40,13 @@ impl Movement {
                     else {
                         continue;
                     };
-                    let side = usize::from(shift.after > shift.before);
-                    let own = sizes[side][cases[side]];
-                    let stands_out = sizes[side].iter().any(|&other| matters(own, other));
-                    let case =
-                        trial.sides[side].cases[cases[side]].0.clone().filter(|_| stands_out);
+                    let case_on = |side: usize| {
+                        let own = sizes[side][cases[side]];
+                        let stands_out = sizes[side].iter().any(|&other| matters(own, other));
+                        trial.sides[side].cases[cases[side]].0.clone().filter(|_| stands_out)
+                    };
+                    let worse = usize::from(shift.after > shift.before);
+                    let case = case_on(worse).or_else(|| case_on(1 - worse));
                     let (fault, title) = (trial.name, trial.title.clone());
                     movements.push(Movement { fault, title, figure, statistic, shift, case });
                 }

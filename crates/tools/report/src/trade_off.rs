@@ -101,7 +101,7 @@ fn headline(keys: &str, decided: &[&VaryingMetric], is_varying: bool, labels: &[
         }
         (Some([a, b]), _) => {
             let [a, b] = [a, b].map(|metric| metric.lowest("", labels));
-            format!("No {keys} is best at everything: the {a}, and the {b}")
+            format!("No setting of {keys} is best at everything: the {a}, and the {b}")
         }
         (None, [only]) => format!("The {}", lowest(only)),
         _ if is_varying => format!("{keys} made no difference beyond noise"),

@@ -141,7 +141,7 @@ impl Cell {
 
     /// Its mean with bounds.
     pub fn mean(&self, unit: &Unit) -> Interval {
-        self.mean_among(unit, 1)
+        self.mean_among(unit, 1, u64::MAX)
     }
 
     /// The chance that it is above zero.
@@ -149,14 +149,22 @@ impl Cell {
         self.mean(&Unit::Share)
     }
 
-    pub(crate) fn mean_among(&self, unit: &Unit, intervals: usize) -> Interval {
+    /// Its greatest value.
+    pub(crate) fn worst(&self) -> u64 {
+        self.tally.sample().range.map_or(0, |[_, worst]| worst as u64)
+    }
+
+    /// A cost that no run has shown is taken to be no larger than `unseen`.
+    pub(crate) fn mean_among(&self, unit: &Unit, intervals: usize, unseen: u64) -> Interval {
         let all = self.tally.sample();
         if *unit == Unit::Share {
             let (seen, runs) = (all.moments.nonzero(), all.moments.count().max(1));
             return Interval::of_share_among(seen, runs, intervals);
         }
         let mean = match self.ceiling {
-            Some(ceiling) => Interval::of_sum_among(&[(1.0, &all, ceiling as f64)], intervals),
+            Some(ceiling) => {
+                Interval::of_sum_among(&[(1.0, &all, ceiling.min(unseen) as f64)], intervals)
+            }
             None => all.moments.interval(),
         };
         mean.map(|value| unit.scale(value.max(0.0)))

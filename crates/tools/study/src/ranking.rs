@@ -31,7 +31,9 @@ impl Comparison {
         // Any pair of settings could differ by chance in any metric, so allow for them all.
         let pairs = self.labels.len() * (self.labels.len() - 1) / 2;
         let claims = pairs.max(1) * self.columns.len();
-        let mean = |setting: usize| cells[setting].mean_among(unit, claims);
+        // A cost that one setting never showed may yet come up there, as large as another's worst.
+        let worst = cells.iter().map(|cell| cell.worst()).max().unwrap_or(0);
+        let mean = |setting: usize| cells[setting].mean_among(unit, claims, worst);
         let lowest = settings.iter().map(|&setting| (setting, mean(setting)));
         let Some((best, least)) = lowest.min_by(|a, b| a.1.value.total_cmp(&b.1.value)) else {
             return settings;

@@ -1,7 +1,7 @@
 //! Chooses the setting to recommend. The search flatters its winner, so the verdict is that of
 //! fresh seeds.
 
-use failsim_availability::{LOSSES_FOR_GOOD, MOST_RUNS_PER_SEED, Year};
+use failsim_availability::{FEWEST_RUNS, LOSSES_FOR_GOOD, MOST_RUNS_PER_SEED, Year};
 use failsim_catalogue::{Cluster, Fault, Row, RunCache};
 use failsim_core::ScenarioError;
 use failsim_study::Seeds;
@@ -40,9 +40,19 @@ impl Advice {
     ) -> Result<Advice, ScenarioError> {
         let Search { limits, rates, seeds, threads, .. } = search;
         let first = seeds.first.wrapping_add(seeds.count * MOST_RUNS_PER_SEED);
-        let look = |cluster: &Cluster, times| {
-            let seeds = Seeds { first, count: seeds.count * times };
-            yearly_costs(&[cluster], rates, seeds, *threads, on_progress).map(|costs| costs[0])
+        let play = |cluster: &Cluster, count| {
+            yearly_costs(&[cluster], rates, Seeds { first, count }, *threads, on_progress)
+                .map(|costs| costs[0])
+        };
+        // An availability is met only on as many seeds as an audit would ask for.
+        let look = |cluster: &Cluster, times: u64| {
+            let (count, cost) = (seeds.count * times, play(cluster, seeds.count * times)?);
+            let is_unproven = limits.availability.is_some() && count < FEWEST_RUNS;
+            if is_unproven && limits.are_met_by(&cost) {
+                play(cluster, FEWEST_RUNS)
+            } else {
+                Ok(cost)
+            }
         };
         let (mut finalists, mut costs) = (vec![0], vec![look(&search.cluster, RUN_FACTORS[0])?]);
         for index in limits.shortlist(tried) {
@@ -79,7 +89,11 @@ impl Advice {
         let mut caveats = caveats(search, &tried[choice].0, &costs[best], fresh)?;
         if limits.doubts(&costs[best]) {
             let count = seeds.count * RUN_FACTORS[RUN_FACTORS.len() - 1 - looks[best].len()];
-            let year = Year::play(cluster, rates, Seeds { first, count }, *threads, on_progress)?;
+            let mut year =
+                Year::play(cluster, rates, Seeds { first, count }, *threads, on_progress)?;
+            if year.doubts().is_empty() {
+                year.extend(FEWEST_RUNS, *threads, on_progress)?;
+            }
             caveats.extend(year.doubts());
         }
         Ok(Advice { choice, confirmed: costs[best], present: costs[0], rows, caveats })

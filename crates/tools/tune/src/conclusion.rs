@@ -57,7 +57,7 @@ impl Tuning {
                 "No setting meets the limits. The nearest"
             }
             _ if !advice.caveats.is_empty() => {
-                "The limits cannot be said to hold. As far as the figures go"
+                "The limits cannot be said to hold. By the figures alone, the best is"
             }
             0 => "The limits are met already",
             _ => "Recommended",

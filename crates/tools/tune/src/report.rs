@@ -122,6 +122,7 @@ impl Tuning {
                 (limits.is_close(confirmed, figure), "within noise of the limit"),
                 (limit.is_some_and(|limit| confirmed.weights()[figure] > limit), "over the limit"),
             ];
+            let is_at_risk = remarks[1..].iter().any(|&(holds, _)| holds);
             let remarks: Vec<_> =
                 remarks.into_iter().filter_map(|(holds, remark)| holds.then_some(remark)).collect();
             let costs = [present]
@@ -130,7 +131,7 @@ impl Tuning {
                 .map(|cost| cost.cells()[figure].clone());
             let rest = [limit.map(show).unwrap_or_default(), remarks.join(", ")];
             table.row([name.to_owned()].into_iter().chain(costs).chain(rest));
-            table.highlight(!remarks.is_empty());
+            table.highlight(is_at_risk);
         }
         let available =
             |cost: &YearlyCost| cost.downtime().map_or("unknown".into(), as_availability);

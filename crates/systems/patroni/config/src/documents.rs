@@ -3,7 +3,7 @@
 use failsim_core::MAX_MEMBERS;
 use failsim_platform::Error;
 use failsim_shell::{Place, Text};
-use failsim_system::{Note, Severity, printable};
+use failsim_system::{Note, Severity, SourceLine, printable};
 
 use crate::cluster::{Cluster, Origin, USUAL_COUNT};
 use crate::environment::{self, Environment};
@@ -62,8 +62,14 @@ pub struct Member {
     pub address: String,
     /// Whether it holds the leader key.
     pub is_leader: bool,
+    /// Whether it is a synchronous standby, or one of a quorum.
+    pub is_synchronous: bool,
+    /// How many bytes it trails the leader by.
+    pub lag: u64,
     /// Its tags, which are a mapping.
     pub tags: Yaml,
+    /// Where it is listed.
+    pub line: SourceLine,
 }
 
 impl Cluster {
@@ -159,7 +165,28 @@ impl Cluster {
             reader.notes.push(Note::new(Severity::Warning, message));
         }
         self.unknown.nodes = false;
+        self.note_standbys(members, reader);
         Ok(())
+    }
+
+    /// Tells where the standbys are not as they will be played.
+    fn note_standbys(&self, members: &[Member], reader: &mut Reader) {
+        let standbys = || members.iter().filter(|member| !member.is_leader);
+        let lags = |member: &Member| member.lag > self.settings.maximum_lag_on_failover.value.0;
+        // One standby that trails for a moment leaves the others to take over.
+        let severity = if standbys().all(lags) { Severity::Unjudged } else { Severity::Warning };
+        for member in standbys() {
+            if lags(member) {
+                let message = "this member lags by more than maximum_lag_on_failover, so Patroni would \
+                    not promote it. It is played as caught up";
+                reader.notes.push(Note { severity, ..Note::warning(&member.line, message) });
+            }
+            if member.is_synchronous && !self.settings.is_synchronous() {
+                let message = "this member is synchronous, but the settings that are played have no \
+                    synchronous_mode. Give the present output of `patronictl show-config`";
+                reader.unjudged(&member.line, message);
+            }
+        }
     }
 
     /// The servers of the write route are the nodes. One that matches none may be a known node under

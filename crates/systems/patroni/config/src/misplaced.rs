@@ -28,8 +28,8 @@ const PARAMETERS: [&str; 3] =
     ["synchronous_commit", "synchronous_standby_names", "wal_sender_timeout"];
 const TAGS: [&str; 6] =
     ["nofailover", "failover_priority", "nosync", "sync_priority", "replicatefrom", "nostream"];
-/// How alike two keys must be for one to be taken as a misspelling.
-const ALIKE: f64 = 0.85;
+/// A misspelt key has one slip, or one for each so many letters.
+const LETTERS_PER_SLIP: usize = 7;
 
 /// Some keys, and the paths of the mappings in which they count.
 struct Home<'a> {
@@ -109,12 +109,10 @@ fn walk(map: &Yaml, path: &str, homes: &[Home], skipped: Option<&str>, reader: &
             }
             Some(_) => {}
             None => {
+                let plain = key.to_lowercase().replace('-', "_");
                 let is_alike = |known: &&&str| {
-                    key.len() < 64
-                        && strsim::normalized_damerau_levenshtein(
-                            &key.to_lowercase().replace('-', "_"),
-                            known,
-                        ) >= ALIKE
+                    let most = (known.len() / LETTERS_PER_SLIP).max(1);
+                    key.len() < 64 && strsim::damerau_levenshtein(&plain, known) <= most
                 };
                 let meant = homes.iter().filter(is_here).flat_map(|home| home.keys).find(is_alike);
                 if let Some(meant) = meant

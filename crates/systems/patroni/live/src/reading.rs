@@ -103,14 +103,12 @@ impl Replies {
     }
 
     fn member(&self, member: &Value) -> Member {
-        let text = |key| member[key].as_str().unwrap_or_default().to_owned();
-        let host = Some(text("host")).filter(|host| !host.is_empty());
-        Member {
-            name: text("name"),
-            address: host.unwrap_or_else(|| text("api_url")),
-            is_leader: is_leader(member),
-            tags: self.yaml("/cluster", &member["tags"]),
+        let mut own =
+            Member { is_leader: is_leader(member), ..Member::of(&self.yaml("/cluster", member)) };
+        if own.address.is_empty() {
+            own.address = member["api_url"].as_str().unwrap_or_default().into();
         }
+        own
     }
 
     fn notes(&self, versions: &[Version], beside: &Documents) -> Vec<Note> {

@@ -92,7 +92,7 @@ fn an_audit_speaks_in_its_words() {
             "acmectl switch",
             "Type the commands in a shell.",
             "Step 1, on any Keeper's host, run: acmectl set timeout 4",
-            "Keepers: 3 (--keepers)",
+            "--keepers",
         ],
     );
     let quick = failsim("audit FILE --runs 10", "acme-cluster: shop\ntimeout: 4\n");

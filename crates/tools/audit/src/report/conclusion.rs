@@ -23,11 +23,21 @@ impl Audit {
         };
         let mut sentences = Vec::from_iter(self.verdict().into_iter().chain(unjudged));
         sentences.push(cost("The worst fault", worst));
-        sentences.extend(self.cure(worst).into_iter().chain(self.plan_summary()));
+        sentences.extend(
+            [self.cause(worst), self.cure(worst), self.plan_summary()].into_iter().flatten(),
+        );
         sentences.extend(self.guesses.iter().map(|guess| guess.text.clone()));
         sentences
             .extend((usual.fault.name != worst.fault.name).then(|| cost("A plain crash", usual)));
-        sentences.push(format!("At the assumed rates, availability is {}.", self.year.brief()));
+        let after = self
+            .year_after
+            .as_ref()
+            .map(|year| format!(" After the plan, it is {}.", year.brief()));
+        sentences.push(format!(
+            "At the assumed rates, availability is {}.{}",
+            self.year.brief(),
+            after.unwrap_or_default()
+        ));
         sentences.extend(self.year.doubts());
         sentences
     }
@@ -47,6 +57,18 @@ impl Audit {
             _ => format!("The limits cannot be judged. {see}"),
         };
         self.limits.are_set().then_some(verdict)
+    }
+
+    /// Why writes may never resume after a fault.
+    fn cause(&self, row: &Row) -> Option<String> {
+        let rule = row.worst(Measure::NeverRecovers).obstacle()?;
+        let hosts = match self.model.cluster.is_on_one_host() {
+            true => {
+                " All nodes are taken to share one host; \"Assumptions\" has the flags for hosts."
+            }
+            false => "",
+        };
+        Some(format!("The cause: {rule}.{hosts}"))
     }
 
     /// The changes that were measured to help with a fault, and what it costs after the plan.
@@ -112,12 +134,10 @@ fn harm(row: &Row) -> String {
     match row.figures() {
         _ if !grave.is_empty() => listed(&grave),
         [outage, _, lost, worst] if lost == "0" && worst != "0" => {
-            format!(
-                "costs {outage} of outage at the median, and {worst} acknowledged writes at the p99"
-            )
+            format!("costs {outage} of outage at the median, and {worst} lost writes at the p99")
         }
         [outage, _, lost, _] => {
-            format!("costs {outage} of outage and {lost} acknowledged writes at the median")
+            format!("costs {outage} of outage and {lost} lost writes at the median")
         }
     }
 }

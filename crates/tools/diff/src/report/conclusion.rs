@@ -50,7 +50,7 @@ impl Diff {
             (_, "") => format!("Worse: {harms}."),
             _ => format!("Worse: {harms}, against {gains}."),
         };
-        if doubts.is_empty() { verdict } else { format!("{verdict} Mind {doubts}.") }
+        if doubts.is_empty() { verdict } else { format!("{verdict} Also note {doubts}.") }
     }
 
     fn count(&self, of: impl Fn(&Comparison) -> usize) -> usize {

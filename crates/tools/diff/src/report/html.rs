@@ -46,7 +46,7 @@ fn picture(of: &Comparison, what: &str, unit: Unit, axis: &ChartAxis) -> Option<
             value: change.values().join(" to "),
         }
     });
-    let (rows, title) = (Vec::from_iter(rows), format!("{what}, in {}", of.name));
+    let (rows, title) = (Vec::from_iter(rows), format!("{what} ({})", of.name));
     let caption = "Each line runs from the old figure to the new one, which has the dot.";
     (!rows.is_empty()).then(|| Figure::ranges(&title, caption, axis, &rows))
 }

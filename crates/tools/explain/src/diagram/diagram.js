@@ -69,6 +69,16 @@ const diagram = (() => {
     draw();
   }
 
+  // How many lines a text takes, with so many letters to a line.
+  function wrapped(text, letters) {
+    let [lines, used] = [1, -1];
+    for (const { length } of text.split(" ")) {
+      const fits = used < 0 || used + 1 + length <= letters;
+      [lines, used] = fits ? [lines, used + 1 + length] : [lines + 1, length];
+    }
+    return lines;
+  }
+
   function layOut() {
     notePlace();
     const isNarrow = matchMedia("(max-width: 36rem)").matches;
@@ -78,8 +88,8 @@ const diagram = (() => {
     // Measuring every row would be slow, so heights follow from the width of a wide letter.
     const size = parseFloat(getComputedStyle(sheet).fontSize);
     const timeWidth = (events.at(-1)?.time.length ?? 0) * size * 0.58;
-    const room = Math.max(170, scroller.clientWidth - x(trace.lanes.length)) - (isNarrow ? 8 : timeWidth + 20);
-    const lines = (row) => Math.ceil((label(row).length * size * (isNarrow ? 0.68 : 0.6)) / room) + (isNarrow && row.isMilestone);
+    const room = Math.max(150, scroller.clientWidth - x(trace.lanes.length) - (isNarrow ? 8 : timeWidth + 20));
+    const lines = (row) => wrapped(label(row), Math.floor(room / (size * 0.62))) + (isNarrow && row.isMilestone);
     sheet.style.setProperty("--time-width", `${timeWidth}px`);
     rows.forEach((row, index) => {
       row.gap = index > 0 && row.at - rows[index - 1].at >= trace.second / 2 ? 14 : 0;

@@ -51,7 +51,7 @@
       if (end < from || start > until || seen.has(key)) return [];
       seen.add(key);
       return make("div", {
-        class: `band ${state}`,
+        class: `band ${state}${(share(end) - share(start)) * COLUMNS < 0.1 ? " brief" : ""}`,
         style: `left:${percent(share(start))};width:${percent(share(end) - share(start))}`,
         title: `${state}, from ${instant(start)} to ${instant(end)}`,
         "data-stretch": `${start}-${end}`,

@@ -18,7 +18,8 @@ pub(super) fn legend(bands: &[Vec<LaneBand>]) -> Markup {
 impl Story {
     pub(super) fn overview(&self, title: &str, bands: &[Vec<LaneBand>]) -> Figure {
         let caption = format!(
-            "Roles, faults and writes with seed {}. Click a stretch to find it in the diagram below.",
+            "Roles, faults and writes with seed {}. Click a stretch to find it in the diagram below. \
+             A stretch too brief to see at this scale is a short tick, wider than it really is.",
             self.title.seeds.first
         );
         let drawing = html! {

@@ -1,10 +1,10 @@
 //! Finds room for the labels of a plot's points.
 
 /// The width of a plot in pixels, on a phone and on a wide screen.
-const WIDTHS: [f64; 2] = [270.0, 800.0];
+const WIDTHS: [f64; 2] = [240.0, 800.0];
 /// Its height on any screen.
 pub(super) const HEIGHT: u32 = 320;
-const LETTER: [f64; 2] = [7.0, 14.0];
+const LETTER: [f64; 2] = [7.7, 14.0];
 /// How far a label stands from the centre of its point.
 const OFFSET: f64 = 7.0;
 

@@ -46,7 +46,7 @@ patterns! {
     KEY = r#"^(\s*)["']?([\w-]+)["']?\s*:(\s|$)"#;
     FLOW_TOKEN = r#"["']?([\w-]+)["']?\s*:|"(?:[^"\\]|\\.)*"|[{}]"#;
     PROMPT = r"^(\S*( \S+)?[$#>%] *)?(sudo |docker |kubectl |patronictl |curl |etcdctl ).*|^/\S+/config$|^\S*( \S+)?[$#] *$";
-    TABLE = r#"(?m)^\s*\|.*\bMember\b.*\|\s*Role\s*\||"Member"\s*:|^\s*-? *Member: |"api_url"\s*:"#;
+    TABLE = r#"(?m)^\s*\|.*\bMember\b.*\|\s*Role\s*\||\bMember\tHost\t|"Member"\s*:|^\s*-? *Member: |"api_url"\s*:"#;
     SECTION = r"(?m)^\s*(listen|backend)\s+[^\s;]+\s*(from\s+\S+\s*)?(#.*)?$";
     FOR_POSTGRES = r"(?i)patroni|postgres|pgsql|\b(5432|8008)\b|\s/(primary|master|leader|read-write)\b";
     OWN_INNER_KEY = r"\b(dcs|initdb|data_dir|connect_address|authentication|safety_margin|nofailover|nosync|failover_priority|sync_priority|replicatefrom|nostream|noloadbalance|mode)\b";

@@ -20,7 +20,7 @@ pub(super) struct Listing {
 }
 
 fn cells(line: &str) -> impl Iterator<Item = &str> {
-    line.trim().trim_matches('|').split('|').map(str::trim)
+    line.trim().trim_matches('|').split(['|', '\t']).map(str::trim)
 }
 
 impl Listing {
@@ -31,6 +31,9 @@ impl Listing {
         };
         let Some(heading) = text.lines.iter().find(is_heading).cloned() else { return Ok(None) };
         let (mut listing, mut rows) = (Listing::default(), Vec::<Yaml>::new());
+        let (is_drawn, mut open_row) = (heading.text.contains('|'), None);
+        let is_row =
+            |line: &str| if is_drawn { line.starts_with('|') } else { line.contains('\t') };
         for Line { text, place, .. } in &mut text.lines {
             let content = text.trim();
             if content == PAUSED {
@@ -38,13 +41,17 @@ impl Listing {
             } else if content.starts_with('+') {
                 let title = content.split_once("luster: ").and_then(|(_, it)| it.split(' ').next());
                 listing.scope = listing.scope.or(title.map(printable));
-            } else if !content.starts_with('|') {
+                open_row = None;
+            } else if !is_row(content) {
                 continue;
             } else if place.line > heading.place.line {
                 add_row(&mut rows, cells(&heading.text).zip(cells(content)), place)?;
+                open_row = is_drawn.then(|| source_line(place, "| ..."));
             }
             text.clear();
         }
+        let cut_off = "the table has no closing border, so members may be missing";
+        listing.notes.extend(open_row.map(|line| Note::warning(&line, cut_off)));
         listing.with_rows(&rows, &heading.place).map(Some)
     }
 
@@ -67,35 +74,83 @@ impl Listing {
     }
 
     fn with_rows(mut self, rows: &[Yaml], place: &Place) -> Result<Listing, Error> {
+        let newest = rows.iter().filter_map(timeline).max();
         for row in rows {
-            let text = |key| field(row, key).and_then(|it| it.data.text()).unwrap_or_default();
-            // `patronictl topology` draws a tree in this column.
-            let name = (text("member") + &text("name")).trim_start_matches(['+', ' ']).to_owned();
-            let is_leader = text("role").to_lowercase().contains("leader");
-            if self.members.iter().any(|other| other.name == name || is_leader && other.is_leader) {
+            let member = Member::of(row);
+            let is_rival =
+                |other: &Member| other.name == member.name || member.is_leader && other.is_leader;
+            if self.members.iter().any(is_rival) {
                 return Err(Error::at(
                     &row.place,
                     "a second list or group begins here; give one list of one cluster",
                 ));
             }
-            if !["running", "streaming", ""].contains(&text("state").as_str()) {
-                let message =
-                    "this member is neither streaming nor running, but is played as healthy";
-                self.notes.push(Note::unjudged(&source_line(&row.place, &name), message));
-            }
+            let doubt = if !["running", "streaming", ""].contains(&text(row, "state").as_str()) {
+                Some("this member is neither streaming nor running, but is played as healthy")
+            } else if member.is_leader && text(row, "role").to_lowercase().contains("standby") {
+                Some(
+                    "this is a standby cluster, which takes no writes, but it is played as one that does",
+                )
+            } else if timeline(row).is_some_and(|own| Some(own) < newest) {
+                Some("this member is on an older timeline, but is played as following the leader")
+            } else {
+                None
+            };
+            self.notes.extend(doubt.map(|doubt| Note::unjudged(&member.line, doubt)));
             self.scope = self.scope.or(name_at(row, "Cluster"));
-            let tags = field(row, "tags").cloned().unwrap_or_else(|| Yaml::map(&row.place));
-            self.members.push(Member { name, address: text("host"), is_leader, tags });
+            self.members.push(member);
         }
         if self.members.is_empty() {
             return Err(Error::at(place, "this list has no members; give it whole"));
+        }
+        if self.members.iter().all(|member| !member.is_leader) {
+            let message = "no member is the leader, but the first is played as if it were";
+            self.notes.push(Note::unjudged(&self.members[0].line, message));
         }
         Ok(self)
     }
 }
 
+impl Member {
+    /// Reads a row of `patronictl list`, or a member in `GET /cluster`.
+    pub fn of(row: &Yaml) -> Member {
+        // `patronictl topology` draws a tree in this column.
+        let name = text(row, "member") + &text(row, "name");
+        let (name, role) = (name.trim_start_matches(['+', ' ']), text(row, "role").to_lowercase());
+        Member {
+            name: name.into(),
+            address: text(row, "host"),
+            is_leader: role.contains("leader"),
+            is_synchronous: role.contains("sync") || role.contains("quorum"),
+            lag: lag(row).unwrap_or(0),
+            tags: field(row, "tags").cloned().unwrap_or_else(|| Yaml::map(&row.place)),
+            line: source_line(&row.place, name),
+        }
+    }
+}
+
+fn text(row: &Yaml, name: &str) -> String {
+    field(row, name).and_then(|it| it.data.text()).unwrap_or_default()
+}
+
 fn field<'a>(row: &'a Yaml, name: &str) -> Option<&'a Yaml> {
     row.entries().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+}
+
+fn number(row: &Yaml, names: &[&str]) -> Option<u64> {
+    names.iter().find_map(|name| text(row, name).parse().ok())
+}
+
+fn timeline(row: &Yaml) -> Option<u64> {
+    number(row, &["TL", "timeline"])
+}
+
+/// The bytes that it has yet to receive. `patronictl` gives mebibytes, and the REST API bytes.
+fn lag(row: &Yaml) -> Option<u64> {
+    match field(row, "Member") {
+        Some(_) => Some(number(row, &["Lag in MB", "Receive Lag", "Lag"])?.saturating_mul(1 << 20)),
+        None => number(row, &["receive_lag", "lag"]),
+    }
 }
 
 /// A line without a member goes on with the tags of the one above.
@@ -108,6 +163,8 @@ fn add_row<'a>(
     for (column, cell) in cells.filter(|(_, cell)| !cell.is_empty()) {
         match column {
             "Tags" => tags = Yaml::parse(&Text::new(cell, place))?.filter(Yaml::is_map),
+            // Of two columns of lag, the first is what has not been received.
+            _ if row.at(column).is_some() => {}
             _ => row.set(column, Yaml::new(Data::Text(cell.into()), place)),
         }
     }

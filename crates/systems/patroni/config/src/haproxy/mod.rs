@@ -128,6 +128,17 @@ impl Proxy {
         if self.servers.iter().any(|it| !it.options.contains_key("check")) {
             reader.unjudged(&line, "a server here has no `check` of its own. If it tracks no other, it gets writes as a replica. It is played as checked");
         }
+        let checks_database =
+            |it: &Server| !it.options.contains_key("port") && it.port() == Some("5432");
+        if self.servers.iter().any(checks_database) {
+            reader.unjudged(&line, "a server here is checked on PostgreSQL's own port, so it is always down. Add `check port 8008`. It is played as if that were done");
+        }
+        for place in &self.disabled {
+            reader.warn(
+                &source_line(place, "server ... disabled"),
+                "this server is left out. If its node is promoted, it gets no writes",
+            );
+        }
         let mut each = Vec::new();
         for options in self
             .servers

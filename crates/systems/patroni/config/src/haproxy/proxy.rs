@@ -32,6 +32,8 @@ pub(super) struct Proxy {
     /// `uri`, `expect`, the timeouts, and what `default-server` has given so far.
     pub(super) options: Options,
     pub(super) servers: Vec<Server>,
+    /// Where its servers stand that are disabled.
+    pub(super) disabled: Vec<Place>,
     /// The first line that a template leaves open.
     pub(super) gap: Option<Place>,
 }
@@ -47,7 +49,8 @@ pub(super) fn proxies(text: &Text) -> Result<Vec<Proxy>, Error> {
     let (mut all, mut defaults) = (Vec::new(), Vec::<(String, Proxy)>::new());
     let (mut section, mut conditions) = ("", 0_usize);
     for line in &text.lines {
-        let words = shlex::split(&line.text)
+        // A paste from a web page has spaces that do not break.
+        let words = shlex::split(&line.text.replace('\u{a0}', " "))
             .unwrap_or_else(|| line.text.split_whitespace().map(Into::into).collect());
         let words: Vec<_> = words.iter().map(String::as_str).collect();
         let inherited = |defaults: &[(String, Proxy)]| {
@@ -163,8 +166,10 @@ impl Proxy {
     fn add_server(&mut self, name: &str, address: &str, words: &[&str], line: &Line) {
         let mut options = self.options.clone();
         set_server_options(&mut options, words, line);
-        // One more than can be simulated is enough for a refusal.
-        if !options.contains_key("disabled") && self.servers.len() <= MAX_MEMBERS {
+        if options.contains_key("disabled") {
+            self.disabled.push(line.place.clone());
+        } else if self.servers.len() <= MAX_MEMBERS {
+            // One more than can be simulated is enough for a refusal.
             let name = if line.is_certain && placeholder::name(name).is_none() { name } else { "" };
             self.servers.push(Server { name: name.into(), address: address.into(), options });
         }

@@ -102,3 +102,15 @@ fn bad_values_are_refused_with_their_line() {
         assert!(error.starts_with("haproxy.cfg:3:") && error.contains(part), "{error}");
     }
 }
+
+#[test]
+fn a_server_that_can_never_be_up_is_told_of() {
+    let with = |second: &str| {
+        let first = "server a 10.0.0.1:5432 check port 8008";
+        let text = format!("listen db\n option httpchk /primary\n {first}\n server b {second}\n");
+        cluster(&[("haproxy.cfg", &text)])
+    };
+    assert_note(&with("10.0.0.2:5432 check"), Unjudged, "PostgreSQL's own port");
+    assert_note(&with("10.0.0.2:5432 check port 8008 disabled"), Warning, "is left out");
+    assert_eq!(with("10.0.0.2:5432\u{a0}check\u{a0}port 8008").nodes.len(), 2);
+}

@@ -158,3 +158,29 @@ fn a_list_alone_has_no_settings_and_may_show_a_pause() {
     assert_note(&cluster, Warning, "nothing gives the timers and modes");
     assert_note(&cluster, Unjudged, "the cluster is paused");
 }
+
+#[test]
+fn a_list_that_shows_another_cluster_than_is_played_says_so() {
+    let listed = |leader: &str, other: &str| {
+        let heading = "Cluster\tMember\tHost\tRole\tState\tTL\tLag in MB";
+        cluster(&[("list", &format!("{heading}\nshop\ta\tx\t{leader}\nshop\tb\ty\t{other}\n"))])
+    };
+    let (leader, replica) = ("Leader\trunning\t4\t", "Replica\tstreaming\t4\t1");
+    crate::assert_judged(&listed(leader, replica));
+    for (leader, other, words) in [
+        (leader, "Replica\tstreaming\t4\t2", "maximum_lag_on_failover"),
+        (leader, "Replica\trunning\t3\t0", "older timeline"),
+        (leader, "Sync Standby\tstreaming\t4\t0", "no synchronous_mode"),
+        ("Standby Leader\tstreaming\t4\t", replica, "standby cluster"),
+        (replica, replica, "no member is the leader"),
+    ] {
+        assert_note(&listed(leader, other), Unjudged, words);
+    }
+    let cut = cluster(&[("list", "| Member | Role |\n+--+\n| a | Leader |\n| b | Replica |")]);
+    assert_note(&cut, Warning, "members may be missing");
+}
+
+#[test]
+fn a_short_key_with_one_slip_is_taken_as_misspelt() {
+    assert_note(&one("tll: 45", ""), Warning, "meant to be ttl?");
+}

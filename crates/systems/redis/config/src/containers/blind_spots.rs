@@ -49,9 +49,20 @@ pub(super) fn of(server: &Server) -> Vec<Note> {
 /// The processes that no container starts, and that are played all the same.
 pub(super) fn missing(group: &Group, workloads: &[&Workload]) -> Vec<Note> {
     let lacks_primary = !group.has_primary && !group.nodes.is_empty();
-    let message = "no container here is the primary, so it is taken to run elsewhere";
-    let mut notes =
-        Vec::from_iter(lacks_primary.then(|| Note::at(None, Severity::Warning, message)));
+    let is_monitored = |workload: &&&Workload| {
+        workload.count > 0 && group.monitor.is_some_and(|line| line.arguments[1] == workload.name)
+    };
+    let note = match workloads.iter().find(is_monitored) {
+        Some(Workload { name, place, .. }) => Note::unjudged(
+            &line_at(place, name),
+            "the Sentinels monitor this, but it starts no primary; check its image and its command",
+        ),
+        None => {
+            let message = "no container here is the primary, so it is taken to run elsewhere";
+            Note::at(None, Severity::Warning, message)
+        }
+    };
+    let mut notes = Vec::from_iter(lacks_primary.then_some(note));
     // The image of a workload without any instance is not known.
     let lacks_any = !notes.is_empty() || group.nodes.len() < 2;
     for Workload { name, place, count_place, .. } in workloads.iter().filter(|it| it.count == 0) {

@@ -24,7 +24,7 @@ pub(super) struct Group<'a> {
     pub(super) unproven: Option<&'a Directive>,
     pub(super) notes: Vec<Note>,
     /// The `monitor` line that says where the primary is.
-    monitor: Option<&'a Directive>,
+    pub(super) monitor: Option<&'a Directive>,
     loose: &'a [Config],
 }
 

@@ -140,9 +140,9 @@ impl RedisDeployment {
 
     /// Has each node's container wait before it starts the server.
     pub fn delay_starts(&self, delay: Time) -> Option<Procedure> {
-        let text = "have a shell start the server, with this before its command and any entry \
-                    point, and let any health check allow for the wait";
-        let line = format!("sleep {} && exec", whole_seconds(delay));
+        let text = "have a shell start the server as below, where COMMAND is the present entry point \
+                    and command of the server's container; let any health check allow for the wait";
+        let line = format!("sh -c 'sleep {} && exec COMMAND'", whole_seconds(delay));
         let mut procedure = self.declared(Member::PRIMARY, text, vec![line])?;
         procedure.prices.push("The wait delays the first start too.");
         Some(procedure)
