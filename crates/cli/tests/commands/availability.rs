@@ -115,7 +115,8 @@ fn an_outage_that_never_ends_has_no_figure_until_a_repair_has_a_time() {
                  --faults replica-loss --availability 99%";
     let (status, endless) = audit(flags);
     assert!(status == 1 && endless["year"]["downtime_s"].is_null(), "{}", endless["year"]);
-    assert!(endless["broken_limits"][0]["how"].as_str().unwrap().contains("--repair-time"));
+    let how = endless["broken_limits"][0]["how"].as_str().unwrap();
+    assert!(how.contains("One cause: ") && how.contains("--repair-time"), "{how}");
     let (status, repaired) = audit(&format!("{flags} --repair-time 30min"));
     assert_eq!(status, 0, "{}", repaired["broken_limits"]);
     assert_near(&repaired["year"]["downtime_s"], 3600.0, 1e-6);

@@ -451,7 +451,7 @@ fn a_monitored_service_that_starts_no_server_is_not_judged() {
         let compose = format!(
             "services:
   primary: {{image: redis, command: {command:?}}}
-  replica: {{image: redis, scale: 2, command: redis-server --replicaof primary 6379}}
+  replica: {{image: redis, scale: 2, command: \"{command} --replicaof primary 6379\"}}
   sentinel: {{image: bitnami/redis-sentinel, scale: 3, environment: {{REDIS_MASTER_HOST: primary}}}}
 "
         );
@@ -459,5 +459,5 @@ fn a_monitored_service_that_starts_no_server_is_not_judged() {
         failsim("audit compose.yaml --runs 2", &files).out.contains("starts no primary")
     };
     assert!(verdict("sleep 10 && exec redis-server"));
-    assert!(!verdict("sh -c 'sleep 10 && exec redis-server'"));
+    assert!(!verdict("redis-server"));
 }

@@ -250,7 +250,10 @@ fn asking_changes_nothing_and_measures_the_writes() {
         let replay = measured.rsplit("failsim explain").next().unwrap().replace('\'', "");
         let pinned =
             |flag: &str| replay.split(flag).nth(1).expect(&measured).split(' ').next().unwrap();
-        assert_says(&measured, &format!("{} a second, measured", pinned("--writes-per-second ")));
+        assert_says(
+            &measured.replace(',', ""),
+            &format!("{} a second measured", pinned("--writes-per-second ")),
+        );
         assert!(["1kB", "1100B"].contains(&pinned("cluster.write_size=")), "{replay}");
         let megabytes: u32 = pinned("--data-size ").trim_end_matches("MB").parse().unwrap();
         assert!((20..45).contains(&megabytes), "{replay}");

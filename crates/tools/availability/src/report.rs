@@ -136,7 +136,10 @@ impl Year {
         let wipes = self.how_often(Figure::Wipes).filter(|_| self.rates.restore_time.is_none());
         let doubts = [
             endless.map(|often| {
-                format!("Writes never resume {often}. Give --repair-time for a person to step in.")
+                let mut runs = self.strata.iter().flat_map(|stratum| &stratum.runs);
+                let rule = runs.find_map(|run| run.obstacle).map(|rule| format!(" One cause: {rule}."));
+                let rule = rule.unwrap_or_default();
+                format!("Writes never resume {often}.{rule} Give --repair-time for a person to step in.")
             }),
             wipes.map(|often| {
                 format!(

@@ -35,7 +35,11 @@ impl Figure {
 
 /// Each [`Figure`] of one run.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Run([u64; 7]);
+pub(crate) struct Run {
+    figures: [u64; 7],
+    /// The rule that kept writes from resuming.
+    pub(crate) obstacle: Option<&'static str>,
+}
 
 impl Run {
     pub(crate) fn of(outcome: &Outcome, event: Event, rates: &Rates) -> Run {
@@ -53,7 +57,7 @@ impl Run {
             Event::Upgrade => 0,
             _ => outcome.false_failovers,
         };
-        Run([
+        let figures = [
             micros(outages.unwrap_or_default() + restore.unwrap_or_default()),
             needless,
             totals.lost(),
@@ -61,13 +65,14 @@ impl Run {
             totals.emptied.into(),
             (outcome.recovered && is_stuck(outcome)).into(),
             0,
-        ])
+        ];
+        Run { figures, obstacle: outcome.obstacle.filter(|_| !outcome.recovered) }
     }
 
     pub(crate) fn waiting_for_zone(rates: &Rates) -> Run {
         let mut run = Run::default();
-        run.0[Figure::Downtime as usize] = micros(rates.zone_loss_length);
-        run.0[Figure::ZoneWaits as usize] = 1;
+        run.figures[Figure::Downtime as usize] = micros(rates.zone_loss_length);
+        run.figures[Figure::ZoneWaits as usize] = 1;
         run
     }
 
@@ -81,7 +86,7 @@ impl Index<Figure> for Run {
     type Output = u64;
 
     fn index(&self, figure: Figure) -> &u64 {
-        &self.0[figure as usize]
+        &self.figures[figure as usize]
     }
 }
 

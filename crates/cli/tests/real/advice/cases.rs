@@ -34,6 +34,7 @@ fn readme() -> Vec<Case> {
             .expecting(&["CONFIG SET min-replicas-to-write 1", "delay_restarts"]),
         Case::sharing("readme-tune-downtime", README_SENTINEL)
             .asking("tune --max-outage 100s --drains-per-year 0 --upgrades-per-year 0")
+            .assuming("--sentinels 3")
             .expecting(&["SENTINEL SET shop down-after-milliseconds"]),
         Case::sharing("readme-tune-loss", README_SENTINEL)
             .asking("tune --max-outage 10min --max-lost-writes 10000 --drains-per-year 0")

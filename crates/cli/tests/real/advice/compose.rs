@@ -79,8 +79,8 @@ pub(super) fn in_terms_of_files(
             quorum if text.starts_with("make this the quorum") => {
                 json!({ "set": format!("sentinel monitor shop 192.0.2.1 6379 {quorum}") })
             }
-            wait if wait.starts_with("sleep ") => {
-                delay = wait.split(' ').nth(1).unwrap().parse::<u64>().ok();
+            wait if wait.starts_with("sh -c 'sleep ") => {
+                delay = wait.split(' ').nth(3).unwrap().parse::<u64>().ok();
                 continue;
             }
             _ => panic!("nobody knows how to {text}"),

@@ -173,12 +173,19 @@ impl Cluster {
     fn note_standbys(&self, members: &[Member], reader: &mut Reader) {
         let standbys = || members.iter().filter(|member| !member.is_leader);
         let lags = |member: &Member| member.lag > self.settings.maximum_lag_on_failover.value.0;
+        let can_lead = |member: &&Member| {
+            let node = self.nodes.iter().find(|node| node.name == Some(printable(&member.name)));
+            node.is_some_and(|node| !node.tags.nofailover.value)
+                && (member.is_synchronous || standbys().all(|other| !other.is_synchronous))
+        };
         // One standby that trails for a moment leaves the others to take over.
-        let severity = if standbys().all(lags) { Severity::Unjudged } else { Severity::Warning };
+        let has_heir = standbys().filter(can_lead).any(|member| !lags(member));
+        let severity = if has_heir { Severity::Warning } else { Severity::Unjudged };
         for member in standbys() {
             if lags(member) {
                 let message = "this member lags by more than maximum_lag_on_failover, so Patroni would \
                     not promote it. It is played as caught up";
+                let severity = if can_lead(&member) { severity } else { Severity::Warning };
                 reader.notes.push(Note { severity, ..Note::warning(&member.line, message) });
             }
             if member.is_synchronous && !self.settings.is_synchronous() {

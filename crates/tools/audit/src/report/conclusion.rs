@@ -1,7 +1,7 @@
 //! What an audit comes to: the verdict, the worst fault, and its cure.
 
 use failsim_catalogue::{LINES_HEADING, Measure, Row, STEPS_HEADING};
-use failsim_report::{listed, percent, share};
+use failsim_report::{listed, share};
 
 use crate::advice::Finding;
 use crate::audit::Audit;
@@ -105,6 +105,7 @@ impl Audit {
     /// Whether a fault breaks a limit, or has a grave outcome.
     pub(super) fn is_alarming(&self, row: &Row) -> bool {
         self.breaches.iter().any(|breach| breach.fault == Some(row.fault.name))
+            || row.unfinished_share() > 0.0
             || [Measure::NeverRecovers, Measure::Emptied]
                 .into_iter()
                 .any(|grave| how_often(row, grave).is_some())
@@ -125,15 +126,12 @@ fn harm(row: &Row) -> String {
     let grave =
         [(Measure::NeverRecovers, "stops writes for good"), (Measure::Emptied, "loses all data")];
     let grave = grave.map(|(grave, what)| Some(format!("{what}{}", how_often(row, grave)?)));
-    let stuck = match row.unfinished_share() {
-        0.0 => None,
-        1.0 => Some("gets stuck on a replica".into()),
-        some => Some(format!("gets stuck on a replica in {} of runs", percent(some))),
-    };
-    let grave = Vec::from_iter(grave.into_iter().chain([stuck]).flatten());
+    let stuck = row.unfinished_share();
+    let grave = grave.into_iter().chain([(stuck > 0.5).then(|| "gets stuck on a replica".into())]);
+    let grave = Vec::from_iter(grave.flatten());
     match row.figures() {
         _ if !grave.is_empty() => listed(&grave),
-        [outage, _, lost, worst] if lost == "0" && worst != "0" => {
+        [outage, _, lost, worst] if lost == "0" && worst != "0" && stuck == 0.0 => {
             format!("costs {outage} of outage at the median, and {worst} lost writes at the p99")
         }
         [outage, _, lost, _] => {

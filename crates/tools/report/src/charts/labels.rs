@@ -1,7 +1,12 @@
 //! Finds room for the labels of a plot's points.
 
-/// The width of a plot in pixels, on a phone and on a wide screen.
-const WIDTHS: [f64; 2] = [240.0, 800.0];
+use std::ops::Range;
+
+/// Widths of a plot in pixels. Two labels that face each other may meet at any width between.
+const WIDTHS: [f64; 6] = [240.0, 275.0, 310.0, 600.0, 750.0, 900.0];
+/// The places in that list of phones, and of wide screens.
+const PHONES: Range<usize> = 0..3;
+const WIDE: Range<usize> = 3..6;
 /// Its height on any screen.
 pub(super) const HEIGHT: u32 = 320;
 const LETTER: [f64; 2] = [7.7, 14.0];
@@ -46,12 +51,15 @@ pub(super) fn place(points: &[(&str, [f64; 2])]) -> Vec<Option<Placement>> {
                 own[0] >= 0.0 && own[2] <= WIDTHS[screen] + 20.0 && own[3] <= HEIGHT.into();
             is_inside && !taken[screen].iter().any(|other| overlap(&own, other))
         };
+        let fits =
+            |corner, mut screens: Range<usize>| screens.all(|screen| is_free(corner, screen));
         let corners = [[false, false], [true, false], [false, true], [true, true]];
-        let free = corners.into_iter().filter(|&corner| length > 0.0 && is_free(corner, 1));
-        let corner = free.min_by_key(|&corner| !is_free(corner, 0))?;
-        let ([is_left, is_below], fits_phone) = (corner, is_free(corner, 0));
-        taken[0].extend(fits_phone.then(|| extent(corner, 0)));
-        taken[1].push(extent(corner, 1));
+        let free = corners.into_iter().filter(|&corner| length > 0.0 && fits(corner, WIDE));
+        let corner = free.min_by_key(|&corner| !fits(corner, PHONES))?;
+        let ([is_left, is_below], fits_phone) = (corner, fits(corner, PHONES));
+        for screen in PHONES.filter(|_| fits_phone).chain(WIDE) {
+            taken[screen].push(extent(corner, screen));
+        }
         let shift = [
             if is_left { -OFFSET } else { OFFSET },
             if is_below { OFFSET + LETTER[1] - 3.0 } else { -OFFSET - 3.0 },

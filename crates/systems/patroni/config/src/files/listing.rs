@@ -32,8 +32,16 @@ impl Listing {
         let Some(heading) = text.lines.iter().find(is_heading).cloned() else { return Ok(None) };
         let (mut listing, mut rows) = (Listing::default(), Vec::<Yaml>::new());
         let (is_drawn, mut open_row) = (heading.text.contains('|'), None);
-        let is_row =
-            |line: &str| if is_drawn { line.starts_with('|') } else { line.contains('\t') };
+        // With tabs, each row begins with the name of the cluster. Other lines may have tabs too.
+        let mut below = text.lines.iter().skip_while(|line| line.place.line <= heading.place.line);
+        let cluster = below.next().and_then(|line| cells(&line.text).next()).map(String::from);
+        let is_row = |line: &str| match is_drawn {
+            true => line.starts_with('|'),
+            false => {
+                line == heading.text.trim()
+                    || cells(line).count() > 3 && cells(line).next() == cluster.as_deref()
+            }
+        };
         for Line { text, place, .. } in &mut text.lines {
             let content = text.trim();
             if content == PAUSED {
@@ -145,12 +153,15 @@ fn timeline(row: &Yaml) -> Option<u64> {
     number(row, &["TL", "timeline"])
 }
 
-/// The bytes that it has yet to receive. `patronictl` gives mebibytes, and the REST API bytes.
+/// Patroni's race goes by the lesser of what is not received and what is not replayed. `patronictl`
+/// gives mebibytes, and the REST API bytes.
 fn lag(row: &Yaml) -> Option<u64> {
-    match field(row, "Member") {
-        Some(_) => Some(number(row, &["Lag in MB", "Receive Lag", "Lag"])?.saturating_mul(1 << 20)),
-        None => number(row, &["receive_lag", "lag"]),
+    if field(row, "Member").is_none() {
+        return number(row, &["lag"]);
     }
+    let columns = ["Lag in MB", "Lag", "Receive Lag", "Replay Lag"];
+    let least = columns.into_iter().filter_map(|name| number(row, &[name])).min()?;
+    Some(least.saturating_mul(1 << 20))
 }
 
 /// A line without a member goes on with the tags of the one above.
@@ -163,8 +174,9 @@ fn add_row<'a>(
     for (column, cell) in cells.filter(|(_, cell)| !cell.is_empty()) {
         match column {
             "Tags" => tags = Yaml::parse(&Text::new(cell, place))?.filter(Yaml::is_map),
-            // Of two columns of lag, the first is what has not been received.
-            _ if row.at(column).is_some() => {}
+            "Lag" if row.at(column).is_some() => {
+                row.set("Replay Lag", Yaml::new(Data::Text(cell.into()), place));
+            }
             _ => row.set(column, Yaml::new(Data::Text(cell.into()), place)),
         }
     }

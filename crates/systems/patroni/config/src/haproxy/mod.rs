@@ -128,10 +128,12 @@ impl Proxy {
         if self.servers.iter().any(|it| !it.options.contains_key("check")) {
             reader.unjudged(&line, "a server here has no `check` of its own. If it tracks no other, it gets writes as a replica. It is played as checked");
         }
-        let checks_database =
-            |it: &Server| !it.options.contains_key("port") && it.port() == Some("5432");
+        let checks_database = |server: &Server| {
+            let checked = server.options.get("port").or(self.options.get("port"));
+            matches!(checked.map(|it| it.text.as_str()).or(server.port()), Some("5432" | "6432"))
+        };
         if self.servers.iter().any(checks_database) {
-            reader.unjudged(&line, "a server here is checked on PostgreSQL's own port, so it is always down. Add `check port 8008`. It is played as if that were done");
+            reader.unjudged(&line, "a server here is checked on the port of PostgreSQL or PgBouncer, so it is always down. Add `check port 8008`. It is played as if that were done");
         }
         for place in &self.disabled {
             reader.warn(

@@ -110,7 +110,10 @@ fn a_server_that_can_never_be_up_is_told_of() {
         let text = format!("listen db\n option httpchk /primary\n {first}\n server b {second}\n");
         cluster(&[("haproxy.cfg", &text)])
     };
-    assert_note(&with("10.0.0.2:5432 check"), Unjudged, "PostgreSQL's own port");
+    for wrong in ["10.0.0.2:5432 check", "10.0.0.2:6432 check", "10.0.0.2:1 check port 5432"] {
+        assert_note(&with(wrong), Unjudged, "so it is always down");
+    }
+    assert_judged(&with("10.0.0.2:5432 check\n http-check connect port 8008"));
     assert_note(&with("10.0.0.2:5432 check port 8008 disabled"), Warning, "is left out");
-    assert_eq!(with("10.0.0.2:5432\u{a0}check\u{a0}port 8008").nodes.len(), 2);
+    assert_judged(&with("10.0.0.2:5432\u{a0}check\u{a0}port 8008"));
 }

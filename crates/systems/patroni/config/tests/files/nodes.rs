@@ -176,6 +176,14 @@ fn a_list_that_shows_another_cluster_than_is_played_says_so() {
     ] {
         assert_note(&listed(leader, other), Unjudged, words);
     }
+    let lags =
+        "| Member | Role | Lag | Lag | Tags |\n| a | Leader | | | |\n| b | Replica | 9 | 0 | |\n";
+    crate::assert_judged(&cluster(&[("list", lags)]));
+    let no_heir = lags.replace("| 0 |", "| 9 |") + "| c | Replica | 0 | 0 | nofailover: true |";
+    assert_note(&cluster(&[("list", &no_heir)]), Unjudged, "maximum_lag_on_failover");
+    let pasted = "Cluster\tMember\tHost\tRole\nshop\ta\tx\tLeader\nshop\tb\ty\tReplica\n\
+                  loop_wait: 4\t# fast\n";
+    assert_eq!(cluster(&[("-", pasted)]).nodes.len(), 2);
     let cut = cluster(&[("list", "| Member | Role |\n+--+\n| a | Leader |\n| b | Replica |")]);
     assert_note(&cut, Warning, "members may be missing");
 }

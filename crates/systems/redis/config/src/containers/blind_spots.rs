@@ -5,6 +5,7 @@ use failsim_system::{Note, Severity};
 
 use super::image::{self, Maker};
 use super::launch::Source;
+use super::network::{address, name_in};
 use super::places::line_at;
 use super::server::Server;
 use super::wiring::Group;
@@ -47,22 +48,29 @@ pub(super) fn of(server: &Server) -> Vec<Note> {
 }
 
 /// The processes that no container starts, and that are played all the same.
-pub(super) fn missing(group: &Group, workloads: &[&Workload]) -> Vec<Note> {
+pub(super) fn missing(
+    group: &Group,
+    workloads: &[&Workload],
+    is_server: impl Fn(&str) -> bool,
+) -> Vec<Note> {
     let lacks_primary = !group.has_primary && !group.nodes.is_empty();
     let is_monitored = |workload: &&&Workload| {
-        workload.count > 0 && group.monitor.is_some_and(|line| line.arguments[1] == workload.name)
+        let has_name =
+            |line| workload.instances.iter().any(|it| name_in(it, &address(line)).is_some());
+        group.monitor.is_some_and(has_name)
     };
-    let note = match workloads.iter().find(is_monitored) {
-        Some(Workload { name, place, .. }) => Note::unjudged(
-            &line_at(place, name),
-            "the Sentinels monitor this, but it starts no primary; check its image and its command",
-        ),
-        None => {
+    let monitored = Vec::from_iter(workloads.iter().filter(is_monitored));
+    let note = match monitored.first() {
+        Some(Workload { name, place, .. }) if !monitored.iter().any(|it| is_server(&it.name)) => {
+            let message = "the Sentinels monitor this, but it starts no primary; check its image and its command";
+            Some(Note::unjudged(&line_at(place, name), message))
+        }
+        _ => {
             let message = "no container here is the primary, so it is taken to run elsewhere";
-            Note::at(None, Severity::Warning, message)
+            lacks_primary.then(|| Note::at(None, Severity::Warning, message))
         }
     };
-    let mut notes = Vec::from_iter(lacks_primary.then_some(note));
+    let mut notes = Vec::from_iter(note);
     // The image of a workload without any instance is not known.
     let lacks_any = !notes.is_empty() || group.nodes.len() < 2;
     for Workload { name, place, count_place, .. } in workloads.iter().filter(|it| it.count == 0) {

@@ -87,7 +87,7 @@ pub(crate) fn read(
     notes.extend(helper);
     let read_one = |name: String| {
         let group = wiring.group(&name);
-        let missing = blind_spots::missing(&group, &workloads);
+        let missing = blind_spots::missing(&group, &workloads, is_server);
         let notes = [notes.clone(), group.notes.clone(), missing].concat();
         let mut deployment =
             RedisDeployment::assemble(group.configs(), Some(&name), version, notes)?.remove(0);
