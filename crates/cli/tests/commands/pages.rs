@@ -117,8 +117,8 @@ fn every_point_of_a_plot_is_reached_by_touch_and_by_the_list() {
 #[test]
 fn the_series_of_a_sweep_differ_in_colour_and_no_labels_overlap() {
     let probe = r#"
-        const boxes = all("text.name[class*=series]").map((it) => it.getBoundingClientRect()).filter((box) => box.width);
-        const meet = (a, b) => a !== b && a.left < b.right && b.left < a.right && a.top + 3 < b.bottom && b.top + 3 < a.bottom;
+        const boxes = all("text.name[class*=series]").map((it) => it.getBBox()).filter((box) => box.width);
+        const meet = (a, b) => a !== b && a.x < b.x + b.width && b.x < a.x + a.width && Math.abs(a.y - b.y) < 12;
         const colours = new Set(all(".plot .dot").map((dot) => getComputedStyle(dot).fill));
         return { colours: colours.size, labels: boxes.length, overlaps: boxes.filter((a) => boxes.some((b) => meet(a, b))).length };
     "#;
