@@ -223,6 +223,23 @@ fn the_length_of_a_wait_costs_no_messages() {
 }
 
 #[test]
+fn only_the_last_hour_of_a_long_partition_is_played() {
+    let [shorter, longer] = [3, 30].map(|hours| {
+        let text = format!(
+            "duration = '40h'\nelector = 'sentinel'\ndetector.down_after = '{hours}h'
+            faults = [{{ kind = 'partition', target = 'primary-host', at = '5s', lasts = '{}s' }}]",
+            hours * 3600 + 30
+        );
+        let scenario = Scenario::new(&Document::parse("long", &text).unwrap()).unwrap();
+        let run = scenario.simulator().run(1).clone();
+        let beyond = run.clients[0].longest_outage - Time::secs(hours * 3600);
+        assert!((Time::ZERO..Time::secs(4)).contains(&beyond), "{beyond}");
+        run.messages
+    });
+    assert!(longer < shorter * 3 / 2, "{shorter} and {longer}");
+}
+
+#[test]
 fn a_detector_that_learns_has_learnt_before_time_is_skipped() {
     let text = "duration = '1year'\ndetector = 'phi-accrual'\nelector.election_time = 0
         faults = [{ kind = 'crash', target = 'primary', at = '100days' }]";

@@ -189,7 +189,10 @@ impl Skipper {
         sim: &mut SimState,
     ) -> Option<Time> {
         let now = sim.clock.now();
-        let wait = watchers.wait(sim, self.disturbed_at, outlook.heals_in.is_some(), chance)?;
+        // The retries before a fault heals are played, and whatever comes earlier may be skipped.
+        let to_retries = outlook.heals_in.map_or(Time::NEVER, |time| time - RETRY_MEMORY);
+        let heals_soon = to_retries < DRIFT_TIME + self.stride;
+        let wait = watchers.wait(sim, self.disturbed_at, heals_soon, chance)?;
         if chance.round_trip >= wait.period / 2 {
             return Some(self.due);
         }
@@ -199,6 +202,7 @@ impl Skipper {
         }
         let margin = chance.margin(watchers.shared.map(|_| probe_interval(sim)));
         let to_news = wait.until.min(sim.end_of_silences().unwrap_or(now)) - now;
+        let to_news = if heals_soon { to_news } else { to_news.min(to_retries) };
         let length = match outlook.quiet {
             QuietTime::ToEnd(quiet) if quiet < to_news => quiet,
             QuietTime::ToEnd(quiet) | QuietTime::ToChange(quiet) => {
